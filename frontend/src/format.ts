@@ -14,6 +14,11 @@ export function formatValue(value: number, unit = ""): string {
   return `${significant.format(value)}${unit.startsWith("1/") ? unit.slice(1) : ` ${unit}`}`.trim();
 }
 
+/** The code of a warning or a caveat, as a label. */
+export function formatCode(code: string): string {
+  return code.replaceAll("_", " ");
+}
+
 export function formatPercent(fraction: number): string {
   const percent = 100 * fraction;
   return `${Math.abs(percent) < 10 ? percent.toFixed(1) : percent.toFixed(0)}%`;

@@ -27,6 +27,7 @@ const views = [
   view("/workloads", "WorkloadsPage"),
   view("/cross-cpu", "CrossCpuPage"),
   view("/history", "HistoryPage"),
+  view("/figure", "FigurePage"),
   view("/compare", "ComparePage"),
   view("/runs/$runId/comparison", "ComparisonPage"),
   view("/runs/$runId/attribution", "AttributionPage"),

@@ -71,7 +71,7 @@ def test_a_link_gives_the_figures_and_no_name_id_or_note(service, run_id, view, 
         return sorted(row["value"] for part in document["parts"] if "figure" in part for row in part["rows"])
 
     assert values(page["view"]) == values(service.api.get(f"/views/{view}", params=choices).json()) != []
-    assert "slower by 9" in page["view"]["answer"]["headline"] or "slower by 10" in page["view"]["answer"]["headline"]
+    assert re.search(r"pti costs (9\.\d|10)% ", page["view"]["answer"]["headline"])
     assert page["measured_until"].startswith("2024-03-05")
 
 

@@ -58,7 +58,7 @@ def intel(bare_service):
 def test_intel(bare_service, intel, use, covered, recommended, step):
     found = advice(bare_service, intel, use)
     assert (covering(found), found["recommended"], found["cheapest"]) == (covered, recommended, recommended)
-    assert found["steps"][0].startswith(f"Boot kernel {captured('haswell--default').kernel} {step}")
+    assert found["steps"][0].startswith(f"Boot {step}")
     assert any(each.startswith("default is not enough") for each in found["reasons"]) == (recommended == "nosmt")
 
 

@@ -9,7 +9,7 @@ from mitigauge.errors import UserError
 
 
 def performance(ratio, low=None, high=None):
-    return Performance(ratio, low, high, "inconclusive", "", False, True)
+    return Performance(ratio, low, high, low, high, "inconclusive", "", False, True, ())
 
 
 def test_cpu_time_adds_up_not_performance():

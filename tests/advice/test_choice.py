@@ -12,7 +12,7 @@ from mitigauge.advice.service import candidate_for
 from mitigauge.runs.models import FrozenSetting
 from tests.advice.states import server
 
-FASTER = Performance(1.2, 1.19, 1.21, "faster", "faster", single_trial=False, verified=True)
+FASTER = Performance(1.2, 1.19, 1.21, 1.18, 1.22, "faster", "faster", single_trial=False, verified=True, caveats=())
 
 
 def candidate(name, use, own, host=None, performance=None):
@@ -35,8 +35,8 @@ def test_a_host_stays_closed_to_its_other_guests(use, of_host, recommended):
     assert choose(candidate("default", use, safe, safe), others, use).recommended == recommended
 
 
-def test_the_only_setting_that_covers_is_recommended_even_if_it_lacks_a_case():
+def test_the_only_setting_that_covers_is_not_recommended_if_it_lacks_a_case():
     default, nosmt = (candidate(name, "guests", server(f"haswell--{name}")) for name in ("default", "nosmt"))
-    choice = choose(default, [nosmt], "guests")
-    assert choice.recommended == "nosmt"
-    assert "not measured on every case" in choice.reasons[1]
+    choice = choose(default, [nosmt], "guests", is_complete=False)
+    assert (choice.recommended, nosmt.covers) == (None, True)
+    assert choice.reasons[0].startswith("default is not enough")

@@ -77,7 +77,7 @@ def test_a_lasting_shift_in_cost_raises_one_and_a_spike_none(upload):
     [alert] = upload([0.85] * 5, 7)
     assert (alert["event"], alert["title"]) == ("cost-shift", f"Cost shifted: pgbench on {upload.machine}")
     for scale in (1, 2):
-        assert f"tps (scale={scale}): default went from 95.0% to 85.0% of the performance of off." in alert["body"]
+        assert f"tps (scale={scale}): the cost of default against off went from 5% to 15%." in alert["body"]
     assert upload([0.85] * 2, 2) == [alert]
 
 

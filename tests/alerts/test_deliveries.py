@@ -37,7 +37,7 @@ def test_a_finished_run_reaches_mail_and_a_webhook_as_text(service, agent, add_d
     assert (mail["Subject"], mail["Bcc"], mail.get_content_type()) == (title, None, "text/plain")
     assert mailbox.envelopes[0].rcpt_tos == ["team@example.org"]
     assert mail.get_content().splitlines() == posted["message"].splitlines()
-    assert f"time on {agent.name}, as-is-again against as-is: " in posted["message"]
+    assert posted["message"].startswith("These results compare a setting with itself")
     assert posted["message"].endswith(link)
     [alert] = alerts_about(service, agent.name)
     assert [posted[key] for key in ("id", "event", "title", "link")] == [alert["id"], "run-finished", title, link]

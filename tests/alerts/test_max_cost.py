@@ -2,13 +2,14 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 
-from mitigauge.analysis.compare import compare
-from mitigauge.analysis.model import Observation, Options
-from mitigauge.cli.cost_limit import cost_fraction, judge
+from mitigauge.analysis.model import Observation
+from mitigauge.answers.findings import findings_of
+from mitigauge.answers.limit import judge
+from mitigauge.cli.cost_limit import LimitOptions
 from mitigauge.errors import UserError
 from mitigauge_agent.protocol import Setting
 from tests.service.scripted_agent import timing
@@ -24,7 +25,8 @@ def rounds(setting, values, **fields):
 
 
 def tally(observations, baseline="off", limit=0.05):
-    judged = judge([asdict(each) for each in compare(observations, baseline, Options()).comparisons], limit)
+    found = findings_of(observations, baseline)
+    judged = judge(found.answer, found.comparisons, limit)
     return {name for name in ("exceeded", "undecided", "within") if getattr(judged, name)}
 
 
@@ -44,11 +46,19 @@ def test_only_a_proven_cost_exceeds_whichever_side_is_the_baseline(baseline, val
 
 @pytest.mark.parametrize(
     ("baseline", "setting", "fields"),
-    [("off", "default", {"primary": False}), ("off", "default", {"in_force": "same"}), ("as-is", "as-is-again", {})],
+    [("off", "default", {"in_force": "same"}), ("as-is", "as-is-again", {})],
 )
-def test_what_is_no_primary_cost_is_not_judged(baseline, setting, fields):
+def test_what_is_only_noise_is_not_judged(baseline, setting, fields):
     slower = rounds(setting, [80 * each for each in STEADY], **fields)
     assert tally([*rounds(baseline, [100] * 5, **fields), *slower], baseline) == set()
+
+
+def test_a_secondary_metric_is_not_judged_beside_a_primary_one():
+    latency = {"metric": "latency", "primary": False}
+    slower = [*rounds("off", [100] * 5, **latency), *rounds("default", [80 * each for each in STEADY], **latency)]
+    assert tally([*rounds("off", [100] * 5), *rounds("default", [100 * each for each in STEADY]), *slower]) == {
+        "within"
+    }
 
 
 def test_a_single_trial_proves_nothing():
@@ -60,7 +70,7 @@ def test_a_single_trial_proves_nothing():
 @pytest.mark.parametrize("text", ["5", "-1%", "100%", "nan", "five", ""])
 def test_a_limit_that_is_unclear_is_refused(text):
     with pytest.raises(UserError, match="such as 5%"):
-        cost_fraction(text)
+        LimitOptions(text).limit()
 
 
 @pytest.mark.parametrize(("limit", "status"), [("5%", 3), ("0.25", 0)])
@@ -82,7 +92,7 @@ def test_the_exit_status_tells_a_pipeline(service, agent, limit, status):
     done = waiting.result()
     assert done.returncode == status, done.stderr
     assert len(json.loads(done.stdout)["max_cost"]["exceeded"]) == (status == 3)
-    assert ("ssbd costs 19." in done.stderr) == (status == 3)
+    assert ("ssbd costs 20% (19% to 2" in done.stderr) == (status == 3)
 
 
 @pytest.mark.parametrize(("flags", "message"), [((), "needs --wait"), (("--wait", "--rounds", "1"), "2 rounds")])

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mitigauge.analysis.compare import compare
-from mitigauge.analysis.model import Comparison, Observation, Options
+from mitigauge.analysis.model import Observation, Options
+from mitigauge.answers.findings import findings_of
+from mitigauge.answers.model import Finding
 
 _TEMPLATE = Observation(machine="m", setting="", workload="w", params={}, metric="rate", unit="1/s", better="higher")
 
@@ -20,8 +21,8 @@ def rounds(setting: str, values: Sequence[float], first: int = 1, **fields) -> l
     return [trial(setting, [value], round=number, **fields) for number, value in enumerate(values, first)]
 
 
-def only(observations: Sequence[Observation], **options) -> Comparison:
-    (comparison,) = compare(observations, "off", Options(**options)).comparisons
+def only(observations: Sequence[Observation], **options) -> Finding:
+    (comparison,) = findings_of(observations, "off", Options(**options)).comparisons
     return comparison
 
 
@@ -36,7 +37,7 @@ def simulate(
     drift: float = 0.0,
     round_count: int = 5,
     sample_count: int = 10,
-) -> tuple[Comparison, ...]:
+) -> list[Finding]:
     """One metric per cost on each machine, with 2% noise between trials and 1% between samples.
 
     A round's drift is shared by the two trials of a metric.
@@ -65,4 +66,4 @@ def simulate(
         for machine, metric, number in np.ndindex(shape)
         for side, setting in enumerate(("off", "on"))
     ]
-    return compare(observations, "off").comparisons
+    return findings_of(observations, "off").comparisons

@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge.analysis.attribution.attribute import attribute, holm_limit
-from mitigauge.analysis.compare import compare
+from mitigauge.analysis.attribution.attribute import holm_limit
 from mitigauge.analysis.model import Options
+from mitigauge.answers.attribution import attribution_findings
+from mitigauge.answers.findings import findings_of
 from tests.analysis.synthetic import codes, trial
 
 
@@ -41,7 +42,7 @@ def crossed(**costs):
 
 
 def only(observations, baseline=None, **options):
-    (found,) = attribute(observations, baseline, Options(**options)).attributions
+    (found,) = attribution_findings(observations, baseline, Options(**options)).attributions
     return found
 
 
@@ -94,10 +95,11 @@ def test_no_setting_is_left_out_without_a_warning():
     usable = measured({"pti=off,mds=off": 1, "pti=on,mds=off": 0.9})
     for code, odd in {
         "differing_unit": measured({"pti=on,mds=on": 1}, unit="MB/s"),
-        "invalid_samples": measured({"pti=on,mds=on": 0}),
+        "invalid_samples": measured({"pti=on,mds=on": -1}),
+        "stalled": measured({"pti=on,mds=on": 0}),
         "no_levels": measured({"mds=on": 1}),
     }.items():
-        found = attribute([*usable, *odd])
+        found = attribution_findings([*usable, *odd])
         assert (codes(found), list(ratios(found.attributions[0]))) == ([code], ["pti"])
 
 
@@ -152,7 +154,7 @@ def test_observed_levels_count_over_requested_ones():
             "spectre-v2=off": on | {"spectre-v2": "off", "bhi": "off"},
         },
     )
-    found = attribute(observations)
+    found = attribution_findings(observations)
     assert ratios(found.attributions[0]) == {"pti": 1 / 1.1, "spectre-v2": 1 / 1.05}
     assert found.attributions[0].effects[1].along_with == ["bhi"]
     assert codes(found) == ["changed_nothing", "observed_otherwise"]
@@ -160,7 +162,7 @@ def test_observed_levels_count_over_requested_ones():
 
 def test_a_setting_with_the_baselines_state_is_no_free_mitigation():
     observations = measured({"": 1, "pti=off": 1.1, "l1tf=off": 1})
-    found = attribute([replace(each, in_force=str(each.setting == "pti=off")) for each in observations])
+    found = attribution_findings([replace(each, in_force=str(each.setting == "pti=off")) for each in observations])
     assert (list(ratios(found.attributions[0])), codes(found)) == (["pti"], ["changed_nothing"])
 
 
@@ -171,8 +173,8 @@ def test_another_kernel_is_not_blamed_on_a_factor():
 
 
 def test_settings_without_levels():
-    assert codes(attribute([trial("a", [1, 2]), trial("b", [2, 3])])) == ["no_factors"]
-    found = attribute(measured({"": 5, "pti=off": 1, "pti=on": 0.9}))
+    assert codes(attribution_findings([trial("a", [1, 2]), trial("b", [2, 3])])) == ["no_factors"]
+    found = attribution_findings(measured({"": 5, "pti=off": 1, "pti=on": 0.9}))
     assert (ratios(found.attributions[0]), codes(found)) == ({"pti": 0.9}, ["no_levels"])
 
 
@@ -200,7 +202,7 @@ def test_holm_stops_where_benjamini_hochberg_goes_on():
 @given(st.integers(0, 2**32), st.integers(2, 6), st.sampled_from(["higher", "lower"]))
 def test_one_factor_is_the_paired_comparison(seed, rounds, better):
     observations = measured({"pti=off": 1, "pti=on": 0.9}, rounds, 0.02, seed, 0.05, better=better)
-    (effect,), (comparison,) = only(observations).effects, compare(observations, "pti=off").comparisons
+    (effect,), (comparison,) = only(observations).effects, findings_of(observations, "pti=off").comparisons
     for name in ("ratio", "ci_low", "ci_high", "p_value", "verdict"):
         assert getattr(effect, name) == pytest.approx(getattr(comparison, name))
 
@@ -213,7 +215,9 @@ def test_one_factor_is_the_paired_comparison(seed, rounds, better):
 def test_a_waterfall_adds_up_to_the_measured_total_for_any_settings(truth, rounds):
     observations = measured(truth, rounds, 0.01)
     waterfall = only(observations, next(iter(truth))).waterfall
-    total = next(each for each in compare(observations, waterfall.start).comparisons if each.setting == waterfall.end)
+    total = next(
+        each for each in findings_of(observations, waterfall.start).comparisons if each.setting == waterfall.end
+    )
     assert waterfall.ratio == total.ratio
     assert math.prod(each.ratio for each in waterfall.steps) == pytest.approx(total.ratio)
     assert sum(each.change for each in waterfall.steps) == pytest.approx(total.ratio - 1)

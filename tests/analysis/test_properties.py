@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from mitigauge.analysis.compare import compare
 from mitigauge.analysis.model import Options, Summary
+from mitigauge.answers.findings import findings_of
 from tests.analysis.synthetic import only, trial
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
@@ -39,7 +40,7 @@ any_observation = st.builds(
 @given(st.lists(any_observation, min_size=3, max_size=10), st.sampled_from(["higher", "lower"]), options)
 def test_any_numbers_give_finite_figures(observations, better, options):
     with warnings.catch_warnings(action="error"):
-        analysis = compare([replace(each, better=better) for each in observations], "off", options)
+        analysis = findings_of([replace(each, better=better) for each in observations], "off", options)
     json.dumps(asdict(analysis), allow_nan=False)
     for each in analysis.comparisons:
         assert each.ratio > 0

@@ -42,5 +42,5 @@ def test_a_screenings_comparisons_take_their_noise_from_its_trials_not_its_sampl
     ]
     assert sum(each.verdict != "inconclusive" for each in compare(observations, "default").comparisons) > 10
     for each in compare(observations, "default", stopping="screening").comparisons:
-        assert (each.verdict, each.single_trial, each.warnings) == ("inconclusive", False, ())
+        assert (each.verdict, each.single_trial, each.facts) == ("inconclusive", False, ())
         assert 0.01 < each.noise < 0.04

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mitigauge.analysis.compare import compare
 from mitigauge.analysis.model import Observation
-from mitigauge.charts.marks import as_cost, mean_mark, ratio_mark
+from mitigauge.answers.findings import findings_of
+from mitigauge.answers.marks import as_cost, ratio_mark
+from mitigauge.answers.means import mean_mark
 from mitigauge.grouping import groups_of
 from tests.analysis.synthetic import only, rounds
 
@@ -29,7 +30,7 @@ def means(shared_noise, paired=True, single_trial=False):
         )
         for machine, query, side, number in np.ndindex(logs.shape)
     ]
-    marks = map(ratio_mark, compare(observations, "off").comparisons)
+    marks = map(ratio_mark, findings_of(observations, "off").comparisons)
     return [mean_mark(own) for own in groups_of(marks, lambda each: each.machine)]
 
 
@@ -60,6 +61,6 @@ def test_the_mean_of_a_ratio_with_itself_is_that_ratio_and_turns_with_it():
 
 
 def test_a_mean_is_as_doubtful_as_its_most_doubtful_part():
-    solid = replace(ratio_mark(only(rounds("off", [100, 104, 97]) + rounds("on", [90, 95, 85]))), verified=True)
+    solid = replace(ratio_mark(only(rounds("off", [100, 104, 97]) + rounds("on", [90, 95, 85]))), caveats=())
     mean = mean_mark([solid, ratio_mark(only(rounds("off", [100]) + rounds("on", [50])))])
     assert (mean.low, mean.outcome, mean.verified, mean.single_trial) == (None, "inconclusive", False, True)

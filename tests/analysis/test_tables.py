@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from rich.console import Console
 
-from mitigauge.analysis.compare import compare
+from mitigauge.answers.findings import findings_of
 from mitigauge.cli.tables import print_comparisons
 from tests.analysis.synthetic import rounds, trial
 
@@ -17,7 +17,9 @@ OFF, ON = [100.0, 101.5, 99.2, 100.7], [90.1, 91.9, 89.0, 90.2]
 
 def show(observations, width=80):
     output = io.StringIO()
-    print_comparisons(json.loads(json.dumps(asdict(compare(observations, "off")))), Console(file=output, width=width))
+    print_comparisons(
+        json.loads(json.dumps(asdict(findings_of(observations, "off")))), Console(file=output, width=width)
+    )
     return output.getvalue()
 
 
@@ -48,7 +50,7 @@ def test_22_queries_take_one_line_each_in_80_columns(baseline_factors):
 
 
 def test_a_row_has_ratio_interval_and_verdict_and_values_where_they_fit():
-    assert "rate (1/s) 0.900 0.893–0.907 slower by 9.3% to 11%" in words(show(both()))
+    assert "rate (1/s) 0.900 0.893–0.907 10% lower (9.3% to 11%)" in words(show(both()))
     assert "rate (1/s) 100.3 90.29 0.900" in words(show(both(), width=120))
 
 
@@ -66,7 +68,7 @@ def test_each_warning_and_its_advice_appear_once():
     output = words(show([*thin, *both(), trial("on", [1.0], metric="alone")]))
     assert output.count("[1] A setting has a single trial") == output.count("Measure each setting in 5") == 1
     assert output.count("(1/s) [1]") == 2
-    assert "has no result to compare" in output
+    assert "has no result under off" in output
 
 
 def test_names_stay_text():

@@ -5,13 +5,13 @@ from statistics import geometric_mean
 
 import pytest
 
-from mitigauge.analysis.compare import compare
 from mitigauge.analysis.model import Analysis, Options, Summary
 from mitigauge.analysis.power import detectable_cost
+from mitigauge.answers.findings import findings_of
 from mitigauge.errors import UserError
 from tests.analysis.synthetic import codes, only, rounds, trial
 
-UNUSABLE = [0.0, -0.0, -5.0, math.nan, math.inf, -math.inf, 5e-324, 1e308]
+UNUSABLE = [-5.0, math.nan, math.inf, -math.inf, 5e-324, 1e308]
 
 
 @pytest.mark.parametrize("baseline", [[100.0], [99.0, 100.0, 100 / 0.99]])
@@ -19,7 +19,7 @@ def test_one_value_gives_a_ratio_and_nothing_more(baseline):
     comparison = only([trial("off", baseline), trial("on", [50.0])])
     assert comparison.ratio == pytest.approx(0.5)
     assert (comparison.ci_low, comparison.ci_high, comparison.p_value, comparison.noise) == (None,) * 4
-    assert comparison.finding == "inconclusive: no bound; needs more rounds"
+    assert comparison.finding == "inconclusive: no bound"
     assert codes(comparison) == ["no_replicates"]
 
 
@@ -48,7 +48,7 @@ def test_best_of_three_changes_the_ratio_and_not_the_verdict(aggregate, ratio):
 def test_ties_are_no_proof_of_equivalence():
     comparison = only(rounds("off", [0.02] * 5) + rounds("on", [0.02] * 5))
     assert (comparison.ratio, comparison.verdict, codes(comparison)) == (1, "inconclusive", ["coarse_timer"])
-    assert comparison.finding.endswith("needs longer samples")
+    assert comparison.next_step == "Longer samples would settle it."
 
 
 @pytest.mark.parametrize("on", [[0.03] * 6, [0.03] * 5 + [0.02]])
@@ -95,23 +95,31 @@ def test_an_unusable_sample_is_set_aside_visibly(bad, method):
 @pytest.mark.parametrize("bad", UNUSABLE)
 def test_a_side_with_no_usable_sample_gives_no_ratio(bad, spoilt, sound):
     for observation in (trial(spoilt, [bad, bad]), trial(spoilt, summary=Summary(5, bad, 1.0))):
-        analysis = compare([observation, trial(sound, [1.0, 2.0])], "off")
-        assert (analysis.comparisons, codes(analysis)) == ((), ["invalid_samples"])
+        analysis = findings_of([observation, trial(sound, [1.0, 2.0])], "off")
+        assert (analysis.comparisons, codes(analysis)) == ([], ["invalid_samples"])
+
+
+@pytest.mark.parametrize("zero", [0.0, -0.0])
+def test_a_duration_of_zero_is_set_aside_as_too_short_to_measure(zero):
+    time = {"unit": "s", "better": "lower"}
+    comparison = only([trial("off", [10, zero, 11, 12], **time), trial("on", [8, 9, 7], **time)])
+    assert comparison.ratio == only([trial("off", [10, 11, 12], **time), trial("on", [8, 9, 7], **time)]).ratio
+    assert "invalid_samples" in codes(comparison)
 
 
 def test_a_spoilt_trial_takes_its_partner_with_it():
-    comparison = only(rounds("off", [100, 0, 102, 99]) + rounds("on", [90, 50, 93, 88]))
+    comparison = only(rounds("off", [100, -1, 102, 99]) + rounds("on", [90, 50, 93, 88]))
     assert comparison.ratio == only(rounds("off", [100, 102, 99]) + rounds("on", [90, 93, 88])).ratio
     assert codes(comparison) == ["invalid_samples", "unpaired_trials"]
 
 
 def test_ministat_refuses_a_margin():
     with pytest.raises(UserError, match="ministat has no margin"):
-        compare([], "off", Options(method="ministat", margin=0.05))
+        findings_of([], "off", Options(method="ministat", margin=0.05))
 
 
 def test_no_observations():
-    assert compare([], "off") == Analysis((), ())
+    assert findings_of([], "off") == Analysis((), ())
 
 
 @pytest.mark.parametrize(
@@ -119,7 +127,7 @@ def test_no_observations():
 )
 def test_senseless_options_are_refused(options):
     with pytest.raises(UserError, match=r"margin|skip"):
-        compare([], "off", options)
+        findings_of([], "off", options)
 
 
 @pytest.mark.parametrize(("noise", "count"), [(0.02, 1), (math.nan, 5), (math.inf, 5), (-0.01, 5)])

@@ -2,8 +2,7 @@
 
 import pytest
 
-from mitigauge.analysis.compare import compare
-from mitigauge.analysis.findings import describe_inconclusive, describe_settled, without_remedy
+from mitigauge.answers.findings import findings_of
 from tests.analysis.synthetic import only, rounds
 
 OFF = [1000.0, 1003.0, 998.0, 1001.0, 999.0]
@@ -30,7 +29,7 @@ def scaled(factor, wobble=1):
 def test_verdict(factor, wobble, margin, verdict):
     comparison = only(rounds("off", OFF) + rounds("on", scaled(factor, wobble)), margin=margin)
     assert comparison.verdict == verdict
-    assert comparison.finding.startswith(verdict)
+    assert {"slower": "lower", "faster": "higher"}.get(verdict, verdict) in comparison.finding
     assert comparison.ratio == pytest.approx(factor, rel=1e-4)
 
 
@@ -38,17 +37,18 @@ def test_the_rounds_named_would_settle_it():
     on = scaled(0.98, 40)
     comparison = only(rounds("off", OFF) + rounds("on", on))
     count = comparison.rounds_to_settle
-    assert comparison.finding == f"inconclusive: costs at most 5.8%; about {count} rounds would settle it"
+    assert comparison.finding == "inconclusive: costs at most 5.8%"
+    assert comparison.next_step == f"About {count} rounds would settle it."
     assert 5 < count < 30
     assert only(rounds("off", (OFF * 6)[:count]) + rounds("on", (on * 6)[:count])).verdict == "slower"
 
 
 def test_no_hopeless_number_of_rounds_is_advised():
     comparison = only(rounds("off", [100, 100, 100]) + rounds("on", [25, 100, 400]))
-    assert comparison.finding.endswith("; only less noise would settle it")
+    assert (comparison.rounds_to_settle, comparison.next_step[:35]) == (None, "Even 200 rounds would not settle it")
 
 
-def test_a_family_is_one_machine_and_setting():
+def test_a_family_is_one_machines_primary_metrics_under_all_settings():
     marginal = rounds("off", OFF) + rounds("on", scaled(0.97, 25))
 
     def with_ten_more(setting="on", **fields):
@@ -58,42 +58,15 @@ def test_a_family_is_one_machine_and_setting():
             for name, values in (("off", OFF), (setting, scaled(1, 40)))
             for observation in rounds(name, values, metric=f"m{number}", **fields)
         ]
-        return compare(marginal + others, "off").comparisons[0].verdict
+        return findings_of(marginal + others, "off").comparisons[0].verdict
 
-    assert with_ten_more() == "inconclusive"
-    assert with_ten_more(machine="other") == with_ten_more(setting="other") == with_ten_more(primary=False) == "slower"
-
-
-def test_bounds_are_rounded_outwards():
-    assert describe_settled("slower", (0.8889, 0.9511), 0.01) == "slower by 4.8% to 12%"
-    assert describe_settled("slower", (0.106, 0.12), 0.01) == "slower by a factor of 8.3 to 9.5"
-    assert describe_settled("faster", (1.0299, 1.04), 0.01) == "faster by 2.9% to 4%"
-    assert without_remedy(describe_inconclusive((0.9599, 1.02), False, "x")) == "inconclusive: costs at most 4.1%"
-    assert without_remedy(describe_inconclusive((1.001, 1.05), True, "x")) == "inconclusive: baseline gains at most 5%"
-
-
-@pytest.mark.parametrize(
-    ("baseline", "setting", "turned"),
-    [
-        ({}, {}, False),
-        ({"factors": {"pti": "off"}}, {"factors": {"pti": "on"}}, False),
-        ({"factors": {"pti": "on"}}, {"factors": {"pti": "off"}}, True),
-        ({"factors": {"ssbd": "on"}}, {}, True),
-        ({"factors": {"smt": "off"}}, {"factors": {"smt": "on"}}, True),
-        ({"factors": {"pti": "on", "pcid": "off"}}, {"factors": {"pti": "off", "pcid": "on"}}, True),
-        ({"factors": {"pti": "on", "ssbd": "off"}}, {"factors": {"pti": "off", "ssbd": "on"}}, False),
-        ({"vulnerabilities": {"mds": "mitigated"}}, {"vulnerabilities": {"mds": "partial"}}, True),
-        ({"vulnerabilities": {"mds": "vulnerable"}}, {"vulnerabilities": {"mds": "partial"}}, False),
-        ({"vulnerabilities": {"mds": "mitigated"}}, {"vulnerabilities": {"mds": "unknown"}}, False),
-    ],
-)
-def test_cost_compares_the_more_protected_with_the_less(baseline, setting, turned):
-    each = only(rounds("off", OFF, **baseline) + rounds("on", scaled(1.25), **setting))
-    assert each.ratio == pytest.approx(1.25, rel=1e-4)
-    expected = (
-        (1 / each.ratio, 1 / each.ci_high, 1 / each.ci_low) if turned else (each.ratio, each.ci_low, each.ci_high)
+    assert with_ten_more() == with_ten_more(setting="other") == "inconclusive"
+    assert (
+        with_ten_more(machine="other")
+        == with_ten_more(setting="as-is-again")
+        == with_ten_more(primary=False)
+        == "slower"
     )
-    assert (each.cost, each.cost_low, each.cost_high) == expected
 
 
 def test_verified_needs_a_state_in_every_trial():
@@ -102,22 +75,8 @@ def test_verified_needs_a_state_in_every_trial():
     assert not only(observed + rounds("on", [1000.0], first=5)).verified
 
 
-@pytest.mark.parametrize(
-    ("verdict", "interval", "words"),
-    [
-        ("faster", (8.76, 9.21), "faster by a factor of 8.7 to 9.3"),
-        ("faster", (1.9, 2.5), "faster by 90% to 150%"),
-        ("slower", (0.001, 0.8), "slower by at least 20%"),
-    ],
-)
-def test_large_effects_in_words(verdict, interval, words):
-    assert describe_settled(verdict, interval, 0.01) == words
-
-
 def test_a_cost_of_at_most_everything_is_no_bound():
-    assert only(rounds("off", [100, 100]) + rounds("on", [50, 150])).finding.startswith(
-        "inconclusive: no useful bound;"
-    )
+    assert only(rounds("off", [100, 100]) + rounds("on", [50, 150])).finding.startswith("inconclusive: no useful bound")
     assert only(rounds("off", [100, 100]) + rounds("on", [80, 120])).finding.startswith(
         "inconclusive: costs at most 93%"
     )

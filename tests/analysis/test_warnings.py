@@ -1,6 +1,6 @@
 import pytest
 
-from mitigauge.analysis.compare import compare
+from mitigauge.answers.findings import findings_of
 from mitigauge_agent.protocol import Caution
 from tests.analysis.synthetic import codes, only, rounds, trial
 
@@ -69,15 +69,19 @@ def test_the_trials_own_warnings_appear_once():
     [{"machine": "other"}, {"workload": "other"}, {"metric": "other"}, {"params": {"a": 2}}, {"params": {"a": True}}],
 )
 def test_only_like_is_compared_with_like(difference):
-    analysis = compare(
+    analysis = findings_of(
         rounds("off", OFF, params={"a": 1}) + rounds("on", ON, **{"params": {"a": 1}, **difference}), "off"
     )
-    assert (analysis.comparisons, codes(analysis)) == ((), ["no_counterpart"] * 2)
+    assert (analysis.comparisons, codes(analysis)) == ([], ["no_counterpart"] * 2)
 
 
 def test_many_results_with_one_fault_make_one_warning():
-    analysis = compare([trial("on", [1.0], params={"query": number}) for number in range(1, 23)], "off")
-    assert "and 19 more" in the_warning(analysis, "no_counterpart").message
+    analysis = findings_of(
+        [trial("on", [1.0], params={"query": number}) for number in range(0, 23)]
+        + [trial("off", [1.0], params={"query": 0})],
+        "off",
+    )
+    assert "and 14 more" in the_warning(analysis, "no_counterpart").message
 
 
 def test_known_units_are_converted():
@@ -89,6 +93,6 @@ def test_known_units_are_converted():
 
 @pytest.mark.parametrize("difference", [{"unit": "MB/s"}, {"better": "lower"}])
 def test_another_unit_or_direction_gives_no_ratio(difference):
-    analysis = compare(rounds("off", OFF) + rounds("on", ON, **difference), "off")
-    assert analysis.comparisons == ()
+    analysis = findings_of(rounds("off", OFF) + rounds("on", ON, **difference), "off")
+    assert analysis.comparisons == []
     the_warning(analysis, "differing_unit")

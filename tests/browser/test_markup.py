@@ -26,7 +26,7 @@ def test_markup_in_names_stays_text(page: Page, start_service, tmp_path: Path):
     for kernel in (LINK, IMAGE):
         state = {"kernel": kernel, "vulnerabilities": {IMAGE: {"status": "vulnerable", "raw": LINK}}}
         states = [{"machine": IMAGE, "setting": name, "state": state, "facts": facts} for name in (FORMULA, LINK)]
-        body = {"name": IMAGE, "baseline": FORMULA, "results": results, "states": states}
+        body = {"name": IMAGE, "baseline": FORMULA, "protected": [LINK], "results": results, "states": states}
         service.api.post("/results", json=body).raise_for_status()
     settled(service)
     page.on("dialog", lambda dialog: dialog.dismiss() or page.evaluate("console.error('A script ran')"))

@@ -18,7 +18,7 @@ def test_markup_in_names_stays_text(page: Page, bare_service: Service):
     visit(page, bare_service, upload(bare_service, name, results))
 
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
-    expect(page.get_by_role("region", name="Answer")).to_contain_text(f"Under {setting}, {workload} is slower")
+    expect(page.get_by_role("region", name="Answer")).to_contain_text(f"For {workload}, {setting} costs 10%")
     figure = chart(page, workload)
     assert tick_labels(figure) == [case]
     expect(figure.locator(".legendtext").first).to_have_text(setting)
@@ -39,7 +39,7 @@ def test_a_comparison_with_no_interval_has_no_bar(page: Page, bare_service: Serv
 
 def test_the_view_lives_in_the_address(page: Page, bare_service: Service):
     visit(page, bare_service, upload(bare_service, "Synthetic, no baseline", OFF + PTI, baseline=None))
-    expect(page.get_by_role("heading", name="This run names no baseline.")).to_be_visible()
+    expect(page.get_by_role("heading", name="This run names no baseline")).to_be_visible()
     page.get_by_label("Baseline").select_option("off")
     page.get_by_role("tab", name="comparisons").click()
     row = page.get_by_role("group", name="Comparisons of pgbench").get_by_role("row").last
@@ -58,19 +58,19 @@ def test_a_trial_is_excluded_with_a_reason_and_included_again(page: Page, bare_s
     results = synthetic_rounds("off", [1000, 1010, 990, 1005]) + synthetic_rounds("pti", [900, 910, 890, 400])
     visit(page, bare_service, upload(bare_service, "Synthetic, one bad trial", results) + "?tab=trials")
     answer = page.get_by_role("region", name="Answer")
-    expect(answer).to_contain_text("No difference from off was shown")
+    expect(answer).to_contain_text("Too noisy to tell")
 
     page.get_by_role("button", name="Round 4, pti").click()
     page.get_by_role("button", name="Exclude trial").click()
     page.get_by_label("Reason").fill("A backup ran")
     page.keyboard.press("Enter")
-    expect(answer).to_contain_text("Under pti, pgbench is slower")
+    expect(answer).to_contain_text("For pgbench, pti costs 10%")
     page.get_by_role("tab", name="warnings").click()
     expect(page.get_by_role("region", name="Excluded trial")).to_contain_text("A backup ran")
 
     page.go_back()
     page.get_by_role("button", name="Include again").click()
-    expect(answer).to_contain_text("No difference from off was shown")
+    expect(answer).to_contain_text("Too noisy to tell")
 
 
 def test_cold_first_samples_can_be_set_aside_visibly(page: Page, bare_service: Service):
@@ -82,11 +82,11 @@ def test_cold_first_samples_can_be_set_aside_visibly(page: Page, bare_service: S
     warm = [{**each, "samples": each["samples"] * 5} for each in OFF]
     visit(page, bare_service, upload(bare_service, "Synthetic, cold", warm + cold) + "?tab=warnings")
     answer = page.get_by_role("region", name="Answer")
-    expect(answer).to_contain_text("a ratio of 81.0%")
+    expect(answer).to_contain_text("pti costs 19%")
     page.get_by_role("button", name="Set first samples aside").click()
-    expect(answer).to_contain_text("a ratio of 90.0%")
+    expect(answer).to_contain_text("pti costs 10%")
     page.get_by_role("button", name="Count every sample").click()
-    expect(answer).to_contain_text("a ratio of 81.0%")
+    expect(answer).to_contain_text("pti costs 19%")
 
 
 def test_a_phone_in_the_dark_gets_a_dark_page_that_fits(page: Page, bare_service: Service):
@@ -108,8 +108,8 @@ def test_the_page_opens_on_a_machine_that_has_comparisons(page: Page, bare_servi
     results = [{**each, "machine": "a"} for each in OFF] + [{**each, "machine": "b"} for each in OFF + PTI]
     visit(page, bare_service, upload(bare_service, "Synthetic, two machines", results))
     answer = page.get_by_role("region", name="Answer")
-    expect(answer).to_contain_text("Under pti, pgbench on b is slower")
-    expect(answer).to_contain_text("Some results could not be compared")
+    expect(answer).to_contain_text("For pgbench on b, pti costs 10%")
+    expect(answer).to_contain_text("pgbench has no result under pti (on a).")
     expect(page.get_by_label("Machine", exact=True)).to_have_value("b")
 
 

@@ -73,7 +73,7 @@ def test_the_first_page_is_light_and_gives_the_examples_answer(page: Page, studi
     sizes = {each.url: len(gzip.compress(each.body())) for each in scripts}
     assert sum("plotly" in url for url in sizes) == 1
     assert 50_000 < sum(size for url, size in sizes.items() if "plotly" not in url) < 300_000
-    expect(page.get_by_role("region", name="Answer")).to_contain_text("these are published studies")
+    expect(page.get_by_role("region", name="Answer")).to_contain_text("These are published studies")
     figure = chart(page, "Current cost")
     assert min(plotted(figure)) == pytest.approx(123.9 / (123.9 + 148.3), abs=0.002)
 
@@ -111,7 +111,7 @@ def test_a_mark_leads_to_its_comparison_in_full(page: Page, studies: Service):
     page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="Trials")).to_contain_text("excluded: A backup ran")
     page.get_by_role("button", name="Include again").click()
-    expect(page.get_by_role("region", name="Answer")).to_contain_text("pti-on-pcid-on is slower")
+    expect(page.get_by_role("region", name="Answer")).to_contain_text("pti-on-pcid-on costs 54%")
     settled(studies)
 
 
@@ -240,7 +240,7 @@ def test_olap_by_query_and_by_cost_and_its_two_runs(page: Page, studies: Service
     b, a = (each["id"] for each in studies.api.get("/runs", params={"machine": "local"}).json())
     check_page(page, studies, f"/compare?a={a}&b={b}", "dark")
     expect(page.get_by_role("region", name="Differences")).to_contain_text("rounds 3 → 2")
-    assert plotted(chart(page, "Cost in each run"))[::2] == close_to(ratios[query] for query in range(1, 23))
+    assert plotted(chart(page, "Ratio in each run"))[::2] == close_to(ratios[query] for query in range(1, 23))
 
 
 def test_a_machine_has_its_history_and_its_runs(page: Page, studies: Service):

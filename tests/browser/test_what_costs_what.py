@@ -40,7 +40,7 @@ def test_one_button_finds_the_costs_and_the_next_pages_say_what_to_do(page: Page
     page.get_by_role("link", name="Which setting to take").click()
     expect(answer).to_contain_text("No measured setting is shown to cover tenants sharing a core")
     page.get_by_label("Who runs code on it").select_option("trusted")
-    expect(answer).to_contain_text(re.compile("Boot kernel .* with .*pti=off"))
+    expect(answer).to_contain_text(re.compile("Boot with .*pti=off"))
 
     page.get_by_role("link", name="How many machines").click()
     page.get_by_label("To", exact=True).select_option(waterfall["start"])

@@ -12,14 +12,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from mitigauge.analysis.model import Comparison, Side
+from mitigauge.analysis.model import Side
+from mitigauge.answers.marks import ratio_mark
+from mitigauge.answers.model import Finding
+from mitigauge.answers.text import spell_ratio
 from mitigauge.charts.arrangement import charts_of
 from mitigauge.charts.model import Chart
-from mitigauge.charts.text import escape, spell_ratio
+from mitigauge.charts.text import escape
 from mitigauge.cli.tables import print_comparisons
 from mitigauge_agent.protocol import Caution
 
-SYNTHETIC = Comparison(
+SYNTHETIC = Finding(
     machine="db1",
     workload="pgbench",
     params={"scale": 1},
@@ -33,7 +36,18 @@ SYNTHETIC = Comparison(
     ci_low=0.88,
     ci_high=0.93,
     verdict="slower",
-    finding="slower by 7% to 12%",
+    finding="10% lower (7% to 12%)",
+    next_step="",
+    relation="cost",
+    baseline_is_protected=False,
+    margin=0.01,
+    widening=1,
+    ministat=None,
+    changed_nothing=False,
+    by_round={},
+    timer_limited=False,
+    pooled_noise=False,
+    caveats=(),
     cost=0.9,
     cost_low=0.88,
     cost_high=0.93,
@@ -49,12 +63,16 @@ SYNTHETIC = Comparison(
 )
 
 
-def comparison(**fields) -> Comparison:
+def comparison(**fields) -> Finding:
     return replace(SYNTHETIC, **fields)
 
 
-def only_chart(*comparisons: Comparison) -> Chart:
-    (chart,) = charts_of(comparisons)
+def drawn(comparisons) -> list[Chart]:
+    return charts_of(list(map(ratio_mark, comparisons)))
+
+
+def only_chart(*comparisons: Finding) -> Chart:
+    (chart,) = drawn(comparisons)
     return chart
 
 
@@ -71,7 +89,7 @@ def legend(chart: Chart) -> list[str]:
 
 
 def test_no_comparisons_give_no_charts():
-    assert charts_of([]) == []
+    assert drawn([]) == []
 
 
 def test_a_mark_shows_the_ratio_and_interval_that_it_was_given():
@@ -83,7 +101,7 @@ def test_a_mark_shows_the_ratio_and_interval_that_it_was_given():
         "pti against off on db1",
         "pgbench tps, scale=1",
         "90.0%, 95% interval 88.0% to 93.0%",
-        "slower by 7% to 12%",
+        "10% lower (7% to 12%)",
     ]
 
 
@@ -101,7 +119,7 @@ def test_sizes_go_from_small_to_large():
 
 
 def test_each_mode_has_a_chart_and_other_differences_are_named_on_the_axis():
-    charts = charts_of(
+    charts = drawn(
         [
             comparison(params={"scale": 1, "mode": mode, "clients": clients, "protocol": "simple"})
             for mode in ("read-write", "read-only")
@@ -117,7 +135,7 @@ def test_each_mode_has_a_chart_and_other_differences_are_named_on_the_axis():
 
 def test_queries_are_in_numeric_order_with_a_chart_for_each_scale():
     queries = sorted(range(1, 23), key=str)
-    charts = charts_of(
+    charts = drawn(
         [
             comparison(workload="tpch", metric="time", params={"scale": scale, "query": query})
             for scale in (10, 2)
@@ -146,7 +164,7 @@ def test_any_other_workload_is_drawn_by_what_differs(differences, labels):
 
 
 def test_machines_and_secondary_metrics_get_charts_of_their_own():
-    charts = charts_of(
+    charts = drawn(
         [
             comparison(machine=machine, **fields)
             for machine in ("db2", "db1")
@@ -160,7 +178,7 @@ def test_machines_and_secondary_metrics_get_charts_of_their_own():
 
 
 def test_a_setting_keeps_its_colour_and_a_missing_mark_leaves_a_gap():
-    oltp, cases = charts_of(
+    oltp, cases = drawn(
         [
             comparison(setting="ibrs"),
             comparison(setting="ibrs", params={"scale": 10}),
@@ -201,14 +219,14 @@ def test_a_setting_that_changed_nothing_says_so_in_place_of_a_verdict_and_a_numb
 @pytest.mark.parametrize("ratio", [0.00042, 0.9, 12.5, 123.4])
 def test_the_terminal_gives_a_ratio_the_digits_that_the_chart_does(ratio):
     drawn, output = comparison(ratio=ratio), io.StringIO()
-    print_comparisons({"comparisons": [asdict(drawn)]}, Console(file=output, width=80))
+    print_comparisons({"comparisons": [asdict(drawn)], "warning_groups": []}, Console(file=output, width=80))
     percent = html.unescape(marks(only_chart(drawn))[0]["text"][0]).strip()
     assert float(percent.removesuffix("%")) / 100 == pytest.approx(float(spell_ratio(ratio)), rel=1e-12)
     assert spell_ratio(ratio) in output.getvalue().split()
 
 
 def test_caveats_are_named():
-    (trace,) = marks(only_chart(comparison(verified=False, corrected=False)))
+    (trace,) = marks(only_chart(comparison(caveats=("unverified",), corrected=False)))
     assert trace["hovertext"][0].endswith("<br>unverified, uncorrected")
 
 
@@ -237,7 +255,7 @@ _PARAMS = st.dictionaries(
     )
 )
 def test_every_comparison_has_one_mark_and_a_place_of_its_own(series):
-    charts = charts_of(
+    charts = drawn(
         [
             comparison(workload=workload, metric=metric, setting=setting, params=params, ratio=number + 1)
             for number, (workload, metric, setting, params) in enumerate(series)

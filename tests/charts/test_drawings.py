@@ -12,30 +12,30 @@ from urllib.parse import parse_qs, urlsplit
 import plotly.graph_objects as go
 import pytest
 
-from mitigauge.analysis.changes import Change
-from mitigauge.charts.addresses import address
+from mitigauge.answers.addresses import address
+from mitigauge.answers.cases import telling
+from mitigauge.answers.marks import Mark
 from mitigauge.charts.assembly import by_setting, chart_of, draw_to_fit
-from mitigauge.charts.cases import telling
 from mitigauge.charts.columns import draw_columns
 from mitigauge.charts.heat_map import draw_heat_map
-from mitigauge.charts.model import Mark
 from mitigauge.charts.rows import draw_rows
 from mitigauge.charts.samples import draw_samples
 from mitigauge.charts.style import PALETTE, colours_for
 from mitigauge.charts.timeline import Event, Step, draw_timeline
+from mitigauge.states.changes import Change
 
 DAY = datetime(2026, 1, 1, tzinfo=UTC)
 SOLID = Mark(
     **{"machine": "db1", "workload": "w", "params": {}, "metric": "tps", "unit": "1/s", "better": "higher"},
     **{"primary": True, "setting": "on", "against": "off", "value": 0.9, "low": 0.88, "high": 0.93},
-    **{"outcome": "slower", "verified": True, "single_trial": False, "measured_at": DAY},
+    **{"outcome": "slower", "caveats": (), "measured_at": DAY},
 )
 DOUBTS = [
     {},
     {"outcome": "inconclusive"},
-    {"verified": False},
-    {"single_trial": True},
-    {"verified": False, "single_trial": True},
+    {"caveats": ("unverified",)},
+    {"caveats": ("single_trial",)},
+    {"caveats": ("unverified", "single_trial")},
 ]
 MARKUP = "<a href=x>%{y}$x$&lt;"
 TIMELINE = partial(draw_timeline, events=[Event(DAY, [Change("kernel", MARKUP)])], steps=[Step("on", DAY, 0.9, 0.89)])
@@ -59,7 +59,7 @@ def data(chart):
     ],
 )
 def test_plotly_accepts_it_and_no_name_becomes_markup(draw, kind):
-    named = dict.fromkeys(("machine", "workload", "metric", "setting", "unit", "finding"), MARKUP)
+    named = dict.fromkeys(("machine", "workload", "metric", "setting", "unit", "description"), MARKUP)
     chart = drawn(draw, named | kind, {"low": None, "high": None, "value": 0.5} | kind)
     go.Figure(chart.figure)
     text = json.dumps(chart.figure, allow_nan=False)

@@ -76,7 +76,7 @@ def test_tied_values_are_known_to_the_digit_that_was_written(tmp_path, off, on, 
     ("name", "content", "cause"),
     [
         ("\x1b[2J\n.csv", "setting,value\noff,x\n", r"\x1b[2J\n.csv: line 2: the value 'x' is not a number"),
-        ("a.csv", "setting,value\noff,0\non,1\n", "off has no usable sample"),
+        ("a.csv", "setting,value\noff,-1\non,1\n", "has no usable sample under off"),
     ],
 )
 def test_a_fault_is_one_line_on_standard_error(tmp_path, name, content, cause):

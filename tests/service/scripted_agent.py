@@ -76,6 +76,10 @@ class ScriptedAgent:
         )
         return self._send(job, "trials", report)
 
+    def fail(self, job, trial, problem, status="failed"):
+        report = protocol.TrialReport(trial["id"], 1, status, 0, 1, "boot", self.facts, self.state, problem=problem)
+        self._send(job, "trials", report).raise_for_status()
+
     def end(self, job, outcome="finished", restored=True):
         return self._send(job, "end", protocol.JobReport(outcome, restored, usual_poll().state, self.state))
 

@@ -60,7 +60,9 @@ def test_history_has_each_runs_cost_though_the_protected_side_was_the_baseline(f
         "microcode 0xde → 0xf4; gather_data_sampling now mitigated under default",
         "kernel 6.1.0-10-amd64 → 6.1.0-11-amd64",
     ]
-    assert history["answer"]["headline"].startswith(f"On {SHIFTED_ON}, default against off went from 8")
+    assert history["answer"]["headline"].startswith(
+        f"On {SHIFTED_ON}, the cost of default against off went from 11.9% to 16.7%"
+    )
 
 
 def test_the_history_of_a_mean_names_the_case_whose_shift_it_quotes(fleet):
@@ -115,7 +117,7 @@ def test_the_overview_has_a_figure_for_each_class_and_cpu(fleet):
     rows = {each["place"]: each["value"] for each in part(overview, "Current cost")["rows"]}
     assert len(rows) == 6
     assert rows["OLTP, Intel Xeon Gold 6130"] == pytest.approx((0.88 * 0.952) ** 0.5 * 0.95, abs=0.01)
-    assert overview["answer"]["headline"].startswith("Under default, OLTP work on Intel Xeon Gold 6130 is slower by 1")
+    assert overview["answer"]["headline"].startswith("For OLTP work on Intel Xeon Gold 6130, default costs 13%")
 
 
 def test_one_run_shows_ratios_against_any_baseline_and_all_runs_show_cost(fleet):

@@ -31,6 +31,11 @@ def machines(service, workload):
     return {each["place"]: each for each in part(cross, "Each machine")["rows"]}, " ".join(cross["notes"])
 
 
+def first_part(service, mark):
+    """The address of the first comparison that a mark is made from."""
+    return part(follow(service, mark["link"]), "Its parts")["rows"][0]["link"]
+
+
 @pytest.mark.parametrize("name", ["overview", "olap", "oltp", "workloads", "cross-cpu", "history", "compare"])
 def test_with_no_data_a_view_gives_the_next_step(own_service, name):
     empty = view(own_service, name)
@@ -52,7 +57,7 @@ def test_names_meet_once_declared_and_part_when_that_is_withdrawn(own_service):
     rows, notes = machines(own_service, "web")
     assert "same two settings" not in notes
     assert "the setting off includes none" in notes
-    assert follow(own_service, rows["b"]["link"])["title"] == "default against none: www rate"
+    assert follow(own_service, first_part(own_service, rows["b"]))["title"] == "default against none: www rate"
     assert own_service.api.get(f"/runs/{run_id}").json()["workloads"] == ["www"]
 
     own_service.api.delete(f"/aliases/{alias['id']}").raise_for_status()
@@ -101,7 +106,7 @@ def test_only_the_cases_that_machines_share_are_set_side_by_side(own_service):
         upload(own_service, machine, "sized", {"off": 100, "on": cost}, params={"size": size})
     rows, notes = machines(own_service, "sized")
     assert [each["value"] for each in rows.values()] == pytest.approx([0.9, 0.8], abs=0.001)
-    assert "Only the cases that all machines share are counted: 1 of 2." in notes
+    assert "Only the cases that all ranked machines share are counted: 1 of 2." in notes
 
 
 def test_the_widest_pair_stands_for_a_machine_and_a_control_for_nothing(own_service):
@@ -129,12 +134,12 @@ def test_an_import_with_no_baseline_is_a_history_of_its_days(own_service):
     assert [len(each["rows"]) for each in history["parts"][:1]] == [28]
     ((since, _, shift, causes, _),) = texts(part(history, "Lasting shifts"))
     assert (since, causes) == ("2025-03-20", "nothing that was observed")
-    assert shift == "time under as found went from 10.05 to 12.05 s, 16.6% slower"
+    assert shift == "time under as found went from 10.05 to 12.05 s, so it takes 20% longer"
 
 
 def test_an_exclusion_reaches_the_views_and_can_be_undone_when_nothing_is_left(own_service):
     upload(own_service, "h", "spoilt", {"off": 100, "on": 90})
-    link = machines(own_service, "spoilt")[0]["h"]["link"]
+    link = first_part(own_service, machines(own_service, "spoilt")[0]["h"])
     trials = [
         each["trial"]
         for each in part(follow(own_service, link), "Trials")["rows"]
@@ -145,7 +150,7 @@ def test_an_exclusion_reaches_the_views_and_can_be_undone_when_nothing_is_left(o
     settled(own_service)
     assert "is not available" in machines(own_service, "spoilt")[1]
     comparison = follow(own_service, link)
-    assert comparison["answer"]["headline"] == "There is nothing left to compare."
+    assert comparison["answer"]["headline"] == "Incomplete: on was not measured. There is nothing left to compare."
     assert [row[1] for row in texts(part(comparison, "Trials"))] == ["counts", "excluded: a backup"] * 3
 
 
@@ -190,11 +195,9 @@ def test_a_mean_does_not_hide_a_case_that_pays(own_service):
     ]
     own_service.api.post("/results", json={"baseline": "off", "results": results}).raise_for_status()
     settled(own_service)
-    for name in ("olap", "cross-cpu"):
-        headline = view(own_service, name, workload="reports")["answer"]["headline"]
-        assert headline.startswith(
-            "No mean shows a cost, but a single case does: under on, reports (query=9) is slower"
-        )
+    olap, cross = (view(own_service, name, workload="reports")["answer"]["headline"] for name in ("olap", "cross-cpu"))
+    assert olap.startswith("For reports (query=9), on costs 17%")
+    assert cross == f"No mean shows a cost, but a single case does. {olap}"
 
 
 def test_instances_are_not_compared_across_their_own_runs(own_service):
@@ -289,7 +292,7 @@ def test_odd_units_are_tracked_and_odd_dates_refused(own_service):
     settled(own_service)
     assert machines(own_service, "units")[0]["u"]["value"] == 1
     late = {**case, "setting": "off", "date": "9999-12-31T23:00:00-05:00"}
-    assert "1900 to 2999" in own_service.api.post("/results", json={"results": [late]}).json()["detail"]
+    assert "lies in the future" in own_service.api.post("/results", json={"results": [late]}).json()["detail"]
 
 
 def test_a_trials_mean_is_of_the_samples_that_count_and_a_report_without_a_baseline_has_values(own_service):

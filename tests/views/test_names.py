@@ -3,9 +3,9 @@
 import archspec.cpu
 import pytest
 
+from mitigauge.answers.classes import class_of
 from mitigauge.machines.processors import processor_of
 from mitigauge.machines.vulnerabilities import EXPLANATIONS
-from mitigauge.views.classes import class_of
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.files.verdicts import NAMES
 

@@ -1,7 +1,8 @@
 """What a file of results is read as, whatever its format."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date as Day
+from datetime import datetime, timezone
 from typing import Any, Optional
 
 from mitigauge_agent.protocol import Better, Caution, Params, State
@@ -38,6 +39,15 @@ class ParsedResult:
     # Where one file holds several systems. They take precedence over the file's.
     state: Optional[State] = None
     facts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def day(self) -> Optional[Day]:
+        """Results of different days are never pooled, since each day is a point in history."""
+        return day_of(self.date)
+
+
+def day_of(time: Optional[datetime]) -> Optional[Day]:
+    return time and (time.astimezone(timezone.utc) if time.tzinfo and 1 < time.year < 9999 else time).date()
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from mitigauge_agent.formats.csv_columns import Columns, cell_text, check_name, 
 from mitigauge_agent.formats.dates import Dates
 from mitigauge_agent.formats.delimited import HEADER_WITHIN_LINES, Table, check_size, find_table
 from mitigauge_agent.formats.numerals import Numerals, is_numeral, last_digit
-from mitigauge_agent.formats.parsed import ParsedFile, ParsedResult, ParsedSummary
+from mitigauge_agent.formats.parsed import ParsedFile, ParsedResult, ParsedSummary, day_of
 from mitigauge_agent.formats.units import direction_of
 from mitigauge_agent.formats.values import canonical_params
 from mitigauge_agent.protocol import Better, Caution
@@ -66,7 +66,7 @@ class _Reader:
         per_row = {self._columns.known.get(name) for name in _PER_ROW}.union(self._columns.unnamed)
         self._naming_positions = [position for position in range(len(table.header)) if position not in per_row]
         # Most rows repeat another's names, which are then not read again.
-        self._by_spelling: dict[tuple[str, ...], ParsedResult] = {}
+        self._by_spelling: dict[Hashable, ParsedResult] = {}
         self._by_identity: dict[Hashable, ParsedResult] = {}
         self._factors: dict[tuple[str, str], dict[str, str]] = {}
         self._summaries: list[ParsedResult] = []
@@ -103,13 +103,13 @@ class _Reader:
         return cells + [""] * (width - len(cells))
 
     def _add_row(self) -> None:
-        spelling = tuple(self._cells[position] for position in self._naming_positions)
+        date = self._optional("date", self._dates.date)
+        spelling = (day_of(date), *(self._cells[position] for position in self._naming_positions))
         if spelling not in self._by_spelling:
-            self._by_spelling[spelling] = self._find_result()
+            self._by_spelling[spelling] = self._find_result(spelling[0])
         result = self._by_spelling[spelling]
         value = self._read("value", self._numerals.number)
         digit = self._step(value)
-        date = self._optional("date", self._dates.date)
         summary = self._summary(value)
         if summary:
             self._summaries.append(
@@ -135,7 +135,7 @@ class _Reader:
             raise ValueError("is not a step, such as 0.01.")
         return number
 
-    def _find_result(self) -> ParsedResult:
+    def _find_result(self, day: Hashable) -> ParsedResult:
         machine, setting, workload, metric = map(self._name, _NAMES)
         unit = self._optional("unit", cell_text) or self._columns.unit
         better = self._optional("better", _direction) or direction_of(unit)
@@ -144,7 +144,7 @@ class _Reader:
         params = canonical_params(given)
         factors = self._merged_factors(machine, setting)
         # By repr, since Python holds True and 1 to be equal.
-        identity = (machine, setting, number, workload, repr(params), metric, unit, better)
+        identity = (machine, setting, number, workload, repr(params), metric, unit, better, day)
         result = ParsedResult(self._line, machine, setting, number, workload, params, metric, unit, better)
         primary = self._optional("primary", _is_primary) is not False
         result = self._by_identity.setdefault(identity, replace(result, factors=factors, primary=primary))

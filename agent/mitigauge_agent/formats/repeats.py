@@ -12,7 +12,7 @@ def pooled(runs: Iterable[ParsedResult]) -> list[ParsedResult]:
     results: dict[Hashable, ParsedResult] = {}
     for run in runs:
         params = canonical_params(run.params)
-        key = (run.machine, run.setting, run.round, run.workload, repr(params), run.metric, run.unit)
+        key = (run.machine, run.setting, run.round, run.workload, repr(params), run.metric, run.unit, run.day)
         if key in results:
             pool_into(results[key], run)
         else:

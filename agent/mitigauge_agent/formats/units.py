@@ -29,6 +29,7 @@ _EFFORTS = {"cycles", "instructions"}
 _PER = re.compile(" per ", re.IGNORECASE)
 
 
+@lru_cache
 def normalise(unit: str) -> tuple[str, float]:
     """The base unit, and what to multiply a value by to express it in that. An unknown unit is its own base."""
     amount, per = _split(unit)

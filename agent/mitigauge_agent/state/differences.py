@@ -11,16 +11,16 @@ _SWITCHED = {True: "on", False: "off", None: "unknown"}
 
 
 def mitigation_differences(before: State, after: State) -> list[str]:
+    return [f"{name} was {was!r} and is {now!r}" for name, (was, now) in differing_levels(before, after).items()]
+
+
+def differing_levels(before: State, after: State) -> dict[str, tuple[str, str]]:
     earlier, later = ({**mitigation_levels(state), **knob_levels(state)} for state in (before, after))
     for name in MODULE_KNOBS:
         first, second = _module_knob(before, name), _module_knob(after, name)
         earlier[knob_key(name)], later[knob_key(name)] = (first, second) if first and second else ("", "")
     pairs = {name: (earlier.get(name, NOT_LISTED), later.get(name, NOT_LISTED)) for name in {**earlier, **later}}
-    return [
-        f"{name} was {was!r} and is {now!r}"
-        for name, (was, now) in pairs.items()
-        if not (fits(was, now) or fits(now, was))
-    ]
+    return {name: (was, now) for name, (was, now) in pairs.items() if not (fits(was, now) or fits(now, was))}
 
 
 def mitigation_levels(state: State) -> dict[str, str]:

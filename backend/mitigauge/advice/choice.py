@@ -1,23 +1,22 @@
 """Chooses among measured settings, and says why."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mitigauge.advice.exposure import Exposure
 from mitigauge.advice.performance import Performance
 from mitigauge.advice.vectors import USES, Use
-from mitigauge.charts.text import list_briefly
+from mitigauge.answers.text import list_briefly
 
 # A smaller gain is not worth any risk.
 LEAST_GAIN = 0.02
-# Two boots of one setting differ by a percent or two, which a single trial's interval does not show.
-_LEAST_GAIN_OF_ONE_TRIAL = 0.05
+_NO_ADVICE = "No setting can be recommended from this run."
 
 
 @dataclass(frozen=True)
 class Candidate:
     setting: str
-    # Against the reference. None for the reference itself, and where not every case was measured.
+    # That of the applications against the reference. None for the reference, and where not every case was measured.
     performance: Performance | None
     verified: bool
     exposures: list[Exposure]
@@ -29,6 +28,8 @@ class Candidate:
     kernel: str | None
     # What else it switches.
     other_switches: list[str]
+    # Why it cannot be recommended, however fast it is.
+    obstacle: str | None = None
 
     @property
     def ratio(self) -> float:
@@ -41,57 +42,71 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Choice:
-    cheapest: str | None
-    recommended: str | None
     headline: str
-    reasons: list[str]
+    reasons: list[str] = field(default_factory=list)
+    cheapest: str | None = None
+    recommended: str | None = None
 
 
-def choose(reference: Candidate, others: Sequence[Candidate], use: Use) -> Choice:
+def choose(reference: Candidate, others: Sequence[Candidate], use: Use, is_complete: bool = True) -> Choice:
     covering = [each for each in (reference, *others) if each.covers]
-    covering = [each for each in covering if each.performance or each is reference] or covering
     shortfall = list(_shortfall(reference, use, bool(covering)))
     if not covering:
-        return Choice(None, None, f"No measured setting is shown to cover {USES[use]}.", shortfall)
-    cheapest = max(covering, key=lambda each: each.ratio)
-    worthwhile = [each for each in covering if _is_worth_it(each) or not reference.covers]
-    if not worthwhile:
+        return Choice(f"No measured setting is shown to cover {USES[use]}.", shortfall)
+    if not is_complete:
+        return Choice(_NO_ADVICE, [*shortfall, "Measure what is missing, or ask about the workloads that are whole."])
+
+    eligible = [each for each in covering if not each.obstacle]
+    eligible = [each for each in eligible if each.performance or each is reference] or eligible
+    # The setting to fall back on. Any other must be shown to be faster than this one.
+    safe = reference if reference.covers else min(eligible, key=lambda each: (each.openings, -each.ratio), default=None)
+    worthwhile = [each for each in eligible if safe and _is_worth_it(each, safe)]
+    obstacles = list(dict.fromkeys(each.obstacle for each in (reference, *others) if each.obstacle))
+    if safe is None or safe.obstacle or (obstacles and safe is reference and not worthwhile):
+        return Choice(_NO_ADVICE, [*shortfall, *obstacles[:3]])
+
+    cheapest = max(eligible, key=lambda each: each.ratio)
+    if safe is reference and not worthwhile:
         return Choice(
-            cheapest.setting, reference.setting, f"Keep {reference.setting}.", [_why_keep(reference, covering)]
+            f"Keep {reference.setting}.", [_why_keep(reference, eligible)], cheapest.setting, reference.setting
         )
-    best = max(each.ratio for each in worthwhile)
+    best = max((each.ratio for each in worthwhile), default=0)
     near = (each for each in worthwhile if each.ratio * (1 + LEAST_GAIN) >= best)
-    chosen = min(near, key=lambda each: (each.openings, -each.ratio))
-    finding = chosen.performance.finding if chosen.performance else "not measured on every case: choose one workload"
-    reasons = [*shortfall, f"Against {reference.setting}, {chosen.setting} is {finding}."]
+    chosen = min(near, key=lambda each: (each.openings, -each.ratio), default=safe)
+    reasons = list(shortfall)
     if chosen.ratio < cheapest.ratio:
         why = f"gains under {LEAST_GAIN:.0%} more" if cheapest in worthwhile else "is not shown to gain"
         reasons.append(f"{cheapest.setting} measured faster still, but {why}.")
     if chosen.exposures:
         reasons.append(f"It leaves open what this use does not need closed: {_titles(chosen.exposures)}.")
     return Choice(
-        cheapest.setting, chosen.setting, f"For {USES[use]}, {chosen.setting} is the setting to take.", reasons
+        f"For {USES[use]}, {chosen.setting} is the setting to take.", reasons, cheapest.setting, chosen.setting
     )
 
 
-def _is_worth_it(candidate: Candidate) -> bool:
+def _is_worth_it(candidate: Candidate, safe: Candidate) -> bool:
+    """The best of many looks better than it is, so the gain must hold at the far end of a widened interval.
+
+    A single trial's interval does not show how two boots differ, so it never justifies a risk.
+    """
     found = candidate.performance
-    if found is None or found.ci_low is None or found.outcome != "faster":
+    if found is None or found.least is None or found.single_trial or found.outcome == "changed nothing":
         return False
-    return found.ci_low >= 1 + _LEAST_GAIN_OF_ONE_TRIAL if found.single_trial else found.ratio >= 1 + LEAST_GAIN
+    to_beat = safe.performance.most if safe.performance else 1.0
+    return to_beat is not None and found.least > to_beat and found.ratio >= safe.ratio * (1 + LEAST_GAIN)
 
 
 def _why_keep(reference: Candidate, covering: Sequence[Candidate]) -> str:
-    weaker = (each for each in covering if each.openings > reference.openings)
+    weaker = [each for each in covering if each.openings > reference.openings]
     found = [(each.setting, each.performance) for each in weaker if each.performance]
     found = [(name, each) for name, each in found if each.outcome != "changed nothing"]
     if not found:
-        return "It covers this use. No weaker setting that was measured does, and no other is clearly faster."
-    if all(each.ci_high and each.ci_high <= 1 + LEAST_GAIN and not each.single_trial for _, each in found):
+        return "It covers this use, and no other setting that does is shown to make an application faster."
+    if all(each.most and each.most <= 1 + LEAST_GAIN and not each.single_trial for _, each in found):
         return f"No setting that covers this use gains over {LEAST_GAIN:.0%}: too little to be worth any risk."
     name, best = max(found, key=lambda each: each[1].ratio)
-    if best.outcome == "faster" and not best.single_trial:
-        return f"The cheapest, {name}, is {best.finding}: too little to be worth any risk."
+    if best.least and best.least > 1 and not best.single_trial:
+        return f"The cheapest, {name}, gains under {LEAST_GAIN:.0%}: too little to be worth any risk."
     return f"No gain is clear enough to take a risk for. More rounds of {name} and {reference.setting} may show one."
 
 

@@ -10,7 +10,8 @@ from mitigauge.errors import UserError
 from mitigauge.grouping import groups_of
 from mitigauge.results.observations import load_trials
 from mitigauge.runs.models import FrozenSetting, Run, StateRole, Trial
-from mitigauge.settings.names import AS_IS, DEFAULT, HOST
+from mitigauge.settings.names import AS_IS, DEFAULT, HOST, KERNEL, parts_of
+from mitigauge_agent.loaders.versions import oldest_first
 from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import State
 
@@ -30,6 +31,10 @@ class Measured:
     @property
     def name(self) -> str:
         return self.frozen.name
+
+    @property
+    def kernel(self) -> str | None:
+        return next((state.kernel for state in reversed(self.states) if state), None)
 
 
 def machine_of(run: Run, asked: str | None) -> str:
@@ -52,13 +57,22 @@ def measured_settings(db: Session, run: Run, machine: str) -> list[Measured]:
 
 
 def usual_setting(run: Run, settings: list[Measured]) -> Measured:
-    """The kernel's own choice, else the machine's, else the most protected."""
+    """The kernel's own choice, else the machine's, else the most protected. Of those, the one on the newest kernel."""
+    kernels = oldest_first(each.kernel or "" for each in settings)
 
-    def rank(setting: Measured) -> tuple[bool, bool, int, int, bool]:
+    def rank(setting: Measured) -> tuple[bool, bool, int, int, int, bool]:
         openings = sum(len(each.vectors) for each in setting.exposures) + 1000 * (None in setting.states)
         levels = [(level == "on") != (name == "smt") for name, level in setting.frozen.factors.items()]
         lead = levels.count(True) - levels.count(False)
-        return setting.name != DEFAULT, setting.name != AS_IS, openings, -lead, setting.name != run.baseline
+        parts = [part for part in parts_of(setting.name) if not part.startswith(KERNEL)] or [AS_IS]
+        return (
+            parts != [DEFAULT],
+            parts != [AS_IS],
+            -kernels.index(setting.kernel or ""),
+            openings,
+            -lead,
+            setting.name != run.baseline,
+        )
 
     return min(settings, key=rank)
 

@@ -14,9 +14,15 @@ router = APIRouter(tags=["advice"], dependencies=[Depends(may_read)])
 
 
 @router.get("/runs/{run_id}/advice")
-def read_advice(run_id: uuid.UUID, db: Db, use: Use, machine: str | None = None, workload: str | None = None) -> Advice:
+def read_advice(
+    run_id: uuid.UUID,
+    db: Db,
+    use: Use,
+    machine: str | None = None,
+    workload: Annotated[list[str] | None, Query(description="Repeat for several. If absent, all.")] = None,
+) -> Advice:
     """Each measured setting's cost beside what it leaves exposed, and the one to take for this use."""
-    return advise(db, get_run(db, run_id), use, machine, workload)
+    return advise(db, get_run(db, run_id), use, machine, workload or [])
 
 
 @router.get("/runs/{run_id}/capacity")
@@ -27,7 +33,8 @@ def read_capacity(
     machines: Annotated[int, Query(ge=1, le=MOST_MACHINES)],
     utilisation: Annotated[float, Query(gt=0, le=1, description="At the peak, under the baseline.")],
     mix: Annotated[
-        list[str] | None, Query(description="Shares of CPU time, such as pgbench=70. If absent, equal.")
+        list[str] | None,
+        Query(description="Shares of CPU time, such as pgbench=70. If absent, the applications share equally."),
     ] = None,
     machine: str | None = None,
     baseline: str | None = None,

@@ -6,14 +6,17 @@ from mitigauge.advice.capacity import Range
 from mitigauge.advice.choice import Candidate
 from mitigauge.advice.performance import Performance
 from mitigauge.advice.vectors import Use, Vector
+from mitigauge.answers.model import Answer
 
 MOST_MACHINES = 1_000_000
 
 
 class Advice(BaseModel):
     run_id: uuid.UUID
+    answer: Answer
     machine: str
     workloads: list[str]
+    microbenchmarks: list[str] = Field(description="Those of the workloads that only explain, and decide nothing.")
     use: Use
     needs: list[Vector] = Field(description="The attack vectors that must be closed for this use.")
     reference: str = Field(description="What each setting's performance is against: `default`, if that was measured.")
@@ -23,6 +26,7 @@ class Advice(BaseModel):
     reasons: list[str]
     steps: list[str] = Field(description="How to set what is recommended. Nothing applies it but you.")
     caveats: list[str]
+    limits: list[str] = Field(description="What holds for any advice.")
     settings: list[Candidate]
 
 
@@ -34,6 +38,7 @@ class WorkloadShare(BaseModel):
 
 class Capacity(BaseModel):
     run_id: uuid.UUID
+    answer: Answer
     machine: str
     baseline: str
     setting: str

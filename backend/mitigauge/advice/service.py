@@ -1,19 +1,30 @@
 """Advice from one run. It only reads: nothing here changes a machine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
-from mitigauge.advice.choice import Candidate, choose
+from mitigauge.advice.choice import Candidate, Choice, choose
 from mitigauge.advice.measured import Measured, machine_of, measured_settings, usual_setting
-from mitigauge.advice.performance import Performance, leading, performance_by_setting
+from mitigauge.advice.performance import Measurements, Performance, Publish, mean_by_setting, measurements_of
+from mitigauge.advice.present import changes_from, present_state
 from mitigauge.advice.schemas import Advice
 from mitigauge.advice.vectors import IN_ORDER, NEEDS, Use
+from mitigauge.analysis.setting_names import kernel_in_name
+from mitigauge.answers import phrases
+from mitigauge.answers.answer import answer_with
+from mitigauge.answers.cases import namer
+from mitigauge.answers.caveats import CONFOUNDERS, GAPS
+from mitigauge.answers.marks import Mark, leading
+from mitigauge.answers.model import Caveat
+from mitigauge.answers.text import list_briefly
 from mitigauge.errors import UserError
-from mitigauge.results.comparisons import analysis_of
 from mitigauge.runs.models import Run
 from mitigauge.settings.names import HOST
+from mitigauge_agent.loaders.versions import oldest_first
 from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.protocol import State
 from mitigauge_agent.settings.arguments import mitigation_arguments, spell
 from mitigauge_agent.switches.machine import BOOT, KERNEL
 
@@ -23,38 +34,65 @@ _VERBS = {
     "compiler": "Compile with",
     BOOT: "Boot with",
 }
-_CAVEATS = [
+_LIMITS = [
     "Covered is meant as the kernel means it: by default, SSBD, IBPB and STIBP protect only processes that ask.",
     "This holds for the vulnerabilities known to this kernel and this version of mitigauge, and for these workloads.",
 ]
 
 
-def advise(db: Session, run: Run, use: Use, machine: str | None = None, workload: str | None = None) -> Advice:
+def advise(
+    db: Session, run: Run, use: Use, machine: str | None = None, workloads: Sequence[str] = (), publish: Publish = list
+) -> Advice:
+    """With no workloads, all count."""
     machine = machine_of(run, machine)
     settings = measured_settings(db, run, machine)
     if not settings:
         raise UserError(f"This run has no finished trial on {machine}.")
-    usual = usual_setting(run, settings)
-    comparisons = leading(analysis_of(db, run, usual.name).comparisons, machine)
-    workloads = list(dict.fromkeys(each.workload for each in comparisons))
-    if workload is not None and workload not in workloads:
-        raise UserError(unknown_name("workload", workload, workloads, f" with a comparison on {machine}"))
-    performance = performance_by_setting([each for each in comparisons if workload in (None, each.workload)])
-    reference = candidate_for(usual, None, use)
-    others = [candidate_for(each, performance.get(each.name), use) for each in settings if each is not usual]
+    for name in (name for name in workloads if name not in run.workloads):
+        raise UserError(unknown_name("workload", name, run.workloads, " in this run"))
+    usual, present = usual_setting(run, settings), present_state(db, run, machine, settings)
+    found = measurements_of(db, run, machine, usual.name, workloads)
+    means = mean_by_setting(found.applications)
+
+    def candidate(setting: Measured) -> Candidate:
+        performance = Performance.of(means[setting.name]) if setting.name in means else None
+        own = [each for each in leading(found.marks) if each.setting == setting.name]
+        return replace(candidate_for(setting, performance, use), obstacle=_obstacle(setting, own, settings, present))
+
+    reference, others = candidate(usual), [candidate(each) for each in settings if each is not usual]
     others.sort(key=lambda each: (not each.covers, each.performance is None, -each.ratio))
-    choice = choose(reference, others, use)
+    choice = choose(reference, others, use, not any(each.code in GAPS for each in found.run_caveats))
     chosen = next((each for each in (reference, *others) if each.setting == choice.recommended), None)
+    taken = next((each.states[-1] for each in settings if each.name == choice.recommended), None)
+    changes = changes_from(present, taken) if present and taken else []
+    worse = _worse(found.marks, choice.recommended)
+
+    gain = [_of_applications(means[chosen.setting])] if chosen and chosen.setting in means else []
+    reasons = [*choice.reasons, *gain, *_of_microbenchmarks(found, choice), *changes]
+    steps = list(_steps(chosen)) if chosen else []
+    answer = answer_with(
+        leading(found.marks),
+        publish(found.run_caveats),
+        findings=[_headline(choice, reference, bool(changes), worse)],
+        details=[*reasons, *steps],
+        also=[*([worse[1]] if worse else []), *_about_the_present(present, taken)],
+    )
     return Advice(
         run_id=run.id,
+        answer=answer,
         machine=machine,
-        workloads=[workload] if workload else workloads,
+        workloads=[name for name in run.workloads if not workloads or name in workloads],
+        microbenchmarks=found.microbenchmarks,
         use=use,
         needs=[each for each in IN_ORDER if each in NEEDS[use]],
         reference=usual.name,
-        **vars(choice),
-        steps=list(_steps(chosen)) if chosen else [],
-        caveats=[*_doubts(usual, chosen), *_CAVEATS],
+        cheapest=choice.cheapest,
+        recommended=choice.recommended,
+        headline=answer.headline,
+        reasons=reasons,
+        steps=steps,
+        caveats=[each.message for each in answer.caveats],
+        limits=_LIMITS,
         settings=[reference, *others],
     )
 
@@ -89,20 +127,73 @@ def _instruction(mechanism: str, values: dict[str, str]) -> str:
     return f"On its host: {verb.lower()} {words}." if mechanism.startswith(HOST) else f"{verb} {words}."
 
 
+def _obstacle(
+    setting: Measured, marks: Sequence[Mark], settings: Sequence[Measured], present: State | None
+) -> str | None:
+    if confounder := next((code for each in marks for code in each.caveats if code in CONFOUNDERS), None):
+        return f"{setting.name} cannot be weighed against {marks[0].against}. {CONFOUNDERS[confounder]}"
+    # A setting that picks no kernel goes on holding when the machine is updated.
+    kernels = [
+        *(each.kernel for each in settings),
+        present.kernel if present and kernel_in_name(setting.name) else None,
+    ]
+    if setting.kernel and setting.kernel != oldest_first(filter(None, kernels))[-1]:
+        return f"{setting.name} ran on an older kernel, which lacks later fixes."
+    return None
+
+
+def _headline(choice: Choice, reference: Candidate, is_change: bool, worse: tuple[str, Caveat] | None) -> str:
+    if is_change and choice.recommended == reference.setting:
+        return f"Change to {reference.setting}, which is not what this machine runs now."
+    return choice.headline + (f" But {worse[0]} would get worse." if worse else "")
+
+
+def _worse(marks: Sequence[Mark], setting: str | None) -> tuple[str, Caveat] | None:
+    """Names the metrics that the setting is shown to make worse, secondary ones too, and says by how much."""
+    name = namer(marks)
+    slower = sorted(
+        (each for each in marks if each.setting == setting and each.outcome == "slower"), key=lambda each: each.value
+    )
+    if not slower:
+        return None
+    amounts = list_briefly((f"{name(each)} {phrases.change(each, with_verb=True)}" for each in slower), most=5)
+    return list_briefly(map(name, slower), most=2), Caveat("gets_worse", f"Under {setting}, {amounts}.")
+
+
+def _of_applications(mean: Mark) -> str:
+    if mean.outcome in ("slower", "faster"):
+        return f"For the applications, {phrases.difference(mean, mean.setting, mean.against or '')}."
+    return f"For the applications, {mean.contrast} is {Performance.of(mean).finding}."
+
+
+def _of_microbenchmarks(found: Measurements, choice: Choice) -> Iterator[str]:
+    if not found.microbenchmarks:
+        return
+    own = leading([each for each in found.marks if each.workload in found.microbenchmarks])
+    gains = [each for each in own if each.outcome == "faster"]
+    best = max(gains, key=lambda each: (each.setting == choice.recommended, each.value), default=None)
+    example = f" For {namer(own)(best)}, {phrases.difference(best, best.setting, best.against or '')}." if best else ""
+    yield f"Microbenchmarks ({list_briefly(found.microbenchmarks)}) show where time goes, and decide nothing.{example}"
+    if not found.applications:
+        yield "No application was measured. Measure yours to learn whether a weaker setting is worth anything."
+
+
+def _about_the_present(present: State | None, taken: State | None) -> Iterator[Caveat]:
+    if taken and present is None:
+        yield Caveat("present_state_unknown", "What the machine runs now was not observed, so this may be a change.")
+    elif taken and present and present.kernel != taken.kernel:
+        yield Caveat(
+            "other_kernel", "The machine now runs another kernel than was measured. Keep it, and measure again."
+        )
+
+
 def _steps(chosen: Candidate) -> Iterator[str]:
-    kernel = f"kernel {chosen.kernel}" if chosen.kernel else "the measured kernel"
+    """They name no kernel, since the measured one may be out of date by now."""
     if chosen.arguments is None:
-        yield f"The command line of {kernel} was not recorded, so its arguments are not known."
+        yield "The measured command line was not recorded, so its arguments are not known."
     elif chosen.arguments:
-        yield f"Boot {kernel} with `{chosen.arguments}`, and no other mitigation argument."
+        yield f"Boot with `{chosen.arguments}`, and no other mitigation argument."
     else:
-        yield f"Boot {kernel} with no mitigation argument."
+        yield "Boot with no mitigation argument."
     yield from chosen.other_switches
     yield "Then check with `mitigauge-agent probe` that the state is the measured one: knobs and modules count too."
-
-
-def _doubts(usual: Measured, chosen: Candidate | None) -> Iterator[str]:
-    if chosen and chosen.performance and chosen.performance.single_trial:
-        yield "It rests on a single trial, so its interval may be too narrow. Confirm it with five rounds."
-    if usual.host_unknown:
-        yield "This machine is a guest. What its host leaves open cannot be seen from here."

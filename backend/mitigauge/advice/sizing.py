@@ -1,28 +1,35 @@
 """A fleet's needs under another setting, from one run."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
 from mitigauge.advice.capacity import ASSUMPTIONS, WITH_SMT, Need, Range, need_after
 from mitigauge.advice.measured import machine_of, measured_settings, usual_setting
-from mitigauge.advice.performance import Performance, leading, performance_by_setting
+from mitigauge.advice.performance import Measurements, Performance, Publish, measurements_of
 from mitigauge.advice.schemas import Capacity, WorkloadShare
-from mitigauge.charts.text import count
+from mitigauge.answers.answer import answer_with
+from mitigauge.answers.caveats import concerning
+from mitigauge.answers.marks import Mark, leading
+from mitigauge.answers.means import mean_mark
+from mitigauge.answers.model import Caveat
+from mitigauge.answers.text import count, list_briefly
 from mitigauge.errors import UserError
 from mitigauge.grouping import groups_of
-from mitigauge.results.comparisons import analysis_of
 from mitigauge.runs.models import Run
 from mitigauge_agent.parameters import unknown_name
 
 
-def performance_by_workload(db: Session, run: Run, machine: str, baseline: str, setting: str) -> dict[str, Performance]:
-    comparisons = [
-        each for each in leading(analysis_of(db, run, baseline).comparisons, machine) if each.setting == setting
-    ]
-    by_workload = groups_of(comparisons, lambda each: each.workload)
-    return {own[0].workload: performance_by_setting(own)[setting] for own in by_workload}
+def mean_by_workload(found: Measurements, setting: str) -> dict[str, Mark]:
+    own = leading([each for each in found.marks if each.setting == setting])
+    return {marks[0].workload: mean_mark(marks) for marks in groups_of(own, lambda each: each.workload)}
+
+
+def usual_mix(workloads: Collection[str], microbenchmarks: Sequence[str]) -> dict[str, float]:
+    """The applications share the time equally. A microbenchmark gets a share only where there is nothing else."""
+    has_application = any(name not in microbenchmarks for name in workloads)
+    return {name: 0.0 if has_application and name in microbenchmarks else 1.0 for name in workloads}
 
 
 def read_mix(words: Sequence[str]) -> dict[str, float]:
@@ -53,20 +60,24 @@ def capacity_of(
     mix: Mapping[str, float],
     machine: str | None = None,
     baseline: str | None = None,
+    publish: Publish = list,
 ) -> Capacity:
-    """With no mix, the workloads have equal shares."""
+    """Whatever is missing from a workload that the mix names, or from any if it names none, leaves it incomplete."""
     machine = machine_of(run, machine)
     measured = {each.name: each for each in measured_settings(db, run, machine)}
     for name in filter(None, (setting or " ", baseline)):
         if name not in measured:
             raise UserError(unknown_name("setting", name, measured, f" measured on {machine}"))
     baseline = baseline or usual_setting(run, list(measured.values())).name
-    performance = performance_by_workload(db, run, machine, baseline, setting)
-    if not performance:
+    found = measurements_of(db, run, machine, baseline)
+    means = mean_by_workload(found, setting)
+    if not means:
         raise UserError(f"Nothing on {machine} compares {setting} with {baseline}. Name another setting or baseline.")
-    mix = mix or dict.fromkeys(performance, 1.0)
-    for name in mix.keys() - performance.keys():
-        raise UserError(unknown_name("workload", name, performance, f" measured under both settings on {machine}"))
+    for name in (name for name, share in mix.items() if name not in (means if share else run.workloads)):
+        raise UserError(unknown_name("workload", name, means, f" measured under both settings on {machine}"))
+    run_caveats = concerning(found.run_caveats, settings=(baseline, setting), workloads=list(mix))
+    mix = mix or usual_mix(means, found.microbenchmarks)
+    performance = {name: Performance.of(mark) for name, mark in means.items()}
     if not any(mix.values()):
         raise UserError("Give at least one workload a share above 0.")
     need = need_after(mix, performance, machines, utilisation)
@@ -76,8 +87,17 @@ def capacity_of(
         if share
     ]
     smt = {state.smt for name in (baseline, setting) for state in measured[name].states if state} - {None}
+    needed = f"takes {spell_range(need.machines, _whole)} in place of {count(machines, 'machine')}"
+    answer = answer_with(
+        [means[each.workload] for each in shares],
+        publish(run_caveats),
+        doubts=[f"From {baseline} to {setting}, the same headroom {needed}."],
+        details=list(_details(need, utilisation)),
+        also=list(_of_microbenchmarks([each.workload for each in shares if each.workload in found.microbenchmarks])),
+    )
     return Capacity(
         run_id=run.id,
+        answer=answer,
         machine=machine,
         baseline=baseline,
         setting=setting,
@@ -85,9 +105,8 @@ def capacity_of(
         utilisation_before=utilisation,
         mix=shares,
         **vars(need),
-        headline=f"From {baseline} to {setting}, the same headroom takes {spell_range(need.machines, _whole)} "
-        f"in place of {count(machines, 'machine')}.",
-        details=list(_details(need, utilisation, [each.performance for each in shares])),
+        headline=answer.headline,
+        details=answer.details,
         assumptions=[*ASSUMPTIONS, *[WITH_SMT] * (len(smt) > 1)],
     )
 
@@ -103,14 +122,14 @@ def _whole(number: float) -> str:
     return f"{number:,.0f}"
 
 
-def _details(need: Need, before: float, used: Sequence[Performance]) -> Iterator[str]:
+def _details(need: Need, before: float) -> Iterator[str]:
     after = spell_range(need.utilisation, "{:.1%}".format)
     yield f"On as many machines as now, peak utilisation goes from {before:.1%} to {after}."
     if (need.utilisation.high or need.utilisation.value) > 1:
         yield "Above 100%, they could not carry the peak."
-    if any(each.outcome == "changed nothing" for each in used):
-        yield "The two settings had the same state, so this shows only noise."
-    if any(each.single_trial for each in used):
-        yield "It rests on a single trial, so the ranges may be too narrow."
-    if not all(each.verified for each in used):
-        yield "It rests on trials with no observed state."
+
+
+def _of_microbenchmarks(names: Sequence[str]) -> Iterator[Caveat]:
+    if names:
+        message = f"The mix counts microbenchmarks ({list_briefly(names)}), which overstate what an application sees."
+        yield Caveat("microbenchmarks", message)

@@ -10,13 +10,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from mitigauge.alerts.outbox import raise_alert
-from mitigauge.analysis.changes import Change, Situation, changes_between
 from mitigauge.digests import content_id
 from mitigauge.machines.models import Machine, StoredState
 from mitigauge.machines.service import store_state
 from mitigauge.runs.dispatch import is_held
 from mitigauge.runs.models import Job, Run
 from mitigauge.schedules.triggers import note_change
+from mitigauge.states.changes import Change, Situation, changes_between
 from mitigauge_agent.protocol import State
 
 _STATE = TypeAdapter(State)

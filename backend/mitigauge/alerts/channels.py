@@ -26,7 +26,6 @@ _OPTIONS = {
 # A webhook's headers, query parameters and fields. A + may have been read as a space.
 _WEBHOOK_PREFIXES = ("+", " ", "-", ":")
 _TYPES = {
-    "run-finished": NotifyType.SUCCESS,
     "run-failed": NotifyType.FAILURE,
     "machine-unrestored": NotifyType.FAILURE,
     "test": NotifyType.INFO,
@@ -45,6 +44,8 @@ class Message:
     title: str
     body: str
     link: str
+    # Whether it tells of a run that finished with a complete answer.
+    is_success: bool = False
 
 
 def address_of(url: str) -> str:
@@ -68,7 +69,7 @@ def send(url: str, message: Message) -> str | None:
     result = sender.notify(
         f"{message.body}\n\n{message.link}",
         message.title,
-        _TYPES.get(message.event, NotifyType.WARNING),
+        NotifyType.SUCCESS if message.is_success else _TYPES.get(message.event, NotifyType.WARNING),
         body_format=NotifyFormat.TEXT,
         timeout=TIMEOUT_SECONDS,
         log_level=logging.DEBUG,

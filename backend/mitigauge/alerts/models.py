@@ -38,7 +38,7 @@ class Alert(Base):
     body: Mapped[str]
     # Of the dashboard's page that tells more.
     path: Mapped[str]
-    # The run whose findings its messages quote.
+    # The run whose answer its messages quote.
     run_id: Mapped[uuid.UUID | None] = mapped_column(ForeignKey("runs.id", ondelete="SET NULL"), index=True)
 
     deliveries: Mapped[list["Delivery"]] = relationship(back_populates="alert", order_by="Delivery.id")

@@ -14,7 +14,7 @@ def run_ended(db: Session, run: Run) -> None:
     if run.state == "finished":
         raise_alert(db, "run-finished", f"Run finished: {run.name}", [about, *problems], path, run_id=run.id)
     elif run.state != "cancelled":
-        raise_alert(db, "run-failed", f"Run {run.state}: {run.name}", [about, *problems], path)
+        raise_alert(db, "run-failed", f"Run {run.state}: {run.name}", [about, *problems], path, run_id=run.id)
 
 
 def job_went_silent(db: Session, job: Job) -> None:

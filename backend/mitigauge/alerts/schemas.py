@@ -4,6 +4,7 @@ from typing import Annotated, get_args
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from mitigauge.alerts.models import AlertEvent, DeliveryState, Event
+from mitigauge.answers.model import Answer
 from mitigauge.machines.schemas import Name
 
 Url = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
@@ -53,5 +54,6 @@ class AlertView(BaseModel):
     event: AlertEvent
     title: str
     body: str
+    answer: Answer | None = Field(description="Of the run whose end it tells of.")
     path: str = Field(description="Of the dashboard's page that tells more.")
     deliveries: list[DeliveryView]

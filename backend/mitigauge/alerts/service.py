@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from mitigauge.accounts.models import User
 from mitigauge.accounts.service import audit
+from mitigauge.alerts.messages import content_of
 from mitigauge.alerts.models import Alert, Delivery, Destination
 from mitigauge.alerts.outbox import DELIVER, raise_alert
 from mitigauge.alerts.schemas import AlertView, DeliveryView, DestinationChange, DestinationView, NewDestination
@@ -46,7 +47,7 @@ def send_test(db: Session, destination: Destination, admin: User) -> AlertView:
     lines = [f"{admin.name} is checking that alerts reach {destination.name}."]
     alert_id = raise_alert(db, "test", "A test from mitigauge", lines, "/alerts", only_to=destination)
     _audit(db, admin, "destination.test", destination)
-    return _alert_view(db.get_one(Alert, alert_id))
+    return _alert_view(db, db.get_one(Alert, alert_id))
 
 
 def retry_delivery(db: Session, delivery_id: int, admin: User) -> None:
@@ -72,7 +73,7 @@ def alert_views(db: Session, undelivered: bool, before: int | None, limit: int) 
     query = select(Alert).options(selectinload(Alert.deliveries).joinedload(Delivery.destination))
     query = query.where(Alert.deliveries.any(_UNDELIVERED)) if undelivered else query
     query = query if before is None else query.where(Alert.id < before)
-    return [_alert_view(each) for each in db.scalars(query.order_by(Alert.id.desc()).limit(limit))]
+    return [_alert_view(db, each) for each in db.scalars(query.order_by(Alert.id.desc()).limit(limit))]
 
 
 def _save(db: Session, destination: Destination, given: NewDestination | DestinationChange, base_url: str) -> None:
@@ -96,8 +97,8 @@ def _audit(db: Session, admin: User, action: str, destination: Destination, **mo
     audit(db, admin, action, destination=destination.name, address=destination.address, events=events, **more)
 
 
-def _alert_view(alert: Alert) -> AlertView:
-    own = {name: getattr(alert, name) for name in AlertView.model_fields.keys() - {"deliveries"}}
+def _alert_view(db: Session, alert: Alert) -> AlertView:
+    own = {name: getattr(alert, name) for name in ("id", "at", "event", "path")} | vars(content_of(db, alert))
     return AlertView(**own, deliveries=[_delivery_view(each) for each in alert.deliveries])
 
 

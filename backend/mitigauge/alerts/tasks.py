@@ -1,14 +1,13 @@
 """Sends what is due. However slow the destinations, that takes one of the workers' slots, and locks no row."""
 
 import logging
-import uuid
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from sqlalchemy import func, select
 
 from mitigauge.alerts import deliveries
 from mitigauge.alerts.models import Delivery
-from mitigauge.alerts.outbox import DELIVER, as_body
+from mitigauge.alerts.outbox import DELIVER
 from mitigauge.config import config
 from mitigauge.database import transaction
 from mitigauge.errors import UserError
@@ -48,17 +47,20 @@ def deliver() -> None:
 
 
 def _attempt(delivery_id: int) -> None:
-    from mitigauge.alerts import channels  # keeps Apprise out of the scheduler's process
+    from mitigauge.alerts import channels, messages  # keeps Apprise and numpy out of the scheduler's process
 
     with transaction() as db:
         delivery = db.get(Delivery, delivery_id)
         if delivery is None:
             return
         alert, destination, url = delivery.alert, delivery.destination, delivery.destination.url
-    body = "\n\n".join(filter(None, (alert.body, _findings(alert.run_id) if alert.run_id else "")))
+        content = messages.content_of(db, alert)
+    is_success = alert.event == "run-finished" and content.answer is not None and content.answer.complete
     link = (config().public_url or destination.base_url) + alert.path
     try:
-        problem = channels.send(url, channels.Message(alert.id, alert.event, alert.title, body, link))
+        problem = channels.send(
+            url, channels.Message(alert.id, alert.event, content.title, content.body, link, is_success)
+        )
     except UserError as error:
         problem = str(error)
     except Exception as error:  # its own words may quote the URL
@@ -67,14 +69,3 @@ def _attempt(delivery_id: int) -> None:
         logger.warning("Alert %d did not reach %r: %s", alert.id, destination.name, problem)
     with transaction() as db:
         deliveries.settle(db, delivery_id, problem)
-
-
-def _findings(run_id: uuid.UUID) -> str:
-    from mitigauge.alerts.findings import findings_of  # and numpy
-
-    try:
-        with transaction() as db:
-            return as_body(findings_of(db, run_id))
-    except Exception:
-        logger.exception("The findings of run %s are left out of its alert", run_id)
-        return ""

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from mitigauge.analysis.batch import Batch
+from mitigauge.analysis.facts import ColdFirstSample, Fact, OutlyingTrial
 from mitigauge.analysis.moments import Floats, Groups, Moments
-from mitigauge.analysis.series import name_trials
-from mitigauge_agent.protocol import Caution
+from mitigauge.analysis.series import trials_of
 
 # The level of both tests. With it, about one comparison in a hundred gets a warning about normal noise.
 _FALSE_ALARM = 0.001
@@ -17,7 +17,7 @@ _FALSE_ALARM = 0.001
 _SMALLEST_DEPARTURE = math.log(1.03)
 
 
-def outlying_trials(batch: Batch) -> Iterator[tuple[int, Caution]]:
+def outlying_trials(batch: Batch) -> Iterator[tuple[int, Fact]]:
     """By comparison's position. Tests the trial furthest from its side's mean against the scatter of the others."""
     sides = batch.side_trial_logs
     deviations = batch.trial_logs - sides.mean[batch.by_side.owner]
@@ -31,19 +31,10 @@ def outlying_trials(batch: Batch) -> Iterator[tuple[int, Caution]]:
     variance = np.maximum(squares / np.maximum(freedom, 1), _both_sides(squares) / both_freedom)
     limit = -special.stdtrit(both_freedom, _FALSE_ALARM / sides.n) * np.sqrt(variance * sides.n / others)
     for side in np.flatnonzero((sides.n >= 3) & (np.abs(departure) > np.maximum(limit, _SMALLEST_DEPARTURE))):
-        trial = name_trials([batch.results[furthest[side]]])
-        size = f"{_percent(departure[side])} {'above' if departure[side] > 0 else 'below'}"
-        yield (
-            int(side) // 2,
-            Caution(
-                "outlying_trial",
-                f"One trial ({trial}) lies {size} the others of its setting. It still counts.",
-                "Find out what else the machine did then. If it was disturbed, exclude the trial; if not, add rounds.",
-            ),
-        )
+        yield int(side) // 2, OutlyingTrial(trials_of([batch.results[furthest[side]]]), float(departure[side]))
 
 
-def cold_first_samples(batch: Batch, skip_first: int) -> Iterator[tuple[int, Caution]]:
+def cold_first_samples(batch: Batch, skip_first: int) -> Iterator[tuple[int, Fact]]:
     """By comparison's position. Tests whether a side's first samples are worse than those that follow."""
     eligible = (batch.by_result.sizes >= 3) & np.array([not result.summaries for result in batch.results])
     direction = batch.direction[batch.comparison_of]
@@ -67,24 +58,12 @@ def cold_first_samples(batch: Batch, skip_first: int) -> Iterator[tuple[int, Cau
     cold = usually_worst & (lag > np.maximum(limit, _SMALLEST_DEPARTURE))
     for index in np.unique(np.flatnonzero(cold) // 2).tolist():
         pair = batch.pairs[index]
-        lags = " and ".join(
-            f"{_percent(lag[side])} longer under {series.setting}"
-            for side, series in enumerate((pair.baseline, pair.setting), 2 * index)
-            if cold[side]
-        )
+        both = enumerate((pair.baseline, pair.setting), 2 * index)
         yield (
             index,
-            Caution(
-                "cold_first_sample",
-                f"A trial's first sample took {lags} than the later ones, for the same work.",
-                f"Warm the workload up first, or set those samples aside with --skip-first {skip_first + 1}.",
-            ),
+            ColdFirstSample({series.setting: float(lag[side]) for side, series in both if cold[side]}, skip_first),
         )
 
 
 def _both_sides(values: Floats) -> Floats:
     return np.repeat(values.reshape(-1, 2).sum(axis=1), 2)
-
-
-def _percent(log_ratio: float) -> str:
-    return f"{float(f'{100 * abs(math.expm1(log_ratio)):.2g}'):g}%"

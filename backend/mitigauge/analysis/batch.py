@@ -26,6 +26,8 @@ class Batch:
         self.paired: Flags = np.array([pair.paired for pair in pairs])
         self.single_trial: Flags = np.array([pair.single_trial for pair in pairs])
 
+        self.stalls_hide_noise: Flags = np.array([pair.stalls_hide_noise for pair in pairs])
+
         # Per result.
         self.results = [result for pair in pairs for result in pair.results]
         self.by_side = Groups([len(side) for pair in pairs for side in (pair.baseline_results, pair.setting_results)])

@@ -10,36 +10,31 @@ import numpy as np
 from mitigauge.analysis.anomalies import cold_first_samples, outlying_trials
 from mitigauge.analysis.attribution.explanation import explain
 from mitigauge.analysis.batch import Batch
-from mitigauge.analysis.cautions import cautions_for
+from mitigauge.analysis.doubts import facts_about
 from mitigauge.analysis.estimate import Estimates, alpha_of, estimate
-from mitigauge.analysis.findings import (
-    CHANGED_NOTHING,
-    Interval,
-    describe_inconclusive,
-    describe_remedy,
-    describe_settled,
-)
+from mitigauge.analysis.facts import ChangedNothing, Fact
 from mitigauge.analysis.ministat import run_ministat
 from mitigauge.analysis.model import (
+    MAX_ROUNDS,
     Analysis,
     Comparison,
     Ministat,
     Noise,
     Observation,
     Options,
+    Relation,
     Side,
     Stopping,
     Verdict,
+    metric_of,
 )
-from mitigauge.analysis.moments import Flags, Floats
-from mitigauge.analysis.pairing import Pair, find_pairs, group_by_metric, metric_of
+from mitigauge.analysis.moments import Floats
+from mitigauge.analysis.pairing import Pair, find_pairs, group_by_metric
 from mitigauge.analysis.power import rounds_to_settle
-from mitigauge.analysis.protection import baseline_is_more_protected, changed_nothing
-from mitigauge.analysis.verdict import correct, judge, uncorrected
-from mitigauge_agent.protocol import Caution
+from mitigauge.analysis.protection import changed_nothing, relation_of
+from mitigauge.analysis.verdict import Significance, correct, judge, uncorrected
 
 _DEFAULT_OPTIONS = Options()
-_MOST_ROUNDS = 10**6
 
 
 @dataclass(frozen=True)
@@ -49,10 +44,12 @@ class _Outcomes:
     estimates: Estimates
     sides: list[Side]
     verdicts: list[Verdict]
-    corrected: Flags
+    significance: Significance
+    # What its sides differ in, whether its baseline is the protected one, and whether it changed nothing.
+    relations: list[tuple[Relation, bool, bool]]
     rounds_needed: Floats
     ministat: Sequence[Ministat | None]
-    anomalies: list[list[Caution]]
+    anomalies: list[list[Fact]]
 
 
 def compare(
@@ -63,14 +60,14 @@ def compare(
 ) -> Analysis:
     """Comparisons come in order of first appearance of machine, workload, parameters, metric and setting."""
     options.check()
-    pairs, warnings = find_pairs(observations, baseline, options)
+    pairs, leftovers = find_pairs(observations, baseline, options)
     if not pairs:
-        return Analysis((), warnings)
+        return Analysis((), tuple(leftovers))
     if stopping == "screening" and options.method == "trials":
         pairs = _with_pooled_noise(pairs, observations, options)
     batch = Batch(pairs, options.aggregate)
     outcomes = _compute(batch, options, alpha_of(stopping))
-    return Analysis(tuple(_assemble(batch, outcomes, index, options) for index in range(len(pairs))), warnings)
+    return Analysis(tuple(_assemble(batch, outcomes, index, options) for index in range(len(pairs))), tuple(leftovers))
 
 
 def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation], options: Options) -> list[Pair]:
@@ -81,6 +78,8 @@ def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation
 
 
 def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
+    relations = list(map(_relation, batch.pairs))
+    is_noise = [relation == "control" or unchanged for relation, _, unchanged in relations]
     ministat: Sequence[Ministat | None]
     if options.method == "ministat":
         tests = run_ministat(batch)
@@ -88,14 +87,14 @@ def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
     else:
         estimates = estimate(batch, alpha)
         significance, ministat, margin = (
-            correct(batch.pairs, estimates, alpha),
+            correct(batch.pairs, is_noise, estimates, alpha),
             [None] * len(batch.pairs),
             options.margin,
         )
 
-    anomalies: list[list[Caution]] = [[] for _ in batch.pairs]
-    for index, caution in chain(outlying_trials(batch), cold_first_samples(batch, options.skip_first)):
-        anomalies[index].append(caution)
+    anomalies: list[list[Fact]] = [[] for _ in batch.pairs]
+    for index, fact in chain(outlying_trials(batch), cold_first_samples(batch, options.skip_first)):
+        anomalies[index].append(fact)
 
     # Where samples were tested in place of trials, the median or the best is shown all the same.
     values = estimates.side_values if options.aggregate == "mean" else np.exp(batch.side_trial_logs.mean)
@@ -104,13 +103,19 @@ def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
         estimates=estimates,
         sides=[Side(value, trials, int(samples)) for value, trials, samples in counts],
         verdicts=judge(estimates, significance.significant, margin),
-        corrected=significance.corrected,
+        significance=significance,
+        relations=relations,
         rounds_needed=rounds_to_settle(
             estimates.effect, estimates.round_deviation, significance.family_size, margin or 0.0
         ),
         ministat=ministat,
         anomalies=anomalies,
     )
+
+
+def _relation(pair: Pair) -> tuple[Relation, bool, bool]:
+    relation, baseline_is_protected = relation_of(pair)
+    return relation, baseline_is_protected, relation != "control" and changed_nothing(pair)
 
 
 def _assemble(batch: Batch, outcomes: _Outcomes, index: int, options: Options) -> Comparison:
@@ -122,18 +127,14 @@ def _assemble(batch: Batch, outcomes: _Outcomes, index: int, options: Options) -
 
     ratio = setting.value / baseline.value if reference.better == "higher" else baseline.value / setting.value
     interval = _interval(estimates, index)
-    turned = baseline_is_more_protected(pair)
-    cost_interval = (1 / interval[1], 1 / interval[0]) if interval and turned else interval
-
-    rounds, unchanged = None, changed_nothing(pair)
-    if unchanged:
-        verdict, finding = "inconclusive", CHANGED_NOTHING
-    elif verdict == "inconclusive":
-        if testable and not limiting_step and outcomes.rounds_needed[index] <= _MOST_ROUNDS:
-            rounds = _roughly(max(int(outcomes.rounds_needed[index]), min(baseline.trials, setting.trials) + 1))
-        finding = describe_inconclusive(cost_interval, turned, describe_remedy(testable, limiting_step > 0, rounds))
-    else:
-        finding = describe_settled(verdict, interval, options.margin)
+    relation, baseline_is_protected, unchanged = outcomes.relations[index]
+    rounds = None
+    if unchanged or (pair.stalled and verdict == "equivalent"):
+        verdict = "inconclusive"
+    elif verdict == "inconclusive" and testable and not limiting_step:
+        needed = max(outcomes.rounds_needed[index], min(baseline.trials, setting.trials) + 1)
+        rounds = _roughly(int(needed)) if needed <= MAX_ROUNDS else None
+    facts: list[Fact] = [ChangedNothing(pair.setting.setting, pair.baseline.setting)] if unchanged else []
 
     return Comparison(
         machine=reference.machine,
@@ -149,22 +150,22 @@ def _assemble(batch: Batch, outcomes: _Outcomes, index: int, options: Options) -
         ci_low=interval[0] if interval else None,
         ci_high=interval[1] if interval else None,
         verdict=verdict,
-        finding=finding,
-        cost=1 / ratio if turned else ratio,
-        cost_low=cost_interval[0] if cost_interval else None,
-        cost_high=cost_interval[1] if cost_interval else None,
+        relation=relation,
+        baseline_is_protected=baseline_is_protected,
+        margin=options.margin,
+        widening=float(outcomes.significance.widening[index]),
         p_value=float(estimates.p_value[index]) if testable else None,
-        corrected=bool(outcomes.corrected[index]),
+        corrected=bool(outcomes.significance.corrected[index]),
         paired=pair.paired,
         verified=all(each.vulnerabilities is not None for result in pair.results for each in result.observations),
         noise=None if pair.single_trial else _noise(batch, estimates, index),
         rounds_to_settle=rounds,
         baseline_side=baseline,
         setting_side=setting,
-        warnings=(*cautions_for(pair, options, testable, limiting_step), *outcomes.anomalies[index]),
+        facts=(*facts, *facts_about(pair, options, testable, limiting_step), *outcomes.anomalies[index]),
         ministat=outcomes.ministat[index],
         changed_nothing=unchanged,
-        baseline_is_protected=turned,
+        timer_limited=limiting_step > 0,
         by_round=_by_round(batch, index) if pair.paired and not (limiting_step or pair.pooled_noise) else {},
         pooled_noise=pair.pooled_noise is not None,
     )
@@ -183,7 +184,7 @@ def _roughly(rounds: int) -> int:
     return math.ceil(rounds / step) * step
 
 
-def _interval(estimates: Estimates, index: int) -> Interval | None:
+def _interval(estimates: Estimates, index: int) -> tuple[float, float] | None:
     low, high = float(estimates.low[index]), float(estimates.high[index])
     return (low, high) if estimates.testable[index] and math.isfinite(low) and math.isfinite(high) else None
 

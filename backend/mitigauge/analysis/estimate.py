@@ -33,6 +33,7 @@ class Estimates:
     low: Floats
     high: Floats
     p_value: Floats
+    freedom: Floats
     # The standard deviation that one more round's difference would have.
     round_deviation: Floats
     # Where the standard error was raised to the timer's step, that step; else 0.
@@ -66,6 +67,8 @@ def estimate(batch: Batch, alpha: float = ALPHA) -> Estimates:
             error[index] = pair.pooled_noise.deviation * math.sqrt(1 / baseline.n[index] + 1 / setting.n[index])
             freedom[index], testable[index] = max(pair.pooled_noise.freedom, 1), pair.pooled_noise.freedom > 0
 
+    testable &= ~batch.stalls_hide_noise
+
     # Summaries whose means agree still state a scatter, and the means are known no better than it allows.
     agreeing = (error < NO_SCATTER) & _states_scatter(batch)
     sample_error, _ = _welch(batch.side_sample_logs[BASELINES], batch.side_sample_logs[SETTINGS])
@@ -84,6 +87,7 @@ def estimate(batch: Batch, alpha: float = ALPHA) -> Estimates:
         low=np.exp(np.maximum(effect - reach, -LARGEST_LOG)),
         high=np.exp(np.minimum(effect + reach, LARGEST_LOG)),
         p_value=2 * special.stdtr(freedom, -np.abs(effect) / error),
+        freedom=freedom,
         round_deviation=round_deviation,
         limiting_step=limiting_step,
     )

@@ -8,7 +8,7 @@ from scipy import special
 
 from mitigauge.analysis.batch import read_samples
 from mitigauge.analysis.estimate import ALPHA, LARGEST_LOG
-from mitigauge.analysis.model import Comparison, Level, Observation
+from mitigauge.analysis.model import ComparisonFigures, Level, Observation
 from mitigauge.analysis.moments import Groups, Moments
 from mitigauge.analysis.pairing import group_by_metric
 from mitigauge.analysis.series import Series, read_series
@@ -36,7 +36,7 @@ def levels_of(observations: Sequence[Observation], skip_first: int = 0) -> list[
     ]
 
 
-def scale_of(case: Observation | Comparison) -> tuple[str, Better]:
+def scale_of(case: Observation | ComparisonFigures) -> tuple[str, Better]:
     """Equal for values that can be converted into each other."""
     return normalise(case.unit)[0], case.better
 
@@ -53,6 +53,8 @@ def _level(reference: Observation, series: Series, mean: float, reach: float | N
     counted = [each for result in series.usable for each in result.observations]
     in_its_unit = [each for each in counted if each.unit == reference.unit] or [reference]
     latest = max(reversed(in_its_unit), key=lambda each: each.measured_at.timestamp() if each.measured_at else 0)
+    if any(result.stalls and (result not in series.usable or len(series.usable) == 1) for result in series.results):
+        reach = None
     if reach is not None:
         step = max(result.resolution for result in series.usable)
         # Values that tie are known no better than the timer's step.
@@ -64,4 +66,5 @@ def _level(reference: Observation, series: Series, mean: float, reach: float | N
         high=None if reach is None else math.exp(min(mean + reach, LARGEST_LOG)),
         trials=len(series.usable),
         verified=all(each.vulnerabilities is not None for each in counted),
+        stalled=any(result.stalls for result in series.results),
     )

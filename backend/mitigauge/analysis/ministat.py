@@ -26,7 +26,7 @@ class MinistatTests:
 def run_ministat(batch: Batch) -> MinistatTests:
     sides = batch.samples.pooled(batch.by_result).pooled(batch.by_side)
     baseline, setting = sides[BASELINES], sides[SETTINGS]
-    testable = np.minimum(baseline.n, setting.n) >= FEWEST_SAMPLES
+    testable = (np.minimum(baseline.n, setting.n) >= FEWEST_SAMPLES) & ~batch.stalls_hide_noise
 
     freedom = np.maximum(baseline.n + setting.n - 2, 1)
     t = np.where(freedom > _TABLE_ROWS, _NORMAL_QUANTILE, np.round(special.stdtrit(freedom, 1 - ALPHA / 2), 3))
@@ -53,6 +53,7 @@ def run_ministat(batch: Batch) -> MinistatTests:
             low=np.where(batch.direction > 0, smallest, 1 / largest),
             high=np.where(batch.direction > 0, largest, 1 / smallest),
             p_value=_p_values(difference, pooled_s * size_factor, freedom),
+            freedom=freedom,
             round_deviation=np.sqrt(relative_variance[BASELINES] + relative_variance[SETTINGS]),
             limiting_step=np.zeros_like(quotient),
         ),

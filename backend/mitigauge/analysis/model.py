@@ -1,16 +1,19 @@
 """What the statistics take and give."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Literal
+from datetime import date, datetime
+from typing import Literal, Protocol
 
+from mitigauge.analysis.facts import Fact, Leftover
 from mitigauge.errors import UserError
 from mitigauge_agent.protocol import Better, Caution, Params, Status
 
 # Stored comparisons and points are keyed by this. Raise it with any change to what the statistics give.
-ANALYSIS_VERSION: int = 4
+ANALYSIS_VERSION: int = 5
+# The most that a run may have.
+MAX_ROUNDS = 200
 
 Aggregate = Literal["mean", "median", "best"]
 Method = Literal["trials", "ministat"]
@@ -19,11 +22,9 @@ Stopping = Literal["fixed", "until", "screening"]
 Verdict = Literal["slower", "faster", "equivalent", "inconclusive"]
 # What stands where a verdict would: a setting that changed nothing has none.
 Outcome = Literal["slower", "faster", "equivalent", "inconclusive", "changed nothing"]
-
-
-def turned(outcome: Outcome) -> Outcome:
-    """As seen from the other side."""
-    return "faster" if outcome == "slower" else "slower" if outcome == "faster" else outcome
+# What two sides differ in. Only a cost has a more protected side. Sides that are alike differ in something that
+# protects nothing, such as PCID. The control is one setting measured twice.
+Relation = Literal["cost", "kernels", "alike", "control", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,12 @@ class Observation:
     # Equal where all that a setting can change was observed to be equal. None where not all of it was observed.
     in_force: str | None = None
     host_unknown: bool = False
-    # For history. No comparison depends on these.
+    # Whether the user said that its setting is the protected one.
+    said_protected: bool = False
+    # None for an import that gives no date.
     measured_at: datetime | None = None
+    # Where an import holds its metric for several dates, the one that it belongs to.
+    occasion: date | None = None
     state_id: uuid.UUID | None = None
     # Those factors that the state shows to be on or off.
     observed_levels: Mapping[str, str] = field(default_factory=dict)
@@ -105,6 +110,7 @@ class Level:
     high: float | None
     trials: int
     verified: bool
+    stalled: bool
 
 
 @dataclass(frozen=True)
@@ -126,7 +132,9 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparisonFigures:
+    """The numbers of one setting against the baseline."""
+
     machine: str
     workload: str
     params: Params
@@ -141,12 +149,12 @@ class Comparison:
     ci_low: float | None
     ci_high: float | None
     verdict: Verdict
-    # The verdict in words, with its bound and, if inconclusive, the rounds that would settle it.
-    finding: str
-    # The ratio, turned so that the more protected side is compared with the less protected.
-    cost: float
-    cost_low: float | None
-    cost_high: float | None
+    relation: Relation
+    baseline_is_protected: bool
+    # How small a difference counted as equivalent.
+    margin: float
+    # By how much the interval's reach must grow to allow for all the settings that the baseline is compared with.
+    widening: float
     p_value: float | None
     # Whether the verdict allows for the other primary metrics of its family.
     corrected: bool
@@ -155,19 +163,19 @@ class Comparison:
     verified: bool
     # Standard deviation between trials of the logarithm of one trial's value; None if a side has a single trial.
     noise: float | None
+    # None unless a run may have that many rounds.
     rounds_to_settle: int | None
     baseline_side: Side
     setting_side: Side
-    warnings: tuple[Caution, ...]
-    ministat: Ministat | None = None
+    ministat: Ministat | None
     # The two sides had the same state, so the ratio says nothing of what the mitigation costs.
-    changed_nothing: bool = False
-    # Whether `cost` is the reciprocal of `ratio`.
-    baseline_is_protected: bool = False
+    changed_nothing: bool
     # Each round's own ratio. Empty unless the interval comes from just these.
-    by_round: dict[int, float] = field(default_factory=dict)
+    by_round: dict[int, float]
+    # Whether a coarse timer, and not the noise, decides the interval's width.
+    timer_limited: bool
     # Whether the noise is that of all of a screening's trials, so that one trial a side is enough.
-    pooled_noise: bool = False
+    pooled_noise: bool
 
     @property
     def outcome(self) -> Outcome:
@@ -179,7 +187,32 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Comparison(ComparisonFigures):
+    facts: tuple[Fact, ...]
+
+
+@dataclass(frozen=True)
 class Analysis:
     comparisons: tuple[Comparison, ...]
-    # About results that gave no comparison: no counterpart, no usable sample, another unit.
-    warnings: tuple[Caution, ...]
+    leftovers: tuple[Leftover, ...]
+
+
+class OfMetric(Protocol):
+    @property
+    def machine(self) -> str: ...
+    @property
+    def workload(self) -> str: ...
+    @property
+    def params(self) -> Params: ...
+    @property
+    def metric(self) -> str: ...
+
+
+def metric_of(case: OfMetric) -> Hashable:
+    """Equal for figures of the same machine, workload, parameters and metric."""
+    return case.machine, case.workload, params_identity(case.params), case.metric
+
+
+def params_identity(params: Params) -> Hashable:
+    # Python holds True and 1 to be equal; as parameters they are not.
+    return frozenset((name, value, isinstance(value, bool)) for name, value in params.items())

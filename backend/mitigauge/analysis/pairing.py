@@ -1,18 +1,12 @@
 """Decides what is compared with what, and which trials take part."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
 
-from mitigauge.analysis.model import Comparison, Noise, Observation, Options
+from mitigauge.analysis.facts import Leftover, LeftoverCause
+from mitigauge.analysis.model import Noise, Observation, Options, params_identity
 from mitigauge.analysis.series import Result, Series, read_series
-from mitigauge_agent.protocol import Caution, Params
-
-_CASES_NAMED = 3
-_ADVICE = {
-    "no_counterpart": "Measure both settings with the same workload and parameters, or choose another baseline.",
-    "differing_unit": "Give both settings the same unit and direction, or give the metrics different names.",
-    "invalid_samples": "Only positive, finite values make a ratio. Look at the workload's output for a failure.",
-}
+from mitigauge_agent.protocol import Better
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +23,10 @@ class Pair:
     paired: bool
     # In a screening, that of all of the metric's trials.
     pooled_noise: Noise | None = None
+    # Whether any sample of a throughput was zero.
+    stalled: bool = False
+    # Whether the test would run on values that a stall is missing from, so that its interval would be too narrow.
+    stalls_hide_noise: bool = False
 
     @property
     def single_trial(self) -> bool:
@@ -39,53 +37,30 @@ class Pair:
         return self.baseline_results + self.setting_results
 
 
-@dataclass
-class _Leftovers:
-    """Results that give no comparison, gathered so that 22 queries with one fault make one warning."""
-
-    cases: dict[tuple[str, str, str, str], dict[str, None]] = field(default_factory=dict)
-
-    def add(self, code: str, reference: Observation, problem: str) -> None:
-        case = " ".join([reference.metric, *(f"{name}={value}" for name, value in reference.params.items())])
-        self.cases.setdefault((code, reference.machine, reference.workload, problem), {})[case] = None
-
-    def cautions(self) -> Iterator[Caution]:
-        for (code, machine, workload, problem), cases in self.cases.items():
-            named = "; ".join(list(cases)[:_CASES_NAMED])
-            more = f"; and {len(cases) - _CASES_NAMED} more" if len(cases) > _CASES_NAMED else ""
-            yield Caution(code, f"{workload} on {machine} ({named}{more}): {problem}.", _ADVICE[code])
-
-
 def find_pairs(
     observations: Sequence[Observation], baseline: str, options: Options
-) -> tuple[list[Pair], tuple[Caution, ...]]:
-    pairs = []
-    leftovers = _Leftovers()
+) -> tuple[list[Pair], list[Leftover]]:
+    """Also lists what gives no comparison. Each case is expected under every setting that its machine has."""
+    settings: dict[str, dict[str, None]] = {}
+    for observation in observations:
+        settings.setdefault(observation.machine, {baseline: None})[observation.setting] = None
+    # One that has only the baseline lacks all the others.
+    everywhere = dict.fromkeys(name for own in settings.values() for name in own)
+    settings = {machine: own if len(own) > 1 else everywhere for machine, own in settings.items()}
+
+    pairs, leftovers = [], []
     for by_setting in group_by_metric(observations):
-        if baseline not in by_setting:
-            problem = f"the baseline, {baseline}, has no result to compare with {', '.join(by_setting)}"
-            leftovers.add("no_counterpart", next(iter(by_setting.values()))[0], problem)
-            continue
-        reference = by_setting[baseline][0]
-        if len(by_setting) == 1:
-            leftovers.add("no_counterpart", reference, f"only the baseline, {baseline}, has a result")
+        reference = (by_setting.get(baseline) or next(iter(by_setting.values())))[0]
+        absent = [name for name in settings[reference.machine] if name not in by_setting]
+        leftovers += [_leftover("no_result", reference, name) for name in absent]
+        if baseline in absent:
             continue
         series = {name: read_series(members, reference, options.skip_first) for name, members in by_setting.items()}
         for each in series.values():
-            _report_unusable(each, reference, leftovers)
+            leftovers += _unusable(each, reference)
             if each.setting != baseline and each.usable and series[baseline].usable:
                 pairs.append(_pair(reference, series[baseline], each, options))
-    return pairs, tuple(leftovers.cautions())
-
-
-def unusable_results(metrics: Iterable[dict[str, list[Observation]]], skip_first: int) -> Iterator[Caution]:
-    """Against each metric's first setting."""
-    leftovers = _Leftovers()
-    for by_setting in metrics:
-        reference = next(iter(by_setting.values()))[0]
-        for members in by_setting.values():
-            _report_unusable(read_series(members, reference, skip_first), reference, leftovers)
-    return leftovers.cautions()
+    return pairs, leftovers
 
 
 def group_by_metric(observations: Sequence[Observation]) -> Iterator[dict[str, list[Observation]]]:
@@ -93,7 +68,7 @@ def group_by_metric(observations: Sequence[Observation]) -> Iterator[dict[str, l
     tree: dict[str, dict[str, dict[Hashable, dict[str, dict[str, list[Observation]]]]]] = {}
     setting_order: dict[str, int] = {}
     for observation in observations:
-        params = _identity(observation.params)
+        params = params_identity(observation.params)
         metrics = tree.setdefault(observation.machine, {}).setdefault(observation.workload, {}).setdefault(params, {})
         metrics.setdefault(observation.metric, {}).setdefault(observation.setting, []).append(observation)
         setting_order.setdefault(observation.setting, len(setting_order))
@@ -104,39 +79,32 @@ def group_by_metric(observations: Sequence[Observation]) -> Iterator[dict[str, l
                     yield {name: by_setting[name] for name in sorted(by_setting, key=setting_order.__getitem__)}
 
 
-def metric_of(case: Observation | Comparison) -> Hashable:
-    return case.machine, case.workload, _identity(case.params), case.metric
+def _leftover(
+    cause: LeftoverCause, case: Observation, setting: str, *scales: tuple[str, Better], is_compared: bool = False
+) -> Leftover:
+    where = (case.machine, setting, case.workload, dict(case.params), case.metric)
+    return Leftover(cause, *where, case.primary, scales, is_compared)
 
 
-def _identity(params: Params) -> Hashable:
-    # Python holds True and 1 to be equal; as parameters they are not.
-    return frozenset((name, value, isinstance(value, bool)) for name, value in params.items())
-
-
-def _report_unusable(series: Series, reference: Observation, leftovers: _Leftovers) -> None:
-    for observation in series.unlike:
-        problem = f"{series.setting} has results in {_scale(observation)}, not {_scale(reference)}; they are left out"
-        leftovers.add("differing_unit", reference, problem)
+def _unusable(series: Series, reference: Observation) -> Iterator[Leftover]:
+    for scale in dict.fromkeys((each.unit, each.better) for each in series.unlike):
+        scales = (scale, (reference.unit, reference.better))
+        yield _leftover("differing_unit", reference, series.setting, *scales, is_compared=bool(series.usable))
     if series.results and not series.usable:
-        leftovers.add("invalid_samples", reference, f"{series.setting} has no usable sample")
-
-
-def _scale(observation: Observation) -> str:
-    return f"{observation.unit or 'no unit'} ({observation.better} is better)"
+        stalled = all(result.stalls and not result.invalid for result in series.results)
+        yield _leftover("only_zeros" if stalled else "no_usable_sample", reference, series.setting)
 
 
 def _pair(reference: Observation, baseline: Series, setting: Series, options: Options) -> Pair:
     shared = {result.round for result in baseline.usable} & {result.round for result in setting.usable}
     shared.discard(None)
+    stalled = [result for result in (*baseline.results, *setting.results) if result.stalls]
+    trials = min(len(baseline.usable), len(setting.usable))
+    by_sample = trials == 1 or options.method == "ministat"
+    hidden = any(by_sample or not (result.samples or result.summaries) for result in stalled)
     # Pairing cancels drift, which is worth a few trials but not most of them.
-    mostly_shared = len(shared) >= 2 and 2 * len(shared) > min(len(baseline.usable), len(setting.usable))
-    if options.method == "ministat" or not mostly_shared:
-        return Pair(reference, baseline, setting, baseline.usable, setting.usable, paired=False)
-    return Pair(
-        reference,
-        baseline,
-        setting,
-        [result for result in baseline.usable if result.round in shared],
-        [result for result in setting.usable if result.round in shared],
-        paired=True,
+    paired = len(shared) >= 2 and 2 * len(shared) > trials and options.method == "trials" and not hidden
+    first, second = (
+        [each for each in side.usable if not paired or each.round in shared] for side in (baseline, setting)
     )
+    return Pair(reference, baseline, setting, first, second, paired, stalled=bool(stalled), stalls_hide_noise=hidden)

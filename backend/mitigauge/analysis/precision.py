@@ -6,19 +6,18 @@ from collections.abc import Sequence
 from scipy import special
 
 from mitigauge.analysis.estimate import STAGED_ALPHA
-from mitigauge.analysis.model import Comparison
+from mitigauge.analysis.model import ComparisonFigures
 
 # With fewer, the noise is too often underestimated, and the run would stop on that.
 FIRST_ROUNDS = 4
 
 
-def widest_reach(comparisons: Sequence[Comparison]) -> float | None:
+def widest_reach(comparisons: Sequence[ComparisonFigures]) -> float | None:
     """Half of the widest interval that more rounds would narrow, as a fraction. None if there is no such interval."""
     reaches = [
         math.sqrt(each.ci_high / each.ci_low) - 1
         for each in comparisons
-        if each.primary and each.ci_low and each.ci_high and not each.changed_nothing
-        if all(caution.code != "coarse_timer" for caution in each.warnings)
+        if each.primary and each.ci_low and each.ci_high and not each.changed_nothing and not each.timer_limited
     ]
     return max(reaches, default=None)
 

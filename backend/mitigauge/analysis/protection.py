@@ -1,65 +1,107 @@
-"""Which side of a comparison is the more protected, if they differ at all."""
+"""Says what the two sides of a comparison differ in, and which is the more protected. It never guesses."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
-from mitigauge.analysis.model import Observation
+from mitigauge.analysis.model import Observation, Relation
 from mitigauge.analysis.pairing import Pair
-from mitigauge.analysis.series import Result
+from mitigauge.analysis.setting_names import ALL, kernel_in_name, levels_in_name
 
 _LEVELS = {"on": 1, "off": -1}
 # Sibling threads are a way in, so smt protects when off. pcid only makes page-table isolation cheaper.
 _FACTOR_SIGNS = {"smt": -1, "pcid": 0}
 _STATUS_RANKS = {"vulnerable": 0, "partial": 1, "mitigated": 2}
+_HOST = "host."
 # It is meant to change nothing, and so to show the noise.
-_CONTROL = "as-is-again"
-# All of the kernel's mitigations, and none.
-WHOLE_COST = ("default", "off")
+CONTROL = "as-is-again"
 
 
-def baseline_is_more_protected(pair: Pair) -> bool:
-    """By factor levels, else by observed states, else only if their names are those of `WHOLE_COST`."""
-    order = _order_by_factors(_factors(pair.baseline_results), _factors(pair.setting_results))
-    order = order or _order_by_states(_ranks(pair.baseline_results), _ranks(pair.setting_results))
-    return order > 0 if order else (pair.baseline.setting, pair.setting.setting) == WHOLE_COST
+def relation_of(pair: Pair) -> tuple[Relation, bool]:
+    """Also says whether the baseline is the more protected side.
+
+    The order comes from what the user said, else from the observed states, else the factor levels, else the names.
+    """
+    baseline, setting = (_witness(side[0].observations) for side in (pair.baseline_results, pair.setting_results))
+    if {baseline.setting, setting.setting} == {"as-is", CONTROL} or setting.setting == CONTROL:
+        return "control", False
+    if baseline.said_protected != setting.said_protected:
+        return "cost", baseline.said_protected
+
+    declared = [
+        (_levels(baseline), _levels(setting)),
+        (levels_in_name(baseline.setting, baseline.workload), levels_in_name(setting.setting, setting.workload)),
+    ]
+    leads = [_factor_leads(*levels) for levels in declared]
+    # A newer kernel often mitigates more, but it differs in much else too.
+    if _kernels_differ(baseline, setting) and not any(map(any, leads)):
+        return "kernels", False
+    observed = _state_leads(baseline, setting)
+    for evidence in (observed, *leads):
+        if order := _agreed_sign(evidence):
+            return "cost", order > 0
+        if evidence is not observed and any(evidence):
+            return "unknown", False
+    differ_in_pcid = any(ours.get("pcid") != theirs.get("pcid") for ours, theirs in declared)
+    return "alike" if differ_in_pcid and not any(observed) else "unknown", False
 
 
 def breadth(protected: Observation, exposed: Observation) -> tuple[int, int]:
     """How many mitigations one side has over the other; then, to break ties, how many of its factors are on."""
-    ours, theirs = (_levels([each]) for each in (protected, exposed))
-    factors = sum(each > 0 for each in _factor_leads(ours, theirs))
-    more, less = (_status_ranks(each.vulnerabilities or {}) for each in (protected, exposed))
-    states = sum(more[name] > less[name] for name in more.keys() & less.keys())
+    ours = _levels(protected)
+    factors = sum(each > 0 for each in _factor_leads(ours, _levels(exposed)))
+    states = sum(each > 0 for each in _status_leads(protected, exposed))
     return max(factors, states), list(ours.values()).count("on")
 
 
-def is_control(baseline: str, setting: str) -> bool:
-    """Whether the two are the same setting, measured twice to show the noise."""
-    return {baseline, setting} == {"as-is", _CONTROL} or setting == _CONTROL
-
-
 def changed_nothing(pair: Pair) -> bool:
+    """Whether both sides were observed to have all the same switches in force."""
     baseline, setting = (
         {each.in_force for result in side for each in result.observations}
         for side in (pair.baseline_results, pair.setting_results)
     )
-    return baseline == setting and None not in baseline and not is_control(pair.baseline.setting, pair.setting.setting)
+    return baseline == setting and None not in baseline
 
 
-def _order_by_factors(baseline: Mapping[str, str], setting: Mapping[str, str]) -> int:
-    return _agreed_sign(_factor_leads(baseline, setting))
+def _witness(observations: list[Observation]) -> Observation:
+    """A setting's trials share one state, since a mismatch voids a trial."""
+    return next((each for each in observations if each.vulnerabilities), observations[0])
 
 
-def _factor_leads(baseline: Mapping[str, str], setting: Mapping[str, str]) -> Iterable[int]:
-    # A factor that one side leaves alone lies between off and on.
-    return (
-        _FACTOR_SIGNS.get(name.removeprefix("host."), 1)
-        * (_LEVELS.get(baseline.get(name, ""), 0) - _LEVELS.get(setting.get(name, ""), 0))
-        for name in baseline.keys() | setting.keys()
-    )
+def _kernels_differ(baseline: Observation, setting: Observation) -> bool:
+    kernels = {each.circumstances.get("kernel") for each in (baseline, setting)}
+    if None not in kernels and len(kernels) > 1:
+        return True
+    named = {kernel_in_name(each.setting) for each in (baseline, setting)}
+    return len(named) > 1 and (None not in named or None in kernels)
 
 
-def _order_by_states(baseline: Mapping[str, int], setting: Mapping[str, int]) -> int:
-    return _agreed_sign(baseline[name] - setting[name] for name in baseline.keys() & setting.keys())
+def _state_leads(baseline: Observation, setting: Observation) -> list[int]:
+    shared = baseline.observed_levels.keys() & setting.observed_levels.keys()
+    ours, theirs = ({name: each.observed_levels[name] for name in shared} for each in (baseline, setting))
+    return [*_status_leads(baseline, setting), *_factor_leads(ours, theirs)]
+
+
+def _status_leads(first: Observation, second: Observation) -> list[int]:
+    ours, theirs = first.vulnerabilities or {}, second.vulnerabilities or {}
+    return [
+        _STATUS_RANKS[status] - _STATUS_RANKS[theirs[name]]
+        for name, status in ours.items()
+        if status in _STATUS_RANKS and theirs.get(name) in _STATUS_RANKS
+    ]
+
+
+def _factor_leads(first: Mapping[str, str], second: Mapping[str, str]) -> list[int]:
+    """For each factor, by how much the first side is the more protected."""
+    return [
+        _FACTOR_SIGNS.get(name.removeprefix(_HOST), 1) * (_rank(name, first) - _rank(name, second))
+        for name in first.keys() | second.keys()
+    ]
+
+
+def _rank(factor: str, levels: Mapping[str, str]) -> int:
+    """A factor that a side leaves alone follows its level for all mitigations, or else lies between off and on."""
+    if factor in levels or factor.removeprefix(_HOST) in _FACTOR_SIGNS:
+        return _LEVELS.get(levels.get(factor, ""), 0)
+    return _LEVELS.get(levels.get(_HOST + ALL if factor.startswith(_HOST) else ALL, ""), 0)
 
 
 def _agreed_sign(differences: Iterable[int]) -> int:
@@ -67,19 +109,5 @@ def _agreed_sign(differences: Iterable[int]) -> int:
     return sum({1 if difference > 0 else -1 for difference in differences if difference})
 
 
-def _factors(results: Sequence[Result]) -> dict[str, str]:
-    return _levels(each for result in results for each in result.observations)
-
-
-def _levels(observations: Iterable[Observation]) -> dict[str, str]:
-    return {name.casefold(): level.casefold() for each in observations for name, level in each.factors.items()}
-
-
-def _ranks(results: Sequence[Result]) -> dict[str, int]:
-    """By the first state observed: a setting's trials share one, since a mismatch voids a trial."""
-    states = (each.vulnerabilities for result in results for each in result.observations if each.vulnerabilities)
-    return _status_ranks(next(states, {}))
-
-
-def _status_ranks(statuses: Mapping[str, str]) -> dict[str, int]:
-    return {name: _STATUS_RANKS[status] for name, status in statuses.items() if status in _STATUS_RANKS}
+def _levels(observation: Observation) -> dict[str, str]:
+    return {name.casefold(): level.casefold() for name, level in observation.factors.items()}

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from mitigauge.analysis.attribution.model import Attribution
+from mitigauge.analysis.attribution.model import Effect
 
 MOST_STAGES = 3
 MOST_FACTORS = 16
@@ -18,6 +19,19 @@ _USUAL_TRIALS = 8
 _LEAST_BOOT_LIMIT = 32
 # With more, a design of the usual size cannot tell one interaction from another.
 _MOST_FULLY_CROSSED = 3
+
+
+class Screened(Protocol):
+    """One metric's attribution."""
+
+    @property
+    def primary(self) -> bool: ...
+    @property
+    def effects(self) -> Sequence[Effect]: ...
+    @property
+    def unplaced_interactions(self) -> list[list[list[str]]]: ...
+    @property
+    def suspected_interactions(self) -> list[list[str]]: ...
 
 
 @dataclass(frozen=True)
@@ -61,7 +75,7 @@ def most_further_trials(switches: Sequence[str]) -> int:
     return most([first_stage(switches).trials])
 
 
-def open_factors(attributions: Sequence[Attribution], smallest_cost: float = SMALLEST_COST) -> list[str]:
+def open_factors(attributions: Sequence[Screened], smallest_cost: float = SMALLEST_COST) -> list[str]:
     """Those that may cost enough to matter, and have no verdict yet. The likeliest come first."""
     primary = [each for each in attributions if each.primary]
     doubts = sorted(doubt for each in primary for doubt in _doubts(each, smallest_cost))
@@ -70,7 +84,7 @@ def open_factors(attributions: Sequence[Attribution], smallest_cost: float = SMA
     return factors[:_MOST_FULLY_CROSSED] if paired else factors
 
 
-def _doubts(attribution: Attribution, smallest_cost: float) -> Iterator[tuple[float, str]]:
+def _doubts(attribution: Screened, smallest_cost: float) -> Iterator[tuple[float, str]]:
     effects = [each for each in attribution.effects if each.kind != "interaction"]
     largest = min((each.ratio for each in effects if each.verdict == "slower"), default=1.0)
     matters = min(1 - smallest_cost, largest**_SMALLEST_SHARE)
@@ -79,7 +93,7 @@ def _doubts(attribution: Attribution, smallest_cost: float) -> Iterator[tuple[fl
             yield from ((each.ratio, factor) for factor in each.factors)
 
 
-def _doubtful_pairs(attribution: Attribution) -> list[list[str]]:
+def _doubtful_pairs(attribution: Screened) -> list[list[str]]:
     shown = {name for each in attribution.effects if each.verdict in ("slower", "faster") for name in each.factors}
     suspected = [pair for pair in attribution.suspected_interactions if shown.issuperset(pair)]
     return [*(likeliest for likeliest, *_ in attribution.unplaced_interactions), *suspected]

@@ -1,10 +1,12 @@
 """Gathers observations into series, and sets aside the samples that cannot or should not count."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from mitigauge.analysis.facts import Trials
 from mitigauge.analysis.model import Observation, Summary
 from mitigauge_agent.formats.units import normalise
+from mitigauge_agent.protocol import Better
 
 # No measurement lies outside these limits, and inside them no ratio or square overflows.
 SMALLEST_SAMPLE = 1e-100
@@ -25,6 +27,8 @@ class Result:
     resolution: float = 0.0
     last_digits: list[float] = field(default_factory=list)
     invalid: int = 0
+    # The samples of a throughput that were zero.
+    stalls: int = 0
     skipped: int = 0
 
 
@@ -52,24 +56,15 @@ def read_series(observations: Sequence[Observation], reference: Observation, ski
         _add(by_round[observation.round], observation, factor)
     results = sorted(by_round.values(), key=lambda result: (result.round is not None, result.round))
     for result in results:
-        _set_aside(result, skip_first)
+        _set_aside(result, skip_first, reference.better)
     usable = [result for result in results if result.samples or result.summaries]
+    if any(result.stalls for result in results):
+        _count_stalls(results, usable)
     return Series(observations[0].setting, results, usable, unlike)
 
 
-def name_trials(results: Iterable[Result]) -> str:
-    """Such as "ssbd, round 3; off, rounds 1, 2"."""
-    rounds: dict[str, dict[int | None, None]] = {}
-    for result in results:
-        rounds.setdefault(result.setting, {})[result.round] = None
-    return "; ".join(_name_rounds(setting, list(numbers)) for setting, numbers in rounds.items())
-
-
-def _name_rounds(setting: str, rounds: Sequence[int | None]) -> str:
-    if list(rounds) == [None]:
-        return setting
-    numbers = ", ".join("unnumbered" if number is None else str(number) for number in rounds)
-    return f"{setting}, {'round' if len(rounds) == 1 else 'rounds'} {numbers}"
+def trials_of(results: Iterable[Result]) -> Trials:
+    return tuple(dict.fromkeys((result.setting, result.round) for result in results))
 
 
 def _conversion(observation: Observation, reference: Observation) -> float | None:
@@ -95,8 +90,10 @@ def _add(result: Result, observation: Observation, factor: float) -> None:
         result.last_digits.append(observation.last_digit * factor)
 
 
-def counted_samples(samples: Sequence[float], skip_first: int) -> list[float]:
-    return [each for each in samples[_skipped(samples, skip_first) :] if SMALLEST_SAMPLE <= each <= LARGEST_SAMPLE]
+def counted_samples(samples: Sequence[float], skip_first: int, better: Better) -> list[float]:
+    """A throughput of zero counts, as a stall. A duration of zero was too short to measure."""
+    kept = samples[_skipped(samples, skip_first) :]
+    return [each for each in kept if SMALLEST_SAMPLE <= each <= LARGEST_SAMPLE or (each == 0 and better == "higher")]
 
 
 def _skipped(samples: Sequence[float], skip_first: int) -> int:
@@ -104,12 +101,27 @@ def _skipped(samples: Sequence[float], skip_first: int) -> int:
     return min(skip_first, max(len(samples) - 1, 0))
 
 
-def _set_aside(result: Result, skip_first: int) -> None:
+def _set_aside(result: Result, skip_first: int, better: Better) -> None:
     result.skipped = _skipped(result.samples, skip_first)
     offered = len(result.samples) - result.skipped + len(result.summaries)
-    result.samples = counted_samples(result.samples, skip_first)
+    counted = counted_samples(result.samples, skip_first, better)
+    result.stalls = counted.count(0)
+    result.samples = list(filter(None, counted)) if result.stalls else counted
+    result.stalls += sum(each.mean == 0 and better == "higher" for each in result.summaries)
     result.summaries = [summary for summary in result.summaries if _is_usable(summary)]
-    result.invalid = offered - len(result.samples) - len(result.summaries)
+    result.invalid = offered - len(result.samples) - len(result.summaries) - result.stalls
+
+
+def _count_stalls(results: Sequence[Result], usable: Sequence[Result]) -> None:
+    """Zero has no logarithm, so the other values are lowered until their mean is that of all, stalls included."""
+    working_trials = len(usable) / sum(bool(each.stalls or each.samples or each.summaries) for each in results)
+    for result in usable:
+        working = len(result.samples) + sum(each.n for each in result.summaries)
+        share = working_trials * working / (working + result.stalls)
+        result.samples = [each * share for each in result.samples]
+        result.summaries = [
+            replace(each, mean=each.mean * share, stddev=each.stddev * share) for each in result.summaries
+        ]
 
 
 def _is_usable(summary: Summary) -> bool:

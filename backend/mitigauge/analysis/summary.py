@@ -23,6 +23,8 @@ class Estimated(Protocol):
     @property
     def single_trial(self) -> bool: ...
     @property
+    def widening(self) -> float: ...
+    @property
     def by_round(self) -> Mapping[int, float]: ...
     @property
     def source(self) -> Hashable:
@@ -35,17 +37,22 @@ class Mean:
     low: float | None
     high: float | None
     by_round: Mapping[int, float] = field(default_factory=dict)
+    widening: float = 1.0
+    margin: float = Options.margin
 
     @property
     def verdict(self) -> Verdict:
+        """It allows for the other settings that its parts were measured beside."""
         if self.low is None or self.high is None:
             return "inconclusive"
-        if self.low >= 1 - Options.margin and self.high <= 1 + Options.margin:
+        if self.low >= 1 - self.margin and self.high <= 1 + self.margin:
             return "equivalent"
-        return "slower" if self.high < 1 else "faster" if self.low > 1 else "inconclusive"
+        reach = self.widening * (math.log(self.high) - math.log(self.low)) / 2
+        effect = math.log(self.value)
+        return "slower" if effect < -reach else "faster" if effect > reach else "inconclusive"
 
 
-def mean_of(parts: Sequence[Estimated]) -> Mean:
+def mean_of(parts: Sequence[Estimated], margin: float = Options.margin) -> Mean:
     """The errors of different machines and runs are independent, and add in squares."""
     middle = fmean(math.log(each.value) for each in parts)
     if not all(each.low and each.high for each in parts):
@@ -53,7 +60,8 @@ def mean_of(parts: Sequence[Estimated]) -> Mean:
     sources = groups_of(parts, lambda each: each.source)
     reach = math.hypot(*(len(own) * _reach(own) for own in sources)) / len(parts)
     low, high = math.exp(max(middle - reach, -LARGEST_LOG)), math.exp(min(middle + reach, LARGEST_LOG))
-    return Mean(math.exp(middle), low, high, _by_round(parts) if len(sources) == 1 else {})
+    by_round = _by_round(parts) if len(sources) == 1 else {}
+    return Mean(math.exp(middle), low, high, by_round, max(each.widening for each in parts), margin)
 
 
 def _reach(parts: Sequence[Estimated]) -> float:

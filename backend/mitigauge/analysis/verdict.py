@@ -1,12 +1,14 @@
-"""Turns estimates into verdicts, allowing for the number of metrics judged together."""
+"""Turns estimates into verdicts, allowing for the number of comparisons that are judged together."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from mitigauge.analysis.estimate import ALPHA, Estimates
-from mitigauge.analysis.model import Verdict
+from mitigauge.analysis.model import Verdict, metric_of
 from mitigauge.analysis.moments import Flags, Floats, Groups, Indices
 from mitigauge.analysis.pairing import Pair
 
@@ -16,24 +18,35 @@ class Significance:
     significant: Flags
     corrected: Flags
     family_size: Indices
+    widening: Floats
 
 
-def correct(pairs: Sequence[Pair], estimates: Estimates, alpha: float = ALPHA) -> Significance:
-    """Benjamini–Hochberg over the primary metrics of each machine and setting. Any other metric stands alone."""
-    corrected = estimates.testable & np.array([pair.reference.primary for pair in pairs])
-    numbers: dict[tuple[str, str] | int, int] = {}
-    family = np.array(
-        [
-            numbers.setdefault((pair.reference.machine, pair.setting.setting) if in_family else index, len(numbers))
-            for index, (pair, in_family) in enumerate(zip(pairs, corrected, strict=True))
-        ]
-    )
+def correct(pairs: Sequence[Pair], is_noise: Sequence[bool], estimates: Estimates, alpha: float) -> Significance:
+    """Benjamini–Hochberg over the primary metrics of each machine, under all of its settings.
+
+    Each secondary metric is a family of its own. So are the comparisons that show only noise, such as the control.
+    """
+    keys: list[Hashable] = [
+        (noise, pair.reference.machine if pair.reference.primary else metric_of(pair.reference)) if testable else index
+        for index, (pair, noise, testable) in enumerate(zip(pairs, is_noise, estimates.testable, strict=True))
+    ]
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    family = np.array([numbers[key] for key in keys])
     significant = estimates.testable & benjamini_hochberg(estimates.p_value, family, alpha)
-    return Significance(significant, corrected, np.bincount(family)[family])
+    corrected = estimates.testable & np.array([pair.reference.primary for pair in pairs])
+
+    compared = {
+        (pair.reference.machine, pair.setting.setting) for pair, noise in zip(pairs, is_noise, strict=True) if not noise
+    }
+    settings = Counter(machine for machine, _ in compared)
+    rivals = np.array([settings[pair.reference.machine] or 1 for pair in pairs])
+    widening = special.stdtrit(estimates.freedom, alpha / 2 / rivals) / special.stdtrit(estimates.freedom, ALPHA / 2)
+    return Significance(significant, corrected, np.bincount(family)[family], widening)
 
 
 def uncorrected(significant: Flags) -> Significance:
-    return Significance(significant, np.zeros_like(significant), np.ones(len(significant), dtype=np.intp))
+    ones = np.ones(len(significant))
+    return Significance(significant, np.zeros_like(significant), ones.astype(np.intp), ones)
 
 
 def benjamini_hochberg(p_values: Floats, family: Indices, alpha: float = ALPHA) -> Flags:

@@ -1,16 +1,14 @@
 """Decides which marks share a chart, and in what order."""
 
-import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from mitigauge.analysis.model import Comparison
+from mitigauge.answers.cases import only, params_order, shared_params, spell_along, varying
+from mitigauge.answers.marks import Mark
+from mitigauge.answers.text import spell_params
 from mitigauge.charts.assembly import Draw, against, by_setting, chart_of, draw_to_fit
-from mitigauge.charts.cases import only, params_order, shared_params, spell_along, varying
-from mitigauge.charts.marks import ratio_mark
-from mitigauge.charts.model import Chart, Grid, Kind, Mark
+from mitigauge.charts.model import Chart, Grid, Kind
 from mitigauge.charts.style import PALETTE, Slots
-from mitigauge.charts.text import spell_params
 from mitigauge.grouping import groups_of
 
 _AXIS_TITLES = {"scale": "size", "case": ""}
@@ -33,11 +31,8 @@ _STYLES = {"pgbench": _OLTP, "tpch": OLAP}
 _KINDS = [style.kind for style in (_OLTP, OLAP, _CASES)]
 
 
-def charts_of(
-    comparisons: Sequence[Comparison], run_id: uuid.UUID | None = None, slots: Slots | None = None, skip_first: int = 0
-) -> list[Chart]:
+def charts_of(marks: Sequence[Mark], slots: Slots | None = None) -> list[Chart]:
     """Every comparison is in exactly one chart. For each machine: OLTP, OLAP, the rest; then secondary metrics."""
-    marks = [ratio_mark(each, run_id, skip_first) for each in comparisons]
     slots = slots or {name: slot % len(PALETTE) for slot, name in enumerate(sorted({each.setting for each in marks}))}
     return [
         chart_along(group, _style(group[0]), slots)

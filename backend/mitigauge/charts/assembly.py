@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from mitigauge.answers.marks import Mark, labels_of, spell_interval, spell_mark
 from mitigauge.charts.columns import draw_columns
 from mitigauge.charts.heat_map import draw_heat_map
-from mitigauge.charts.model import Cell, Chart, ChartRow, Drawing, Grid, Kind, Mark
+from mitigauge.charts.model import Cell, Chart, ChartRow, Drawing, Grid, Kind
 from mitigauge.charts.style import Slots, colours_for
-from mitigauge.charts.text import caveats_of, spell_interval, spell_mark, wrap
+from mitigauge.charts.text import wrap
 
 _MOST_UNCROWDED, _MOST_UNCROWDED_SERIES = 90, 8
 _CAPTION_CHARACTERS = 120
@@ -76,7 +77,7 @@ def _row(cell: Cell) -> ChartRow:
         interval=spell_interval(mark),
         outcome=mark.outcome,
         finding=mark.finding,
-        caveats=caveats_of(mark),
+        caveats=labels_of(mark),
         measured_at=mark.measured_at,
         link=mark.address,
     )

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mitigauge.charts.model import Mark
+from mitigauge.answers.marks import Mark
+from mitigauge.answers.text import spell_value
 from mitigauge.charts.style import FIXED_AXIS, GRID
-from mitigauge.charts.text import escape, spell_value
+from mitigauge.charts.text import escape
 
 Axis = dict[str, Any]
 # Never closer than this, or a trifle would fill the chart.

@@ -5,11 +5,13 @@ Ratios are marks, not bars: a bar's length misleads on an axis that does not sta
 
 from typing import Any
 
+from mitigauge.answers.marks import Mark, spell_mark
+from mitigauge.answers.text import spell_value
 from mitigauge.charts.axis import absolute_axis, ratio_axis
-from mitigauge.charts.model import Drawing, Grid, Mark
+from mitigauge.charts.model import Drawing, Grid
 from mitigauge.charts.style import AXIS_PIXELS, CHARACTER_PIXELS, FIXED_AXIS, GREY, GRID, Trace, faded, layout, rule
 from mitigauge.charts.symbols import LARGE, Numbered, cells_by_series, data_of, legend, marks_trace, series_entries
-from mitigauge.charts.text import escape, spell_mark, spell_value, wrap
+from mitigauge.charts.text import escape, wrap
 
 _MOST_NUMBERED_MARKS, _MOST_NUMBERED_BARS, _MOST_LARGE_MARKS = 8, 12, 80
 _COLUMN_SHARE = 0.75

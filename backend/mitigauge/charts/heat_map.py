@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from mitigauge.answers.caveats import is_doubtful
+from mitigauge.answers.marks import Mark
 from mitigauge.charts.columns import column_axis, label_pixels
-from mitigauge.charts.model import Drawing, Grid, Mark
+from mitigauge.charts.model import Drawing, Grid
 from mitigauge.charts.style import CHARACTER_PIXELS, FIXED_AXIS, GRID, Trace, layout
 from mitigauge.charts.text import escape, hover_text, wrap
 
@@ -19,15 +21,18 @@ _UNSETTLED = [[0, "#D2B9A0"], [0.5, "#DADCDF"], [1, "#AEC1D1"]]
 _LEAST_SPAN, _MOST_SPAN = math.log(1 / 0.9), math.log(2)
 _MOST_ROOMY_COLUMNS, _MOST_ROOMY_CELLS = 10, 120
 _ROW_CHARACTERS, _COLUMN_CHARACTERS, _MOST_WIDE_COLUMNS = 44, 10, 6
+_SIGNS: list[tuple[str, str, Callable[[Mark], bool]]] = [
+    ("†", "single trial", lambda mark: mark.single_trial),
+    ("?", "unverified", lambda mark: not mark.verified),
+    ("!", "incomplete or confounded", is_doubtful),
+    ("≠", "other cases or settings, so no ranking", lambda mark: "unlike_cases" in mark.caveats),
+]
 
 
 def draw_heat_map(grid: Grid) -> Drawing:
     marks, roomy = grid.marks, len(grid.columns) <= _MOST_ROOMY_COLUMNS and len(grid.cells) <= _MOST_ROOMY_CELLS
     # A sign in every cell would tell nothing apart, so the key says it once.
-    signs = {
-        sign: (name, [has(each) for each in marks], has)
-        for sign, name, has in (("†", "single trial", _is_single), ("?", "unverified", _is_unverified))
-    }
+    signs = {sign: (name, [has(each) for each in marks], has) for sign, name, has in _SIGNS}
     varying = {sign: has for sign, (_, found, has) in signs.items() if any(found) and not all(found)}
 
     def label(mark: Mark) -> str:
@@ -78,14 +83,6 @@ def draw_heat_map(grid: Grid) -> Drawing:
 
 def _is_settled(mark: Mark) -> bool:
     return mark.outcome not in ("inconclusive", "changed nothing")
-
-
-def _is_single(mark: Mark) -> bool:
-    return mark.single_trial
-
-
-def _is_unverified(mark: Mark) -> bool:
-    return not mark.verified
 
 
 def _label(mark: Mark, signs: str, roomy: bool) -> str:

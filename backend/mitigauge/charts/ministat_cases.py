@@ -16,6 +16,7 @@ from mitigauge.plain_text import printable
 def ministat_text(observations: Sequence[Observation], baseline: str, skip_first: int = 0) -> str:
     options = Options(skip_first=skip_first, method="ministat")
     pairs, _ = find_pairs(observations, baseline, options)
+    pairs = [each for each in pairs if not each.stalled]  # their samples are not as they were measured
     if not pairs:
         return ""
     batch = Batch(pairs, options.aggregate)

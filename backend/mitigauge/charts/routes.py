@@ -1,6 +1,7 @@
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
+from mitigauge.answers.marks import ratio_mark
 from mitigauge.charts.arrangement import charts_of
 from mitigauge.charts.model import Chart
 from mitigauge.charts.style import PALETTE
@@ -21,6 +22,5 @@ class RunCharts(BaseModel):
 def read_charts(analysis: RequestedAnalysis, db: Db, skip_first: SkipFirst = 0) -> RunCharts:
     """The run's comparisons as Plotly figures. Takes the same options as the comparisons."""
     slots = colour_slots(db, get_run(db, analysis.run_id).settings, len(PALETTE))
-    return RunCharts(
-        revision=analysis.revision, charts=charts_of(analysis.comparisons, analysis.run_id, slots, skip_first)
-    )
+    marks = [ratio_mark(each, analysis.run_id, skip_first) for each in analysis.comparisons]
+    return RunCharts(revision=analysis.revision, charts=charts_of(marks, slots))

@@ -2,14 +2,20 @@
 
 from collections import Counter
 
+from mitigauge.answers.marks import spell_mark
 from mitigauge.charts.axis import ratio_axis
 from mitigauge.charts.model import Drawing, Grid
 from mitigauge.charts.style import FIXED_AXIS, GRID, layout, rule
 from mitigauge.charts.symbols import LARGE, cells_by_series, legend, marks_trace
-from mitigauge.charts.text import escape, spell_mark, wrap
+from mitigauge.charts.text import escape, wrap
 
 _MARK_PIXELS, _FRAME_PIXELS, _LEGEND_LINE_PIXELS, _MIN_WIDTH = 40, 110, 20, 290
+_MOST_ROOMY_ROWS = 14
 _SMALL, _LIST_PIXELS, _NAME_CHARACTERS = 9, 19, 32
+
+
+def draw_to_length(grid: Grid) -> Drawing:
+    return draw_rows(grid) if len(grid.cells) <= _MOST_ROOMY_ROWS else draw_list(grid)
 
 
 def draw_rows(grid: Grid) -> Drawing:

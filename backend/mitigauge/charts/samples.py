@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mitigauge.answers.text import spell_value
 from mitigauge.charts.axis import absolute_axis
 from mitigauge.charts.columns import column_axis, label_pixels
 from mitigauge.charts.model import Drawing, Grid
 from mitigauge.charts.style import AXIS_PIXELS, GREY, GRID, faded, layout, rule
 from mitigauge.charts.symbols import LARGE, cells_by_series, entry, marks_trace, series_entries
-from mitigauge.charts.text import escape, spell_value
+from mitigauge.charts.text import escape
 
 # In all. More would stall the page, and draw nothing that can be seen.
 _MOST_DOTS = 6000

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mitigauge.charts.model import Cell, Grid, Mark
+from mitigauge.answers.caveats import is_doubtful
+from mitigauge.answers.marks import Mark
+from mitigauge.charts.model import Cell, Grid
 from mitigauge.charts.style import CLEAR, GREY, Trace, faded
 from mitigauge.charts.text import escape, hover_text, wrap
 
@@ -75,6 +77,7 @@ def legend(grid: Grid, *, of_series: bool = True) -> list[Trace]:
         (name, symbol, 0.25 if "inconclusive" in name else 1) for name, symbol in _SHAPES.items() if name in verdicts
     ]
     looks += [("hollow: single trial", shape, 0)] * any(each.single_trial for each in marks)
+    looks += [("pale: incomplete or confounded", shape, 0.25)] * any(map(is_doubtful, marks))
     looks += [("dot: unverified", f"{shape}-dot", 0.25)] * any(not each.verified for each in marks)
     return [
         *(series_entries(grid) if of_series else []),
@@ -102,10 +105,11 @@ def _symbol(mark: Mark) -> str:
 
 
 def _fill(mark: Mark, colour: str) -> str:
-    """Only a settled, verified result of several trials is solid."""
+    """Only a settled, verified result of several trials is solid, unless it is incomplete or confounded."""
     if mark.single_trial:
         return CLEAR
-    return colour if mark.verified and mark.outcome not in ("inconclusive", "changed nothing") else faded(colour, 0.25)
+    is_settled = mark.verified and mark.outcome not in ("inconclusive", "changed nothing") and not is_doubtful(mark)
+    return colour if is_settled else faded(colour, 0.25)
 
 
 def _marker(symbol: str | list[str], fill: str | list[str], colour: str, size: int) -> dict[str, Any]:

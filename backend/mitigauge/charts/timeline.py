@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from mitigauge.analysis.changes import Change, ChangeKind
+from mitigauge.answers.text import spell_date
 from mitigauge.charts.axis import absolute_axis, ratio_axis
 from mitigauge.charts.model import Drawing, Grid
 from mitigauge.charts.style import FIXED_AXIS, GREY, GRID, Trace, faded, layout, rule
 from mitigauge.charts.symbols import LARGE, cells_by_series, entry, legend, marks_trace
-from mitigauge.charts.text import spell_date, wrap
+from mitigauge.charts.text import wrap
+from mitigauge.states.changes import Change, ChangeKind
 
 _LETTERS: dict[ChangeKind, str] = {"kernel": "K", "microcode": "M", "state": "S", "other": "O"}
 _MEANINGS = {"K": "kernel", "M": "microcode", "S": "mitigation state", "O": "other, such as a tool’s version"}

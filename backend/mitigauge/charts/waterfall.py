@@ -4,15 +4,18 @@ from dataclasses import replace
 from itertools import accumulate
 from operator import mul
 
-from mitigauge.analysis.attribution.model import Attribution, Effect, Waterfall
+from mitigauge.analysis.attribution.model import Waterfall
+from mitigauge.answers.attribution import case_mark, effect_mark, total_mark
+from mitigauge.answers.marks import Mark, as_cost
+from mitigauge.answers.model import AttributionFinding
+from mitigauge.answers.text import spell_params, spell_percent
 from mitigauge.charts.assembly import chart_of
 from mitigauge.charts.axis import ratio_axis
-from mitigauge.charts.marks import as_cost
-from mitigauge.charts.model import Cell, Chart, Drawing, Grid, Mark
+from mitigauge.charts.model import Cell, Chart, Drawing, Grid
 from mitigauge.charts.rows import draw_rows
 from mitigauge.charts.style import FIXED_AXIS, GREY, PALETTE, faded, layout, rule
 from mitigauge.charts.symbols import cells_by_series, data_of, series_entries
-from mitigauge.charts.text import escape, spell_params, spell_percent, wrap
+from mitigauge.charts.text import escape, wrap
 
 _SHOWN = {"slower": "costs", "faster": "wins back"}
 _NOT_SHOWN, _UNEXPLAINED, _TOTAL = "no cost shown", "unexplained", "measured total"
@@ -31,17 +34,7 @@ _KEY = (
 )
 
 
-def effect_mark(attribution: Attribution, effect: Effect) -> Mark:
-    return replace(
-        _mark(attribution, effect.name, "no interaction" if effect.kind == "interaction" else "without", effect.ratio),
-        low=effect.ci_low,
-        high=effect.ci_high,
-        outcome=effect.verdict,
-        finding=effect.finding,
-    )
-
-
-def effects_chart(attribution: Attribution) -> Chart:
+def effects_chart(attribution: AttributionFinding) -> Chart:
     cells = [Cell((each.name,), _KINDS[each.kind], effect_mark(attribution, each)) for each in attribution.effects]
     colours = {
         name: colour
@@ -54,39 +47,25 @@ def effects_chart(attribution: Attribution) -> Chart:
     return chart_of("attribution", "Each factor", subtitle, grid, lambda each: replace(draw_rows(each), key=key))
 
 
-def waterfall_chart(attribution: Attribution, waterfall: Waterfall) -> Chart:
+def waterfall_chart(attribution: AttributionFinding, waterfall: Waterfall) -> Chart:
     effects = {each.name: each for each in attribution.effects}
     cells = []
     for step in waterfall.steps:
         if step.effect is None:
-            rest = _mark(attribution, _UNEXPLAINED, "the factors", step.ratio)
-            cells.append(Cell((_UNEXPLAINED,), _UNEXPLAINED, replace(rest, finding="the total, less the factors")))
+            rest = replace(case_mark(attribution), setting=_UNEXPLAINED, against="the factors", value=step.ratio)
+            cells.append(Cell((_UNEXPLAINED,), _UNEXPLAINED, replace(rest, description="the total, less the factors")))
             continue
         mark = as_cost(replace(effect_mark(attribution, effects[step.effect]), against_protected=step.removed))
         series = _SHOWN.get(mark.outcome or "", _NOT_SHOWN)
         cells.append(Cell(("without " * step.removed + step.effect,), series, mark))
-    total = replace(
-        _mark(attribution, waterfall.end, waterfall.start, waterfall.ratio),
-        low=waterfall.ci_low,
-        high=waterfall.ci_high,
-        outcome=waterfall.verdict,
-        finding=waterfall.finding,
-        single_trial=waterfall.single_trial,
-    )
-    cells.append(Cell((_TOTAL,), _TOTAL, total))
+    cells.append(Cell((_TOTAL,), _TOTAL, total_mark(attribution, waterfall)))
     colours = {name: colour for name, colour in _COLOURS.items() if any(each.series == name for each in cells)}
     title = f"From {waterfall.start} to {waterfall.end}"
     return chart_of("attribution", title, _case(attribution), Grid(cells, colours, "step", "kind"), _draw)
 
 
-def _case(attribution: Attribution) -> list[str]:
+def _case(attribution: AttributionFinding) -> list[str]:
     return [f"{attribution.workload} {attribution.metric}", *spell_params(attribution.params)]
-
-
-def _mark(attribution: Attribution, setting: str, against: str, ratio: float) -> Mark:
-    names = ("machine", "workload", "params", "metric", "unit", "better", "primary", "verified", "single_trial")
-    case = {name: getattr(attribution, name) for name in names}
-    return Mark(**case, setting=setting, against=against, value=ratio, low=None, high=None)
 
 
 def _draw(grid: Grid) -> Drawing:

@@ -10,7 +10,8 @@ from rich.padding import Padding
 from rich.text import Text
 
 from mitigauge.advice.vectors import USES, Use
-from mitigauge.charts.text import spell_percent
+from mitigauge.answers.text import spell_percent
+from mitigauge.cli.answers import print_answer
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.options import AsJson, RunName, fraction
 from mitigauge.errors import UserError
@@ -24,7 +25,7 @@ def advise(
     run_name: RunName,
     use: Annotated[Use, typer.Option(case_sensitive=False, help=f"Who runs code on the machine. {_USES}.")],
     machine: OfMachine = None,
-    workload: Annotated[str | None, typer.Option(help="Default: all, equally.")] = None,
+    workload: Annotated[list[str] | None, typer.Option(help="Repeat for several. Default: all, equally.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show each measured setting's cost beside what it leaves exposed, and which to take. Changes nothing."""
@@ -33,11 +34,11 @@ def advise(
     if as_json:
         print(json.dumps(advice, indent=2))
         return
-    _print(advice["headline"], [*advice["reasons"], *advice["steps"]])
+    print_answer(advice["answer"], Console())
     for each in advice["settings"]:
         exposures = [_exposure(exposure, exposure in each["gaps"]) for exposure in each["exposures"]]
         _print(_summary(each, advice), exposures, "green" if each["covers"] else "red")
-    _print("Note", ["! marks what is open to this use.", *advice["caveats"]])
+    _print("Note", ["! marks what is open to this use.", *advice["limits"]])
 
 
 def capacity(
@@ -46,7 +47,10 @@ def capacity(
     machines: Annotated[int, typer.Option(min=1, help="How many there are now.")],
     utilisation: Annotated[str, typer.Option("--utilisation", "--utilization", help="At the peak now, such as 60%.")],
     mix: Annotated[
-        list[str] | None, typer.Option(metavar="WORKLOAD=SHARE", help="Its share of CPU time. Repeat. Default: equal.")
+        list[str] | None,
+        typer.Option(
+            metavar="WORKLOAD=SHARE", help="Its share of CPU time. Repeat. Default: equal, among applications."
+        ),
     ] = None,
     baseline: Annotated[
         str | None, typer.Option(help="The setting now. Default: default, or the most protected.")
@@ -66,7 +70,7 @@ def capacity(
     if as_json:
         print(json.dumps(found, indent=2))
         return
-    _print(found["headline"], found["details"])
+    print_answer(found["answer"], Console())
     _print(
         "Mix", [f"{each['workload']}, {each['share']:.0%}: {each['performance']['finding']}" for each in found["mix"]]
     )
@@ -75,7 +79,7 @@ def capacity(
 
 def _summary(setting: Json, advice: Json) -> str:
     found, name = setting["performance"], setting["setting"]
-    cost = "the reference" if name == advice["reference"] else "not measured on every case"
+    cost = "the reference" if name == advice["reference"] else "not measured on every application"
     cost = f"{spell_percent(found['ratio'])} of {advice['reference']}, {found['finding']}" if found else cost
     covers = "covers this use" if setting["covers"] else "does not cover this use"
     return f"{name}: {cost}; {covers}" + (", and is the cheapest that does" if name == advice["cheapest"] else "")

@@ -10,6 +10,7 @@ import typer
 from rich.console import Console
 
 from mitigauge.analysis.model import Options
+from mitigauge.cli.answers import print_answer, print_file_warnings
 from mitigauge.cli.attribution_report import print_attributions
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.option_groups import with_option_groups
@@ -40,26 +41,31 @@ def attribute(
             raise UserError(f"There is no file {sources[0]}, and some of these options are only for files.")
         client = Client()
         run = client.find_run(str(sources[0]))
+        passing: list[Json] = []
         document = client.get(f"/runs/{run['id']}/attribution", baseline=baseline, **asdict(options))
     else:
-        document = _of_files(sources, reading.choices(baseline), options)
+        document, passing = _of_files(sources, reading.choices(baseline), options)
     if not document["attributions"]:
         causes = (f"{each['message']} {each['advice']}" for each in document["warnings"] if each["code"] != "staged")
-        raise UserError(f"Nothing can be attributed. {' '.join(causes)}")
+        gaps = (each["message"] for each in document["answer"]["caveats"] if each["is_gap"])
+        raise UserError(" ".join(["Nothing can be attributed.", *gaps, *causes]))
     if as_json:
-        print(json.dumps(document, indent=2, allow_nan=False))
+        print(json.dumps(document | {"warnings": [*passing, *document["warnings"]]}, indent=2, allow_nan=False))
     else:
+        print_answer(document["answer"], Console())
         print_attributions(document, Console())
+        print_file_warnings(passing, Console())
 
 
-def _of_files(paths: list[Path], choices: Choices, options: Options) -> Json:
+def _of_files(paths: list[Path], choices: Choices, options: Options) -> tuple[Json, list[Json]]:
+    """Also gives the warnings that are only about reading the files."""
     from mitigauge.imports.study import read_study
 
     refuse_archive(paths)
     with read_study(paths, choices=choices) as study:
-        baseline, observations = study.report().baseline, study.observations()
+        baseline, observations, asked = study.report().baseline, study.observations(), study.asked()
 
-    from mitigauge.analysis.attribution.attribute import attribute as attribute_observations
+    from mitigauge.answers.attribution import attribution_findings
 
-    document = asdict(attribute_observations(observations, baseline, options))
-    return document | {"warnings": [*map(asdict, study.warnings), *document["warnings"]]}
+    document = asdict(attribution_findings(observations, baseline, options, asked))
+    return document, [asdict(each) for each in study.warnings if each not in asked.warnings]

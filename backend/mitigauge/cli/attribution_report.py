@@ -3,10 +3,10 @@
 from rich.console import Console
 from rich.text import Text
 
-from mitigauge.charts.text import spell_params, spell_ratio
+from mitigauge.answers.text import spell_params, spell_ratio
+from mitigauge.cli.answers import print_warnings
 from mitigauge.cli.client import Json
-from mitigauge.cli.tables import VERDICT_STYLES, print_blocks, print_warnings
-from mitigauge.grouping import groups_of
+from mitigauge.cli.tables import VERDICT_STYLES, print_blocks
 from mitigauge.plain_text import printable
 
 _SETTLED = ("slower", "faster")
@@ -21,15 +21,7 @@ def print_attributions(document: Json, console: Console) -> None:
     shown = [each for each in document["attributions"] if each["primary"]] or document["attributions"]
     print_blocks(["", "ratio", "95% interval", "verdict"], [(_heading(each), _rows(each)) for each in shown], console)
     console.print(Text("\n".join(_LEGEND), "dim"))
-    kinds = groups_of(
-        (caution for each in shown for caution in each["warnings"]), lambda each: (each["code"], each["advice"])
-    )
-    print_warnings([*(_in_brief(kind) for kind in kinds), *document["warnings"]], console)
-
-
-def _in_brief(kind: list[Json]) -> Json:
-    others = len({each["message"] for each in kind}) - 1
-    return kind[0] | {"message": kind[0]["message"] + f" And {others} more of this kind." * bool(others)}
+    print_warnings(document["warning_groups"], console)
 
 
 def _heading(attribution: Json) -> str:

@@ -3,11 +3,14 @@
 import json
 from dataclasses import asdict
 
+import typer
 from rich.console import Console
 
+from mitigauge.cli.answers import print_answer, print_file_warnings
+from mitigauge.cli.cost_limit import LimitOptions, exit_status
 from mitigauge.cli.option_groups import with_option_groups
 from mitigauge.cli.options import AsJson, Baseline, StatisticsOptions
-from mitigauge.cli.study_options import Paths, StudyOptions, refuse_archive
+from mitigauge.cli.study_options import Paths, Protected, StudyOptions, refuse_archive
 from mitigauge.cli.study_report import print_tally
 from mitigauge.cli.tables import print_comparisons
 from mitigauge.errors import UserError
@@ -18,8 +21,10 @@ def compare(
     paths: Paths,
     *,
     baseline: Baseline = None,
+    protected: Protected = None,
     reading: StudyOptions,
     statistics: StatisticsOptions,
+    limiting: LimitOptions,
     as_json: AsJson = False,
 ) -> None:
     """Compare results in files. Needs no server."""
@@ -27,29 +32,35 @@ def compare(
 
     refuse_archive(paths)
     options = statistics.for_analysis()
-    choices = reading.choices(baseline)
+    choices, limit = reading.choices(baseline, protected=protected), limiting.limit()
     with read_study(paths, choices=choices) as study:
         baseline, observations, report = study.baseline(), study.observations(), asdict(study.report())
+        asked = study.asked()
 
     # Only now, so that a fault in a file is reported without the wait for numpy and scipy.
-    from mitigauge.analysis.compare import compare as compare_observations
+    from mitigauge.answers.findings import findings_of
 
-    analysis = compare_observations(observations, baseline, options)
-    if not analysis.comparisons:
-        cause = next((each for each in study.warnings if each.code == "failed_runs"), analysis.warnings[0])
-        raise UserError(f"Nothing can be compared. {cause.message} {cause.advice}")
-    document = {
-        "baseline": baseline,
-        "comparisons": [asdict(comparison) for comparison in analysis.comparisons],
-        "warnings": [asdict(caution) for caution in (*study.warnings, *analysis.warnings)],
-        "files": report["files"],
-    }
+    found = findings_of(observations, baseline, options, asked)
+    if not found.comparisons and limit is None:
+        causes = [
+            *(each for each in study.warnings if each.code == "failed_runs"),
+            *found.warnings[len(asked.warnings) :],
+        ]
+        cause = f"{causes[0].message} {causes[0].advice}" if causes else found.answer.caveats[0].message
+        raise UserError(f"Nothing can be compared. {cause}")
+    document = asdict(found) | {"files": report["files"]}
+    passing = [asdict(each) for each in study.warnings if each not in asked.warnings]
+    judgement = limiting.judge(document)
     if as_json:
-        print(json.dumps(document, indent=2, allow_nan=False))
+        print(json.dumps(document | {"warnings": [*passing, *document["warnings"]]}, indent=2, allow_nan=False))
     else:
         print_tally(report, Console(stderr=True))
+        print_answer(document["answer"], Console())
         print_comparisons(document, Console())
+        print_file_warnings(passing, Console())
         if options.method == "ministat":
             from mitigauge.charts.ministat_cases import ministat_text
 
             print(f"\n{ministat_text(observations, baseline, options.skip_first)}", end="")
+    if status := exit_status(judgement):
+        raise typer.Exit(status)

@@ -1,68 +1,58 @@
-"""`--max-cost`: which of a run's comparisons are proven to cost more than a limit."""
+"""The options `--max-cost` and `--strict`, which `run`, `show` and `compare` share."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.text import Text
 
 from mitigauge.cli.client import Json
-from mitigauge.cli.workload_spec import spell_workload
+from mitigauge.cli.options import fraction
 from mitigauge.errors import UserError
+from mitigauge.plain_text import printable
 
-# 1 is any fault of ours or of the run, and 2 a wrong use of the command.
-EXCEEDED = 3
+if TYPE_CHECKING:
+    from mitigauge.answers.limit import Judgement
 
 
 @dataclass(frozen=True)
-class Judgement:
-    limit: float
-    exceeded: list[Json]
-    undecided: list[Json]
-    within: list[Json]
+class LimitOptions:
+    max_cost: Annotated[
+        str | None,
+        typer.Option(help="Such as 5%. Exit with 3 if a cost is proven above it, and with 4 if that cannot be judged."),
+    ] = None
+    strict: Annotated[
+        bool, typer.Option("--strict", help="With --max-cost: exit with 4 unless every cost is shown to be within it.")
+    ] = False
 
-    def as_json(self) -> Json:
-        counts = {"undecided": len(self.undecided), "within": len(self.within)}
-        return {"limit": self.limit, "exceeded": self.exceeded, **counts}
+    def limit(self) -> float | None:
+        if self.max_cost is None:
+            if self.strict:
+                raise UserError("--strict needs --max-cost.")
+            return None
+        limit = fraction(self.max_cost, "--max-cost", "5% or 0.05")
+        if not 0 <= limit < 1:
+            raise UserError(f"--max-cost lies from 0 to below 100%, such as 5% or 0.05, unlike {self.max_cost!r}.")
+        return limit
 
-    def lines(self) -> list[str]:
-        limit, judged = f"{100 * self.limit:g}%", len(self.exceeded) + len(self.undecided) + len(self.within)
-        if not judged:
-            return [f"Nothing could be held against {limit}: no primary metric compares two settings that differ."]
-        tally = f"{len(self.exceeded)} proven above, {len(self.within)} within, {len(self.undecided)} undecided"
-        return [f"Costs against the limit of {limit}: {tally}.", *map(_describe, self.exceeded)]
+    def judge(self, document: Json) -> "Judgement | None":
+        """Holds a document of comparisons against the limit, if there is one, and adds `max_cost` to it."""
+        if (limit := self.limit()) is None:
+            return None
+        from pydantic import TypeAdapter
 
+        from mitigauge.answers.limit import judge
+        from mitigauge.answers.model import Findings
 
-def cost_fraction(text: str) -> float:
-    try:
-        limit = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        limit = -1
-    if not 0 <= limit < 1:
-        raise UserError(f"--max-cost is a percentage or a fraction below 100%, such as 5% or 0.05, not {text!r}.")
-    return limit
-
-
-def judge(comparisons: list[Json], limit: float) -> Judgement:
-    from mitigauge.analysis.protection import is_control  # loads numpy
-
-    judgement = Judgement(limit, [], [], [])
-    for each in comparisons:
-        if not each["primary"] or each["changed_nothing"] or is_control(each["baseline"], each["setting"]):
-            continue
-        # One trial's samples do not show the noise between trials, so their interval proves nothing.
-        replicated = min(each["baseline_side"]["trials"], each["setting_side"]["trials"]) > 1
-        if not replicated or each["cost_high"] is None:
-            judgement.undecided.append(each)
-        # The verdict allows for the number of metrics, as the interval does not.
-        elif each["cost_high"] < 1 - limit and each["verdict"] != "inconclusive":
-            judgement.exceeded.append(each)
-        else:
-            (judgement.within if each["cost_low"] >= 1 - limit else judgement.undecided).append(each)
-    return judgement
+        found = TypeAdapter(Findings).validate_python(document)
+        judgement = judge(found.answer, found.comparisons, limit, self.strict)
+        document["max_cost"] = {name: value for name, value in asdict(judgement).items() if name != "lines"}
+        return judgement
 
 
-def _describe(comparison: Json) -> str:
-    protected, exposed = comparison["setting"], comparison["baseline"]
-    if comparison["baseline_is_protected"]:
-        protected, exposed = exposed, protected
-    workload = spell_workload(comparison["workload"], comparison["params"])
-    case = f"{workload} {comparison['metric']} on {comparison['machine']}"
-    cost = f"{1 - comparison['cost_high']:.1%} to {1 - comparison['cost_low']:.1%}"
-    return f"  {case}: {protected} costs {cost} against {exposed}."
+def exit_status(judgement: "Judgement | None") -> int:
+    """Says on standard error how the limit was met."""
+    for line in judgement.lines if judgement else ():
+        Console(stderr=True, soft_wrap=True).print(Text(printable(line)))
+    return judgement.status if judgement else 0

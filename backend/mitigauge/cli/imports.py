@@ -10,13 +10,13 @@ from rich.console import Console
 from rich.text import Text
 
 from mitigauge.analysis.model import Options
+from mitigauge.cli.answers import print_file_warnings
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.option_groups import with_option_groups
 from mitigauge.cli.options import AsJson, Baseline, RunName, StatisticsOptions
 from mitigauge.cli.run_report import print_run
-from mitigauge.cli.study_options import Paths, StudyOptions
+from mitigauge.cli.study_options import Paths, Protected, StudyOptions
 from mitigauge.cli.study_report import print_files, print_found, print_tally
-from mitigauge.cli.tables import print_warnings
 from mitigauge.errors import UserError
 from mitigauge.imports.choices import Choices
 from mitigauge.plain_text import printable
@@ -27,6 +27,7 @@ def import_files(
     paths: Paths,
     *,
     baseline: Baseline = None,
+    protected: Protected = None,
     reading: StudyOptions,
     statistics: StatisticsOptions,
     name: Annotated[str | None, typer.Option(help="What to call the run.")] = None,
@@ -41,7 +42,7 @@ def import_files(
 
     options = statistics.for_analysis()
     options.check()
-    choices = reading.choices(baseline, name)
+    choices = reading.choices(baseline, name, protected)
     progress = Console(stderr=True, soft_wrap=True)
     givens = [Given.on_disk(path) for path in paths]
     if archive := lone_archive(givens):
@@ -53,12 +54,12 @@ def import_files(
             _print_dry_run(report, as_json)
         if study.problem:
             raise UserError(study.problem)
-        baseline = study.baseline_to_store()
+        baseline, protected = study.baseline_to_store(), study.protected()
         if dry_run:
             return
         client = Client()
         view = import_study(client, study, choices, progress)
-    _print_imported(client, view, report, as_json, {**asdict(options), "baseline": baseline})
+    _print_imported(client, view, report, as_json, {**asdict(options), "baseline": baseline}, protected)
 
 
 def undo_import(run_name: RunName) -> None:
@@ -86,7 +87,9 @@ def _import_archive(path: Path, shown: str, choices: Choices, options: Options, 
         client = Client()
         view = import_parcels(client, [Parcel(path, Path(shown).name)], choices, Console(stderr=True, soft_wrap=True))
         report["warnings"] = view["report"]["warnings"]
-        _print_imported(client, view, report, as_json, {**asdict(options), "baseline": choices.baseline})
+        _print_imported(
+            client, view, report, as_json, {**asdict(options), "baseline": choices.baseline}, choices.protected
+        )
 
 
 def _print_dry_run(report: Json, as_json: bool) -> None:
@@ -100,10 +103,12 @@ def _print_dry_run(report: Json, as_json: bool) -> None:
     if not report["problem"]:
         console.print(Text(printable(f"Would store, as {report['name']}:"), "bold"))
         print_found(report, console)
-    print_warnings(report["warnings"], console)
+    print_file_warnings(report["warnings"], console)
 
 
-def _print_imported(client: Client, view: Json, report: Json, as_json: bool, options: Json) -> None:
+def _print_imported(
+    client: Client, view: Json, report: Json, as_json: bool, options: Json, protected: list[str]
+) -> None:
     from mitigauge.imports.archive.survey import ABOUT_THE_IMPORT
     from mitigauge.imports.remarks import PASSING
 
@@ -111,8 +116,10 @@ def _print_imported(client: Client, view: Json, report: Json, as_json: bool, opt
     print_tally(report, progress)
     if view["already_imported"]:
         progress.print("These results were imported before, so nothing was added.")
+        if protected:
+            client.patch(f"/runs/{view['run_id']}", {"protected": protected})
     # The comparisons say better which results have no counterpart.
     codes = {*PASSING, *ABOUT_THE_IMPORT} - {"no_counterpart"}
     passing = [each for each in report["warnings"] if each["code"] in codes]
-    extra = {"already_imported": view["already_imported"], "files": report["files"], "warnings": passing}
-    print_run(client, client.get(f"/runs/{view['run_id']}"), as_json, extra, **options)
+    extra = {"already_imported": view["already_imported"], "files": report["files"]}
+    print_run(client, client.get(f"/runs/{view['run_id']}"), as_json, options, extra=extra, passing=passing)

@@ -11,9 +11,9 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from mitigauge.cli.answers import print_file_warnings
 from mitigauge.cli.client import Json
 from mitigauge.cli.options import AsJson
-from mitigauge.cli.tables import print_warnings
 from mitigauge.errors import UserError
 from mitigauge.plain_text import printable
 from mitigauge_agent.formats.base import FormatError
@@ -99,7 +99,7 @@ def _print(document: Json, console: Console) -> None:
     for name, value in document["facts"].items():
         if name != "cpu_flags":
             say(f"{name}: {value}", "dim")
-    print_warnings(document["warnings"], console)
+    print_file_warnings(document["warnings"], console)
 
 
 def _values(result: Json) -> str:

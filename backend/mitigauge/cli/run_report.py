@@ -2,23 +2,38 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from mitigauge.cli.answers import print_answer, print_file_warnings
 from mitigauge.cli.attribution_report import print_attributions
 from mitigauge.cli.client import Client, Json
+from mitigauge.cli.cost_limit import LimitOptions, exit_status
 from mitigauge.cli.preview import left_out_lines
 from mitigauge.cli.tables import print_comparisons
 from mitigauge.cli.workload_spec import spell_workload
+from mitigauge.grouping import groups_of
 from mitigauge.plain_text import printable
 
+_NO_LIMIT = LimitOptions()
 
-def print_run(client: Client, run: Json, as_json: bool, extra: Json | None = None, **analysis_options: object) -> None:
-    """`extra` joins the JSON document, and its warnings the run's."""
-    analysis, extra = client.get(f"/runs/{run['id']}/comparisons", **analysis_options), extra or {}
-    analysis |= {**extra, "warnings": [*extra.get("warnings", []), *analysis["warnings"]]}
+
+def print_run(
+    client: Client,
+    run: Json,
+    as_json: bool,
+    analysis_options: Json,
+    *,
+    limiting: LimitOptions = _NO_LIMIT,
+    extra: Json | None = None,
+    passing: Sequence[Json] = (),
+) -> int:
+    """Returns the exit status for the limit. `extra` joins the JSON document, and `passing` warnings the run's own."""
+    analysis = client.get(f"/runs/{run['id']}/comparisons", **analysis_options)
+    judgement = limiting.judge(analysis)
     attribution = (
         client.get(f"/runs/{run['id']}/attribution", **analysis_options) if run["stopping"] == "screening" else {}
     )
@@ -27,8 +42,9 @@ def print_run(client: Client, run: Json, as_json: bool, extra: Json | None = Non
             key: run[key]
             for key in ("name", "state", "credit", "not_applicable", "left_out", "problems", "notice", "jobs")
         }
-        print(json.dumps({**attribution, **analysis, **about}, indent=2))
-        return
+        warnings = {"warnings": [*passing, *analysis["warnings"]]}
+        print(json.dumps({**attribution, **analysis, **about, **(extra or {}), **warnings}, indent=2))
+        return exit_status(judgement)
     console = Console()
     progress = run["progress"]
     stage = f"{run['state']}, {progress['trials_done']} of {progress['trials']} trials"
@@ -36,43 +52,51 @@ def print_run(client: Client, run: Json, as_json: bool, extra: Json | None = Non
     if run["credit"]:
         console.print(Text(printable(f"Measured by: {run['credit']}"), "dim"), soft_wrap=True)
     console.print(Text(f"{client.url}/runs/{run['id']}\n", "dim"), soft_wrap=True)
+    print_answer(analysis["answer"], console)
     if attribution.get("attributions"):
         print_attributions(attribution, console)
     else:
         print_comparisons(analysis, console)
+    print_file_warnings(passing, console)
     _print_list(
         console, "Stages", [f"{job['machine']}: {job['conclusion']}" for job in run["jobs"] if job["conclusion"]]
     )
     if analysis_options.get("method") == "ministat" and analysis["comparisons"]:
         question = {"baseline": analysis["baseline"], "skip_first": analysis_options.get("skip_first")}
         print("\n" + client.get_text(f"/runs/{run['id']}/ministat", **question), end="")
-    _print_list(console, "Observed in every finished trial", _observed(client.get(f"/runs/{run['id']}/trials")))
+    trials = client.get(f"/runs/{run['id']}/trials", baseline=analysis["baseline"])
+    _print_list(console, "Observed in the finished trials", _observed(trials, analysis["baseline"]))
     _print_list(
         console, "Not run", [*(each["reason"] for each in run["not_applicable"]), *left_out_lines(run["left_out"])]
     )
     _print_list(console, "Proof of restoration", _proofs(run["jobs"]))
     _print_list(console, "Problems", [*_problems(run["problems"]), *_changed_machines(run["jobs"])], "red")
     _print_list(console, "Note", [run["notice"]] if run["notice"] else [])
+    return exit_status(judgement)
 
 
-def _observed(trials: list[Json]) -> list[str]:
-    seen: dict[tuple[str, str], dict[str, set[str]]] = {}
-    for trial in trials:
-        if trial["status"] != "finished" or trial["state"] is None:
-            continue
-        levels = seen.setdefault((trial["machine"], trial["setting"]), {})
-        for prefix, state in (("", trial["state"]), ("host's ", trial["host_state"])):
-            for name, level in _machine_levels(state).items() if state else ():
-                levels.setdefault(prefix + name, set()).add(level)
-        for execution in trial["executions"]:
-            for control, level in (pair for each in execution["processes"] for pair in each["controls"].items()):
-                levels.setdefault(control, set()).add(level)
-            if execution["thunks"] is not None:
-                levels.setdefault("thunks", set()).add("on" if execution["thunks"] else "off")
-    return [
-        f"{setting} on {machine}: " + ", ".join(f"{name} {' or '.join(sorted(each))}" for name, each in levels.items())
-        for (machine, setting), levels in sorted(seen.items())
-    ]
+def _observed(trials: list[Json], baseline: str | None) -> list[str]:
+    """The baseline's state, and how each other setting differed from it."""
+    observed = (each for each in trials if each["status"] == "finished" and each["state"])
+    lines = []
+    for own in groups_of(
+        sorted(observed, key=lambda each: (each["machine"], each["setting"] != baseline)),
+        lambda each: (each["machine"], each["setting"]),
+    ):
+        first, words = own[0], [text for each in own for text in each["differences"]]
+        if baseline in (None, first["setting"]):
+            states = (("", first["state"]), ("host's ", first["host_state"]))
+            levels = (
+                f"{whose}{name} {level}"
+                for whose, state in states
+                if state
+                for name, level in _machine_levels(state).items()
+            )
+            words = [*levels, *words]
+        lines.append(
+            f"{first['setting']} on {first['machine']}: {', '.join(dict.fromkeys(words)) or 'as under the baseline'}"
+        )
+    return lines
 
 
 def _machine_levels(state: Json) -> dict[str, str]:

@@ -8,8 +8,8 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from mitigauge.cli import cost_limit
 from mitigauge.cli.client import Client
+from mitigauge.cli.cost_limit import LimitOptions
 from mitigauge.cli.option_groups import with_option_groups
 from mitigauge.cli.options import AsJson, Baseline, RunName, StatisticsOptions
 from mitigauge.cli.preview import print_preview, touches_machines
@@ -26,17 +26,15 @@ _INTERRUPTED = 130
 @with_option_groups
 def run(
     measuring: RunOptions,
+    limiting: LimitOptions,
     name: Annotated[str | None, typer.Option(help="What to call the run.")] = None,
     seed: Annotated[int | None, typer.Option(help="Fixes the order within each round.")] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Follow it, and print its results.")] = False,
     as_json: AsJson = False,
     preview: Annotated[bool, typer.Option("--preview", help="Show what it would do, and start nothing.")] = False,
-    max_cost: Annotated[
-        str | None, typer.Option(help="With --wait: exit with status 3 if a cost is proven above this, such as 5%.")
-    ] = None,
 ) -> None:
     """Start a run. With --wait, the exit status is 0 only if it finished."""
-    limit = None if max_cost is None else cost_limit.cost_fraction(max_cost)
+    limit = limiting.limit()
     if limit is not None and not wait:
         raise UserError("--max-cost needs --wait.")
     if limit is not None and measuring.rounds is not None and measuring.rounds < 2:
@@ -63,26 +61,28 @@ def run(
     except KeyboardInterrupt:
         progress.print(Text(f"The run goes on. To stop it: mitigauge cancel {started['id']}"))
         raise typer.Exit(_INTERRUPTED) from None
-    judged = None
-    if limit is not None:
-        judged = cost_limit.judge(client.get(f"/runs/{ended['id']}/comparisons")["comparisons"], limit)
-    print_run(client, ended, as_json, {"max_cost": judged.as_json()} if judged else None)
-    for line in judged.lines() if judged else []:
-        progress.print(Text(printable(line)))
+    status = print_run(client, ended, as_json, {}, limiting=limiting)
     if ended["state"] != "finished":
         raise UserError(f"The run ended as {ended['state']}.")
-    if judged and judged.exceeded:
-        raise typer.Exit(cost_limit.EXCEEDED)
+    if status:
+        raise typer.Exit(status)
 
 
 @with_option_groups
 def show(
-    run_name: RunName, *, baseline: Baseline = None, statistics: StatisticsOptions, as_json: AsJson = False
+    run_name: RunName,
+    *,
+    baseline: Baseline = None,
+    statistics: StatisticsOptions,
+    limiting: LimitOptions,
+    as_json: AsJson = False,
 ) -> None:
     """Show a run's comparisons, so far if it is still going."""
-    options = asdict(statistics.for_analysis())
+    options = asdict(statistics.for_analysis()) | {"baseline": baseline}
+    limiting.limit()
     client = Client()
-    print_run(client, client.find_run(run_name), as_json, baseline=baseline, **options)
+    if status := print_run(client, client.find_run(run_name), as_json, options, limiting=limiting):
+        raise typer.Exit(status)
 
 
 def cancel(run_name: RunName) -> None:

@@ -13,6 +13,12 @@ from mitigauge.imports.report import LayoutRule
 from mitigauge_agent.protocol import Better
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH", help="Files, folders, and tar or zip archives.")]
+Protected = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="SETTING", help="The protected side, where states, factors and names do not tell. May repeat."
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class StudyOptions:
         Better | None, typer.Option("--better", case_sensitive=False, help="For results whose unit does not tell.")
     ] = None
 
-    def choices(self, baseline: str | None, name: str | None = None) -> Choices:
+    def choices(self, baseline: str | None, name: str | None = None, protected: list[str] | None = None) -> Choices:
         from mitigauge.imports.mapping import manifest_text
 
         manifest = self.manifest
@@ -53,6 +59,7 @@ class StudyOptions:
             manifest_text=manifest_text(Path(manifest), manifest) if manifest and is_file else None,
             machine=self.machine,
             baseline=baseline,
+            protected=protected or [],
             name=name,
             ignore=self.ignore or [],
             skip_failed=self.skip_failed,

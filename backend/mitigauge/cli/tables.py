@@ -1,6 +1,6 @@
 """Prints comparisons for a terminal. Everything goes out as `Text`, so no name is ever read as markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -8,8 +8,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from mitigauge.analysis.findings import CHANGED_NOTHING, without_remedy
-from mitigauge.charts.text import spell_ratio
+from mitigauge.answers.text import spell_ratio
+from mitigauge.cli.answers import print_warnings
 from mitigauge.cli.client import Json
 from mitigauge.grouping import groups_of
 from mitigauge.plain_text import printable
@@ -21,22 +21,20 @@ Notes = dict[tuple[str, str], int]
 VERDICT_STYLES = {"slower": "red", "faster": "green", "equivalent": "cyan", "inconclusive": ""}
 _WIDTH_FOR_VALUES = 110
 _NARROWEST_CASE = 12
-_WIDEST_VERDICT = 33
 _GAP = 2
 _SECONDARY = "*"
 _UNVERIFIED = "?"
 
 
 def print_comparisons(document: Json, console: Console) -> None:
-    """`document` is what `--json` prints: `comparisons`, and `warnings` about results that gave none."""
+    """`document` is what `--json` prints."""
     comparisons: list[Json] = document["comparisons"]
-    notes = _number_notes(comparisons)
+    notes = _number_notes(comparisons, document["warning_groups"])
     for section in groups_of(comparisons, lambda each: (each["machine"], each["setting"])):
         _print_section(section, notes, console)
     for line in _legend(comparisons) if comparisons else ["No comparisons."]:
         console.print(Text(line, "dim"))
-    cautions = [caution for each in comparisons for caution in each["warnings"]]
-    print_warnings([*cautions, *document.get("warnings", ())], console, notes)
+    print_warnings(document["warning_groups"], console, notes)
 
 
 def _print_section(section: Sequence[Json], notes: Notes, console: Console) -> None:
@@ -46,7 +44,7 @@ def _print_section(section: Sequence[Json], notes: Notes, console: Console) -> N
     if unverified:
         title.append(" (unverified)", "not bold yellow")
     if all(each.get("changed_nothing") for each in section):
-        title.append(f" ({CHANGED_NOTHING})", "not bold yellow")
+        title.append(" (changed nothing)", "not bold yellow")
     console.print(title)
 
     with_values = console.width >= _WIDTH_FOR_VALUES
@@ -99,9 +97,7 @@ def _values(comparison: Json) -> Row:
 
 def _outcome(comparison: Json) -> Row:
     low, high, rounds = comparison["ci_low"], comparison["ci_high"], comparison["rounds_to_settle"]
-    verdict, idle = without_remedy(comparison["finding"]), comparison.get("changed_nothing")
-    if len(verdict) > _WIDEST_VERDICT:
-        verdict = verdict.replace("at most", "≤")
+    verdict, idle = comparison["finding"], comparison["changed_nothing"]
     return [
         Text(spell_ratio(comparison["ratio"]), "dim" if idle else ""),
         Text("none" if low is None else f"{spell_ratio(low)}–{spell_ratio(high)}", "dim" if idle else ""),
@@ -157,36 +153,20 @@ def _legend(comparisons: Sequence[Json]) -> list[str]:
     if any(each["rounds_to_settle"] for each in comparisons):
         lines.append("rounds: about how many in all would settle an inconclusive verdict.")
     if not all(each["primary"] for each in comparisons):
-        lines.append(f"{_SECONDARY} secondary metric: judged alone, with no correction for the others.")
+        lines.append(f"{_SECONDARY} secondary metric: judged with no correction for the other metrics.")
     if not all(each["verified"] for each in comparisons):
         mark = f"{_UNVERIFIED} " if any(each["verified"] for each in comparisons) else ""
         lines.append(f"{mark}unverified: no observed state shows that the settings were in force.")
     return lines
 
 
-def _number_notes(comparisons: Sequence[Json]) -> Notes:
+def _number_notes(comparisons: Sequence[Json], groups: Sequence[Json]) -> Notes:
     """In the order in which they are printed. A warning that every comparison has needs no number."""
     own = [{_identity(caution) for caution in each["warnings"]} for each in comparisons]
     everywhere = set.intersection(*own) if own else set()
-    kinds = _by_kind(caution for each in comparisons for caution in each["warnings"])
-    keys = dict.fromkeys(_identity(caution) for kind in kinds for caution in kind)
-    return {key: number for number, key in enumerate((key for key in keys if key not in everywhere), 1)}
-
-
-def print_warnings(cautions: Sequence[Json], console: Console, notes: Notes | None = None) -> None:
-    notes = notes or {}
-    for kind in _by_kind(cautions):
-        console.print()
-        console.print(Text(printable(f"Warning: {kind[0]['code']}"), "yellow"))
-        for code, message in dict.fromkeys(map(_identity, kind)):
-            number = f"[{notes[code, message]}] " if (code, message) in notes else ""
-            console.print(Padding.indent(Text.assemble((number, "yellow"), printable(message)), _GAP))
-        if kind[0].get("advice"):
-            console.print(Padding.indent(Text(printable(kind[0]["advice"]), "dim"), _GAP))
-
-
-def _by_kind(cautions: Iterable[Json]) -> Iterable[list[Json]]:
-    return groups_of(cautions, lambda caution: (caution["code"], caution.get("advice")))
+    somewhere = set().union(*own) - everywhere
+    keys = ((group["code"], each["text"]) for group in groups for each in group["messages"])
+    return {key: number for number, key in enumerate((key for key in keys if key in somewhere), 1)}
 
 
 def _identity(caution: Json) -> tuple[str, str]:

@@ -1,10 +1,9 @@
 """Deleting a run hides it. It can be restored for 30 days, and is then purged."""
 
 import uuid
-from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import Text, cast, exists, func, select
+from sqlalchemy import Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from mitigauge.accounts.models import User
@@ -14,12 +13,11 @@ from mitigauge.deletion.schemas import DeletedRun
 from mitigauge.errors import Conflict, NotFound
 from mitigauge.history.service import forget_run
 from mitigauge.imports.undoing import erase_run, lock_machines
-from mitigauge.machines.models import Machine, Snapshot
 from mitigauge.machines.service import show_newest_snapshots
 from mitigauge.runs.models import HOLDING, Run
 from mitigauge.runs.schemas import RunSummary
 from mitigauge.runs.service import analyse_soon, get_run
-from mitigauge.runs.visibility import NOT_DELETED, snapshot_is_shown
+from mitigauge.runs.visibility import NOT_DELETED
 
 KEPT_FOR = timedelta(days=30)
 
@@ -34,7 +32,7 @@ def delete_run(db: Session, run_id: uuid.UUID, user: User) -> None:
         raise Conflict(f"This run still holds {', '.join(held)}. Check the machine, and release it first.")
     run.deleted_at, run.deleted_by = now(), user.name
     forget_run(db, run)
-    _show_other_facts(db, machines)
+    show_newest_snapshots(db, machines)
     audit(db, user, "run.delete", run=str(run.id), name=run.name)
 
 
@@ -49,7 +47,7 @@ def restore_run(db: Session, run_id: uuid.UUID, user: User) -> Run:
     machines = lock_machines(db, run)
     run = _deleted_run(db, run_id, lock=True)
     run.deleted_at = run.deleted_by = None
-    _show_other_facts(db, machines)
+    show_newest_snapshots(db, machines)
     analyse_soon(db, run)
     audit(db, user, "run.restore", run=str(run.id), name=run.name)
     return run
@@ -79,12 +77,6 @@ def deleted_runs(db: Session, id_prefix: str, limit: int, offset: int) -> list[D
         for run in db.scalars(runs.order_by(Run.deleted_at.desc(), Run.id).limit(limit).offset(offset))
         if run.deleted_at
     ]
-
-
-def _show_other_facts(db: Session, machines: Sequence[int]) -> None:
-    """For those that show none, or a deleted run's."""
-    shown = exists().where(Snapshot.id == Machine.snapshot_id, snapshot_is_shown())
-    show_newest_snapshots(db, db.scalars(select(Machine.id).where(Machine.id.in_(machines), ~shown)).all())
 
 
 def _deleted_run(db: Session, run_id: uuid.UUID, lock: bool = False) -> Run:

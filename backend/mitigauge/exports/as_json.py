@@ -26,6 +26,7 @@ def write_json(db: Session, run: Run, file: IO[bytes]) -> None:
     _write_list(file, "comparisons", analysis.comparisons)
     _write_list(file, "warnings", analysis.warnings)
     description = {**RunSummary.model_validate(run).model_dump(), "notes": run.notes, "tags": run.tags}
+    file.write(b',\n"answer": %b' % _encoded(analysis.answer))
     file.write(b',\n"factors": %b,\n"run": %b}\n' % (_encoded(factor_levels(db, run)), _encoded(description)))
 
 

@@ -12,7 +12,8 @@ from mitigauge.runs.models import Run
 
 def newest_point(*only: ColumnElement[bool]) -> FromClause:
     """One probe of the index for each track, however long its history."""
-    own = select(Point).where(Point.track_id == Track.id, *only).order_by(Point.measured_at.desc(), Point.run_id.desc())
+    newest_first = (each.desc() for each in (Point.is_dated, Point.measured_at, Point.run_id))
+    own = select(Point).where(Point.track_id == Track.id, *only).order_by(*newest_first)
     return (
         own.with_only_columns(*(each for each in Point.__table__.c if each.name != "circumstances")).limit(1).lateral()
     )

@@ -1,7 +1,7 @@
 """What the views that mix runs read in place of samples. All of it is derived, and can be made again."""
 
 import uuid
-from datetime import datetime
+from datetime import date, datetime
 
 from sqlalchemy import ForeignKey, Index, Integer, Text
 from sqlalchemy.dialects.postgresql import ARRAY
@@ -34,9 +34,10 @@ class Track(Base):
 
 
 class Point(Base):
-    """One track in one run."""
+    """One track in one run or, for an import of several dates, on one of those."""
 
     __tablename__ = "points"
+    __table_args__ = (Index("points_newest_idx", "track_id", "is_dated", "measured_at", "run_id"),)
 
     track_id: Mapped[uuid.UUID] = mapped_column(ForeignKey("tracks.id", ondelete="CASCADE"), primary_key=True)
     measured_at: Mapped[datetime] = mapped_column(primary_key=True)
@@ -45,8 +46,11 @@ class Point(Base):
     low: Mapped[float | None]
     high: Mapped[float | None]
     is_primary: Mapped[bool]
-    verified: Mapped[bool]
-    single_trial: Mapped[bool]
+    # An import with no date has that of the import, and never takes the place of a point with a date.
+    is_dated: Mapped[bool] = mapped_column(server_default="true")
+    occasion: Mapped[date | None]
+    caveats: Mapped[list[str]] = mapped_column(server_default="{}")
+    widening: Mapped[float] = mapped_column(server_default="1")
     # These three are a cost's alone. The greater breadth spans more of the mitigations.
     outcome: Mapped[Outcome | None] = mapped_column(Text)
     breadth: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))
@@ -95,6 +99,9 @@ class TrackedRun(Base):
     # Why it has no points, if the worker failed on it.
     problem: Mapped[str | None]
     shifts_due: Mapped[bool]
+    # Whether its answer is complete, and those of the caveats that belong to no single point.
+    complete: Mapped[bool | None]
+    caveats: Mapped[list[Json]] = mapped_column(server_default="[]")
 
 
 class StoredShift(Base):

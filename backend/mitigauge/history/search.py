@@ -22,7 +22,7 @@ _LISTS = {"machine": Run.machines, "setting": Run.settings, "workload": Run.work
 
 def find_runs(db: Session, search: RunSearch) -> list[ListedRun]:
     rows = db.execute(
-        select(Run, User.name, MEASURED_AT)
+        select(Run, User.name, MEASURED_AT, TrackedRun.complete)
         .outerjoin(User)
         .outerjoin(TrackedRun)
         .where(NOT_DELETED, *_conditions(db, search))
@@ -31,8 +31,8 @@ def find_runs(db: Session, search: RunSearch) -> list[ListedRun]:
         .offset(search.offset)
     )
     return [
-        ListedRun(**dict(RunSummary.model_validate(run)), author=author, measured_at=measured_at)
-        for run, author, measured_at in rows
+        ListedRun(**dict(RunSummary.model_validate(run)), author=author, measured_at=measured_at, complete=complete)
+        for run, author, measured_at, complete in rows
     ]
 
 

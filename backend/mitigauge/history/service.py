@@ -61,10 +61,10 @@ def give_up_on(db: Session, run_id: uuid.UUID, problem: str) -> None:
 
 
 def record_tracking(
-    db: Session, run_id: uuid.UUID, revision: int, measured_at: datetime | None = None, problem: str | None = None
+    db: Session, run_id: uuid.UUID, revision: int, measured_at: datetime | None = None, **others: object
 ) -> None:
     record: dict[str, object] = {"revision": revision, "analysis_version": ANALYSIS_VERSION, "measured_at": measured_at}
-    record |= {"problem": problem, "shifts_due": True}
+    record |= {"problem": None, "complete": None, "caveats": [], "shifts_due": True, **others}
     adding = insert(TrackedRun).values(run_id=run_id, **record)
     db.execute(adding.on_conflict_do_update(index_elements=["run_id"], set_=record))
 

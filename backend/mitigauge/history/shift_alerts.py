@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from mitigauge.alerts.outbox import raise_alert
+from mitigauge.answers.phrases import cost_shift
 from mitigauge.database import now
 from mitigauge.grouping import groups_of
 from mitigauge.history.models import Point, StoredShift, Track
@@ -62,5 +63,4 @@ def _is_recent(db: Session, shift: Shift) -> bool:
 def _describe(shift: Shift) -> str:
     params = ", ".join(f"{name}={value}" for name, value in sorted(shift["params"].items()))
     case = f"{shift['metric']} ({params})" if params else shift["metric"]
-    levels = f"from {shift['before']:.1%} to {shift['after']:.1%}"
-    return f"{case}: {shift['setting']} went {levels} of the performance of {shift['against']}."
+    return f"{case}: {cost_shift(shift['setting'], shift['against'], shift['before'], shift['after'])}."

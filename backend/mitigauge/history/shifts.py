@@ -7,22 +7,23 @@ from sqlalchemy import delete, func, select, tuple_, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from mitigauge.analysis.changes import Change
 from mitigauge.analysis.shifts import find_shifts
 from mitigauge.grouping import groups_of
 from mitigauge.history.holdings import renew_holdings
 from mitigauge.history.models import Point, StoredShift, Track, TrackedRun
 from mitigauge.history.shift_alerts import alert_of_new_shifts, clear_cost_shifts
-from mitigauge.history.situations import States, changes_along, load_states, one_per_run
+from mitigauge.history.situations import States, changes_along, datable, load_states, one_per_run
 from mitigauge.machines.aliases import Aliases, load_aliases
 from mitigauge.machines.models import Machine
 from mitigauge.runs.models import Run
+from mitigauge.states.changes import Change
+from mitigauge_agent.formats.units import normalise
 
 _KEY = ("track_id", "measured_at", "run_id")
 # The first of the two keys of an advisory lock; the second is the machine.
 _LOCKS = 1
-# A case, its setting, and what that is against.
-Identity = tuple[tuple[str, ...], str, str | None]
+# A case, its setting, what that is against, and for a level its kind of unit and its better direction.
+Identity = tuple[tuple[str, ...], str, str | None, tuple[str, ...]]
 
 
 def search_due_machines(db: Session) -> bool:
@@ -53,13 +54,14 @@ def _search(db: Session, machine_ids: Sequence[int], aliases: Aliases) -> None:
     own = Track.machine_id.in_(machine_ids)
     points = db.execute(
         select(Point.track_id, Point.measured_at, Point.run_id, Point.value, Point.state_id, Point.circumstances)
+        .add_columns(Point.is_dated, Point.occasion, Track.unit)
         .join(Track)
         .where(own, Point.is_primary)
         .order_by(Point.measured_at, Point.run_id, Point.track_id)
     ).all()
     identities = {track.id: _identity(track, aliases) for track in db.scalars(select(Track).where(own))}
     histories = {
-        identities[group[0].track_id]: one_per_run(group)
+        identities[group[0].track_id]: one_per_run(datable(group))
         for group in groups_of(points, lambda each: identities[each.track_id])
     }
     shifts = list(_shifts_of(histories, load_states(db, (each.state_id for each in points))))
@@ -76,26 +78,35 @@ def _search(db: Session, machine_ids: Sequence[int], aliases: Aliases) -> None:
 
 
 def _identity(track: Track, aliases: Aliases) -> Identity:
-    case = (aliases.name("workload", track.workload), repr(track.params), track.metric, track.unit, track.better)
-    return case, aliases.name("setting", track.setting), track.against and aliases.name("setting", track.against)
+    """A history goes on across a change of unit: a cost has none, and a level is converted."""
+    case = (aliases.name("workload", track.workload), repr(track.params), track.metric)
+    scale = () if track.against else (normalise(track.unit)[0], track.better)
+    return case, aliases.name("setting", track.setting), track.against and aliases.name("setting", track.against), scale
 
 
 def _shifts_of(histories: Mapping[Identity, Sequence[Any]], states: States) -> Iterator[dict[str, Any]]:
     changes = {identity: changes_along(points, states) for identity, points in histories.items()}
-    for (case, setting, against), points in histories.items():
-        causes = {index: [each.text for each in own] for index, own in changes[case, setting, against].items()}
-        if against and (other := histories.get((case, against, None))):
-            # A cost also moves when its less protected side does.
-            by_run = {other[index].run_id: own for index, own in changes[case, against, None].items()}
-            for index, point in enumerate(points):
-                if added := _not_among(by_run.get(point.run_id, []), causes.get(index, []), against):
-                    causes[index] = [*causes.get(index, []), *added]
-        for shift in find_shifts([each.value for each in points], causes):
+    of_levels: dict[tuple[object, ...], list[Change]] = {
+        (case, setting, points[index].run_id, points[index].occasion): own
+        for (case, setting, against, scale), points in histories.items()
+        for index, own in changes[case, setting, against, scale].items()
+        if against is None
+    }
+    for identity, points in histories.items():
+        case, _, against, _ = identity
+        causes = {index: [each.text for each in own] for index, own in changes[identity].items()}
+        # A cost also moves when its less protected side does.
+        for index, point in enumerate(points if against else ()):
+            of_other = of_levels.get((case, against, point.run_id, point.occasion), [])
+            if added := _not_among(of_other, causes.get(index, []), against or ""):
+                causes[index] = [*causes.get(index, []), *added]
+        sizes = [1.0 if against else normalise(each.unit)[1] for each in points]
+        for shift in find_shifts([each.value * size for each, size in zip(points, sizes, strict=True)], causes):
             yield {
                 **{name: getattr(points[shift.index], name) for name in _KEY},
                 "earlier_run_id": points[shift.index - 1].run_id,
-                "before": shift.before,
-                "after": shift.after,
+                "before": shift.before / sizes[shift.index],
+                "after": shift.after / sizes[shift.index],
                 "is_clear": shift.is_clear,
                 "causes": causes.get(shift.index, []),
             }

@@ -8,12 +8,14 @@ from pydantic import TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from mitigauge.analysis.changes import Change, Situation, changes_between
 from mitigauge.grouping import groups_of
 from mitigauge.machines.models import StoredState
-from mitigauge_agent.protocol import State
+from mitigauge.states.changes import Change, Situation, changes_between
+from mitigauge_agent.protocol import Params, State
 
 _STATE = TypeAdapter(State)
+# In dated rows, these parameters are circumstances that change over time.
+VERSION_COLUMNS = ("kernel", "microcode")
 States = dict[uuid.UUID | None, State]
 
 
@@ -34,6 +36,15 @@ def changes_along(points: Sequence[Any], states: States) -> dict[int, list[Chang
             found[index] = changes
         known, known_state = present, point.state_id or known_state
     return found
+
+
+def without_versions(params: Params) -> Params:
+    return {name: value for name, value in params.items() if name.casefold() not in VERSION_COLUMNS}
+
+
+def datable(points: Sequence[Any]) -> Sequence[Any]:
+    """Imports with no date have a place in time only among themselves."""
+    return [each for each in points if each.is_dated] or points
 
 
 def one_per_run(points: Sequence[Any]) -> list[Any]:

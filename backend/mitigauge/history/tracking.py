@@ -1,32 +1,48 @@
-"""Reduces a run to points: a level for each series, and a cost for each comparison."""
+"""Reduces a run to points: a level for each series, and a cost for each comparison that has one."""
 
 import uuid
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import date
 from typing import Any
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from mitigauge.analysis.levels import levels_of, scale_of
-from mitigauge.analysis.model import Comparison, Level, Observation, turned
+from mitigauge.analysis.model import Level, Observation, Options, metric_of
+from mitigauge.analysis.occasions import by_occasion
 from mitigauge.analysis.protection import breadth
+from mitigauge.answers.findings import findings_of
+from mitigauge.answers.gaps import Asked
+from mitigauge.answers.marks import Mark, as_cost, level_mark, ratio_mark
+from mitigauge.answers.model import Finding, Findings, RunCaveat
 from mitigauge.bulk import add_missing, copy_rows
 from mitigauge.digests import content_id
 from mitigauge.grouping import groups_of
 from mitigauge.history.models import Point, Track
 from mitigauge.history.service import record_tracking, untracked_runs
+from mitigauge.history.situations import VERSION_COLUMNS, without_versions
 from mitigauge.machines.models import Machine
 from mitigauge.results.comparisons import analysis_of
 from mitigauge.results.observations import observations_of
 from mitigauge.runs.models import Run
+from mitigauge_agent.protocol import Caution
 
-Columns = dict[str, Any]
 _POINT = {
-    **{"track_id": "uuid", "run_id": "uuid", "measured_at": "timestamptz", "state_id": "uuid"},
-    **dict.fromkeys(("value", "low", "high"), "float8"),
-    **dict.fromkeys(("is_primary", "verified", "single_trial"), "bool"),
-    **{"outcome": "text", "breadth": "int4[]", "by_round": "jsonb", "circumstances": "jsonb"},
+    **{"track_id": "uuid", "run_id": "uuid", "measured_at": "timestamptz", "occasion": "date", "state_id": "uuid"},
+    **dict.fromkeys(("value", "low", "high", "widening"), "float8"),
+    **dict.fromkeys(("is_primary", "is_dated"), "bool"),
+    **{"outcome": "text", "caveats": "text[]", "breadth": "int4[]", "by_round": "jsonb", "circumstances": "jsonb"},
 }
+
+
+@dataclass(frozen=True)
+class _Entry:
+    mark: Mark
+    # The latest observation of its series or, for a cost, of the more protected side.
+    latest: Observation
+    occasion: date | None
 
 
 def track_run(db: Session, run_id: uuid.UUID) -> None:
@@ -43,66 +59,90 @@ def track_run(db: Session, run_id: uuid.UUID) -> None:
     if run is None or run.deleted_at:
         return
     observations = observations_of(db, run)
-    levels = [level for part in _by_date(run, observations) for level in levels_of(part)]
-    comparisons = analysis_of(db, run, observations=observations).comparisons
-    entries = [*map(_level_entry, levels), *_cost_entries(comparisons, levels)]
-    _store(db, run, entries, machine_ids)
+    whole, parts = analysis_of(db, run, observations=observations), by_occasion(observations, run.baseline)
+    entries: list[_Entry] = []
+    for occasion, part in parts.items():
+        levels = levels_of(part)
+        found = whole if len(parts) == 1 else findings_on(run, part, run.baseline, Options())
+        entries += (_Entry(level_mark(each), each.latest, occasion) for each in levels)
+        entries += _costs(found.comparisons, levels, occasion)
+
+    points = _store(db, run, _with_versions_as_circumstances(entries), machine_ids)
+    caveats = [*whole.run_caveats, *_undirected(whole.comparisons)]
+    summary = {"complete": whole.answer.complete, "caveats": list(map(asdict, caveats))}
+    record_tracking(db, run.id, run.revision, max((each["measured_at"] for each in points), default=None), **summary)
 
 
-def _by_date(run: Run, observations: list[Observation]) -> list[list[Observation]]:
-    """An import with no baseline is somebody's history, and each of its days is a point."""
-    if run.kind != "imported" or run.baseline is not None:
-        return [observations]
-    return groups_of(observations, lambda each: each.measured_at and each.measured_at.date())
+def findings_on(run: Run, occasion: Sequence[Observation], baseline: str | None, options: Options) -> Findings:
+    """Those of one date of an import, from that date's observations."""
+    return findings_of(occasion, baseline, options, Asked(warnings=[Caution(**each) for each in run.cautions]))
 
 
-def _level_entry(level: Level) -> tuple[Observation, str | None, Columns]:
-    figures = {"value": level.value, "low": level.low, "high": level.high}
-    figures |= dict.fromkeys(("outcome", "breadth", "by_round"))
-    return level.latest, None, {**figures, "verified": level.verified, "single_trial": level.trials == 1}
+def _costs(comparisons: Sequence[Finding], levels: Sequence[Level], occasion: date | None) -> Iterator[_Entry]:
+    latest = {(metric_of(each.latest), each.latest.setting, scale_of(each.latest)): each.latest for each in levels}
+    for each in (each for each in comparisons if each.relation == "cost"):
+        cost = as_cost(ratio_mark(each))
+        protected, exposed = (
+            latest[metric_of(each), side or "", scale_of(each)] for side in (cost.setting, cost.against)
+        )
+        yield _Entry(replace(cost, breadth=breadth(protected, exposed)), protected, occasion)
 
 
-def _cost_entries(
-    comparisons: Sequence[Comparison], levels: Sequence[Level]
-) -> Iterator[tuple[Observation, str | None, Columns]]:
-    latest = {_series(level.latest, level.latest.setting): level.latest for level in levels}
-    for each in comparisons:
-        protected, exposed = latest[_series(each, each.setting)], latest[_series(each, each.baseline)]
-        if each.baseline_is_protected:
-            protected, exposed = exposed, protected
-        figures = {
-            "value": each.cost,
-            "low": each.cost_low,
-            "high": each.cost_high,
-            "outcome": turned(each.outcome) if each.baseline_is_protected else each.outcome,
-            "breadth": list(breadth(protected, exposed)),
-            "by_round": {
-                number: 1 / ratio if each.baseline_is_protected else ratio for number, ratio in each.by_round.items()
-            },
-            "verified": each.verified,
-            "single_trial": each.single_trial,
+def _undirected(comparisons: Sequence[Finding]) -> list[RunCaveat]:
+    """These give no cost, so views that mix runs would otherwise not know of them."""
+    text = "Nothing says whether {0.setting} or {0.baseline} is the protected side, so that difference is not counted"
+    unknown = (each for each in comparisons if "direction_unknown" in each.caveats)
+    found = (
+        RunCaveat("direction_unknown", text.format(each), each.machine, workload=each.workload) for each in unknown
+    )
+    return list(dict.fromkeys(found))
+
+
+def _with_versions_as_circumstances(entries: Sequence[_Entry]) -> Iterator[_Entry]:
+    """In dated rows, a column such as kernel says what changed over time, unless one day has several of its values."""
+    for own in groups_of(entries, lambda each: (each.mark.machine, each.mark.workload)):
+        dates = [each.latest.measured_at for each in own]
+        if not all(dates) or not any(name.casefold() in VERSION_COLUMNS for name in own[0].mark.params):
+            yield from own
+            continue
+        moved = [_without_versions(each) for each in own]
+        places = {
+            (each.mark.identity, each.mark.unit, time and time.date()) for each, time in zip(moved, dates, strict=True)
         }
-        yield protected, exposed.setting, figures
+        yield from moved if len(places) == len(own) else own
 
 
-def _series(case: Observation | Comparison, setting: str) -> tuple[object, ...]:
-    return case.machine, case.workload, repr(sorted(case.params.items())), case.metric, setting, scale_of(case)
+def _without_versions(entry: _Entry) -> _Entry:
+    params = without_versions(entry.mark.params)
+    versions = {name.casefold(): str(value) for name, value in entry.mark.params.items() if name not in params}
+    latest = replace(entry.latest, circumstances={**versions, **entry.latest.circumstances})
+    return _Entry(replace(entry.mark, params=params), latest, entry.occasion)
 
 
-def _store(
-    db: Session, run: Run, entries: Sequence[tuple[Observation, str | None, Columns]], machine_ids: dict[str, int]
-) -> None:
+def _store(db: Session, run: Run, entries: Iterator[_Entry], machine_ids: dict[str, int]) -> list[dict[str, Any]]:
     tracks, points = {}, []
-    for latest, against, figures in entries:
-        track = {name: getattr(latest, name) for name in ("workload", "params", "metric", "unit", "better", "setting")}
-        track |= {"machine_id": machine_ids[latest.machine], "against": against}
+    for entry in entries:
+        mark, latest = entry.mark, entry.latest
+        track = {name: getattr(mark, name) for name in ("workload", "params", "metric", "better", "setting", "against")}
+        track |= {"machine_id": machine_ids[mark.machine], "unit": latest.unit}
         track_id = content_id(track)
         tracks[track_id] = {"id": track_id, **track}
-        when = {"track_id": track_id, "run_id": run.id, "measured_at": latest.measured_at}
-        situation = {"state_id": latest.state_id, "circumstances": dict(latest.circumstances)}
-        points.append({**when, **figures, **situation, "is_primary": latest.primary})
+        points.append(
+            {
+                **{name: getattr(mark, name) for name in ("value", "low", "high", "widening", "outcome")},
+                **{"track_id": track_id, "run_id": run.id, "is_primary": latest.primary, "occasion": entry.occasion},
+                **{"measured_at": latest.measured_at or run.created_at, "is_dated": latest.measured_at is not None},
+                **{"state_id": latest.state_id, "circumstances": dict(latest.circumstances)},
+                **{
+                    "caveats": list(mark.caveats),
+                    "breadth": list(mark.breadth) or None,
+                    "by_round": mark.by_round or None,
+                },
+            }
+        )
+
     db.execute(delete(Point).where(Point.run_id == run.id))
     if points:
         add_missing(db, Track.__tablename__, tracks)
         copy_rows(db, Point.__tablename__, _POINT, ([each[name] for name in _POINT] for each in points))
-    record_tracking(db, run.id, run.revision, max((each["measured_at"] for each in points), default=None))
+    return points

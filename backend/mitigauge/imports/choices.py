@@ -20,6 +20,8 @@ class Choices:
     # Of results that name none.
     machine: str | None = None
     baseline: str | None = None
+    # The settings that are the protected side.
+    protected: list[str] = field(default_factory=list)
     name: str | None = None
     ignore: list[str] = field(default_factory=list)
     # Go on without the files that cannot be read.

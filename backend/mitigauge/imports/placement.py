@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from mitigauge.dates import why_impossible
 from mitigauge.imports import limits
 from mitigauge.imports.choices import Choices
 from mitigauge.imports.layouts import COUNTERS, FACTOR, RESERVED, Match
@@ -87,6 +88,8 @@ class Placer:
             date=result.date or self._date,
         )
         _check_names(placed)
+        if placed.date and (fault := why_impossible(placed.date)):
+            raise FormatError(f"line {result.line}: {fault}.")
         return placed
 
     def _renamed(self, kind: str, name: str) -> str:

@@ -82,7 +82,7 @@ class Pool:
 
     def _place(self, result: ParsedResult) -> int:
         case = json.dumps([result.machine, result.workload, result.params, result.metric])
-        key = json.dumps([case, result.setting, result.round, result.unit, result.better])
+        key = json.dumps([case, result.setting, result.round, result.unit, result.better, str(result.day)])
         found = self._db.execute("SELECT id FROM places WHERE key = ?", (key,)).fetchone()
         if found:
             return int(found[0])

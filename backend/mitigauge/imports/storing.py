@@ -2,7 +2,7 @@
 
 import uuid
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
@@ -14,8 +14,8 @@ from mitigauge.imports.evidence import Evidence
 from mitigauge.imports.files import raw_text
 from mitigauge.imports.remarks import PASSING
 from mitigauge.imports.study import Placed, Progress, Study
-from mitigauge.machines.models import Machine, Snapshot
-from mitigauge.machines.service import ensure_machines, store_state
+from mitigauge.machines.models import Snapshot
+from mitigauge.machines.service import ensure_machines, show_newest_snapshots, store_state
 from mitigauge.results.models import RawOutput, StoredExecution
 from mitigauge.results.store import NewResult, series_row, store_results
 from mitigauge.runs.models import FrozenSetting, Run, Trial, TrialState
@@ -46,6 +46,7 @@ def store_study(db: Session, study: Study, user: User, progress: Progress | None
         machines=list(dict.fromkeys([*(each.machine for each in study.found), *(each.machine for each in failures)])),
         settings=study.settings,
         workloads=list(dict.fromkeys(each.workload for each in study.found)),
+        protected=study.protected(),
         credit=study.mapping.manifest.credit,
         import_digest=study.digest,
         cautions=[asdict(each) for each in study.warnings if each.code not in PASSING],
@@ -71,7 +72,7 @@ class _Writer:
         self._machines = ensure_machines(db, run.machines)
         self._settings: dict[tuple[str, str], uuid.UUID] = {}
         self._snapshots: dict[tuple[str, str], int] = {}
-        self._trials: dict[tuple[str, str, int | None], dict[str, uuid.UUID]] = {}
+        self._trials: dict[tuple[str, str, int | None], dict[tuple[str, date | None], uuid.UUID]] = {}
         self._trial_count = 0
         self._executions: dict[tuple[uuid.UUID, str, tuple[int, ...], str | None], int] = {}
         self._batch: list[NewResult] = []
@@ -109,20 +110,19 @@ class _Writer:
             trial = next(iter(beside.values()), None) or self._trial(place, Evidence())
             self._execution(trial, place, (failure.file,), failure.problem)
         self._run.rounds = len({number for _, _, number in self._trials} - {None}) or None
-        for (name, _), snapshot_id in self._snapshots.items():
-            machine = self._db.get_one(Machine, self._machines[name])
-            machine.snapshot_id = machine.snapshot_id or snapshot_id
+        show_newest_snapshots(self._db, self._machines.values())
 
     def _write_batch(self) -> None:
         store_results(self._db, self._batch)
         self._batch, self._batch_samples = [], 0
 
     def _trial(self, result: ParsedResult, evidence: Evidence) -> uuid.UUID:
-        """A trial has one state, so results of one round that have different ones get a trial each."""
+        """A trial has one state and one day, so results of one round that differ in those get a trial each."""
         by_evidence = self._trials.setdefault((result.machine, result.setting, result.round), {})
-        if evidence.key not in by_evidence:
+        key = (evidence.key, result.day)
+        if key not in by_evidence:
             state_id = store_state(self._db, evidence.state) if evidence.state else None
-            trial_id = by_evidence[evidence.key] = uuid.uuid4()
+            trial_id = by_evidence[key] = uuid.uuid4()
             trial = {
                 "id": trial_id,
                 "run_id": self._run.id,
@@ -136,7 +136,7 @@ class _Writer:
             self._db.execute(insert(Trial), trial)
             if state_id:
                 self._db.execute(insert(TrialState), {"trial_id": trial_id, "role": "measured", "state_id": state_id})
-        return by_evidence[evidence.key]
+        return by_evidence[key]
 
     def _setting(self, result: ParsedResult) -> uuid.UUID:
         key = (result.machine, result.setting)

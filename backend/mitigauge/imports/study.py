@@ -5,10 +5,13 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import UTC
 from pathlib import Path
 from typing import Self
 
 from mitigauge.analysis.model import Observation, Summary
+from mitigauge.analysis.occasions import with_occasions
+from mitigauge.answers.gaps import Asked, Failure
 from mitigauge.digests import content_id
 from mitigauge.errors import UserError
 from mitigauge.imports import remarks
@@ -105,7 +108,26 @@ class Study:
         return [*cautions, *intake.metrics.cautions, *intake.witnesses.cautions()]
 
     def observations(self) -> list[Observation]:
-        return [_observation(each) for each in self.placed()]
+        protected = self.protected()
+        return with_occasions([_observation(each, each.result.setting in protected) for each in self.placed()])
+
+    def asked(self) -> Asked:
+        """The same as the service reads from the run that these files make."""
+        failed = [(each.place, each.problem) for each in self.intake.failures]
+        places = [
+            *((each.machine, each.setting) for each in self.found),
+            *((each.machine, each.setting) for each, _ in failed),
+        ]
+        places.sort(key=lambda place: (self.settings.index(place[1]), place[0]))
+        return Asked(
+            settings={place: self.intake.factors[place[1]] for place in places},
+            failures=[Failure(each.machine, each.setting, problem, each.workload) for each, problem in failed],
+            warnings=[each for each in self.warnings if each.code not in remarks.PASSING],
+        )
+
+    def protected(self) -> list[str]:
+        named = self._choices.protected or self.mapping.manifest.protected
+        return list(dict.fromkeys(self._setting_called(name, "protected setting") for name in named))
 
     def baseline(self, asked: str | None = None) -> str:
         if len(self.settings) == 1:
@@ -199,14 +221,14 @@ class Study:
         is_one_file = not others and first.sources and first.sources[0].named
         return first.sources[0].name.stem if is_one_file else self.tree.name
 
-    def _setting_called(self, name: str) -> str:
+    def _setting_called(self, name: str, role: str = "baseline") -> str:
         """By its name, or by its levels, as in pti-off-pcid-on or pti=off,pcid=on."""
         by_levels = {spell_levels(factors): setting for setting, factors in self.intake.factors.items() if factors}
         by_name = {setting.casefold(): setting for setting in self.settings}
         renamed = self.mapping.manifest.rename.get("setting", {}).get(name, name).casefold()
         setting = by_name.get(renamed) or by_levels.get(renamed.replace("=", "-").replace(",", "-"))
         if setting is None:
-            raise UserError(unknown_name("baseline", name, self.settings, " among these results' settings"))
+            raise UserError(unknown_name(role, name, self.settings, " among these results' settings"))
         return setting
 
     def _unused_machine(self) -> Iterator[Caution]:
@@ -226,7 +248,7 @@ def read_study(paths: Sequence[Path], machine: str | None = None, choices: Choic
     return study
 
 
-def _observation(placed: Placed) -> Observation:
+def _observation(placed: Placed, said_protected: bool) -> Observation:
     result, state, facts = placed.result, placed.evidence.state, placed.evidence.facts
     assert result.better is not None
     circumstances = machine_circumstances(vars(state) if state else None, facts) | {"tool version": result.tool_version}
@@ -248,4 +270,6 @@ def _observation(placed: Placed) -> Observation:
         vulnerabilities={name: each.status for name, each in state.vulnerabilities.items()} if state else None,
         circumstances=known(circumstances),
         host_unknown=bool(facts.get("guest")),
+        said_protected=said_protected,
+        measured_at=result.date and result.date.replace(tzinfo=result.date.tzinfo or UTC),
     )

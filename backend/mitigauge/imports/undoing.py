@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, exists, or_, select, update
+from sqlalchemy import delete, exists, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from mitigauge.accounts.models import Token, User
@@ -10,9 +10,9 @@ from mitigauge.accounts.service import audit
 from mitigauge.errors import Conflict
 from mitigauge.history.service import note_removal
 from mitigauge.machines.models import Machine, Snapshot
+from mitigauge.machines.service import show_newest_snapshots
 from mitigauge.results.models import Result, Series
 from mitigauge.runs.models import FrozenSetting, Job, Run, Trial
-from mitigauge.runs.visibility import snapshot_is_shown
 
 
 def undo_import(db: Session, run: Run, user: User) -> None:
@@ -37,10 +37,7 @@ def erase_run(db: Session, run: Run) -> None:
     note_removal(db, run)
     db.execute(delete(Series).where(Series.machine_id.in_(machines), ~exists().where(Result.series_id == Series.id)))
     db.execute(delete(Snapshot).where(Snapshot.id.in_(snapshots), ~exists().where(Trial.snapshot_id == Snapshot.id)))
-    own = select(Snapshot.id).where(Snapshot.machine_id == Machine.id, snapshot_is_shown())
-    newest = own.order_by(Snapshot.taken_at.desc()).limit(1)
-    bare = update(Machine).where(Machine.id.in_(machines), Machine.snapshot_id.is_(None))
-    db.execute(bare.values(snapshot_id=newest.scalar_subquery()))
+    show_newest_snapshots(db, machines)
     guest = aliased(Machine)
     in_use = or_(
         *(

@@ -30,6 +30,7 @@ from mitigauge.imports.sources import Given
 from mitigauge.imports.storing import run_holding, store_study
 from mitigauge.imports.study import Progress, Study
 from mitigauge.runs.models import Run
+from mitigauge.runs.service import say_protected
 from mitigauge.runs.visibility import NOT_DELETED
 from mitigauge_agent.protocol import Caution
 
@@ -95,7 +96,8 @@ def _import_files(db: Session, job: Import, givens: list[Given]) -> dict[str, An
 def _import_archive(db: Session, job: Import, given: Given) -> dict[str, Any]:
     user = db.get_one(User, job.created_by)
     with open_archive(given.location, given.shown) as archive:
-        report = survey(archive, _CHOICES.validate_python(job.choices), _progress(job, "reading"))
+        choices = _CHOICES.validate_python(job.choices)
+        report = survey(archive, choices, _progress(job, "reading"))
         if report.problem:
             return _outcome(job, report) if job.dry_run else {**_failed(report.problem), "report": asdict(report)}
         if held := run_from(db, archive):
@@ -104,6 +106,8 @@ def _import_archive(db: Session, job: Import, given: Given) -> dict[str, Any]:
         if job.dry_run:
             return _outcome(job, report)
         run = store_archive(db, archive, report, user, _progress(job, "storing"))
+        if choices.protected:
+            say_protected(db, run, choices.protected)
         audit(db, user, "import.store", run=str(run.id))
         return _outcome(job, report, run)
 

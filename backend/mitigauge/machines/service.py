@@ -15,7 +15,7 @@ from mitigauge.database import now
 from mitigauge.digests import content_id
 from mitigauge.errors import NotFound, UserError
 from mitigauge.machines.models import Machine, Snapshot, StoredState
-from mitigauge.runs.visibility import machine_is_shown, snapshot_is_shown
+from mitigauge.runs.visibility import machine_is_shown, snapshot_is_shown, snapshot_is_undated
 from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import Catalogue, Facts, Poll, State
 
@@ -101,10 +101,12 @@ def snapshot_of(db: Session, machine: Machine, facts: Facts, state: State) -> Sn
 
 
 def show_newest_snapshots(db: Session, machine_ids: Iterable[int]) -> None:
-    """For machines with no agent. Of those of one moment, that with the fewest vulnerabilities left open."""
+    """For machines with no agent. One with no date comes last. Of those of one moment, the best protected is shown."""
     open_ones = func.jsonb_array_length(func.jsonb_path_query_array(StoredState.observed, cast(_VULNERABLE, JSONPATH)))
     own = select(Snapshot.id).outerjoin(StoredState).where(Snapshot.machine_id == Machine.id, snapshot_is_shown())
-    newest = own.order_by(Snapshot.taken_at.desc(), open_ones).limit(1).scalar_subquery()
+    newest = (
+        own.order_by(snapshot_is_undated(), Snapshot.taken_at.desc(), open_ones, Snapshot.id).limit(1).scalar_subquery()
+    )
     db.execute(
         update(Machine).where(Machine.id.in_(machine_ids), Machine.last_seen_at.is_(None)).values(snapshot_id=newest)
     )

@@ -8,7 +8,8 @@ from prometheus_client.core import Metric
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
-from mitigauge.charts.model import Mark
+from mitigauge.answers.caveats import caveats_of
+from mitigauge.answers.marks import Mark, costs_among
 from mitigauge.database import Json
 from mitigauge.machines.models import Machine
 from mitigauge.machines.service import is_online
@@ -64,7 +65,10 @@ def state_metrics(db: Session) -> Iterator[Metric]:
 
 def cost_metrics(db: Session) -> Iterator[Metric]:
     """The newest cost of each primary metric, as the Overview has it."""
-    costs = current.telling(current.current_costs(Fleet(db), primary=True, examples=False))
+    fleet = Fleet(db)
+    costs = costs_among(current.current_costs(fleet, primary=True, examples=False))
+    of_runs = fleet.run_caveats_by_source(costs)
+    answers = [(_case(each), caveats_of([each], of_runs[each.source])) for each in costs]
     cases = [(_case(each), each) for each in costs]
     yield gauge(
         "cost_ratio",
@@ -74,6 +78,18 @@ def cost_metrics(db: Session) -> Iterator[Metric]:
     )
     yield gauge("cost_ratio_low", "The lower end of its 95% interval.", _CASE, ((c, each.low) for c, each in cases))
     yield gauge("cost_ratio_high", "The upper end of its 95% interval.", _CASE, ((c, each.high) for c, each in cases))
+    yield gauge(
+        "cost_complete",
+        "Whether the run that it comes from measured on this machine all that was asked for.",
+        _CASE,
+        ((case, not any(each.is_gap for each in caveats)) for case, caveats in answers),
+    )
+    yield gauge(
+        "cost_caveat",
+        "Each caveat of the cost, by its code.",
+        (*_CASE, "code"),
+        (([*case, each.code], 1) for case, caveats in answers for each in caveats),
+    )
     yield gauge(
         "cost_measured_timestamp_seconds",
         "When it was measured.",

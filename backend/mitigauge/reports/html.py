@@ -9,8 +9,8 @@ from markupsafe import Markup
 from sqlalchemy.orm import Session
 
 from mitigauge import __version__
+from mitigauge.answers.text import spell_date
 from mitigauge.charts.model import Chart
-from mitigauge.charts.text import spell_date
 from mitigauge.dashboard.routes import STATIC
 from mitigauge.database import now
 from mitigauge.errors import NotFound

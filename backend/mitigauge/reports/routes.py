@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Depends
 from fastapi.responses import HTMLResponse
 
-from mitigauge.charts.text import spell_date
+from mitigauge.answers.text import spell_date
 from mitigauge.database import now
 from mitigauge.dependencies import Db, may_read
 from mitigauge.file_names import safe_stem

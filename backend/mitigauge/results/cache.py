@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from functools import cache
+from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
@@ -14,7 +15,8 @@ from mitigauge.digests import content_id
 from mitigauge.results.models import CachedAnalysis
 from mitigauge.runs.models import Run
 
-Document = TypeVar("Document", bound=BaseModel)
+Document = TypeVar("Document")
+_adapter_of: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,11 @@ def cached(
 ) -> Cached[Document]:
     key = {"run_id": run.id, "question": content_id(*question, ANALYSIS_VERSION)}
     kept = db.scalar(select(CachedAnalysis.document).filter_by(**key, revision=run.revision))
+    adapter = _adapter_of(kind)
     if kept:
-        return Cached(kept, lambda: kind.model_validate_json(kept))
+        return Cached(kept, lambda: adapter.validate_json(kept))
     document = compute()
-    text = document.model_dump_json()
+    text = adapter.dump_json(document).decode()
     # The import may have been undone meanwhile.
     if db.scalar(select(Run.id).filter_by(id=run.id).with_for_update(read=True, key_share=True)):
         adding = insert(CachedAnalysis).values(**key, revision=run.revision, document=text)

@@ -1,28 +1,22 @@
-"""The one place that computes a run's comparisons. API, charts and command line all show what it gives."""
+"""Computes a stored run's findings, and keeps them until the run changes. Every surface shows what these give."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from mitigauge.analysis.compare import compare
-from mitigauge.analysis.model import Analysis, Observation, Options
+from mitigauge.analysis.model import Observation, Options
+from mitigauge.answers.attribution import attribution_findings
+from mitigauge.answers.findings import findings_of
+from mitigauge.answers.model import Answer
 from mitigauge.errors import UserError
-from mitigauge.machines.models import Machine
+from mitigauge.results.asked import asked_of
 from mitigauge.results.cache import Cached, cached
 from mitigauge.results.observations import observations_of
-from mitigauge.results.schemas import RunAnalysis
-from mitigauge.runs.models import FrozenSetting, Run, Trial
+from mitigauge.results.schemas import RunAnalysis, RunAttribution
+from mitigauge.runs.models import Run
 from mitigauge_agent.parameters import unknown_name
-from mitigauge_agent.protocol import Caution
 
 _DEFAULTS = Options()
-_STAGED = Caution(
-    "staged",
-    "The data decided when this run ended, so its intervals are wider and its tests stricter than a fixed run's.",
-    "Nothing to do: it keeps false alarms within 5%.",
-)
 
 
 def analysis_of(
@@ -39,54 +33,32 @@ def analysis_of(
 def cached_analysis(
     db: Session, run: Run, baseline: str | None, options: Options, observations: list[Observation] | None = None
 ) -> Cached[RunAnalysis]:
-    baseline = baseline_of(run, baseline)
+    baseline = _baseline_of(run, baseline)
 
     def compute() -> RunAnalysis:
-        found = _no_baseline(run)
-        if baseline:
-            found = compare(observations or observations_of(db, run), baseline, options, run.stopping)
-        return RunAnalysis(
-            run_id=run.id,
-            revision=run.revision,
-            baseline=baseline,
-            comparisons=list(found.comparisons),
-            warnings=run_warnings(db, run, found.warnings),
-        )
+        found = findings_of(observations or observations_of(db, run), baseline, options, asked_of(db, run))
+        return RunAnalysis(**vars(found), run_id=run.id, revision=run.revision)
 
     return cached(db, run, RunAnalysis, [baseline, asdict(options)], compute)
 
 
-def baseline_of(run: Run, asked: str | None) -> str | None:
+def answer_of(db: Session, run: Run) -> Answer:
+    """It is kept by itself too, since a list of alerts reads many, and needs none of their comparisons."""
+    return cached(db, run, Answer, ["answer"], lambda: analysis_of(db, run).answer).read()
+
+
+def attribution_of(db: Session, run: Run, baseline: str | None = None, options: Options = _DEFAULTS) -> RunAttribution:
+    baseline = _baseline_of(run, baseline)
+
+    def compute() -> RunAttribution:
+        found = attribution_findings(observations_of(db, run), baseline, options, asked_of(db, run))
+        return RunAttribution(**vars(found), run_id=run.id, revision=run.revision)
+
+    return cached(db, run, RunAttribution, ["attribution", baseline, asdict(options)], compute).read()
+
+
+def _baseline_of(run: Run, asked: str | None) -> str | None:
     baseline = asked or run.baseline
     if baseline is not None and baseline not in run.settings:
         raise UserError(unknown_name("baseline", baseline, run.settings, " among this run's settings"))
     return baseline
-
-
-def run_warnings(db: Session, run: Run, of_analysis: Sequence[Caution]) -> list[Caution]:
-    staged = [_STAGED] * (run.stopping != "fixed")
-    return [*(Caution(**each) for each in run.cautions), *of_analysis, *staged, *_exclusions(db, run)]
-
-
-def _no_baseline(run: Run) -> Analysis:
-    advice = f"Choose one of its settings: {', '.join(run.settings)}."
-    return Analysis((), (Caution("no_baseline", "This run names no baseline.", advice),))
-
-
-def _exclusions(db: Session, run: Run) -> list[Caution]:
-    excluded = db.execute(
-        select(Machine.name, FrozenSetting.name, Trial.round, Trial.exclusion_reason)
-        .select_from(Trial)
-        .join(Trial.setting)
-        .join(FrozenSetting.machine)
-        .where(Trial.run_id == run.id, Trial.excluded_at.is_not(None))
-        .order_by(Trial.position)
-    )
-    return [
-        Caution("excluded_trial", f"The trial of {setting} on {machine}{_in_round(number)} is excluded: {reason}")
-        for machine, setting, number, reason in excluded
-    ]
-
-
-def _in_round(number: int | None) -> str:
-    return "" if number is None else f" in round {number}"

@@ -1,6 +1,7 @@
 """Reads a run's results back, for the statistics and for the API."""
 
 import uuid
+from datetime import datetime
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -8,7 +9,9 @@ from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session, joinedload, selectinload
 
 from mitigauge.analysis.model import Observation, Summary
+from mitigauge.analysis.occasions import with_occasions
 from mitigauge.database import Json
+from mitigauge.dates import CLOCK_ALLOWANCE
 from mitigauge.digests import content_id
 from mitigauge.results.circumstances import known, machine_circumstances
 from mitigauge.results.conditions import cautions_about
@@ -57,16 +60,25 @@ def observations_of(db: Session, run: Run, *only: ColumnElement[bool]) -> list[O
     query = _results(run).with_only_columns(*_OBSERVED).where(*usable, *only)
     rows = db.connection().execute(query).all()
     contexts = _contexts(db, run, {row[:2] for row in rows})
+    is_from_elsewhere = run.kind == "imported" and not run.jobs
     observations = []
     # By position, which is several times quicker than by name.
     for trial, execution, plan, n, mean, stddev, *named in rows:
         fields = contexts[trial, execution] | dict(zip(_AS_THEY_ARE, named, strict=True))
         fields["params"] = dict(sorted(fields["params"].items()))
+        if is_from_elsewhere:
+            fields["measured_at"] = _date_as_given(run, fields["measured_at"])
         if plan:
             fields["circumstances"] = fields["circumstances"] | {"query plan": plan}
         summary = Summary(n, mean, stddev) if n and not fields["samples"] else None
         observations.append(Observation(**fields, summary=summary))
-    return observations
+    return with_occasions(observations) if is_from_elsewhere else observations
+
+
+def _date_as_given(run: Run, stored: datetime) -> datetime | None:
+    """None if it is unknown. A file with no date is stored with the import's, and old releases took any date."""
+    is_undated = run.import_digest is not None and stored == run.created_at
+    return None if is_undated or stored > run.created_at + CLOCK_ALLOWANCE else stored
 
 
 def _contexts(db: Session, run: Run, keys: set[Any]) -> dict[tuple[uuid.UUID, int | None], dict[str, Any]]:
@@ -80,7 +92,8 @@ def _contexts(db: Session, run: Run, keys: set[Any]) -> dict[tuple[uuid.UUID, in
         for trial in trials.values()
     }
     return {
-        (trial, execution): _context(trials[trial], executions.get(execution)) | {"observed_levels": by_trial[trial]}
+        (trial, execution): _context(trials[trial], executions.get(execution))
+        | {"observed_levels": by_trial[trial], "said_protected": trials[trial].setting.name in run.protected}
         for trial, execution in keys
     }
 
@@ -104,7 +117,7 @@ def _results(run: Run) -> Select[*tuple[Any, ...]]:
     return (
         select(
             *(Result.trial_id, Result.execution_id, Result.is_primary.label("primary"), Result.status, Result.problem),
-            *(Result.samples, Result.n, Result.mean, Result.stddev),
+            *(Result.samples, Result.n, Result.mean, Result.stddev, Result.measured_at),
             *(Series.workload, Series.params, Series.metric, Series.unit, Series.better),
         )
         .select_from(Result)

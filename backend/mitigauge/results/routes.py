@@ -8,8 +8,7 @@ from sqlalchemy import select
 from mitigauge.analysis.model import Aggregate, Method, Options
 from mitigauge.dependencies import Db, Runner, may_read
 from mitigauge.errors import NotFound
-from mitigauge.results.attributions import attribution_of
-from mitigauge.results.comparisons import analysis_of, cached_analysis
+from mitigauge.results.comparisons import analysis_of, attribution_of, cached_analysis
 from mitigauge.results.models import RawOutput, StoredExecution
 from mitigauge.results.observations import result_views
 from mitigauge.results.schemas import ResultView, RunAnalysis, RunAttribution, Stored, Submission

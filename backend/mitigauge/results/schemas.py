@@ -1,4 +1,5 @@
 import uuid
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
@@ -13,12 +14,12 @@ from pydantic import (
     model_validator,
 )
 
-from mitigauge.analysis.attribution.model import Attribution
-from mitigauge.analysis.model import Comparison
+from mitigauge.answers.model import AttributionFindings, Findings
+from mitigauge.dates import why_impossible
 from mitigauge.machines.schemas import Name
 from mitigauge.results.models import ResultStatus
 from mitigauge_agent.formats.units import direction_of
-from mitigauge_agent.protocol import Better, Caution, Facts, Params, State
+from mitigauge_agent.protocol import Better, Facts, Params, State
 
 MAX_SAMPLES = 100_000
 MAX_RESULTS = 100_000
@@ -53,8 +54,8 @@ class SubmittedResult(BaseModel):
     @field_validator("date")
     @classmethod
     def _plausible(cls, date: datetime | None) -> datetime | None:
-        if date and not 1900 <= date.year < 3000:
-            raise ValueError("the year must be from 1900 to 2999")
+        if date and (fault := why_impossible(date)):
+            raise ValueError(fault)
         return date
 
     @model_validator(mode="after")
@@ -81,6 +82,7 @@ class Submission(BaseModel):
 
     name: Name = "Uploaded results"
     baseline: Name | None = Field(default=None, description="Without one, the results only add to history.")
+    protected: list[Name] = Field(default=[], max_length=64, description="The settings that are the protected side.")
     factors: dict[Name, dict[Name, Level]] = Field(default={}, description='By setting: {"off": {"pti": "off"}}.')
     states: list[SubmittedState] = Field(default=[], max_length=10_000, description="Without one: unverified.")
     results: list[SubmittedResult] = Field(min_length=1, max_length=MAX_RESULTS, fail_fast=True)
@@ -91,19 +93,16 @@ class Stored(BaseModel):
     stored: int
 
 
-class RunAnalysis(BaseModel):
+@dataclass(frozen=True)
+class RunAnalysis(Findings):
     run_id: uuid.UUID
     revision: int
-    baseline: str | None
-    comparisons: list[Comparison]
-    warnings: list[Caution]
 
 
-class RunAttribution(BaseModel):
+@dataclass(frozen=True)
+class RunAttribution(AttributionFindings):
     run_id: uuid.UUID
     revision: int
-    attributions: list[Attribution]
-    warnings: list[Caution]
 
 
 class ResultView(BaseModel):
@@ -124,3 +123,4 @@ class ResultView(BaseModel):
     n: int
     mean: float | None
     stddev: float | None
+    measured_at: datetime

@@ -42,8 +42,8 @@ def store_submission(db: Session, submission: Submission, user: User, key: str |
     positions = {name: position for position, name in enumerate(run.settings)}
     for each in submission.results:
         date = each.date.replace(tzinfo=each.date.tzinfo or UTC) if each.date else run.created_at
-        # With no baseline, these are somebody's history, in which no two days are one visit.
-        day = date.astimezone(UTC).date() if run.baseline is None and each.round is None else None
+        # These may be somebody's history, in which no two days are one visit.
+        day = date.astimezone(UTC).date()
         setting_key, trial_key = (each.machine, each.setting), (each.machine, each.setting, (each.round, day))
         if setting_key not in frozen:
             frozen[setting_key] = FrozenSetting(
@@ -110,7 +110,8 @@ def _attach_states(
 
 def _new_run(submission: Submission, user: User) -> Run:
     settings = list(dict.fromkeys(each.setting for each in submission.results))
-    for kind, name in [("baseline", submission.baseline), *(("setting", name) for name in submission.factors)]:
+    named = (*submission.factors, *submission.protected)
+    for kind, name in [("baseline", submission.baseline), *(("setting", name) for name in named)]:
         if name is not None and name not in settings:
             raise UserError(unknown_name(kind, name, settings, " among the settings of these results"))
     return Run(
@@ -119,6 +120,7 @@ def _new_run(submission: Submission, user: User) -> Run:
         kind="imported",
         state="finished",
         baseline=submission.baseline,
+        protected=list(dict.fromkeys(submission.protected)),
         rounds=len({each.round for each in submission.results} - {None}) or None,
         machines=list(dict.fromkeys(each.machine for each in submission.results)),
         settings=settings,

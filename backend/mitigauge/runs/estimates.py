@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.analysis.power import detectable_cost
 from mitigauge.analysis.precision import most_further_stages
+from mitigauge.analysis.protection import CONTROL
 from mitigauge.analysis.screening import MOST_STAGES, most_further_trials
 from mitigauge.machines.service import is_online
 from mitigauge.results.comparisons import analysis_of
@@ -34,10 +35,12 @@ def estimate(db: Session, plan: Plan) -> Estimate:
     for each in plan.machines:
         durations, own, host = estimate_durations(db, each), each.switchings.own, each.switchings.host
         require_fit(each, durations, budget)
+        rounds = each.rounds
         if budget and durations.total > budget:
-            rounds = int((budget - durations.preparation - durations.way_back) / durations.round)
+            rounds = max(int((budget - durations.preparation - durations.way_back) / durations.round), 1)
             message = f"On {each.machine.name} the time budget has room for about {rounds} of the rounds."
             warnings.append(Caution("time_budget", message, "The run ends after the last whole one."))
+        trials = len(each.trials) // each.rounds * rounds
         disk, free = _disk_need(each), own.offer.catalogue.free_disk_bytes
         if free is not None and disk > free:
             needed, left = (f"{size / 1e9:,.1f} GB" for size in (disk, free))
@@ -47,16 +50,16 @@ def estimate(db: Session, plan: Plan) -> Estimate:
         machines.append(
             MachineEstimate(
                 machine=each.machine.name,
-                trials=len(each.trials),
+                trials=trials,
                 seconds=min(durations.total, budget or durations.total),
                 mechanism=own.mechanism_name,
-                reboots=own.reboots(len(each.trials)),
+                reboots=own.reboots(trials),
                 proof_reboots=own.mechanism.proof_boots if own.mechanism else 0,
                 replaced_arguments=spell(replaced),
                 host=host.offer.machine.name if host else None,
-                host_reboots=host.reboots(len(each.trials)) if host else 0,
+                host_reboots=host.reboots(trials) if host else 0,
                 settings=[preview(each.switchings, setting.name, plan.baseline) for setting in each.settings],
-                detectable=_detectable(db, each, each.rounds) if plan.request.stopping == "fixed" else [],
+                detectable=_detectable(db, each, rounds) if plan.request.stopping == "fixed" else [],
                 disk_bytes=disk,
                 free_disk_bytes=free,
             )
@@ -94,7 +97,10 @@ def _detectable(db: Session, plan: MachinePlan, rounds: int) -> list[Detectable]
         for each in analysis_of(db, run).comparisons:
             if each.machine == plan.machine.name and each.primary and each.noise and each.workload in noises:
                 noises[each.workload].append(each.noise)
-    family = sum(len(cases(offer, each.params)) for each, offer in zip(plan.workloads, plan.offers, strict=True))
+    sizes = [len(cases(offer, each.params)) for each, offer in zip(plan.workloads, plan.offers, strict=True)]
+    visits = {trial.setting: trial.workloads for trial in plan.trials if trial.setting != CONTROL}
+    # The baseline is compared with each of the other settings.
+    family = max(sum(sizes[position] for own in visits.values() for position in own) - sum(sizes), sum(sizes))
     return [
         Detectable(workload=name, cost=detectable_cost(statistics.median(seen), rounds, family) if seen else None)
         for name, seen in noises.items()

@@ -37,6 +37,8 @@ class Run(Base):
     kind: Mapped[RunKind] = mapped_column(Text)
     state: Mapped[RunState] = mapped_column(Text)
     baseline: Mapped[str | None]
+    # The settings that a person said are the protected side.
+    protected: Mapped[list[str]] = mapped_column(default=list, server_default="{}")
     rounds: Mapped[int | None]
     stopping: Mapped[Stopping] = mapped_column(Text, default="fixed", server_default="fixed")
     # Unless it is fixed, what later stages are planned from: the `request`, and by machine the `screened` switches.
@@ -59,7 +61,7 @@ class Run(Base):
     keeps_to_windows: Mapped[bool] = mapped_column(default=False, server_default="false")
     # The machines, and the settings on single machines, that were asked for and cannot be run.
     left_out: Mapped[list[Json]] = mapped_column(default=list, server_default="[]")
-    # Raised by anything that can change a comparison.
+    # Raised by anything that can change its answer.
     revision: Mapped[int] = mapped_column(default=0)
     created_by: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="SET NULL"))
     created_at: Mapped[CreationTime] = mapped_column(index=True)

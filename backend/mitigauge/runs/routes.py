@@ -64,8 +64,8 @@ def read_log(run_id: uuid.UUID, db: Db, limit: Limit = 100) -> list[LogView]:
 
 
 @router.get("/runs/{run_id}/trials")
-def list_trials(run_id: uuid.UUID, db: Db) -> list[TrialView]:
-    return views.trial_views(db, service.get_run(db, run_id))
+def list_trials(run_id: uuid.UUID, db: Db, baseline: str | None = None) -> list[TrialView]:
+    return views.trial_views(db, service.get_run(db, run_id), baseline)
 
 
 @router.get("/runs/{run_id}/restorations")

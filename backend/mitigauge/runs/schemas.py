@@ -4,9 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from mitigauge.analysis.model import Stopping
+from mitigauge.analysis.model import MAX_ROUNDS, Stopping
 from mitigauge.machines.schemas import Label, Name
 from mitigauge.runs.models import JobState, RunKind, RunState, StateRole, TrialStatus
+from mitigauge.states.differences import StateRow
 from mitigauge.suites.schemas import MAX_WORKLOADS
 from mitigauge_agent.protocol import (
     Caution,
@@ -20,7 +21,6 @@ from mitigauge_agent.protocol import (
     WorkloadRequest,
 )
 
-MAX_ROUNDS = 200
 _MOST_ROUNDS_UNTIL = 30
 
 
@@ -136,7 +136,8 @@ class RunSummary(BaseModel):
     settings: list[str]
     workloads: list[str]
     baseline: str | None
-    rounds: int | None
+    protected: list[str] = Field(description="The settings that a person said are the protected side.")
+    rounds: int | None = Field(description="Those that were planned or, once it has ended, those that ran.")
     stopping: Stopping
     suite: str | None
     credit: str | None = Field(description="Whose measurements these are, if they were made elsewhere.")
@@ -151,6 +152,7 @@ class RunSummary(BaseModel):
 
 class ListedRun(RunSummary):
     author: str | None
+    complete: bool | None = Field(description="Whether its answer is. Null until the worker has analysed it.")
     measured_at: datetime = Field(description="Of its latest result, which for an import may be long before it.")
 
 
@@ -195,6 +197,7 @@ class RunChange(BaseModel):
     name: Name | None = None
     tags: list[Label] | None = Field(default=None, max_length=50)
     notes: str | None = Field(default=None, max_length=10_000)
+    protected: list[Name] | None = Field(default=None, max_length=64, description="Empty lets the evidence decide.")
 
 
 class Progress(BaseModel):
@@ -224,6 +227,7 @@ class Restoration(BaseModel):
     machine: str
     before: State
     after: State
+    rows: list[StateRow] = Field(description="The two side by side.")
 
 
 class Alarm(BaseModel):
@@ -298,6 +302,8 @@ class TrialView(BaseModel):
     state: State | None
     host_state: State | None
     executions: list[ExecutionView]
+    differences: list[str] = Field(description="How it differed from the baseline's first trial, in a few words each.")
+    expected: list[StateRow] = Field(description="For a void trial, what was expected beside what was observed.")
 
 
 class LogView(BaseModel):

@@ -6,7 +6,7 @@ Whoever changes a run, its jobs or its trials locks the run's row first.
 import uuid
 from dataclasses import asdict
 
-from sqlalchemy import exists, select, update
+from sqlalchemy import exists, func, select, update
 from sqlalchemy.orm import Session
 
 from mitigauge.accounts.models import Role, User
@@ -14,7 +14,7 @@ from mitigauge.accounts.roles import require_role
 from mitigauge.accounts.service import audit
 from mitigauge.alerts.of_runs import run_ended
 from mitigauge.database import Json, now
-from mitigauge.errors import Conflict, NotFound
+from mitigauge.errors import Conflict, NotFound, UserError
 from mitigauge.queue import enqueue
 from mitigauge.results.classes import declare_classes
 from mitigauge.results.models import Result
@@ -22,6 +22,7 @@ from mitigauge.runs.jobs import add_jobs
 from mitigauge.runs.models import LEASED, REPORTED, WAITING, Job, JobState, Run, RunState, Trial
 from mitigauge.runs.planning import Plan
 from mitigauge.runs.schemas import RunChange
+from mitigauge_agent.parameters import unknown_name
 
 ANALYSE_RUN = "results.analyse_run"
 
@@ -87,8 +88,19 @@ def change_run(db: Session, run_id: uuid.UUID, change: RunChange, user: User) ->
     run.name = change.name or run.name
     run.tags = run.tags if change.tags is None else sorted(set(change.tags))
     run.notes = run.notes if change.notes is None else change.notes.strip()
+    if change.protected is not None:
+        say_protected(db, run, change.protected)
     audit(db, user, "run.change", run=str(run.id), change=change.model_dump_json(exclude_none=True))
     return run
+
+
+def say_protected(db: Session, run: Run, settings: list[str]) -> None:
+    for name in settings:
+        if name not in run.settings:
+            raise UserError(unknown_name("setting", name, run.settings, " among this run's settings"))
+    run.protected = list(dict.fromkeys(settings))
+    run.revision += 1
+    analyse_soon(db, run)
 
 
 def cancel_run(db: Session, run_id: uuid.UUID, user: User | None) -> Run:
@@ -153,11 +165,15 @@ def job_states(db: Session, run: Run) -> set[JobState]:
 
 def settle(db: Session, run: Run) -> None:
     """Derives the run's state from its jobs."""
-    states = job_states(db, run)
+    states, before = job_states(db, run), run.state
     if states & {*WAITING, *LEASED}:
         run.state = _open_state(run, states)
         return
     run.state = _final_state(db, run, states)
+    if run.finished_at is None or run.state != before:
+        run.revision += 1  # its answer says whether it is over
+        ran = select(func.count(Trial.round.distinct())).where(Trial.run_id == run.id, Trial.status.in_(REPORTED))
+        run.rounds = db.scalar(ran) or run.rounds
     if run.finished_at is None:
         run.finished_at = now()
         analyse_soon(db, run)

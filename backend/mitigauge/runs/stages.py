@@ -8,9 +8,10 @@ from sqlalchemy.orm import Session
 
 from mitigauge.analysis.precision import further_rounds, widest_reach
 from mitigauge.analysis.screening import SMALLEST_COST, next_stage, open_factors
+from mitigauge.answers.caveats import concerning
+from mitigauge.answers.text import list_briefly
 from mitigauge.errors import UserError, first_line
-from mitigauge.results.attributions import attribution_of
-from mitigauge.results.comparisons import analysis_of
+from mitigauge.results.comparisons import analysis_of, attribution_of
 from mitigauge.runs.durations import estimate_durations
 from mitigauge.runs.jobs import add_jobs
 from mitigauge.runs.models import Job
@@ -97,7 +98,10 @@ def _after_screening(
     db: Session, request: NewRun, offer: Offer, workloads: list[WorkloadRequest], stages: Sequence[Job]
 ) -> _Decision:
     run, smallest = stages[0].run, request.until or SMALLEST_COST
-    found = [each for each in attribution_of(db, run).attributions if each.machine == offer.machine.name]
+    attributed = attribution_of(db, run)
+    found = [each for each in attributed.attributions if each.machine == offer.machine.name]
+    own = concerning(attributed.run_caveats, offer.machine.name)
+    unmeasured = [each.text for each in own if each.code == "unmeasured_factor"]
     if not found:
         return _Decision("The trials that finished tell nothing of any factor.")
     screened = (run.brief or {})["screened"][offer.machine.name]
@@ -107,6 +111,8 @@ def _after_screening(
         raise UserError("A setting no longer means what it meant when the run began.")
     factors = open_factors(found, smallest)
     doubtful = list(dict.fromkeys(each.name for factor in factors for each in switches if factor in each.factors))
+    if not factors and unmeasured:
+        return _Decision(f"{list_briefly(unmeasured)}. More trials would tell nothing further of the other factors.")
     if not factors:
         return _Decision(
             f"Settled: each factor has a verdict, or costs under {100 * smallest:g}% or under a third of the largest."

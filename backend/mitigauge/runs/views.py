@@ -2,6 +2,8 @@
 
 import uuid
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 from sqlalchemy import select
@@ -27,6 +29,7 @@ from mitigauge.runs.schemas import (
     TrialView,
 )
 from mitigauge.runs.workloads import not_applicable
+from mitigauge.states.differences import Observed, against_expected, controls_of, side_by_side, summary_of
 from mitigauge.suites.built_in import BUILT_IN
 from mitigauge_agent.protocol import Check, Setting, State, Switch, WorkloadOffer, WorkloadRequest
 
@@ -96,26 +99,38 @@ def _request_to_repeat(run: Run) -> NewRun | None:
         workloads=_WORKLOADS.validate_python(job.order["workloads"]),
         settings=run.settings,
         baseline=run.baseline,
-        rounds=run.rounds or 1,
+        rounds=max(trial["round"] for trial in job.order["trials"]),
         name=run.name,
         mechanism=mechanisms.pop() if len(mechanisms) == 1 else None,
         max_parallel=run.max_parallel,
     )
 
 
-def trial_views(db: Session, run: Run) -> list[TrialView]:
-    executions: dict[uuid.UUID, list[ExecutionView]] = defaultdict(list)
+def trial_views(db: Session, run: Run, baseline: str | None = None) -> list[TrialView]:
+    executions: dict[uuid.UUID, list[StoredExecution]] = defaultdict(list)
     for each in db.scalars(
         select(StoredExecution).join(Trial).where(Trial.run_id == run.id).order_by(StoredExecution.position)
     ):
-        executions[each.trial_id].append(ExecutionView.model_validate(each))
+        executions[each.trial_id].append(each)
     trials = db.scalars(
         select(Trial)
         .options(joinedload(Trial.setting).joinedload(FrozenSetting.machine), selectinload(Trial.states))
         .where(Trial.run_id == run.id)
         .outerjoin(Trial.job)
         .order_by(Job.position, Trial.position)
-    )
+    ).all()
+    observed = {trial.id: observed_in(trial, executions[trial.id]) for trial in trials}
+    baseline = baseline or run.baseline
+    counted = (each for each in reversed(trials) if each.status == "finished" and each.excluded_at is None)
+    usual = {each.setting.machine_id: observed[each.id] for each in counted if each.setting.name == baseline}
+
+    def differences(trial: Trial) -> list[str]:
+        """The baseline's own trials name their controls, and whatever was not as in the first of them."""
+        reference = usual.get(trial.setting.machine_id)
+        if reference and trial.setting.name == baseline:
+            reference = replace(reference, controls={})
+        return summary_of(observed[trial.id], reference)
+
     return [
         TrialView(
             id=trial.id,
@@ -130,22 +145,29 @@ def trial_views(db: Session, run: Run) -> list[TrialView]:
             finished_at=trial.finished_at,
             exclusion_reason=trial.exclusion_reason,
             boot_seconds=trial.boot_seconds,
-            state=_STATE.validate_python(trial.observed()),
-            host_state=_STATE.validate_python(trial.observed("host")),
-            executions=executions[trial.id],
+            state=observed[trial.id].state,
+            host_state=observed[trial.id].host,
+            executions=list(map(ExecutionView.model_validate, executions[trial.id])),
+            differences=differences(trial),
+            expected=against_expected(trial.setting.expected, observed[trial.id]) if trial.status == "void" else [],
         )
         for trial in trials
     ]
 
 
+def observed_in(trial: Trial, executions: Sequence[StoredExecution]) -> Observed:
+    state, host = _STATE.validate_python(trial.observed()), _STATE.validate_python(trial.observed("host"))
+    return Observed(state, host, controls_of(executions))
+
+
 def restorations(run: Run) -> list[Restoration]:
-    return [
-        Restoration.model_validate(
-            {"machine": job.machine.name, "before": job.state_before.observed, "after": job.state_after.observed}
-        )
-        for job in run.jobs
-        if job.state_before and job.state_after
-    ]
+    found = []
+    for job in run.jobs:
+        before, after = (each and _STATE.validate_python(each.observed) for each in (job.state_before, job.state_after))
+        if before and after:
+            rows = side_by_side([Observed(before), Observed(after)])
+            found.append(Restoration(machine=job.machine.name, before=before, after=after, rows=rows))
+    return found
 
 
 def log_tail(db: Session, run: Run, limit: int) -> list[LogView]:

@@ -27,6 +27,11 @@ def snapshot_is_shown() -> ColumnElement[bool]:
     return _not_only_in_deleted_runs(Snapshot.id, seen)
 
 
+def snapshot_is_undated() -> ColumnElement[bool]:
+    """Whether it came from files with no date, and so bears that of their import."""
+    return Snapshot.taken_at.in_(select(Run.created_at).where(Run.import_digest.is_not(None)))
+
+
 def state_is_shown() -> ColumnElement[bool]:
     return _not_only_in_deleted_runs(StoredState.id, select(TrialState.state_id).join(Trial).join(Run))
 

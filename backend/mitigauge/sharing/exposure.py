@@ -8,8 +8,9 @@ from typing import Any, cast
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
+from mitigauge.answers.model import Answer
+from mitigauge.answers.text import spell_params
 from mitigauge.charts.model import Chart
-from mitigauge.charts.text import spell_params
 from mitigauge.errors import NotFound, UserError
 from mitigauge.history.models import TrackedRun
 from mitigauge.results.models import RawOutput, StoredExecution
@@ -21,7 +22,7 @@ from mitigauge.sharing.schemas import Shared
 from mitigauge.sharing.service import GONE
 from mitigauge.views import attribution, capacity
 from mitigauge.views.evidence import evidence_listings
-from mitigauge.views.model import Answer, Entry, Listing, View, row
+from mitigauge.views.model import Entry, Listing, View, row
 from mitigauge.views.run import FINDINGS, PROBLEMS
 from mitigauge.views.service import ViewName, built_view
 
@@ -58,7 +59,11 @@ def shared_page(db: Session, share: Share, secret: str) -> Shared:
     first, last = db.execute(dates.where(Run.id.in_(named.run_ids))).one()
     title = share.saved_view.name if share.saved_view else view.title
     notes = [hide(each) for each in view.notes if each not in private]
-    answer = Answer(tidy(view.answer.headline), list(map(tidy, view.answer.details)))
+    # An agent's own words, which only a link with raw output quotes, may name a machine in any way.
+    caveats = [
+        replace(each, message=(hide if share.raw_output else tidy)(each.message)) for each in view.answer.caveats
+    ]
+    answer = Answer(tidy(view.answer.headline), view.answer.complete, caveats, list(map(tidy, view.answer.details)))
     return Shared(
         view=View(hide(title), answer, hide(view.subtitle), notes=notes, parts=bare),
         measured_from=first,
@@ -80,7 +85,9 @@ def _view_of(db: Session, share: Share, pseudonyms: Pseudonyms | None) -> View:
     saved = share.saved_view
     name, choices = (saved.view, saved.choices) if saved else ("run", {"run": str(share.run_id)})
     try:
-        view = built_view(db, cast(ViewName, name), choices, pseudonyms.by_name if pseudonyms else None)
+        view = built_view(
+            db, cast(ViewName, name), choices, pseudonyms.by_name if pseudonyms else None, share.raw_output
+        )
     except UserError:
         raise NotFound(GONE) from None
     # The dashboard falls back on another machine or run, which nobody chose to share.

@@ -7,20 +7,25 @@ from sqlalchemy.orm import Session
 from mitigauge.accounts.models import Role, User
 from mitigauge.accounts.roles import require_role
 from mitigauge.accounts.service import audit
-from mitigauge.charts.addresses import address
+from mitigauge.answers.addresses import address
 from mitigauge.errors import Conflict, NotFound
 from mitigauge.sharing.models import SavedView
 from mitigauge.sharing.schemas import ListedView, NewSavedView
 from mitigauge.views.service import view_of
 
 # These are about particular machines and what changed on them, in every sentence.
-TELLING_ALL = ("overview", "history", "compare", "comparison", "advice")
+TELLING_ALL = ("overview", "history", "figure", "compare", "comparison", "advice")
+_OF_ONE_RUN = {"run", "baseline", "skip"}
 
 
 def save_view(db: Session, wanted: NewSavedView, user: User) -> SavedView:
-    """With every default filled in, so that a newer run cannot turn it to another machine or workload."""
+    """Fills in every default, so that a newer run cannot turn it to another machine or workload.
+
+    It stays on one run only if that was asked for. Otherwise it follows new results.
+    """
     shown = view_of(db, wanted.view, wanted.choices)
-    choices = wanted.choices | {each.name: each.value for each in shown.choices}
+    follows = () if wanted.choices.keys() & _OF_ONE_RUN else _OF_ONE_RUN
+    choices = wanted.choices | {each.name: each.value for each in shown.choices if each.name not in follows}
     values = {"name": wanted.name, "view": wanted.view, "choices": choices, "created_by": user.id}
     if not shown.parts:
         raise Conflict("This view has nothing to show yet.")

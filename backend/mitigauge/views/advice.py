@@ -8,13 +8,13 @@ from mitigauge.advice.measured import measured_settings
 from mitigauge.advice.schemas import Advice
 from mitigauge.advice.service import advise
 from mitigauge.advice.vectors import USES, Use
-from mitigauge.charts.text import count, list_briefly, spell_percent
+from mitigauge.answers.text import count, list_briefly, spell_percent
 from mitigauge.grouping import groups_of
 from mitigauge.runs.service import get_run
 from mitigauge.views.choosing import Chooser
 from mitigauge.views.fleet import Fleet
-from mitigauge.views.model import Answer, Entry, Listing, View, row
-from mitigauge.views.of_run import WantedRun, next_questions, unfinished
+from mitigauge.views.model import Entry, Listing, View, row
+from mitigauge.views.of_run import WantedRun, next_questions, without_figures
 
 TITLE = "Which setting to take"
 # Until the user says otherwise, assume the worst.
@@ -24,25 +24,29 @@ _USUAL_USE = "tenants"
 def advice_view(fleet: Fleet, chooser: Chooser) -> View:
     db = fleet.db
     run = get_run(db, chooser.read(WantedRun).run)
-    use = cast(Use, chooser.pick("use", "Who runs code on it", cast(dict[str, str], USES), _USUAL_USE))
+    use = choose_use(chooser)
     machine = chooser.pick("machine", "Machine", run.machines, resets=["workload"])
-    links = next_questions(run, "advice", machine)
+    links = next_questions(run, "advice", machine, use)
     if not measured_settings(db, run, machine):
-        return View(TITLE, Answer("No trial has finished on this machine"), run.name, chooser.choices, links=links)
-    advice = advise(db, run, use, machine)
-    if workload := chooser.narrow("workload", "Workload", advice.workloads, "all, equally"):
-        advice = advise(db, run, use, machine, workload)
+        answer = without_figures(fleet, run, machine, "No trial has finished on this machine.")
+        return View(TITLE, answer, run.name, chooser.choices, links=links)
+    workload = chooser.narrow("workload", "Workload", run.workloads, "all applications, equally")
+    advice = advise(db, run, use, machine, [workload] if workload else [], fleet.published_caveats)
     return View(
         TITLE,
-        Answer(advice.headline, [*advice.reasons, *advice.steps]),
+        advice.answer,
         run.name,
         chooser.choices,
-        notes=[*chooser.notes, *unfinished(run), *advice.caveats, "mitigauge never applies advice."],
+        notes=[*chooser.notes, *advice.limits, "mitigauge never applies advice."],
         parts=[each for each in (_settings(advice), _exposures(advice.settings)) if each.rows],
         links=links,
         machines=[machine],
         run_ids=[run.id],
     )
+
+
+def choose_use(chooser: Chooser, resets: Sequence[str] = ()) -> Use:
+    return cast(Use, chooser.pick("use", "Who runs code on it", cast(dict[str, str], USES), _USUAL_USE, resets))
 
 
 def _settings(advice: Advice) -> Listing:
@@ -52,7 +56,7 @@ def _settings(advice: Advice) -> Listing:
             "yes" if each.covers else "no" if each.verified else "no: unverified",
             *(mark for mark, name in marks.items() if name == each.setting),
         ]
-        performance = "the reference" if each.setting == advice.reference else "not measured on every case"
+        performance = "the reference" if each.setting == advice.reference else "not measured on every application"
         if each.performance:
             doubt = " (single trial)" * each.performance.single_trial
             performance = f"{spell_percent(each.performance.ratio)}, {each.performance.finding}{doubt}"

@@ -1,14 +1,17 @@
 """How many machines a change of setting takes."""
 
 from mitigauge.advice.measured import measured_settings, usual_setting
+from mitigauge.advice.performance import measurements_of
 from mitigauge.advice.schemas import MOST_MACHINES, Capacity
-from mitigauge.advice.sizing import capacity_of, performance_by_workload, spell_range
-from mitigauge.charts.text import spell_percent
+from mitigauge.advice.service import advise
+from mitigauge.advice.sizing import capacity_of, mean_by_workload, spell_range, usual_mix
+from mitigauge.answers.text import spell_percent
 from mitigauge.runs.service import get_run
+from mitigauge.views.advice import choose_use
 from mitigauge.views.choosing import Chooser
 from mitigauge.views.fleet import Fleet
-from mitigauge.views.model import Answer, Listing, View, row
-from mitigauge.views.of_run import WantedRun, next_questions, unfinished
+from mitigauge.views.model import Listing, View, row
+from mitigauge.views.of_run import WantedRun, next_questions, without_figures
 
 TITLE = "How many machines"
 FLEET, MIX, ASSUMED = "Before and after", "Workload mix", "Assumptions"
@@ -19,41 +22,55 @@ def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
     db = fleet.db
     run = get_run(db, chooser.read(WantedRun).run)
     machine = chooser.pick("machine", "Machines like", run.machines, resets=["from", "to", _SHARE])
+    use = choose_use(chooser, resets=["to"])
+    links = next_questions(run, "capacity", machine, use)
 
     def without_answer(why: str) -> View:
-        links = next_questions(run, "capacity", machine)
-        return View(TITLE, Answer(why), run.name, chooser.choices, chooser.notes, links=links)
+        return View(
+            TITLE, without_figures(fleet, run, machine, why), run.name, chooser.choices, chooser.notes, links=links
+        )
 
     measured = measured_settings(db, run, machine)
     if len(measured) < 2:
-        return without_answer("This takes two settings that were measured on one machine")
+        return without_answer("This takes two settings that were measured on one machine.")
     names = [each.name for each in measured]
     before = chooser.pick("from", "From", names, usual_setting(run, measured).name, resets=["to"])
-    after = chooser.pick("to", "To", [name for name in names if name != before], default=run.baseline)
+    advice, others = (
+        advise(db, run, use, machine, publish=fleet.published_caveats),
+        [name for name in names if name != before],
+    )
+    after = chooser.pick(
+        "to", "To", others, default=advice.recommended if advice.recommended in others else run.baseline
+    )
+    if after != advice.recommended:
+        chooser.notes.append(f"{after} is not the advised setting. {advice.headline}")
     machines = chooser.number("machines", "Machines now", 100, 1, MOST_MACHINES, whole=True)
     utilisation = chooser.number("utilisation", "Peak utilisation, %", 60, 0.1, 100)
-    workloads = performance_by_workload(db, run, machine, before, after)
+    measurements = measurements_of(db, run, machine, before)
+    workloads = mean_by_workload(measurements, after)
     if not workloads:
-        return without_answer("No workload was measured under both settings")
-    mix = dict.fromkeys(workloads, 1.0)
-    if len(workloads) > 1:
-        equal = round(100 / len(workloads))
-        mix = {name: chooser.number(_SHARE + name, f"{name}, % of CPU time", equal or 1, 0, 100) for name in workloads}
+        return without_answer("No workload was measured under both settings.")
+    mix = usual_mix(workloads, measurements.microbenchmarks)
+    if len(mix) > 1:
+        equal = round(100 / sum(mix.values())) or 1
+        mix = {name: chooser.number(_SHARE + name, f"{name}, % of CPU time", equal * mix[name], 0, 100) for name in mix}
     if not any(mix.values()):
-        return without_answer("Give at least one workload a share above 0")
-    found = capacity_of(db, run, after, int(machines), utilisation / 100, mix, machine, before)
+        return without_answer("Give at least one workload a share above 0.")
+    # The form has no field for a workload that is missing, so the mix names it here.
+    mix = dict.fromkeys(run.workloads, 0.0) | mix
+    found = capacity_of(db, run, after, int(machines), utilisation / 100, mix, machine, before, fleet.published_caveats)
     return View(
         TITLE,
-        Answer(found.headline, found.details),
+        found.answer,
         run.name,
         chooser.choices,
-        notes=[*chooser.notes, *unfinished(run)],
+        notes=chooser.notes,
         parts=[
             _fleet(found),
             _mix(found),
             Listing(ASSUMED, head=["Assumption"], rows=list(map(row, found.assumptions))),
         ],
-        links=next_questions(run, "capacity", machine),
+        links=links,
         machines=[machine],
         run_ids=[run.id],
     )

@@ -2,38 +2,45 @@
 
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from functools import partial
 from statistics import fmean, stdev
 
 from pydantic import Field, Json
 from sqlalchemy import select
 
-from mitigauge.analysis.model import Comparison, Options
+from mitigauge.analysis.model import Options
 from mitigauge.analysis.series import counted_samples
-from mitigauge.charts.addresses import address
-from mitigauge.charts.assembly import by_setting, chart_of
-from mitigauge.charts.cases import params_order
-from mitigauge.charts.marks import ratio_mark
+from mitigauge.answers.addresses import address
+from mitigauge.answers.answer import answer_for, answer_with
+from mitigauge.answers.cases import params_order
+from mitigauge.answers.caveats import concerning
+from mitigauge.answers.marks import Mark, as_cost, basic_caveats, ratio_mark, spell_interval, spell_mark
+from mitigauge.answers.model import Answer, Finding, RunCaveat
+from mitigauge.answers.text import count, spell_params, spell_value
+from mitigauge.charts.assembly import against, by_setting, chart_of
 from mitigauge.charts.ministat_cases import ministat_text
-from mitigauge.charts.model import Chart, Mark
+from mitigauge.charts.model import Chart
+from mitigauge.charts.rows import draw_rows
 from mitigauge.charts.samples import draw_samples
-from mitigauge.charts.text import count, spell_interval, spell_mark, spell_params, spell_value
 from mitigauge.errors import NotFound
 from mitigauge.grouping import groups_of
+from mitigauge.history.situations import without_versions
+from mitigauge.history.tracking import findings_on
 from mitigauge.machines.models import Machine
 from mitigauge.results.comparisons import analysis_of
-from mitigauge.results.models import Series, StoredExecution
+from mitigauge.results.models import Result, Series, StoredExecution
 from mitigauge.results.observations import load_trials, observations_of, result_views
 from mitigauge.results.schemas import ResultView
 from mitigauge.runs.models import Run, Trial
 from mitigauge.runs.service import get_run
+from mitigauge.runs.views import observed_in
+from mitigauge.states.differences import Observed, side_by_side
 from mitigauge.views.choosing import Chooser
-from mitigauge.views.evidence import side_by_side, state_texts
 from mitigauge.views.fleet import Fleet
-from mitigauge.views.model import Answer, Entry, ExcludableTrial, Listing, ListingRow, View, row
+from mitigauge.views.model import Entry, ExcludableTrial, Listing, ListingRow, View, row
 from mitigauge.views.of_run import WantedRun
 from mitigauge.views.scope import MACHINE_AND_WORKLOAD
-from mitigauge.views.sentences import doubts
 from mitigauge.views.shifts import case_of
 from mitigauge_agent.protocol import Params
 
@@ -45,26 +52,37 @@ class _Wanted(WantedRun):
     metric: str
     setting: str
     baseline: str
+    # One of the dates of an import that has several.
+    day: date | None = None
 
 
 def comparison_view(fleet: Fleet, chooser: Chooser) -> View:
     db, wanted = fleet.db, chooser.read(_Wanted)
     run = get_run(db, wanted.run)
     sides = (wanted.baseline, wanted.setting)
-    only = (
+    options = Options(skip_first=wanted.skip)
+    only = [
         Series.machine_id == select(Machine.id).filter_by(name=wanted.machine).scalar_subquery(),
         Series.workload == wanted.workload,
-        Series.params == wanted.params,
+        Series.params.contains(wanted.params),
         Series.metric == wanted.metric,
         Series.setting.in_(sides),
-    )
+    ]
+    if wanted.day:
+        that_day = [each for each in observations_of(db, run) if each.occasion == wanted.day]
+        found = findings_on(run, that_day, wanted.baseline, options)
+        only.append(Result.measured_at.in_({each.measured_at for each in that_day}))
+    else:
+        found = analysis_of(db, run, wanted.baseline, options)
+    params = _stored_params(wanted.params, [each.params for each in result_views(db, run, *only)])
+    only.append(Series.params == params)
     results = sorted(result_views(db, run, *only), key=lambda each: (each.round or 0, sides.index(each.setting)))
     if len({each.setting for each in results}) < 2:
         raise NotFound(f"This run has no results of that case under both {wanted.baseline} and {wanted.setting}.")
-    case = (wanted.machine, wanted.workload, params_order(wanted.params), wanted.setting)
+    case = (wanted.machine, wanted.workload, params_order(params), wanted.setting)
     siblings = [
         each
-        for each in analysis_of(db, run, wanted.baseline, Options(skip_first=wanted.skip)).comparisons
+        for each in found.comparisons
         if (each.machine, each.workload, params_order(each.params), each.setting) == case
     ]
     comparison = next((each for each in siblings if each.metric == wanted.metric), None)
@@ -75,6 +93,7 @@ def comparison_view(fleet: Fleet, chooser: Chooser) -> View:
     }
     ministat = ministat_text(observations_of(db, run, *only), wanted.baseline, wanted.skip)
     parts: list[Chart | Listing] = [
+        *([_figure(fleet, comparison)] if comparison else []),
         *_samples(fleet, results, trials, wanted.skip),
         *_warnings(comparison),
         _trials(run, results, trials, executions, wanted.skip),
@@ -92,10 +111,10 @@ def comparison_view(fleet: Fleet, chooser: Chooser) -> View:
         Entry("History", address("/history", **shown, metric=wanted.metric, case=case_of(wanted.params))),
     ]
     title = f"{wanted.setting} against {wanted.baseline}: {wanted.workload} {wanted.metric}"
-    subtitle = " · ".join([wanted.machine, *spell_params(wanted.params), run.name])
-    return View(
-        title, _answer(comparison), subtitle, parts=parts, links=links, machines=[wanted.machine], run_ids=[run.id]
-    )
+    subtitle = " · ".join([wanted.machine, *spell_params(params), *([str(wanted.day)] if wanted.day else []), run.name])
+    run_caveats = concerning(found.run_caveats, wanted.machine, sides, [wanted.workload])
+    answer = _answer(comparison, fleet.published_caveats(run_caveats))
+    return View(title, answer, subtitle, parts=parts, links=links, machines=[wanted.machine], run_ids=[run.id])
 
 
 _POOLING = "It pools the samples of all trials, so its verdict may be surer than the one above, and less often right."
@@ -103,25 +122,38 @@ Trials = Mapping[uuid.UUID, Trial]
 Executions = Mapping[int | None, StoredExecution]
 
 
-def _answer(comparison: Comparison | None) -> Answer:
+def _stored_params(asked: Params, stored: Sequence[Params]) -> Params:
+    """History follows dated rows without their kernel or microcode, and so do its links."""
+    exact, wider = (
+        [each for each in stored if params_order(shown(each)) == params_order(asked)]
+        for shown in (dict, without_versions)
+    )
+    return next(iter([*exact, *reversed(wider)]), asked)
+
+
+def _answer(comparison: Finding | None, run_caveats: Sequence[RunCaveat]) -> Answer:
     if comparison is None:
-        return Answer("There is nothing left to compare.", ["Every trial of one side failed or is excluded."])
+        why = "Every trial of one side failed or is excluded."
+        return answer_with((), run_caveats, findings=["There is nothing left to compare."], details=[why])
     each, mark = comparison, ratio_mark(comparison)
     before, after = (
         f"{spell_value(side.value, each.unit)} ({count(side.trials, 'trial')}, {count(side.samples, 'sample')})"
         for side in (each.baseline_side, each.setting_side)
     )
-    interval = "no interval" if mark.low is None else f"a 95% interval of {spell_interval(mark)}"
     details = [
-        f"Its {each.metric} went from {before} to {after}: a performance of {spell_mark(mark)}, with {interval}.",
+        f"Its {each.metric} went from {before} under {each.baseline} to {after} under {each.setting}.",
         *(["Trials are paired by round."] * each.paired),
-        *(
-            [f"{each.baseline} is the more protected side, so its cost shows here as a gain."]
-            * each.baseline_is_protected
-        ),
     ]
-    state = "changed nothing, so this ratio is noise" if each.changed_nothing else f"is {each.finding}"
-    return Answer(f"Against {each.baseline}, {each.setting} {state}.", [*details, *doubts([mark])])
+    name = f"{each.workload} {each.metric}"
+    return answer_for([mark], run_caveats, lambda _: name, details=details)
+
+
+def _figure(fleet: Fleet, comparison: Finding) -> Chart:
+    """Against the baseline, as one run's charts draw it. Where its cost differs from that, as a cost too."""
+    mark = ratio_mark(comparison)
+    marks = [mark, *[as_cost(mark)] * mark.against_protected]
+    grid = by_setting((((each.contrast,), each) for each in marks), fleet.slots(marks), "figure")
+    return chart_of("summary", "The figure", [comparison.metric, *against(marks)], grid, draw_rows)
 
 
 def _round(result: ResultView) -> str:
@@ -134,7 +166,7 @@ def _counts(result: ResultView, trials: Trials) -> bool:
 
 
 def _without_those_set_aside(result: ResultView, skip: int) -> ResultView:
-    kept = counted_samples(result.samples, skip)
+    kept = counted_samples(result.samples, skip, result.better)
     if len(kept) == len(result.samples):
         return result
     figures = {"mean": fmean(kept) if kept else None, "stddev": stdev(kept) if len(kept) > 1 else None}
@@ -155,9 +187,8 @@ def _samples(fleet: Fleet, results: Sequence[ResultView], trials: Trials, skip: 
                 value=each.mean or 0,
                 low=None,
                 high=None,
-                finding=f"the mean of {count(each.n, 'sample')}",
-                verified=trials[each.trial_id].observed() is not None,
-                single_trial=False,
+                description=f"the mean of {count(each.n, 'sample')}",
+                caveats=basic_caveats(trials[each.trial_id].observed() is not None, single_trial=False),
             )
             for each in alike
         ]
@@ -174,7 +205,7 @@ def _samples(fleet: Fleet, results: Sequence[ResultView], trials: Trials, skip: 
         )
 
 
-def _warnings(comparison: Comparison | None) -> list[Listing]:
+def _warnings(comparison: Finding | None) -> list[Listing]:
     rows = [row(each.message, each.advice) for each in comparison.warnings] if comparison else []
     return [Listing("Warnings", head=["Warning", "Advice"], rows=rows)] if rows else []
 
@@ -233,7 +264,7 @@ def _spread(seconds: Sequence[float]) -> str:
     return f"{spell_value(fmean(seconds), 's')} ({spell_value(min(seconds))} to {spell_value(max(seconds))})"
 
 
-def _other_metrics(run: Run, comparisons: Sequence[Comparison], skip: int) -> list[Listing]:
+def _other_metrics(run: Run, comparisons: Sequence[Finding], skip: int) -> list[Listing]:
     marks = [ratio_mark(each, run.id, skip) for each in comparisons]
     rows = [
         row(Entry(each.metric, each.address), spell_mark(each), spell_interval(each), each.finding) for each in marks
@@ -248,24 +279,17 @@ def _other_metrics(run: Run, comparisons: Sequence[Comparison], skip: int) -> li
 def _states(
     sides: Sequence[str], results: Sequence[ResultView], trials: Trials, executions: Executions
 ) -> list[Listing]:
-    def texts(side: str) -> dict[str, str]:
+    def observed(side: str) -> Observed:
         result = min((each for each in results if each.setting == side), key=lambda each: not _counts(each, trials))
-        trial, execution = trials[result.trial_id], executions.get(result.execution_id)
-        found = state_texts(trial.observed()) | {
-            f"host: {name}": text for name, text in state_texts(trial.observed("host")).items()
-        }
-        if execution and found:
-            controls = sorted({item for process in execution.processes for item in process["controls"].items()})
-            found |= {
-                f"process: {own[0][0]}": " / ".join(level for _, level in own)
-                for own in groups_of(controls, lambda each: each[0])
-            }
-            found |= {} if execution.thunks is None else {"thunks in the binary": "yes" if execution.thunks else "none"}
-        return found
+        execution = executions.get(result.execution_id)
+        return observed_in(trials[result.trial_id], [execution] if execution else [])
 
-    states = {side: texts(side) for side in sides}
-    differing, same = side_by_side(states)
-    missing = " or ".join(side for side in sides if not states[side])
+    states = list(map(observed, sides))
+    table = side_by_side(states)
+    differing, same = (
+        [row(each.name, *each.texts) for each in table if each.differs == wanted] for wanted in (True, False)
+    )
+    missing = " or ".join(side for side, own in zip(sides, states, strict=True) if own.state is None)
     note = f"No state was observed under {missing}, so this comparison is unverified." if missing else ""
     note = note or ("" if differing else "The two observed states are the same.")
     head = ["What", *sides]

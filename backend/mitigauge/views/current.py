@@ -8,8 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement
 
-from mitigauge.analysis.protection import WHOLE_COST, is_control
-from mitigauge.charts.model import Mark
+from mitigauge.answers.marks import Mark
 from mitigauge.grouping import groups_of
 from mitigauge.history.models import Track
 from mitigauge.runs.models import Run
@@ -18,17 +17,22 @@ from mitigauge.views.instances import pooled_costs, pooled_levels
 
 # What a machine has not measured for this long, though it did measure the same workload, is no longer current.
 _RETIRED_AFTER = timedelta(days=180)
+# All of the kernel's mitigations, and none.
+_WHOLE_COST = ("default", "off")
 _COLLISION = "the costlier of two that were declared the same"
 
 
-def current_costs(fleet: Fleet, *only: ColumnElement[bool], primary: bool = False, examples: bool = True) -> list[Mark]:
-    wanted = [*only, *([] if examples else [~Run.is_example])]
+def current_costs(
+    fleet: Fleet, *only: ColumnElement[bool], primary: bool = False, examples: bool | None = None
+) -> list[Mark]:
+    """`examples` picks the published examples or all else. One machine's view needs neither."""
+    wanted = [*only, *([] if examples is None else [Run.is_example == examples])]
     costs: dict[object, Mark] = {}
     parts: dict[object, tuple[object, ...]] = {}
     for point in fleet.newest(IS_COST, *wanted, primary=primary):
         mark, part = fleet.mark(point), (point.run_id, point.machine_id)
         if parts.get(mark.identity) == part:
-            mark = replace(min(mark, costs[mark.identity], key=lambda each: each.value), warnings=(_COLLISION,))
+            mark = replace(min(mark, costs[mark.identity], key=lambda each: each.value), notes=(_COLLISION,))
         if mark.setting != mark.against:
             costs[mark.identity], parts[mark.identity] = mark, part
     if instances := [member.id for members in fleet.machines.values() if len(members) > 1 for member in members]:
@@ -54,16 +58,10 @@ def _in_use(marks: Sequence[Any]) -> list[Mark]:
     """Each pair of settings by itself, since the one that takes reboots may be measured seldom."""
     kept = []
     for own in groups_of(marks, lambda each: (each.machine, each.workload, each.contrast)):
-        newest = max(each.measured_at for each in own)
+        dated = [each for each in own if "undated" not in each.caveats]
+        newest = max(each.measured_at for each in dated or own)
         kept += [each for each in own if newest - each.measured_at <= _RETIRED_AFTER]
     return kept
-
-
-def telling(costs: Sequence[Mark]) -> list[Mark]:
-    """Without the ratios that are only noise, and would make a mitigation look free."""
-    return [
-        each for each in costs if each.outcome != "changed nothing" and not is_control(each.against or "", each.setting)
-    ]
 
 
 def widest(costs: Sequence[Mark]) -> list[Mark]:
@@ -71,7 +69,7 @@ def widest(costs: Sequence[Mark]) -> list[Mark]:
 
     def width(pair: Sequence[Mark]) -> tuple[object, ...]:
         first = pair[0]
-        is_whole = (first.setting, first.against) == WHOLE_COST
+        is_whole = (first.setting, first.against) == _WHOLE_COST
         return is_whole, first.breadth, -geometric_mean(each.value for each in pair)
 
     by_workload = groups_of(costs, lambda each: (each.machine, each.workload))

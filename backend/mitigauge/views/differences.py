@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from mitigauge.analysis.changes import Situation, changes_between
 from mitigauge.analysis.model import Observation
-from mitigauge.charts.cases import params_order
-from mitigauge.charts.text import list_briefly
+from mitigauge.answers.cases import params_order
+from mitigauge.answers.text import list_briefly
 from mitigauge.grouping import groups_of
 from mitigauge.history.situations import load_states
 from mitigauge.results.circumstances import OF_THE_MACHINE
 from mitigauge.runs.models import Run
+from mitigauge.states.changes import Situation, changes_between
 from mitigauge.views.evidence import fact_texts, observed_in
 from mitigauge.views.fleet import Fleet
 from mitigauge.views.model import Listing, ListingRow, row

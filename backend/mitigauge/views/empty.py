@@ -1,8 +1,9 @@
 """A view with nothing to show, and the next step."""
 
-from mitigauge.charts.addresses import address
+from mitigauge.answers.addresses import address
+from mitigauge.answers.model import Answer
 from mitigauge.views.choosing import Chooser
-from mitigauge.views.model import Answer, Entry, View
+from mitigauge.views.model import Entry, View
 
 NEXT_STEPS = [Entry("Set up the quick suite", address("/runs/new", suite="quick")), Entry("Import results", "/import")]
 HOW_TO_START = (
@@ -11,9 +12,9 @@ HOW_TO_START = (
 
 
 def nothing_yet(title: str, headline: str = "Nothing has been measured yet") -> View:
-    return View(title, Answer(headline, [HOW_TO_START]), links=NEXT_STEPS)
+    return View(title, Answer(headline, details=[HOW_TO_START]), links=NEXT_STEPS)
 
 
 def nothing_matches(title: str, chooser: Chooser) -> View:
-    answer = Answer("Nothing was measured with all of these choices", ["Set one of them back to all."])
+    answer = Answer("Nothing was measured with all of these choices", details=["Set one of them back to all."])
     return View(title, answer, choices=chooser.choices, notes=chooser.notes)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from mitigauge.charts.cases import telling, value_order
-from mitigauge.charts.model import Mark
-from mitigauge.charts.text import spell_scalar
+from mitigauge.answers.cases import telling, value_order
+from mitigauge.answers.marks import Mark
+from mitigauge.answers.text import spell_scalar
 from mitigauge.views.choosing import Chooser
 
 
@@ -18,6 +18,10 @@ class Filters:
             if (value := chooser.narrow(f"param.{name}", name, map(spell_scalar, values))) is not None:
                 self._params[name] = value
         self._one_baseline = len({each.against for each in marks}) == 1
+        # One run is filtered by a setting, and all runs by a pair. A saved view may go from the first to the second.
+        labels = {self._label(each) for each in marks if chooser.asked.get("setting") in (each.setting, each.against)}
+        if len(labels) == 1:
+            chooser.asked = {**chooser.asked, "setting": labels.pop()}
         self.setting = chooser.narrow("setting", "Setting", sorted(set(map(self._label, marks))))
         chosen = (each for each in marks if self.setting in (None, self._label(each)))
         self._sides = {side for each in chosen for side in (each.setting, each.against)}

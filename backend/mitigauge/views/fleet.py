@@ -1,6 +1,8 @@
 """Reads points as marks, under the declared names. It never reads a sample."""
 
-from collections.abc import Mapping, Sequence
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
 from types import SimpleNamespace
@@ -9,14 +11,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, FromClause, Select, select, true
 from sqlalchemy.orm import Session
 
-from mitigauge.analysis.findings import describe_cost
-from mitigauge.charts.addresses import address, comparison_address
-from mitigauge.charts.model import Mark
+from mitigauge.answers.addresses import address, comparison_address
+from mitigauge.answers.caveats import concerning
+from mitigauge.answers.classes import class_of
+from mitigauge.answers.marks import Mark, ratio_mark
+from mitigauge.answers.model import Finding, RunCaveat
 from mitigauge.charts.style import PALETTE, Slots
 from mitigauge.database import Json
 from mitigauge.grouping import groups_of
 from mitigauge.history.holdings import newest_point
-from mitigauge.history.models import Point, StoredHolding, Track
+from mitigauge.history.models import Point, StoredHolding, Track, TrackedRun
 from mitigauge.machines.aliases import load_aliases
 from mitigauge.machines.models import Machine, Snapshot
 from mitigauge.machines.processors import Processor, processor_of
@@ -24,7 +28,6 @@ from mitigauge.results.classes import declared_classes
 from mitigauge.runs.models import Run
 from mitigauge.runs.visibility import machine_is_shown
 from mitigauge.settings.colours import colour_slots
-from mitigauge.views.classes import class_of
 
 IS_COST, IS_LEVEL = Track.against.is_not(None), Track.against.is_(None)
 
@@ -50,8 +53,9 @@ class Holding(NamedTuple):
 
 
 class Fleet:
-    def __init__(self, db: Session, pseudonyms: Mapping[str, str] | None = None) -> None:
-        """With `pseudonyms`, for every machine's name, its marks bear those."""
+    def __init__(self, db: Session, pseudonyms: Mapping[str, str] | None = None, quotes: bool = True) -> None:
+        """A share link may give `pseudonyms` for all machines, and may keep caveats from quoting agents and tools."""
+        self._quotes = quotes
         self.db, self.aliases, self.pseudonyms = db, load_aliases(db), pseudonyms or {}
         for name, shown_as in [(name, self.aliases.name("machine", name)) for name in self.pseudonyms]:
             self.aliases.declared["machine", name] = self.pseudonyms.get(shown_as, "another machine")
@@ -69,6 +73,46 @@ class Fleet:
     def published(self, machine: str) -> str:
         """For figures that come from a run, and so bear a machine's own name."""
         return self.pseudonyms.get(machine, machine)
+
+    def published_marks(self, findings: Iterable[Finding], run: Run, skip_first: int = 0) -> list[Mark]:
+        marks = [ratio_mark(each, run.id, skip_first) for each in findings]
+        return [replace(each, machine=self.published(each.machine)) for each in marks] if self.pseudonyms else marks
+
+    def published_caveats(self, caveats: Iterable[RunCaveat]) -> list[RunCaveat]:
+        return [self._renamed(each, each.machine and self.published(each.machine)) for each in caveats]
+
+    def run_caveats(self, marks: Sequence[Mark], workloads: Sequence[str] = ()) -> list[RunCaveat]:
+        """Those of the runs that these marks come from. With workloads, only those that bear on them."""
+        found = (each for own in self.run_caveats_by_source(marks).values() for each in own)
+        return concerning(dict.fromkeys(found), workloads=workloads and list(dict.fromkeys(workloads)))
+
+    def run_caveats_by_source(self, marks: Sequence[Mark]) -> dict[tuple[str, uuid.UUID | None], list[RunCaveat]]:
+        """By machine and run. A workload that a run lacks is not missing if another run has given it since."""
+        found: dict[tuple[str, uuid.UUID | None], list[RunCaveat]] = {each.source: [] for each in marks}
+        machines = {own[0][1]: [name for name, _ in own] for own in groups_of(found, lambda source: source[1])}
+        shown, from_run = (
+            {(each.machine, each.workload) for each in marks},
+            {(*each.source, each.workload) for each in marks},
+        )
+        stored = select(TrackedRun.run_id, TrackedRun.caveats).where(
+            TrackedRun.run_id.in_(machines), TrackedRun.caveats != []
+        )
+        for run_id, caveats in self.db.execute(stored):
+            for each in (RunCaveat(**fields) for fields in caveats):
+                machine = each.machine and self.aliases.name("machine", each.machine)
+                workload = each.workload and self.aliases.name("workload", each.workload)
+                renamed = replace(self._renamed(each, machine), workload=workload)
+                for name in [machine] if machine else machines[run_id]:
+                    is_superseded = (name, workload) in shown and (name, run_id, workload) not in from_run
+                    if (name, run_id) in found and not is_superseded:
+                        found[name, run_id].append(renamed)
+        return found
+
+    def undirected_runs(self, *only: ColumnElement[bool]) -> list[tuple[uuid.UUID, str]]:
+        """The ids and names of those with a difference whose protected side is unknown, newest first."""
+        undirected = TrackedRun.caveats.contains([{"code": "direction_unknown"}])
+        runs = select(Run.id, Run.name).join(TrackedRun).where(undirected, *only).order_by(Run.created_at.desc())
+        return [(run_id, name) for run_id, name in self.db.execute(runs)]
 
     def of(self, machine: str, workload: str | None = None) -> list[ColumnElement[bool]]:
         """The conditions for one machine's tracks, or those of one of its workloads."""
@@ -103,7 +147,9 @@ class Fleet:
         )
         query = _tracks_with(point).join(point, true()).join(Run, Run.id == point.c.run_id)
         wanted = [point.c.is_primary] * primary
-        return self._rows(query.where(*only, *wanted).order_by(point.c.measured_at, Run.created_at, Track.id))
+        return self._rows(
+            query.where(*only, *wanted).order_by(point.c.is_dated, point.c.measured_at, Run.created_at, Track.id)
+        )
 
     def all_points(self, *only: ColumnElement[bool]) -> list[Any]:
         point = select(Point).subquery()
@@ -117,7 +163,7 @@ class Fleet:
         else:
             setting = point.against if point.setting == point.baseline else point.setting
             case = (member.name, point.workload, point.params, point.metric)
-            link = partial(comparison_address, point.run_id, *case, setting, point.baseline)
+            link = partial(comparison_address, point.run_id, *case, setting, point.baseline, 0, point.occasion)
         return Mark(
             machine=member.shown_as,
             workload=self.aliases.name("workload", point.workload),
@@ -132,9 +178,8 @@ class Fleet:
             low=point.low,
             high=point.high,
             outcome=point.outcome,
-            finding=describe_cost(point.outcome, point.low, point.high) if point.outcome else "",
-            verified=point.verified,
-            single_trial=point.single_trial,
+            widening=point.widening,
+            caveats=(*point.caveats, *["undated"] * (not point.is_dated)),
             by_round={int(number): ratio for number, ratio in (point.by_round or {}).items()},
             breadth=tuple(point.breadth or ()),
             measured_at=point.measured_at,
@@ -169,6 +214,9 @@ class Fleet:
         if machine not in self._processors:
             self._processors[machine] = processor_of(self._facts_of(self.machines[machine][0]))
         return self._processors[machine]
+
+    def _renamed(self, caveat: RunCaveat, machine: str | None) -> RunCaveat:
+        return replace(caveat, machine=machine, reason=caveat.reason * self._quotes)
 
     def _facts_of(self, member: Member) -> Json:
         """A view is about one machine or about all, so asking for a second reads them all."""

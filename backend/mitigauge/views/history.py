@@ -2,29 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from mitigauge.analysis.shifts import FEWEST_BEFORE, WINDOW
-from mitigauge.charts.addresses import address
+from mitigauge.answers.addresses import address
+from mitigauge.answers.answer import answer_for, answer_with
+from mitigauge.answers.cases import name_case, params_order, telling
+from mitigauge.answers.marks import Mark
+from mitigauge.answers.means import mean_mark
+from mitigauge.answers.model import Answer
+from mitigauge.answers.text import count, spell_date
 from mitigauge.charts.assembly import against, by_setting, chart_of
-from mitigauge.charts.cases import name_case, params_order, telling
-from mitigauge.charts.marks import mean_mark
-from mitigauge.charts.model import Chart, Mark
+from mitigauge.charts.model import Chart
 from mitigauge.charts.style import Slots
-from mitigauge.charts.text import count, spell_date
 from mitigauge.charts.timeline import Event, Step, draw_timeline
 from mitigauge.grouping import groups_of
 from mitigauge.history.models import Track
-from mitigauge.history.situations import changes_along, load_states, one_per_run
+from mitigauge.history.situations import changes_along, datable, load_states, one_per_run
 from mitigauge.views.choosing import ALL, Chooser
-from mitigauge.views.cross_cpu import page_of
 from mitigauge.views.empty import nothing_matches, nothing_yet
 from mitigauge.views.filters import choose_metric
 from mitigauge.views.fleet import IS_LEVEL, Fleet
-from mitigauge.views.model import Answer, Entry, Listing, View, row
-from mitigauge.views.scope import choose_holding
-from mitigauge.views.sentences import doubts
+from mitigauge.views.model import Entry, Listing, View, row
+from mitigauge.views.scope import choose_holding, page_of
 from mitigauge.views.shifts import case_of, describe_causes, describe_shift, leading_shifts, load_shifts, shift_listing
+from mitigauge_agent.formats.units import normalise
 
 _TITLE, _MANY_CASES = "History", 8
 
@@ -42,12 +45,13 @@ def history_view(fleet: Fleet, chooser: Chooser) -> View:
     own.append(Track.metric == metric)
     shifts = load_shifts(fleet, *own)
     chosen = _choose_case(chooser, [each for each in newest if each.metric == metric], shifts)
-    points = fleet.all_points(*own, *([Track.params == chosen.params] if chosen else []))
-    marks = [each for each in map(fleet.mark, points) if each.setting != each.against]
-    notes = chooser.notes
-    if chosen is None:
-        marks, left_out = _means(marks)
-        notes += [f"Left out: {count(left_out, 'run')} that lack some of the newest run’s cases."] * bool(left_out)
+    stored = fleet.all_points(*own, *([Track.params == chosen.params] if chosen else []))
+    points, notes = datable(stored), chooser.notes
+    marks = _marks(fleet, points) if chosen else mean_history(fleet, points)
+    if undated := len({each.run_id for each in stored} - {each.run_id for each in points}):
+        notes.append(f"Left out: {count(undated, 'import')} with no date.")
+    if left_out := len({each.run_id for each in points} - {each.run_id for each in marks}):
+        notes.append(f"Left out: {count(left_out, 'run')} that lack some of the newest run’s cases.")
     if not marks:
         return nothing_matches(_TITLE, chooser)
 
@@ -85,15 +89,42 @@ def _most_telling(shifts: Sequence[Any]) -> Any:
     return max((shift for shift, _ in leading_shifts(shifts)), key=lambda each: each.is_clear)
 
 
-def _means(marks: Sequence[Mark]) -> tuple[list[Mark], int]:
-    """Over the same cases in every run, or a change of cases would look like one of performance."""
+def _marks(fleet: Fleet, points: Sequence[Any]) -> list[Mark]:
+    """Absolute values are all in the newest unit of their kind."""
+    marks = [each for each in map(fleet.mark, points) if each.setting != each.against]
+    newest = {normalise(each.unit)[0]: each.unit for each in marks}
+    return [each if each.against else _in_unit(each, newest[normalise(each.unit)[0]]) for each in marks]
+
+
+def _in_unit(mark: Mark, unit: str) -> Mark:
+    if mark.unit == unit:
+        return mark
+    by = _conversion(mark.unit, unit) or 1
+    return replace(
+        mark, unit=unit, value=mark.value * by, low=mark.low and mark.low * by, high=mark.high and mark.high * by
+    )
+
+
+def _conversion(unit: str, wanted: str) -> float | None:
+    (base, size), (wanted_base, wanted_size) = normalise(unit), normalise(wanted)
+    return size / wanted_size if base == wanted_base else None
+
+
+def mean_history(fleet: Fleet, points: Sequence[Any]) -> list[Mark]:
+    """The means are over the same cases in every run, or a change of cases would look like one of performance."""
+    marks = _marks(fleet, datable(points))
     wanted = {each.case for each in marks if each.run_id == marks[-1].run_id}
     counted = (each for each in marks if each.case in wanted)
     groups = groups_of(counted, lambda each: (each.run_id, each.contrast, each.unit))
-    # An import with no baseline has a point for each of its days.
+    # An import of several dates has a point for each.
     groups = [day for own in groups for day in ([own] if len(own) <= len(wanted) else groups_of(own, _day))]
-    means = [mean_mark(own, f"/runs/{own[0].run_id}") for own in groups if {each.case for each in own} == wanted]
-    return means, len({each.run_id for each in marks} - {each.run_id for each in means})
+    means = (mean_mark(own) for own in groups if {each.case for each in own} == wanted)
+    return [replace(each, link=partial(_figure_address, each)) for each in means]
+
+
+def _figure_address(mean: Mark) -> str:
+    case = {"machine": mean.machine, "workload": mean.workload, "metric": mean.metric}
+    return address("/figure", **case, pair=mean.contrast, run=mean.run_id, day=_day(mean))
 
 
 def _day(mark: Mark) -> str:
@@ -107,8 +138,9 @@ def _events(fleet: Fleet, points: Sequence[Any]) -> list[tuple[Event, str]]:
     found: dict[tuple[object, ...], tuple[Event, str]] = {}
     for track in map(one_per_run, groups_of(levels, lambda each: fleet.mark(each).identity)):
         for index, changes in changes_along(track, states).items():
-            point, link = track[index], address("/compare", a=track[index - 1].run_id, b=track[index].run_id)
-            key = (point.run_id, point.baseline is None and point.measured_at.date())
+            point, earlier = track[index], track[index - 1].run_id
+            link = f"/runs/{earlier}" if earlier == point.run_id else address("/compare", a=earlier, b=point.run_id)
+            key = (point.run_id, point.occasion)
             event, _ = found.get(key, (Event(point.measured_at, []), link))
             setting = fleet.aliases.name("setting", point.setting)
             named = [
@@ -129,8 +161,8 @@ def _chart(
     def steps() -> Iterator[Step]:
         for shift in reversed(shifts):
             sides = tuple(name and fleet.aliases.name("setting", name) for name in (shift.setting, shift.against))
-            if sides in series and (first.against or shift.unit == first.unit):
-                yield Step(series[sides], shift.measured_at, shift.before, shift.after)
+            if sides in series and (by := 1 if first.against else _conversion(shift.unit, first.unit)):
+                yield Step(series[sides], shift.measured_at, shift.before * by, shift.after * by)
 
     title = "Cost over time" if first.against else f"Absolute values: {first.metric}"
     return chart_of(
@@ -158,23 +190,24 @@ def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean:
     length = max(
         len({(each.run_id, _day(each)) for each in own}) for own in groups_of(marks, lambda each: each.contrast)
     )
-    costs = [
-        own[-1]
-        for own in groups_of(marks, lambda each: each.contrast)
-        if own[-1].against and own[-1].run_id == marks[-1].run_id
-    ]
-    details = [f"In the newest run, {each.contrast} is {each.finding}." for each in costs[:3]] + doubts(marks)
+    newest = [own[-1] for own in groups_of(marks, lambda each: each.contrast) if own[-1].run_id == marks[-1].run_id]
+    costs = [each for each in newest if each.against]
+    run_caveats = fleet.run_caveats(newest, [newest[0].workload])
+    details = [f"The newest result: {answer_for(costs, run_caveats).headline}"] if costs else []
+    findings, calm = [], []
     if shifts:
         shift = _most_telling(shifts)
         ending = ", and it lasted." if shift.is_clear else ". That may be chance: more runs will tell."
         # Shifts are sought case by case, so its figures are not the mean's.
         case = f" for {case_of(shift.params)}" * is_mean
-        headline = f"On {spell_date(shift.measured_at)}{case}, {describe_shift(fleet, shift)}{ending}"
-        return Answer(headline, [f"What changed then: {describe_causes(shift)}.", *details])
-    if not marks[-1].primary:
-        return Answer(f"{count(length, 'run')} so far. Shifts are sought only in primary metrics.", details)
-    if length < FEWEST_BEFORE + WINDOW:
-        return Answer(
-            f"{count(length, 'run')} so far: finding a lasting shift takes {FEWEST_BEFORE + WINDOW} or more.", details
-        )
-    return Answer(f"No lasting shift in {count(length, 'run')}.", details)
+        findings = [
+            f"On {spell_date(shift.measured_at)}{case}, {describe_shift(fleet, shift)}{ending}",
+            f"What changed then: {describe_causes(shift)}.",
+        ]
+    elif not marks[-1].primary:
+        findings = [f"{count(length, 'run')} so far. Shifts are sought only in primary metrics."]
+    elif length < FEWEST_BEFORE + WINDOW:
+        findings = [f"{count(length, 'run')} so far: finding a lasting shift takes {FEWEST_BEFORE + WINDOW} or more."]
+    else:
+        calm = [f"No lasting shift in {count(length, 'run')}."]
+    return answer_with(costs or newest, run_caveats, findings=findings, reassurances=calm, details=details)

@@ -6,16 +6,15 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, select
 
-from mitigauge.analysis.compare import compare
 from mitigauge.analysis.levels import levels_of
 from mitigauge.analysis.model import Observation
 from mitigauge.analysis.protection import breadth
-from mitigauge.charts.addresses import address
-from mitigauge.charts.marks import as_cost, case_of, level_mark, ratio_mark
-from mitigauge.charts.model import Mark
+from mitigauge.answers.addresses import address
+from mitigauge.answers.findings import findings_of
+from mitigauge.answers.marks import Mark, as_cost, case_of, level_mark, ratio_mark
 from mitigauge.grouping import groups_of
 from mitigauge.history.situations import load_states
-from mitigauge.runs.models import FrozenSetting
+from mitigauge.runs.models import FrozenSetting, Run
 from mitigauge.views.fleet import IS_LEVEL, Fleet
 
 
@@ -28,14 +27,22 @@ def pooled_costs(fleet: Fleet, only: Sequence[ColumnElement[bool]], primary: boo
     trials = _as_trials(fleet, points)
     sides = {(each.machine, each.setting): each for each in trials}
     newest = {(each.machine, each.workload, each.case): each for each in map(fleet.mark, points)}
+    # With instances as trials, it no longer matters that one of them had a single trial.
+    inherited = {
+        (own[0].machine, own[0].workload, own[0].case): [
+            code for each in own for code in each.caveats if code != "single_trial"
+        ]
+        for own in groups_of(map(fleet.mark, points), lambda each: (each.machine, each.workload, each.case))
+    }
     for baseline in dict.fromkeys(fleet.aliases.name("setting", each.baseline) for each in points if each.baseline):
-        for comparison in compare(trials, baseline).comparisons:
+        for comparison in (each for each in findings_of(trials, baseline).comparisons if each.relation == "cost"):
             mark = as_cost(ratio_mark(comparison))
             counts = sorted({comparison.baseline_side.trials, comparison.setting_side.trials})
             latest = newest[mark.machine, mark.workload, mark.case]
             yield replace(
                 mark,
-                warnings=(f"{' and '.join(map(str, counts))} instances as trials",),
+                caveats=tuple(dict.fromkeys([*mark.caveats, *inherited[mark.machine, mark.workload, mark.case]])),
+                notes=(f"{' and '.join(map(str, counts))} instances as trials",),
                 breadth=breadth(sides[mark.machine, mark.setting], sides[mark.machine, mark.against or ""]),
                 measured_at=latest.measured_at,
                 run_id=latest.run_id,
@@ -68,16 +75,21 @@ def _as_trials(fleet: Fleet, points: Sequence[Any]) -> list[Observation]:
     frozen = select(FrozenSetting.run_id, FrozenSetting.machine_id, FrozenSetting.name, FrozenSetting.factors)
     rows = fleet.db.execute(frozen.where(FrozenSetting.run_id.in_({each.run_id for each in points})))
     factors = {(run_id, machine_id, name): levels for run_id, machine_id, name, levels in rows}
+    said = dict(
+        fleet.db.execute(select(Run.id, Run.protected).where(Run.id.in_({each.run_id for each in points}))).all()
+    )
     states = load_states(fleet.db, (each.state_id for each in points))
     trials = {}
     for point in points:
-        mark, state = fleet.mark(point), states.get(point.state_id) if point.verified else None
+        mark, state = fleet.mark(point), states.get(point.state_id) if "unverified" not in point.caveats else None
         trials[point.machine_id, mark.identity] = Observation(
             **case_of(mark),
             round=point.machine_id,
             samples=[point.value],
             factors=factors.get((point.run_id, point.machine_id, point.setting), {}),
             vulnerabilities={name: each.status for name, each in state.vulnerabilities.items()} if state else None,
+            circumstances={"kernel": state.kernel} if state and state.kernel else {},
+            said_protected=point.setting in said[point.run_id],
             measured_at=point.measured_at,
         )
     return list(trials.values())

@@ -85,8 +85,7 @@ def _spelled(view: View) -> str:
 
 
 def _with_pending(document: str, pending: int) -> str:
-    """It is a view's last field. Parsing megabytes in order to change it would take most of the request."""
-    return f"{document.removesuffix('0}')}{pending}}}"
+    return _spelled(replace(_VIEW.validate_json(document), pending=pending)) if pending else document
 
 
 def _question(name: ViewName, choices: Mapping[str, str]) -> uuid.UUID:

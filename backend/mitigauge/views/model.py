@@ -3,6 +3,7 @@
 import uuid
 from dataclasses import dataclass, field
 
+from mitigauge.answers.model import Answer
 from mitigauge.charts.model import Chart
 
 
@@ -63,12 +64,6 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Answer:
-    headline: str
-    details: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
 class View:
     """All text is plain, but for that in the figures."""
 
@@ -76,7 +71,7 @@ class View:
     answer: Answer
     subtitle: str = ""
     choices: list[Choice] = field(default_factory=list)
-    # What a reader must know to trust it.
+    # How to read the page. Whatever casts doubt on a figure is among the answer's caveats.
     notes: list[str] = field(default_factory=list)
     # In reading order.
     parts: list[Chart | Listing] = field(default_factory=list)
@@ -84,7 +79,7 @@ class View:
     # Where its figures come from, by the machines' own names.
     machines: list[str] = field(default_factory=list)
     run_ids: list[uuid.UUID] = field(default_factory=list)
-    # Runs that the worker has yet to take in. Ask again until there are none. `kept` needs this to come last.
+    # Runs that the worker has yet to take in. Ask again until there are none.
     pending: int = 0
 
 

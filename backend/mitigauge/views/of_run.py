@@ -5,11 +5,14 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from mitigauge.charts.addresses import address
-from mitigauge.grouping import groups_of
+from mitigauge.answers.addresses import address
+from mitigauge.answers.answer import answer_with
+from mitigauge.answers.caveats import concerning
+from mitigauge.answers.model import Answer, WarningGroup
+from mitigauge.results.comparisons import analysis_of
 from mitigauge.runs.models import Run
+from mitigauge.views.fleet import Fleet
 from mitigauge.views.model import Entry, Listing, row
-from mitigauge_agent.protocol import Caution
 
 _QUESTIONS = {"attribution": "What costs what", "advice": "Which setting to take", "capacity": "How many machines"}
 
@@ -20,19 +23,27 @@ class WantedRun(BaseModel):
     skip: int = Field(default=0, ge=0, le=10**6)
 
 
-def next_questions(run: Run, but: str, machine: str | None = None) -> list[Entry]:
-    pages = {"": "The run"} | {f"/{page}": title for page, title in _QUESTIONS.items() if page != but}
-    return [Entry(title, address(f"/runs/{run.id}{page}", machine=machine)) for page, title in pages.items()]
+def next_questions(run: Run, but: str, machine: str | None = None, use: str | None = None) -> list[Entry]:
+    """Advice and capacity pass on who runs code on the machine, so that both are about the same setting."""
+    others = (
+        Entry(title, address(f"/runs/{run.id}/{page}", machine=machine, use=None if page == "attribution" else use))
+        for page, title in _QUESTIONS.items()
+        if page != but
+    )
+    return [Entry("The run", address(f"/runs/{run.id}", machine=machine)), *others]
 
 
-def unfinished(run: Run) -> list[str]:
-    return [f"This run is {run.state}, so these are only the results that it has."] * (run.state != "finished")
+def without_figures(fleet: Fleet, run: Run, machine: str, why: str) -> Answer:
+    """For a question that cannot be answered. It still names whatever the run lacks."""
+    run_caveats = concerning(analysis_of(fleet.db, run).run_caveats, machine)
+    return answer_with((), fleet.published_caveats(run_caveats), findings=[why])
 
 
-def warning_listing(cautions: Sequence[Caution]) -> Listing:
-    """One of each kind, but every exclusion."""
+def warning_listing(groups: Sequence[WarningGroup]) -> Listing:
+    """A row for each kind. Where it has several wordings, all of them open under the first."""
     rows = []
-    for own in groups_of(cautions, lambda each: each if each.code == "excluded_trial" else (each.code, each.advice)):
-        others = len({each.message for each in own}) - 1
-        rows.append(row(own[0].message + f" And {others} more of this kind." * bool(others), own[0].advice))
+    for group in groups:
+        first, *others = (each.text + (each.about and f" In {each.about}.") for each in group.messages)
+        more = Entry(f"{first} And {len(others):,} more of this kind.", folded=" ".join(others))
+        rows.append(row(more if others else first, group.advice))
     return Listing("Warnings", head=["Warning", "Advice"], rows=rows)

@@ -3,27 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mitigauge.analysis.findings import without_remedy
+from mitigauge.answers.answer import answer_for
+from mitigauge.answers.cases import by_case, name_case, shared_params, telling, value_order
+from mitigauge.answers.classes import OLAP
+from mitigauge.answers.marks import Mark, as_cost, costs_among, spell_mark
+from mitigauge.answers.means import mean_mark
+from mitigauge.answers.text import count, spell_params, spell_scalar
 from mitigauge.charts.arrangement import grid_along
 from mitigauge.charts.assembly import Draw, against, by_series, by_setting, chart_of, draw_to_fit
-from mitigauge.charts.cases import by_case, name_case, shared_params, telling, value_order
 from mitigauge.charts.columns import draw_columns
 from mitigauge.charts.heat_map import draw_heat_map
-from mitigauge.charts.marks import as_cost, mean_mark
-from mitigauge.charts.model import Cell, Chart, Grid, Mark
+from mitigauge.charts.model import Cell, Chart, Grid
 from mitigauge.charts.rows import draw_rows
 from mitigauge.charts.style import Slots
-from mitigauge.charts.text import count, spell_mark, spell_params, spell_scalar
 from mitigauge.grouping import groups_of
-from mitigauge.views import current
 from mitigauge.views.choosing import Chooser
-from mitigauge.views.classes import OLAP
 from mitigauge.views.empty import nothing_matches, nothing_yet
 from mitigauge.views.filters import Filters, choose_absolute, choose_metric
 from mitigauge.views.fleet import Fleet
-from mitigauge.views.model import Answer, Entry, Listing, View, row
+from mitigauge.views.model import Entry, Listing, View, row
 from mitigauge.views.scope import choose_scope
-from mitigauge.views.sentences import answer_for, no_comparison
 
 _TITLE, _QUERY, _WORST = "OLAP", "query", 5
 _DRAWINGS: dict[str, Draw] = {"auto": draw_to_fit, "marks": draw_columns, "heat map": draw_heat_map}
@@ -56,20 +55,23 @@ def olap_view(fleet: Fleet, chooser: Chooser) -> View:
     ]
     if ratios:
         parts += [*_across_sizes(ratios, means, sizes, order), _means(means, sizes, slots), _worst(ratios, sizes)]
-    answer = _answer(ratios, means, sizes) if ratios else no_comparison(drawn)
+    answer = scope.answer(ratios, drawn, _typical(means, sizes) if len(means) < len(ratios) else [])
     return View(_TITLE, answer, choices=chooser.choices, notes=chooser.notes, parts=parts, **scope.described(drawn))
 
 
-def _answer(ratios: Sequence[Mark], means: Sequence[Mark], sizes: Sequence[str]) -> Answer:
+def _typical(means: Sequence[Mark], sizes: Sequence[str]) -> list[str]:
+    """What the geometric means say, unless that is only that a query is missing from them."""
+
     def name(mean: Mark) -> str:
         size = name_case(mean, [*sizes, _QUERY])
         return ("" if _QUERY in mean.params else "the typical query of ") + mean.workload + (size and f" ({size})")
 
-    return answer_for(means, name, "geometric mean", parts=ratios)
+    answer = answer_for(means, name=name)
+    return [f"By the geometric mean: {answer.headline}"] if answer.complete else []
 
 
 def _costliest(ratios: Sequence[Mark]) -> list[Mark]:
-    costs = current.telling([as_cost(each) for each in ratios])
+    costs = costs_among(ratios)
     return sorted((each for each in costs if each.outcome == "slower"), key=lambda each: each.value)
 
 
@@ -119,8 +121,12 @@ def _means(means: Sequence[Mark], sizes: Sequence[str], slots: Slots) -> Chart:
 def _worst(ratios: Sequence[Mark], sizes: Sequence[str]) -> Listing:
     costliest = _costliest(ratios)
     rows = [
-        row(Entry(_name(each, sizes), each.address), each.contrast, spell_mark(each), without_remedy(each.finding))
+        row(Entry(_name(each, sizes), each.address), each.contrast, spell_mark(each), each.finding)
         for each in costliest[:_WORST]
     ]
-    note = f"Of {count(len(costliest), 'comparison')} that showed a cost." if rows else "No query showed a cost."
+    note = (
+        f"Of {count(len(costliest), 'comparison')} that showed a cost."
+        if rows
+        else "None of the queries that were compared is shown to have a cost."
+    )
     return Listing("Worst queries", note, ["Query", "Settings", "Performance", "Finding"], rows)

@@ -2,28 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from mitigauge.charts.addresses import address
+from mitigauge.answers.addresses import address
+from mitigauge.answers.answer import answer_for
+from mitigauge.answers.classes import CLASSES
+from mitigauge.answers.marks import costs_among
+from mitigauge.answers.means import cases_in
+from mitigauge.answers.model import Answer
+from mitigauge.answers.text import count, list_briefly, spell_date
 from mitigauge.charts.assembly import against, by_series, by_setting, chart_of
 from mitigauge.charts.heat_map import draw_heat_map
-from mitigauge.charts.marks import mean_mark
-from mitigauge.charts.model import Cell, Chart, Mark
+from mitigauge.charts.model import Cell, Chart
 from mitigauge.charts.rows import draw_rows
-from mitigauge.charts.text import count, list_briefly, spell_date, spell_mark
-from mitigauge.grouping import groups_of
 from mitigauge.history.models import StoredShift
 from mitigauge.views import current
 from mitigauge.views.choosing import Chooser
-from mitigauge.views.classes import CLASSES, OLAP, OLTP
-from mitigauge.views.cross_cpu import page_of
 from mitigauge.views.empty import HOW_TO_START, NEXT_STEPS, nothing_yet
 from mitigauge.views.fleet import Fleet
-from mitigauge.views.model import Answer, View
-from mitigauge.views.sentences import answer_for
+from mitigauge.views.model import Entry, Listing, View, row
 from mitigauge.views.shifts import load_shifts, shift_listing
+from mitigauge.views.summaries import ClassCost, class_costs, like_with_like
 
 _TITLE, _LATELY, _MOST_ROWS = "Overview", 6, 10
 _OTHER_PAIRS = "The chart has the two settings that lie furthest apart on each machine. A mark leads to the others."
+_SHARED_ONLY = "So that machines can be compared, the chart counts only the cases that they share."
 _PROCESS_ONLY = (
     "Against as-is, the kernel’s own mitigations stay on, so this is not a machine’s whole mitigation cost. "
     "For that, compare default with off, which takes reboots."
@@ -32,23 +35,24 @@ _PROCESS_ONLY = (
 
 def overview(fleet: Fleet, chooser: Chooser) -> View:
     own = current.current_costs(fleet, primary=True, examples=False)
-    everything = own or current.current_costs(fleet, primary=True)
-    costs = current.widest(current.telling(everything))
+    everything = costs_among(own or current.current_costs(fleet, primary=True, examples=True))
+    widest = current.widest(everything)
     lately = shift_listing(fleet, "What changed lately", load_shifts(fleet, StoredShift.is_clear.is_(True)), _LATELY)
-    if not costs:
-        if everything or fleet.holdings():
-            why = "The results so far have no baseline or no primary metric, or compare a setting with itself."
-            return View(_TITLE, Answer("No cost has been measured yet", [why]), parts=[lately], links=NEXT_STEPS)
-        return nothing_yet(_TITLE)
+    listings: list[Chart | Listing] = [*_undirected(fleet), lately]
+    if not widest:
+        if not fleet.holdings():
+            return nothing_yet(_TITLE)
+        why = "That takes a primary metric under two settings, of which one is known to be the more protected."
+        return View(
+            _TITLE, Answer("No mitigation has been measured yet", details=[why]), parts=listings, links=NEXT_STEPS
+        )
 
-    cells = [
-        _cell(fleet, alike)
-        for alike in groups_of(costs, lambda each: (_cpu(fleet, each), each.contrast, fleet.class_of(each)))
-    ]
-    names = {id(cell.mark): f"{cell.column[0]} work on {cell.series.partition(chr(10))[0]}" for cell in cells}
-    answer = answer_for(
-        [cell.mark for cell in cells], lambda mark: names[id(mark)], "figure", _databases(cells), everything
-    )
+    costs = like_with_like(widest)
+    cells = [_described(each, examples=not own) for each in class_costs(fleet, costs)]
+    names = {id(each.mark): f"{each.workload_class} work on {each.cpu}" for each in cells}
+    marks = [each.mark for each in cells]
+    answer = answer_for(marks, fleet.run_caveats(costs), lambda mark: names[id(mark)], "figure", cases=everything)
+
     times = sorted(each.measured_at for each in costs if each.measured_at)
     machines = count(len({each.machine for each in costs}), "machine")
     dates = " to ".join(dict.fromkeys(map(spell_date, (times[0], times[-1]))))
@@ -57,62 +61,42 @@ def overview(fleet: Fleet, chooser: Chooser) -> View:
         answer,
         f"{'The newest results of' if own else 'Published examples from'} {machines}, measured {dates}",
         notes=[
-            *([] if own else [f"No cost has been measured here yet: these are published studies. {HOW_TO_START}"]),
-            *([_OTHER_PAIRS] if len(costs) < len(current.telling(everything)) else []),
+            *([] if own else [f"These are published studies, until a cost is measured here. {HOW_TO_START}"]),
+            *([_OTHER_PAIRS] if len(widest) < len(everything) else []),
+            *([_SHARED_ONLY] if len(costs) < len(widest) else []),
             *([_PROCESS_ONLY] if any(each.against == "as-is" for each in costs) else []),
         ],
-        parts=[_chart(fleet, cells, chooser.asked.get("narrow") == "true"), lately],
+        parts=[_chart(fleet, cells, chooser.asked.get("narrow") == "true"), *listings],
         links=[] if own else NEXT_STEPS,
         **fleet.sources(costs),
     )
 
 
-def _cpu(fleet: Fleet, mark: Mark) -> str:
-    name = fleet.processor(mark.machine).name
-    return (mark.machine if name == "unknown" else name) + " (guest)" * fleet.is_guest(mark.machine)
+def _described(cell: ClassCost, examples: bool) -> ClassCost:
+    cases, mark = cases_in(cell.mark), cell.mark
+    machines = count(len({each.machine for each in cases}), "machine")
+    what = f"{list_briefly(sorted(each.workload for each in cases))} on {machines}"
+    which = {"work": cell.workload_class, "cpu": cell.cpu, "pair": mark.contrast, "examples": examples or None}
+    return cell._replace(mark=replace(mark, link=partial(address, "/figure", **which), notes=(what, *mark.notes)))
 
 
-def _cell(fleet: Fleet, costs: Sequence[Mark]) -> Cell:
-    """Each workload weighs the same within a machine, and each machine within a CPU."""
-    first = costs[0]
-    by_machine = groups_of(costs, lambda each: each.machine)
-    means = [
-        mean_mark([mean_mark(cases) for cases in groups_of(own, lambda each: each.workload)]) for own in by_machine
-    ]
-    link = (
-        page_of(fleet, first)
-        if len(by_machine) == 1
-        else address("/cross-cpu", workload=first.workload, settings=first.contrast)
-    )
-    what = f"{list_briefly(sorted(each.workload for each in costs))} on {count(len(by_machine), 'machine')}"
-    mean = mean_mark(means)
-    mark = replace(mean, link=link, warnings=(what, *mean.warnings))
-    return Cell((fleet.class_of(first),), f"{_cpu(fleet, first)}\n{first.contrast}", mark)
+def _undirected(fleet: Fleet) -> list[Listing]:
+    rows = [row(Entry(name, f"/runs/{run_id}")) for run_id, name in fleet.undirected_runs()[:_LATELY]]
+    note = "Nothing says which side is protected in these runs. Say it on a run’s page, and its cost is counted here."
+    return [Listing("Not counted", note, ["Run"], rows)] if rows else []
 
 
-def _databases(cells: Sequence[Cell]) -> list[str]:
-    """A database's administrator wants these two, whatever costs most."""
-    lines, cpus = [], {id(cell.mark): cell.series.partition("\n")[0] for cell in cells}
-    for name in (OLTP, OLAP):
-        marks = sorted((cell.mark for cell in cells if cell.column == (name,)), key=lambda each: each.value)
-        ends = (f"{spell_mark(each)} on {cpus[id(each)]} ({each.finding})" for each in marks[:1] + marks[1:][-1:])
-        if marks:
-            lines.append(f"{name} keeps {'from ' * (len(marks) > 1)}{' to '.join(ends)}.")
-    return lines if len(cells) > 1 else []
-
-
-def _chart(fleet: Fleet, cells: Sequence[Cell], narrow: bool) -> Chart:
-    title, marks = "Current cost by workload class and CPU", [cell.mark for cell in cells]
-    cells = sorted(cells, key=lambda cell: (CLASSES.index(cell.column[0]), cell.series))
+def _chart(fleet: Fleet, costs: Sequence[ClassCost], narrow: bool) -> Chart:
+    title, marks = "Current cost by workload class and CPU", [each.mark for each in costs]
+    costs = sorted(costs, key=lambda each: (CLASSES.index(each.workload_class), each.cpu, each.mark.contrast))
     subtitle = ["performance kept under the mitigations, as a geometric mean"]
-    if narrow or len(cells) <= _MOST_ROWS:
-        placed = (((cell.column[0], cell.series.partition("\n")[0]), cell.mark) for cell in cells)
+    if narrow or len(costs) <= _MOST_ROWS:
+        placed = (((each.workload_class, each.cpu), each.mark) for each in costs)
         grid = by_setting(placed, fleet.slots(marks), "class and CPU")
         return chart_of("summary", title, [*subtitle, *against(marks)], grid, draw_rows)
-    if len({each.contrast for each in marks}) == 1:
-        cells = [replace(cell, series=cell.series.partition("\n")[0]) for cell in cells]
-        subtitle.append(marks[0].contrast)
+
+    one_pair = len({each.contrast for each in marks}) == 1
+    cells = [Cell((name,), cpu if one_pair else f"{cpu}\n{mark.contrast}", mark) for name, cpu, mark in costs]
     grid = by_series(cells, "", "CPU")
-    return chart_of(
-        "summary", title, subtitle, replace(grid, colours=dict(sorted(grid.colours.items()))), draw_heat_map
-    )
+    grid = replace(grid, colours=dict(sorted(grid.colours.items())))
+    return chart_of("summary", title, [*subtitle, *[marks[0].contrast] * one_pair], grid, draw_heat_map)

@@ -5,12 +5,16 @@ from dataclasses import replace
 
 from mitigauge.analysis.levels import levels_of
 from mitigauge.analysis.model import Options
+from mitigauge.answers.answer import answer_for, spell_tally
+from mitigauge.answers.attribution import costliest
+from mitigauge.answers.cases import shared_params, telling
+from mitigauge.answers.findings import by_setting
+from mitigauge.answers.marks import Mark, leading, level_mark
+from mitigauge.answers.model import AttributionFinding, RunCaveat
+from mitigauge.answers.text import count, list_briefly, spell_date, spell_params
 from mitigauge.charts.arrangement import charts_of, grid_along
 from mitigauge.charts.assembly import chart_of
-from mitigauge.charts.cases import shared_params, telling
-from mitigauge.charts.marks import as_cost, level_mark, ratio_mark
-from mitigauge.charts.model import Chart, Mark
-from mitigauge.charts.text import count, list_briefly, spell_date, spell_params
+from mitigauge.charts.model import Chart
 from mitigauge.grouping import groups_of
 from mitigauge.results.comparisons import analysis_of
 from mitigauge.results.observations import observations_of
@@ -18,11 +22,11 @@ from mitigauge.runs.models import Run
 from mitigauge.runs.schemas import RunDetail
 from mitigauge.runs.service import get_run
 from mitigauge.runs.views import run_detail
-from mitigauge.views import attribution, sentences
+from mitigauge.views import attribution
 from mitigauge.views.choosing import Chooser
 from mitigauge.views.fleet import Fleet
-from mitigauge.views.model import Listing, ListingRow, View, row
-from mitigauge.views.of_run import WantedRun, unfinished, warning_listing
+from mitigauge.views.model import Listing, View, row
+from mitigauge.views.of_run import WantedRun, warning_listing
 
 FINDINGS, PROBLEMS = "Findings", "Problems"
 
@@ -31,10 +35,12 @@ def run_view(fleet: Fleet, chooser: Chooser) -> View:
     db, wanted = fleet.db, chooser.read(WantedRun)
     run = get_run(db, wanted.run)
     detail, analysis = run_detail(db, run), analysis_of(db, run, wanted.baseline, Options(skip_first=wanted.skip))
-    leading = [each for each in analysis.comparisons if each.primary] or analysis.comparisons
-    leading = [replace(each, machine=fleet.published(each.machine)) for each in leading]
-    marks = [ratio_mark(each, run.id, wanted.skip) for each in leading]
-    charts = charts_of(leading, run.id, fleet.slots([], run.settings), wanted.skip)
+    marks, run_caveats = (
+        fleet.published_marks(analysis.comparisons, run, wanted.skip),
+        fleet.published_caveats(analysis.run_caveats),
+    )
+    charts = charts_of(leading(marks), fleet.slots([], run.settings))
+    attributed = attribution.published_attribution(fleet, run, wanted)
     levels = [] if marks else [level_mark(each) for each in levels_of(observations_of(db, run), wanted.skip)]
     levels = [replace(each, machine=fleet.published(each.machine)) for each in levels]
     for alike in groups_of(levels, lambda each: (each.machine, each.workload, each.metric, each.unit)):
@@ -44,19 +50,18 @@ def run_view(fleet: Fleet, chooser: Chooser) -> View:
         )
     if len(run.machines) > 1:
         charts = [replace(each, title=f"{each.title} on {each.machine}") for each in charts]
-    cautions = [*analysis.warnings, *(caution for each in leading for caution in each.warnings)]
     every_part: list[Chart | Listing] = [
-        _findings(marks),
-        *_attribution(fleet, run, wanted),
+        _findings(marks, run_caveats),
+        *_attribution(run, attributed.attributions),
         *charts,
-        warning_listing(cautions),
+        warning_listing(analysis.warning_groups),
         _problems(detail),
     ]
     return View(
         run.name,
-        sentences.answer_for(marks) if marks else sentences.no_comparison(levels),
+        attributed.answer if run.stopping == "screening" else answer_for(marks, run_caveats),
         _subtitle(detail),
-        notes=list(filter(None, [*unfinished(run), detail.notice, run.notes])),
+        notes=list(filter(None, [detail.notice, run.notes])),
         parts=[each for each in every_part if each.rows],
         machines=run.machines,
         run_ids=[run.id],
@@ -73,36 +78,22 @@ def _subtitle(run: RunDetail) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _findings(marks: Sequence[Mark]) -> Listing:
+def _findings(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> Listing:
     several = len({each.machine for each in marks}) > 1
-
-    def line(costs: Sequence[Mark]) -> ListingRow:
-        name, slower, loosest = sentences.namer(costs), sentences.largest_cost(costs), sentences.loosest_bound(costs)
-        unbounded = sum(each.low is None for each in costs)
-        bounds = [
-            loosest and f"{name(loosest)}: {sentences.bound_of(loosest)}",
-            unbounded and f"{unbounded} with no interval",
-        ]
-        return row(
-            costs[0].contrast + f" on {costs[0].machine}" * several,
-            sentences.verdicts_of(costs),
-            f"{name(slower)}: {slower.finding}" if slower else "none",
-            "; ".join(each for each in bounds if isinstance(each, str)),
-        )
-
-    groups = groups_of(map(as_cost, marks), lambda each: (each.machine, each.contrast))
-    head = ["Settings", "Verdicts", "Largest cost shown", "Loosest bound"]
-    return Listing(FINDINGS, "The more protected setting against the less protected.", head, list(map(line, groups)))
+    rows = [
+        row(each.setting + f" on {each.machine}" * several, spell_tally(each.verdicts), each.headline)
+        for each in by_setting(marks, run_caveats)
+    ]
+    note = f"The verdicts are against {marks[0].against}." if marks else ""
+    return Listing(FINDINGS, note, ["Setting", "Verdicts", "Main finding"], rows)
 
 
-def _attribution(fleet: Fleet, run: Run, wanted: WantedRun) -> Iterator[Chart | Listing]:
+def _attribution(run: Run, found: Sequence[AttributionFinding]) -> Iterator[Chart | Listing]:
     """For each machine on which the cost falls into more than one part."""
-    found = attribution.attributions_for(fleet.db, run, wanted).attributions
     for own in groups_of((each for each in found if len(each.effects) > 1), lambda each: each.machine):
-        machine = fleet.published(own[0].machine)
+        machine = own[0].machine
         where = f" on {machine}" * (len(run.machines) > 1)
-        own = [replace(each, machine=machine) for each in own]
-        yield from (replace(each, title=each.title + where) for each in attribution.charts_of(attribution.leading(own)))
+        yield from (replace(each, title=each.title + where) for each in attribution.charts_of(costliest(own)))
         if len(own) > 1:
             listing = attribution.by_metric(run, machine, attribution.named_cases(own))
             yield replace(listing, note=f"On {machine}. {listing.note}")

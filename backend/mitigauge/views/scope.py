@@ -10,11 +10,14 @@ from sqlalchemy import func, select
 
 from mitigauge.analysis.levels import levels_of
 from mitigauge.analysis.model import Options
-from mitigauge.charts.addresses import address
-from mitigauge.charts.marks import level_mark, ratio_mark
-from mitigauge.charts.model import Mark
+from mitigauge.answers.addresses import address
+from mitigauge.answers.answer import answer_for, no_comparison
+from mitigauge.answers.caveats import concerning
+from mitigauge.answers.classes import OLAP, OLTP
+from mitigauge.answers.marks import Mark, level_mark
+from mitigauge.answers.model import Answer, RunCaveat
+from mitigauge.answers.text import count, list_briefly, spell_date
 from mitigauge.charts.style import Slots
-from mitigauge.charts.text import count, spell_date
 from mitigauge.history.models import Point, Track
 from mitigauge.machines.models import AliasKind, Machine
 from mitigauge.results.comparisons import analysis_of
@@ -27,10 +30,11 @@ from mitigauge.views.fleet import Fleet, Holding
 from mitigauge.views.model import Entry
 
 MACHINE_AND_WORKLOAD: tuple[AliasKind, ...] = ("machine", "workload")
+_PAGES = {OLTP: "/oltp", OLAP: "/olap"}
 _COLD = "Some trials begin with a cold sample, which widens their intervals. It can be set aside under Cold samples."
 MIXED_RUNS = (
     "Each figure is the newest of its kind, from whichever run, and shows the more protected setting against the less "
-    "protected: 100% is no cost."
+    "protected."
 )
 
 
@@ -42,6 +46,7 @@ class Scope:
     # None for the newest of all runs.
     run: Run | None
     ratios: list[Mark]
+    run_caveats: list[RunCaveat]
     skip_first: int = 0
 
     def levels(self) -> list[Mark]:
@@ -59,6 +64,15 @@ class Scope:
             (each.case, side, each.run_id): each.link for each in self.ratios for side in (each.against, each.setting)
         }
         return [replace(each, link=links.get((each.case, each.setting, each.run_id), each.link)) for each in levels]
+
+    def answer(self, ratios: Sequence[Mark], drawn: Sequence[Mark], details: Sequence[str] = ()) -> Answer:
+        if not ratios:
+            return no_comparison(drawn, self.run_caveats)
+        # A setting that a filter hides is not missing from this page, but one that gave no figure is.
+        hidden = {each.setting for each in self.ratios} - {
+            side for each in ratios for side in (each.setting, each.against)
+        }
+        return answer_for(ratios, [each for each in self.run_caveats if each.setting not in hidden], details=details)
 
     def slots(self, marks: Sequence[Mark]) -> Slots:
         return self.fleet.slots([*self.ratios, *marks], self.run.settings if self.run else ())
@@ -80,6 +94,12 @@ class Scope:
             subtitle.append(self.run.credit and f"measured by {self.run.credit}")
             links.insert(0, Entry("The run", address(f"/runs/{self.run.id}", machine=self.machine)))
         return {"subtitle": " · ".join(filter(None, subtitle)), "links": links, **self.fleet.sources(marks)}
+
+
+def page_of(fleet: Fleet, mark: Mark) -> str:
+    """Where one machine's costs of this workload are shown in full."""
+    page = _PAGES.get(fleet.class_of(mark), "/workloads")
+    return address(page, machine=mark.machine, workload=mark.workload, run=ALL)
 
 
 def choose_holding(fleet: Fleet, chooser: Chooser, holdings: Sequence[Holding]) -> tuple[str, str]:
@@ -110,43 +130,54 @@ def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = No
         for key, each in parts.items()
     }
     options = {ALL: "newest of all runs, as cost"} | labels
-    chosen = chooser.pick(
-        "run", "Run", options, next(iter(parts)) if len(parts) == 1 else ALL, ["baseline", "setting", "skip"]
-    )
+    has_cost = any(each.has_cost for each in holdings if (each.machine, each.workload) == (machine, workload))
+    usual = _usual_run(parts, has_cost, chooser.asked.get("baseline"))
+    chosen = chooser.pick("run", "Run", options, usual, ["baseline", "setting", "skip"])
     run = None if chosen == ALL else fleet.db.get(Run, parts[chosen].run_id)
     if run is None:
         chooser.notes.append(MIXED_RUNS)
-        return Scope(fleet, machine, workload, None, current_costs(fleet, *fleet.of(machine, workload)))
+        if undirected := fleet.undirected_runs(Run.id.in_([each.run_id for each in parts.values()])):
+            names = list_briefly(name for _, name in undirected)
+            chooser.notes.append(f"Not counted, since nothing says which side is protected: {names}.")
+        costs = current_costs(fleet, *fleet.of(machine, workload))
+        return Scope(fleet, machine, workload, None, costs, fleet.run_caveats(costs, [workload]))
 
     machine, workload = fleet.members[parts[chosen].machine_id].name, parts[chosen].workload
     baseline = chooser.pick("baseline", "Baseline", run.settings, run.baseline, resets=["setting"])
 
-    def ratios(skip: int) -> list[Mark]:
-        comparisons = analysis_of(fleet.db, run, baseline, Options(skip_first=skip)).comparisons
-        return [
-            replace(ratio_mark(each, run.id, skip), machine=fleet.published(machine))
-            for each in comparisons
-            if (each.machine, each.workload) == (machine, workload)
-        ]
+    def scope(skip: int) -> Scope:
+        found = analysis_of(fleet.db, run, baseline, Options(skip_first=skip))
+        own = (each for each in found.comparisons if (each.machine, each.workload) == (machine, workload))
+        caveats = fleet.published_caveats(concerning(found.run_caveats, machine, workloads=[workload]))
+        return Scope(fleet, machine, workload, run, fleet.published_marks(own, run, skip), caveats, skip)
 
-    counted, skip = ratios(0), 0
-    if "skip" in chooser.asked or any("cold first sample" in each.warnings for each in counted):
+    counted, skip = scope(0), 0
+    if "skip" in chooser.asked or any("cold_first_sample" in each.caveats for each in counted.ratios):
         skips = {"0": "counted", "1": "first set aside", "2": "first 2 set aside", "3": "first 3 set aside"}
         skip = int(chooser.pick("skip", "Cold samples", skips))
         chooser.notes.append(_COLD if not skip else f"{count(skip, 'sample')} set aside at the start of each trial.")
-    return Scope(fleet, machine, workload, run, ratios(skip) if skip else counted, skip)
+    return scope(skip) if skip else counted
+
+
+def _usual_run(parts: dict[str, Any], has_cost: bool, baseline: str | None) -> str:
+    """A baseline belongs to one run, so an address that names only that means the first run that had it."""
+    if with_baseline := [key for key, each in parts.items() if baseline in each.settings]:
+        return with_baseline[-1]
+    key, newest = next(iter(parts.items()), (ALL, None))
+    return ALL if has_cost and (len(parts) > 1 or not newest or newest.has_occasions) else key
 
 
 def _runs(fleet: Fleet, machine: str, workload: str) -> dict[str, Any]:
     """Newest first. A run that holds several of a machine's instances is there once for each."""
     newest = func.max(Point.measured_at).label("measured_at")
     rows = fleet.db.execute(
-        select(Point.run_id, Run.name, Track.machine_id, Track.workload, newest)
+        select(Point.run_id, Run.name, Run.settings, Track.machine_id, Track.workload, newest)
+        .add_columns(func.bool_or(Point.occasion.is_not(None)).label("has_occasions"))
         .select_from(Point)
         .join(Track)
         .join(Run)
         .where(*fleet.of(machine, workload))
-        .group_by(Point.run_id, Run.name, Track.machine_id, Track.workload)
+        .group_by(Point.run_id, Run.name, Run.settings, Track.machine_id, Track.workload)
         .order_by(newest.desc(), Point.run_id, Track.machine_id, Track.workload)
     )
     parts: dict[str, Any] = {}

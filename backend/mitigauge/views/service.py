@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlalchemy.orm import Session
 
-from mitigauge.charts.text import list_briefly
+from mitigauge.answers.text import list_briefly
 from mitigauge.history.service import failed_runs, pending_runs
 from mitigauge.views.advice import advice_view
 from mitigauge.views.attribution import attribution_view
@@ -14,6 +14,7 @@ from mitigauge.views.capacity import capacity_view
 from mitigauge.views.choosing import Chooser
 from mitigauge.views.comparison import comparison_view
 from mitigauge.views.cross_cpu import cross_cpu_view
+from mitigauge.views.figure import figure_view
 from mitigauge.views.fleet import Fleet
 from mitigauge.views.history import history_view
 from mitigauge.views.model import View
@@ -30,6 +31,7 @@ ViewName = Literal[
     "workloads",
     "cross-cpu",
     "history",
+    "figure",
     "compare",
     "comparison",
     "run",
@@ -45,6 +47,7 @@ _FROM_POINTS: dict[ViewName, _Build] = {
     "workloads": workload_view,
     "cross-cpu": cross_cpu_view,
     "history": history_view,
+    "figure": figure_view,
 }
 _FROM_RESULTS: dict[ViewName, _Build] = {
     "compare": two_runs_view,
@@ -57,9 +60,13 @@ _FROM_RESULTS: dict[ViewName, _Build] = {
 
 
 def built_view(
-    db: Session, name: ViewName, choices: Mapping[str, str], pseudonyms: Mapping[str, str] | None = None
+    db: Session,
+    name: ViewName,
+    choices: Mapping[str, str],
+    pseudonyms: Mapping[str, str] | None = None,
+    quotes: bool = True,
 ) -> View:
-    return (_FROM_POINTS | _FROM_RESULTS)[name](Fleet(db, pseudonyms), Chooser(choices))
+    return (_FROM_POINTS | _FROM_RESULTS)[name](Fleet(db, pseudonyms, quotes), Chooser(choices))
 
 
 def view_of(db: Session, name: ViewName, choices: Mapping[str, str]) -> View:

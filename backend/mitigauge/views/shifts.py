@@ -5,8 +5,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, select
 
-from mitigauge.charts.addresses import address
-from mitigauge.charts.text import spell_date, spell_params, spell_percent, spell_value
+from mitigauge.answers.addresses import address
+from mitigauge.answers.phrases import BareRatio, change, cost_shift
+from mitigauge.answers.text import spell_date, spell_params, spell_value
 from mitigauge.grouping import groups_of
 from mitigauge.history.models import StoredShift, Track
 from mitigauge.views.fleet import Fleet
@@ -24,7 +25,7 @@ def load_shifts(fleet: Fleet, *only: ColumnElement[bool]) -> list[Any]:
 
 def leading_shifts(shifts: Sequence[Any]) -> list[tuple[Any, int]]:
     """For each event, the shift that tells it best, and the number of cases that it touched."""
-    events = groups_of(shifts, lambda each: (each.machine_id, each.workload, each.run_id))
+    events = groups_of(shifts, lambda each: (each.machine_id, each.workload, each.run_id, _day_in_run(each)))
     return [
         (
             max(
@@ -54,17 +55,20 @@ def case_of(params: Any) -> str:
 def describe_shift(fleet: Fleet, shift: Any) -> str:
     setting = fleet.aliases.name("setting", shift.setting)
     if shift.against is not None:
-        contrast = f"{setting} against {fleet.aliases.name('setting', shift.against)}"
-        return f"{contrast} went from {spell_percent(shift.before)} to {spell_percent(shift.after)}"
-    ratio = shift.after / shift.before if shift.better == "higher" else shift.before / shift.after
+        return cost_shift(setting, fleet.aliases.name("setting", shift.against), shift.before, shift.after)
     values = f"{spell_value(shift.before)} to {spell_value(shift.after, shift.unit)}"
-    return (
-        f"{shift.metric} under {setting} went from {values}, {abs(ratio - 1):.1%} {'slower' if ratio < 1 else 'faster'}"
-    )
+    ratio = shift.after / shift.before if shift.better == "higher" else shift.before / shift.after
+    step = BareRatio(ratio, shift.unit, shift.better)
+    return f"{shift.metric} under {setting} went from {values}, so it {change(step, with_verb=True)}"
 
 
 def describe_causes(shift: Any) -> str:
     return "; ".join(shift.causes) or "nothing that was observed"
+
+
+def _day_in_run(shift: Any) -> object:
+    """An import of several dates may hold several events."""
+    return shift.earlier_run_id == shift.run_id and shift.measured_at.date()
 
 
 def _row(fleet: Fleet, shift: Any, cases: int) -> ListingRow:

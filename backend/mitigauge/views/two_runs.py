@@ -9,17 +9,18 @@ from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from mitigauge.analysis.compare import compare
-from mitigauge.analysis.findings import describe_cost
 from mitigauge.analysis.levels import levels_of
 from mitigauge.analysis.model import Observation
-from mitigauge.charts.addresses import address
+from mitigauge.answers.addresses import address
+from mitigauge.answers.answer import answer_for, answer_with
+from mitigauge.answers.cases import params_order, telling
+from mitigauge.answers.findings import findings_of
+from mitigauge.answers.marks import Mark, as_cost, ratio_mark
+from mitigauge.answers.model import Answer, RunCaveat
+from mitigauge.answers.text import spell_date, spell_params
 from mitigauge.charts.arrangement import grid_along
 from mitigauge.charts.assembly import by_series, chart_of
-from mitigauge.charts.cases import params_order, telling
-from mitigauge.charts.marks import as_cost, ratio_mark
-from mitigauge.charts.model import Cell, Chart, Mark
-from mitigauge.charts.text import count, spell_date, spell_params
+from mitigauge.charts.model import Cell, Chart
 from mitigauge.grouping import groups_of
 from mitigauge.history.models import TrackedRun
 from mitigauge.history.search import MEASURED_AT
@@ -32,10 +33,11 @@ from mitigauge.views.choosing import Chooser
 from mitigauge.views.differences import A, B, differences
 from mitigauge.views.empty import nothing_yet
 from mitigauge.views.fleet import Fleet
-from mitigauge.views.model import Answer, Entry, Listing, View
-from mitigauge.views.sentences import doubts, namer, verdicts_of
+from mitigauge.views.model import Entry, Listing, View
 
 _TITLE, _MOST_OFFERED = "Two runs", 200
+# Neither run is the more protected, so these do not apply between them.
+_OF_SETTINGS = ("direction_unknown", "kernel_comparison")
 
 
 class _Wanted(BaseModel):
@@ -53,7 +55,7 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
     b = get_run(db, uuid.UUID(chooser.pick("b", "Run B", offered, newest[0])))
 
     earlier, later = (_renamed(fleet, observations_of(db, run)) for run in (a, b))
-    marks = _b_against_a(earlier, later, b)
+    marks, run_caveats = _b_against_a(earlier, later, b)
     costs = [
         (label, _shown(fleet, as_cost(ratio_mark(each, run.id))))
         for label, run in ((A, a), (B, b))
@@ -76,7 +78,17 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
     parts += _costs_side_by_side(costs)
     links = [Entry(f"{label}: {run.name}", f"/runs/{run.id}") for label, run in (("A", a), ("B", b))]
     machines = list(dict.fromkeys([*a.machines, *b.machines]))
-    return View(_TITLE, _answer(marks), "", chooser.choices, chooser.notes, parts, links, machines, [a.id, b.id])
+    return View(
+        _TITLE,
+        _answer(marks, fleet.published_caveats(run_caveats)),
+        "",
+        chooser.choices,
+        chooser.notes,
+        parts,
+        links,
+        machines,
+        [a.id, b.id],
+    )
 
 
 def _offered(db: Session, chosen: Sequence[Run]) -> dict[str, str]:
@@ -114,39 +126,46 @@ def _shown(fleet: Fleet, mark: Mark) -> Mark:
     return replace(mark, **_names(fleet, mark), against=fleet.aliases.name("setting", mark.against or ""))
 
 
-def _b_against_a(earlier: Sequence[Observation], later: Sequence[Observation], b: Run) -> list[Mark]:
-    """Only on the same machine. Two runs share no round, so their trials are not paired."""
-    marks = []
-    for setting in dict.fromkeys(each.setting for each in later):
-        # Neither side is the more protected, and equal states are no reason to withhold a verdict.
-        plain: dict[str, Any] = {"factors": {}, "in_force": None}
-        sides = [
-            *(
-                replace(each, setting=A, round=-1 - (each.round or 0), **plain)
-                for each in earlier
-                if each.setting == setting
-            ),
-            *(replace(each, setting=B, **plain) for each in later if each.setting == setting),
-        ]
-        for each in compare(sides, A).comparisons:
-            mark = ratio_mark(each)
-            finding = describe_cost(each.outcome, each.ci_low, each.ci_high).replace("costs", "slower by")
-            link = address(f"/runs/{b.id}", machine=each.machine)
-            marks.append(replace(mark, setting=setting, against_protected=False, finding=finding, link=link))
-    return marks
+def _b_against_a(
+    earlier: Sequence[Observation], later: Sequence[Observation], b: Run
+) -> tuple[list[Mark], list[RunCaveat]]:
+    """Only on the same machine, and under the same setting. Two runs share no round, so their trials are not paired."""
+    shared = {(each.machine, each.setting) for each in earlier} & {(each.machine, each.setting) for each in later}
+    # The setting becomes a part of the workload's name, so that the two runs can be the sides.
+    names = {_under(each): (each.workload, each.setting) for each in later}
+    # Equal states are no reason to withhold a verdict.
+    plain: dict[str, Any] = {"in_force": None, "occasion": None}
+    sides = [
+        replace(
+            each,
+            workload=_under(each),
+            setting=side,
+            round=each.round if side == B else -1 - (each.round or 0),
+            **plain,
+        )
+        for side, own in ((A, earlier), (B, later))
+        for each in own
+        if (each.machine, each.setting) in shared
+    ]
+    found, marks = findings_of(sides, A), []
+    for each in found.comparisons:
+        workload, setting = names[each.workload]
+        caveats = tuple(code for code in each.caveats if code not in _OF_SETTINGS)
+        mark = replace(ratio_mark(each), workload=workload, setting=setting, relation="alike", against_protected=False)
+        mark = replace(mark, caveats=caveats, link=address(f"/runs/{b.id}", machine=each.machine))
+        marks.append(mark.with_caveat("different_times"))
+    return marks, found.run_caveats
 
 
-def _answer(marks: Sequence[Mark]) -> Answer:
-    leading = [each for each in marks if each.primary] or marks
-    if not leading:
+def _under(case: Observation | Mark) -> str:
+    return f"{case.workload} under {case.setting}"
+
+
+def _answer(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> Answer:
+    if not marks:
         why = "They share no case on one machine under one setting. Different machines meet only as ratios."
-        return Answer("These runs’ values cannot be compared directly.", [why])
-    settled = [each for each in leading if each.outcome in ("slower", "faster")]
-    details = [f"{count(len(leading), 'comparison')}: {verdicts_of(leading)}.", *doubts(leading)]
-    if not settled:
-        return Answer("No difference between the two runs was shown.", details)
-    most = max(settled, key=lambda each: max(each.value, 1 / each.value))
-    return Answer(f"In run B, {namer(leading)(most)} under {most.setting} is {most.finding}.", details)
+        return answer_with((), (), findings=["These runs’ values cannot be compared directly."], details=[why])
+    return answer_for([replace(each, workload=_under(each), setting=B) for each in marks], run_caveats)
 
 
 def _costs_side_by_side(costs: Sequence[tuple[str, Mark]]) -> Iterator[Chart]:
@@ -157,7 +176,8 @@ def _costs_side_by_side(costs: Sequence[tuple[str, Mark]]) -> Iterator[Chart]:
             ordered = sorted(own, key=lambda each: params_order(each[1].params))
             cells = [Cell(_place(mark, names, metrics), f"{label} on {mark.machine}", mark) for label, mark in ordered]
             grid = by_series(cells, names[0] if len(names) == 1 else "", "run")
-            yield chart_of("cases", f"Cost in each run: {marks[0].workload}", [marks[0].contrast], grid)
+            title = "Cost" if all(each.relation == "cost" for each in marks) else "Ratio"
+            yield chart_of("cases", f"{title} in each run: {marks[0].workload}", [marks[0].contrast], grid)
 
 
 def _place(mark: Mark, names: Sequence[str], with_metric: bool) -> tuple[str, ...]:

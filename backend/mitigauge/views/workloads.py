@@ -3,21 +3,21 @@
 import re
 from collections.abc import Sequence
 
+from mitigauge.answers.cases import by_case, name_case, shared_params, telling
+from mitigauge.answers.classes import OLTP
+from mitigauge.answers.marks import Mark
+from mitigauge.answers.text import spell_params
 from mitigauge.charts.arrangement import grid_along
 from mitigauge.charts.assembly import against, chart_of
-from mitigauge.charts.cases import by_case, name_case, shared_params, telling
-from mitigauge.charts.model import Chart, Kind, Mark
+from mitigauge.charts.model import Chart, Kind
 from mitigauge.charts.style import Slots
-from mitigauge.charts.text import spell_params
 from mitigauge.grouping import groups_of
 from mitigauge.views.choosing import ALL, Chooser
-from mitigauge.views.classes import OLTP
 from mitigauge.views.empty import nothing_matches, nothing_yet
 from mitigauge.views.filters import Filters, choose_absolute, choose_metric, metrics_of
 from mitigauge.views.fleet import Fleet
 from mitigauge.views.model import Listing, View
 from mitigauge.views.scope import Scope, choose_scope
-from mitigauge.views.sentences import answer_for, no_comparison
 
 # Along the axis, unless another is chosen; failing these, the parameter with the most values.
 _LIKELY = ("scale", "query", "case")
@@ -60,7 +60,7 @@ def _view(title: str, kind: Kind, scope: Scope, chooser: Chooser) -> View:
         for case in by_case((each for each in drawn if each.metric == metric), splits)
         for alike in groups_of(case, lambda each: absolute and each.unit)
     ]
-    answer = answer_for(ratios) if ratios else no_comparison(drawn)
+    answer = scope.answer(ratios, drawn)
     return View(title, answer, choices=chooser.choices, notes=chooser.notes, parts=parts, **scope.described(drawn))
 
 

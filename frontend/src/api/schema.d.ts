@@ -1732,10 +1732,16 @@ export interface components {
              * Format: uuid
              */
             run_id: string;
+            answer: components["schemas"]["Answer"];
             /** Machine */
             machine: string;
             /** Workloads */
             workloads: string[];
+            /**
+             * Microbenchmarks
+             * @description Those of the workloads that only explain, and decide nothing.
+             */
+            microbenchmarks: string[];
             /**
              * Use
              * @enum {string}
@@ -1772,6 +1778,11 @@ export interface components {
             steps: string[];
             /** Caveats */
             caveats: string[];
+            /**
+             * Limits
+             * @description What holds for any advice.
+             */
+            limits: string[];
             /** Settings */
             settings: components["schemas"]["Candidate"][];
         };
@@ -1812,6 +1823,8 @@ export interface components {
             title: string;
             /** Body */
             body: string;
+            /** @description Of the run whose end it tells of. */
+            answer: components["schemas"]["Answer"] | null;
             /**
              * Path
              * @description Of the dashboard's page that tells more.
@@ -1834,10 +1847,20 @@ export interface components {
             /** Same As */
             same_as: string;
         };
-        /** Answer */
+        /**
+         * Answer
+         * @description What a run or view says. All text is plain.
+         */
         Answer: {
             /** Headline */
             headline: string;
+            /**
+             * Complete
+             * @default true
+             */
+            complete: boolean;
+            /** Caveats */
+            caveats?: components["schemas"]["Caveat"][];
             /** Details */
             details?: string[];
         };
@@ -1857,8 +1880,11 @@ export interface components {
             /** Expires At */
             expires_at: string | null;
         };
-        /** Attribution */
-        Attribution: {
+        /**
+         * AttributionFinding
+         * @description One metric's attribution with its words.
+         */
+        AttributionFinding: {
             /** Machine */
             machine: string;
             /** Workload */
@@ -1878,19 +1904,21 @@ export interface components {
             better: "higher" | "lower";
             /** Primary */
             primary: boolean;
-            /** Effects */
-            effects: components["schemas"]["Effect"][];
             /** Unplaced Interactions */
             unplaced_interactions: string[][][];
             /** Suspected Interactions */
             suspected_interactions: string[][];
-            waterfall: components["schemas"]["Waterfall"] | null;
             /** Trials */
             trials: number;
             /** Single Trial */
             single_trial: boolean;
             /** Verified */
             verified: boolean;
+            /** Effects */
+            effects: components["schemas"]["EffectFinding"][];
+            waterfall: components["schemas"]["WaterfallFinding"] | null;
+            /** Caveats */
+            caveats: string[];
             /** Warnings */
             warnings: components["schemas"]["Caution"][];
         };
@@ -1934,6 +1962,8 @@ export interface components {
             kernel: string | null;
             /** Other Switches */
             other_switches: string[];
+            /** Obstacle */
+            obstacle?: string | null;
         };
         /** Capacity */
         Capacity: {
@@ -1942,6 +1972,7 @@ export interface components {
              * Format: uuid
              */
             run_id: string;
+            answer: components["schemas"]["Answer"];
             /** Machine */
             machine: string;
             /** Baseline */
@@ -2003,6 +2034,18 @@ export interface components {
              * @default
              */
             advice: string;
+        };
+        /** Caveat */
+        Caveat: {
+            /** Code */
+            code: string;
+            /** Message */
+            message: string;
+            /**
+             * Is Gap
+             * @default false
+             */
+            is_gap: boolean;
         };
         /**
          * Chart
@@ -2119,6 +2162,8 @@ export interface components {
             machine?: string | null;
             /** Baseline */
             baseline?: string | null;
+            /** Protected */
+            protected?: string[];
             /** Name */
             name?: string | null;
             /** Ignore */
@@ -2150,6 +2195,8 @@ export interface components {
             machine?: string | null;
             /** Baseline */
             baseline?: string | null;
+            /** Protected */
+            protected?: string[];
             /** Name */
             name?: string | null;
             /** Ignore */
@@ -2163,87 +2210,6 @@ export interface components {
             unit?: string | null;
             /** Better */
             better?: ("higher" | "lower") | null;
-        };
-        /** Comparison */
-        Comparison: {
-            /** Machine */
-            machine: string;
-            /** Workload */
-            workload: string;
-            /** Params */
-            params: {
-                [key: string]: boolean | number | string;
-            };
-            /** Metric */
-            metric: string;
-            /** Unit */
-            unit: string;
-            /**
-             * Better
-             * @enum {string}
-             */
-            better: "higher" | "lower";
-            /** Primary */
-            primary: boolean;
-            /** Setting */
-            setting: string;
-            /** Baseline */
-            baseline: string;
-            /** Ratio */
-            ratio: number;
-            /** Ci Low */
-            ci_low: number | null;
-            /** Ci High */
-            ci_high: number | null;
-            /**
-             * Verdict
-             * @enum {string}
-             */
-            verdict: "slower" | "faster" | "equivalent" | "inconclusive";
-            /** Finding */
-            finding: string;
-            /** Cost */
-            cost: number;
-            /** Cost Low */
-            cost_low: number | null;
-            /** Cost High */
-            cost_high: number | null;
-            /** P Value */
-            p_value: number | null;
-            /** Corrected */
-            corrected: boolean;
-            /** Paired */
-            paired: boolean;
-            /** Verified */
-            verified: boolean;
-            /** Noise */
-            noise: number | null;
-            /** Rounds To Settle */
-            rounds_to_settle: number | null;
-            baseline_side: components["schemas"]["Side"];
-            setting_side: components["schemas"]["Side"];
-            /** Warnings */
-            warnings: components["schemas"]["Caution"][];
-            ministat?: components["schemas"]["Ministat"] | null;
-            /**
-             * Changed Nothing
-             * @default false
-             */
-            changed_nothing: boolean;
-            /**
-             * Baseline Is Protected
-             * @default false
-             */
-            baseline_is_protected: boolean;
-            /** By Round */
-            by_round?: {
-                [key: string]: number;
-            };
-            /**
-             * Pooled Noise
-             * @default false
-             */
-            pooled_noise: boolean;
         };
         /** Conditions */
         Conditions: {
@@ -2310,7 +2276,15 @@ export interface components {
             workloads: string[];
             /** Baseline */
             baseline: string | null;
-            /** Rounds */
+            /**
+             * Protected
+             * @description The settings that a person said are the protected side.
+             */
+            protected: string[];
+            /**
+             * Rounds
+             * @description Those that were planned or, once it has ended, those that ran.
+             */
             rounds: number | null;
             /**
              * Stopping
@@ -2444,8 +2418,8 @@ export interface components {
             /** Times */
             times?: string[];
         };
-        /** Effect */
-        Effect: {
+        /** EffectFinding */
+        EffectFinding: {
             /** Factors */
             factors: string[];
             /**
@@ -2466,8 +2440,6 @@ export interface components {
              * @enum {string}
              */
             verdict: "slower" | "faster" | "equivalent" | "inconclusive";
-            /** Finding */
-            finding: string;
             /** P Value */
             p_value: number | null;
             /** Given */
@@ -2476,6 +2448,8 @@ export interface components {
             };
             /** Along With */
             along_with: string[];
+            /** Finding */
+            finding: string;
         };
         /** Enrolled */
         Enrolled: {
@@ -2712,6 +2686,96 @@ export interface components {
                 [key: string]: string;
             };
         };
+        /**
+         * Finding
+         * @description A comparison with its words.
+         */
+        Finding: {
+            /** Machine */
+            machine: string;
+            /** Workload */
+            workload: string;
+            /** Params */
+            params: {
+                [key: string]: boolean | number | string;
+            };
+            /** Metric */
+            metric: string;
+            /** Unit */
+            unit: string;
+            /**
+             * Better
+             * @enum {string}
+             */
+            better: "higher" | "lower";
+            /** Primary */
+            primary: boolean;
+            /** Setting */
+            setting: string;
+            /** Baseline */
+            baseline: string;
+            /** Ratio */
+            ratio: number;
+            /** Ci Low */
+            ci_low: number | null;
+            /** Ci High */
+            ci_high: number | null;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "slower" | "faster" | "equivalent" | "inconclusive";
+            /**
+             * Relation
+             * @enum {string}
+             */
+            relation: "cost" | "kernels" | "alike" | "control" | "unknown";
+            /** Baseline Is Protected */
+            baseline_is_protected: boolean;
+            /** Margin */
+            margin: number;
+            /** Widening */
+            widening: number;
+            /** P Value */
+            p_value: number | null;
+            /** Corrected */
+            corrected: boolean;
+            /** Paired */
+            paired: boolean;
+            /** Verified */
+            verified: boolean;
+            /** Noise */
+            noise: number | null;
+            /** Rounds To Settle */
+            rounds_to_settle: number | null;
+            baseline_side: components["schemas"]["Side"];
+            setting_side: components["schemas"]["Side"];
+            ministat: components["schemas"]["Ministat"] | null;
+            /** Changed Nothing */
+            changed_nothing: boolean;
+            /** By Round */
+            by_round: {
+                [key: string]: number;
+            };
+            /** Timer Limited */
+            timer_limited: boolean;
+            /** Pooled Noise */
+            pooled_noise: boolean;
+            /** Finding */
+            finding: string;
+            /** Next Step */
+            next_step: string;
+            /** Cost */
+            cost: number | null;
+            /** Cost Low */
+            cost_low: number | null;
+            /** Cost High */
+            cost_high: number | null;
+            /** Caveats */
+            caveats: string[];
+            /** Warnings */
+            warnings: components["schemas"]["Caution"][];
+        };
         /** FiringView */
         FiringView: {
             /**
@@ -2814,6 +2878,7 @@ export interface components {
              * @default {
              *       "layouts": [],
              *       "propose": false,
+             *       "protected": [],
              *       "ignore": [],
              *       "skip_failed": false
              *     }
@@ -3120,7 +3185,15 @@ export interface components {
             workloads: string[];
             /** Baseline */
             baseline: string | null;
-            /** Rounds */
+            /**
+             * Protected
+             * @description The settings that a person said are the protected side.
+             */
+            protected: string[];
+            /**
+             * Rounds
+             * @description Those that were planned or, once it has ended, those that ran.
+             */
             rounds: number | null;
             /**
              * Stopping
@@ -3156,6 +3229,11 @@ export interface components {
             finished_at: string | null;
             /** Author */
             author: string | null;
+            /**
+             * Complete
+             * @description Whether its answer is. Null until the worker has analysed it.
+             */
+            complete: boolean | null;
             /**
              * Measured At
              * Format: date-time
@@ -3747,7 +3825,7 @@ export interface components {
              * View
              * @enum {string}
              */
-            view: "overview" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
+            view: "overview" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
             /**
              * Choices
              * @default {}
@@ -3906,6 +3984,10 @@ export interface components {
             ci_low: number | null;
             /** Ci High */
             ci_high: number | null;
+            /** Least */
+            least: number | null;
+            /** Most */
+            most: number | null;
             /**
              * Outcome
              * @enum {string}
@@ -3917,6 +3999,8 @@ export interface components {
             single_trial: boolean;
             /** Verified */
             verified: boolean;
+            /** Caveats */
+            caveats: string[];
         };
         /** PlannedTrial */
         PlannedTrial: {
@@ -4098,6 +4182,11 @@ export interface components {
             machine: string;
             before: components["schemas"]["State"];
             after: components["schemas"]["State"];
+            /**
+             * Rows
+             * @description The two side by side.
+             */
+            rows: components["schemas"]["StateRow"][];
         };
         /** ResultView */
         ResultView: {
@@ -4146,25 +4235,27 @@ export interface components {
             mean: number | null;
             /** Stddev */
             stddev: number | null;
+            /**
+             * Measured At
+             * Format: date-time
+             */
+            measured_at: string;
         };
         /** RunAnalysis */
         RunAnalysis: {
-            /**
-             * Run Id
-             * Format: uuid
-             */
-            run_id: string;
-            /** Revision */
-            revision: number;
+            answer: components["schemas"]["Answer"];
             /** Baseline */
             baseline: string | null;
             /** Comparisons */
-            comparisons: components["schemas"]["Comparison"][];
+            comparisons: components["schemas"]["Finding"][];
+            /** By Setting */
+            by_setting: components["schemas"]["SettingFinding"][];
+            /** Run Caveats */
+            run_caveats: components["schemas"]["RunCaveat"][];
             /** Warnings */
             warnings: components["schemas"]["Caution"][];
-        };
-        /** RunAttribution */
-        RunAttribution: {
+            /** Warning Groups */
+            warning_groups: components["schemas"]["WarningGroup"][];
             /**
              * Run Id
              * Format: uuid
@@ -4172,10 +4263,46 @@ export interface components {
             run_id: string;
             /** Revision */
             revision: number;
+        };
+        /** RunAttribution */
+        RunAttribution: {
+            answer: components["schemas"]["Answer"];
             /** Attributions */
-            attributions: components["schemas"]["Attribution"][];
+            attributions: components["schemas"]["AttributionFinding"][];
+            /** Run Caveats */
+            run_caveats: components["schemas"]["RunCaveat"][];
             /** Warnings */
             warnings: components["schemas"]["Caution"][];
+            /** Warning Groups */
+            warning_groups: components["schemas"]["WarningGroup"][];
+            /**
+             * Run Id
+             * Format: uuid
+             */
+            run_id: string;
+            /** Revision */
+            revision: number;
+        };
+        /**
+         * RunCaveat
+         * @description A caveat that no single figure could carry, such as a setting that gave none. None stands for all.
+         */
+        RunCaveat: {
+            /** Code */
+            code: string;
+            /** Text */
+            text: string;
+            /** Machine */
+            machine?: string | null;
+            /** Setting */
+            setting?: string | null;
+            /** Workload */
+            workload?: string | null;
+            /**
+             * Reason
+             * @default
+             */
+            reason: string;
         };
         /**
          * RunChange
@@ -4188,6 +4315,11 @@ export interface components {
             tags?: string[] | null;
             /** Notes */
             notes?: string | null;
+            /**
+             * Protected
+             * @description Empty lets the evidence decide.
+             */
+            protected?: string[] | null;
         };
         /** RunCharts */
         RunCharts: {
@@ -4223,7 +4355,15 @@ export interface components {
             workloads: string[];
             /** Baseline */
             baseline: string | null;
-            /** Rounds */
+            /**
+             * Protected
+             * @description The settings that a person said are the protected side.
+             */
+            protected: string[];
+            /**
+             * Rounds
+             * @description Those that were planned or, once it has ended, those that ran.
+             */
             rounds: number | null;
             /**
              * Stopping
@@ -4324,7 +4464,15 @@ export interface components {
             workloads: string[];
             /** Baseline */
             baseline: string | null;
-            /** Rounds */
+            /**
+             * Protected
+             * @description The settings that a person said are the protected side.
+             */
+            protected: string[];
+            /**
+             * Rounds
+             * @description Those that were planned or, once it has ended, those that ran.
+             */
             rounds: number | null;
             /**
              * Stopping
@@ -4465,6 +4613,22 @@ export interface components {
              */
             description: string;
         };
+        /**
+         * SettingFinding
+         * @description The answer for one setting on one machine.
+         */
+        SettingFinding: {
+            /** Machine */
+            machine: string;
+            /** Setting */
+            setting: string;
+            /** Verdicts */
+            verdicts: {
+                [key: string]: number;
+            };
+            /** Headline */
+            headline: string;
+        };
         /** SettingPreview */
         SettingPreview: {
             /** Name */
@@ -4576,6 +4740,15 @@ export interface components {
                 [key: string]: string;
             };
         };
+        /** StateRow */
+        StateRow: {
+            /** Name */
+            name: string;
+            /** Texts */
+            texts: string[];
+            /** Differs */
+            differs: boolean;
+        };
         /** Step */
         Step: {
             /** Effect */
@@ -4609,6 +4782,12 @@ export interface components {
              * @description Without one, the results only add to history.
              */
             baseline?: string | null;
+            /**
+             * Protected
+             * @description The settings that are the protected side.
+             * @default []
+             */
+            protected: string[];
             /**
              * Factors
              * @description By setting: {"off": {"pti": "off"}}.
@@ -4800,6 +4979,16 @@ export interface components {
             host_state: components["schemas"]["State"] | null;
             /** Executions */
             executions: components["schemas"]["ExecutionView"][];
+            /**
+             * Differences
+             * @description How it differed from the baseline's first trial, in a few words each.
+             */
+            differences: string[];
+            /**
+             * Expected
+             * @description For a void trial, what was expected beside what was observed.
+             */
+            expected: components["schemas"]["StateRow"][];
         };
         /** Upload */
         Upload: {
@@ -4905,8 +5094,20 @@ export interface components {
             /** Raw */
             raw: string;
         };
-        /** Waterfall */
-        Waterfall: {
+        /**
+         * WarningGroup
+         * @description The warnings of one kind, with one advice.
+         */
+        WarningGroup: {
+            /** Code */
+            code: string;
+            /** Advice */
+            advice: string;
+            /** Messages */
+            messages: components["schemas"]["Wording"][];
+        };
+        /** WaterfallFinding */
+        WaterfallFinding: {
             /** Start */
             start: string;
             /** End */
@@ -4922,12 +5123,19 @@ export interface components {
              * @enum {string}
              */
             verdict: "slower" | "faster" | "equivalent" | "inconclusive";
-            /** Finding */
-            finding: string;
             /** Single Trial */
             single_trial: boolean;
             /** Steps */
             steps: components["schemas"]["Step"][];
+            /** Finding */
+            finding: string;
+        };
+        /** Wording */
+        Wording: {
+            /** Text */
+            text: string;
+            /** About */
+            about: string;
         };
         /** WorkloadOffer */
         WorkloadOffer: {
@@ -6592,7 +6800,9 @@ export interface operations {
     };
     list_trials: {
         parameters: {
-            query?: never;
+            query?: {
+                baseline?: string | null;
+            };
             header?: never;
             path: {
                 run_id: string;
@@ -7427,7 +7637,8 @@ export interface operations {
             query: {
                 use: "trusted" | "users" | "guests" | "tenants";
                 machine?: string | null;
-                workload?: string | null;
+                /** @description Repeat for several. If absent, all. */
+                workload?: string[] | null;
             };
             header?: never;
             path: {
@@ -7464,7 +7675,7 @@ export interface operations {
                 machines: number;
                 /** @description At the peak, under the baseline. */
                 utilisation: number;
-                /** @description Shares of CPU time, such as pgbench=70. If absent, equal. */
+                /** @description Shares of CPU time, such as pgbench=70. If absent, the applications share equally. */
                 mix?: string[] | null;
                 machine?: string | null;
                 baseline?: string | null;
@@ -8049,7 +8260,7 @@ export interface operations {
             };
             header?: never;
             path: {
-                name: "overview" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
+                name: "overview" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
             };
             cookie?: never;
         };
@@ -8085,7 +8296,7 @@ export interface operations {
             };
             header?: never;
             path: {
-                name: "overview" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
+                name: "overview" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
             };
             cookie?: never;
         };

@@ -8,6 +8,8 @@ export type ViewName = operations["read_view"]["parameters"]["path"]["name"];
 export type Choices = Record<string, string>;
 
 const PENDING_POLL_MS = 2000;
+// A view that has just written its defaults into the address is not fetched again for that.
+const FRESH_MS = 1000;
 
 /** The router has read whatever looked like JSON. The service takes text. */
 export function choicesIn(search: Search): Choices {
@@ -28,6 +30,7 @@ export const viewQuery = (name: ViewName, choices: Choices) =>
           signal,
         }),
       ),
+    staleTime: FRESH_MS,
     refetchInterval: (query) => (query.state.data?.pending ? PENDING_POLL_MS : false),
   });
 

@@ -29,9 +29,12 @@ export function StageBadge({ stage }: { stage: Stage }) {
   return <Badge color={COLOURS[stage]}>{stage}</Badge>;
 }
 
-export function RunBadge({ run }: { run: RunSummary }) {
+/** A finished run is green only once its answer is known to be complete. */
+export function RunBadge({ run, complete = run.complete }: { run: RunSummary; complete?: boolean | null }) {
   if (run.is_example) return <Badge color="cyan">example</Badge>;
-  return run.kind === "imported" ? <Badge color="violet">imported</Badge> : <StageBadge stage={run.state} />;
+  if (run.kind === "imported") return <Badge color="violet">imported</Badge>;
+  if (run.state !== "finished" || complete) return <StageBadge stage={run.state} />;
+  return complete === false ? <Badge color="orange">incomplete</Badge> : <Badge color="gray">finished</Badge>;
 }
 
 export function WeakensBadge() {

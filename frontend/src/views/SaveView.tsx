@@ -1,4 +1,4 @@
-import { Button, Modal, TextInput } from "@mantine/core";
+import { Button, Checkbox, Modal, TextInput } from "@mantine/core";
 import { useDisclosure, useInputState } from "@mantine/hooks";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 
@@ -10,6 +10,9 @@ import type { Choices, ViewName } from "../api/views";
 import { Form } from "../components/Form";
 import { Note } from "../components/layout";
 import { ShareForm } from "../components/Share";
+
+const ALL = "*";
+const OF_ONE_RUN = ["run", "baseline", "skip"];
 
 interface Props {
   name: ViewName;
@@ -35,8 +38,15 @@ export function SaveView(props: Props) {
 function Steps({ name, choices, view }: Props) {
   const queryClient = useQueryClient();
   const [title, setTitle] = useInputState(view.title);
+  const runs = view.choices?.find((each) => each.name === "run");
+  const isOnOneRun = runs !== undefined && runs.value !== ALL;
+  // The options are all runs, and then each run from the newest on.
+  const [follows, setFollows] = useInputState(runs?.options[1]?.value === runs?.value);
+  const kept = Object.entries(choices).filter(([name]) => !(isOnOneRun && follows && OF_ONE_RUN.includes(name)));
+  const staysOnRuns = isOnOneRun ? !follows : !runs && ("run" in choices || name === "compare");
   const saving = useMutation({
-    mutationFn: () => unwrap(api.POST("/api/v1/saved-views", { body: { name: title, view: name, choices } })),
+    mutationFn: () =>
+      unwrap(api.POST("/api/v1/saved-views", { body: { name: title, view: name, choices: Object.fromEntries(kept) } })),
     onSuccess: () => queryClient.invalidateQueries(savedViewsQuery),
   });
   if (saving.data)
@@ -48,8 +58,12 @@ function Steps({ name, choices, view }: Props) {
     );
   return (
     <Form sending={saving} label="Save" failed="The view was not saved">
-      <Note>It is kept for everyone, with these choices, and follows new results.</Note>
+      <Note>
+        It is kept for everyone, with these choices, and{" "}
+        {staysOnRuns ? "stays on these results" : "follows new results"}.
+      </Note>
       <TextInput label="Name" required data-autofocus value={title} onChange={setTitle} />
+      {isOnOneRun && <Checkbox label="Follow new runs" checked={follows} onChange={setFollows} />}
     </Form>
   );
 }

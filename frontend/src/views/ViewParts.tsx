@@ -1,14 +1,14 @@
 /** Shows what the service says in a view. Nothing here computes a figure or words a finding. */
 
-import { Alert, Button, Group, Paper, Stack, Text, Title } from "@mantine/core";
+import { Alert, Button, Group, Paper, Stack } from "@mantine/core";
 
 import type { Chart, Listing, View } from "../api/types";
 import { type Choices, reportAddress, type ViewName } from "../api/views";
 import { Cards, ChartCard } from "../charts/ChartCard";
 import { Note } from "../components/layout";
 import { AddressLink } from "../components/links";
-import { Prose } from "../components/Prose";
 import { count } from "../format";
+import { AnswerText } from "./AnswerText";
 import { ListingCard } from "./ListingCard";
 
 export function ViewAnswer({ view }: { view: View }) {
@@ -19,16 +19,7 @@ export function ViewAnswer({ view }: { view: View }) {
     <>
       <Paper component="section" p={{ base: "md", xs: "lg" }} aria-label="Answer" aria-live="polite">
         <Stack gap={6}>
-          <Title order={2} fz={{ base: 18, xs: 21 }}>
-            {answer.headline}
-          </Title>
-          <Stack gap={2}>
-            {answer.details?.map((line) => (
-              <Text key={line} size="sm">
-                <Prose>{line}</Prose>
-              </Text>
-            ))}
-          </Stack>
+          <AnswerText answer={answer} />
           {notes.map((note) => (
             <Note key={note}>{note}</Note>
           ))}

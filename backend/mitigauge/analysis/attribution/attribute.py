@@ -4,25 +4,22 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
 
-from mitigauge.analysis.attribution.cautions import (
-    NO_FACTORS,
-    cautions_about_levels,
-    cautions_about_settings,
-    cautions_for,
-)
+from mitigauge.analysis import facts
 from mitigauge.analysis.attribution.explanation import Explanation, explain
 from mitigauge.analysis.attribution.interactions import Pair
+from mitigauge.analysis.attribution.levels import unknown_levels
 from mitigauge.analysis.attribution.model import Attribution, Attributions, Effect, Kind, name_levels
 from mitigauge.analysis.attribution.regression import Coefficient
 from mitigauge.analysis.attribution.waterfall import ends_of, waterfall_of
 from mitigauge.analysis.compare import compare
 from mitigauge.analysis.estimate import ALPHA, alpha_of, bounded_ratio
-from mitigauge.analysis.findings import describe_cost, describe_settled
-from mitigauge.analysis.model import Comparison, Observation, Options, Stopping, Verdict
-from mitigauge.analysis.pairing import group_by_metric, metric_of, unusable_results
+from mitigauge.analysis.model import Comparison, Observation, Options, Stopping, Verdict, metric_of
+from mitigauge.analysis.pairing import group_by_metric
 from mitigauge.grouping import groups_of
 
 _DEFAULT_OPTIONS = Options()
+# These depend on which trials are used and how, and an attribution uses all of them at once.
+_OF_ONE_PAIR = (facts.SingleTrial, facts.NoReplicates, facts.PooledTrials, facts.ChangedNothing, facts.UnpairedTrials)
 
 
 def attribute(
@@ -35,8 +32,7 @@ def attribute(
     options.check()
     metrics = list(group_by_metric(observations))
     explained = [each for own in metrics if (each := explain(own, options, stopping))]
-    cautions = chain(*map(cautions_about_levels, explained), *map(cautions_about_settings, metrics))
-    warnings = [*dict.fromkeys(cautions), *unusable_results(metrics, options.skip_first)]
+    about_levels = list(dict.fromkeys(chain(*map(_about_levels, explained), *map(_about_settings, metrics))))
 
     @cache
     def comparisons_with(start: str) -> dict[Hashable, list[Comparison]]:
@@ -51,7 +47,7 @@ def attribute(
         comparisons = comparisons_with(start).get(metric_of(_reference(each)), [])
         total = next((own for own in comparisons if own.setting == end), None)
         attributions.append(_assemble(each, _Judge(limit, alpha, options), comparisons, total))
-    return Attributions(attributions, warnings if attributions else [*warnings, NO_FACTORS])
+    return Attributions(attributions, about_levels)
 
 
 def holm_limit(p_values: Sequence[float], alpha: float) -> float:
@@ -104,12 +100,8 @@ class _Judge:
             verdict = "equivalent"
         elif p_value is not None and p_value <= self._limit:
             verdict = "slower" if tested.value < 0 else "faster"
-        if verdict == "inconclusive":
-            finding = describe_cost(verdict, low, high)
-        else:
-            finding = describe_settled(verdict, interval, self._margin)
         ratio = bounded_ratio(shown)
-        return Effect(factors, kind, name, ratio, low, high, verdict, finding, p_value, dict(given), along_with)
+        return Effect(factors, kind, name, ratio, low, high, verdict, p_value, dict(given), along_with)
 
 
 def _assemble(
@@ -143,8 +135,33 @@ def _assemble(
         trials=len(explanation.results),
         single_trial=explanation.from_samples,
         verified=all(each.vulnerabilities is not None for own in explanation.results for each in own.observations),
-        warnings=list(cautions_for(explanation, effects, unplaced, comparisons)),
+        facts=list(_about_effects(explanation, effects, unplaced, comparisons)),
     )
+
+
+def _about_effects(
+    explanation: Explanation,
+    effects: Sequence[Effect],
+    unplaced: list[list[list[str]]],
+    comparisons: Sequence[Comparison],
+) -> Iterator[facts.Fact]:
+    if not explanation.noise.freedom:
+        yield facts.NoReplicates(2)
+    elif explanation.from_samples:
+        yield facts.SingleTrial("mean")
+    yield from (facts.Inseparable(each.factors) for each in effects if each.kind == "together")
+    yield from map(facts.UnplacedInteraction, unplaced)
+    yield from (fact for each in comparisons for fact in each.facts if not isinstance(fact, _OF_ONE_PAIR))
+
+
+def _about_levels(explanation: Explanation) -> Iterator[facts.Fact]:
+    machine = _reference(explanation).machine
+    yield from (facts.IdleFactor(machine, factor) for factor in explanation.levels.idle)
+    yield from (facts.ObservedOtherwise(machine, *each) for each in explanation.levels.contradictions)
+
+
+def _about_settings(by_setting: Mapping[str, Sequence[Observation]]) -> Iterator[facts.Fact]:
+    return (facts.NoLevels(setting, tuple(factors)) for setting, factors in unknown_levels(by_setting).items())
 
 
 def _single_effects(explanation: Explanation, judge: _Judge) -> Iterator[Effect]:

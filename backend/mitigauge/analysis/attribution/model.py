@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from mitigauge.analysis.facts import Fact
 from mitigauge.analysis.model import Verdict
-from mitigauge_agent.protocol import Better, Caution, Params
+from mitigauge_agent.protocol import Better, Params
 
 # together: factors that the data cannot separate.
 Kind = Literal["factor", "together", "interaction"]
@@ -22,7 +23,6 @@ class Effect:
     ci_low: float | None
     ci_high: float | None
     verdict: Verdict
-    finding: str
     p_value: float | None
     # The other factors' levels, where this one was varied under only one of them.
     given: dict[str, str]
@@ -50,13 +50,14 @@ class Waterfall:
     ci_low: float | None
     ci_high: float | None
     verdict: Verdict
-    finding: str
     single_trial: bool
     steps: list[Step]
 
 
 @dataclass(frozen=True)
-class Attribution:
+class AttributionFigures:
+    """The numbers of one metric, other than its effects and their sum."""
+
     machine: str
     workload: str
     params: Params
@@ -64,24 +65,28 @@ class Attribution:
     unit: str
     better: Better
     primary: bool
-    # The costliest first, and interactions last.
-    effects: list[Effect]
     # Each is a list of pairs: one of them interacts, and the data cannot tell which. The likeliest is first.
     unplaced_interactions: list[list[list[str]]]
     # Pairs that may interact: likely enough to measure again, and not shown.
     suspected_interactions: list[list[str]]
-    waterfall: Waterfall | None
     trials: int
     # Whether samples stood in for trials.
     single_trial: bool
     verified: bool
-    warnings: list[Caution]
+
+
+@dataclass(frozen=True)
+class Attribution(AttributionFigures):
+    # The costliest first, and interactions last.
+    effects: list[Effect]
+    waterfall: Waterfall | None
+    facts: list[Fact]
 
 
 @dataclass(frozen=True)
 class Attributions:
     attributions: list[Attribution]
-    warnings: list[Caution]
+    facts: list[Fact]
 
 
 def name_levels(levels: Mapping[str, str]) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from mitigauge.analysis.attribution.explanation import Explanation
 from mitigauge.analysis.attribution.model import Step, Waterfall, name_levels
 from mitigauge.analysis.estimate import bounded_ratio
-from mitigauge.analysis.findings import without_remedy
 from mitigauge.analysis.model import Comparison
 
 _Part = tuple[str | None, bool, float]
@@ -32,7 +31,7 @@ def waterfall_of(explanation: Explanation, total: Comparison) -> Waterfall:
             parts.append((name_levels(term.levels), bool(change < 0), float(change) * value))
     parts.sort(key=lambda part: part[2])
     parts.append((None, False, math.log(total.ratio) - sum(part[2] for part in parts)))
-    figures = (total.ratio, total.ci_low, total.ci_high, total.verdict, without_remedy(total.finding))
+    figures = (total.ratio, total.ci_low, total.ci_high, total.verdict)
     return Waterfall(total.baseline, total.setting, *figures, total.single_trial, _steps(parts))
 
 

@@ -74,6 +74,7 @@ class Run(Record):
     name: Text
     state: Literal["finished", "cancelled", "failed", "lost"]
     baseline: Name | None
+    protected: list[Name] = []
     rounds: Count | None
     stopping: Literal["fixed", "until", "screening"] = "fixed"
     seed: Annotated[int, Field(ge=0, lt=2**63)] | None

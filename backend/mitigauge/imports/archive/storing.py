@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import psycopg
 from pydantic import TypeAdapter
-from sqlalchemy import insert, select, update
+from sqlalchemy import insert, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -18,7 +18,7 @@ from mitigauge.imports.report import Report
 from mitigauge.imports.storing import run_holding
 from mitigauge.imports.study import Progress
 from mitigauge.machines.models import Machine, Snapshot
-from mitigauge.machines.service import ensure_machines, store_state
+from mitigauge.machines.service import ensure_machines, show_newest_snapshots, store_state
 from mitigauge.results.classes import declare_classes, declared_classes
 from mitigauge.results.models import RawOutput, StoredExecution
 from mitigauge.results.store import NewResult, series_row, store_results
@@ -109,6 +109,7 @@ class _Writer:
             classes[execution.workload] = execution.workload_class
         declare_classes(self._db, classes | declared_classes(self._db))
         self._results(progress)
+        show_newest_snapshots(self._db, self._machines.values())
 
     def _snapshot(self, snapshot: records.Snapshot) -> None:
         row = {
@@ -117,8 +118,7 @@ class _Writer:
             "facts": asdict(_FACTS.validate_python(snapshot.facts.model_dump())),
             "state_id": self._states.get(snapshot.state),
         }
-        stored = self._snapshots[snapshot.key] = self._db.scalars(insert(Snapshot).returning(Snapshot.id), row).one()
-        self._db.execute(update(Machine).filter_by(id=row["machine_id"], snapshot_id=None).values(snapshot_id=stored))
+        self._snapshots[snapshot.key] = self._db.scalars(insert(Snapshot).returning(Snapshot.id), row).one()
 
     def _setting(self, setting: records.Setting, position: int) -> None:
         """A position of its own on each machine keeps the comparisons' order, whatever ids the machines have here."""

@@ -23,7 +23,7 @@ Keyed = TypeVar(
 
 
 def survey(archive: Archive, choices: Choices, progress: Progress | None = None) -> Report:
-    """Raises if it is damaged. Of the choices, only the name and the baseline apply."""
+    """Raises if it is damaged. Of the choices, only the name, the baseline and the protected settings apply."""
     run = archive.run
     found = _Survey(archive).found(progress)
     baseline, problem = choices.baseline or run.baseline, None

@@ -33,6 +33,9 @@ def _flattened(table: object) -> object:
     return {key: str(value).lower() if isinstance(value, bool) else value for key, value in flat.items()}
 
 
+_OneOrMore = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+
+
 class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
@@ -66,10 +69,11 @@ class _MachineFacts(_Table):
 class Manifest(_Table):
     name: str | None = None
     baseline: str | None = None
+    protected: _OneOrMore = []
     machine: str | None = None
     date: datetime.date | datetime.datetime | None = None
     credit: str | None = None
-    ignore: Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)] = []
+    ignore: _OneOrMore = []
     # A shipped manifest applies by itself to files among which this pattern matches one.
     recognise: str | None = None
     layout: list[Annotated[_Layout, BeforeValidator(_flattened)]] = []

@@ -13,7 +13,7 @@ export function Charts({ run, charts }: { run: Run; charts: Chart[] }) {
   return (
     <>
       <Note>
-        Each mark is performance relative to the baseline, with its 95% interval: 100% is no difference, and 90% is 10%
+        Each mark is performance relative to the baseline, with its 95% interval: 100% is no difference, and lower is
         slower. Click one for its samples. Among many comparisons a few intervals miss 100% by chance, so those may
         still be inconclusive.
       </Note>

@@ -2,13 +2,11 @@ import { Badge, Group, Table } from "@mantine/core";
 import { useParams } from "@tanstack/react-router";
 
 import type { Comparison } from "../../api/types";
-import { distinct, groupBy } from "../../collections";
+import { groupBy } from "../../collections";
 import { Note, Section, WideTable } from "../../components/layout";
 import { TextLink } from "../../components/links";
 import { Empty } from "../../components/states";
-import { formatParams, formatRatio, formatValue } from "../../format";
-import { isListed, warningName } from "./distinctWarnings";
-import { outcomeOf } from "./sentences";
+import { formatCode, formatParams, formatRatio, formatValue } from "../../format";
 import { useRunView } from "./useRunView";
 import { VerdictBadge } from "./VerdictBadge";
 
@@ -19,8 +17,7 @@ export function Comparisons({ comparisons }: { comparisons: Comparison[] }) {
       <Note>
         A ratio below 100% is slower, whichever way the metric points.
         {comparisons.some((each) => !each.verified) && " Unverified: a trial came with no observed state."}
-        {comparisons.some((each) => !each.corrected) &&
-          " Uncorrected: judged alone, with no allowance for the number of comparisons."}
+        {comparisons.some((each) => !each.corrected) && " Uncorrected: judged with no allowance for the other metrics."}
       </Note>
       {groupBy(comparisons, (each) => each.workload).map((group) => (
         <WorkloadTable key={group[0].workload} comparisons={group} />
@@ -78,13 +75,12 @@ function WorkloadTable({ comparisons }: { comparisons: [Comparison, ...Compariso
                 : `${formatRatio(each.ci_low)} to ${formatRatio(each.ci_high)}`}
             </Table.Td>
             <Table.Td>
-              <VerdictBadge verdict={outcomeOf(each)} />
+              <VerdictBadge verdict={each.changed_nothing ? "changed nothing" : each.verdict} />
             </Table.Td>
             <Table.Td w={{ xs: "34%" }}>
               <Group gap="2px 6px">
-                {each.changed_nothing
-                  ? "The state was the baseline’s, so this ratio is noise."
-                  : each.finding.replace(`${each.verdict}: `, "")}
+                {each.finding}
+                {each.next_step && `. ${each.next_step}`}
                 <Marks marks={marksOf(each).filter((mark) => !sharedMarks.includes(mark))} />
               </Group>
             </Table.Td>
@@ -95,9 +91,8 @@ function WorkloadTable({ comparisons }: { comparisons: [Comparison, ...Compariso
   );
 }
 
-function marksOf({ verified, corrected, warnings }: Comparison): string[] {
-  const codes = distinct(warnings.filter(isListed).map((warning) => warningName(warning.code)));
-  return [...(verified ? [] : ["unverified"]), ...(corrected ? [] : ["uncorrected"]), ...codes];
+function marksOf({ caveats, corrected }: Comparison): string[] {
+  return [...caveats.map(formatCode), ...(corrected ? [] : ["uncorrected"])];
 }
 
 function Marks({ marks }: { marks: string[] }) {

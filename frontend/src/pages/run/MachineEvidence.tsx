@@ -1,11 +1,9 @@
 import { Group, Stack, Text } from "@mantine/core";
 
-import type { Caution, Run, State, Trial } from "../../api/types";
+import type { Run, State, Trial } from "../../api/types";
 import { groupBy } from "../../collections";
-import { Note } from "../../components/layout";
 import { StatusCounts } from "../../components/ObservedState";
 import { formatSwitch } from "../../format";
-import { varyingReadings } from "./observed";
 import { describeRestoration } from "./restoration";
 import { TabLink } from "./TabLink";
 
@@ -14,30 +12,19 @@ interface Props {
   machine: string;
   trials: Trial[];
   baseline: string | null;
-  hostUnknown?: Caution;
 }
 
 /** The state that the figures were measured in, and the proof that the machine is as it was. */
-export function MachineEvidence({ run, machine, trials, baseline, hostUnknown }: Props) {
+export function MachineEvidence({ run, machine, trials, baseline }: Props) {
   const observed = trials.filter((trial) => trial.state);
   const first = observed.find((trial) => trial.setting === baseline) ?? observed[0];
-  const when = varyingReadings(trials).length > 0 ? `under ${first?.setting}` : "in every trial";
+  const when = `under ${first?.setting}`;
   const concerned = run.jobs.filter((job) => job.machine === machine || job.role === "host");
   const lastJobs = groupBy(concerned.toReversed(), (job) => job.machine).toReversed();
   return (
     <Stack gap={6}>
       {first?.state && <StateLine title={`State ${when}`} state={first.state} />}
       {first?.host_state && <StateLine title={`Its host ${when}`} state={first.host_state} />}
-      {!first && trials.length > 0 && (
-        <Text size="sm">
-          <b>Unverified:</b> these results came with no observed state, so nothing shows that each setting was in force.
-        </Text>
-      )}
-      {hostUnknown && (
-        <Note>
-          {hostUnknown.message} {hostUnknown.advice}
-        </Note>
-      )}
       {lastJobs.map(([job]) => {
         const restoration = describeRestoration(job);
         return (

@@ -4,7 +4,7 @@ import type { Run } from "../../api/types";
 import { ButtonLink } from "../../components/links";
 import { Loaded } from "../../components/states";
 import { useView } from "../../views/useView";
-import { ViewAnswer, ViewParts } from "../../views/ViewParts";
+import { ViewParts } from "../../views/ViewParts";
 import { useRunView } from "./useRunView";
 
 const QUESTIONS = {
@@ -33,17 +33,9 @@ export function NextQuestions({ run, machine }: { run: Run; machine: string }) {
   );
 }
 
-/** A screening is about its factors. Its settings are only a means to that. */
-export function ScreeningAnswer({ run, machine }: { run: Run; machine: string }) {
+export function FactorCharts({ run, machine }: { run: Run; machine: string }) {
   const query = useView("attribution", { run: run.id, machine, revision: String(run.revision) });
   return (
-    <Loaded query={query}>
-      {(view) => (
-        <>
-          <ViewAnswer view={{ ...view, links: [] }} />
-          <ViewParts parts={view.parts?.filter((part) => "figure" in part)} />
-        </>
-      )}
-    </Loaded>
+    <Loaded query={query}>{(view) => <ViewParts parts={view.parts?.filter((part) => "figure" in part)} />}</Loaded>
   );
 }

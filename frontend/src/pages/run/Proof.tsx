@@ -8,7 +8,6 @@ import { Loaded } from "../../components/states";
 import { restorationsQuery } from "./queries";
 import { describeRestoration } from "./restoration";
 import { SideBySide } from "./SideBySide";
-import { beforeAndAfter } from "./stateRows";
 
 export function hasProof(run: Run): boolean {
   return run.jobs.some(describeRestoration);
@@ -63,7 +62,7 @@ function JobProof({ job, states }: { job: Job; states?: Restoration }) {
         <SideBySide
           label={`State of ${job.machine}`}
           sides={["Before", "After"]}
-          rows={beforeAndAfter(states.before, states.after)}
+          rows={states.rows}
           summary="The whole state, before and after"
         />
       )}

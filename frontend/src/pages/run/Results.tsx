@@ -1,5 +1,4 @@
 import { Badge, Group, NativeSelect, Stack, Switch, Tabs } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
 
 import type { Chart, Run, RunAnalysis, Trial } from "../../api/types";
 import { Section } from "../../components/layout";
@@ -8,16 +7,15 @@ import { oneOf } from "../../search";
 import { Answer } from "./Answer";
 import { Charts } from "./Charts";
 import { Comparisons } from "./Comparisons";
-import { distinctWarnings } from "./distinctWarnings";
 import { Files } from "./Files";
 import { Log } from "./Log";
-import { NextQuestions, ScreeningAnswer } from "./NextQuestions";
+import { FactorCharts, NextQuestions } from "./NextQuestions";
 import { Notice } from "./Notice";
 import { Problems } from "./Problems";
 import { Proof } from "./Proof";
-import { resultsQuery } from "./queries";
-import { leading } from "./sentences";
+import { ProtectedSide } from "./ProtectedSide";
 import { Trials } from "./Trials";
+import { useResults } from "./useResults";
 import { useRunView } from "./useRunView";
 import { type Tab, TABS } from "./view";
 import { Warnings } from "./Warnings";
@@ -26,8 +24,7 @@ const LOG_LINES = 1000;
 
 export function Results({ run }: { run: Run }) {
   const [view, show] = useRunView();
-  const baseline = oneOf(run.settings, view.baseline) ?? run.baseline ?? undefined;
-  const results = useQuery(resultsQuery(run, { baseline, skip_first: view.skip }));
+  const { baseline, results } = useResults(run);
   const compared = run.machines.find((name) =>
     results.data?.analysis.comparisons.some((each) => each.machine === name),
   );
@@ -38,20 +35,20 @@ export function Results({ run }: { run: Run }) {
         <Choice label="Machine" choices={run.machines} value={machine} onChange={(machine) => show({ machine })} />
       )}
       <Choice label="Baseline" choices={run.settings} value={baseline} onChange={(baseline) => show({ baseline })} />
+      <ProtectedSide
+        run={run}
+        isUnknown={Boolean(
+          results.data?.analysis.comparisons.some((each) => each.caveats.includes("direction_unknown")),
+        )}
+      />
     </>
   );
   return (
     <Loaded query={results}>
       {(found) => (
         <Stack opacity={results.isPlaceholderData ? 0.6 : 1} aria-busy={results.isPlaceholderData}>
-          {run.stopping === "screening" ? (
-            <>
-              <Group gap="xs">{choices}</Group>
-              <ScreeningAnswer run={run} machine={machine} />
-            </>
-          ) : (
-            <Answer run={run} machine={machine} analysis={found.analysis} trials={found.trials} choices={choices} />
-          )}
+          <Answer run={run} machine={machine} analysis={found.analysis} trials={found.trials} choices={choices} />
+          {run.stopping === "screening" && <FactorCharts run={run} machine={machine} />}
           {found.analysis.comparisons.length > 0 && <NextQuestions run={run} machine={machine} />}
           <Notice run={run} />
           <Details run={run} machine={machine} {...found} />
@@ -88,9 +85,9 @@ function Details(props: { run: Run; machine: string; analysis: RunAnalysis; char
   const [view, show] = useRunView();
   const onMachine = <Item extends { machine: string }>(items: Item[]) => items.filter((it) => it.machine === machine);
   const comparisons = onMachine(analysis.comparisons);
-  const foldsSecondary = leading(comparisons).length < comparisons.length;
+  const foldsSecondary = comparisons.some((each) => each.primary) && comparisons.some((each) => !each.primary);
   const wanted = ({ primary }: { primary: boolean }) => primary || view.secondary || !foldsSecondary;
-  const warnings = distinctWarnings(comparisons, analysis.warnings);
+  const warnings = analysis.warning_groups;
   const fallback = comparisons.length > 0 ? "charts" : run.problems.length > 0 ? "problems" : "trials";
   const tabs = TABS.filter((name) => hasTab(run, name));
   const tab = oneOf(tabs, view.tab) ?? fallback;
@@ -130,7 +127,7 @@ function Details(props: { run: Run; machine: string; analysis: RunAnalysis; char
               <Problems run={run} />
             </Section>
           )}
-          {tab === "trials" && <Trials run={run} trials={onMachine(props.trials)} baseline={analysis.baseline} />}
+          {tab === "trials" && <Trials run={run} trials={onMachine(props.trials)} />}
           {tab === "restoration" && <Proof run={run} />}
           {tab === "files" && <Files run={run} />}
           {tab === "log" && (

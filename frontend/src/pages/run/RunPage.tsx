@@ -23,6 +23,7 @@ import { Problems } from "./Problems";
 import { hasProof, Proof } from "./Proof";
 import { Results } from "./Results";
 import { ExportMenu } from "./RunActions";
+import { useResults } from "./useResults";
 import { useRunView } from "./useRunView";
 
 export function RunPage() {
@@ -35,6 +36,7 @@ export function RunPage() {
 function RunContent({ run }: { run: Run }) {
   const [view] = useRunView();
   const navigate = useNavigate();
+  const { results } = useResults(run);
   const live = isLive(run);
   const failure = run.jobs.find((job) => job.state === "failed" && job.problem);
   const { trials_done, trials } = run.progress;
@@ -43,7 +45,7 @@ function RunContent({ run }: { run: Run }) {
       title={run.name}
       badges={
         <>
-          <RunBadge run={run} />
+          <RunBadge run={run} complete={!results.isPlaceholderData ? results.data?.analysis.answer.complete : null} />
           <Tags tags={run.tags} />
         </>
       }

@@ -1,7 +1,7 @@
 import { Badge, Table } from "@mantine/core";
 
+import type { StateRow } from "../../api/types";
 import { WideTable } from "../../components/layout";
-import type { StateRow } from "./stateRows";
 
 interface Props {
   label: string;
@@ -16,12 +16,12 @@ export function SideBySide({ label, sides, rows, summary }: Props) {
   const differing = rows.filter((row) => row.differs);
   const table = (name: string, shown: StateRow[]) => (
     <WideTable label={name} head={["", ...sides]}>
-      {shown.map(({ name, left, right, differs }) => (
+      {shown.map(({ name, texts, differs }) => (
         <Table.Tr key={name}>
           <Table.Td w={{ base: "100%", xs: "22%" }}>
             {name} {differs && <Badge color="red">differs</Badge>}
           </Table.Td>
-          {[left, right].map((text, side) => (
+          {texts.map((text, side) => (
             <Table.Td key={side} w={{ base: "100%", xs: "39%" }} ff="monospace" fz={13} data-side={sides[side]}>
               {text}
             </Table.Td>

@@ -9,13 +9,10 @@ import { TrialExclusion } from "../../components/TrialExclusion";
 import { formatDuration, formatTime } from "../../format";
 import { describeSwitch } from "../../switches";
 import { Executions } from "./Executions";
-import { countedTrials, observedIn } from "./observed";
 import { SideBySide } from "./SideBySide";
-import { expectedAndObserved } from "./stateRows";
 import { useRunView } from "./useRunView";
 
-export function Trials({ run, trials, baseline }: { run: Run; trials: Trial[]; baseline: string | null }) {
-  const counted = countedTrials(trials);
+export function Trials({ run, trials }: { run: Run; trials: Trial[] }) {
   const [view, show] = useRunView();
   const order = run.seed === null ? "" : ` The order within each round is random, from seed ${run.seed}.`;
   return (
@@ -36,7 +33,7 @@ export function Trials({ run, trials, baseline }: { run: Run; trials: Trial[]; b
                 <StageBadge stage={trial.status} />
                 {trial.exclusion_reason && <Badge color="orange">excluded</Badge>}
                 <Text span size="sm" c="dimmed">
-                  {observedIn([trial], counted, baseline).join(" · ")}
+                  {trial.differences.join(" · ")}
                 </Text>
               </Group>
             </Accordion.Control>
@@ -64,11 +61,11 @@ function TrialDetail({ run, trial }: { run: Run; trial: Trial }) {
       {trial.status === "unconfirmed" && (
         <Note>The guest has measured it. It counts once its host reports its own state.</Note>
       )}
-      {trial.status === "void" && frozen && (
+      {trial.expected.length > 0 && (
         <SideBySide
           label="Expected and observed"
           sides={["Expected", "Observed"]}
-          rows={expectedAndObserved(frozen.expected, trial)}
+          rows={trial.expected}
           summary="All that was expected, beside what was observed"
         />
       )}

@@ -1,6 +1,6 @@
 import { Badge } from "@mantine/core";
 
-import type { Outcome } from "./sentences";
+import type { Outcome } from "../../api/types";
 
 // The shapes are those of the charts.
 const LOOKS: Record<Outcome, { shape: string; color: string }> = {

@@ -1,17 +1,18 @@
 import { Button, Stack, Text } from "@mantine/core";
 
+import type { WarningGroup } from "../../api/types";
 import { Section } from "../../components/layout";
 import { Prose } from "../../components/Prose";
 import { Empty } from "../../components/states";
-import { type DistinctWarning, warningName } from "./distinctWarnings";
+import { formatCode } from "../../format";
 import { useRunView } from "./useRunView";
 
 const UNFOLDED = 3;
 
-export function Warnings({ warnings }: { warnings: DistinctWarning[] }) {
+export function Warnings({ warnings }: { warnings: WarningGroup[] }) {
   if (warnings.length === 0) return <Empty title="There are no warnings" />;
   return warnings.map(({ code, advice, messages }) => (
-    <Section key={code + advice} title={warningName(code).replace(/^./, (first) => first.toUpperCase())}>
+    <Section key={code + advice} title={formatCode(code).replace(/^./, (first) => first.toUpperCase())}>
       <Messages messages={messages.slice(0, UNFOLDED)} />
       {messages.length > UNFOLDED && (
         <details>
@@ -29,7 +30,7 @@ export function Warnings({ warnings }: { warnings: DistinctWarning[] }) {
   ));
 }
 
-function Messages({ messages }: Pick<DistinctWarning, "messages">) {
+function Messages({ messages }: Pick<WarningGroup, "messages">) {
   return (
     <Stack gap={6}>
       {messages.map(({ text, about }) => (

@@ -19,7 +19,7 @@ export const resultsQuery = (run: Run, query: { baseline?: string; skip_first?: 
       const analysis = await unwrap(api.GET("/api/v1/runs/{run_id}/comparisons", { params }));
       const [{ charts }, trials] = await Promise.all([
         unwrap(api.GET("/api/v1/runs/{run_id}/charts", { params })),
-        unwrap(api.GET("/api/v1/runs/{run_id}/trials", { params: { path } })),
+        unwrap(api.GET("/api/v1/runs/{run_id}/trials", { params: { path, query: { baseline: query.baseline } } })),
       ]);
       return { analysis, charts, trials };
     },

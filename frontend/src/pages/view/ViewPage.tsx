@@ -1,16 +1,17 @@
 import { Group, NativeSelect, Stack } from "@mantine/core";
+import { useQueryClient } from "@tanstack/react-query";
 import { useNavigate, useParams, useSearch } from "@tanstack/react-router";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 
-import type { Choice } from "../../api/types";
-import { type Choices, choicesIn, type ViewName } from "../../api/views";
+import type { Choice, View } from "../../api/types";
+import { type Choices, choicesIn, type ViewName, viewQuery } from "../../api/views";
 import { Page } from "../../components/layout";
 import { Loaded } from "../../components/states";
 import { SaveView } from "../../views/SaveView";
 import { useView } from "../../views/useView";
 import { ReportButton, ViewAnswer, ViewParts } from "../../views/ViewParts";
 import { Aliases } from "./Aliases";
-import { afterChoosing } from "./choosing";
+import { afterChoosing, asSearch, unpinned } from "./choosing";
 import { TypedChoice } from "./TypedChoice";
 
 // The first two say what the page is about, even where there is nothing else to choose.
@@ -20,6 +21,7 @@ export const OlapPage = () => <ViewPage name="olap" />;
 export const OltpPage = () => <ViewPage name="oltp" />;
 export const WorkloadsPage = () => <ViewPage name="workloads" />;
 export const HistoryPage = () => <ViewPage name="history" />;
+export const FigurePage = () => <ViewPage name="figure" />;
 export const ComparePage = () => <ViewPage name="compare" />;
 export const CrossCpuPage = () => <ViewPage name="cross-cpu" action={<Aliases />} />;
 export const ComparisonPage = () => <PageOfRun name="comparison" />;
@@ -35,6 +37,7 @@ function PageOfRun({ name }: { name: ViewName }) {
 function ViewPage({ name, fixed, action }: { name: ViewName; fixed?: Choices; action?: ReactNode }) {
   const asked = { ...choicesIn(useSearch({ strict: false })), ...fixed };
   const query = useView(name, asked);
+  usePinning(name, asked, query.isPlaceholderData ? undefined : query.data);
   return (
     <Loaded query={query}>
       {(view) => (
@@ -60,13 +63,26 @@ function ViewPage({ name, fixed, action }: { name: ViewName; fixed?: Choices; ac
   );
 }
 
+/** Writes every default into the address, so that a copy of it shows the same once there are newer results. */
+function usePinning(name: ViewName, asked: Choices, view: View | undefined) {
+  const [navigate, queryClient] = [useNavigate(), useQueryClient()];
+  useEffect(() => {
+    const missing = view && !view.pending ? unpinned(asked, view.choices ?? []) : [];
+    if (missing.length === 0) return;
+    const pinned = { ...asked, ...Object.fromEntries(missing.map(({ name, value }) => [name, value])) };
+    queryClient.setQueryData(viewQuery(name, pinned).queryKey, view);
+    const search = (before: object) => ({ ...before, ...asSearch(missing) });
+    void navigate({ to: ".", search, replace: true, resetScroll: false });
+  });
+}
+
 function ChoiceFields({ asked, offered, waiting }: { asked: Choices; offered: Choice[]; waiting: boolean }) {
   const navigate = useNavigate();
   // Until the service answers, a field shows what was just chosen, so that a second change does not undo the first.
   const shown = offered.map((each) => (waiting ? { ...each, value: asked[each.name] ?? each.value } : each));
   if (shown.length === 0) return null;
   const choose = (choice: Choice, value: string) =>
-    void navigate({ to: ".", search: afterChoosing(asked, shown, choice, value), resetScroll: false });
+    void navigate({ to: ".", search: afterChoosing(shown, choice, value), resetScroll: false });
   return (
     <Group gap="xs" align="flex-end" role="group" aria-label="Choices">
       {shown

@@ -1,20 +1,21 @@
 import type { Choice } from "../../api/types";
 import type { Choices } from "../../api/views";
 
-/** What the address holds after one choice changes. It keeps the machine and workload on show, asked for or not. */
-export function afterChoosing(asked: Choices, offered: Choice[], changed: Choice, value: string) {
+/** What the address holds after one choice changes: all that is on show, but for what that choice resets. */
+export function afterChoosing(offered: Choice[], changed: Choice, value: string) {
   const isReset = (name: string) =>
     changed.resets.some((each) => (each.endsWith(".") ? name.startsWith(each) : name === each));
-  const isKept = ({ name, value }: Choice) =>
-    !isReset(name) &&
-    (asked[name] === value ||
-      (SUBJECTS.includes(name) && offered.indexOf(changed) > offered.findIndex((each) => each.name === name)));
-  const pairs = [...offered.filter(isKept), { name: changed.name, value }];
+  return asSearch([...offered.filter(({ name }) => !isReset(name)), { name: changed.name, value }]);
+}
+
+/** The choices on show that the address leaves out. Their defaults follow the newest results. */
+export function unpinned(asked: Choices, offered: Choice[]): Choice[] {
+  return offered.filter(({ name }) => !(name in asked));
+}
+
+export function asSearch(pairs: Pick<Choice, "name" | "value">[]) {
   // The router would put "100" in quotes.
   return Object.fromEntries(
     pairs.map(({ name, value }) => [name, /^(0|[1-9]\d{0,14})$/.test(value) ? Number(value) : value]),
   );
 }
-
-// Their defaults follow the newest results, so a link without them would show something else tomorrow.
-const SUBJECTS = ["machine", "workload", "a"];

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import TypeVar
 
-from mitigauge.charts.model import Mark
-from mitigauge.charts.text import spell_params, spell_scalar
+from mitigauge.analysis.model import OfMetric
+from mitigauge.answers.text import spell_params, spell_scalar
 from mitigauge.grouping import groups_of
 from mitigauge_agent.protocol import Params, Scalar
+
+Case = TypeVar("Case", bound=OfMetric)
 
 _SIZES = {"buffers": "within shared_buffers", "ram": "within RAM", "disk": "beyond RAM"}
 
@@ -28,7 +32,7 @@ def spell_along(name: str, value: Scalar) -> str:
     return _SIZES.get(str(value), f"scale {value}") if name == "scale" else spell_scalar(value)
 
 
-def varying(marks: Iterable[Mark]) -> list[str]:
+def varying(marks: Iterable[OfMetric]) -> list[str]:
     """The parameters that are not the same in all."""
     cases = [{name: spell_scalar(value) for name, value in each.params.items()} for each in marks]
     return sorted(
@@ -36,7 +40,7 @@ def varying(marks: Iterable[Mark]) -> list[str]:
     )
 
 
-def shared_params(marks: Sequence[Mark], but: str = "") -> Params:
+def shared_params(marks: Sequence[OfMetric], but: str = "") -> Params:
     differing = varying(marks)
     return {name: value for name, value in marks[0].params.items() if name not in (*differing, but)}
 
@@ -45,7 +49,7 @@ def only(params: Params, names: Iterable[str]) -> Params:
     return {name: params[name] for name in names if name in params}
 
 
-def telling(marks: Sequence[Mark], but: Iterable[str] = ()) -> list[str]:
+def telling(marks: Sequence[OfMetric], but: Iterable[str] = ()) -> list[str]:
     """The varying parameters, less those that follow from others, as a run's length may follow from its mode."""
     fixed, names = list(but), [name for name in varying(marks) if name not in but]
 
@@ -58,14 +62,35 @@ def telling(marks: Sequence[Mark], but: Iterable[str] = ()) -> list[str]:
     return names
 
 
-def name_case(mark: Mark, names: Iterable[str]) -> str:
+def name_case(mark: OfMetric, names: Iterable[str]) -> str:
     return ", ".join(spell_params(only(mark.params, names)))
 
 
-def by_case(marks: Iterable[Mark], names: Sequence[str]) -> list[list[Mark]]:
+def by_case(marks: Iterable[Case], names: Sequence[str]) -> list[list[Case]]:
     """A group for each combination of these parameters, in order."""
 
-    def order(mark: Mark) -> tuple[object, ...]:
+    def order(mark: OfMetric) -> tuple[object, ...]:
         return params_order(only(mark.params, names))
 
     return groups_of(sorted(marks, key=order), order)
+
+
+def namer(marks: Sequence[OfMetric], other_machines: Iterable[str] = ()) -> Callable[[OfMetric], str]:
+    """Names a mark by what tells it from the others. Each workload's marks are looked through only once."""
+    machines = len({each.machine for each in marks}.union(other_machines)) > 1
+    by_workload = groups_of(marks, lambda each: (each.machine, each.workload))
+    siblings = {(own[0].machine, own[0].workload): own for own in by_workload}
+
+    @cache
+    def differences(machine: str, workload: str) -> tuple[bool, list[str]]:
+        own = siblings[machine, workload]
+        return len({each.metric for each in own}) > 1, telling(own)
+
+    def name(mark: OfMetric) -> str:
+        with_metric, params = differences(mark.machine, mark.workload)
+        case = name_case(mark, params)
+        return (
+            mark.workload + f" {mark.metric}" * with_metric + (case and f" ({case})") + f" on {mark.machine}" * machines
+        )
+
+    return name

@@ -18,6 +18,11 @@ _PATTERNS = {
     "OS": r"syscall|ioctl|(hack|le|os|sch)bench|os-primitives|ctx.clock|loopback|stress-ng.(fork|msg|sem|sock|switch)",
     "CPU": r"indirect-call|sysbench.(cpu|memory)|gimp|openssl|c-ray|^(xz|bzip2|stream)$|stress-ng.(matrix|vecmath)",
 }
+# Besides those of the class OS, these time one operation, and not the work of an application.
+_MICROBENCHMARKS = re.compile(
+    r"micro.?bench|indirect-call|^sysbench(.(cpu|memory|mutex|threads|fileio)|$)|^fio|file-tree|^stream$|stress-ng"
+    r"|vdso|fastcall|^cycles-|getp?pid|lmbench|unixbench|will-it-scale|perf.bench"
+)
 CLASSES = list(protocol.CLASSES.values())
 
 
@@ -26,6 +31,10 @@ def class_of(workload: str, params: Params, declared: str | None = None) -> str:
         return protocol.CLASSES[declared]
     named = _by_name(workload)
     return OLAP if named == OTHER and "query" in params else named
+
+
+def is_microbenchmark(workload: str, declared: str | None = None) -> bool:
+    return class_of(workload, {}, declared) == "OS" or _MICROBENCHMARKS.search(workload.lower()) is not None
 
 
 @lru_cache(maxsize=4096)

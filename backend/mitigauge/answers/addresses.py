@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from datetime import date
 from urllib.parse import urlencode
 
 from mitigauge_agent.protocol import Params
@@ -21,9 +22,11 @@ def comparison_address(
     setting: str,
     baseline: str,
     skip: int = 0,
+    day: date | None = None,
 ) -> str:
     case = {"machine": machine, "workload": workload, "params": params, "metric": metric}
-    return address(f"/runs/{run_id}/comparison", **case, setting=setting, baseline=baseline, skip=skip or None)
+    options = {"skip": skip or None, "day": day and day.isoformat()}
+    return address(f"/runs/{run_id}/comparison", **case, setting=setting, baseline=baseline, **options)
 
 
 def _spelled(value: object) -> str:

@@ -1,0 +1,41 @@
+"""What an alert says. That of a run's end quotes the run's answer, which is not computed under the run's lock."""
+
+import logging
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from mitigauge.alerts.models import Alert
+from mitigauge.alerts.outbox import as_body
+from mitigauge.answers.model import Answer
+from mitigauge.results.comparisons import answer_of
+from mitigauge.runs.models import Run
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Content:
+    title: str
+    body: str
+    answer: Answer | None
+
+
+def content_of(db: Session, alert: Alert) -> Content:
+    answer = _answer(db, alert)
+    if answer is None:
+        return Content(alert.title, alert.body, None)
+    title = alert.title + " (incomplete)" * (alert.event == "run-finished" and not answer.complete)
+    return Content(title, f"{as_body(answer.lines)}\n\n{alert.body}", answer)
+
+
+def _answer(db: Session, alert: Alert) -> Answer | None:
+    run = db.get(Run, alert.run_id) if alert.run_id else None
+    if run is None or run.deleted_at:
+        return None
+    try:
+        with db.begin_nested():
+            return answer_of(db, run)
+    except Exception:
+        logger.exception("The answer of run %s is left out of its alert", run.id)
+        return None

@@ -1,0 +1,116 @@
+"""Finds the facts about how a comparison's data was gathered and used."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from mitigauge.analysis import facts
+from mitigauge.analysis.ministat import FEWEST_SAMPLES
+from mitigauge.analysis.model import Options
+from mitigauge.analysis.occasions import PAUSE
+from mitigauge.analysis.pairing import Pair
+from mitigauge.analysis.series import Result, trials_of
+from mitigauge_agent.formats.units import direction_of
+from mitigauge_agent.protocol import Caution
+
+# Sides that take turns have about the same mean round. These lie further apart than this share of all rounds.
+_APART = 0.25
+_FEWEST_IN_A_BLOCK = 3
+
+
+def facts_about(pair: Pair, options: Options, testable: bool, limiting_step: float) -> Iterator[facts.Fact]:
+    reference = pair.reference
+    yield from _thin_data(pair, options, testable)
+    yield from _not_counted_as_given(pair, options)
+    if limiting_step:
+        yield facts.CoarseTimer(limiting_step, reference.unit)
+    if direction_of(reference.unit) not in (None, reference.better):
+        yield facts.ContraryUnit(reference.unit, reference.better)
+    yield from _times(pair)
+    yield from _circumstances(pair)
+
+
+def _thin_data(pair: Pair, options: Options, testable: bool) -> Iterator[facts.Fact]:
+    if pair.stalls_hide_noise:
+        return
+    if not testable:
+        yield facts.NoReplicates(FEWEST_SAMPLES if options.method == "ministat" else 2)
+    elif pair.single_trial:
+        yield facts.SingleTrial(options.aggregate)
+    elif options.method == "ministat" and any(result.summaries or len(result.samples) > 1 for result in pair.results):
+        yield facts.PooledTrials()
+
+
+def _not_counted_as_given(pair: Pair, options: Options) -> Iterator[facts.Fact]:
+    everything = pair.baseline.results + pair.setting.results
+    if stalled := [result for result in everything if result.stalls]:
+        yield facts.Stalls(sum(result.stalls for result in stalled), trials_of(stalled))
+    if spoilt := [result for result in everything if result.invalid]:
+        yield facts.InvalidSamples(sum(result.invalid for result in spoilt), trials_of(spoilt))
+    if any(result.skipped for result in pair.results):
+        some_kept = any(result.skipped < options.skip_first for result in pair.results)
+        yield facts.SkippedSamples(options.skip_first, some_kept)
+    used = set(pair.results)
+    if unpaired := [result for result in pair.baseline.usable + pair.setting.usable if result not in used]:
+        yield facts.UnpairedTrials(trials_of(unpaired))
+
+
+def _times(pair: Pair) -> Iterator[facts.Fact]:
+    sides = (pair.baseline_results, pair.setting_results)
+    first, second = ({each.occasion for result in side for each in result.observations} for side in sides)
+    if len(days := sorted(filter(None, first & second))) > 1:
+        yield facts.SeveralDates(tuple(days))
+    # A screening visits most settings once, in stages, and takes its noise from all of them.
+    if pair.pooled_noise is None and (lag := _lag_by_clock(*sides) or (not pair.paired and _lag_by_round(*sides))):
+        names = (pair.baseline.setting, pair.setting.setting)
+        yield facts.DifferentTimes(*(names if lag > 0 else reversed(names)))
+
+
+def _lag_by_round(baseline: Sequence[Result], setting: Sequence[Result]) -> float:
+    """How many rounds later the setting was measured, or 0 if the two sides took turns."""
+    first, second = ([each.round for each in side if each.round is not None] for side in (baseline, setting))
+    if not first or not second:
+        return 0
+    lag, span = fmean(second) - fmean(first), max(first + second) - min(first + second)
+    return lag if abs(lag) > max(_APART * span, 1) else 0
+
+
+def _lag_by_clock(baseline: Sequence[Result], setting: Sequence[Result]) -> float:
+    """How many seconds later the setting was measured, or 0 unless one side had ended before the other began."""
+    first, second = (
+        {each.measured_at for result in side for each in result.observations if each.measured_at}
+        for side in (baseline, setting)
+    )
+    if not first or not second:
+        return 0
+    pause = max(min(second) - max(first), min(first) - max(second))
+    in_blocks = pause.total_seconds() > 0 and min(len(first), len(second)) >= _FEWEST_IN_A_BLOCK
+    return (min(second) - min(first)).total_seconds() if in_blocks or pause >= PAUSE else 0
+
+
+def _circumstances(pair: Pair) -> Iterator[facts.Fact]:
+    seen: dict[str, dict[str, list[Result]]] = {}
+    reported: dict[Caution, list[Result]] = {}
+    host_unknown = False
+    for result in pair.results:
+        for observation in result.observations:
+            host_unknown |= observation.host_unknown
+            for name, value in observation.circumstances.items():
+                seen.setdefault(name, {}).setdefault(value, []).append(result)
+            for caution in observation.cautions:
+                reported.setdefault(caution, []).append(result)
+
+    for name, by_value in seen.items():
+        if len(by_value) > 1:
+            yield facts.Differing(name, {value: _briefly(results, pair) for value, results in by_value.items()})
+    if reported:
+        yield facts.Reported({caution: trials_of(results) for caution, results in reported.items()})
+    if host_unknown:
+        yield facts.HostUnknown()
+
+
+def _briefly(results: list[Result], pair: Pair) -> facts.Trials:
+    """A whole side is its setting, with no rounds."""
+    for side in (pair.baseline_results, pair.setting_results):
+        if set(results) == set(side):
+            return ((side[0].setting, None),)
+    return trials_of(results)

@@ -1,0 +1,72 @@
+"""Reads factor levels from a setting's name, where it plainly says them: off, nopti, mitigations=off, unpatched."""
+
+import re
+from functools import lru_cache
+
+ALL = "mitigations"
+
+# By factor, the words for it. Others, such as turbo-off, say nothing of protection.
+_SUBJECTS = {
+    ALL: r"(?:all ?)?(?:mitigations?|patch(?:es)?|protections?)",
+    "pti": r"k?pti|kaiser|meltdown",
+    "spectre-v1": r"spectre ?v1",
+    "spectre-v2": r"spectre(?: ?v2)?(?! ?v1)",
+    "retpoline": r"retpolines?",
+    "ssbd": r"ssbd|spec ?store ?bypass(?: ?disable)?",
+    "smt": r"smt|ht|hyper ?threading",
+    "srso": r"srso|spec ?rstack ?overflow",
+    "gds": r"gds|downfall|gather ?data ?sampling",
+    **{name: name for name in ("pcid", "ibrs", "ibpb", "stibp", "bhi", "mds", "l1tf", "retbleed", "srbds", "vmscape")},
+}
+_OFF, _ON = "off|disabled?|none|false", "on|enabled?|true"
+_END = r"(?![a-z])"
+_PATTERNS = {
+    (factor, level): re.compile(rf"(?<![a-z])(?:(?:{before}) ?(?:{words}){_END}|(?:{words}) ?(?:{after}){_END})")
+    for factor, words in _SUBJECTS.items()
+    for level, before, after in (
+        ("off", "no|without|pre", rf"{_OFF}|no$"),
+        ("on", "with|post", rf"{_ON}|yes$"),
+    )
+}
+# These say it by themselves, wherever they stand in a name.
+_WORDS = {
+    "off": re.compile(rf"(?<![a-z])(?:(?:un|non|not) ?(?:patched|mitigated|protected)|vulnerable){_END}"),
+    "on": re.compile(rf"(?<![a-z])(?<!un )(?<!non )(?<!not )(?:patched|mitigated|protected){_END}"),
+}
+# These say it only if the name holds nothing else, other than a word such as "results" or the workload's name.
+_BARE = {"off": re.compile(rf"(?:all ?)?(?:{_OFF})"), "on": re.compile(rf"(?:all ?)?(?:{_ON})|mitigations?")}
+# A setting that is called after nothing but a mitigation has it on. One called after a vulnerability may have either.
+_MITIGATION = re.compile(r"k?(pti)|(ssbd|stibp|ibrs|retpoline)s?(?: always| build)?")
+_FILLERS = {"result", "results", "run", "runs", "log", "logs", "bench", "benchmark", "test", "out", "output"}
+_KERNEL = re.compile(r"kernel[-_= ]?\w|linux[-_= ]?v?[0-9]|(?:^|[-_= ])v?[2-9]\.[0-9]+\.[0-9]+", re.IGNORECASE)
+
+
+@lru_cache(maxsize=4096)
+def levels_in_name(name: str, workload: str = "") -> dict[str, str]:
+    """Empty if the name says nothing, or contradicts itself."""
+    found = {level for part in name.split("+") for level in _levels_in_part(_words(part), workload)}
+    levels = dict(found)
+    return levels if len(levels) == len(found) else {}
+
+
+def kernel_in_name(name: str) -> str | None:
+    """The part of it that names a kernel, such as kernel=newest, linux-6.1 or 4.9.62-21.56."""
+    found = _KERNEL.search(name)
+    return name[found.start() :].lstrip("-_= ") if found else None
+
+
+def _levels_in_part(words: list[str], workload: str) -> set[tuple[str, str]]:
+    text = " ".join(words)
+    found = {key for key, pattern in _PATTERNS.items() if pattern.search(text)}
+    found |= {(ALL, level) for level, pattern in _WORDS.items() if pattern.search(text)}
+    rest = " ".join(word for word in words if word not in _FILLERS and word not in _words(workload))
+    found |= {(ALL, level) for level, pattern in _BARE.items() if pattern.fullmatch(rest)}
+    if alone := _MITIGATION.fullmatch(rest):
+        found.add((alone[1] or alone[2], "on"))
+    return found
+
+
+def _words(name: str) -> list[str]:
+    """A 0 or 1 after an equals sign is off or on. Elsewhere it may only count runs."""
+    spelled = re.sub(r"=([01])(?![0-9.])", lambda digit: " on" if digit[1] == "1" else " off", name.casefold())
+    return re.findall(r"[^\W_]+", spelled)

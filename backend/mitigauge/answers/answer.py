@@ -1,0 +1,184 @@
+"""The one place that turns figures into an answer. Every page, report, command and alert shows what it gives."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from mitigauge.analysis.model import Outcome
+from mitigauge.answers import phrases
+from mitigauge.answers.cases import namer
+from mitigauge.answers.caveats import GAPS, caveats_of
+from mitigauge.answers.marks import Mark, costs_among, leading
+from mitigauge.answers.model import Answer, Caveat, RunCaveat
+from mitigauge.answers.text import count, list_briefly
+
+Namer = Callable[[Mark], str]
+_NO_INTERVAL = ", but there is no interval to tell that from noise."
+
+
+def answer_with(
+    marks: Sequence[Mark],
+    run_caveats: Sequence[RunCaveat],
+    *,
+    findings: Sequence[str] = (),
+    doubts: Sequence[str] = (),
+    reassurances: Sequence[str] = (),
+    details: Sequence[str] = (),
+    also: Sequence[Caveat] = (),
+) -> Answer:
+    """Joins sentences with the caveats of all that they rest on. The first sentence is the headline.
+
+    If anything is missing, the headline says that first, and the reassurances are dropped.
+    """
+    caveats = [*caveats_of(marks, run_caveats), *also]
+    gap = next((each for each in caveats if each.is_gap), None)
+    if gap is None:
+        headline, *others = [*findings, *doubts, *reassurances]
+        return Answer(headline, True, caveats, [*others, *details])
+    texts = (each.text for code in GAPS for each in run_caveats if each.code == code)
+    gaps = list(dict.fromkeys(texts))
+    missing = f"{gaps[0]}{', and more is missing' * (len(gaps) > 1)}." if gaps else GAPS[gap.code]
+    return Answer(
+        " ".join([f"Incomplete: {missing}", *findings[:1]]), False, caveats, [*findings[1:], *doubts, *details]
+    )
+
+
+def answer_for(
+    ratios: Sequence[Mark],
+    run_caveats: Sequence[RunCaveat] = (),
+    name: Namer | None = None,
+    noun: str = "comparison",
+    details: Sequence[str] = (),
+    cases: Sequence[Mark] = (),
+) -> Answer:
+    """Speaks of cost wherever the protected side is known. `cases` are the single figures, if `ratios` are means."""
+    marks = leading(ratios)
+    name = name or namer(marks, [each.machine for each in run_caveats if each.machine])
+    costs = costs_among(marks)
+    neutral = [each for each in marks if each.relation != "cost" and not each.is_noise]
+    shown = _lowest(each for each in costs if each.outcome == "slower")
+    secondary = [each for each in ratios if not each.primary] if len(marks) < len(ratios) else []
+
+    findings = [
+        *([_cost(shown, name)] if shown else []),
+        *_worse_case(cases, shown),
+        *_unbounded_cost(costs, shown, name),
+        *_largest_difference(neutral, name),
+    ]
+    unsettled = [*_loosest_cost(costs, shown, name), *(() if findings else _widest_difference(neutral, name))]
+    worse = list(_worse_secondary(secondary, ratios) if not shown else ())
+    calm = [] if findings or unsettled else [_all_is_well(marks, costs, neutral, name, bool(worse))]
+    return answer_with(
+        marks,
+        run_caveats,
+        findings=findings,
+        doubts=[sentence for sentence, _ in unsettled],
+        reassurances=calm,
+        details=[*(step for _, step in unsettled if step), *worse, *_tally(marks, noun), *details],
+    )
+
+
+def no_comparison(levels: Sequence[Mark], run_caveats: Sequence[RunCaveat] = ()) -> Answer:
+    why = "A cost needs the same case under two settings, and to know which of them is the protected one."
+    return answer_with(levels, run_caveats, findings=["These are absolute values."], details=[why])
+
+
+def spell_tally(verdicts: Mapping[Outcome, int]) -> str:
+    return list_briefly((f"{number:,} {outcome}" for outcome, number in Counter(verdicts).most_common()), most=5)
+
+
+def tally_of(marks: Sequence[Mark]) -> dict[Outcome, int]:
+    return dict(Counter(each.outcome for each in marks if each.outcome))
+
+
+def _cost(mark: Mark, name: Namer) -> str:
+    longer = f" It {phrases.change(mark)}." if phrases.takes_time(mark) else ""
+    return f"For {name(mark)}, {mark.setting} costs {phrases.cost(mark)} against {mark.against}.{longer}"
+
+
+def _worse_case(cases: Sequence[Mark], shown: Mark | None) -> Iterator[str]:
+    costs = costs_among(cases)
+    worst = _lowest(each for each in costs if each.outcome == "slower")
+    if worst and (shown is None or worst.value < shown.value):
+        opening = "The costliest single case is worse." if shown else "No mean shows a cost, but a single case does."
+        yield f"{opening} {_cost(worst, namer(costs))}"
+
+
+def _unbounded_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> Iterator[str]:
+    worst = _lowest(each for each in costs if each.low is None and each.outcome == "inconclusive")
+    if worst and worst.value < (shown.value if shown else 1):
+        claim = f"{worst.setting} seems to cost {phrases.cost(worst)} against {worst.against}"
+        yield f"For {name(worst)}, {claim}{_NO_INTERVAL}"
+
+
+def _largest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[str]:
+    """A slowdown comes before any gain, and a difference that was shown before one with no interval."""
+    settled = [each for each in marks if each.outcome in ("slower", "faster")]
+    candidates = settled or [each for each in marks if each.low is None and each.value != 1]
+    if candidates:
+        most = max(candidates, key=lambda each: (each.value < 1, max(each.value, 1 / each.value)))
+        yield _difference(most, name) + ("." if settled else _NO_INTERVAL)
+
+
+def _difference(mark: Mark, name: Namer) -> str:
+    return f"For {name(mark)}, {phrases.difference(mark, mark.setting, mark.against or '')}"
+
+
+def _loosest_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> Iterator[tuple[str, str]]:
+    """Gives a sentence and a next step, if an inconclusive figure may hide a larger cost than the one shown."""
+    unsettled = [each for each in costs if each.outcome == "inconclusive" and (each.low or each.value >= 1)]
+    loosest = min(unsettled, key=lambda each: each.low or 0, default=None)
+    if loosest is None or (shown and (loosest.low or 0) >= (shown.low or 1)):
+        return
+    if loosest.low is None:
+        yield _difference(loosest, name) + _NO_INTERVAL, loosest.next_step
+    elif loosest.low < 1:
+        most = f"up to {bound}" if (bound := phrases.most_cost(loosest)) else "any amount"
+        claim = f"for {name(loosest)}, {loosest.setting} may cost {most} against {loosest.against}"
+        yield f"{'Others are too' if shown else 'Too'} noisy to tell: {claim}.", loosest.next_step
+
+
+def _widest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[tuple[str, str]]:
+    unsettled = [each for each in marks if each.outcome == "inconclusive"]
+    if loosest := min(unsettled, key=lambda each: each.low or 0, default=None):
+        claim = f"for {name(loosest)}, {loosest.contrast} {'lies' if phrases.most_cost(loosest) else 'has'}"
+        yield f"Too noisy to tell: {claim} {phrases.span(loosest)}.", loosest.next_step
+
+
+def _worse_secondary(secondary: Sequence[Mark], among: Sequence[Mark]) -> Iterator[str]:
+    if worst := _lowest(each for each in costs_among(secondary) if each.outcome == "slower"):
+        yield f"Under {worst.setting}, {namer(among)(worst)} {phrases.change(worst, with_verb=True)}."
+
+
+def _all_is_well(
+    marks: Sequence[Mark], costs: Sequence[Mark], neutral: Sequence[Mark], name: Namer, worse_secondary: bool
+) -> str:
+    """No figure shows a loss, and none leaves one open."""
+    if not marks:
+        return "There is nothing to compare."
+    if not costs and not neutral:
+        if idle := list_briefly(each.setting for each in marks if each.outcome == "changed nothing"):
+            return f"{idle} changed nothing, so these results tell nothing of what a mitigation costs."
+        return "These results compare a setting with itself, so they show only the machine's noise."
+    margin = f"{100 * marks[0].margin:g}%"
+    if neutral:
+        return f"No difference beyond {margin} was found for {list_briefly(each.contrast for each in neutral)}."
+    if worse_secondary:
+        return f"No cost beyond {margin} was found in the primary metrics, but a secondary one is worse."
+    if gain := max((each for each in costs if each.outcome == "faster"), key=lambda each: each.value, default=None):
+        return f"{_difference(gain, name)}, though it is the more protected."
+    return f"No cost beyond {margin} was found."
+
+
+def _tally(marks: Sequence[Mark], noun: str) -> Iterator[str]:
+    """Counts the verdicts as the charts draw them, which is against the baseline."""
+    counted = [each for each in marks if each.relation != "control"]
+    if len(counted) > 1:
+        baselines = {each.against for each in counted}
+        against = f" against {counted[0].against}" * (len(baselines) == 1)
+        yield f"{count(len(counted), noun)}{against}: {spell_tally(tally_of(counted))}."
+    if turned := list_briefly(each.against or "" for each in counted if each.against_protected and not each.is_noise):
+        yield f"{turned} is the baseline and the more protected side, so its cost shows as another setting's gain."
+
+
+def _lowest(marks: Iterable[Mark]) -> Mark | None:
+    return min(marks, key=lambda each: each.value, default=None)

@@ -1,0 +1,144 @@
+"""The caveats that an answer can have: how grave each is, and what it says."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from mitigauge.answers.cases import namer
+from mitigauge.answers.marks import Mark
+from mitigauge.answers.model import Caveat, RunCaveat
+from mitigauge.answers.text import list_briefly
+from mitigauge.grouping import groups_of
+
+# With one of these, an answer is not complete.
+GAPS = {
+    "unmeasured_factor": "A factor could not be measured.",
+    "unmeasured_machine": "A machine was not measured.",
+    "unmeasured_setting": "A setting was not measured.",
+    "missing_cases": "Some cases have no comparison.",
+    "cut_short": "The run did not finish.",
+    "failed_files": "Some files could not be read.",
+    "nothing_compared": "Nothing could be compared.",
+}
+# With one of these, a figure may be upside down.
+DOUBTFUL_SCALE = {
+    "contrary_unit": "The results say that one way is better, and their unit says the other, so the ratio may be "
+    "upside down.",
+    "assumed_direction": "Nothing says whether higher or lower is better, so the ratio may be upside down.",
+}
+# With one of these, a figure may be of something other than the settings.
+CONFOUNDERS = {
+    "stalled": "The workload stalled: some samples are zero, and they count.",
+    "different_kernels": "The trials ran under different kernels, so the figure includes all that those differ in.",
+    "different_times": "The sides were measured at different times, so the figure includes whatever else changed.",
+    "different_versions": "The microcode, the CPU or a tool's version was not the same throughout.",
+    "differing_plan": "A query's plan was not the same throughout.",
+    "state_mismatch": "An observed state contradicts its setting, which may not have been in force.",
+    "kernel_comparison": "This compares kernels, so it is not the cost of a mitigation.",
+    **DOUBTFUL_SCALE,
+}
+_OTHERS = {
+    "direction_unknown": "Which side is protected? Until that is known, the difference is not counted as a cost. "
+    "Say it with --protected, or on the run's page.",
+    "changed_nothing": "A setting changed nothing, so its ratio is noise and does not show a mitigation to be free.",
+    "noisy_control": "One setting, measured twice, differed from itself, so other differences may be noise too.",
+    "unlike_cases": "The machines were not measured on the same cases and settings, so these figures are no ranking.",
+    "several_dates": "The figure pools results from several dates. History shows each by itself.",
+    "undated": "An import with no date may be of any age.",
+    "no_replicates": "There are too few values for an interval, so noise cannot be told from effect.",
+    "single_trial": "Samples of a single trial stand in for trials, so an interval may be too narrow.",
+    "pooled_trials": "ministat pools all trials, so it may read noise between them as effect.",
+    "unverified": "No observed state shows that the settings were in force.",
+    "host_unknown": "The machine is a guest, and its host's mitigations were not observed.",
+    "invalid_samples": "Samples that can make no ratio were set aside.",
+    "skipped_samples": "First samples were set aside, as asked.",
+    "unpaired_trials": "Trials with no partner in their round were left out.",
+    "outlying_trial": "A trial lies far from the others of its setting.",
+    "cold_first_sample": "First samples were slower than later ones.",
+    "coarse_timer": "A coarse timer limits the precision.",
+    "differing_conditions": "A condition was not the same in all trials.",
+    "busy_machine": "Other programs kept the machine busy.",
+    "steal_time": "The hypervisor took CPU time.",
+    "governor": "The CPU governor varied the clock speed.",
+    "throttled": "The CPU slowed down because of heat.",
+    "on_battery": "The machine ran on battery.",
+    "generator_bound": "The load generator, and not the server, may have been the limit.",
+    "inseparable": "Some factors were never switched apart, so they share one figure.",
+    "unplaced_interaction": "Two factors interact, and the data cannot tell which.",
+    "excluded_trial": "A person excluded a trial.",
+    "failed_runs": "Some runs of the benchmark failed, and gave no sample.",
+    "staged": "The data decided when the run ended, so its intervals are wider and its tests stricter.",
+}
+_SENTENCES = GAPS | CONFOUNDERS | _OTHERS
+# These two are worded where they arise, and come right after the gaps.
+_RANKS = {code: rank for rank, code in enumerate([*GAPS, "time_budget", "lost_trials", *CONFOUNDERS, *_OTHERS])}
+_MOST_NAMED, _LONGEST_REASON = 6, 300
+
+
+def caveats_of(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat] = ()) -> list[Caveat]:
+    """One for each code that a mark or the run has, the gravest first."""
+    machines = {each.machine for each in marks} | {each.machine for each in run_caveats}
+    several = len(machines - {None}) > 1
+    messages = {own[0].code: _of_run(own, several) for own in groups_of(run_caveats, lambda each: each.code)}
+    affected: dict[str, list[Mark]] = {}
+    for mark in marks:
+        for code in mark.caveats:
+            affected.setdefault(code, []).append(mark)
+    for code, own in affected.items():
+        if code not in messages:
+            messages[code] = sentence_for(code) + (f" This holds for {some}." if (some := which(own, marks)) else "")
+    ordered = sorted(messages, key=lambda code: _RANKS.get(code, len(_RANKS)))
+    return [Caveat(code, messages[code], code in GAPS) for code in ordered]
+
+
+def sentence_for(code: str) -> str:
+    """Agents and file formats may bring codes of their own."""
+    return _SENTENCES.get(code) or f"The run's warnings include “{code.replace('_', ' ')}”."
+
+
+def is_doubtful(mark: Mark) -> bool:
+    """Whether it is incomplete or confounded."""
+    return any(code in GAPS or code in CONFOUNDERS for code in mark.caveats)
+
+
+def which(some: Sequence[Mark], among: Sequence[Mark], name: Callable[[Mark], str] | None = None) -> str:
+    """Names them by what sets them apart: their settings, their machines or else their cases. Empty if they are all."""
+    if len(some) == len(among):
+        return ""
+    for kind in ("contrast", "machine", "workload"):
+        names = dict.fromkeys(getattr(each, kind) for each in some)
+        if all(names) and sum(getattr(each, kind) in names for each in among) == len(some):
+            return list_briefly(names)
+    return list_briefly(map(name or namer(among), some))
+
+
+def concerning(
+    run_caveats: Iterable[RunCaveat],
+    machine: str | None = None,
+    settings: Sequence[str | None] = (),
+    workloads: Sequence[str] = (),
+) -> list[RunCaveat]:
+    """Those that bear on this part of a run. What is left empty stands for all."""
+    return [
+        each
+        for each in run_caveats
+        if (not machine or each.machine in (None, machine))
+        and (not settings or each.setting is None or each.setting in settings)
+        and (not workloads or each.workload is None or each.workload in workloads)
+    ]
+
+
+def _of_run(alike: Sequence[RunCaveat], name_machines: bool) -> str:
+    groups = groups_of(alike, lambda each: each.text)
+    sentences, quoted = [], set()
+    for own in groups[:_MOST_NAMED]:
+        machines = list_briefly(each.machine for each in own if each.machine) if name_machines else ""
+        sentences.append(f"{own[0].text}{machines and f' (on {machines})'}.")
+        if (reason := next((each.reason for each in own if each.reason), "")) and reason not in quoted:
+            quoted.add(reason)
+            sentences.append(_as_sentence(reason))
+    more = len(groups) - _MOST_NAMED
+    return " ".join([*sentences, *[f"There are {more:,} more like these."] * (more > 0)])
+
+
+def _as_sentence(reason: str) -> str:
+    flat = " ".join(reason.split())
+    return f"{flat[:_LONGEST_REASON]}…" if len(flat) > _LONGEST_REASON else f"{flat.rstrip('.')}."

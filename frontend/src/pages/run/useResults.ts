@@ -1,0 +1,15 @@
+import { useQuery } from "@tanstack/react-query";
+
+import { isLive } from "../../api/runs";
+import type { Run } from "../../api/types";
+import { oneOf } from "../../search";
+import { resultsQuery } from "./queries";
+import { useRunView } from "./useRunView";
+
+/** The run's results, with the choices in the address. Those of a live run are fetched only on request. */
+export function useResults(run: Run) {
+  const [view] = useRunView();
+  const baseline = oneOf(run.settings, view.baseline) ?? run.baseline ?? undefined;
+  const enabled = !isLive(run) || Boolean(view.early);
+  return { baseline, results: useQuery({ ...resultsQuery(run, { baseline, skip_first: view.skip }), enabled }) };
+}

@@ -1,0 +1,150 @@
+"""Statistics that would mislead without a caveat, or without a correction."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+
+from mitigauge.analysis.model import MAX_ROUNDS, Options
+from mitigauge.answers.findings import findings_of
+from mitigauge.answers.limit import judge
+from mitigauge.answers.marks import ratio_mark
+from mitigauge.answers.means import mean_mark
+from tests.analysis.synthetic import only, rounds, trial
+
+CLOSE = [1000, 1001, 999, 1002, 998]
+DAY = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def caveats(observations):
+    return [each.code for each in findings_of(observations, "off").answer.caveats if each.code != "unverified"]
+
+
+def status(observations, limit=0.05, strict=False, baseline="off"):
+    found = findings_of(observations, baseline)
+    return judge(found.answer, found.comparisons, limit, strict).status
+
+
+@pytest.mark.parametrize("aggregate", ["mean", "median", "best"])
+def test_zeros_in_every_trial_halve_the_throughput(aggregate):
+    observations = [
+        trial(setting, [value, value + 1] + [zero_or(value) for _ in range(2)], round=number)
+        for setting, zero_or in (("off", lambda value: value), ("default", lambda _: 0))
+        for number, value in enumerate(CLOSE)
+    ]
+    comparison = only(observations, aggregate=aggregate)
+    assert (comparison.verdict, comparison.ratio) == ("slower", pytest.approx(0.5, abs=0.001))
+    assert (caveats(observations), status(observations)) == (["stalled"], 3)
+
+
+@pytest.mark.parametrize(
+    "stalling",
+    [rounds("default", [1000, 0, 1001, 0]), [trial("default", [1000, 0, 1001, 0])]],
+    ids=["trials", "samples"],
+)
+@pytest.mark.parametrize("method", ["trials", "ministat"])
+def test_where_no_interval_can_hold_a_stall_there_is_none(stalling, method):
+    found = findings_of(rounds("off", CLOSE) + stalling, "off", Options(method=method))
+    (comparison,) = found.comparisons
+    assert (comparison.verdict, comparison.ci_low, comparison.ratio) == ("inconclusive", None, pytest.approx(0.5, 0.01))
+    assert found.answer.headline.startswith("For w, default seems to cost 50%")
+    assert judge(found.answer, found.comparisons, 0.05).status == 4
+
+
+def test_sides_that_stall_alike_are_not_equivalent():
+    observations = [
+        trial(name, [value, 0], round=number) for name in ("off", "on") for number, value in enumerate(CLOSE)
+    ]
+    assert (only([replace(each, resolution=0.01) for each in observations]).verdict, status(observations)) == (
+        "inconclusive",
+        4,
+    )
+
+
+def test_sides_that_were_measured_in_different_rounds_say_so():
+    drifting = [1000 * 0.98**number for number in range(1, 11)]
+    assert caveats(rounds("off", drifting[:5]) + rounds("default", drifting[3:], first=4)) == ["different_times"]
+    taking_turns = [
+        trial(("off", "default")[number % 2], [value], round=number) for number, value in enumerate(drifting)
+    ]
+    assert caveats(taking_turns) == []
+
+
+@pytest.mark.parametrize(("later", "expected"), [(timedelta(days=90), ["different_times"]), (timedelta(minutes=5), [])])
+def test_and_so_do_sides_with_different_dates(later, expected):
+    assert (
+        caveats(rounds("off", CLOSE, measured_at=DAY) + rounds("on", CLOSE[::-1], measured_at=DAY + later)) == expected
+    )
+
+
+def test_a_duration_that_is_said_to_be_better_higher_has_a_caveat_and_passes_no_gate():
+    observations = rounds("off", CLOSE, unit="ms") + rounds("on", [1.3 * each for each in CLOSE[::-1]], unit="ms")
+    assert (caveats(observations), status(observations)) == (["contrary_unit"], 4)
+    assert "faster" not in findings_of(observations, "off").answer.headline
+
+
+def test_a_next_step_can_always_be_taken():
+    random, seen = np.random.default_rng(3), set()
+    for _ in range(100):
+        each = only([one for name in ("off", "on") for one in rounds(name, np.exp(random.normal(0, 0.1, 5)).tolist())])
+        seen.add(each.rounds_to_settle is None)
+        assert (each.rounds_to_settle or 0) <= MAX_ROUNDS
+        assert bool(each.next_step) == (each.verdict == "inconclusive")
+    assert seen == {True, False}
+
+
+def test_the_control_is_judged_in_a_family_of_its_own():
+    def control(wobble, *others):
+        again = [each * 0.97 * (1 + wobble * sign) for each, sign in zip(CLOSE, (1, -1, 0.5, -0.5, 0), strict=True)]
+        return findings_of([*rounds("as-is", CLOSE), *rounds("as-is-again", again), *others], "as-is").comparisons[0]
+
+    def ssbd(values):
+        return [
+            each
+            for number in range(9)
+            for name, own in (("as-is", CLOSE), ("ssbd", values))
+            for each in rounds(name, own, metric=f"m{number}")
+        ]
+
+    # Among nine comparisons with no effect, a p-value of 0.02 would be no discovery.
+    noisy = control(0.023, *ssbd([900, 1100, 950, 1050, 1000]))
+    assert (noisy.verdict, "noisy_control" in noisy.caveats) == ("slower", True)
+    assert 0.01 < noisy.p_value < 0.05
+
+
+def test_a_mean_inherits_every_caveat_of_its_parts():
+    kernels = [rounds(name, CLOSE, metric="b", circumstances={"kernel": name}) for name in ("off", "on")]
+    found = findings_of(
+        [*rounds("off", CLOSE), *rounds("on", CLOSE[::-1]), *kernels[0], *kernels[1], trial("off", [1], metric="c")],
+        "off",
+    )
+    mean = mean_mark(list(map(ratio_mark, found.comparisons)))
+    assert {"different_kernels", "missing_cases", "unverified"} <= set(mean.caveats)
+
+
+@pytest.mark.parametrize(
+    ("observations", "usual", "strict"),
+    [
+        (rounds("off", CLOSE) + rounds("on", [0.98 * each for each in CLOSE[::-1]]), 0, 0),
+        (rounds("off", CLOSE) + rounds("on", [900, 970, 920, 990, 1010]), 0, 4),
+        (rounds("off", CLOSE) + rounds("on", [0.8 * each for each in CLOSE[::-1]]), 3, 3),
+        (
+            [*rounds("off", CLOSE), *rounds("on", [0.8 * each for each in CLOSE[::-1]]), trial("off", [1], metric="b")],
+            3,
+            3,
+        ),
+        ([*rounds("off", CLOSE), *rounds("on", CLOSE[::-1]), trial("off", [1], metric="b")], 4, 4),
+        ([trial("off", [1000]), trial("on", [1000])], 4, 4),
+        ([trial("off", CLOSE), trial("on", CLOSE[::-1])], 4, 4),
+        (rounds("off", CLOSE, in_force="same") + rounds("on", CLOSE[::-1], in_force="same"), 4, 4),
+    ],
+    ids=["within", "undecided", "above", "above and incomplete", "incomplete", "one value", "one trial", "no change"],
+)
+def test_the_exit_status_of_a_limit(observations, usual, strict):
+    assert (status(observations), status(observations, strict=True)) == (usual, strict)
+
+
+@pytest.mark.parametrize("factor", [0.8, 1, 1.25])
+def test_a_limit_cannot_be_judged_while_the_direction_is_unknown(factor):
+    assert status(rounds("a", CLOSE) + rounds("b", [factor * each for each in CLOSE[::-1]]), baseline="a") == 4
