@@ -125,6 +125,7 @@ def test_choices_live_in_the_address_and_work_by_keyboard(page: Page, studies: S
 
     def shows(baseline):
         figure = page.get_by_role("figure", name=f"against {baseline}")
+        expect(figure).to_be_visible()
         expect(figure.locator(".legendtext").filter(has_text=re.compile(f"^{baseline}$"))).to_have_count(0)
         assert sorted(plotted(figure)) == ratios(baseline)
 
