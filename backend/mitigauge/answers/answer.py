@@ -176,8 +176,9 @@ def _tally(marks: Sequence[Mark], noun: str) -> Iterator[str]:
         baselines = {each.against for each in counted}
         against = f" against {counted[0].against}" * (len(baselines) == 1)
         yield f"{count(len(counted), noun)}{against}: {spell_tally(tally_of(counted))}."
-    if turned := list_briefly(each.against or "" for each in counted if each.against_protected and not each.is_noise):
-        yield f"{turned} is the baseline and the more protected side, so its cost shows as another setting's gain."
+    if turned := [each for each in counted if each.against_protected and not each.is_noise]:
+        baseline, weaker = (list_briefly(getattr(each, side) for each in turned) for side in ("against", "setting"))
+        yield f"The baseline, {baseline}, is more protected than {weaker}, so its cost shows there as a gain."
 
 
 def _lowest(marks: Iterable[Mark]) -> Mark | None:

@@ -157,8 +157,11 @@ def _nothing_shown(attribution: AttributionFinding, case: str) -> str:
 
 
 def _others(attribution: AttributionFinding, largest: Effect | None) -> Iterator[str]:
+    costs = costs_of(attribution)
     for each in attribution.effects:
-        if each.verdict in ("slower", "faster") and each is not largest:
+        if each in costs and each is not largest:
+            yield f"{each.name} costs {phrases.cost(effect_mark(attribution, each))}."
+        elif each.verdict in ("slower", "faster") and each is not largest:
             beyond = ", beyond what the two do apart" * (each.kind == "interaction")
             yield f"With {each.name}, it {phrases.change(effect_mark(attribution, each), with_verb=True)}{beyond}."
     unsettled = [each for each in attribution.effects if each.verdict == "inconclusive" and each.kind != "interaction"]

@@ -40,7 +40,7 @@ _OTHERS = {
     "Say it with --protected, or on the run's page.",
     "changed_nothing": "A setting changed nothing, so its ratio is noise and does not show a mitigation to be free.",
     "noisy_control": "One setting, measured twice, differed from itself, so other differences may be noise too.",
-    "unlike_cases": "The machines were not measured on the same cases and settings, so these figures are no ranking.",
+    "unlike_cases": "Some machines ran other cases or settings than the rest, so they cannot be ranked.",
     "several_dates": "The figure pools results from several dates. History shows each by itself.",
     "undated": "An import with no date may be of any age.",
     "no_replicates": "There are too few values for an interval, so noise cannot be told from effect.",
