@@ -5,7 +5,7 @@ from statistics import geometric_mean
 
 import pytest
 
-from mitigauge.analysis.model import Analysis, Options, Summary
+from mitigauge.analysis.model import Options, Summary
 from mitigauge.analysis.power import detectable_cost
 from mitigauge.answers.findings import findings_of
 from mitigauge.errors import UserError
@@ -119,7 +119,9 @@ def test_ministat_refuses_a_margin():
 
 
 def test_no_observations():
-    assert findings_of([], "off") == Analysis((), ())
+    found = findings_of([], "off")
+    assert (found.comparisons, found.warnings) == ([], [])
+    assert (found.answer.headline, found.answer.complete) == ("Incomplete: Nothing was measured.", False)
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,8 @@ class _ByMachine:
 
 
 def _why_nothing(baseline: str | None, settings: Sequence[str]) -> str:
+    if not settings:
+        return "Nothing was measured"
     if len(settings) == 1:
         return f"Only {settings[0]} was measured, so there is nothing to compare"
     if baseline is None:
