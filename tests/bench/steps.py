@@ -8,6 +8,7 @@ from unittest.mock import patch
 from sqlalchemy import delete
 
 from mitigauge.analysis import compare
+from mitigauge.answers import findings
 from mitigauge.api import create_app
 from mitigauge.database import connect, transaction
 from mitigauge.results import comparisons
@@ -20,7 +21,9 @@ _STEPS = {
     "pairing": (compare, "find_pairs"),
     "laying out": (compare, "Batch"),
     "arithmetic": (compare, "_compute"),
-    "findings and warnings": (compare, "_assemble"),
+    "facts and direction": (compare, "_assemble"),
+    "what was asked": (comparisons, "asked_of"),
+    "wording": (findings, "_worded"),
 }
 
 
@@ -51,4 +54,4 @@ def _one_turn(engine, run_id):
         for name, (module, step) in _STEPS.items():
             patches.enter_context(patch.object(module, step, counted(name, getattr(module, step))))
         whole, _ = timed(comparisons.analysis_of, db, db.get(Run, run_id), "off")
-    return seconds | {"writing and caching the JSON": whole - sum(seconds.values())}
+    return seconds | {"the answer, and writing and caching the JSON": whole - sum(seconds.values())}
