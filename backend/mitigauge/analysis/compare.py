@@ -31,7 +31,7 @@ from mitigauge.analysis.model import (
 from mitigauge.analysis.moments import Floats
 from mitigauge.analysis.pairing import Pair, find_pairs, group_by_metric
 from mitigauge.analysis.power import rounds_to_settle
-from mitigauge.analysis.protection import changed_nothing, relation_of
+from mitigauge.analysis.protection import changed_nothing, relations_of
 from mitigauge.analysis.verdict import Significance, correct, judge, uncorrected
 
 _DEFAULT_OPTIONS = Options()
@@ -78,7 +78,10 @@ def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation
 
 
 def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
-    relations = list(map(_relation, batch.pairs))
+    relations = [
+        (relation, is_protected, relation != "control" and changed_nothing(pair))
+        for pair, (relation, is_protected) in zip(batch.pairs, relations_of(batch.pairs), strict=True)
+    ]
     is_noise = [relation == "control" or unchanged for relation, _, unchanged in relations]
     ministat: Sequence[Ministat | None]
     if options.method == "ministat":
@@ -111,11 +114,6 @@ def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
         ministat=ministat,
         anomalies=anomalies,
     )
-
-
-def _relation(pair: Pair) -> tuple[Relation, bool, bool]:
-    relation, baseline_is_protected = relation_of(pair)
-    return relation, baseline_is_protected, relation != "control" and changed_nothing(pair)
 
 
 def _assemble(batch: Batch, outcomes: _Outcomes, index: int, options: Options) -> Comparison:

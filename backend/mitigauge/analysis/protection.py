@@ -1,6 +1,7 @@
 """Says what the two sides of a comparison differ in, and which is the more protected. It never guesses."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from mitigauge.analysis.model import Observation, Relation
 from mitigauge.analysis.pairing import Pair
@@ -15,12 +16,32 @@ _HOST = "host."
 CONTROL = "as-is-again"
 
 
-def relation_of(pair: Pair) -> tuple[Relation, bool]:
-    """Also says whether the baseline is the more protected side.
+class _Evidence(NamedTuple):
+    """All that tells how protected one side is."""
 
-    The order comes from what the user said, else from the observed states, else the factor levels, else the names.
-    """
-    baseline, setting = (_witness(side[0].observations) for side in (pair.baseline_results, pair.setting_results))
+    setting: str
+    workload: str
+    said_protected: bool
+    factors: Mapping[str, str]
+    vulnerabilities: Mapping[str, str] | None
+    observed_levels: Mapping[str, str]
+    kernel: str | None
+
+
+def relations_of(pairs: Iterable[Pair]) -> Iterator[tuple[Relation, bool]]:
+    """For each pair, also says whether the baseline is the more protected side."""
+    # The cases of a workload mostly share their evidence, so it is weighed once.
+    last: dict[str, tuple[list[_Evidence], tuple[Relation, bool]]] = {}
+    for pair in pairs:
+        sides = [_evidence(side[0].observations) for side in (pair.baseline_results, pair.setting_results)]
+        name = pair.setting.setting
+        if name not in last or last[name][0] != sides:
+            last[name] = sides, _relation(*sides)
+        yield last[name][1]
+
+
+def _relation(baseline: _Evidence, setting: _Evidence) -> tuple[Relation, bool]:
+    """What the user said decides, else the observed states, else the factor levels, else the names."""
     if {baseline.setting, setting.setting} == {"as-is", CONTROL} or setting.setting == CONTROL:
         return "control", False
     if baseline.said_protected != setting.said_protected:
@@ -61,26 +82,28 @@ def changed_nothing(pair: Pair) -> bool:
     return baseline == setting and None not in baseline
 
 
-def _witness(observations: list[Observation]) -> Observation:
+def _evidence(observations: list[Observation]) -> _Evidence:
     """A setting's trials share one state, since a mismatch voids a trial."""
-    return next((each for each in observations if each.vulnerabilities), observations[0])
+    each = next((each for each in observations if each.vulnerabilities), observations[0])
+    states = each.vulnerabilities, each.observed_levels, each.circumstances.get("kernel")
+    return _Evidence(each.setting, each.workload, each.said_protected, each.factors, *states)
 
 
-def _kernels_differ(baseline: Observation, setting: Observation) -> bool:
-    kernels = {each.circumstances.get("kernel") for each in (baseline, setting)}
+def _kernels_differ(baseline: _Evidence, setting: _Evidence) -> bool:
+    kernels = {baseline.kernel, setting.kernel}
     if None not in kernels and len(kernels) > 1:
         return True
     named = {kernel_in_name(each.setting) for each in (baseline, setting)}
     return len(named) > 1 and (None not in named or None in kernels)
 
 
-def _state_leads(baseline: Observation, setting: Observation) -> list[int]:
+def _state_leads(baseline: _Evidence, setting: _Evidence) -> list[int]:
     shared = baseline.observed_levels.keys() & setting.observed_levels.keys()
     ours, theirs = ({name: each.observed_levels[name] for name in shared} for each in (baseline, setting))
     return [*_status_leads(baseline, setting), *_factor_leads(ours, theirs)]
 
 
-def _status_leads(first: Observation, second: Observation) -> list[int]:
+def _status_leads(first: Observation | _Evidence, second: Observation | _Evidence) -> list[int]:
     ours, theirs = first.vulnerabilities or {}, second.vulnerabilities or {}
     return [
         _STATUS_RANKS[status] - _STATUS_RANKS[theirs[name]]
@@ -109,5 +132,5 @@ def _agreed_sign(differences: Iterable[int]) -> int:
     return sum({1 if difference > 0 else -1 for difference in differences if difference})
 
 
-def _levels(observation: Observation) -> dict[str, str]:
+def _levels(observation: Observation | _Evidence) -> dict[str, str]:
     return {name.casefold(): level.casefold() for name, level in observation.factors.items()}
