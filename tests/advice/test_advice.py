@@ -144,7 +144,7 @@ def test_capacity_on_the_command_line_and_in_its_view(bare_service, intel):
         ({"setting": "nosmtt"}, "nosmt"),
         ({"mix": "dbb=1"}, "db"),
         ({"mix": "db=0"}, "above 0"),
-        ({"setting": "default"}, "Nothing"),
+        ({"setting": "default"}, "starts from default"),
     ],
 )
 def test_capacity_names_what_is_wrong(bare_service, intel, query, cause):

@@ -144,3 +144,32 @@ def test_of_the_settings_that_cover_a_weaker_one_must_be_shown_to_gain(service):
         advice(service, upload(service, states, (levels, {}), noise=noise), "guests") for noise in (0.002, 0.1)
     )
     assert (clear["recommended"], noisy["recommended"]) == ("nosmt+no-pti", "nosmt")
+
+
+def test_a_tail_that_looks_much_worse_is_named_though_it_is_too_noisy_to_prove(service):
+    machine = unique("m")
+    tail = measured(SAME, machine=machine, metric="p99", unit="ms", primary=False)
+    for each, factor in zip((each for each in tail if each["setting"] == "off"), (1, 8, 1, 5, 0.9), strict=True):
+        each["samples"] = [each["samples"][0] * factor]
+    run_id = store(service, measured(GAIN, machine=machine) + tail, "default", states=states_of(machine, BOTH))
+    assert advice(service, run_id)["headline"].endswith("But pgbench p99 may get worse.")
+
+
+@pytest.mark.parametrize("states", [{"default": OFF, "off": DEFAULT}, {"default": DEFAULT, "off": DEFAULT}])
+def test_states_that_contradict_their_names_give_no_advice(service, states):
+    found = advice(service, upload(service, states, (GAIN, {})))
+    assert (found["recommended"], "state_mismatch" in codes(found["answer"])) == (None, True)
+
+
+def test_a_gain_that_no_mitigation_explains_is_not_advised(service):
+    states = {"default": DEFAULT, "tuned": replace(DEFAULT, cmdline=f"{DEFAULT.cmdline} idle=poll")}
+    assert advice(service, upload(service, states, ({"default": 100, "tuned": 120}, {})))["recommended"] == "default"
+
+
+def test_a_capacity_link_tells_nothing_of_what_the_machine_runs_now(service):
+    agent = ScriptedAgent(service)
+    agent.state = OFF
+    agent.poll()
+    run_id = upload(service, BOTH, (GAIN, {}), machine=agent.name)
+    assert "runs now" in advice(service, run_id, "users")["headline"]
+    assert "runs now" not in json.dumps(view(service, "capacity", run=run_id, use="users"))

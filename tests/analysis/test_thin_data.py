@@ -110,7 +110,9 @@ def test_a_duration_of_zero_is_set_aside_as_too_short_to_measure(zero):
 def test_a_spoilt_trial_takes_its_partner_with_it():
     comparison = only(rounds("off", [100, -1, 102, 99]) + rounds("on", [90, 50, 93, 88]))
     assert comparison.ratio == only(rounds("off", [100, 102, 99]) + rounds("on", [90, 93, 88])).ratio
-    assert codes(comparison) == ["invalid_samples", "unpaired_trials"]
+    assert codes(comparison) == ["invalid_samples", "unlike_trials"]
+    alike = only(rounds("off", [100, -1, 102, 99]) + rounds("on", [90, 91, 93, 88]))
+    assert codes(alike) == ["invalid_samples", "unpaired_trials"]
 
 
 def test_ministat_refuses_a_margin():

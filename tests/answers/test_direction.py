@@ -5,6 +5,7 @@ import json
 import pytest
 
 from mitigauge.answers.findings import findings_of
+from mitigauge.answers.limit import judge
 from tests.analysis.synthetic import rounds
 from tests.support.ticking import unique
 from tests.support.uploads import codes, comparisons, measured, shared, store, write_csv
@@ -59,6 +60,16 @@ def test_names_that_plainly_say_it(protected, exposed):
         ("nopti", "no-mds"),
         ("run-0", "run-1"),
         ("stock", "meltdown"),
+        *(("pti", name) for name in ("all", "full", "default")),
+        ("retpoline", "eibrs"),
+        ("on", "paranoid"),
+        ("patched", "hardened"),
+        ("mitigations-on", "after"),
+        ("nosmt", "paranoid"),
+        ("retpoline-pti-nopcid", "vanilla"),
+        ("pti-nopcid", "baseline"),
+        ("disable_pti=on", "default"),
+        ("off,nosmt", "default"),
     ],
 )
 def test_other_names_leave_it_unknown_and_the_result_visible(names):
@@ -195,3 +206,38 @@ def test_a_comparison_of_kernels_is_no_cost_anywhere(service):
     assert machine not in view(service, "overview")["machines"]
     assert view(service, "oltp", machine=machine)["answer"] == answer
     assert [service.cli("show", run_id, "--max-cost", limit).returncode for limit in ("5%", "20%")] == [3, 0]
+
+
+@pytest.mark.parametrize("names", [("default", "no-pcid"), ("pti-nopcid", "pti-pcid"), ("web-pcid-off", "web")])
+def test_names_that_differ_only_in_pcid_are_alike(names):
+    assert [each.comparisons[0].relation for each in both_ways(*names)] == ["alike", "alike"]
+
+
+def test_with_no_direction_the_largest_difference_leads_whichever_way_it_points():
+    small = rounds("before", FAST, workload="a") + rounds("after", [each * 0.98 for each in FAST], workload="a")
+    large = rounds("before", SLOW, workload="b") + rounds("after", FAST, workload="b")
+    assert findings_of(small + large, "before").answer.headline.startswith("For b, after is 25% faster")
+
+
+@pytest.mark.parametrize(
+    ("of_off", "of_default"),
+    [(OPEN, OPEN), (MITIGATED, MITIGATED), (MITIGATED, OPEN), (OPEN | {"said_protected": True}, MITIGATED)],
+)
+def test_states_that_do_not_bear_out_the_claim_never_pass_a_limit(of_off, of_default):
+    found = findings_of(rounds("off", FAST, **of_off) + rounds("default", FAST[::-1], **of_default), "off")
+    assert found.answer.headline.endswith("But an observed state contradicts its setting.")
+    assert judge(found.answer, found.comparisons, 0.05).status == 4
+
+
+@pytest.mark.parametrize(
+    ("protected", "exposed", "differ"),
+    [
+        ("default+kernel=6.12", "off+kernel=5.4", True),
+        ("linux-6.12", "linux-5.4-nopti", True),
+        ("linux-5.4", "linux-5.4-nopti", False),
+    ],
+)
+def test_kernels_that_only_the_names_show_are_a_caveat(protected, exposed, differ):
+    for found in both_ways(protected, exposed):
+        assert found.comparisons[0].relation == "cost"
+        assert ("different_kernels" in found.comparisons[0].caveats) == differ

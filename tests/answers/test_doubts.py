@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from mitigauge.analysis.model import MAX_ROUNDS, Options
+from mitigauge.analysis.occasions import with_occasions
 from mitigauge.answers.findings import findings_of
 from mitigauge.answers.limit import judge
 from mitigauge.answers.marks import ratio_mark
@@ -148,3 +149,65 @@ def test_the_exit_status_of_a_limit(observations, usual, strict):
 @pytest.mark.parametrize("factor", [0.8, 1, 1.25])
 def test_a_limit_cannot_be_judged_while_the_direction_is_unknown(factor):
     assert status(rounds("a", CLOSE) + rounds("b", [factor * each for each in CLOSE[::-1]]), baseline="a") == 4
+
+
+def timed(setting, values, times, **fields):
+    own = rounds(setting, values, **fields)
+    return [replace(each, measured_at=DAY + time) for each, time in zip(own, times, strict=False)]
+
+
+def test_sides_that_overlap_by_the_clock_but_did_not_take_turns_are_in_doubt():
+    early, late = ([timedelta(hours=hour) for hour in range(first, first + 5)] for first in (1, 4))
+    found = findings_of(timed("off", CLOSE, early) + timed("default", CLOSE[::-1], late), "off")
+    assert found.answer.headline == "No cost beyond 1% was found. But the sides were measured at different times."
+
+
+@pytest.mark.parametrize("count", [2, 3, 5])
+def test_sides_that_took_turns_in_the_same_order_are_not(count):
+    first, second = ([timedelta(minutes=60 * each + offset) for each in range(count)] for offset in (0, 55))
+    assert "different_times" not in caveats(timed("off", CLOSE, first) + timed("default", CLOSE[::-1], second))
+
+
+def test_trials_that_are_left_out_and_unlike_the_rest_never_pass_a_limit():
+    observations = rounds("off", CLOSE[:3]) + rounds("default", [*CLOSE[2::-1], 500, 501, 499])
+    assert (caveats(observations), status(observations)) == (["unlike_trials"], 4)
+
+
+def on_dates(setting, values, days):
+    return timed(setting, values, [timedelta(days=day) for day in days])
+
+
+def test_a_study_of_a_few_days_is_one_study_and_one_of_months_is_not():
+    for days, expected in ((range(5), ([], 0)), (range(0, 150, 30), (["several_dates"], 4))):
+        observations = with_occasions(on_dates("off", CLOSE, days) + on_dates("default", CLOSE[::-1], days))
+        assert (caveats(observations), status(observations)) == expected
+
+
+@pytest.mark.parametrize("last", [[], [0], [float("nan")]], ids=["absent", "stalled", "empty"])
+def test_older_dates_do_not_speak_for_a_newest_one_with_one_side(last):
+    observations = with_occasions(on_dates("off", CLOSE, range(5)) + on_dates("default", CLOSE[:4] + last, range(5)))
+    headline = findings_of(observations, "off").answer.headline
+    assert headline.startswith("Incomplete: w has no usable result under default on 2026-01-05, the newest date.")
+
+
+def test_the_control_is_noisy_only_against_as_is():
+    slower = [0.9 * each for each in CLOSE]
+    assert "noisy_control" not in caveats(
+        rounds("off", CLOSE) + rounds("as-is", slower) + rounds("as-is-again", slower)
+    )
+
+
+def test_a_secondary_throughput_that_only_one_side_lacks_is_missing():
+    primary = rounds("off", CLOSE) + rounds("default", CLOSE[::-1])
+    for values, expected in ((CLOSE, 4), ([0] * 5, 0)):
+        writes = {"metric": "writes", "primary": False}
+        assert status(primary + rounds("off", values, **writes) + rounds("default", [0] * 5, **writes)) == expected
+
+
+def test_a_machine_with_only_some_of_anothers_settings_lacks_the_rest():
+    def on(machine, *settings):
+        return [each for name in settings for each in rounds(name, CLOSE, machine=machine)]
+
+    found = findings_of(on("a", "off", "default", "nopti") + on("b", "off", "nopti"), "off")
+    assert found.answer.headline == "Incomplete: w has no result under default (on b)."
+    assert findings_of(on("intel", "off", "pti") + on("amd", "off", "srso"), "off").answer.complete

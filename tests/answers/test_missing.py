@@ -55,9 +55,10 @@ def test_a_setting_that_does_not_boot_fails_the_gate_and_is_no_success(service, 
     assert (advice["recommended"], advice["answer"]["complete"], "Keep" in advice["headline"]) == (None, False, False)
     settled(service)
     assert service.api.get("/runs", params={"id_prefix": run_id}).json()[0]["complete"] is False
-    # An agent's words are raw output, which a link shows only on request.
+    # A reason may quote an agent, a file's path or a person, which a link shows only on request.
     assert NO_BOOT not in json.dumps(shared(service, run_id))
-    assert shared(service, run_id, raw_output=True)["answer"] == answer
+    assert NO_BOOT not in json.dumps(shared(service, run_id, raw_output=True)["answer"])
+    assert shared(service, run_id, raw_output=True, states=True)["answer"] == answer
 
 
 def test_a_complete_run_is_a_success(service, agent, hook):
@@ -231,3 +232,28 @@ def test_trials_say_how_they_differed_from_the_baseline(service, agent):
     }
     turned = service.api.get(f"/runs/{run_id}/trials", params={"baseline": "no-pti"}).json()
     assert ["PTI on", "meltdown mitigated"] in [each["differences"] for each in turned]
+
+
+def test_a_run_that_fails_after_its_last_trial_is_incomplete(service, agent):
+    run_id, job = agent.start_run(), agent.poll()
+    for trial in job["trials"]:
+        agent.report(job, trial, timing(10 + trial["round"] / 100)).raise_for_status()
+    agent.end(job, "failed").raise_for_status()
+    assert comparisons(service, run_id)["answer"]["headline"] == "Incomplete: The run failed after its last trial."
+
+
+@pytest.mark.parametrize("layout", [(), ("--layout", "{setting}.*")])
+def test_a_log_that_holds_only_a_crash_is_a_missing_setting(service, tmp_path, layout):
+    machine = unique("m")
+    for name, level in (("off", 1000 + len(layout)), ("nopti", 1005 + len(layout))):
+        rows = (f"{number},tps,{level + number}\n" for number in range(1, 6))
+        (tmp_path / f"{name}.csv").write_text("round,unit,value\n" + "".join(rows))
+    (tmp_path / "off.txt").write_text("Some notes.\n")
+    options = (tmp_path, "--baseline", "off", "--machine", machine, "--json", *layout)
+    assert service.cli("compare", *options, "--max-cost", "5%").returncode == 0
+
+    (tmp_path / "default.log").write_text("Segmentation fault\n")
+    compared = service.cli("compare", *options, "--max-cost", "5%")
+    answer = json.loads(compared.stdout)["answer"]
+    assert (compared.returncode, "default.log" in message(answer, "lost_files")) == (4, True)
+    assert codes(json.loads(service.cli("import", *options).stdout)["answer"]) == codes(answer)

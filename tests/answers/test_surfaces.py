@@ -113,6 +113,14 @@ def test_an_upload(service, tmp_path, seed):
     assert {re.search(r'code="(\w+)"', each)[1] for each in gauges if "cost_caveat" in each} <= set(codes(answer))
     assert service.api.get("/runs", params={"id_prefix": run_id}).json()[0]["complete"] == answer["complete"]
 
+    # A view of one workload is incomplete where that workload is.
+    gaps = [each for each in comparisons(service, run_id)["run_caveats"] if each["code"] == "missing_cases"]
+    for workload in {each["workload"] for each in gaps}:
+        case = {"machine": results[0]["machine"], "workload": workload}
+        others = [view(service, "workloads", **case, run=run)["answer"] for run in (run_id, "all")]
+        others += [view(service, "history", **case)["answer"], view(service, "overview")["answer"]]
+        assert not REASSURING.search(json.dumps(others))
+
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_measured_run(service, agent, seed):

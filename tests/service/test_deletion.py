@@ -27,7 +27,7 @@ def test_a_deleted_run_is_nowhere_and_comes_back_whole(bare_service, api, agent)
 
     def everywhere():
         settled(bare_service)
-        lists = [api.get(route).text for route in ("/runs", "/run-facets")]
+        lists = [api.get(route).text for route in (f"/runs?machine={agent.name}", "/run-facets")]
         views = [view(bare_service, each, machine=agent.name) for each in ("history", "workloads")]
         return [*lists, *map(json.dumps, [*views, view(bare_service, "compare", a=kept)])]
 

@@ -36,6 +36,10 @@ class Candidate:
         return self.performance.ratio if self.performance else 1.0
 
     @property
+    def recipe(self) -> tuple[object, ...]:
+        return self.arguments, self.other_switches, self.exposures
+
+    @property
     def openings(self) -> int:
         return sum(len(each.vectors) for each in self.exposures)
 
@@ -92,6 +96,9 @@ def _is_worth_it(candidate: Candidate, safe: Candidate) -> bool:
     found = candidate.performance
     if found is None or found.least is None or found.single_trial or found.outcome == "changed nothing":
         return False
+    # Its gain would come from something that the advice cannot name.
+    if candidate.recipe == safe.recipe:
+        return False
     to_beat = safe.performance.most if safe.performance else 1.0
     return to_beat is not None and found.least > to_beat and found.ratio >= safe.ratio * (1 + LEAST_GAIN)
 
@@ -101,7 +108,7 @@ def _why_keep(reference: Candidate, covering: Sequence[Candidate]) -> str:
     found = [(each.setting, each.performance) for each in weaker if each.performance]
     found = [(name, each) for name, each in found if each.outcome != "changed nothing"]
     if not found:
-        return "It covers this use, and no other setting that does is shown to make an application faster."
+        return "It covers this use, and no weaker setting that does is shown to make an application faster."
     if all(each.most and each.most <= 1 + LEAST_GAIN and not each.single_trial for _, each in found):
         return f"No setting that covers this use gains over {LEAST_GAIN:.0%}: too little to be worth any risk."
     name, best = max(found, key=lambda each: each[1].ratio)

@@ -11,6 +11,7 @@ from mitigauge.advice.performance import Measurements, Performance, Publish, mea
 from mitigauge.advice.present import changes_from, present_state
 from mitigauge.advice.schemas import Advice
 from mitigauge.advice.vectors import IN_ORDER, NEEDS, Use
+from mitigauge.advice.worse import Worse, worse_metrics
 from mitigauge.analysis.setting_names import kernel_in_name
 from mitigauge.answers import phrases
 from mitigauge.answers.answer import answer_with
@@ -65,7 +66,7 @@ def advise(
     chosen = next((each for each in (reference, *others) if each.setting == choice.recommended), None)
     taken = next((each.states[-1] for each in settings if each.name == choice.recommended), None)
     changes = changes_from(present, taken) if present and taken else []
-    worse = _worse(found.marks, choice.recommended)
+    worse = worse_metrics(found.marks, choice.recommended)
 
     gain = [_of_applications(means[chosen.setting])] if chosen and chosen.setting in means else []
     reasons = [*choice.reasons, *gain, *_of_microbenchmarks(found, choice), *changes]
@@ -75,7 +76,7 @@ def advise(
         publish(found.run_caveats),
         findings=[_headline(choice, reference, bool(changes), worse)],
         details=[*reasons, *steps],
-        also=[*([worse[1]] if worse else []), *_about_the_present(present, taken)],
+        also=[*worse.caveats, *_about_the_present(present, taken)],
     )
     return Advice(
         run_id=run.id,
@@ -142,22 +143,10 @@ def _obstacle(
     return None
 
 
-def _headline(choice: Choice, reference: Candidate, is_change: bool, worse: tuple[str, Caveat] | None) -> str:
+def _headline(choice: Choice, reference: Candidate, is_change: bool, worse: Worse) -> str:
     if is_change and choice.recommended == reference.setting:
         return f"Change to {reference.setting}, which is not what this machine runs now."
-    return choice.headline + (f" But {worse[0]} would get worse." if worse else "")
-
-
-def _worse(marks: Sequence[Mark], setting: str | None) -> tuple[str, Caveat] | None:
-    """Names the metrics that the setting is shown to make worse, secondary ones too, and says by how much."""
-    name = namer(marks)
-    slower = sorted(
-        (each for each in marks if each.setting == setting and each.outcome == "slower"), key=lambda each: each.value
-    )
-    if not slower:
-        return None
-    amounts = list_briefly((f"{name(each)} {phrases.change(each, with_verb=True)}" for each in slower), most=5)
-    return list_briefly(map(name, slower), most=2), Caveat("gets_worse", f"Under {setting}, {amounts}.")
+    return choice.headline + worse.objection
 
 
 def _of_applications(mean: Mark) -> str:

@@ -9,8 +9,9 @@ from mitigauge.advice.capacity import ASSUMPTIONS, WITH_SMT, Need, Range, need_a
 from mitigauge.advice.measured import machine_of, measured_settings, usual_setting
 from mitigauge.advice.performance import Measurements, Performance, Publish, measurements_of
 from mitigauge.advice.schemas import Capacity, WorkloadShare
+from mitigauge.advice.worse import worse_metrics
 from mitigauge.answers.answer import answer_with
-from mitigauge.answers.caveats import concerning
+from mitigauge.answers.caveats import GAPS, concerning
 from mitigauge.answers.marks import Mark, leading
 from mitigauge.answers.means import mean_mark
 from mitigauge.answers.model import Caveat
@@ -69,6 +70,8 @@ def capacity_of(
         if name not in measured:
             raise UserError(unknown_name("setting", name, measured, f" measured on {machine}"))
     baseline = baseline or usual_setting(run, list(measured.values())).name
+    if setting == baseline:
+        raise UserError(f"Capacity starts from {baseline}. Name another setting, or another baseline to start from.")
     found = measurements_of(db, run, machine, baseline)
     means = mean_by_workload(found, setting)
     if not means:
@@ -88,12 +91,16 @@ def capacity_of(
     ]
     smt = {state.smt for name in (baseline, setting) for state in measured[name].states if state} - {None}
     needed = f"takes {spell_range(need.machines, _whole)} in place of {count(machines, 'machine')}"
+    counted = [each.workload for each in shares]
+    is_whole = not any(each.code in GAPS for each in run_caveats)
+    partial = f"For {list_briefly(counted)} alone, the same headroom {needed}."
+    worse = worse_metrics([each for each in found.marks if each.workload in counted and not each.primary], setting)
     answer = answer_with(
-        [means[each.workload] for each in shares],
+        [means[name] for name in counted],
         publish(run_caveats),
-        doubts=[f"From {baseline} to {setting}, the same headroom {needed}."],
-        details=list(_details(need, utilisation)),
-        also=list(_of_microbenchmarks([each.workload for each in shares if each.workload in found.microbenchmarks])),
+        reassurances=[f"From {baseline} to {setting}, the same headroom {needed}."],
+        details=[*[partial] * (not is_whole), *_details(need, utilisation)],
+        also=[*worse.caveats, *_of_microbenchmarks([name for name in counted if name in found.microbenchmarks])],
     )
     return Capacity(
         run_id=run.id,

@@ -12,7 +12,7 @@ from mitigauge.analysis.attribution.explanation import explain
 from mitigauge.analysis.batch import Batch
 from mitigauge.analysis.doubts import facts_about
 from mitigauge.analysis.estimate import Estimates, alpha_of, estimate
-from mitigauge.analysis.facts import ChangedNothing, Fact
+from mitigauge.analysis.facts import Fact
 from mitigauge.analysis.ministat import run_ministat
 from mitigauge.analysis.model import (
     MAX_ROUNDS,
@@ -22,7 +22,6 @@ from mitigauge.analysis.model import (
     Noise,
     Observation,
     Options,
-    Relation,
     Side,
     Stopping,
     Verdict,
@@ -31,7 +30,7 @@ from mitigauge.analysis.model import (
 from mitigauge.analysis.moments import Floats
 from mitigauge.analysis.pairing import Pair, find_pairs, group_by_metric
 from mitigauge.analysis.power import rounds_to_settle
-from mitigauge.analysis.protection import changed_nothing, relations_of
+from mitigauge.analysis.protection import Standing, standings_of
 from mitigauge.analysis.verdict import Significance, correct, judge, uncorrected
 
 _DEFAULT_OPTIONS = Options()
@@ -45,8 +44,7 @@ class _Outcomes:
     sides: list[Side]
     verdicts: list[Verdict]
     significance: Significance
-    # What its sides differ in, whether its baseline is the protected one, and whether it changed nothing.
-    relations: list[tuple[Relation, bool, bool]]
+    standings: list[Standing]
     rounds_needed: Floats
     ministat: Sequence[Ministat | None]
     anomalies: list[list[Fact]]
@@ -78,11 +76,8 @@ def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation
 
 
 def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
-    relations = [
-        (relation, is_protected, relation != "control" and changed_nothing(pair))
-        for pair, (relation, is_protected) in zip(batch.pairs, relations_of(batch.pairs), strict=True)
-    ]
-    is_noise = [relation == "control" or unchanged for relation, _, unchanged in relations]
+    standings = list(standings_of(batch.pairs))
+    is_noise = [each.relation == "control" or each.changed_nothing for each in standings]
     ministat: Sequence[Ministat | None]
     if options.method == "ministat":
         tests = run_ministat(batch)
@@ -107,7 +102,7 @@ def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
         sides=[Side(value, trials, int(samples)) for value, trials, samples in counts],
         verdicts=judge(estimates, significance.significant, margin),
         significance=significance,
-        relations=relations,
+        standings=standings,
         rounds_needed=rounds_to_settle(
             estimates.effect, estimates.round_deviation, significance.family_size, margin or 0.0
         ),
@@ -125,14 +120,13 @@ def _assemble(batch: Batch, outcomes: _Outcomes, index: int, options: Options) -
 
     ratio = setting.value / baseline.value if reference.better == "higher" else baseline.value / setting.value
     interval = _interval(estimates, index)
-    relation, baseline_is_protected, unchanged = outcomes.relations[index]
+    relation, baseline_is_protected, unchanged, facts = outcomes.standings[index]
     rounds = None
     if unchanged or (pair.stalled and verdict == "equivalent"):
         verdict = "inconclusive"
     elif verdict == "inconclusive" and testable and not limiting_step:
         needed = max(outcomes.rounds_needed[index], min(baseline.trials, setting.trials) + 1)
         rounds = _roughly(int(needed)) if needed <= MAX_ROUNDS else None
-    facts: list[Fact] = [ChangedNothing(pair.setting.setting, pair.baseline.setting)] if unchanged else []
 
     return Comparison(
         machine=reference.machine,

@@ -1,13 +1,15 @@
 """Finds the facts about how a comparison's data was gathered and used."""
 
-from collections.abc import Iterator, Sequence
-from statistics import fmean
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from statistics import fmean, stdev
 
 from mitigauge.analysis import facts
 from mitigauge.analysis.ministat import FEWEST_SAMPLES
 from mitigauge.analysis.model import Options
 from mitigauge.analysis.occasions import PAUSE
-from mitigauge.analysis.pairing import Pair
+from mitigauge.analysis.pairing import Pair, days_of
 from mitigauge.analysis.series import Result, trials_of
 from mitigauge_agent.formats.units import direction_of
 from mitigauge_agent.protocol import Caution
@@ -15,6 +17,10 @@ from mitigauge_agent.protocol import Caution
 # Sides that take turns have about the same mean round. These lie further apart than this share of all rounds.
 _APART = 0.25
 _FEWEST_IN_A_BLOCK = 3
+# Dates that span more than this are a history, and not one study.
+_LONGEST_STUDY = timedelta(days=7)
+# Trials that were left out are unlike the others if they lie beyond them by this share, and by so many deviations.
+_UNLIKE, _UNLIKE_DEVIATIONS = 0.05, 4
 
 
 def facts_about(pair: Pair, options: Options, testable: bool, limiting_step: float) -> Iterator[facts.Fact]:
@@ -51,13 +57,24 @@ def _not_counted_as_given(pair: Pair, options: Options) -> Iterator[facts.Fact]:
         yield facts.SkippedSamples(options.skip_first, some_kept)
     used = set(pair.results)
     if unpaired := [result for result in pair.baseline.usable + pair.setting.usable if result not in used]:
-        yield facts.UnpairedTrials(trials_of(unpaired))
+        yield facts.UnpairedTrials(trials_of(unpaired), _are_unlike(unpaired, pair))
+
+
+def _are_unlike(left_out: Sequence[Result], pair: Pair) -> bool:
+    def logs(results: Iterable[Result]) -> list[float]:
+        return [math.log(fmean([*each.samples, *(own.mean for own in each.summaries)])) for each in results]
+
+    for side in (pair.baseline_results, pair.setting_results):
+        kept, others = logs(side), logs(each for each in left_out if each.setting == side[0].setting)
+        if others and abs(fmean(others) - fmean(kept)) > _UNLIKE + _UNLIKE_DEVIATIONS * stdev(kept):
+            return True
+    return False
 
 
 def _times(pair: Pair) -> Iterator[facts.Fact]:
     sides = (pair.baseline_results, pair.setting_results)
-    first, second = ({each.occasion for result in side for each in result.observations} for side in sides)
-    if len(days := sorted(filter(None, first & second))) > 1:
+    days = sorted(days_of(sides[0]) & days_of(sides[1]))
+    if days and days[-1] - days[0] > _LONGEST_STUDY:
         yield facts.SeveralDates(tuple(days))
     # A screening visits most settings once, in stages, and takes its noise from all of them.
     if pair.pooled_noise is None and (lag := _lag_by_clock(*sides) or (not pair.paired and _lag_by_round(*sides))):
@@ -75,16 +92,19 @@ def _lag_by_round(baseline: Sequence[Result], setting: Sequence[Result]) -> floa
 
 
 def _lag_by_clock(baseline: Sequence[Result], setting: Sequence[Result]) -> float:
-    """How many seconds later the setting was measured, or 0 unless one side had ended before the other began."""
+    """How many seconds later the setting was measured, or 0 if the two sides took turns."""
     first, second = (
         {each.measured_at for result in side for each in result.observations if each.measured_at}
         for side in (baseline, setting)
     )
-    if not first or not second:
+    if not first or not second or first == second:
         return 0
-    pause = max(min(second) - max(first), min(first) - max(second))
-    in_blocks = pause.total_seconds() > 0 and min(len(first), len(second)) >= _FEWEST_IN_A_BLOCK
-    return (min(second) - min(first)).total_seconds() if in_blocks or pause >= PAUSE else 0
+    lag = fmean(each.timestamp() for each in second) - fmean(each.timestamp() for each in first)
+    if max(min(second) - max(first), min(first) - max(second)) >= PAUSE:
+        return lag
+    # Sides that take turns lie less than a round apart.
+    rounds, span = min(len(first), len(second)), (max(first | second) - min(first | second)).total_seconds()
+    return lag if rounds >= _FEWEST_IN_A_BLOCK and abs(lag) > span * max(_APART, 1 / (rounds - 1)) else 0
 
 
 def _circumstances(pair: Pair) -> Iterator[facts.Fact]:

@@ -56,6 +56,16 @@ class SkippedSamples:
 @dataclass(frozen=True)
 class UnpairedTrials:
     trials: Trials
+    # Whether they lie far from the trials of their setting that count.
+    are_unlike: bool
+
+
+@dataclass(frozen=True)
+class NotAsClaimed:
+    """One setting is said to be the more protected, and the observed states do not bear that out."""
+
+    protected: str
+    exposed: str
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,7 @@ class DifferentTimes:
 
 @dataclass(frozen=True)
 class SeveralDates:
-    """The sides were compared on each of these days, and the comparison pools them."""
+    """The sides were compared on each of these days, which span over a week, and the comparison pools them."""
 
     days: tuple[date, ...]
 
@@ -158,6 +168,7 @@ Fact = (
     | Stalls
     | SkippedSamples
     | UnpairedTrials
+    | NotAsClaimed
     | CoarseTimer
     | Differing
     | DifferentTimes
@@ -174,7 +185,7 @@ Fact = (
     | NoLevels
 )
 
-LeftoverCause = Literal["no_result", "no_usable_sample", "only_zeros", "differing_unit"]
+LeftoverCause = Literal["no_result", "no_newest_result", "no_usable_sample", "only_zeros", "differing_unit"]
 
 
 @dataclass(frozen=True)
@@ -190,5 +201,7 @@ class Leftover:
     primary: bool
     # For a differing unit: its own unit and direction, and then those of the baseline.
     scales: tuple[tuple[str, Better], ...] = ()
+    # The newest date of an import, where that is what it lacks.
+    day: date | None = None
     # Whether other results of the setting still gave a comparison.
     is_compared: bool = False

@@ -1,7 +1,8 @@
 """Decides what is compared with what, and which trials take part."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 
 from mitigauge.analysis.facts import Leftover, LeftoverCause
 from mitigauge.analysis.model import Noise, Observation, Options, params_identity
@@ -40,13 +41,16 @@ class Pair:
 def find_pairs(
     observations: Sequence[Observation], baseline: str, options: Options
 ) -> tuple[list[Pair], list[Leftover]]:
-    """Also lists what gives no comparison. Each case is expected under every setting that its machine has."""
+    """Also lists what gives no comparison. Each case is expected under every setting that its machine should have."""
     settings: dict[str, dict[str, None]] = {}
     for observation in observations:
         settings.setdefault(observation.machine, {baseline: None})[observation.setting] = None
-    # One that has only the baseline lacks all the others.
-    everywhere = dict.fromkeys(name for own in settings.values() for name in own)
-    settings = {machine: own if len(own) > 1 else everywhere for machine, own in settings.items()}
+    # A machine with only some of another's settings lacks the rest. One with settings of its own had another plan.
+    plans = {frozenset(own): own for own in settings.values()}
+    expected = {
+        plan: dict.fromkeys(name for other in plans if plan <= other for name in plans[other]) for plan in plans
+    }
+    settings = {machine: expected[frozenset(own)] for machine, own in settings.items()}
 
     pairs, leftovers = [], []
     for by_setting in group_by_metric(observations):
@@ -60,6 +64,7 @@ def find_pairs(
             leftovers += _unusable(each, reference)
             if each.setting != baseline and each.usable and series[baseline].usable:
                 pairs.append(_pair(reference, series[baseline], each, options))
+                leftovers += _without_newest_date(pairs[-1])
     return pairs, leftovers
 
 
@@ -83,7 +88,7 @@ def _leftover(
     cause: LeftoverCause, case: Observation, setting: str, *scales: tuple[str, Better], is_compared: bool = False
 ) -> Leftover:
     where = (case.machine, setting, case.workload, dict(case.params), case.metric)
-    return Leftover(cause, *where, case.primary, scales, is_compared)
+    return Leftover(cause, *where, case.primary, scales, is_compared=is_compared)
 
 
 def _unusable(series: Series, reference: Observation) -> Iterator[Leftover]:
@@ -93,6 +98,22 @@ def _unusable(series: Series, reference: Observation) -> Iterator[Leftover]:
     if series.results and not series.usable:
         stalled = all(result.stalls and not result.invalid for result in series.results)
         yield _leftover("only_zeros" if stalled else "no_usable_sample", reference, series.setting)
+
+
+def _without_newest_date(pair: Pair) -> Iterator[Leftover]:
+    """The older dates of an import must not speak for a newest one that has only one side."""
+    newest = max(days_of(pair.baseline.results + pair.setting.results), default=None)
+    if newest is None:
+        return
+    usable = {side.setting: days_of(side.usable) for side in (pair.baseline, pair.setting)}
+    # A round that ends a day later is no gap, and nor are two sides that were each measured in one go.
+    is_apart = newest not in days_of(pair.results) if pair.paired else len(set.intersection(*usable.values())) > 1
+    for setting in (name for name, days in usable.items() if is_apart and newest not in days):
+        yield replace(_leftover("no_newest_result", pair.reference, setting), day=newest)
+
+
+def days_of(results: Sequence[Result]) -> set[date]:
+    return {each.occasion for result in results for each in result.observations if each.occasion}
 
 
 def _pair(reference: Observation, baseline: Series, setting: Series, options: Options) -> Pair:

@@ -3,17 +3,29 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from mitigauge.analysis import facts
 from mitigauge.analysis.model import Observation, Relation
 from mitigauge.analysis.pairing import Pair
-from mitigauge.analysis.setting_names import ALL, kernel_in_name, levels_in_name
+from mitigauge.analysis.setting_names import ALL, differ_only_in_pcid, kernel_in_name, levels_in_names
 
 _LEVELS = {"on": 1, "off": -1}
 # Sibling threads are a way in, so smt protects when off. pcid only makes page-table isolation cheaper.
 _FACTOR_SIGNS = {"smt": -1, "pcid": 0}
 _STATUS_RANKS = {"vulnerable": 0, "partial": 1, "mitigated": 2}
 _HOST = "host."
+# Any observed state shows whether these are in force.
+_ALWAYS_OBSERVED = (ALL, "pti", "smt")
 # It is meant to change nothing, and so to show the noise.
 CONTROL = "as-is-again"
+
+
+class Standing(NamedTuple):
+    """How the two sides of a comparison stand to each other."""
+
+    relation: Relation
+    baseline_is_protected: bool
+    changed_nothing: bool
+    found: tuple[facts.Fact, ...]
 
 
 class _Evidence(NamedTuple):
@@ -28,16 +40,18 @@ class _Evidence(NamedTuple):
     kernel: str | None
 
 
-def relations_of(pairs: Iterable[Pair]) -> Iterator[tuple[Relation, bool]]:
-    """For each pair, also says whether the baseline is the more protected side."""
+def standings_of(pairs: Iterable[Pair]) -> Iterator[Standing]:
     # The cases of a workload mostly share their evidence, so it is weighed once.
-    last: dict[str, tuple[list[_Evidence], tuple[Relation, bool]]] = {}
+    last: dict[str, tuple[list[_Evidence], Standing]] = {}
     for pair in pairs:
         sides = [_evidence(side[0].observations) for side in (pair.baseline_results, pair.setting_results)]
         name = pair.setting.setting
         if name not in last or last[name][0] != sides:
-            last[name] = sides, _relation(*sides)
-        yield last[name][1]
+            last[name] = sides, Standing(*_relation(*sides), False, tuple(_contradictions(*sides)))
+        standing = last[name][1]
+        if standing.relation != "control" and _changed_nothing(pair):
+            standing = standing._replace(changed_nothing=True, found=(facts.ChangedNothing(name, sides[0].setting),))
+        yield standing
 
 
 def _relation(baseline: _Evidence, setting: _Evidence) -> tuple[Relation, bool]:
@@ -47,10 +61,7 @@ def _relation(baseline: _Evidence, setting: _Evidence) -> tuple[Relation, bool]:
     if baseline.said_protected != setting.said_protected:
         return "cost", baseline.said_protected
 
-    declared = [
-        (_levels(baseline), _levels(setting)),
-        (levels_in_name(baseline.setting, baseline.workload), levels_in_name(setting.setting, setting.workload)),
-    ]
+    declared = _declared(baseline, setting)
     leads = [_factor_leads(*levels) for levels in declared]
     # A newer kernel often mitigates more, but it differs in much else too.
     if _kernels_differ(baseline, setting) and not any(map(any, leads)):
@@ -61,8 +72,30 @@ def _relation(baseline: _Evidence, setting: _Evidence) -> tuple[Relation, bool]:
             return "cost", order > 0
         if evidence is not observed and any(evidence):
             return "unknown", False
-    differ_in_pcid = any(ours.get("pcid") != theirs.get("pcid") for ours, theirs in declared)
+    ours, theirs = declared[0]
+    differ_in_pcid = ours.get("pcid") != theirs.get("pcid") or differ_only_in_pcid(baseline.setting, setting.setting)
     return "alike" if differ_in_pcid and not any(observed) else "unknown", False
+
+
+def _contradictions(baseline: _Evidence, setting: _Evidence) -> Iterator[facts.Fact]:
+    """Finds where the settings are not what they seem: in their kernels, or in the states that were observed."""
+    first, second = (kernel_in_name(each.setting) for each in (baseline, setting))
+    if first and second and first != second and not (baseline.kernel and setting.kernel):
+        yield facts.Differing("kernel", {first: ((baseline.setting, None),), second: ((setting.setting, None),)})
+    if not baseline.vulnerabilities or not setting.vulnerabilities:
+        return
+    observed, declared = _state_leads(baseline, setting), _declared(baseline, setting)
+    said = baseline.said_protected - setting.said_protected
+    claimed = said or next(filter(None, (_agreed_sign(_factor_leads(*levels)) for levels in declared)), 0)
+    should_show = any(ours.get(name) != theirs.get(name) for ours, theirs in declared for name in _ALWAYS_OBSERVED)
+    if claimed and (_agreed_sign(observed) == -claimed or (should_show and not any(observed))):
+        names = (baseline.setting, setting.setting)
+        yield facts.NotAsClaimed(*(names if claimed > 0 else reversed(names)))
+
+
+def _declared(baseline: _Evidence, setting: _Evidence) -> list[tuple[dict[str, str], dict[str, str]]]:
+    """The two sides' levels as their factors give them, and then as their names do."""
+    return [(_levels(baseline), _levels(setting)), levels_in_names(baseline.setting, setting.setting, setting.workload)]
 
 
 def breadth(protected: Observation, exposed: Observation) -> tuple[int, int]:
@@ -73,7 +106,7 @@ def breadth(protected: Observation, exposed: Observation) -> tuple[int, int]:
     return max(factors, states), list(ours.values()).count("on")
 
 
-def changed_nothing(pair: Pair) -> bool:
+def _changed_nothing(pair: Pair) -> bool:
     """Whether both sides were observed to have all the same switches in force."""
     baseline, setting = (
         {each.in_force for result in side for each in result.observations}

@@ -24,7 +24,7 @@ _PATTERNS = {
     (factor, level): re.compile(rf"(?<![a-z])(?:(?:{before}) ?(?:{words}){_END}|(?:{words}) ?(?:{after}){_END})")
     for factor, words in _SUBJECTS.items()
     for level, before, after in (
-        ("off", "no|without|pre", rf"{_OFF}|no$"),
+        ("off", "no|without|pre|disabled?", rf"{_OFF}|no$"),
         ("on", "with|post", rf"{_ON}|yes$"),
     )
 }
@@ -38,21 +38,55 @@ _BARE = {"off": re.compile(rf"(?:all ?)?(?:{_OFF})"), "on": re.compile(rf"(?:all
 # A setting that is called after nothing but a mitigation has it on. One called after a vulnerability may have either.
 _MITIGATION = re.compile(r"k?(pti)|(ssbd|stibp|ibrs|retpoline)s?(?: always| build)?")
 _FILLERS = {"result", "results", "run", "runs", "log", "logs", "bench", "benchmark", "test", "out", "output"}
-_KERNEL = re.compile(r"kernel[-_= ]?\w|linux[-_= ]?v?[0-9]|(?:^|[-_= ])v?[2-9]\.[0-9]+\.[0-9]+", re.IGNORECASE)
+_KERNEL = re.compile(
+    r"(?:kernel[-_= ]?[a-z0-9]|linux[-_= ]?v?[0-9]|(?<![^-_=+ ])v?[2-9]\.[0-9]+\.[0-9])[a-z0-9.]*(?:-[0-9][a-z0-9.]*)*"
+)
+# These name the machine as it usually runs.
+_USUAL = {"default", "as is", "stock", "auto", "base", "baseline"}
+# A machine has none of these protections unless it is asked to.
+_EXTRAS = {("smt", "off"), *((name, "on") for name in ("ssbd", "stibp", "ibrs", "ibpb"))}
+_PCID = re.compile(rf"(?<![a-z])(?:no|with|without)? ?pcid(?: ?(?:{_OFF}|{_ON}))?{_END}")
+
+
+def levels_in_names(first: str, second: str, workload: str) -> tuple[dict[str, str], dict[str, str]]:
+    """Both are empty where one name says nothing, and the other leaves open which is the more protected.
+
+    "nopti" is weaker than "final", but "pti" may be weaker or stronger than "full".
+    """
+    ours, theirs = levels_in_name(first, workload), levels_in_name(second, workload)
+    for own, name, other, other_name in ((ours, first, theirs, second), (theirs, second, ours, first)):
+        # "web+nosmt" is "web" with something more.
+        is_addition = set(_words(other_name)) < set(_words(name))
+        if other.keys() <= {"pcid"} and not is_addition and not all(_decides(each, other_name) for each in own.items()):
+            return {}, {}
+    return ours, theirs
+
+
+def differ_only_in_pcid(first: str, second: str) -> bool:
+    spelled = [" ".join(_words(name)) for name in (first, second)]
+    rests = {" ".join(_PCID.sub("", each).split()) for each in spelled}
+    return any(map(_PCID.search, spelled)) and (len(rests) == 1 or ("" in rests and bool(rests & _USUAL)))
+
+
+def _decides(level: tuple[str, str], silent_name: str) -> bool:
+    """Whether a setting with this level can be ranked against one whose name says nothing."""
+    name = " ".join(_words(silent_name))
+    is_weakening = level[1] == "off" and level[0] != "smt"
+    return is_weakening or level[0] == "pcid" or name == "as is" or (name in _USUAL and level in _EXTRAS)
 
 
 @lru_cache(maxsize=4096)
 def levels_in_name(name: str, workload: str = "") -> dict[str, str]:
     """Empty if the name says nothing, or contradicts itself."""
-    found = {level for part in name.split("+") for level in _levels_in_part(_words(part), workload)}
+    found = {level for part in re.split("[+,]", name) for level in _levels_in_part(_words(part), workload)}
     levels = dict(found)
     return levels if len(levels) == len(found) else {}
 
 
 def kernel_in_name(name: str) -> str | None:
     """The part of it that names a kernel, such as kernel=newest, linux-6.1 or 4.9.62-21.56."""
-    found = _KERNEL.search(name)
-    return name[found.start() :].lstrip("-_= ") if found else None
+    found = _KERNEL.search(name.casefold())
+    return found[0] if found else None
 
 
 def _levels_in_part(words: list[str], workload: str) -> set[tuple[str, str]]:

@@ -1,15 +1,16 @@
 """The one place that turns figures into an answer. Every page, report, command and alert shows what it gives."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from mitigauge.analysis.model import Outcome
 from mitigauge.answers import phrases
 from mitigauge.answers.cases import namer
-from mitigauge.answers.caveats import GAPS, caveats_of
+from mitigauge.answers.caveats import GAPS, caveats_of, objection
 from mitigauge.answers.marks import Mark, costs_among, leading
 from mitigauge.answers.model import Answer, Caveat, RunCaveat
 from mitigauge.answers.text import count, list_briefly
+from mitigauge.grouping import groups_of
 
 Namer = Callable[[Mark], str]
 _NO_INTERVAL = ", but there is no interval to tell that from noise."
@@ -27,19 +28,28 @@ def answer_with(
 ) -> Answer:
     """Joins sentences with the caveats of all that they rest on. The first sentence is the headline.
 
-    If anything is missing, the headline says that first, and the reassurances are dropped.
+    If anything is missing, the headline says that first, and the reassurances are dropped. If a figure is
+    confounded, a reassurance says so at once.
     """
     caveats = [*caveats_of(marks, run_caveats), *also]
     gap = next((each for each in caveats if each.is_gap), None)
     if gap is None:
-        headline, *others = [*findings, *doubts, *reassurances]
+        hedged = [each + objection(caveats) for each in reassurances]
+        headline, *others = [*findings, *doubts, *hedged]
         return Answer(headline, True, caveats, [*others, *details])
-    texts = (each.text for code in GAPS for each in run_caveats if each.code == code)
-    gaps = list(dict.fromkeys(texts))
+    alike = groups_of((each for code in GAPS for each in run_caveats if each.code == code), lambda each: each.text)
+    machines = {each.machine for each in marks} | {each.machine for each in run_caveats}
+    gaps = [own[0].text + _on_some(own, machines - {None}) for own in alike]
     missing = f"{gaps[0]}{', and more is missing' * (len(gaps) > 1)}." if gaps else GAPS[gap.code]
     return Answer(
         " ".join([f"Incomplete: {missing}", *findings[:1]]), False, caveats, [*findings[1:], *doubts, *details]
     )
+
+
+def _on_some(alike: Sequence[RunCaveat], machines: Collection[str | None]) -> str:
+    """Names the machines that have this gap, unless all have."""
+    own = dict.fromkeys(each.machine for each in alike if each.machine)
+    return f" (on {list_briefly(own)})" if 0 < len(own) < len(machines) else ""
 
 
 def answer_for(
@@ -58,9 +68,10 @@ def answer_for(
     shown = _lowest(each for each in costs if each.outcome == "slower")
     secondary = [each for each in ratios if not each.primary] if len(marks) < len(ratios) else []
 
+    worse_case = _worse_case(cases, shown)
     findings = [
         *([_cost(shown, name)] if shown else []),
-        *_worse_case(cases, shown),
+        *([_single_case(worse_case, cases, shown)] if worse_case else []),
         *_unbounded_cost(costs, shown, name),
         *_largest_difference(neutral, name),
     ]
@@ -68,7 +79,7 @@ def answer_for(
     worse = list(_worse_secondary(secondary, ratios) if not shown else ())
     calm = [] if findings or unsettled else [_all_is_well(marks, costs, neutral, name, bool(worse))]
     return answer_with(
-        marks,
+        [*marks, *filter(None, [worse_case])],
         run_caveats,
         findings=findings,
         doubts=[sentence for sentence, _ in unsettled],
@@ -95,12 +106,14 @@ def _cost(mark: Mark, name: Namer) -> str:
     return f"For {name(mark)}, {mark.setting} costs {phrases.cost(mark)} against {mark.against}.{longer}"
 
 
-def _worse_case(cases: Sequence[Mark], shown: Mark | None) -> Iterator[str]:
-    costs = costs_among(cases)
-    worst = _lowest(each for each in costs if each.outcome == "slower")
-    if worst and (shown is None or worst.value < shown.value):
-        opening = "The costliest single case is worse." if shown else "No mean shows a cost, but a single case does."
-        yield f"{opening} {_cost(worst, namer(costs))}"
+def _worse_case(cases: Sequence[Mark], shown: Mark | None) -> Mark | None:
+    worst = _lowest(each for each in costs_among(cases) if each.outcome == "slower")
+    return worst if worst and (shown is None or worst.value < shown.value) else None
+
+
+def _single_case(worst: Mark, cases: Sequence[Mark], shown: Mark | None) -> str:
+    opening = "The costliest single case is worse." if shown else "No mean shows a cost, but a single case does."
+    return f"{opening} {_cost(worst, namer(costs_among(cases)))}"
 
 
 def _unbounded_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> Iterator[str]:
@@ -111,11 +124,18 @@ def _unbounded_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> I
 
 
 def _largest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[str]:
-    """A slowdown comes before any gain, and a difference that was shown before one with no interval."""
+    """A difference that was shown comes before one with no interval, and a slowdown before any gain.
+
+    Where the protected side is unknown, a gain may be a cost, so it ranks as a slowdown does.
+    """
+
+    def gravity(mark: Mark) -> tuple[bool, float]:
+        return mark.value < 1 or mark.relation == "unknown", max(mark.value, 1 / mark.value)
+
     settled = [each for each in marks if each.outcome in ("slower", "faster")]
     candidates = settled or [each for each in marks if each.low is None and each.value != 1]
     if candidates:
-        most = max(candidates, key=lambda each: (each.value < 1, max(each.value, 1 / each.value)))
+        most = max(candidates, key=gravity)
         yield _difference(most, name) + ("." if settled else _NO_INTERVAL)
 
 
@@ -126,7 +146,8 @@ def _difference(mark: Mark, name: Namer) -> str:
 def _loosest_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> Iterator[tuple[str, str]]:
     """Gives a sentence and a next step, if an inconclusive figure may hide a larger cost than the one shown."""
     unsettled = [each for each in costs if each.outcome == "inconclusive" and (each.low or each.value >= 1)]
-    loosest = min(unsettled, key=lambda each: each.low or 0, default=None)
+    # Beside a cost that is shown, a gain with no interval is not worth a sentence.
+    loosest = min((each for each in unsettled if each.low or not shown), key=lambda each: each.low or 0, default=None)
     if loosest is None or (shown and (loosest.low or 0) >= (shown.low or 1)):
         return
     if loosest.low is None:
@@ -178,7 +199,7 @@ def _tally(marks: Sequence[Mark], noun: str) -> Iterator[str]:
         yield f"{count(len(counted), noun)}{against}: {spell_tally(tally_of(counted))}."
     if turned := [each for each in counted if each.against_protected and not each.is_noise]:
         baseline, weaker = (list_briefly(getattr(each, side) for each in turned) for side in ("against", "setting"))
-        yield f"The baseline, {baseline}, is more protected than {weaker}, so its cost shows there as a gain."
+        yield f"The baseline, {baseline}, is more protected than {weaker}, so any cost shows there as a gain."
 
 
 def _lowest(marks: Iterable[Mark]) -> Mark | None:

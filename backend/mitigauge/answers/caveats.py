@@ -16,32 +16,30 @@ GAPS = {
     "missing_cases": "Some cases have no comparison.",
     "cut_short": "The run did not finish.",
     "failed_files": "Some files could not be read.",
+    "lost_files": "A file that is named like a setting is empty, or in no known format.",
     "nothing_compared": "Nothing could be compared.",
 }
-# With one of these, a figure may be upside down.
-DOUBTFUL_SCALE = {
-    "contrary_unit": "The results say that one way is better, and their unit says the other, so the ratio may be "
-    "upside down.",
-    "assumed_direction": "Nothing says whether higher or lower is better, so the ratio may be upside down.",
+# With one of these, a figure may be of something other than the settings. Each has a cause, and what follows from it.
+_CONFOUNDERS = {
+    "stalled": ("the workload stalled", "some samples are zero, and they count"),
+    "state_mismatch": ("an observed state contradicts its setting", "that setting may not have been in force"),
+    "several_dates": ("the figure pools dates that span over a week", "it may not hold for the newest"),
+    "unlike_trials": ("trials with no partner differ widely from those that count", "something changed on the way"),
+    "different_kernels": ("the trials ran under different kernels", "the figure includes all that those differ in"),
+    "different_times": ("the sides were measured at different times", "the figure includes whatever else changed"),
+    "different_versions": ("the microcode, the CPU or a tool's version changed", "the figure includes that change"),
+    "differing_plan": ("a query's plan was not the same throughout", "the figure includes that change"),
+    "kernel_comparison": ("this compares kernels", "it is not the cost of a mitigation"),
+    "contrary_unit": ("the results and their unit disagree on which way is better", "the ratio may be upside down"),
+    "assumed_direction": ("nothing says whether higher or lower is better", "the ratio may be upside down"),
 }
-# With one of these, a figure may be of something other than the settings.
-CONFOUNDERS = {
-    "stalled": "The workload stalled: some samples are zero, and they count.",
-    "different_kernels": "The trials ran under different kernels, so the figure includes all that those differ in.",
-    "different_times": "The sides were measured at different times, so the figure includes whatever else changed.",
-    "different_versions": "The microcode, the CPU or a tool's version was not the same throughout.",
-    "differing_plan": "A query's plan was not the same throughout.",
-    "state_mismatch": "An observed state contradicts its setting, which may not have been in force.",
-    "kernel_comparison": "This compares kernels, so it is not the cost of a mitigation.",
-    **DOUBTFUL_SCALE,
-}
+CONFOUNDERS = {code: f"{cause[0].upper()}{cause[1:]}, so {effect}." for code, (cause, effect) in _CONFOUNDERS.items()}
 _OTHERS = {
     "direction_unknown": "Which side is protected? Until that is known, the difference is not counted as a cost. "
     "Say it with --protected, or on the run's page.",
     "changed_nothing": "A setting changed nothing, so its ratio is noise and does not show a mitigation to be free.",
     "noisy_control": "One setting, measured twice, differed from itself, so other differences may be noise too.",
-    "unlike_cases": "Some machines ran other cases or settings than the rest, so they cannot be ranked.",
-    "several_dates": "The figure pools results from several dates. History shows each by itself.",
+    "unlike_cases": "Some figures are of other cases or settings than the rest, so they cannot be ranked.",
     "undated": "An import with no date may be of any age.",
     "no_replicates": "There are too few values for an interval, so noise cannot be told from effect.",
     "single_trial": "Samples of a single trial stand in for trials, so an interval may be too narrow.",
@@ -92,6 +90,12 @@ def caveats_of(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat] = ()) -> 
 def sentence_for(code: str) -> str:
     """Agents and file formats may bring codes of their own."""
     return _SENTENCES.get(code) or f"The run's warnings include “{code.replace('_', ' ')}”."
+
+
+def objection(caveats: Sequence[Caveat]) -> str:
+    """A sentence to follow a reassurance that rests on a confounded figure. Empty if there is none."""
+    codes = (each.code for each in caveats if each.code in _CONFOUNDERS and each.code != "kernel_comparison")
+    return next((f" But {_CONFOUNDERS[code][0]}." for code in codes), "")
 
 
 def is_doubtful(mark: Mark) -> bool:

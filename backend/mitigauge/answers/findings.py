@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mitigauge.analysis.compare import compare
 from mitigauge.analysis.model import Comparison, Observation, Options
+from mitigauge.analysis.protection import CONTROL
 from mitigauge.answers.answer import answer_for, tally_of
 from mitigauge.answers.attribution import attribution_findings
 from mitigauge.answers.caveats import CONFOUNDERS, GAPS, concerning
@@ -37,8 +38,8 @@ def findings_of(
     if not comparisons and not any(each.code in GAPS for each in run_caveats):
         run_caveats.append(RunCaveat("nothing_compared", _why_nothing(baseline, settings)))
 
-    on_machine = _ByMachine(run_caveats)
-    worded = [_worded(each, on_machine.of(each.machine)) for each in comparisons]
+    index = _CaveatIndex(run_caveats)
+    worded = [_worded(each, index.of(each.machine, each.workload)) for each in comparisons]
     marks = [mark for mark, _ in worded]
     answer = answer_for(marks, run_caveats)
     if asked.stopping == "screening":  # it is about its factors, and its settings are only a means to that
@@ -56,21 +57,26 @@ def findings_of(
 
 
 def by_setting(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> Iterator[SettingFinding]:
-    on_machine = _ByMachine(run_caveats)
+    index = _CaveatIndex(run_caveats)
     for own in groups_of(marks, lambda each: (each.machine, each.setting)):
         first = own[0]
-        answer = answer_for(own, concerning(on_machine.of(first.machine), settings=(first.setting, first.against)))
+        answer = answer_for(own, concerning(index.of(first.machine), settings=(first.setting, first.against)))
         yield SettingFinding(first.machine, first.setting, tally_of(leading(own)), answer.headline)
 
 
-class _ByMachine:
-    """Spares a fleet's run from looking through every machine's caveats for each figure."""
+class _CaveatIndex:
+    """Spares a large run from looking through all of its caveats for each figure."""
 
     def __init__(self, run_caveats: Sequence[RunCaveat]) -> None:
-        self._own = {own[0].machine: own for own in groups_of(run_caveats, lambda each: each.machine)}
+        self._own: dict[str | None, dict[str | None, list[RunCaveat]]] = {}
+        for each in run_caveats:
+            self._own.setdefault(each.machine, {}).setdefault(each.workload, []).append(each)
 
-    def of(self, machine: str) -> list[RunCaveat]:
-        return [*self._own.get(None, ()), *self._own.get(machine, ())]
+    def of(self, machine: str, workload: str | None = None) -> list[RunCaveat]:
+        found = []
+        for own in filter(None, map(self._own.get, (None, machine))):
+            found += [each for name in ((None, workload) if workload else own) for each in own.get(name, ())]
+        return found
 
 
 def _why_nothing(baseline: str | None, settings: Sequence[str]) -> str:
@@ -92,7 +98,7 @@ def _worded(comparison: Comparison, run_caveats: Sequence[RunCaveat]) -> tuple[M
         codes = [code for code in codes if code != "different_kernels"]
     if each.relation in _OF_RELATION and not each.changed_nothing:
         codes.append(_OF_RELATION[each.relation])
-    if each.relation == "control" and each.verdict in ("slower", "faster"):
+    if {each.setting, each.baseline} == {"as-is", CONTROL} and each.verdict in ("slower", "faster"):
         codes.append("noisy_control")
     inherited = concerning(run_caveats, settings=(each.setting, each.baseline), workloads=[each.workload])
     codes += (caveat.code for caveat in inherited if caveat.code in GAPS or caveat.code in CONFOUNDERS)

@@ -24,6 +24,11 @@ _LEFTOVERS = {
         "no_counterpart",
         "Measure both settings with the same workload and parameters, or choose another baseline.",
     ),
+    "no_newest_result": (
+        "has no usable result under {setting} on {day}, the newest date",
+        "no_counterpart",
+        "Measure both settings on that date, or leave its rows out.",
+    ),
     "only_zeros": (
         "stalled under {setting}, where every sample is zero",
         "stalled",
@@ -75,10 +80,13 @@ class Gaps:
         self._asked = asked
         self._measured = {(each.machine, each.setting) for each in observations}
         self._has_primary = {each.machine for each in observations if each.primary}
-        self._leftovers = [each for each in leftovers if self._was_asked_for(each)]
+        # A baseline's leftover may come once for each setting that it is compared with.
+        distinct_leftovers = {(metric_of(each), each.setting, each.cause, each.scales): each for each in leftovers}
+        self._leftovers = [each for each in distinct_leftovers.values() if self._was_asked_for(each)]
         needed = observations if self._leftovers or asked.failures else ()
         distinct = {metric_of(each): each for each in needed}
         self._metrics = distinct.keys()
+        self._working = {metric_of(each) for each in needed if any(each.samples) or each.summary}
         by_workload = groups_of(distinct.values(), lambda each: (each.machine, each.workload))
         self._cases = {(own[0].machine, own[0].workload): own for own in by_workload}
         self._workloads = {own[0][0]: [name for _, name in own] for own in groups_of(self._cases, lambda key: key[0])}
@@ -119,9 +127,9 @@ class Gaps:
                 )
 
     def _was_asked_for(self, leftover: Leftover) -> bool:
-        """A setting with no result at all is named once, and not for each case."""
+        """A setting with no result at all is named once, not for each case. Agents may each have their own plan."""
         place = (leftover.machine, leftover.setting)
-        if place in self._asked.settings and place not in self._measured:
+        if place not in self._measured and (place in self._asked.settings or self._asked.workloads):
             return False
         return leftover.workload in self._asked.workloads.get(place, [leftover.workload])
 
@@ -134,9 +142,9 @@ class Gaps:
     def _missing_cases(self) -> Iterator[RunCaveat]:
         def leaves_a_gap(each: Leftover) -> bool:
             """A secondary metric is often too small to measure, as a short command's system time is."""
-            return (
-                each.primary or each.cause in ("no_result", "differing_unit") or each.machine not in self._has_primary
-            )
+            if each.primary or each.machine not in self._has_primary:
+                return True
+            return metric_of(each) in self._working if each.cause == "only_zeros" else each.cause != "no_usable_sample"
 
         for own in self._alike(filter(leaves_a_gap, self._leftovers)):
             where = (own[0].machine, own[0].setting, own[0].workload)
@@ -168,13 +176,21 @@ class Gaps:
     def _alike(self, leftovers: Iterable[Leftover]) -> list[list[Leftover]]:
         return groups_of(
             leftovers,
-            lambda each: (each.machine, each.workload, each.setting, each.cause, each.scales, each.is_compared),
+            lambda each: (
+                each.machine,
+                each.workload,
+                each.setting,
+                each.cause,
+                each.scales,
+                each.day,
+                each.is_compared,
+            ),
         )
 
     def _clause(self, alike: Sequence[Leftover]) -> str:
         first = alike[0]
         scales = (f"{unit or 'no unit'} ({better} is better)" for unit, better in first.scales)
-        return f"{self._name(alike)} {_LEFTOVERS[first.cause][0].format(*scales, setting=first.setting)}"
+        return f"{self._name(alike)} {_LEFTOVERS[first.cause][0].format(*scales, setting=first.setting, day=first.day)}"
 
     def _name(self, leftovers: Sequence[Leftover]) -> str:
         """The workload, and unless these are all of its cases, what tells them from the others."""
@@ -190,7 +206,7 @@ class Gaps:
             # A case that is missing whole needs no list of its metrics.
             is_whole = len(own) == metrics[params_identity(own[0].params)]
             names += [" ".join(filter(None, [name_case(each, params), each.metric * (not is_whole)])) for each in own]
-        return _with_cases(key[1], names)
+        return _with_cases(key[1], (name or f"no {' or '.join(params)}" for name in names))
 
     def _name_failed(self, failures: Sequence[Failure]) -> str:
         """The workload, and what tells these cases from those of its cases that gave a result."""

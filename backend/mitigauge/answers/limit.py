@@ -6,7 +6,7 @@ from typing import Literal
 
 from mitigauge.answers import phrases
 from mitigauge.answers.cases import namer
-from mitigauge.answers.caveats import DOUBTFUL_SCALE, sentence_for
+from mitigauge.answers.caveats import sentence_for
 from mitigauge.answers.marks import Mark, as_cost, leading, ratio_mark
 from mitigauge.answers.model import Answer, Finding
 
@@ -17,6 +17,9 @@ _Standing = Literal["exceeded", "within", "undecided"]
 _NO_INTERVAL = (
     "A side has no interval between trials. Measure each setting in two or more rounds, and record the round."
 )
+# With one of these caveats, a figure within the limit does not show that the cost is.
+_UNSOUND = ("stalled", "state_mismatch", "several_dates", "unlike_trials")
+_MAYBE_UPSIDE_DOWN = ("contrary_unit", "assumed_direction")
 _ONLY_NOISE = "No comparison is between two settings that differ."
 
 
@@ -70,14 +73,14 @@ def _standing(mark: Mark, limit: float) -> _Standing:
 def _obstacle(mark: Mark, limit: float) -> str | None:
     if mark.relation == "unknown":
         return sentence_for("direction_unknown")
-    if "stalled" in mark.caveats:
-        return sentence_for("stalled")
+    if code := next((code for code in _UNSOUND if code in mark.caveats), None):
+        return sentence_for(code)
     # One trial's samples do not show the noise between trials, so their interval proves nothing.
     if mark.high is None or mark.single_trial:
         return _NO_INTERVAL
     # Upside down, a gain of this size would be a cost above the limit.
     if mark.high * (1 - limit) > 1:
-        return next((sentence for code, sentence in DOUBTFUL_SCALE.items() if code in mark.caveats), None)
+        return next((sentence_for(code) for code in _MAYBE_UPSIDE_DOWN if code in mark.caveats), None)
     return None
 
 

@@ -108,11 +108,18 @@ def _about_samples(fact: facts.Fact) -> Caution | None:
             message = f"Set aside the first {count(number, 'sample')} of each trial, as asked."
             message += " Trials with too few keep their last." * some_kept
             return Caution("skipped_samples", message, "Leave out --skip-first to count every sample.")
-        case facts.UnpairedTrials(trials):
+        case facts.UnpairedTrials(trials, are_unlike):
+            message = f"Left out the trials that have no partner in their round ({name_trials(trials)})."
+            if are_unlike:
+                message += " They lie far from the trials that count."
+                return Caution("unlike_trials", message, "Find out what changed, and measure both settings again.")
+            advice = "The other rounds still make a fair comparison. Add rounds if it is inconclusive."
+            return Caution("unpaired_trials", message, advice)
+        case facts.NotAsClaimed(protected, exposed):
             return Caution(
-                "unpaired_trials",
-                f"Left out the trials that have no partner in their round ({name_trials(trials)}).",
-                "The other rounds still make a fair comparison. Add rounds if it is inconclusive.",
+                "state_mismatch",
+                f"{protected} should be more protected than {exposed}, but their observed states do not show that.",
+                "Check that each setting was in force, and that each has its own state.",
             )
         case facts.CoarseTimer(step, unit):
             return Caution(
@@ -164,7 +171,7 @@ def _about_circumstances(fact: facts.Fact) -> Caution | None:
             return Caution(
                 "several_dates",
                 f"The ratio pools {len(days)} dates, from {days[0]} to {days[-1]}.",
-                "Once the results are imported, History shows each date by itself.",
+                "History shows each date by itself. For a limit or for advice, give only the newest rows.",
             )
         case facts.ContraryUnit(unit, better):
             return Caution(

@@ -15,7 +15,7 @@ from mitigauge_agent.protocol import Params, State
 
 _STATE = TypeAdapter(State)
 # In dated rows, these parameters are circumstances that change over time.
-VERSION_COLUMNS = ("kernel", "microcode")
+_VERSION_COLUMNS = ("kernel", "microcode")
 States = dict[uuid.UUID | None, State]
 
 
@@ -39,7 +39,12 @@ def changes_along(points: Sequence[Any], states: States) -> dict[int, list[Chang
 
 
 def without_versions(params: Params) -> Params:
-    return {name: value for name, value in params.items() if name.casefold() not in VERSION_COLUMNS}
+    """A value with no digit, such as kernel=triad, is no version."""
+    return {
+        name: value
+        for name, value in params.items()
+        if name.casefold() not in _VERSION_COLUMNS or not any(map(str.isdigit, str(value)))
+    }
 
 
 def datable(points: Sequence[Any]) -> Sequence[Any]:

@@ -22,7 +22,7 @@ from mitigauge.digests import content_id
 from mitigauge.grouping import groups_of
 from mitigauge.history.models import Point, Track
 from mitigauge.history.service import record_tracking, untracked_runs
-from mitigauge.history.situations import VERSION_COLUMNS, without_versions
+from mitigauge.history.situations import without_versions
 from mitigauge.machines.models import Machine
 from mitigauge.results.comparisons import analysis_of
 from mitigauge.results.observations import observations_of
@@ -102,7 +102,7 @@ def _with_versions_as_circumstances(entries: Sequence[_Entry]) -> Iterator[_Entr
     """In dated rows, a column such as kernel says what changed over time, unless one day has several of its values."""
     for own in groups_of(entries, lambda each: (each.mark.machine, each.mark.workload)):
         dates = [each.latest.measured_at for each in own]
-        if not all(dates) or not any(name.casefold() in VERSION_COLUMNS for name in own[0].mark.params):
+        if not all(dates) or without_versions(own[0].mark.params) == own[0].mark.params:
             yield from own
             continue
         moved = [_without_versions(each) for each in own]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from mitigauge.analysis.setting_names import levels_in_name
 from mitigauge.errors import UserError
 from mitigauge.imports.choices import Choices
 from mitigauge.imports.copies import concatenation_among, fingerprint
@@ -26,6 +27,7 @@ from mitigauge_agent.protocol import Caution
 
 # Short outputs, such as `time` gives, can be identical by chance.
 _SMALLEST_SURE_COPY = 256
+_SUFFIXES_OF_RESULTS = ("", ".log", ".txt", ".out", ".csv", ".json")
 _LINE = re.compile(r"line ([0-9]+): ")
 
 
@@ -92,6 +94,19 @@ class Intake:
         self._drop_concatenations()
         self.factors = {name: self.factors[name] for name in sorted(self.factors, key=self._first_files.__getitem__)}
         self.witnesses.know_settings(self.factors)
+        for file in self.files:
+            if file.remark == "unread_files" and self._is_a_lost_setting(file):
+                file.remark = "lost_files"
+
+    def _is_a_lost_setting(self, file: File) -> bool:
+        """Whether it would have been a setting of its own, had its benchmark not crashed."""
+        if self._has_layouts:
+            name = self._placer.setting_in(file.match)
+            return name is not None and name.casefold() not in map(str.casefold, self.factors)
+        stem = file.source.name.stem.casefold()
+        is_text = file.source.name.suffix.casefold() in _SUFFIXES_OF_RESULTS
+        is_new = not any(name.casefold() in stem for name in self.factors)
+        return not self.names_settings and is_text and is_new and (stem == "default" or bool(levels_in_name(stem)))
 
     def _drop_concatenations(self) -> None:
         """Only a file all of whose results repeat others."""

@@ -62,6 +62,10 @@ class Placer:
             _check_overriding(results, name)
         return [self._placed(result, dict(given), factors, stem) for result in results]
 
+    def setting_in(self, match: Match | None) -> str | None:
+        """The setting that a path names outright, if any."""
+        return self._renamed("setting", match.values["setting"]) if match and "setting" in match.values else None
+
     def _placed(self, result: ParsedResult, given: dict[str, str], factors: dict[str, str], stem: str) -> ParsedResult:
         defaults = {"machine": self._machine, "setting": stem, "workload": _DEFAULT_WORKLOAD}
         names = {

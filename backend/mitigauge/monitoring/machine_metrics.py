@@ -17,6 +17,7 @@ from mitigauge.monitoring.gauges import gauge
 from mitigauge.runs.alarms import alarms
 from mitigauge.views import current
 from mitigauge.views.fleet import Fleet
+from mitigauge.views.open_caveats import open_caveats_by_source
 
 _ALARMS = ("weakened", "overdue", "lost", "unrestored")
 _CASE = ("machine", "workload", "params", "metric", "setting", "against")
@@ -67,7 +68,7 @@ def cost_metrics(db: Session) -> Iterator[Metric]:
     """The newest cost of each primary metric, as the Overview has it."""
     fleet = Fleet(db)
     costs = costs_among(current.current_costs(fleet, primary=True, examples=False))
-    of_runs = fleet.run_caveats_by_source(costs)
+    of_runs = open_caveats_by_source(fleet, costs)
     answers = [(_case(each), caveats_of([each], of_runs[each.source])) for each in costs]
     cases = [(_case(each), each) for each in costs]
     yield gauge(
@@ -80,7 +81,7 @@ def cost_metrics(db: Session) -> Iterator[Metric]:
     yield gauge("cost_ratio_high", "The upper end of its 95% interval.", _CASE, ((c, each.high) for c, each in cases))
     yield gauge(
         "cost_complete",
-        "Whether the run that it comes from measured on this machine all that was asked for.",
+        "Whether its run, and any newer one that gave no cost, measured on this machine all that was asked for.",
         _CASE,
         ((case, not any(each.is_gap for each in caveats)) for case, caveats in answers),
     )

@@ -107,6 +107,10 @@ def _cut_short(run: Run, trials: Sequence[Any]) -> Iterator[RunCaveat]:
     if run.finished_at is None:
         yield RunCaveat("cut_short", "The run is not over")
         return
+    statuses = {each.status for each in trials}
+    if run.state in ("failed", "lost") and "finished" in statuses and "skipped" not in statuses:
+        reason = next((each.job_problem for each in trials if each.job_problem), "")
+        yield RunCaveat("cut_short", "The run failed after its last trial", reason=reason)
     for own in groups_of(trials, lambda each: each.machine):
         skipped = [each for each in own if each.status == "skipped"]
         if skipped and all(each.job_state == "finished" for each in skipped):

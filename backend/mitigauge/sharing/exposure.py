@@ -12,7 +12,7 @@ from mitigauge.answers.model import Answer
 from mitigauge.answers.text import spell_params
 from mitigauge.charts.model import Chart
 from mitigauge.errors import NotFound, UserError
-from mitigauge.history.models import TrackedRun
+from mitigauge.history.models import Point, TrackedRun
 from mitigauge.results.models import RawOutput, StoredExecution
 from mitigauge.runs.models import FrozenSetting, Run, Trial
 from mitigauge.runs.service import get_run
@@ -57,12 +57,13 @@ def shared_page(db: Session, share: Share, secret: str) -> Shared:
     measured = func.coalesce(TrackedRun.measured_at, Run.finished_at, Run.created_at)
     dates = select(func.min(measured), func.max(measured)).select_from(Run).outerjoin(TrackedRun)
     first, last = db.execute(dates.where(Run.id.in_(named.run_ids))).one()
+    if share.run_id:
+        days = select(func.min(Point.measured_at)).where(Point.run_id == share.run_id, Point.occasion.is_not(None))
+        first = db.scalar(days) or first
     title = share.saved_view.name if share.saved_view else view.title
     notes = [hide(each) for each in view.notes if each not in private]
-    # An agent's own words, which only a link with raw output quotes, may name a machine in any way.
-    caveats = [
-        replace(each, message=(hide if share.raw_output else tidy)(each.message)) for each in view.answer.caveats
-    ]
+    # Quoted words may name a machine in any way.
+    caveats = [replace(each, message=(hide if _quotes(share) else tidy)(each.message)) for each in view.answer.caveats]
     answer = Answer(tidy(view.answer.headline), view.answer.complete, caveats, list(map(tidy, view.answer.details)))
     return Shared(
         view=View(hide(title), answer, hide(view.subtitle), notes=notes, parts=bare),
@@ -81,13 +82,16 @@ def shared_output(db: Session, share: Share, execution_id: int) -> str:
     return text if share.host_names else Pseudonyms(db, machines).within(text)
 
 
+def _quotes(share: Share) -> bool:
+    """Whether caveats give their reasons, which come from a run's problems and from its warnings."""
+    return share.raw_output and share.states
+
+
 def _view_of(db: Session, share: Share, pseudonyms: Pseudonyms | None) -> View:
     saved = share.saved_view
     name, choices = (saved.view, saved.choices) if saved else ("run", {"run": str(share.run_id)})
     try:
-        view = built_view(
-            db, cast(ViewName, name), choices, pseudonyms.by_name if pseudonyms else None, share.raw_output
-        )
+        view = built_view(db, cast(ViewName, name), choices, pseudonyms.by_name if pseudonyms else None, _quotes(share))
     except UserError:
         raise NotFound(GONE) from None
     # The dashboard falls back on another machine or run, which nobody chose to share.

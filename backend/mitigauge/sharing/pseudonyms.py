@@ -28,10 +28,10 @@ class Pseudonyms:
         return self._pattern.sub(lambda found: self._by_spelling.get(found[0].lower(), "a machine"), text)
 
     def beside_figures(self, text: str, meaningful: Collection[str]) -> str:
-        """Spares what also means something else: a number, or a machine that is called after its workload."""
+        """Spares what also means something else: a number, the word "a", or the name of a workload."""
 
         def hidden(found: re.Match[str]) -> str:
-            spared = found[0].lower() in meaningful or not any(map(str.isalpha, found[0]))
+            spared = found[0].lower() in meaningful or found[0].lower() == "a" or not any(map(str.isalpha, found[0]))
             return found[0] if spared else self.within(found[0])
 
         return self._pattern.sub(hidden, text)

@@ -43,7 +43,8 @@ def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
         "to", "To", others, default=advice.recommended if advice.recommended in others else run.baseline
     )
     if after != advice.recommended:
-        chooser.notes.append(f"{after} is not the advised setting. {advice.headline}")
+        instead = f", but {advice.recommended} is" if advice.recommended else ""
+        chooser.notes.append(f"{after} is not advised for this use{instead}.")
     machines = chooser.number("machines", "Machines now", 100, 1, MOST_MACHINES, whole=True)
     utilisation = chooser.number("utilisation", "Peak utilisation, %", 60, 0.1, 100)
     measurements = measurements_of(db, run, machine, before)

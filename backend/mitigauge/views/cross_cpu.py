@@ -22,6 +22,7 @@ from mitigauge.views.choosing import Chooser
 from mitigauge.views.empty import nothing_yet
 from mitigauge.views.fleet import Fleet
 from mitigauge.views.model import Listing, View
+from mitigauge.views.open_caveats import open_caveats
 from mitigauge.views.summaries import (
     GROUPINGS,
     UNLIKE,
@@ -100,7 +101,7 @@ def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
     ]
     answer = answer_for(
         by_machine,
-        fleet.run_caveats(counted, [workload]),
+        open_caveats(fleet, counted, [workload], everywhere=not examples),
         lambda each: f"{workload} on {each.machine}",
         "machine",
         list(_best(ranked)),
@@ -121,9 +122,12 @@ def _choose_results(fleet: Fleet, chooser: Chooser) -> tuple[bool, list[Mark]]:
     """A team's own costs, or the published examples, but never both."""
     own = costs_among(current.current_costs(fleet, primary=True, examples=False))
     examples = not own
-    if any(each.is_example and each.has_cost for each in fleet.holdings()):
+    if of_examples := {each.workload for each in fleet.holdings() if each.is_example and each.has_cost}:
         offered = ({"own": "our own"} if own else {}) | {"examples": "published examples"}
-        examples = chooser.pick("results", "Results", offered, resets=["workload", "settings", "case"]) == "examples"
+        # A link to a workload that only the examples have opens on those.
+        only_theirs = of_examples - {each.workload for each in own}
+        usual = "examples" if not own or chooser.asked.get("workload") in only_theirs else "own"
+        examples = chooser.pick("results", "Results", offered, usual, ["workload", "settings", "case"]) == "examples"
     return examples, costs_among(current.current_costs(fleet, primary=True, examples=True)) if examples else own
 
 

@@ -16,7 +16,7 @@ from mitigauge.views.fleet import IS_COST, IS_LEVEL, Fleet
 from mitigauge.views.instances import pooled_costs, pooled_levels
 
 # What a machine has not measured for this long, though it did measure the same workload, is no longer current.
-_RETIRED_AFTER = timedelta(days=180)
+RETIRED_AFTER = timedelta(days=180)
 # All of the kernel's mitigations, and none.
 _WHOLE_COST = ("default", "off")
 _COLLISION = "the costlier of two that were declared the same"
@@ -60,7 +60,7 @@ def _in_use(marks: Sequence[Any]) -> list[Mark]:
     for own in groups_of(marks, lambda each: (each.machine, each.workload, each.contrast)):
         dated = [each for each in own if "undated" not in each.caveats]
         newest = max(each.measured_at for each in dated or own)
-        kept += [each for each in own if newest - each.measured_at <= _RETIRED_AFTER]
+        kept += [each for each in own if newest - each.measured_at <= RETIRED_AFTER]
     return kept
 
 

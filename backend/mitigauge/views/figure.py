@@ -25,6 +25,7 @@ from mitigauge.views.choosing import Chooser
 from mitigauge.views.fleet import Fleet
 from mitigauge.views.history import mean_history
 from mitigauge.views.model import Entry, View
+from mitigauge.views.open_caveats import open_caveats
 from mitigauge.views.scope import page_of
 from mitigauge.views.summaries import UNLIKE, class_costs, fleet_mean, group_of, like_with_like, of_case, of_pair
 
@@ -58,7 +59,7 @@ def figure_view(fleet: Fleet, chooser: Chooser) -> View:
     cases = cases_in(mark)
     work = f"{wanted.work} work" if wanted.work else cases[0].workload
     title = f"{work} on {wanted.machine or wanted.cpu or wanted.kind or mark.machine}"
-    run_caveats = fleet.run_caveats(cases, [each.workload for each in cases])
+    run_caveats = open_caveats(fleet, cases, list({each.workload for each in cases}))
     by_machine = groups_of(cases, lambda each: each.machine)
 
     parts = [_chart(fleet, "The figure", [(title, replace(mark, link=None))])]

@@ -12,7 +12,6 @@ from sqlalchemy import ColumnElement, FromClause, Select, select, true
 from sqlalchemy.orm import Session
 
 from mitigauge.answers.addresses import address, comparison_address
-from mitigauge.answers.caveats import concerning
 from mitigauge.answers.classes import class_of
 from mitigauge.answers.marks import Mark, ratio_mark
 from mitigauge.answers.model import Finding, RunCaveat
@@ -79,34 +78,10 @@ class Fleet:
         return [replace(each, machine=self.published(each.machine)) for each in marks] if self.pseudonyms else marks
 
     def published_caveats(self, caveats: Iterable[RunCaveat]) -> list[RunCaveat]:
-        return [self._renamed(each, each.machine and self.published(each.machine)) for each in caveats]
+        return [replace(self.quotable(each), machine=each.machine and self.published(each.machine)) for each in caveats]
 
-    def run_caveats(self, marks: Sequence[Mark], workloads: Sequence[str] = ()) -> list[RunCaveat]:
-        """Those of the runs that these marks come from. With workloads, only those that bear on them."""
-        found = (each for own in self.run_caveats_by_source(marks).values() for each in own)
-        return concerning(dict.fromkeys(found), workloads=workloads and list(dict.fromkeys(workloads)))
-
-    def run_caveats_by_source(self, marks: Sequence[Mark]) -> dict[tuple[str, uuid.UUID | None], list[RunCaveat]]:
-        """By machine and run. A workload that a run lacks is not missing if another run has given it since."""
-        found: dict[tuple[str, uuid.UUID | None], list[RunCaveat]] = {each.source: [] for each in marks}
-        machines = {own[0][1]: [name for name, _ in own] for own in groups_of(found, lambda source: source[1])}
-        shown, from_run = (
-            {(each.machine, each.workload) for each in marks},
-            {(*each.source, each.workload) for each in marks},
-        )
-        stored = select(TrackedRun.run_id, TrackedRun.caveats).where(
-            TrackedRun.run_id.in_(machines), TrackedRun.caveats != []
-        )
-        for run_id, caveats in self.db.execute(stored):
-            for each in (RunCaveat(**fields) for fields in caveats):
-                machine = each.machine and self.aliases.name("machine", each.machine)
-                workload = each.workload and self.aliases.name("workload", each.workload)
-                renamed = replace(self._renamed(each, machine), workload=workload)
-                for name in [machine] if machine else machines[run_id]:
-                    is_superseded = (name, workload) in shown and (name, run_id, workload) not in from_run
-                    if (name, run_id) in found and not is_superseded:
-                        found[name, run_id].append(renamed)
-        return found
+    def quotable(self, caveat: RunCaveat) -> RunCaveat:
+        return caveat if self._quotes else replace(caveat, reason="")
 
     def undirected_runs(self, *only: ColumnElement[bool]) -> list[tuple[uuid.UUID, str]]:
         """The ids and names of those with a difference whose protected side is unknown, newest first."""
@@ -214,9 +189,6 @@ class Fleet:
         if machine not in self._processors:
             self._processors[machine] = processor_of(self._facts_of(self.machines[machine][0]))
         return self._processors[machine]
-
-    def _renamed(self, caveat: RunCaveat, machine: str | None) -> RunCaveat:
-        return replace(caveat, machine=machine, reason=caveat.reason * self._quotes)
 
     def _facts_of(self, member: Member) -> Json:
         """A view is about one machine or about all, so asking for a second reads them all."""

@@ -25,6 +25,7 @@ from mitigauge.views.empty import nothing_matches, nothing_yet
 from mitigauge.views.filters import choose_metric
 from mitigauge.views.fleet import IS_LEVEL, Fleet
 from mitigauge.views.model import Entry, Listing, View, row
+from mitigauge.views.open_caveats import open_caveats
 from mitigauge.views.scope import choose_holding, page_of
 from mitigauge.views.shifts import case_of, describe_causes, describe_shift, leading_shifts, load_shifts, shift_listing
 from mitigauge_agent.formats.units import normalise
@@ -192,8 +193,10 @@ def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean:
     )
     newest = [own[-1] for own in groups_of(marks, lambda each: each.contrast) if own[-1].run_id == marks[-1].run_id]
     costs = [each for each in newest if each.against]
-    run_caveats = fleet.run_caveats(newest, [newest[0].workload])
-    details = [f"The newest result: {answer_for(costs, run_caveats).headline}"] if costs else []
+    run_caveats = open_caveats(fleet, newest, [newest[0].workload])
+    # An incomplete headline would only repeat the gap.
+    latest = answer_for(costs, run_caveats)
+    details = [f"The newest cost is of {_day(costs[-1])}. {latest.headline}"] if costs and latest.complete else []
     findings, calm = [], []
     if shifts:
         shift = _most_telling(shifts)

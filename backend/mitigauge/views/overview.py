@@ -21,6 +21,7 @@ from mitigauge.views.choosing import Chooser
 from mitigauge.views.empty import HOW_TO_START, NEXT_STEPS, nothing_yet
 from mitigauge.views.fleet import Fleet
 from mitigauge.views.model import Entry, Listing, View, row
+from mitigauge.views.open_caveats import open_caveats
 from mitigauge.views.shifts import load_shifts, shift_listing
 from mitigauge.views.summaries import ClassCost, class_costs, like_with_like
 
@@ -51,7 +52,8 @@ def overview(fleet: Fleet, chooser: Chooser) -> View:
     cells = [_described(each, examples=not own) for each in class_costs(fleet, costs)]
     names = {id(each.mark): f"{each.workload_class} work on {each.cpu}" for each in cells}
     marks = [each.mark for each in cells]
-    answer = answer_for(marks, fleet.run_caveats(costs), lambda mark: names[id(mark)], "figure", cases=everything)
+    run_caveats = open_caveats(fleet, costs, everywhere=bool(own))
+    answer = answer_for(marks, run_caveats, lambda mark: names[id(mark)], "figure", cases=everything)
 
     times = sorted(each.measured_at for each in costs if each.measured_at)
     machines = count(len({each.machine for each in costs}), "machine")

@@ -28,6 +28,7 @@ from mitigauge.views.choosing import ALL, Chooser
 from mitigauge.views.current import current_costs, current_levels
 from mitigauge.views.fleet import Fleet, Holding
 from mitigauge.views.model import Entry
+from mitigauge.views.open_caveats import open_caveats
 
 MACHINE_AND_WORKLOAD: tuple[AliasKind, ...] = ("machine", "workload")
 _PAGES = {OLTP: "/oltp", OLAP: "/olap"}
@@ -140,7 +141,7 @@ def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = No
             names = list_briefly(name for _, name in undirected)
             chooser.notes.append(f"Not counted, since nothing says which side is protected: {names}.")
         costs = current_costs(fleet, *fleet.of(machine, workload))
-        return Scope(fleet, machine, workload, None, costs, fleet.run_caveats(costs, [workload]))
+        return Scope(fleet, machine, workload, None, costs, open_caveats(fleet, costs, [workload]))
 
     machine, workload = fleet.members[parts[chosen].machine_id].name, parts[chosen].workload
     baseline = chooser.pick("baseline", "Baseline", run.settings, run.baseline, resets=["setting"])

@@ -65,19 +65,20 @@ def fleet_mean(costs: Sequence[Mark], link: Callable[[], str] | None = None) -> 
 
 
 def class_costs(fleet: Fleet, costs: Sequence[Mark]) -> list[ClassCost]:
-    """Where the CPUs of a class ran different work, each of its figures has the caveat that says so."""
+    """A CPU that ran other work than most in its class has the caveat that says so."""
     found = []
     for in_class in groups_of(costs, fleet.class_of):
         by_cpu = groups_of(in_class, lambda each: (cpu_of(fleet, each.machine), each.contrast))
         means = list(map(fleet_mean, by_cpu))
-        work = {frozenset((case.workload, case.case, case.contrast) for case in cases_in(each)) for each in means}
+        works = [frozenset((case.workload, case.case, case.contrast) for case in cases_in(each)) for each in means]
+        usual, sharing = Counter(works).most_common(1)[0]
         found += [
             ClassCost(
                 fleet.class_of(own[0]),
                 cpu_of(fleet, own[0].machine),
-                mean.with_caveat(UNLIKE) if len(work) > 1 else mean,
+                mean if work == usual and sharing >= min(len(works), 2) else mean.with_caveat(UNLIKE),
             )
-            for own, mean in zip(by_cpu, means, strict=True)
+            for own, mean, work in zip(by_cpu, means, works, strict=True)
         ]
     return found
 

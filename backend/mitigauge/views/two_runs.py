@@ -1,7 +1,7 @@
 """Any two runs: how they differ, how the second performs against the first, and their costs side by side."""
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,9 +14,10 @@ from mitigauge.analysis.model import Observation
 from mitigauge.answers.addresses import address
 from mitigauge.answers.answer import answer_for, answer_with
 from mitigauge.answers.cases import params_order, telling
+from mitigauge.answers.caveats import GAPS
 from mitigauge.answers.findings import findings_of
 from mitigauge.answers.marks import Mark, as_cost, ratio_mark
-from mitigauge.answers.model import Answer, RunCaveat
+from mitigauge.answers.model import Answer, Findings, RunCaveat
 from mitigauge.answers.text import spell_date, spell_params
 from mitigauge.charts.arrangement import grid_along
 from mitigauge.charts.assembly import by_series, chart_of
@@ -56,10 +57,12 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
 
     earlier, later = (_renamed(fleet, observations_of(db, run)) for run in (a, b))
     marks, run_caveats = _b_against_a(earlier, later, b)
+    analyses = {A: analysis_of(db, a), B: analysis_of(db, b)}
+    run_caveats += [*_only_in(A, earlier, later), *_only_in(B, later, earlier), *_gaps_of(analyses)]
     costs = [
-        (label, _shown(fleet, as_cost(ratio_mark(each, run.id))))
-        for label, run in ((A, a), (B, b))
-        for each in analysis_of(db, run).comparisons
+        (label, _shown(fleet, as_cost(ratio_mark(each, found.run_id))))
+        for label, found in analyses.items()
+        for each in found.comparisons
         if each.primary
     ]
     slots = fleet.slots(marks)
@@ -155,6 +158,20 @@ def _b_against_a(
         mark = replace(mark, caveats=caveats, link=address(f"/runs/{b.id}", machine=each.machine))
         marks.append(mark.with_caveat("different_times"))
     return marks, found.run_caveats
+
+
+def _only_in(label: str, own: Sequence[Observation], other: Sequence[Observation]) -> Iterator[RunCaveat]:
+    shared = {(each.machine, each.setting) for each in other}
+    for machine, setting in dict.fromkeys((each.machine, each.setting) for each in own):
+        if (machine, setting) not in shared:
+            yield RunCaveat("unmeasured_setting", f"{setting} was measured only in {label}", machine)
+
+
+def _gaps_of(analyses: Mapping[str, Findings]) -> Iterator[RunCaveat]:
+    """A run of one setting compares nothing by itself, which is no gap here."""
+    for label, found in analyses.items():
+        gaps = (each for each in found.run_caveats if each.code in GAPS and each.code != "nothing_compared")
+        yield from (replace(each, text=f"{each.text} (in {label})") for each in gaps)
 
 
 def _under(case: Observation | Mark) -> str:

@@ -1,0 +1,94 @@
+"""Views that mix runs do not let an older figure hide what a newer run lacks. All figures are synthetic."""
+
+import json
+
+import pytest
+
+from tests.support.service import Service
+from tests.support.uploads import codes, measured, store
+from tests.support.views import chosen, settled, view
+
+FREE, STALLED = {"off": 1000, "default": 1000}, {"off": 1000, "default": 0}
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    started = Service(tmp_path_factory.mktemp("gaps"), "--no-local-agent", examples=True)
+    yield started
+    started.stop()
+
+
+@pytest.fixture
+def service(running):
+    yield running
+    for run in running.api.get("/runs").json():
+        if not run["is_example"]:
+            running.api.delete(f"/runs/{run['id']}").raise_for_status()
+
+
+def on(month, levels, **fields):
+    return measured(levels, date=f"2026-{month:02}-01T00:00:00Z", **fields)
+
+
+def answers(service, *names):
+    settled(service)
+    return [view(service, name, machine="db1", run="all")["answer"] for name in names]
+
+
+def is_complete_in_metrics(service):
+    (line,) = (each for each in service.api.get("/metrics").text.splitlines() if "cost_complete{" in each)
+    return line.endswith(" 1.0")
+
+
+@pytest.mark.parametrize("in_one_upload", [False, True])
+def test_a_newer_stall_is_not_hidden_by_an_older_figure_until_it_is_measured_again(service, in_one_upload):
+    dates = [on(1, FREE), on(2, FREE), on(3, STALLED)]
+    for results in [[each for own in dates for each in own]] if in_one_upload else dates:
+        store(service, results)
+    everywhere = ("overview", "cross-cpu", "oltp", "history")
+    for answer in answers(service, *everywhere):
+        assert answer["headline"].startswith("Incomplete: pgbench ")
+        assert "No cost" not in json.dumps(answer)
+    assert not is_complete_in_metrics(service)
+
+    store(service, on(4, FREE))
+    assert all(each["complete"] for each in answers(service, *everywhere))
+    assert is_complete_in_metrics(service)
+
+
+def test_a_machine_that_gave_no_cost_is_named_on_the_fleets_views_only(service):
+    store(service, on(1, FREE) + on(1, STALLED, machine="db2"))
+    overview, cross_cpu, own = answers(service, "overview", "cross-cpu", "oltp")
+    assert "(on db2)" in overview["headline"]
+    assert (overview["complete"], cross_cpu["complete"], own["complete"]) == (False, False, True)
+
+
+def test_a_newer_run_of_one_setting_is_no_gap(service):
+    store(service, on(1, FREE))
+    store(service, on(2, {"default": 1000}), None)
+    assert all(each["complete"] for each in answers(service, "overview", "cross-cpu"))
+
+
+def test_the_single_case_that_the_overview_quotes_brings_its_caveats(service):
+    store(service, on(1, FREE) + on(6, {"nosmt": 700}))
+    (overview,) = answers(service, "overview")
+    assert ("nosmt costs 30%" in overview["headline"], "different_times" in codes(overview)) == (True, True)
+
+
+def test_two_runs_name_a_setting_that_only_one_has(service):
+    a, b = store(service, on(1, FREE)), store(service, on(2, {"off": 1000}), None)
+    headline = view(service, "compare", a=a, b=b)["answer"]["headline"]
+    assert headline == "Incomplete: default was measured only in run A."
+
+
+def test_a_benchmarks_own_kernels_stay_cases(service):
+    store(service, on(1, {"off": 1000, "default": 700}, workload="stream", params={"kernel": "copy"}))
+    store(service, on(2, FREE, workload="stream", params={"kernel": "triad"}))
+    assert "default costs 30%" in json.dumps(answers(service, "overview"))
+
+
+def test_a_link_to_a_workload_of_the_examples_opens_on_them(service):
+    store(service, on(1, FREE))
+    settled(service)
+    assert chosen(view(service, "cross-cpu", workload="buildworld")).items() >= {("workload", "buildworld")}
+    assert chosen(view(service, "cross-cpu", workload="pgbench"))["results"] == "own"
