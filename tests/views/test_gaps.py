@@ -56,6 +56,14 @@ def test_a_newer_stall_is_not_hidden_by_an_older_figure_until_it_is_measured_aga
     assert is_complete_in_metrics(service)
 
 
+def test_nor_is_one_workloads_stall_in_a_run_that_gave_other_figures(service):
+    store(service, on(1, FREE) + on(1, FREE, workload="redis"))
+    store(service, on(2, STALLED) + on(2, FREE, workload="redis"))
+    assert answers(service, "overview")[0]["headline"].startswith("Incomplete: pgbench stalled")
+    store(service, on(3, FREE))
+    assert answers(service, "overview")[0]["complete"]
+
+
 def test_a_machine_that_gave_no_cost_is_named_on_the_fleets_views_only(service):
     store(service, on(1, FREE) + on(1, STALLED, machine="db2"))
     overview, cross_cpu, own = answers(service, "overview", "cross-cpu", "oltp")

@@ -100,7 +100,7 @@ class Mark:
         if self.outcome != "inconclusive":
             return self.outcome or self.description
         if self.relation != "cost":
-            return f"inconclusive: {phrases.span(self)}"
+            return f"inconclusive: {phrases.span(self, briefly=True)}"
         cost = as_cost(self)
         if self.against_protected and phrases.most_cost(cost):
             return f"inconclusive: baseline {phrases.cost_bound(cost, '≤')}"  # in full, it would not fit a terminal

@@ -85,14 +85,16 @@ def most_cost(ratio: Ratio) -> str | None:
     return percent(1 - ratio.low, ROUND_CEILING) if ratio.low and ratio.low >= _LOWEST_BOUND else None
 
 
-def span(ratio: Ratio) -> str:
-    """The interval of a ratio that has no verdict, such as "from 4.1% slower to 2% faster"."""
+def span(ratio: Ratio, briefly: bool = False) -> str:
+    """The interval of a ratio that has no verdict, such as "from 4.1% slower to 2% faster" or "−4.1% to +2%"."""
     if not ratio.low or not ratio.high:
         return "no bound"
     if ratio.low < _LOWEST_BOUND:
         return "no useful bound"
     ends = ((ratio.low, ROUND_FLOOR), (ratio.high, ROUND_CEILING))
     low, high = (_rounded(100 * (end - 1), 2, rounding) for end, rounding in ends)
+    if briefly:
+        return f"{low:+g}% to {high:+g}%".replace("-", "−")
     return "from {} to {}".format(*(f"{abs(end):g}% {'slower' if end < 0 else 'faster'}" for end in (low, high)))
 
 

@@ -58,9 +58,8 @@ def open_caveats_by_source(
 
     for run in runs:
         for machine, caveat in _caveats_in(fleet, run):
-            if (machine, run.id) in own_sources:
-                if (machine, run.id) in sources.get((machine, caveat.workload or ""), own_sources):
-                    found[machine, run.id].append(caveat)
+            if (machine, run.id) in sources.get((machine, caveat.workload or ""), own_sources):
+                found[machine, run.id].append(caveat)
             elif (everywhere or machine in machines) and _is_a_loss(fleet, machine, caveat):
                 names = [caveat.workload] if caveat.workload else _workloads_of(fleet, run)
                 for key in ((machine, name) for name in names if not workloads or name in workloads):
