@@ -102,9 +102,9 @@ def _unusable(series: Series, reference: Observation) -> Iterator[Leftover]:
 
 def _without_newest_date(pair: Pair) -> Iterator[Leftover]:
     """The older dates of an import must not speak for a newest one that has only one side."""
-    newest = max(days_of(pair.baseline.results + pair.setting.results), default=None)
-    if newest is None:
+    if pair.reference.occasion is None:
         return
+    newest = max(days_of(pair.baseline.results + pair.setting.results))
     usable = {side.setting: days_of(side.usable) for side in (pair.baseline, pair.setting)}
     # A round that ends a day later is no gap, and nor are two sides that were each measured in one go.
     is_apart = newest not in days_of(pair.results) if pair.paired else len(set.intersection(*usable.values())) > 1
