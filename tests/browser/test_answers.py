@@ -44,6 +44,7 @@ def test_an_incomplete_run_is_not_green(page: Page, bare_service: Service):
     expect(page.get_by_text("incomplete", exact=True)).to_be_visible()
     assert serious_violations(page) == []
     page.get_by_role("link", name="Archive", exact=True).click()
+    expect(page.get_by_role("heading", name="Archive")).to_be_visible()
     expect(page.get_by_role("row").filter(has_text=agent.name)).to_contain_text("incomplete")
 
 

@@ -37,11 +37,11 @@ def timing(*samples, **fields):
 
 
 class ScriptedAgent:
-    def __init__(self, service):
+    def __init__(self, service, name=None):
         self.service = service
         self.state, self.window_seconds = usual_poll().state, None
         self.facts, self.policy = usual_poll().facts, usual_poll().policy
-        self.name = f"scripted-{uuid.uuid4().hex[:8]}"
+        self.name = name or f"scripted-{uuid.uuid4().hex[:8]}"
         self.enrolment_token = service.api.post("/enrolment-tokens").json()["token"]
         self.http = httpx.Client(base_url=f"{service.url}/api/v1", trust_env=False, timeout=60)
         enrolled = self.enrol().raise_for_status().json()

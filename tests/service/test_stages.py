@@ -9,6 +9,7 @@ from mitigauge.runs.screening import own_switches
 from mitigauge.settings.resolution import Offer
 from mitigauge_agent import protocol
 from mitigauge_agent.settings.catalogue import machine_settings
+from tests.service.scripted_agent import ScriptedAgent
 from tests.service.scripted_haswell import SYSCALL, Haswell
 from tests.settings.machines import captured, facts_of
 
@@ -49,9 +50,10 @@ def test_a_clear_answer_takes_one_stage(api, agent, bare_service):
     assert {each["verdict"] for each in others} == {"equivalent"}
 
 
-def test_later_stages_take_what_is_open_and_an_archive_keeps_the_intervals(api, agent, bare_service, tmp_path):
-    machine = Haswell(agent, noise=0.02)
-    run_id = machine.start()
+def test_later_stages_take_what_is_open_and_an_archive_keeps_the_intervals(api, bare_service, tmp_path):
+    # The name and the seed fix the order of the trials. A few orders happen to settle in the first stage.
+    machine = Haswell(ScriptedAgent(bare_service, "staged"), noise=0.02)
+    run_id = machine.start(seed=1)
     first, *later = machine.do_all()
     run, trials = get(api, f"/runs/{run_id}"), get(api, f"/runs/{run_id}/trials")
     assert later
