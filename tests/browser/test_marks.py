@@ -76,9 +76,9 @@ def test_on_the_corpus_studies(page: Page, start_service):
     print(f"Followed {followed} marks.")
     assert followed >= 50
 
-    # With a protected baseline too, the sentence counts the verdicts that the charts draw.
+    # With a protected baseline too, the sentence counts the verdicts that the primary metric's charts draw.
     oltp = view(service, "oltp", machine="e5-2620-v4", baseline="retpoline-pti-nopcid")
-    charts = (each for each in oltp["parts"] if "figure" in each)
+    charts = (each for each in oltp["parts"] if each["title"].startswith("pgbench tps"))
     faster = sum(row["outcome"] == "faster" for each in charts for row in each["rows"])
     assert faster > 0
     assert any(f" {faster} faster" in each and " slower" not in each for each in oltp["answer"]["details"])
