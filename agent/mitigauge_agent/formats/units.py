@@ -45,6 +45,12 @@ def normalise(unit: str) -> tuple[str, float]:
 
 
 @lru_cache
+def conversion(unit: str, wanted: str) -> Optional[float]:
+    """What a value in `unit` is multiplied by to give it in `wanted`. None if the two are of different kinds."""
+    (base, size), (wanted_base, wanted_size) = normalise(unit), normalise(wanted)
+    return size / wanted_size if base == wanted_base else None
+
+
 def direction_of(unit: str) -> Optional[Better]:
     """Time taken is better lower, and anything per unit of time higher. None where the unit does not say."""
     amount, per = _split(unit)

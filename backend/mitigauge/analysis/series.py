@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from mitigauge.analysis.facts import Trials
 from mitigauge.analysis.model import Observation, Summary
-from mitigauge_agent.formats.units import normalise
+from mitigauge_agent.formats.units import conversion
 from mitigauge_agent.protocol import Better
 
 # No measurement lies outside these limits, and inside them no ratio or square overflows.
@@ -70,11 +70,7 @@ def trials_of(results: Iterable[Result]) -> Trials:
 def _conversion(observation: Observation, reference: Observation) -> float | None:
     if observation.better != reference.better:
         return None
-    if observation.unit == reference.unit:
-        return 1.0
-    base, factor = normalise(observation.unit)
-    reference_base, reference_factor = normalise(reference.unit)
-    return factor / reference_factor if base == reference_base else None
+    return 1.0 if observation.unit == reference.unit else conversion(observation.unit, reference.unit)
 
 
 def _add(result: Result, observation: Observation, factor: float) -> None:

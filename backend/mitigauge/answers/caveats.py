@@ -98,6 +98,11 @@ def objection(caveats: Sequence[Caveat]) -> str:
     return next((f" But {_CONFOUNDERS[code][0]}." for code in codes), "")
 
 
+def is_a_loss(caveat: RunCaveat) -> bool:
+    """Whether it is a gap beyond its own run too. A run of one setting compares nothing, and yet has lost nothing."""
+    return caveat.code in GAPS and caveat.code != "nothing_compared"
+
+
 def is_doubtful(mark: Mark) -> bool:
     """Whether it is incomplete or confounded."""
     return any(code in GAPS or code in CONFOUNDERS for code in mark.caveats)

@@ -41,10 +41,11 @@ def findings_of(
     index = _CaveatIndex(run_caveats)
     worded = [_worded(each, index.of(each.machine, each.workload)) for each in comparisons]
     marks = [mark for mark, _ in worded]
-    answer = answer_for(marks, run_caveats)
     if asked.stopping == "screening":  # it is about its factors, and its settings are only a means to that
         by_factor = attribution_findings(observations, baseline, options, asked)
         answer, run_caveats = by_factor.answer, by_factor.run_caveats
+    else:
+        answer = answer_for(marks, run_caveats)
     return Findings(
         answer=answer,
         baseline=baseline,
@@ -100,7 +101,7 @@ def _worded(comparison: Comparison, run_caveats: Sequence[RunCaveat]) -> tuple[M
         codes.append(_OF_RELATION[each.relation])
     if {each.setting, each.baseline} == {"as-is", CONTROL} and each.verdict in ("slower", "faster"):
         codes.append("noisy_control")
-    inherited = concerning(run_caveats, settings=(each.setting, each.baseline), workloads=[each.workload])
+    inherited = concerning(run_caveats, settings=(each.setting, each.baseline))
     codes += (caveat.code for caveat in inherited if caveat.code in GAPS or caveat.code in CONFOUNDERS)
 
     mark = mark_of(each, tuple(dict.fromkeys([*basic_caveats(each.verified, each.single_trial), *codes])))

@@ -1,6 +1,6 @@
 """Makes one mark of several."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mitigauge.analysis.summary import mean_of
@@ -8,11 +8,11 @@ from mitigauge.answers.marks import Mark, spell_mark
 from mitigauge.answers.phrases import takes_time
 
 
-def mean_mark(marks: Sequence[Mark], link: str | Callable[[], str] | None = None) -> Mark:
+def mean_mark(marks: Sequence[Mark]) -> Mark:
     """The geometric mean, with every caveat of its parts. The mean of one mark is that mark."""
     first = marks[0]
     if len(marks) == 1:
-        return replace(first, link=first.link or link)
+        return first
     mean, (least, *_, most) = mean_of(marks, first.margin), sorted(marks, key=lambda each: each.value)
     caveats = tuple(dict.fromkeys(code for each in marks for code in each.caveats))
     outcome = first.outcome if all(each.outcome in (None, "changed nothing") for each in marks) else mean.verdict
@@ -45,7 +45,7 @@ def mean_mark(marks: Sequence[Mark], link: str | Callable[[], str] | None = None
         next_step="",
         parts=marks,
         measured_at=max((each.measured_at for each in marks if each.measured_at), default=None),
-        link=link,
+        link=None,
     )
 
 

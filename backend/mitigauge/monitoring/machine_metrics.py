@@ -69,8 +69,8 @@ def cost_metrics(db: Session) -> Iterator[Metric]:
     fleet = Fleet(db)
     costs = costs_among(current.current_costs(fleet, primary=True, examples=False))
     of_runs = open_caveats_by_source(fleet, costs)
-    answers = [(_case(each), caveats_of([each], of_runs[each.source])) for each in costs]
     cases = [(_case(each), each) for each in costs]
+    answers = [(case, caveats_of([each], of_runs[each.source])) for case, each in cases]
     yield gauge(
         "cost_ratio",
         "Performance kept under the more protected setting: 0.9 is a cost of 10%.",

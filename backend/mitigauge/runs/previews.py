@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
+from mitigauge.analysis.protection import CONTROL
 from mitigauge.runs.schemas import SettingPreview
 from mitigauge.runs.switching import Switching, Switchings
 from mitigauge.settings.names import HOST
 from mitigauge_agent.settings.arguments import mitigation_arguments
 from mitigauge_agent.switches.machine import BOOT, KERNEL, kernel_of, values_of
-
-_CONTROL = "as-is-again"
 
 
 def preview(switchings: Switchings, name: str, baseline: str) -> SettingPreview:
@@ -23,7 +22,7 @@ def preview(switchings: Switchings, name: str, baseline: str) -> SettingPreview:
 
 
 def _why_nothing_changes(switchings: Switchings, name: str, baseline: str) -> str | None:
-    if _CONTROL in (name, baseline):
+    if CONTROL in (name, baseline):
         return None
     if all(_effect(part, name) == _effect(part, baseline) for part in switchings.parts):
         return f"On this machine it is the same as {baseline}."

@@ -28,7 +28,7 @@ from mitigauge.views.model import Entry, Listing, View, row
 from mitigauge.views.open_caveats import open_caveats
 from mitigauge.views.scope import choose_holding, page_of
 from mitigauge.views.shifts import case_of, describe_causes, describe_shift, leading_shifts, load_shifts, shift_listing
-from mitigauge_agent.formats.units import normalise
+from mitigauge_agent.formats.units import conversion, normalise
 
 _TITLE, _MANY_CASES = "History", 8
 
@@ -100,15 +100,10 @@ def _marks(fleet: Fleet, points: Sequence[Any]) -> list[Mark]:
 def _in_unit(mark: Mark, unit: str) -> Mark:
     if mark.unit == unit:
         return mark
-    by = _conversion(mark.unit, unit) or 1
+    by = conversion(mark.unit, unit) or 1
     return replace(
         mark, unit=unit, value=mark.value * by, low=mark.low and mark.low * by, high=mark.high and mark.high * by
     )
-
-
-def _conversion(unit: str, wanted: str) -> float | None:
-    (base, size), (wanted_base, wanted_size) = normalise(unit), normalise(wanted)
-    return size / wanted_size if base == wanted_base else None
 
 
 def mean_history(fleet: Fleet, points: Sequence[Any]) -> list[Mark]:
@@ -162,7 +157,7 @@ def _chart(
     def steps() -> Iterator[Step]:
         for shift in reversed(shifts):
             sides = tuple(name and fleet.aliases.name("setting", name) for name in (shift.setting, shift.against))
-            if sides in series and (by := 1 if first.against else _conversion(shift.unit, first.unit)):
+            if sides in series and (by := 1 if first.against else conversion(shift.unit, first.unit)):
                 yield Step(series[sides], shift.measured_at, shift.before * by, shift.after * by)
 
     title = "Cost over time" if first.against else f"Absolute values: {first.metric}"

@@ -26,13 +26,14 @@ def pooled_costs(fleet: Fleet, only: Sequence[ColumnElement[bool]], primary: boo
     points = _comparable(fleet, only, primary)
     trials = _as_trials(fleet, points)
     sides = {(each.machine, each.setting): each for each in trials}
-    newest = {(each.machine, each.workload, each.case): each for each in map(fleet.mark, points)}
+    marks = list(map(fleet.mark, points))
+    newest = {(each.machine, each.workload, each.case): each for each in marks}
     # With instances as trials, it no longer matters that one of them had a single trial.
     inherited = {
         (own[0].machine, own[0].workload, own[0].case): [
             code for each in own for code in each.caveats if code != "single_trial"
         ]
-        for own in groups_of(map(fleet.mark, points), lambda each: (each.machine, each.workload, each.case))
+        for own in groups_of(marks, lambda each: (each.machine, each.workload, each.case))
     }
     for baseline in dict.fromkeys(fleet.aliases.name("setting", each.baseline) for each in points if each.baseline):
         for comparison in (each for each in findings_of(trials, baseline).comparisons if each.relation == "cost"):

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import func, or_, select
 
-from mitigauge.answers.caveats import GAPS, concerning
+from mitigauge.answers.caveats import concerning, is_a_loss
 from mitigauge.answers.marks import Mark
 from mitigauge.answers.model import RunCaveat
 from mitigauge.grouping import groups_of
@@ -27,7 +27,7 @@ def open_caveats(
 ) -> list[RunCaveat]:
     """With workloads, only those that bear on them. `everywhere` adds the machines that have no mark."""
     found = (each for own in open_caveats_by_source(fleet, marks, workloads, everywhere).values() for each in own)
-    return concerning(dict.fromkeys(found), workloads=workloads and list(dict.fromkeys(workloads)))
+    return concerning(dict.fromkeys(found), workloads=workloads)
 
 
 def open_caveats_by_source(
@@ -60,7 +60,7 @@ def open_caveats_by_source(
         for machine, caveat in _caveats_in(fleet, run):
             if (machine, run.id) in sources.get((machine, caveat.workload or ""), own_sources):
                 found[machine, run.id].append(caveat)
-            elif (everywhere or machine in machines) and _is_a_loss(fleet, machine, caveat):
+            elif (everywhere or machine in machines) and is_a_loss(caveat) and _is_one_machine(fleet, machine):
                 names = [caveat.workload] if caveat.workload else _workloads_of(fleet, run)
                 for key in ((machine, name) for name in names if not workloads or name in workloads):
                     if newest.get(key, run.time) <= run.time:
@@ -90,6 +90,6 @@ def _workloads_of(fleet: Fleet, run: Any) -> list[str]:
     return [fleet.aliases.name("workload", name) for name in run.workloads]
 
 
-def _is_a_loss(fleet: Fleet, machine: str, caveat: RunCaveat) -> bool:
-    """A run of one setting only adds to history, and the instances of one machine may each run one setting."""
-    return caveat.code in GAPS and caveat.code != "nothing_compared" and len(fleet.machines.get(machine, ())) == 1
+def _is_one_machine(fleet: Fleet, machine: str) -> bool:
+    """The instances of a declared machine may each run one setting, which is no gap."""
+    return len(fleet.machines.get(machine, ())) == 1

@@ -14,7 +14,7 @@ from mitigauge.analysis.model import Observation
 from mitigauge.answers.addresses import address
 from mitigauge.answers.answer import answer_for, answer_with
 from mitigauge.answers.cases import params_order, telling
-from mitigauge.answers.caveats import GAPS
+from mitigauge.answers.caveats import is_a_loss
 from mitigauge.answers.findings import findings_of
 from mitigauge.answers.marks import Mark, as_cost, ratio_mark
 from mitigauge.answers.model import Answer, Findings, RunCaveat
@@ -168,9 +168,8 @@ def _only_in(label: str, own: Sequence[Observation], other: Sequence[Observation
 
 
 def _gaps_of(analyses: Mapping[str, Findings]) -> Iterator[RunCaveat]:
-    """A run of one setting compares nothing by itself, which is no gap here."""
     for label, found in analyses.items():
-        gaps = (each for each in found.run_caveats if each.code in GAPS and each.code != "nothing_compared")
+        gaps = filter(is_a_loss, found.run_caveats)
         yield from (replace(each, text=f"{each.text} (in {label})") for each in gaps)
 
 
