@@ -222,6 +222,9 @@ def describe_failure(child: Child, output: str) -> str:
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     telling = [line for line in lines if any(word in line.lower() for word in ("error", "fatal", "panic"))]
     cause = telling[0] if telling else lines[-1] if lines and status > 0 else ""
+    # pgbench may pass on the server's last words before it says that its run was aborted.
+    if "aborted" not in cause:
+        cause = " ".join([cause, *[line for line in telling if "aborted" in line][:1]])
     return f"{child.name} {how}" + (f": {cause[:300]}" if cause else ".")
 
 
