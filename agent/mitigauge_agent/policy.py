@@ -34,7 +34,7 @@ allow_weakening = false
 # deadline_minutes = 20                # a dead agent's changes are undone within this time
 # settle_seconds = 30                  # the least wait between a boot and measuring
 """
-MECHANISMS = ("grub", "bls", "systemd-boot", "uefi", "nextboot", "kexec", "manual")
+MECHANISMS = ("grub", "bls", "systemd-boot", "nextboot", "kexec", "manual")
 
 
 def read_policy(path: Path = POLICY_FILE, owner: int = 0) -> Policy:
