@@ -20,6 +20,9 @@ _NAMED = re.compile(rf"(?:\./)?([a-z]\w*(?:(?: \w+){{1,3}}?(?=:\s))??){_SEPARATO
 _HEADED = re.compile(r"^==> (\S+) <==\s*\n(?!==>)", re.MULTILINE)
 # In a guest, any of these may be "unknown".
 _CPUINFO_FIELDS = ("model", "model_name", "microcode", "stepping", "vendor_id")
+# A process's status uses the words of a vulnerability's, as in "thread vulnerable".
+_PROCESS_FIELDS = tuple(field.lower() for field in FIELDS.values())
+_OTHER_SECTIONS = re.compile(rf"^## +(?:/proc/cmdline|{FIELDS['ssbd']}) *\n(?!##).*", re.MULTILINE)
 
 
 def read_state(text: str) -> State:
@@ -57,12 +60,12 @@ def _vulnerabilities(text: str) -> dict[str, Vulnerability]:
 
 def _listed_entries(text: str) -> list[tuple[str, str]]:
     entries = []
-    for line in map(str.strip, _HEADED.sub(r"\1:", text).splitlines()):
+    for line in map(str.strip, _HEADED.sub(r"\1:", _OTHER_SECTIONS.sub("", text)).splitlines()):
         if re.fullmatch(_STATUS_TEXT, line, re.IGNORECASE):
             continue  # `cat` prints no names, and "KVM: Vulnerable" is not a vulnerability called kvm
         match = _LISTED.fullmatch(line) or _NAMED.fullmatch(line)
         name = "_".join(match[1].lower().split()) if match else ""
-        if match and name not in _CPUINFO_FIELDS:
+        if match and name not in (*_CPUINFO_FIELDS, *_PROCESS_FIELDS):
             entries.append((name, match[2]))
     return entries
 

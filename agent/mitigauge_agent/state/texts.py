@@ -19,7 +19,8 @@ _FLUSHES = {"vulnerable": "never", "conditional cache flushes": "cond", "cache f
 
 
 def steady_texts(state: State) -> dict[str, str]:
-    texts = {name: each.raw for name, each in state.vulnerabilities.items()}
+    # States that earlier agents stored on arm64 list a process's status as a vulnerability named "thread".
+    texts = {name: each.raw for name, each in state.vulnerabilities.items() if name != "thread"}
     if texts.get("itlb_multihit", "").startswith(("KVM: ", "Processor vulnerable")):
         texts["itlb_multihit"] = "Affected"  # the rest says whether a guest is running
     if "l1tf" in texts:
