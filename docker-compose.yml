@@ -14,6 +14,8 @@ x-mitigauge: &mitigauge
   environment:
     MITIGAUGE_DATABASE_URL: postgresql://mitigauge:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/mitigauge
     MITIGAUGE_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
+    # It encrypts the alert destinations. No backup holds it.
+    MITIGAUGE_SECRET_KEY: ${MITIGAUGE_SECRET_KEY:?set it in .env, to the output of `openssl rand -hex 32`}
     MITIGAUGE_PUBLIC_URL: ${MITIGAUGE_PUBLIC_URL:?set it in .env}
     # A proxy on this host reaches the API from the network's gateway.
     MITIGAUGE_TRUSTED_PROXIES: ${MITIGAUGE_TRUSTED_PROXIES:-${NETWORK_PREFIX:-172.29.83}.1}

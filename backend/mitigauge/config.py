@@ -12,6 +12,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from mitigauge.errors import UserError
 from mitigauge_agent.runner.client import is_loopback
 
+_SHORTEST_KEY = 32
+
 
 def _site(url: str) -> str:
     parts = urlsplit(url.strip().rstrip("/"))
@@ -33,11 +35,25 @@ def _networks(text: str) -> str:
         raise ValueError("it must be none, or addresses and networks such as 10.0.0.7,172.16.0.0/12") from None
 
 
+def split_keys(text: str) -> list[str]:
+    keys = text.replace(",", " ").split()
+    if any(len(key) < _SHORTEST_KEY for key in keys):
+        raise ValueError(f"a key has {_SHORTEST_KEY} characters or more. `openssl rand -hex 32` makes one")
+    return keys
+
+
+def _keys(given: SecretStr) -> SecretStr:
+    split_keys(given.get_secret_value())
+    return given
+
+
 class Config(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="MITIGAUGE_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="MITIGAUGE_", env_ignore_empty=True, hide_input_in_errors=True)
 
     database_url: str | None = None
     redis_url: str | None = None
+    # It encrypts the alert destinations. Earlier keys may follow it, after commas.
+    secret_key: Annotated[SecretStr, AfterValidator(_keys)] | None = None
     # Where people reach the service. Without it, links are built on the address of the request.
     public_url: Annotated[str, AfterValidator(_site)] | None = None
     public_read: bool = False
@@ -63,6 +79,10 @@ class Config(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     # Set by `serve`: /health waits until this machine's agent has polled.
     await_machine: str | None = None
+
+    @property
+    def secret_keys(self) -> list[str]:
+        return split_keys(self.secret_key.get_secret_value()) if self.secret_key else []
 
 
 def checked_config() -> Config:

@@ -62,6 +62,7 @@ class Deployment(ExitStack):
         variables = {
             "POSTGRES_PASSWORD": PASSWORD,
             "REDIS_PASSWORD": PASSWORD,
+            "MITIGAUGE_SECRET_KEY": PASSWORD * 3,
             "MITIGAUGE_PUBLIC_URL": self.url,
             "MITIGAUGE_AGENT_CA_FILE": "./certificates/ca.pem",
             "MITIGAUGE_TRUSTED_PROXIES": "127.0.0.1",

@@ -6,7 +6,12 @@ import pytest
 
 from tests.packaging.deployment import CHECKOUT, compose
 
-NEEDED = {"POSTGRES_PASSWORD": "one", "REDIS_PASSWORD": "two", "MITIGAUGE_PUBLIC_URL": "https://mitigauge.example.org"}
+NEEDED = {
+    "POSTGRES_PASSWORD": "one",
+    "REDIS_PASSWORD": "two",
+    "MITIGAUGE_SECRET_KEY": "three",
+    "MITIGAUGE_PUBLIC_URL": "https://mitigauge.example.org",
+}
 
 
 def test_it_is_valid_and_opens_only_the_api_to_only_its_host(tmp_path):

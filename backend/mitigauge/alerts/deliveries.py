@@ -12,6 +12,7 @@ from mitigauge.database import now
 # Each pause is twice the one before, which adds up to 17 hours.
 MOST_ATTEMPTS = 12
 _FIRST_PAUSE = timedelta(seconds=30)
+_PAUSE_FOR_KEY = timedelta(minutes=1)
 # If the worker dies while sending, the delivery is due again after this.
 _CLAIM = timedelta(minutes=5)
 
@@ -28,15 +29,18 @@ def claim(db: Session, busy_destinations: Collection[int]) -> Delivery | None:
     return delivery
 
 
-def settle(db: Session, delivery_id: int, problem: str | None) -> None:
+def settle(db: Session, delivery_id: int, problem: str | None, *, was_tried: bool = True) -> None:
+    """One that could not be tried, for want of the key, uses up no attempt. It waits for as long as that takes."""
     delivery = db.get(Delivery, delivery_id, with_for_update=True)
     if delivery is None:  # its destination was deleted meanwhile
         return
     # Loaded first: a second UPDATE of the row would lock its destination, and deadlock with deleting that.
     is_test = delivery.alert.event == "test"
-    delivery.attempts += 1
+    delivery.attempts += was_tried
     delivery.problem, delivery.due_at = problem, None
     if problem is None:
         delivery.sent_at = now()
+    elif not was_tried and not is_test:
+        delivery.due_at = now() + _PAUSE_FOR_KEY
     elif delivery.attempts < MOST_ATTEMPTS and not is_test:
         delivery.due_at = now() + _FIRST_PAUSE * 2 ** (delivery.attempts - 1)

@@ -2,7 +2,7 @@ import uuid
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ForeignKey, Text
+from sqlalchemy import CheckConstraint, ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from mitigauge.database import Base, CreationTime, SerialKey
@@ -14,11 +14,14 @@ DeliveryState = Literal["pending", "sent", "failed"]
 
 class Destination(Base):
     __tablename__ = "alert_destinations"
+    __table_args__ = (CheckConstraint("num_nonnulls(plain_url, encrypted_url) = 1", name="alert_destinations_one_url"),)
 
     id: Mapped[SerialKey]
     name: Mapped[str] = mapped_column(unique=True)
-    # It holds passwords and tokens, so only the sender reads it. Everyone else gets `address`.
-    url: Mapped[str] = mapped_column(deferred=True)
+    # The URL holds passwords and tokens, so only the sender uses it. Everyone else gets `address`.
+    encrypted_url: Mapped[str | None]
+    # As an earlier release stored it, until a process that has a key encrypts it.
+    plain_url: Mapped[str | None]
     address: Mapped[str]
     events: Mapped[list[str]]
     # Where its admin reached the service. Links are built on it while there is no public URL.

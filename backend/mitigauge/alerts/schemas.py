@@ -36,6 +36,7 @@ class DestinationView(BaseModel):
     events: list[Event]
     last_sent_at: datetime | None
     undelivered: int = Field(description="Alerts whose last attempt failed.")
+    key_problem: str | None = Field(description="What to do, if its URL is not encrypted or cannot be decrypted.")
 
 
 class DeliveryView(BaseModel):

@@ -6,10 +6,12 @@ from sqlalchemy.orm import Session, selectinload
 
 from mitigauge.accounts.models import User
 from mitigauge.accounts.service import audit
+from mitigauge.alerts.encryption import key_problem, store_url
 from mitigauge.alerts.messages import content_of
 from mitigauge.alerts.models import Alert, Delivery, Destination
 from mitigauge.alerts.outbox import DELIVER, raise_alert
 from mitigauge.alerts.schemas import AlertView, DeliveryView, DestinationChange, DestinationView, NewDestination
+from mitigauge.config import config
 from mitigauge.database import now
 from mitigauge.errors import Conflict, NotFound
 from mitigauge.queue import enqueue
@@ -62,11 +64,17 @@ def retry_delivery(db: Session, delivery_id: int, admin: User) -> None:
 
 
 def destination_views(db: Session, only: Destination | None = None) -> list[DestinationView]:
-    shown = (Destination.id, Destination.name, Destination.address, Destination.events)
-    tally = (func.max(Delivery.sent_at).label("last_sent_at"), func.count().filter(_UNDELIVERED).label("undelivered"))
-    query = select(*shown, *tally).outerjoin(Delivery).group_by(Destination.id).order_by(Destination.name)
-    rows = db.execute(query.where(Destination.id == only.id) if only else query)
-    return [DestinationView.model_validate(row, from_attributes=True) for row in rows]
+    query = select(Destination, func.max(Delivery.sent_at), func.count().filter(_UNDELIVERED))
+    query = query.outerjoin(Delivery).group_by(Destination.id).order_by(Destination.name)
+    return [
+        DestinationView(
+            **{name: getattr(each, name) for name in ("id", "name", "address", "events")},
+            last_sent_at=last_sent_at,
+            undelivered=undelivered,
+            key_problem=key_problem(each, config().secret_keys),
+        )
+        for each, last_sent_at, undelivered in db.execute(query.where(Destination.id == only.id) if only else query)
+    ]
 
 
 def alert_views(db: Session, undelivered: bool, before: int | None, limit: int) -> list[AlertView]:
@@ -80,7 +88,8 @@ def _save(db: Session, destination: Destination, given: NewDestination | Destina
     if given.url:
         from mitigauge.alerts.channels import address_of  # Apprise is slow to load, and seldom needed
 
-        destination.url, destination.address = given.url, address_of(given.url)
+        destination.address = address_of(given.url)
+        store_url(destination, given.url, config().secret_keys)
     if given.events is not None:
         destination.events = sorted(set(given.events))
     destination.name = name = given.name or destination.name

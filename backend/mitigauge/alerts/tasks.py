@@ -6,6 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from sqlalchemy import func, select
 
 from mitigauge.alerts import deliveries
+from mitigauge.alerts.encryption import MissingKey, encrypt_stored_urls, url_of
 from mitigauge.alerts.models import Delivery
 from mitigauge.alerts.outbox import DELIVER
 from mitigauge.config import config
@@ -21,8 +22,9 @@ _AT_ONCE = 5
 
 
 def send_for_due_deliveries() -> None:
-    """The tick's part."""
+    """The tick's part. It also encrypts what a restore without the key has brought in."""
     with transaction() as db:
+        encrypt_stored_urls(db, config().secret_keys)
         if deliveries.any_due(db):
             enqueue(db, DELIVER)
 
@@ -53,7 +55,12 @@ def _attempt(delivery_id: int) -> None:
         delivery = db.get(Delivery, delivery_id)
         if delivery is None:
             return
-        alert, destination, url = delivery.alert, delivery.destination, delivery.destination.url
+        alert, destination = delivery.alert, delivery.destination
+        try:
+            url = url_of(destination, config().secret_keys)
+        except MissingKey as error:
+            deliveries.settle(db, delivery_id, str(error), was_tried=False)
+            return
         content = messages.content_of(db, alert)
     is_success = alert.event == "run-finished" and content.answer is not None and content.answer.complete
     link = (config().public_url or destination.base_url) + alert.path

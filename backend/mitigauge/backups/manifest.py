@@ -31,6 +31,8 @@ class Edition(BaseModel):
 class Manifest(Edition):
     made_at: datetime
     tables: list[Table]
+    # Alert destinations that an earlier release stored, and that no process has encrypted yet.
+    readable_destinations: int = 0
 
     def rows_of(self, name: str) -> int:
         return sum(table.rows for table in self.tables if table.name == name)

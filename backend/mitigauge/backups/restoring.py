@@ -1,6 +1,7 @@
 """Replaces all that the database holds with a backup, in one transaction."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import psycopg
@@ -10,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.accounts.models import User
 from mitigauge.accounts.service import audit
+from mitigauge.alerts.encryption import encrypt_stored_urls
 from mitigauge.backups.catalogue import (
     foreign_keys_checked_at_the_end,
     listed,
@@ -38,9 +40,11 @@ class Restored:
     foreign_tables: list[str]
     held_machines: list[str]
     paused_schedules: list[str]
+    # Of the alert destinations that the given keys could not encrypt or decrypt.
+    key_problems: list[str]
 
 
-def restore_backup(engine: Engine, backup: Backup, replace: bool = False) -> Restored:
+def restore_backup(engine: Engine, backup: Backup, replace: bool = False, keys: Sequence[str] = ()) -> Restored:
     with engine.begin() as connection:
         db = driver_of(connection)
         connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
@@ -53,8 +57,12 @@ def restore_backup(engine: Engine, backup: Backup, replace: bool = False) -> Res
         _load(db, backup, own)
         upgrade(connection)
         cancelled, held, paused = _make_safe(connection, backup)
+        with Session(connection) as session:
+            key_problems = encrypt_stored_urls(session, keys)
+            session.flush()
         db.execute(SQL("ANALYZE {}").format(listed(Base.metadata.tables)))
-    return Restored(cancelled, [table.name for table in backup.manifest.tables if table.name not in own], held, paused)
+    foreign = [table.name for table in backup.manifest.tables if table.name not in own]
+    return Restored(cancelled, foreign, held, paused, key_problems)
 
 
 def _clear(connection: Connection, replace: bool) -> None:

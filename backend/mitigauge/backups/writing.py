@@ -34,6 +34,7 @@ def write_backup(engine: Engine, file: IO[bytes]) -> Manifest:
         # Before the first query fixes the moment: a TRUNCATE after it would empty a table for us too.
         db.execute(SQL("LOCK {} IN ACCESS SHARE MODE").format(listed(table.name for table in tables)))
         manifest = Manifest(format=FORMAT, release=__version__, revision=revision, made_at=now(), tables=tables)
+        manifest.readable_destinations = _readable_destinations(db, tables)
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
             for table in manifest.tables:
                 _write_table(db, table, archive)
@@ -49,6 +50,15 @@ def _no_migration(connection: Connection) -> Iterator[None]:
         yield
     finally:
         connection.invalidate()  # closing it frees the lock, in whatever state a failure has left it
+
+
+def _readable_destinations(db: psycopg.Connection, tables: list[Table]) -> int:
+    """The database may have any earlier schema, and the column has had two names."""
+    columns = {column for table in tables if table.name == "alert_destinations" for column in table.columns}
+    counting = SQL("SELECT count({}) FROM alert_destinations")
+    return sum(
+        count for name in columns & {"url", "plain_url"} for (count,) in db.execute(counting.format(Identifier(name)))
+    )
 
 
 def _write_table(db: psycopg.Connection, table: Table, archive: zipfile.ZipFile) -> None:

@@ -94,7 +94,8 @@ def _route(client: Client, name: str) -> str:
 def _destination_line(destination: Json) -> str:
     failing = f" ({destination['undelivered']} undelivered)" * bool(destination["undelivered"])
     events = ", ".join(destination["events"]) or "no events"
-    return printable(f"{destination['name']}: {destination['address']} for {events}{failing}")
+    line = printable(f"{destination['name']}: {destination['address']} for {events}{failing}")
+    return f"{line}\n  {printable(destination['key_problem'])}" if destination["key_problem"] else line
 
 
 def _delivery_line(delivery: Json) -> str:
@@ -102,4 +103,5 @@ def _delivery_line(delivery: Json) -> str:
     if not delivery["problem"]:
         return line
     again = f" Next: {local_time(delivery['due_at'])}." if delivery["due_at"] else ""
-    return f"{line} Attempt {delivery['attempts']}: {delivery['problem']}{again}"
+    attempt = f" Attempt {delivery['attempts']}:" * bool(delivery["attempts"])
+    return f"{line}{attempt} {delivery['problem']}{again}"

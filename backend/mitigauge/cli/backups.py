@@ -11,7 +11,7 @@ from typing import IO, Annotated
 
 import typer
 
-from mitigauge.cli.direct import DataDir, direct_database
+from mitigauge.cli.direct import DataDir, direct_database, secret_keys
 from mitigauge.errors import UserError, first_line
 from mitigauge.plain_text import printable
 
@@ -30,6 +30,16 @@ def backup(
     with _one_line("No backup was made"), _destination(file) as output, direct_database(data_dir) as engine:
         manifest = write_backup(engine, output)
     _say(f"Backed up {len(manifest.tables)} tables (runs: {manifest.rows_of('runs')}). Keep the file secret.")
+    if manifest.readable_destinations:
+        _say(
+            f"It shows the passwords of alert destinations ({manifest.readable_destinations}). They are encrypted once "
+            "this release has started with a key, so back up again then, and delete this file."
+        )
+    elif manifest.rows_of("alert_destinations"):
+        _say(
+            "The key of its alert destinations is not in it. Keep MITIGAUGE_SECRET_KEY, or the file secret-key of "
+            "`mitigauge serve`, in another place."
+        )
 
 
 def restore(
@@ -46,7 +56,7 @@ def restore(
     with _one_line("Nothing was restored"), _source(file) as source:
         saved = Backup(source)
         with direct_database(data_dir) as engine:
-            restored = restore_backup(engine, saved, replace)
+            restored = restore_backup(engine, saved, replace, secret_keys(data_dir))
     _say(
         f"Restored the backup of {saved.manifest.made_at:%Y-%m-%d %H:%M} UTC (runs: {saved.manifest.rows_of('runs')})."
     )
@@ -56,6 +66,8 @@ def restore(
         _say(f"{name} was being changed when the backup was made. Check it, and then release it on its run's page.")
     if restored.paused_schedules:
         _say(f"Paused these schedules, for you to resume: {', '.join(restored.paused_schedules)}.")
+    for problem in restored.key_problems:
+        _say(problem)
     if restored.foreign_tables:
         _say(f"Left out the tables that are not mitigauge's: {', '.join(restored.foreign_tables)}.")
     _say("Passwords and tokens are now the backup's. If `mitigauge serve` is running, start it again.")

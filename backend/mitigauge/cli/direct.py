@@ -34,6 +34,17 @@ def direct_database(data_dir: Path | None) -> Iterator["Engine"]:
         engine.dispose()
 
 
+def secret_keys(data_dir: Path | None) -> list[str]:
+    """Returns the keys of the service whose database `direct_database` opens, as far as they are known here."""
+    from mitigauge.config import checked_config
+    from mitigauge.embedded.data_folder import DataFolder
+    from mitigauge.embedded.secret_key import known_keys
+
+    if data_dir is None and checked_config().database_url:
+        return checked_config().secret_keys
+    return known_keys(DataFolder(data_dir or default_data_dir()))
+
+
 def _url_of(data_dir: Path | None) -> str:
     from mitigauge.config import checked_config
     from mitigauge.embedded.data_folder import DataFolder

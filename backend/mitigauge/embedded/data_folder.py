@@ -36,6 +36,10 @@ class DataFolder:
         return self.root / "logs"
 
     @property
+    def secret_key(self) -> Path:
+        return self.root / "secret-key"
+
+    @property
     def sockets(self) -> Path:
         """A link to the socket folder, while there is one."""
         return self.root / "sockets"

@@ -15,7 +15,14 @@ from mitigauge.errors import UserError
 from mitigauge_agent.runner.credentials import Credentials, save_credentials
 
 MACHINE = "local"
-_SECRETS = ("MITIGAUGE_DATABASE_URL", "MITIGAUGE_REDIS_URL", "MITIGAUGE_TOKEN", "PGPASSWORD")
+_SECRETS = (
+    "MITIGAUGE_DATABASE_URL",
+    "MITIGAUGE_REDIS_URL",
+    "MITIGAUGE_SECRET_KEY",
+    "MITIGAUGE_OIDC_CLIENT_SECRET",
+    "MITIGAUGE_TOKEN",
+    "PGPASSWORD",
+)
 
 
 def enrol_local_agent(agent_dir: Path, url: str) -> None:

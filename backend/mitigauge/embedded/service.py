@@ -10,19 +10,22 @@ import httpx
 from sqlalchemy.exc import DBAPIError
 
 from mitigauge import __version__, models  # noqa: F401  (every table must be known before the first query)
+from mitigauge.alerts.encryption import encrypt_stored_urls
 from mitigauge.config import Config, checked_config, config
-from mitigauge.database import engine
+from mitigauge.database import engine, transaction
 from mitigauge.embedded import admin, application, external, local_agent
 from mitigauge.embedded.console import say
 from mitigauge.embedded.data_folder import DataFolder, hold
 from mitigauge.embedded.listener import is_loopback, listen, local_url
 from mitigauge.embedded.postgres import start_postgres
 from mitigauge.embedded.programs import Programs
+from mitigauge.embedded.secret_key import provide_keys
 from mitigauge.embedded.socket_folder import socket_folder
 from mitigauge.embedded.supervisor import Supervisor
 from mitigauge.embedded.valkey import start_valkey
 from mitigauge.errors import UserError, first_line
 from mitigauge.migrate import migrate
+from mitigauge.plain_text import printable
 from mitigauge_agent.host.accounts import Account, system_account
 from mitigauge_agent.host.processes import Ledger
 from mitigauge_agent.host.stop_signals import ignore_stop_signals, interrupt_on_stop_signals
@@ -50,6 +53,7 @@ def run_service(options: Options) -> None:
         listener = held.enter_context(listen(options.host, options.port, patience_seconds=5 if crashed else 0))
         supervisor, programs = Supervisor(ledger), Programs(options.bin_dirs)
         try:
+            provide_keys(data)
             _start_stores(supervisor, programs, data, given, held)
             _prepare_database(options, data, local_url(listener))
             _start_application(supervisor, programs, data, options, listener)
@@ -98,6 +102,9 @@ def _server_account() -> Account | None:
 def _prepare_database(options: Options, data: DataFolder, url: str) -> None:
     try:
         migrate(engine())
+        with transaction() as db:
+            for problem in encrypt_stored_urls(db, config().secret_keys):
+                say(printable(problem))
         admin.set_up_first_start(options.examples)
         admin.ensure_admin_token(data.admin_token)
         if options.local_agent:

@@ -8,9 +8,10 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
-from mitigauge import __version__
+from mitigauge import __version__, models  # noqa: F401  (every table must be known before the first query)
+from mitigauge.alerts.encryption import encrypt_stored_urls
 from mitigauge.config import checked_config, config
-from mitigauge.database import engine
+from mitigauge.database import engine, transaction
 from mitigauge.embedded import external
 from mitigauge.embedded.application import SCHEDULER_ARGUMENTS, WORKER_ARGUMENTS
 from mitigauge.embedded.listener import listen, local_url
@@ -100,5 +101,8 @@ def _prepare(service: str, needs_redis: bool = True) -> None:
     external.check_database(given.database_url)
     try:
         migrate(engine())
+        with transaction() as db:
+            for problem in encrypt_stored_urls(db, given.secret_keys):
+                logger.warning("%s", problem)
     except DBAPIError as error:
         raise UserError(f"Cannot set up the database: {first_line(error)}") from None

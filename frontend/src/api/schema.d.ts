@@ -2387,6 +2387,11 @@ export interface components {
              * @description Alerts whose last attempt failed.
              */
             undelivered: number;
+            /**
+             * Key Problem
+             * @description What to do, if its URL is not encrypted or cannot be decrypted.
+             */
+            key_problem: string | null;
         };
         /** Detectable */
         Detectable: {

@@ -80,7 +80,8 @@ function DeliveryLine({ delivery }: { delivery: Delivery }) {
       </Group>
       {problem && (
         <Note>
-          Attempt {attempts}: {problem} {due_at && `Next: ${formatTime(due_at)}.`}
+          {attempts > 0 && `Attempt ${attempts}: `}
+          {problem} {due_at && `Next: ${formatTime(due_at)}.`}
         </Note>
       )}
       {retrying.error && <Failure title="It was not tried again" error={retrying.error} />}

@@ -1,4 +1,4 @@
-import { Badge, Button, Group, Table } from "@mantine/core";
+import { Badge, Button, Group, Table, Text } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, unwrap } from "../../api/client";
@@ -31,7 +31,7 @@ export function Destinations() {
 }
 
 function Row({ destination }: { destination: Destination }) {
-  const { name, address, events, last_sent_at, undelivered } = destination;
+  const { name, address, events, last_sent_at, undelivered, key_problem } = destination;
   const path = pathOf(destination);
   const testing = useMutation({
     mutationFn: () => unwrap(api.POST("/api/v1/alert-destinations/{destination_id}/test", path)),
@@ -42,6 +42,11 @@ function Row({ destination }: { destination: Destination }) {
       <Table.Td>
         {name}
         <Note>{address}</Note>
+        {key_problem && (
+          <Text size="sm" c="red" maw={460}>
+            {key_problem}
+          </Text>
+        )}
       </Table.Td>
       <Table.Td>
         {events.length === Object.keys(EVENTS).length ? "everything" : events.join(", ") || "nothing"}

@@ -1,0 +1,26 @@
+"""The key of `mitigauge serve`, which it keeps in the data folder unless MITIGAUGE_SECRET_KEY gives one."""
+
+import os
+import secrets
+
+from mitigauge.config import checked_config, config, split_keys
+from mitigauge.embedded.data_folder import DataFolder
+from mitigauge.errors import UserError
+from mitigauge_agent.host.files import write_durably
+
+
+def known_keys(data: DataFolder) -> list[str]:
+    """Returns the variable's keys and then the file's."""
+    try:
+        kept = split_keys(data.secret_key.read_text(encoding="utf-8")) if data.secret_key.exists() else []
+    except ValueError:
+        raise UserError(f"{data.secret_key} must hold keys of 32 characters or more, one on each line.") from None
+    return [*checked_config().secret_keys, *kept]
+
+
+def provide_keys(data: DataFolder) -> None:
+    """Makes a key if there is none, and names all in the environment: for this process and for its children."""
+    if not known_keys(data):
+        write_durably(data.secret_key, secrets.token_hex(32) + "\n")
+    os.environ["MITIGAUGE_SECRET_KEY"] = ",".join(known_keys(data))
+    config.cache_clear()
