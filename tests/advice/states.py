@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+from mitigauge.advice.vectors import TABLE
+from mitigauge_agent.protocol import State, Vulnerability
 from mitigauge_agent.state.capture import read_state
+from mitigauge_agent.state.classify import classify
 from tests.settings.machines import CAPTURES, captured
 
 ALL_CAPTURES = sorted(str(each.relative_to(CAPTURES).with_suffix("")) for each in CAPTURES.rglob("*.txt"))
@@ -33,3 +36,15 @@ def server(capture: str, smt: bool | None = None):
     for old, new in changes.items():
         text = text.replace(old, new)
     return replace(read_state(text), kernel=state.kernel, smt=smt)
+
+
+def reporting(cpu="", *, smt=True, cmdline=None, **texts):
+    """A synthetic state that is affected by nothing but these. A text of None leaves the report out."""
+    texts = dict.fromkeys(TABLE.keys() - {"bhi", "spectre_v2_user"}, "Not affected") | texts
+    reports = {name: Vulnerability(classify(raw), raw) for name, raw in texts.items() if raw}
+    return State(reports, raw=cpu, smt=smt, cmdline=cmdline)
+
+
+def cpuinfo(vendor, family, model=1, stepping=1, guest=False):
+    flags = "fpu hypervisor" if guest else "fpu"
+    return f"vendor_id: {vendor}\ncpu family: {family}\nmodel: {model}\nstepping: {stepping}\nflags: {flags}\n"

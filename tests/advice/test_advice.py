@@ -50,7 +50,7 @@ def intel(bare_service):
     ("use", "covered", "recommended", "step"),
     [
         ("trusted", set(INTEL), "mitigations-off", "with `mitigations=off`"),
-        ("users", {"default", "nosmt"}, "default", "with no mitigation argument"),
+        ("users", {"nosmt"}, "nosmt", "with `nosmt`"),
         ("guests", {"nosmt"}, "nosmt", "with `nosmt`"),
         ("tenants", {"nosmt"}, "nosmt", "with `nosmt`"),
     ],

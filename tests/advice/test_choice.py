@@ -17,7 +17,7 @@ FASTER = Performance(1.2, 1.19, 1.21, 1.18, 1.22, "faster", "faster", single_tri
 
 def candidate(name, use, own, host=None, performance=None):
     exposures = [*exposures_of(own), *(replace(each, on_host=True) for each in (exposures_of(host) if host else ()))]
-    return candidate_for(Measured(FrozenSetting(name=name, switches=[]), [own], exposures, False), performance, use)
+    return candidate_for(Measured(FrozenSetting(name=name, switches=[]), [own], exposures, {}), performance, use)
 
 
 @pytest.mark.parametrize(

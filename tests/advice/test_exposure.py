@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -7,9 +6,7 @@ import pytest
 from mitigauge.advice.exposure import exposures_of
 from mitigauge.advice.vectors import IN_ORDER, TABLE
 from mitigauge.results.observed_levels import observed_levels
-from mitigauge_agent.protocol import Vulnerability
-from mitigauge_agent.state.classify import classify
-from tests.advice.states import ALL_CAPTURES, server
+from tests.advice.states import ALL_CAPTURES, reporting, server
 from tests.settings.machines import captured
 
 FACTS = Path(__file__).parents[3] / "shared" / "mitigation-facts.md"
@@ -23,14 +20,6 @@ def open_in(state, **options):
     return {each.name: each.vectors for each in exposures_of(state, **options)}
 
 
-def reporting(**texts):
-    """An AMD server with SMT on and nothing open, but for these reports."""
-    state = server("epyc--default")
-    changed = {name: Vulnerability(classify(raw), raw) for name, raw in texts.items() if raw}
-    kept = {name: each for name, each in state.vulnerabilities.items() if name not in texts}
-    return replace(state, vulnerabilities=kept | changed, smt=True)
-
-
 @pytest.mark.skipif(not FACTS.exists(), reason="needs ../shared")
 def test_vectors_and_cves_are_the_kernels():
     table = FACTS.read_text().partition("| Vulnerability | user→kernel")[2].partition("\n\n")[0]
@@ -38,7 +27,9 @@ def test_vectors_and_cves_are_the_kernels():
     everything = reporting(**dict.fromkeys(TABLE.keys() - {"bhi", "spectre_v2_user"}, "Vulnerable"))
     found = {each.name: each for each in exposures_of(everything)}
     for name, (*marks, cves) in zip(ROWS.split(), rows, strict=True):
-        assert found[name].vectors == [vector for vector, mark in zip(IN_ORDER, marks, strict=True) if mark], name
+        listed = [vector for vector, mark in zip(IN_ORDER, marks, strict=True) if mark]
+        # The table leaves out what vmscape.rst says under "SMT considerations".
+        assert found[name].vectors == listed + [CT] * (name == "vmscape"), name
         assert set(found[name].cves) == {f"CVE-{each}" for each in re.findall(r"\d{4}-\d+", cves)}, name
 
 
@@ -76,15 +67,17 @@ _V2 = "Mitigation: Enhanced / Automatic IBRS; IBPB: conditional; PBRSB-eIBRS: {}
         ("retbleed", "Mitigation: untrained return thunk; SMT vulnerable", {"retbleed": [CT]}),
         ("tsa", "Mitigation: Clear CPU buffers: user/kernel boundary", {"tsa": [GH, GG]}),
         ("tsa", "Mitigation: Clear CPU buffers: VM", {"tsa": [UK, UU]}),
-        ("spec_rstack_overflow", "Mitigation: IBPB on VMEXIT only", {"spec_rstack_overflow": [UK, UU]}),
-        ("spec_rstack_overflow", "Mitigation: microcode", {"spec_rstack_overflow": [UK, UU, GH, GG]}),
+        ("spec_rstack_overflow", "Mitigation: IBPB on VMEXIT only", {"spec_rstack_overflow": [UK]}),
+        ("spec_rstack_overflow", "Mitigation: microcode", {"spec_rstack_overflow": [UK, GH]}),
+        ("spec_rstack_overflow", "Mitigation: safe RET, no microcode", {"spec_rstack_overflow": [UK, UU, GH, GG]}),
+        ("spec_rstack_overflow", "Mitigation: SMT disabled", {}),
         ("indirect_target_selection", "Mitigation: Vulnerable, KVM: Not affected", {"indirect_target_selection": [UK]}),
         ("spectre_v2", _V2.format("SW sequence", "BHI_DIS_S"), {}),
         ("spectre_v2", _V2.format("Vulnerable", "Vulnerable, KVM: SW loop"), {"spectre_v2": [GH], "bhi": [UK]}),
         (
             "spectre_v2",
             _V2.format("SW sequence", "BHI_DIS_S") + " - vulnerable module loaded",
-            {"spectre_v2": [UK, GH], "spectre_v2_user": [CT]},
+            {"spectre_v2": [UK, GH]},
         ),
         ("spectre_v2", "Mitigation: Full generic retpoline", {"spectre_v2_user": [UU, GG, CT], "bhi": [UK, GH]}),
         ("next_years", "Vulnerable", {"next_years": [UK, UU, GH, GG, CT]}),
@@ -97,8 +90,9 @@ def test_a_report_is_read_in_its_parts(name, raw, expected):
 
 
 def test_arm64_has_no_fields_to_miss_and_no_state_closes_nothing():
-    assert open_in(reporting(spectre_v2="Mitigation: CSV2, BHB"), x86=False) == {}
-    assert open_in(reporting(spectre_v2="Mitigation: CSV2, but not BHB"), x86=False) == {"spectre_v2": [UK, GH]}
+    arm = {"architecture": "aarch64"}
+    assert open_in(reporting(spectre_v2="Mitigation: CSV2, BHB"), facts=arm) == {}
+    assert open_in(reporting(spectre_v2="Mitigation: CSV2, but not BHB"), facts=arm) == {"spectre_v2": [UK, GH]}
     assert open_in(None) == {"unverified": list(IN_ORDER)}
 
 

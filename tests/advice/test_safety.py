@@ -13,6 +13,8 @@ from tests.support.views import chosen, follow, settled, view
 
 DEFAULT, OFF, NOSMT = (server(f"haswell--{name}") for name in ("default", "mitigations-off", "nosmt"))
 BOTH = {"default": DEFAULT, "off": OFF}
+# With SMT on, Haswell's default does not cover untrusted users.
+WITHOUT_SMT = {"default": server("haswell--default", smt=False), "off": server("haswell--mitigations-off", smt=False)}
 GAIN, SAME = {"default": 100, "off": 130}, {"default": 100, "off": 100}
 
 
@@ -103,10 +105,10 @@ def test_every_workload_that_is_named_counts_in_any_order(service):
 
 def test_keeping_the_default_is_a_change_for_a_machine_that_runs_without_mitigations(service):
     agent = ScriptedAgent(service)
-    agent.state = OFF
+    agent.state = WITHOUT_SMT["off"]
     agent.poll()
     agent.http.close()
-    found = advice(service, upload(service, BOTH, (GAIN, {}), machine=agent.name), "users")
+    found = advice(service, upload(service, WITHOUT_SMT, (GAIN, {}), machine=agent.name), "users")
     assert (found["recommended"], found["headline"]) == (
         "default",
         "Change to default, which is not what this machine runs now.",
@@ -114,9 +116,11 @@ def test_keeping_the_default_is_a_change_for_a_machine_that_runs_without_mitigat
     assert "It now boots with `mitigations=off`." in found["reasons"]
     assert any("PTI on" in each for each in found["reasons"])
 
-    as_found = upload(service, BOTH | {"as-is": OFF}, (GAIN | {"as-is": 130}, {}))
+    as_found = upload(service, WITHOUT_SMT | {"as-is": WITHOUT_SMT["off"]}, (GAIN | {"as-is": 130}, {}))
     assert advice(service, as_found, "users")["headline"] == found["headline"]
-    assert "present_state_unknown" in codes(advice(service, upload(service, BOTH, (GAIN, {})), "users")["answer"])
+    assert "present_state_unknown" in codes(
+        advice(service, upload(service, WITHOUT_SMT, (GAIN, {})), "users")["answer"]
+    )
 
 
 def test_capacity_opens_on_the_advised_setting(service):
@@ -168,8 +172,8 @@ def test_a_gain_that_no_mitigation_explains_is_not_advised(service):
 
 def test_a_capacity_link_tells_nothing_of_what_the_machine_runs_now(service):
     agent = ScriptedAgent(service)
-    agent.state = OFF
+    agent.state = WITHOUT_SMT["off"]
     agent.poll()
-    run_id = upload(service, BOTH, (GAIN, {}), machine=agent.name)
+    run_id = upload(service, WITHOUT_SMT, (GAIN, {}), machine=agent.name)
     assert "runs now" in advice(service, run_id, "users")["headline"]
     assert "runs now" not in json.dumps(view(service, "capacity", run=run_id, use="users"))

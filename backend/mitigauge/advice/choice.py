@@ -10,6 +10,7 @@ from mitigauge.answers.text import list_briefly
 
 # A smaller gain is not worth any risk.
 LEAST_GAIN = 0.02
+_CLOSED_BY_STIBP = ("spectre_v2_user", "vmscape")
 _NO_ADVICE = "No setting can be recommended from this run."
 
 
@@ -122,10 +123,19 @@ def _shortfall(reference: Candidate, use: Use, another_covers: bool) -> Iterator
         yield f"No state was observed under {reference.setting}, so it counts as exposed."
     elif reference.gaps:
         yield f"{reference.setting} is not enough for {USES[use]}: it leaves open {_titles(reference.gaps)}."
-        if not another_covers and any("cross-thread" in each.vectors for each in reference.gaps):
-            yield "Attacks between sibling threads end only with SMT off. Measure nosmt, or smt-off."
+        across = [each for each in reference.gaps if "cross-thread" in each.vectors]
+        if not another_covers and across:
+            yield _against_siblings(across)
         if not another_covers and any(each.vectors != ["cross-thread"] for each in reference.gaps):
             yield "What no setting closes may need newer microcode, a newer kernel, or a change on the host."
+
+
+def _against_siblings(gaps: Sequence[Exposure]) -> str:
+    if any(each.depends_on_host_smt for each in gaps):
+        return "Only its host can keep others off this guest's sibling threads. Measure with the host's SMT off."
+    if all(each.name in _CLOSED_BY_STIBP for each in gaps):
+        return "These attacks between sibling threads end with STIBP or with SMT off. Measure stibp-always, or nosmt."
+    return "Attacks between sibling threads end only with SMT off. Measure nosmt, or smt-off."
 
 
 def _titles(exposures: Sequence[Exposure]) -> str:

@@ -1,6 +1,8 @@
 """The settings that a run measured on one machine, with the states that it saw under them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
@@ -16,7 +18,6 @@ from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import State
 
 _STATE: TypeAdapter[State | None] = TypeAdapter(State | None)
-_OTHER_ARCHITECTURES = ("aarch64", "arm", "ppc", "powerpc", "s390", "riscv")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Measured:
     states: list[State | None]
     # Those of any of them, and those of its host if the run switched that.
     exposures: list[Exposure]
-    host_unknown: bool
+    facts: Mapping[str, Any]
 
     @property
     def name(self) -> str:
@@ -79,15 +80,14 @@ def usual_setting(run: Run, settings: list[Measured]) -> Measured:
 
 def _measured(trials: list[Trial], with_host: bool) -> Measured:
     facts = (trials[0].snapshot.facts if trials[0].snapshot else None) or {}
-    x86 = not (facts.get("architecture") or "").startswith(_OTHER_ARCHITECTURES)
-    states = _states(trials, "measured")
-    found = [each for state in states for each in exposures_of(state, x86)]
-    if with_host:
-        found += [replace(each, on_host=True) for state in _states(trials, "host") for each in exposures_of(state, x86)]
+    states, hosts = _states(trials, "measured"), _states(trials, "host") if with_host else []
+    host_smt = any(not each or each.smt is not False for each in hosts) if hosts else None
+    found = [each for state in states for each in exposures_of(state, facts, host_smt)]
+    # Of a guest's facts, only this one holds for its host.
+    of_host = {"architecture": facts.get("architecture")}
+    found += [replace(each, on_host=True) for state in hosts for each in exposures_of(state, of_host)]
     distinct = groups_of(found, lambda each: (each.name, each.on_host, tuple(each.vectors)))
-    return Measured(
-        trials[0].setting, states, [each[0] for each in distinct], bool(facts.get("guest")) and not with_host
-    )
+    return Measured(trials[0].setting, states, [each[0] for each in distinct], facts)
 
 
 def _states(trials: list[Trial], role: StateRole) -> list[State | None]:

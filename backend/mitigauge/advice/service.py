@@ -1,11 +1,13 @@
 """Advice from one run. It only reads: nothing here changes a machine."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
 from mitigauge.advice.choice import Candidate, Choice, choose
+from mitigauge.advice.cpus import Cpu, cpu_of
 from mitigauge.advice.measured import Measured, machine_of, measured_settings, usual_setting
 from mitigauge.advice.performance import Measurements, Performance, Publish, mean_by_setting, measurements_of
 from mitigauge.advice.present import changes_from, present_state
@@ -35,6 +37,7 @@ _VERBS = {
     "compiler": "Compile with",
     BOOT: "Boot with",
 }
+_SWITCHES_SMT = re.compile(r"\bnosmt\b|\bsmt=")
 _LIMITS = [
     "Covered is meant as the kernel means it: by default, SSBD, IBPB and STIBP protect only processes that ask.",
     "This holds for the vulnerabilities known to this kernel and this version of mitigauge, and for these workloads.",
@@ -99,16 +102,14 @@ def advise(
 
 
 def candidate_for(setting: Measured, performance: Performance | None, use: Use) -> Candidate:
-    # Whoever runs code in this guest, its host may have others.
-    needs = {False: NEEDS[use], True: NEEDS["tenants" if use == "tenants" else "guests"]}
-    gaps = [each for each in setting.exposures if needs[each.on_host].intersection(each.vectors)]
+    gaps = [each for each in setting.exposures if each.matters_to(use)]
     state, verified = setting.states[-1], None not in setting.states
     switches = [each for each in setting.frozen.switches if each["mechanism"] not in (BOOT, KERNEL)]
     arguments = spell(mitigation_arguments(state.cmdline)) if state and state.cmdline is not None else None
     instructions = [_instruction(each["mechanism"], each["values"]) for each in switches]
     # Firmware, or a knob that was set by hand, shows in no argument.
-    if state and state.smt is False and "smt" not in " ".join([arguments or "", *instructions]):
-        instructions.append("Keep SMT off.")
+    if state and state.smt is False and not _SWITCHES_SMT.search(" ".join([arguments or "", *instructions])):
+        instructions += _keeping_smt_off(state, cpu_of(state, setting.facts))
     return Candidate(
         setting=setting.name,
         performance=performance,
@@ -120,6 +121,15 @@ def candidate_for(setting: Measured, performance: Performance | None, use: Use) 
         kernel=state.kernel if state else None,
         other_switches=instructions,
     )
+
+
+def _keeping_smt_off(state: State, cpu: Cpu) -> list[str]:
+    if state.knobs.get("smt", "notsupported") not in ("notsupported", "notimplemented"):
+        return ["Keep SMT off."]
+    # To Linux on x86, a CPU whose firmware has switched SMT off looks like one that has none.
+    if cpu.is_x86 and not cpu.guest:
+        return ["No sibling threads were seen. If the firmware has a switch for them, leave it as it is."]
+    return []
 
 
 def _instruction(mechanism: str, values: dict[str, str]) -> str:

@@ -20,8 +20,8 @@ USES: dict[Use, str] = {
 }
 NEEDS: dict[Use, Vectors] = {
     "trusted": NONE,
-    "users": OF_USERS,
-    # A guest's threads run beside the host's and other guests', unless they are pinned apart, which no state shows.
+    # Untrusted code runs on the sibling of any other thread, unless it is pinned apart, which no state shows.
+    "users": OF_USERS | CROSS_THREAD,
     "guests": OF_GUESTS | CROSS_THREAD,
     "tenants": EVERY,
 }
@@ -49,3 +49,12 @@ TABLE: dict[str, Vectors] = {
     # The kernel's table lacks it. It lets a guest hang its host.
     "itlb_multihit": GUEST_HOST,
 }
+# With these, only a guest can attack its sibling thread, as l1tf.rst and vmscape.rst say.
+_ACROSS_THREADS_FROM_GUESTS = ("l1tf", "vmscape")
+
+
+def needs(use: Use, vulnerability: str) -> Vectors:
+    """The vectors of one vulnerability that must be closed for this use."""
+    if use == "users" and vulnerability in _ACROSS_THREADS_FROM_GUESTS:
+        return OF_USERS
+    return NEEDS[use]
