@@ -1,6 +1,7 @@
 """The pinned kit for real, from the registries through a service to workloads; and one from a synthetic mirror."""
 
 import json
+import os
 import subprocess
 import tarfile
 import tempfile
@@ -14,7 +15,9 @@ import pytest
 from mitigauge.embedded import conda
 from mitigauge.kits.lock import read_lock
 from mitigauge.kits.registries import brief, conda_forge
+from mitigauge_agent.commands import kit as kit_commands
 from mitigauge_agent.commands.enroll import join
+from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.kit_archive import KitArchive
 from tests.support.jobs import job_of, postgres_folder, workload
 from tests.support.service import MITIGAUGE, Service, clean_environment
@@ -109,6 +112,12 @@ def test_the_workloads_run_from_the_kit(programs, agent):
 def test_uninstalling_removes_the_kit(programs, host_command):
     host_command("uninstall")
     assert not programs.parent.exists()
+
+
+def test_an_arm64_host_is_told_what_to_do_without_a_kit(host_command, root, monkeypatch):
+    monkeypatch.setattr(os, "uname", lambda: Namespace(sysname="Linux", machine="aarch64"))
+    with pytest.raises(AgentError, match=r"no kit for linux-aarch64\. .*`mitigauge-agent doctor`.*pin-kit"):
+        kit_commands.install(Namespace(sha256=None, archive=None, data_dir=root / "data"))
 
 
 def test_a_kit_for_another_platform_comes_through_mirrors_and_is_the_same_each_time(

@@ -41,8 +41,9 @@ def read_lock(platform: str) -> Lock:
     path = next((path for path in (_own_path(platform), _SHIPPED / f"{platform}.json") if path.exists()), None)
     if path is None:
         raise NotFound(
-            f"No kit is pinned for {platform}. On the service's host, set MITIGAUGE_KIT_LOCKS to a folder, "
-            f"and run `mitigauge pin-kit --platform {platform}`."
+            f"mitigauge ships no kit for {platform}. Workloads run without one: on the host, `mitigauge-agent doctor` "
+            "names the system's packages that they need. To make a kit of your own, go to the service's host, set "
+            f"MITIGAUGE_KIT_LOCKS to a folder, and run `mitigauge pin-kit --platform {platform}`."
         )
     try:
         return decode(Lock, json.loads(path.read_bytes()))
