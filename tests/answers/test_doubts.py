@@ -211,3 +211,81 @@ def test_a_machine_with_only_some_of_anothers_settings_lacks_the_rest():
     found = findings_of(on("a", "off", "default", "nopti") + on("b", "off", "nopti"), "off")
     assert found.answer.headline == "Incomplete: w has no result under default (on b)."
     assert findings_of(on("intel", "off", "pti") + on("amd", "off", "srso"), "off").answer.complete
+
+
+@pytest.mark.parametrize(
+    ("code", "first", "second"),
+    [
+        ("different_times", {"measured_at": DAY}, {"measured_at": DAY + timedelta(days=90)}),
+        *(
+            (code, {"circumstances": {name: "1"}}, {"circumstances": {name: "2"}})
+            for code, name in [
+                ("different_kernels", "kernel"),
+                ("different_versions", "microcode"),
+                ("different_versions", "tool version"),
+                ("differing_plan", "query plan"),
+            ]
+        ),
+    ],
+)
+def test_a_confounded_figure_never_passes_a_limit(code, first, second):
+    observations = rounds("off", CLOSE, **first) + rounds("default", CLOSE[::-1], **second)
+    assert (caveats(observations), status(observations)) == ([code], 4)
+
+
+@pytest.mark.parametrize(("factor", "expected"), [(1, 0), (0.8, 3)])
+def test_kernels_that_took_turns_are_still_held_to_a_limit(factor, expected):
+    older = rounds("kernel=6.1", CLOSE, circumstances={"kernel": "6.1"})
+    newer = rounds("kernel=6.12", [factor * each for each in CLOSE[::-1]], circumstances={"kernel": "6.12"})
+    assert status(older + newer, baseline="kernel=6.1") == expected
+
+
+def in_steps(step, wobble=CLOSE):
+    """Three settings, of which each keeps this share of the last one's performance."""
+    sides = {"off": wobble, "no-pti": wobble[::-1], "default": [*wobble[2:], *wobble[:2]]}
+    return [
+        each
+        for number, (name, values) in enumerate(sides.items())
+        for each in rounds(name, [value * step**number for value in values])
+    ]
+
+
+@pytest.mark.parametrize("baseline", ["off", "no-pti", "default"])
+@pytest.mark.parametrize(("step", "expected"), [(0.96, 3), (0.98, 0)])
+def test_a_limit_holds_for_the_whole_cost_whichever_the_baseline(baseline, step, expected):
+    assert status(in_steps(step), baseline=baseline, strict=True) == expected
+
+
+def test_a_baseline_in_the_middle_gives_the_same_whole_cost_as_one_at_the_end():
+    whole = findings_of(in_steps(0.96), "off").answer.headline
+    assert whole.startswith("For w, default costs 7.8% (")
+    assert f"The baseline splits one cost in two. {whole}" in findings_of(in_steps(0.96), "no-pti").answer.details
+
+
+def test_two_halves_within_the_margin_do_not_make_a_whole_within_it():
+    found = findings_of(in_steps(0.993, [1000.1, 1000.4, 999.9, 1000.2, 999.6]), "no-pti")
+    assert {each.verdict for each in found.comparisons} == {"equivalent"}
+    assert found.answer.headline == "Too noisy to tell: for w, default may cost up to 1.5% against off."
+    assert findings_of(in_steps(1), "no-pti").answer.headline == "No cost beyond 1% was found."
+
+
+def fleet(seed, costs):
+    """Five rounds with 2% noise, on one machine for each cost."""
+    random = np.random.default_rng(seed)
+    return [
+        each
+        for number, cost in enumerate(costs)
+        for name, level in (("off", 1), ("default", 1 - cost))
+        for each in rounds(name, (level * np.exp(random.normal(0, 0.02, 5))).tolist(), machine=f"m{number}")
+    ]
+
+
+def test_a_fleet_with_no_cost_is_seldom_said_to_have_one():
+    headlines = [findings_of(fleet(seed, [0] * 40), "off").answer.headline for seed in range(100)]
+    assert sum("default costs" in each for each in headlines) <= 5
+    assert sum(each.endswith("but among so many machines that may be chance.") for each in headlines) > 40
+
+
+def test_one_machines_cost_is_not_lost_in_a_fleet():
+    assert findings_of(fleet(1, [0.3] + [0] * 39), "off").answer.headline.startswith("For w on m0, default costs ")
+    assert all(status(fleet(seed, [0.15] + [0] * 39)) == 3 for seed in range(10))

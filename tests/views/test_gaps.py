@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.service import Service
-from tests.support.uploads import codes, measured, store
+from tests.support.uploads import codes, measured, message, store
 from tests.support.views import chosen, settled, view
 
 FREE, STALLED = {"off": 1000, "default": 1000}, {"off": 1000, "default": 0}
@@ -32,7 +32,7 @@ def on(month, levels, **fields):
 
 def answers(service, *names):
     settled(service)
-    return [view(service, name, machine="db1", run="all")["answer"] for name in names]
+    return [view(service, name, machine="db1", run="*")["answer"] for name in names]
 
 
 def is_complete_in_metrics(service):
@@ -100,3 +100,35 @@ def test_a_link_to_a_workload_of_the_examples_opens_on_them(service):
     settled(service)
     assert chosen(view(service, "cross-cpu", workload="buildworld")).items() >= {("workload", "buildworld")}
     assert chosen(view(service, "cross-cpu", workload="pgbench"))["results"] == "own"
+
+
+def test_a_stall_that_is_never_measured_again_does_not_lapse(service):
+    store(service, on(1, FREE))
+    store(service, on(2, STALLED))
+    store(service, on(12, FREE, workload="redis"))
+    assert answers(service, "overview")[0]["headline"].startswith("Incomplete: pgbench stalled")
+
+
+def test_whatever_is_about_one_workload_names_a_gap_in_another_until_it_is_measured_again(service):
+    run = store(service, on(1, FREE) + on(1, STALLED, workload="redis"))
+    settled(service)
+
+    def of_pgbench(*names, **choices):
+        return [view(service, name, machine="db1", workload="pgbench", **choices)["answer"] for name in names]
+
+    def asked(question, **query):
+        return service.api.get(f"/runs/{run}/{question}", params=query).raise_for_status().json()["answer"]
+
+    mixing = ("oltp", "workloads", "history", "cross-cpu")
+    for answer in [
+        *of_pgbench(*mixing, run="*"),
+        *of_pgbench("oltp", run=run),
+        asked("advice", use="trusted", workload="pgbench"),
+        asked("capacity", setting="off", machines=40, utilisation=0.6, mix="pgbench=1"),
+    ]:
+        assert answer["complete"]
+        assert message(answer, "gap_elsewhere").startswith("Outside what is counted here, redis stalled under default")
+
+    store(service, on(2, FREE, workload="redis"))
+    settled(service)
+    assert [name for name in mixing if "gap_elsewhere" in codes(*of_pgbench(name, run="*"))] == []

@@ -155,6 +155,7 @@ def _assemble(batch: Batch, outcomes: _Outcomes, index: int, options: Options) -
         baseline_side=baseline,
         setting_side=setting,
         facts=(*facts, *facts_about(pair, options, testable, limiting_step), *outcomes.anomalies[index]),
+        may_be_chance=verdict in ("slower", "faster") and bool(outcomes.significance.may_be_chance[index]),
         ministat=outcomes.ministat[index],
         changed_nothing=unchanged,
         timer_limited=limiting_step > 0,

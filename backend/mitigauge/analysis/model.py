@@ -11,7 +11,7 @@ from mitigauge.errors import UserError
 from mitigauge_agent.protocol import Better, Caution, Params, Status
 
 # Stored comparisons and points are keyed by this. Raise it with any change to what the statistics give.
-ANALYSIS_VERSION: int = 5
+ANALYSIS_VERSION: int = 6
 # The most that a run may have.
 MAX_ROUNDS = 200
 
@@ -189,6 +189,8 @@ class ComparisonFigures:
 @dataclass(frozen=True)
 class Comparison(ComparisonFigures):
     facts: tuple[Fact, ...]
+    # Whether the difference is significant on its own machine, but not among all of the run's machines.
+    may_be_chance: bool
 
 
 @dataclass(frozen=True)

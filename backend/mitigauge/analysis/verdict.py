@@ -19,6 +19,8 @@ class Significance:
     corrected: Flags
     family_size: Indices
     widening: Floats
+    # Significant on its own machine, but not among all machines.
+    may_be_chance: Flags
 
 
 def correct(pairs: Sequence[Pair], is_noise: Sequence[bool], estimates: Estimates, alpha: float) -> Significance:
@@ -33,6 +35,9 @@ def correct(pairs: Sequence[Pair], is_noise: Sequence[bool], estimates: Estimate
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     family = np.array([numbers[key] for key in keys])
     significant = estimates.testable & benjamini_hochberg(estimates.p_value, family, alpha)
+    is_counted = estimates.testable & np.array([pair.reference.primary for pair in pairs]) & ~np.array(is_noise)
+    across_machines = benjamini_hochberg(estimates.p_value, np.unique(is_counted, return_inverse=True)[1], alpha)
+    may_be_chance = is_counted & significant & ~across_machines
     corrected = estimates.testable & np.array([pair.reference.primary for pair in pairs])
 
     compared = {
@@ -41,12 +46,12 @@ def correct(pairs: Sequence[Pair], is_noise: Sequence[bool], estimates: Estimate
     settings = Counter(machine for machine, _ in compared)
     rivals = np.array([settings[pair.reference.machine] or 1 for pair in pairs])
     widening = special.stdtrit(estimates.freedom, alpha / 2 / rivals) / special.stdtrit(estimates.freedom, ALPHA / 2)
-    return Significance(significant, corrected, np.bincount(family)[family], widening)
+    return Significance(significant, corrected, np.bincount(family)[family], widening, may_be_chance)
 
 
 def uncorrected(significant: Flags) -> Significance:
-    ones = np.ones(len(significant))
-    return Significance(significant, np.zeros_like(significant), ones.astype(np.intp), ones)
+    ones, none = np.ones(len(significant)), np.zeros_like(significant)
+    return Significance(significant, none, ones.astype(np.intp), ones, none)
 
 
 def benjamini_hochberg(p_values: Floats, family: Indices, alpha: float = ALPHA) -> Flags:

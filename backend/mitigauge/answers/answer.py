@@ -8,12 +8,14 @@ from mitigauge.answers import phrases
 from mitigauge.answers.cases import namer
 from mitigauge.answers.caveats import GAPS, caveats_of, objection
 from mitigauge.answers.marks import Mark, costs_among, leading
+from mitigauge.answers.means import whole_costs
 from mitigauge.answers.model import Answer, Caveat, RunCaveat
 from mitigauge.answers.text import count, list_briefly
 from mitigauge.grouping import groups_of
 
 Namer = Callable[[Mark], str]
 _NO_INTERVAL = ", but there is no interval to tell that from noise."
+_CHANCE = ", but among so many machines that may be chance."
 
 
 def answer_with(
@@ -65,17 +67,21 @@ def answer_for(
     name = name or namer(marks, [each.machine for each in run_caveats if each.machine])
     costs = costs_among(marks)
     neutral = [each for each in marks if each.relation != "cost" and not each.is_noise]
-    shown = _lowest(each for each in costs if each.outcome == "slower")
+    shown = _clearest(each for each in costs if each.outcome == "slower")
     secondary = [each for each in ratios if not each.primary] if len(marks) < len(ratios) else []
 
     worse_case = _worse_case(cases, shown)
+    wholes = whole_costs(marks)
+    whole = _clearest(each for each in wholes if each.outcome == "slower")
     findings = [
         *([_cost(shown, name)] if shown else []),
         *([_single_case(worse_case, cases, shown)] if worse_case else []),
+        *([f"The baseline splits one cost in two. {_cost(whole, name)}"] if whole else []),
         *_unbounded_cost(costs, shown, name),
         *_largest_difference(neutral, name),
     ]
     unsettled = [*_loosest_cost(costs, shown, name), *(() if findings else _widest_difference(neutral, name))]
+    unsettled = unsettled or list(() if shown else _loosest_cost(wholes, None, name))
     worse = list(_worse_secondary(secondary, ratios) if not shown else ())
     calm = [] if findings or unsettled else [_all_is_well(marks, costs, neutral, name, bool(worse))]
     return answer_with(
@@ -102,12 +108,14 @@ def tally_of(marks: Sequence[Mark]) -> dict[Outcome, int]:
 
 
 def _cost(mark: Mark, name: Namer) -> str:
+    if _may_be_chance(mark):
+        return f"For {name(mark)}, {mark.setting} seems to cost {phrases.cost(mark)} against {mark.against}{_CHANCE}"
     longer = f" It {phrases.change(mark)}." if phrases.takes_time(mark) else ""
     return f"For {name(mark)}, {mark.setting} costs {phrases.cost(mark)} against {mark.against}.{longer}"
 
 
 def _worse_case(cases: Sequence[Mark], shown: Mark | None) -> Mark | None:
-    worst = _lowest(each for each in costs_among(cases) if each.outcome == "slower")
+    worst = _clearest(each for each in costs_among(cases) if each.outcome == "slower")
     return worst if worst and (shown is None or worst.value < shown.value) else None
 
 
@@ -129,14 +137,14 @@ def _largest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[str]:
     Where the protected side is unknown, a gain may be a cost, so it ranks as a slowdown does.
     """
 
-    def gravity(mark: Mark) -> tuple[bool, float]:
-        return mark.value < 1 or mark.relation == "unknown", max(mark.value, 1 / mark.value)
+    def gravity(mark: Mark) -> tuple[bool, bool, float]:
+        return mark.value < 1 or mark.relation == "unknown", not _may_be_chance(mark), max(mark.value, 1 / mark.value)
 
     settled = [each for each in marks if each.outcome in ("slower", "faster")]
     candidates = settled or [each for each in marks if each.low is None and each.value != 1]
     if candidates:
         most = max(candidates, key=gravity)
-        yield _difference(most, name) + ("." if settled else _NO_INTERVAL)
+        yield _difference(most, name) + (_NO_INTERVAL if not settled else _CHANCE if _may_be_chance(most) else ".")
 
 
 def _difference(mark: Mark, name: Namer) -> str:
@@ -200,6 +208,16 @@ def _tally(marks: Sequence[Mark], noun: str) -> Iterator[str]:
     if turned := [each for each in counted if each.against_protected and not each.is_noise]:
         baseline, weaker = (list_briefly(getattr(each, side) for each in turned) for side in ("against", "setting"))
         yield f"The baseline, {baseline}, is more protected than {weaker}, so any cost shows there as a gain."
+
+
+def _may_be_chance(mark: Mark) -> bool:
+    """A mean has its parts' caveats, but a verdict of its own."""
+    return "many_machines" in mark.caveats and not mark.parts
+
+
+def _clearest(marks: Iterable[Mark]) -> Mark | None:
+    """The largest of these costs, but one that may be chance only if all may."""
+    return min(marks, key=lambda each: (_may_be_chance(each), each.value), default=None)
 
 
 def _lowest(marks: Iterable[Mark]) -> Mark | None:

@@ -1,6 +1,7 @@
 """The caveats that an answer can have: how grave each is, and what it says."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from mitigauge.answers.cases import namer
 from mitigauge.answers.marks import Mark
@@ -39,6 +40,8 @@ _OTHERS = {
     "Say it with --protected, or on the run's page.",
     "changed_nothing": "A setting changed nothing, so its ratio is noise and does not show a mitigation to be free.",
     "noisy_control": "One setting, measured twice, differed from itself, so other differences may be noise too.",
+    "many_machines": "A verdict holds for its machine alone, but among so many machines it may be chance. "
+    "Measure that machine again by itself.",
     "unlike_cases": "Some figures are of other cases or settings than the rest, so they cannot be ranked.",
     "undated": "An import with no date may be of any age.",
     "no_replicates": "There are too few values for an interval, so noise cannot be told from effect.",
@@ -66,8 +69,8 @@ _OTHERS = {
     "staged": "The data decided when the run ended, so its intervals are wider and its tests stricter.",
 }
 _SENTENCES = GAPS | CONFOUNDERS | _OTHERS
-# These two are worded where they arise, and come right after the gaps.
-_RANKS = {code: rank for rank, code in enumerate([*GAPS, "time_budget", "lost_trials", *CONFOUNDERS, *_OTHERS])}
+_WORDED_WHERE_THEY_ARISE = ("gap_elsewhere", "time_budget", "lost_trials")
+_RANKS = {code: rank for rank, code in enumerate([*GAPS, *_WORDED_WHERE_THEY_ARISE, *CONFOUNDERS, *_OTHERS])}
 _MOST_NAMED, _LONGEST_REASON = 6, 300
 
 
@@ -125,14 +128,21 @@ def concerning(
     settings: Sequence[str | None] = (),
     workloads: Sequence[str] = (),
 ) -> list[RunCaveat]:
-    """Those that bear on this part of a run. What is left empty stands for all."""
-    return [
-        each
-        for each in run_caveats
-        if (not machine or each.machine in (None, machine))
-        and (not settings or each.setting is None or each.setting in settings)
-        and (not workloads or each.workload is None or each.workload in workloads)
-    ]
+    """Those that bear on this part of a run. What is left empty stands for all.
+
+    A gap in another workload leaves this part complete. It is named all the same, since a setting is chosen for a
+    whole machine.
+    """
+    found = []
+    for each in run_caveats:
+        if (machine and each.machine not in (None, machine)) or (settings and each.setting not in (None, *settings)):
+            continue
+        if not workloads or each.workload is None or each.workload in workloads:
+            found.append(each)
+        elif is_a_loss(each):
+            text = f"Outside what is counted here, {each.text}"
+            found.append(replace(each, code="gap_elsewhere", text=text, workload=None))
+    return found
 
 
 def _of_run(alike: Sequence[RunCaveat], name_machines: bool) -> str:

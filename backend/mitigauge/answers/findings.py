@@ -101,13 +101,15 @@ def _worded(comparison: Comparison, run_caveats: Sequence[RunCaveat]) -> tuple[M
         codes.append(_OF_RELATION[each.relation])
     if {each.setting, each.baseline} == {"as-is", CONTROL} and each.verdict in ("slower", "faster"):
         codes.append("noisy_control")
+    if each.may_be_chance:
+        codes.append("many_machines")
     inherited = concerning(run_caveats, settings=(each.setting, each.baseline))
     codes += (caveat.code for caveat in inherited if caveat.code in GAPS or caveat.code in CONFOUNDERS)
 
     mark = mark_of(each, tuple(dict.fromkeys([*basic_caveats(each.verified, each.single_trial), *codes])))
     cost = as_cost(mark) if each.relation == "cost" else None
     finding = Finding(
-        **{name: value for name, value in vars(each).items() if name != "facts"},
+        **{name: value for name, value in vars(each).items() if name not in ("facts", "may_be_chance")},
         finding=mark.finding,
         next_step=mark.next_step,
         cost=cost.value if cost else None,

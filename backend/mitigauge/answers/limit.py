@@ -6,8 +6,9 @@ from typing import Literal
 
 from mitigauge.answers import phrases
 from mitigauge.answers.cases import namer
-from mitigauge.answers.caveats import sentence_for
+from mitigauge.answers.caveats import CONFOUNDERS, sentence_for
 from mitigauge.answers.marks import Mark, as_cost, leading, ratio_mark
+from mitigauge.answers.means import whole_costs
 from mitigauge.answers.model import Answer, Finding
 
 # 1 is any fault of ours or of the run, and 2 a wrong use of the command.
@@ -17,9 +18,9 @@ _Standing = Literal["exceeded", "within", "undecided"]
 _NO_INTERVAL = (
     "A side has no interval between trials. Measure each setting in two or more rounds, and record the round."
 )
-# With one of these caveats, a figure within the limit does not show that the cost is.
-_UNSOUND = ("stalled", "state_mismatch", "several_dates", "unlike_trials")
 _MAYBE_UPSIDE_DOWN = ("contrary_unit", "assumed_direction")
+# With one of these caveats, a figure within the limit does not show that the cost is.
+_UNSOUND = [code for code in CONFOUNDERS if code not in ("kernel_comparison", *_MAYBE_UPSIDE_DOWN)]
 _ONLY_NOISE = "No comparison is between two settings that differ."
 
 
@@ -37,9 +38,11 @@ class Judgement:
 
 def judge(answer: Answer, comparisons: Sequence[Finding], limit: float, strict: bool = False) -> Judgement:
     """Where neither side is the more protected, as between kernels, it limits the slowdown against the baseline."""
-    marks = [as_cost(ratio_mark(each)) for each in comparisons]
-    counted = {id(each) for each in leading(marks) if not each.is_noise}
-    judged = [(mark, each) for mark, each in zip(marks, comparisons, strict=True) if id(mark) in counted]
+    marks = [ratio_mark(each) for each in comparisons]
+    findings = dict(zip(map(id, marks), comparisons, strict=True))
+    counted = [each for each in leading(marks) if not each.is_noise]
+    # Each figure goes with the comparisons that it is made of.
+    judged = [(as_cost(each), each.parts or [each]) for each in (*counted, *whole_costs(counted))]
 
     obstacles = [each.message for each in answer.caveats if each.is_gap]
     obstacles += dict.fromkeys(filter(None, (_obstacle(mark, limit) for mark, _ in judged)))
@@ -58,7 +61,8 @@ def judge(answer: Answer, comparisons: Sequence[Finding], limit: float, strict: 
         *(f"Cannot judge{' the rest' * bool(exceeded)}: {each}" for each in obstacles),
     ]
     status = EXCEEDED if exceeded else CANNOT_JUDGE if obstacles else 0
-    return Judgement(limit, [each for _, each in exceeded], undecided, within, obstacles, status, lines)
+    culprits = {id(each): findings[id(each)] for _, parts in exceeded for each in parts}
+    return Judgement(limit, list(culprits.values()), undecided, within, obstacles, status, lines)
 
 
 def _standing(mark: Mark, limit: float) -> _Standing:

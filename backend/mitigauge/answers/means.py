@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mitigauge.analysis.summary import mean_of
-from mitigauge.answers.marks import Mark, spell_mark
+from mitigauge.analysis.summary import Mean, mean_of
+from mitigauge.answers.marks import Mark, as_cost, spell_mark
 from mitigauge.answers.phrases import takes_time
+from mitigauge.grouping import groups_of
 
 
 def mean_mark(marks: Sequence[Mark]) -> Mark:
@@ -45,6 +46,57 @@ def mean_mark(marks: Sequence[Mark]) -> Mark:
         next_step="",
         parts=marks,
         measured_at=max((each.measured_at for each in marks if each.measured_at), default=None),
+        link=None,
+    )
+
+
+def whole_costs(marks: Sequence[Mark]) -> list[Mark]:
+    """Gives the cost from a weaker setting to a stronger one, for each case whose baseline lies between the two.
+
+    Each comparison then holds only a part of that cost. Of several settings, it takes those that cost the most, and
+    those that may.
+    """
+    costs = [each for each in marks if each.relation == "cost" and not each.is_noise]
+    if len({each.against_protected for each in costs}) < 2:
+        return []
+    wholes = []
+    for own in groups_of(costs, lambda each: (each.source, each.workload, each.case, each.against)):
+        sides = groups_of(sorted(own, key=lambda each: each.against_protected), lambda each: each.against_protected)
+        if len(sides) == 2:
+            ends = [[min(side, key=rank) for side in sides] for rank in (_by_cost, _by_possible_cost)]
+            wholes += [_whole_cost(*each) for each in ends[: 1 if ends[0] == ends[1] else 2]]
+    return wholes
+
+
+def _by_cost(mark: Mark) -> float:
+    return as_cost(mark).value
+
+
+def _by_possible_cost(mark: Mark) -> float:
+    return as_cost(mark).low or 0
+
+
+def _whole_cost(stronger: Mark, weaker: Mark) -> Mark:
+    """The product of two costs is the square of their geometric mean, and so are the ends of its interval."""
+    parts = [stronger, as_cost(weaker)]
+    mean = mean_of(parts)
+    low, high = (end and end**2 for end in (mean.low, mean.high))
+    verdict = Mean(mean.value**2, low, high, widening=mean.widening, margin=stronger.margin).verdict
+    caveats = tuple(dict.fromkeys(code for each in parts for code in each.caveats))
+    # Only the parts' verdicts allow for the number of cases, so one of them must bear this one out.
+    is_borne_out = any(each.outcome == verdict and "many_machines" not in each.caveats for each in parts)
+    is_shown = "stalled" not in caveats if verdict == "equivalent" else is_borne_out
+    return replace(
+        stronger,
+        against=weaker.setting,
+        value=mean.value**2,
+        low=low,
+        high=high,
+        by_round={},
+        outcome=verdict if is_shown else "inconclusive",
+        caveats=caveats,
+        next_step="",
+        parts=[stronger, weaker],
         link=None,
     )
 

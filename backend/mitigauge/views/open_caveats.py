@@ -35,7 +35,8 @@ def open_caveats_by_source(
 ) -> dict[Source, list[RunCaveat]]:
     """Those of the runs that these marks come from, and the gaps of newer runs that gave no figure.
 
-    A workload that a run lacks is not missing if another run has given it since.
+    A workload that a run lacks is not missing if another run has given it since. Otherwise its gap lasts as long as an
+    older figure is shown in its place, and at least as long as a figure would stay current.
     """
     found: dict[Source, list[RunCaveat]] = {each.source: [] for each in marks}
     times = [each.measured_at for each in marks if each.measured_at]
@@ -46,12 +47,13 @@ def open_caveats_by_source(
     }
     sources = {key: {each.source for each in own} for key, own in shown.items()}
     machines = {machine for machine, _ in shown}
+    recently = max(times) - RETIRED_AFTER
     # Whoever cancels a run knows what it lacks.
-    is_recent_gap = TrackedRun.complete.is_(False) & Run.cancelled_at.is_(None) & (max(times) - RETIRED_AFTER <= _TIME)
+    is_gap = TrackedRun.complete.is_(False) & Run.cancelled_at.is_(None) & (min(recently, *times) <= _TIME)
     runs = fleet.db.execute(
         select(Run.id, Run.machines, Run.workloads, TrackedRun.caveats, _TIME.label("time"))
         .join(TrackedRun)
-        .where(TrackedRun.caveats != [], or_(Run.id.in_({run_id for _, run_id in found}), is_recent_gap))
+        .where(TrackedRun.caveats != [], or_(Run.id.in_({run_id for _, run_id in found}), is_gap))
         .order_by(_TIME.desc(), Run.id)
     ).all()
     own_sources, newest = set(found), _newest_results(fleet, shown) if runs else {}
@@ -59,11 +61,13 @@ def open_caveats_by_source(
     for run in runs:
         for machine, caveat in _caveats_in(fleet, run):
             if (machine, run.id) in sources.get((machine, caveat.workload or ""), own_sources):
-                found[machine, run.id].append(caveat)
+                is_elsewhere = workloads and caveat.workload and caveat.workload not in workloads
+                if not is_elsewhere or newest.get((machine, caveat.workload or ""), run.time) <= run.time:
+                    found[machine, run.id].append(caveat)
             elif (everywhere or machine in machines) and is_a_loss(caveat) and _is_one_machine(fleet, machine):
                 names = [caveat.workload] if caveat.workload else _workloads_of(fleet, run)
                 for key in ((machine, name) for name in names if not workloads or name in workloads):
-                    if newest.get(key, run.time) <= run.time:
+                    if newest.get(key, run.time) <= run.time and (key in shown or recently <= run.time):
                         for source in sources.get(key, [(machine, run.id)]):
                             found.setdefault(source, []).append(caveat)
     return found
