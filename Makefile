@@ -17,8 +17,11 @@ NPM = PATH="$(NODE_HOME)/bin:$$PATH" node "$(NODE_HOME)/lib/node_modules/npm/bin
 # What the tests need from the system, as PROGRAM:DEBIAN-PACKAGE.
 TEST_TOOLS := grub-editenv:grub-common gcc:gcc objdump:binutils chromium:chromium ministat:ministat
 GUEST_TOOLS := qemu-system-x86_64:qemu-system-x86 qemu-img:qemu-utils mmdebstrap:mmdebstrap cpio:cpio
-GUEST_TOOLS += busybox:busybox-static sfdisk:fdisk mke2fs:e2fsprogs ssh:openssh-client
+GUEST_TOOLS += busybox:busybox-static sfdisk:fdisk mke2fs:e2fsprogs ssh:openssh-client depmod:kmod
 test-vm test-vm-all test-tools: TEST_TOOLS += $(GUEST_TOOLS)
+test-vm-all: TEST_TOOLS += qemu-system-aarch64:qemu-system-arm
+test-vm: TEST_PACKAGES := ovmf
+test-vm-all: TEST_PACKAGES := ovmf qemu-efi-aarch64
 # Debian starts the system's own nginx and Redis when it installs them. The tests use neither.
 WORKLOAD_TOOLS := sysbench:sysbench fio:fio hackbench:rt-tests wrk:wrk ab:apache2-utils /usr/sbin/apache2:apache2-bin
 WORKLOAD_TOOLS += /usr/sbin/nginx:nginx redis-server:redis-server gimp-console:gimp puma:puma flex:flex bison:bison bc:bc
@@ -27,7 +30,8 @@ WORKLOAD_PACKAGES := ruby-railties ruby-activerecord ruby-pg libelf-dev libssl-d
 test-packaging test-tools: TEST_TOOLS += openssl:openssl
 test-packaging: TEST_TOOLS += /usr/sbin/nginx:nginx
 test-workloads test-tools: TEST_TOOLS += $(WORKLOAD_TOOLS)
-test-workloads test-tools: TEST_PACKAGES := $(WORKLOAD_PACKAGES)
+test-workloads: TEST_PACKAGES := $(WORKLOAD_PACKAGES)
+test-tools: TEST_PACKAGES := $(WORKLOAD_PACKAGES) ovmf
 # These have targets of their own, so that `make test` stays short.
 APART := views browser switching workloads accounts schedules alerts packaging guest faults
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 
 from mitigauge_agent.consent import (
@@ -21,6 +22,7 @@ from mitigauge_agent.host.system import THIS_MACHINE, System
 from mitigauge_agent.installation.registry import find_manager
 from mitigauge_agent.loaders.base import Loader
 from mitigauge_agent.loaders.boot_loaders import boot_loader
+from mitigauge_agent.loaders.proxmox import boot_partition_mounted
 from mitigauge_agent.loaders.registry import present_loaders
 from mitigauge_agent.policy import policy_in_force
 from mitigauge_agent.protocol import Catalogue, KernelOffer, MechanismOffer, Policy, Setting, State, WorkloadOffer
@@ -49,7 +51,13 @@ def build_catalogue(
 
 def switching_offers(system: System, proven: Collection[str] = (), hosts_service: bool = False) -> Catalogue:
     """All but the workloads and settings."""
-    policy, state = policy_in_force(system), observe_state(system)
+    policy = policy_in_force(system)
+    with boot_partition_mounted(system, {}) if policy.allow_reboot else nullcontext():
+        return _switching_offers(system, policy, proven, hosts_service)
+
+
+def _switching_offers(system: System, policy: Policy, proven: Collection[str], hosts_service: bool) -> Catalogue:
+    state = observe_state(system)
     powerless = _why_powerless(system)
     loaders = [] if powerless else present_loaders(system)
     mechanisms = [

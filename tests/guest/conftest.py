@@ -7,6 +7,7 @@ from tests.guest.lab import OPEN_POLICY, Lab
 def joined_lab(tmp_path_factory):
     joined = Lab(tmp_path_factory.mktemp("lab"))
     try:
+        joined.guest.start()
         joined.join()
         yield joined
     finally:

@@ -9,28 +9,30 @@ from pathlib import Path
 
 from mitigauge.locations import cache_dir
 
-_BUILD_IMAGE, _BOOT = (Path(__file__).parent / name for name in ("build-image", "boot"))
+_RECIPE, _BOOT = (Path(__file__).parent / name for name in ("image", "boot"))
 
 
-def debian_image() -> Path:
+def debian_image(layout: str = "bios") -> Path:
     """Built once for each version of the recipe, which takes root."""
-    image = cache_dir() / f"guest-{hashlib.sha256(_BUILD_IMAGE.read_bytes()).hexdigest()[:8]}"
+    recipe = b"".join(path.read_bytes() for path in sorted(_RECIPE.iterdir()))
+    image = cache_dir() / f"guest-{layout}-{hashlib.sha256(recipe).hexdigest()[:8]}"
     if not image.exists():
         draft = image.with_suffix(".draft")
         subprocess.run(["rm", "-rf", "--one-file-system", draft], check=True)
-        subprocess.run([_BUILD_IMAGE, draft], check=True)
+        subprocess.run([_RECIPE / "build", draft, layout], check=True)
         draft.rename(image)
     return image
 
 
 class Guest:
-    def __init__(self, folder: Path, service_port: int):
+    def __init__(self, folder: Path, service_port: int, layout: str = "bios"):
         """The only address that it can reach leads to that loopback port of the host."""
         self.service_url = f"http://10.0.2.100:{service_port}"
         self._folder = folder
-        (folder / "disk.img").symlink_to(debian_image() / "disk.img")
-        for name in ("key", "known_hosts", "loader"):
-            shutil.copy(debian_image() / name, folder)
+        image = debian_image(layout)
+        (folder / "disk.img").symlink_to(image / "disk.img")
+        for name in ("key", "known_hosts", "facts"):
+            shutil.copy(image / name, folder)
         with socket.create_server(("127.0.0.1", 0)) as free:
             ssh_port = free.getsockname()[1]
         self._environment = {**os.environ, "SSH_PORT": str(ssh_port), "HOST_PORT": str(service_port)}

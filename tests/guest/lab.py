@@ -15,25 +15,34 @@ OPEN_POLICY = {"allow_reboot": True, "allow_weakening": True, "settle_seconds": 
 QUICK_WORKLOAD = {"name": "syscall", "params": {"case": "getppid", "samples": 8}}
 # Long enough for a test to do something in the middle of it.
 SLOW_WORKLOAD = {"name": "syscall", "params": {"case": "getppid", "samples": 450, "milliseconds": 100}}
+# Python too, so that nothing written in it can help.
+KILL_AGENT = "chmod -x $(realpath /usr/bin/python3); sync; systemctl kill --signal=KILL mitigauge-agent"
+REVIVE_AGENT = "chmod +x $(realpath /usr/bin/python3)"
 
 _USUAL_POLLING = {"MITIGAUGE_POLL_SECONDS": "2"}
 # All that a run may touch. Of /etc/mitigauge only the names, since tests rewrite the policy.
 _CONFIGURATION = """
-find /boot/grub /etc/default/grub /etc/grub.d /etc/systemd/system -type f -exec sha256sum {} + -o -print | sort
-ls -A /etc/mitigauge
+files() { find "$@" -type f -size -1024k ! -name random-seed ! -name NvVars -exec sha256sum {} + -o -print | sort; }
+files /boot /efi /etc/default/grub /etc/grub.d /etc/systemd/system
+for uuid in $(cat /etc/kernel/proxmox-boot-uuids 2>/dev/null); do
+  mount /dev/disk/by-uuid/$uuid /efi; files /efi; umount /efi
+done
+ls -A /etc/mitigauge /sys/firmware/efi/efivars/LoaderEntry{OneShot,Default}-* 2>/dev/null
 """
 _STATE = "cat /proc/cmdline /sys/devices/system/cpu/smt/active; grep . /sys/devices/system/cpu/vulnerabilities/*"
 
+# The agent reads a kernel's version from its header.
+_RENAMED_KERNEL = 'sed "s/$(uname -r)/$(printf %-$(uname -r | wc -L)s 1-broken)/" vmlinuz-$(uname -r)'
+
 
 class Lab:
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, layout: str = "bios"):
         self._data_dir = folder / "service"
         self.service = Service(self._data_dir, "--no-local-agent", env=_USUAL_POLLING)
         self._port = urlsplit(self.service.url).port
-        self.guest = Guest(folder, self._port)
+        self.guest = Guest(folder, self._port, layout)
 
     def join(self):
-        self.guest.start()
         self.guest.run(self.service.cli("add-machine", "--url", self.guest.service_url).stdout.strip())
         wait_until(lambda: any(each["state"] for each in self.get("/machines")), BOOT_SECONDS, pause=2)
 
@@ -95,6 +104,13 @@ class Lab:
         """Until the shell command succeeds in the guest, which may be down meanwhile."""
         wait_until(
             lambda: self.guest.attempt(condition).returncode == 0, boots * BOOT_SECONDS, pause=10, what=condition
+        )
+
+    def add_unbootable_kernels(self):
+        """1-broken starts and finds no root. 2-broken is no kernel at all."""
+        self.guest.run(
+            f"cd /boot && {_RENAMED_KERNEL} >vmlinuz-1-broken && "
+            "echo none | tee vmlinuz-2-broken initrd.img-1-broken initrd.img-2-broken && update-loader && sync"
         )
 
     def boot_id(self):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.guest.debian import debian_image
 
-# As in build-image, which says why.
+# As in image/build, which says why.
 _ARGUMENTS = "console=ttyS0 panic=1 norandmaps cryptomgr.notests quiet"
 
 

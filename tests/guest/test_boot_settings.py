@@ -71,19 +71,14 @@ def test_kexec_boots_each_trial(lab):
     assert not any("BOOT_IMAGE=" in state["cmdline"] for state in states.values())  # which GRUB would have added
 
 
-# The agent reads a kernel's version from its header.
-_RENAMED_KERNEL = 'sed "s/$(uname -r)/$(printf %-$(uname -r | wc -L)s 1-broken)/" /boot/vmlinuz-$(uname -r)'
-
-
 @pytest.mark.long
-@pytest.mark.parametrize("kernel", [_RENAMED_KERNEL, "echo none"], ids=["no root", "no kernel"])
-def test_an_unbootable_entry_falls_back_and_is_not_tried_again(lab, kernel):
-    lab.guest.run(f"{kernel} >/boot/vmlinuz-1-broken && echo none >/boot/initrd.img-1-broken && update-grub")
+def test_an_unbootable_entry_is_not_tried_again(lab):
+    lab.add_unbootable_kernels()
     try:
         lab.set_policy(**OPEN_POLICY, kernels=["*-broken"])
         run = lab.finish(lab.start(["kernel=1-broken"], rounds=2), boots=4)
     finally:
-        lab.guest.run("rm /boot/*-1-broken && update-grub")
+        lab.guest.run("rm /boot/*-broken && update-loader")
     first, second = lab.get(f"/runs/{run['id']}/trials")
     assert (run["state"], first["status"], second["status"]) == ("failed", "failed", "failed")
     assert "fell back" in first["problem"]

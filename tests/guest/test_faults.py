@@ -2,16 +2,13 @@
 
 import pytest
 
-from tests.guest.lab import OPEN_POLICY, SLOW_WORKLOAD
+from tests.guest.lab import KILL_AGENT, OPEN_POLICY, REVIVE_AGENT, SLOW_WORKLOAD
 
 pytestmark = pytest.mark.long
 
 _MELTDOWN = "/sys/devices/system/cpu/vulnerabilities/meltdown"
 _IS_PROTECTED = f"grep -q PTI {_MELTDOWN}"
 _SMT = "/sys/devices/system/cpu/smt/active"
-# Python too, so that nothing written in it can help.
-_KILL_AGENT = "chmod -x $(realpath /usr/bin/python3); sync; systemctl kill --signal=KILL mitigauge-agent"
-_REVIVE_AGENT = "chmod +x $(realpath /usr/bin/python3)"
 
 
 def weakened_run(lab, **fields):
@@ -41,13 +38,13 @@ def test_cancel_restores(lab):
 def test_the_deadline_restores_when_the_agent_is_dead(lab):
     lab.set_policy(**OPEN_POLICY, deadline_minutes=5)
     run_id = weakened_run(lab, rounds=5)
-    lab.guest.run(_KILL_AGENT)
+    lab.guest.run(KILL_AGENT)
     try:
         lab.wait_for_guest(_IS_PROTECTED, boots=3)
         assert [(each["kind"], each["may_be_weakened"]) for each in lab.get("/alarms")] == [("overdue", True)]
         assert lab.guest.run("ls /boot/grub/custom.cfg || grub-editenv list") == ""
     finally:
-        lab.guest.run(_REVIVE_AGENT)
+        lab.guest.run(REVIVE_AGENT)
     run = lab.finish(run_id, boots=0)
     assert run["state"] == "failed"
     assert "deadline" in run["jobs"][0]["problem"]
@@ -70,10 +67,10 @@ def test_a_knob_is_verified_and_has_a_deadline_too(with_smt, lab):
     run_id = lab.start(["smt-off"], SLOW_WORKLOAD, rounds=5)
     lab.wait_until_measuring(run_id, "smt-off")
     try:
-        assert lab.guest.run(f"{_KILL_AGENT}; cat {_SMT}") == "0\n"
+        assert lab.guest.run(f"{KILL_AGENT}; cat {_SMT}") == "0\n"
         lab.wait_for_guest(f"grep -q 1 {_SMT}", boots=1)
     finally:
-        lab.guest.run(_REVIVE_AGENT)
+        lab.guest.run(REVIVE_AGENT)
     assert "deadline" in lab.finish(run_id, boots=0)["jobs"][0]["problem"]
     assert lab.boot_id() == boot_id
 

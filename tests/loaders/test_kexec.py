@@ -47,7 +47,8 @@ def test_arming_and_disarming(system, kexec, disarm, boot_files):
     assert (boot_files(), kexec.fingerprint()) == (before, fingerprint)
 
 
-def test_a_kernel_with_only_the_file_based_call(system, kexec, disarm):
+def test_a_locked_down_kernel_takes_the_file_based_call(system, kexec, disarm):
+    put(system, "/sys/kernel/security/lockdown", "none [integrity] confidentiality")
     stand_in(system, "kexec", f'[ "$1" = -s ] || exit 1\n{KEXEC}')
     kexec.arm(ENTRY)
     assert kexec.is_armed()
@@ -79,7 +80,6 @@ def test_a_kernel_that_somebody_loaded_in_a_later_boot_stays(system, kexec, disa
         ("/usr/bin/kexec", None, "kexec-tools"),
         (f"/boot/vmlinuz-{RUNNING}", None, "has no image"),
         ("/proc/sys/kernel/kexec_load_disabled", "1", "kexec_load_disabled=1"),
-        ("/sys/kernel/security/lockdown", "none [integrity] confidentiality", "locked down"),
         ("/boot/grub/grubenv", "# GRUB Environment Block\nnext_entry=theirs\n", "next_entry=theirs"),
     ],
 )

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
+from mitigauge_agent.host.system import FULL_REBOOTS_ONLY, System
 from mitigauge_agent.installation.systemd import Systemd
 from mitigauge_agent.loaders.base import MARKER
 from tests.support.grub_root import stand_in
@@ -26,6 +26,7 @@ esac"""
 _HARMLESS_WORDS = {
     *("while", "do", "done", "if", "then", "fi", "break", "exit", "echo", "sleep", "rm", "touch", "sync", "/dev/null"),
     *("now", "on", "off", "cond", "never", "always", "set", "unset", "next_entry", "mitigauge-once"),
+    *("list", "export", *FULL_REBOOTS_ONLY),
 }
 
 

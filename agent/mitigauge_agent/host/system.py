@@ -12,6 +12,9 @@ from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.kernel import read_value
 
 _PROGRAM_FOLDERS = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+# Without these, `systemctl reboot` turns into a kexec if a kernel is loaded, or keeps the running kernel altogether if
+# /run/nextroot exists.
+FULL_REBOOTS_ONLY = {"SYSTEMCTL_SKIP_AUTO_KEXEC": "1", "SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT": "1"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class System:
                 encoding="utf-8",
                 errors="replace",
                 timeout=timeout,
-                env={"PATH": os.pathsep.join(_PROGRAM_FOLDERS), "LC_ALL": "C"},
+                env={"PATH": os.pathsep.join(_PROGRAM_FOLDERS), "LC_ALL": "C", **FULL_REBOOTS_ONLY},
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise AgentError(f"`{spelt}` failed: {error}") from None

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from mitigauge_agent.host.files import install_file
+from mitigauge_agent.host.system import FULL_REBOOTS_ONLY
 from mitigauge_agent.installation.managers import PROGRAM, Manager
 from mitigauge_agent.loaders.base import MARKER
 
@@ -78,7 +79,8 @@ class Systemd(Manager):
 
     def reboot_script(self) -> str:
         systemctl = shlex.quote(self.system.which("systemctl") or "false")
-        return f"{systemctl} reboot && sleep 300\n{systemctl} reboot --force"
+        variables = " ".join(f"{name}={value}" for name, value in FULL_REBOOTS_ONLY.items())
+        return f"export {variables}\n{systemctl} reboot && sleep 300\n{systemctl} reboot --force"
 
     def run_in_marked_boots(self, script: Path) -> None:
         install_file(self._deadline_unit, _DEADLINE_UNIT.format(marker=MARKER, script=script).encode())

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
+from uuid import UUID
 
 from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.files import read_bytes
 
 VARIABLES = Path("/sys/firmware/efi/efivars")
-PARTITION_MOUNTS = (Path("/efi"), Path("/boot"), Path("/boot/efi"))
+# Where we mount a partition that the machine keeps unmounted.
+OWN_MOUNT = Path("/run/mitigauge-boot")
+PARTITION_MOUNTS = (OWN_MOUNT, Path("/efi"), Path("/boot"), Path("/boot/efi"))
 
 _LOADER_VENDOR = "4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
 _GLOBAL_VENDOR = "8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -34,4 +37,17 @@ def booted_by_systemd_boot(system: System) -> bool:
 
 
 def secure_boot(system: System) -> bool:
-    return (read_bytes(system, VARIABLES / f"SecureBoot-{_GLOBAL_VENDOR}") or b"")[_ATTRIBUTE_BYTES:] == b"\1"
+    return _global_variable(system, "SecureBoot") == b"\1"
+
+
+def was_booted_from(system: System, partition: UUID) -> bool:
+    """systemd-boot names its partition. Otherwise the firmware's current boot option holds it, as part of a path."""
+    if named := loader_variable(system, "LoaderDevicePartUUID"):
+        return named.lower() == str(partition)
+    current = _global_variable(system, "BootCurrent")
+    option = _global_variable(system, f"Boot{int.from_bytes(current, 'little'):04X}") if current else b""
+    return partition.bytes_le in option
+
+
+def _global_variable(system: System, name: str) -> bytes:
+    return (read_bytes(system, VARIABLES / f"{name}-{_GLOBAL_VENDOR}") or b"")[_ATTRIBUTE_BYTES:]

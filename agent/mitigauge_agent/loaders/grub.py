@@ -1,4 +1,4 @@
-"""GRUB with its menu in grub.cfg: an entry in custom.cfg, chosen once by `next_entry`."""
+"""GRUB with its menu in grub.cfg: an entry in custom.cfg, and a request for it that GRUB clears."""
 
 from __future__ import annotations
 
@@ -6,24 +6,19 @@ import shlex
 from pathlib import Path
 
 from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.files import flush
-from mitigauge_agent.loaders import files, shell
+from mitigauge_agent.loaders import files, proxmox, shell
 from mitigauge_agent.loaders.base import BootEntry, Loader, Memo
 from mitigauge_agent.loaders.default_entry import why_differs
 from mitigauge_agent.loaders.grub_custom import ENTRY_ID, CustomFile, section_for
-from mitigauge_agent.loaders.grub_environment import SIGNATURE, lasting_digest, variables_in
+from mitigauge_agent.loaders.grub_environment import EDITORS, SIGNATURE, environment_of, lasting_digest
 from mitigauge_agent.loaders.grub_folder import find_grub_folder
 from mitigauge_agent.loaders.grub_menu import DryRun, MenuEntry, flattened
+from mitigauge_agent.loaders.grub_requests import NextEntry, Request, request_for, what_grub_cannot_write
 from mitigauge_agent.loaders.grub_script import ScriptError, cmdline_from
 from mitigauge_agent.loaders.kernel_images import find_image, version_in
 from mitigauge_agent.loaders.kexec_hook import why_reboot_is_diverted
-from mitigauge_agent.loaders.mounts import layer_under, mount_of, why_read_only
+from mitigauge_agent.loaders.mounts import mount_of, why_read_only
 from mitigauge_agent.loaders.versions import oldest_first
-
-_EDITORS = ("grub-editenv", "grub2-editenv")
-# GRUB overwrites the block's sectors in place, which it does not do where they have checksums or copies.
-_WRITABLE_FILESYSTEMS = ("ext2", "ext3", "ext4", "xfs", "vfat", "msdos")
-_OTHERWISE = "use the mechanism kexec or manual"
 
 
 class Grub(Loader):
@@ -52,7 +47,8 @@ class Grub(Loader):
     def why_unusable(self) -> str | None:
         try:
             return (
-                self._why_block_unusable()
+                proxmox.why_unmounted(self.system)
+                or self._why_block_unusable()
                 or self.why_taken()
                 or why_reboot_is_diverted(self.system)
                 or self._why_script_unusable()
@@ -69,7 +65,7 @@ class Grub(Loader):
                     f"Somebody has already chosen GRUB's next boot ({name}={environment[name]}). "
                     f"Reboot, or cancel it with `{self._tool('editenv')} {self._block()} unset {name}`."
                 )
-        return None
+        return proxmox.why_taken(self.system)
 
     def kernels(self) -> list[str]:
         try:
@@ -79,16 +75,13 @@ class Grub(Loader):
 
     def fingerprint(self) -> dict[str, str]:
         folder = self._folder()
-        found = files.digests(self.system, [folder / "grub.cfg", folder / "custom.cfg"])
+        found = files.digests(self.system, [folder / "grub.cfg", folder / "custom.cfg", self._request().file])
         if (block := files.read_bytes(self.system, self._block())) is not None:
             found[str(self._block())] = lasting_digest(block)
         return found
 
     def memo(self) -> Memo:
-        return {
-            "custom.cfg": "present" if self._custom().belongs_to_user() else "absent",
-            "next_entry": "absent" if self._environment().get("next_entry") in (None, ENTRY_ID) else "present",
-        }
+        return {"custom.cfg": "present" if self._custom().belongs_to_user() else "absent", **self._request().memo()}
 
     def arm(self, entry: BootEntry) -> None:
         if problem := self.why_unusable():
@@ -97,79 +90,74 @@ class Grub(Loader):
         if entry.kernel not in models:
             raise AgentError(f"GRUB's menu has no entry for kernel {entry.kernel}.")
         # The entry comes first, since a request for one that is missing would boot the menu's first.
-        self._custom().put_section(section_for(models[entry.kernel][1], entry.arguments))
-        self._edit_block("set", f"next_entry={ENTRY_ID}")
+        request = self._request()
+        self._custom().put_section(section_for(models[entry.kernel][1], entry.arguments, request.guard()))
+        request.make()
 
     def is_armed(self) -> bool:
-        return self._environment().get("next_entry") == ENTRY_ID and self._custom().has_section()
+        return self._request().is_pending() and self._custom().has_section()
 
     def disarm(self, memo: Memo) -> None:
-        values, edit = _undoing(memo)
         try:
-            if self._environment().get("next_entry") in values:
-                self._edit_block(*edit)
+            self._request().withdraw(memo)
         finally:
             self._custom().remove_section(keep_empty=memo.get("custom.cfg") == "present")
 
     def disarm_script(self, memo: Memo) -> str:
-        values, edit = _undoing(memo)
-        patterns = " ".join(f"-e next_entry={value}" for value in values)
-        block = shell.file(self.system, self._block())
         return (
-            f"if {shell.program(self.system, 'grep')} -qsx {patterns} {block}; then\n"
-            f"  {shell.program(self.system, *_EDITORS)} {block} {shlex.join(edit)}\n"
-            "fi\n"
+            f"{self._request().withdrawal_script(memo)}"
             f"{self._custom().removal_script(keep_empty=memo.get('custom.cfg') == 'present')}"
             f"{shell.program(self.system, 'sync')}\n"
         )
 
     def _why_block_unusable(self) -> str | None:
-        block, editor = self._block(), self._tool("editenv")
-        if self.system.which(*_EDITORS) is None:
+        block, folder = self._block(), self._folder()
+        if self.system.which(*EDITORS) is None:
             return "grub-editenv is not installed. Install the package grub-common, or grub2-tools."
         if not (files.read_bytes(self.system, block) or b"").startswith(SIGNATURE):
+            editor = self._tool("editenv")
             return f"GRUB's environment block is missing or damaged. Make one with `{editor} {block} create`."
         mount = mount_of(self.system, block)
         if mount is None:
-            return f"What {block} is stored on cannot be told. Mount /proc, or {_OTHERWISE}."
-        if mount != mount_of(self.system, self._folder()):
+            return f"What {block} is stored on cannot be told. Mount /proc."
+        if mount != mount_of(self.system, folder):
             return (
-                f"{self._folder()}/grubenv is a link to another file system, which GRUB cannot follow. "
+                f"{folder}/grubenv is a link to another file system, which GRUB cannot follow. "
                 f"Replace the link with a copy of {block}."
             )
-        storage = layer_under(self.system, mount) if mount.filesystem in _WRITABLE_FILESYSTEMS else mount.filesystem
-        if storage:
+        request = request_for(self.system, folder / "grub.cfg", block)
+        if request is None:
             return (
-                f"{block} is on {storage}, where GRUB cannot clear a one-shot, so it would apply to every boot. "
-                f"Move /boot to a plain partition, or {_OTHERWISE}."
+                f"{block} is on {what_grub_cannot_write(self.system, mount)}, where GRUB cannot clear a one-shot, "
+                "so it would apply to every boot. It needs a plain partition for /boot, or a mounted EFI partition."
             )
-        if self._environment().get("env_block"):
-            return f"GRUB keeps its one-shot outside {block} (env_block), out of sight. Instead, {_OTHERWISE}."
-        return why_read_only(self.system, block)
+        if type(request) is NextEntry and "env_block" in self._environment():
+            return (
+                f"{block} names a sector of btrfs (env_block), but is on {mount.filesystem}. "
+                f"Remove that with `{self._tool('editenv')} {block} unset env_block`."
+            )
+        return why_read_only(self.system, block) or why_read_only(self.system, request.file)
 
     def _why_script_unusable(self) -> str | None:
         folder = self._folder()
         script, regenerate = folder / "grub.cfg", f"`{self._regenerate()}`"
         if files.is_file(self.system, folder / "grub.cfg.sig"):
-            return f"{script} is signed, so GRUB would ignore our unsigned entry. Instead, {_OTHERWISE}."
+            return f"{script} is signed, so GRUB would ignore our unsigned entry."
         once, plain = self._dry_run(next_entry=ENTRY_ID), self._dry_run()
         if folder / "custom.cfg" not in once.sourced:
             return f"{script} does not read custom.cfg. Make /etc/grub.d/41_custom executable and run {regenerate}."
-        if (once.value_of("default"), once.value_of("boot_once"), once.saved.get("next_entry")) != (
-            ENTRY_ID,
-            "true",
-            "",
-        ):
+        obeyed = (once.value_of("default"), once.value_of("boot_once"), once.saved.get("next_entry"))
+        if isinstance(self._request(), NextEntry) and obeyed != (ENTRY_ID, "true", ""):
             return (
                 f"{script} does not obey and then clear next_entry, so it cannot boot an entry once. "
-                f"Remove any `set default` of your own and run {regenerate}, or {_OTHERWISE}."
+                f"Remove any `set default` of your own and run {regenerate}."
             )
         if any(run.value_of("timeout") in ("", "-1") for run in (once, plain)):
             variable = "GRUB_RECORDFAIL_TIMEOUT" if plain.value_of("recordfail") else "GRUB_TIMEOUT"
             return f"GRUB would wait at its menu for a key. Set {variable}=5 in /etc/default/grub and run {regenerate}."
         default = plain.default_entry()
         if plain.value_of("superusers") and default and not default.unrestricted:
-            return f"GRUB would ask for a password at each boot. Mark its entries --unrestricted, or {_OTHERWISE}."
+            return "GRUB would ask for a password at each boot. Mark its entries --unrestricted."
         if self.system.kernel() not in self._models(plain):
             return (
                 f"GRUB has no entry for the running kernel, {self.system.kernel()}. "
@@ -203,6 +191,8 @@ class Grub(Loader):
         return models
 
     def _to_pin(self, run: DryRun) -> str:
+        if proxmox.manages_boot(self.system):
+            return proxmox.to_pin(self.system)
         kernel = self.system.kernel()
         names = [name for name, entry in flattened(run.entries) if self._kernel_of(run, entry) == kernel]
         names = [name for name in names if name != ENTRY_ID]
@@ -218,6 +208,8 @@ class Grub(Loader):
         return f"make them agree in /etc/default/grub and run `{self._regenerate()}`"
 
     def _regenerate(self) -> str:
+        if proxmox.manages_boot(self.system):
+            return proxmox.REFRESH
         return f"{self._tool('mkconfig')} -o {self._folder()}/grub.cfg"
 
     def _tool(self, job: str) -> str:
@@ -234,16 +226,9 @@ class Grub(Loader):
         return files.followed(self.system, self._folder() / "grubenv")
 
     def _environment(self) -> dict[str, str]:
-        return variables_in(files.read_bytes(self.system, self._block()) or b"")
+        return environment_of(self.system, self._block())
 
-    def _edit_block(self, *edit: str) -> None:
-        block = self.system.path(self._block())
-        self.system.run(self._tool("editenv"), block, *edit)
-        flush(block)
-
-
-def _undoing(memo: Memo) -> tuple[tuple[str, ...], tuple[str, str]]:
-    """The values of next_entry that are our doing, and the edit that undoes them. GRUB leaves an empty one behind."""
-    if memo.get("next_entry") == "present":
-        return (ENTRY_ID,), ("set", "next_entry=")
-    return (ENTRY_ID, "") if memo.get("next_entry") == "absent" else (ENTRY_ID,), ("unset", "next_entry")
+    def _request(self) -> Request:
+        """Where GRUB is unusable, it is the usual one, since only that can be left from an earlier time."""
+        block = self._block()
+        return request_for(self.system, self._folder() / "grub.cfg", block) or NextEntry(self.system, block)

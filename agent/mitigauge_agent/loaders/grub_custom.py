@@ -23,7 +23,7 @@ _RECORDING = ("savedefault", "recordfail", "initrdfail", "save_env")
 _SECTION = """\
 {begin}
 # Exists only in the boot that asked for it once, and only if GRUB could forget that request.
-if [ "${{boot_once}}" = true -a "${{default}}" = {id} ]; then if save_env next_entry; then
+{guard}
 menuentry 'mitigauge (one boot)' --id {id}{unrestricted} {{
   # Ubuntu's cloud images load their initrd only with this.
   set initrdfail=1
@@ -37,8 +37,8 @@ fi; fi
 """
 
 
-def section_for(model: MenuEntry, cmdline: str) -> str:
-    """Boots as the machine's own entry does, but with this command line."""
+def section_for(model: MenuEntry, cmdline: str, guard: str) -> str:
+    """Boots as the machine's own entry does, but with this command line. `guard` is the request's."""
     arguments = words_for_cmdline(cmdline)
 
     def edit(command: Command) -> Command | None:
@@ -48,7 +48,7 @@ def section_for(model: MenuEntry, cmdline: str) -> str:
 
     body = "\n".join(f"  {line}" for line in lines(model.body, edit))
     unrestricted = " --unrestricted" if model.unrestricted else ""
-    return _SECTION.format(begin=_BEGIN, end=_END, id=ENTRY_ID, unrestricted=unrestricted, body=body)
+    return _SECTION.format(begin=_BEGIN, end=_END, guard=guard, id=ENTRY_ID, unrestricted=unrestricted, body=body)
 
 
 class CustomFile:

@@ -1,14 +1,18 @@
-"""GRUB's environment block, grubenv. It is only read here: grub-editenv changes it."""
+"""GRUB's environment blocks. The machine's own, grubenv, is only read here: grub-editenv changes it."""
 
 from __future__ import annotations
 
 import os
 import re
+from pathlib import Path
 
-from mitigauge_agent.loaders.files import digest
+from mitigauge_agent.host.system import System
+from mitigauge_agent.loaders.files import digest, read_bytes
 
 SIGNATURE = b"# GRUB Environment Block\n"
+EDITORS = ("grub2-editenv", "grub-editenv")
 
+_BLOCK_BYTES = 1024
 # Red Hat's and Ubuntu's records of how the last boot went.
 _CHANGED_BY_EVERY_BOOT = (
     rb"(?m)^(?:boot_success|boot_indeterminate|"
@@ -20,6 +24,23 @@ def variables_in(block: bytes) -> dict[str, str]:
     # A value with no end is matched too, or it would be searched again from each of its lines.
     assignments = re.findall(r"(?ms)^([^#=\n]+)=((?:\\.|[^\\\n])*)(\n)?", os.fsdecode(block))
     return {name: re.sub(r"(?s)\\(.)", r"\1", value) for name, value, ended in assignments if ended}
+
+
+def environment_of(system: System, block: Path) -> dict[str, str]:
+    """With the variables in the disk sector that `env_block` names, which only grub-editenv can find."""
+    variables = variables_in(read_bytes(system, block) or b"")
+    if "env_block" in variables:
+        listed = system.run(editor(system), system.path(block), "list")
+        variables.update(re.findall(r"(?m)^(\w+)=(.*)$", listed))
+    return variables
+
+
+def editor(system: System) -> str:
+    return next(filter(system.which, EDITORS), EDITORS[-1])
+
+
+def block_with(name: str, value: str) -> bytes:
+    return (SIGNATURE + f"{name}={value}\n".encode()).ljust(_BLOCK_BYTES, b"#")
 
 
 def lasting_digest(block: bytes) -> str:

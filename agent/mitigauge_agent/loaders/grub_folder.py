@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mitigauge_agent.host.system import System
-from mitigauge_agent.loaders import efi
+from mitigauge_agent.loaders import efi, proxmox
 from mitigauge_agent.loaders.files import matching, read_text
 
 
@@ -21,6 +21,8 @@ class GrubFolder:
 def find_grub_folder(system: System) -> GrubFolder | None:
     if system.is_freebsd or efi.booted_by_systemd_boot(system):
         return None
+    if proxmox.manages_boot(system):  # which keeps a /boot/grub/grub.cfg too, but never boots with it
+        return GrubFolder(efi.OWN_MOUNT / "grub", uses_bls=False)
     scripts = [Path("/boot/grub2/grub.cfg"), Path("/boot/grub/grub.cfg")]
     if efi.booted_by_efi(system):
         # Up to RHEL 8 the menu is on the EFI partition. Elsewhere that holds a stub with no entries.

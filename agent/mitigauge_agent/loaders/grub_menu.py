@@ -145,12 +145,14 @@ class DryRun:
         elif name in LINUX_COMMANDS:
             # The device makes no difference to which kernel it is.
             self.linux = expand([re.sub(r"^\(.*?\)", "", word) for word in words[:1]] + words[1:], self.value_of)
+        elif name == "save_env":
+            # Whether the environment block can be written is judged by what it is stored on.
+            self.saved.update({word: self.value_of(word) for word in words if word.isidentifier()})
+            return True
         elif (arguments := expand(words, self.value_of)) is not None:
             if name in ("[", "test"):
                 return self._test(arguments[:-1] if name == "[" else arguments)
             self._perform(name, arguments)
-            # Whether the environment block can be written is judged by what it is stored on.
-            return True if name == "save_env" else None
         return None
 
     def _define(self, name: str, words: list[str], block: list[Statement]) -> None:
@@ -170,10 +172,8 @@ class DryRun:
             )
 
     def _perform(self, name: str, arguments: list[str]) -> None:
-        if name == "load_env":
+        if name == "load_env" and ("-f" not in arguments or any(each.endswith("grubenv") for each in arguments)):
             self.variables.update(self.environment)
-        elif name == "save_env":
-            self.saved.update({variable: self.value_of(variable) for variable in arguments})
         elif name == "unset":
             self.variables.update(dict.fromkeys(arguments, ""))
         elif name in ("source", ".") and arguments and Path(arguments[0]).is_relative_to(self.folder):

@@ -33,18 +33,14 @@ class Kexec(Loader):
     def why_unusable(self) -> str | None:
         read = self.system.read
         if read(_LOADED) is None:
-            return "This kernel was built without kexec. Use another mechanism."
+            return "This kernel was built without kexec."
         if self.system.which("kexec") is None:
             return "kexec is not installed. Install the package kexec-tools."
         if not self.system.path("/run/systemd/system").is_dir():
-            return "This machine does not run systemd, which kexec needs to shut down in order. Use another mechanism."
+            return "This machine does not run systemd, which kexec needs to shut down in order."
         for control, blocking in (("kexec_load_disabled", "1"), ("kexec_load_limit_reboot", "0")):
             if read(f"/proc/sys/kernel/{control}") == blocking:
                 return f"kernel.{control}={blocking} forbids kexec. Remove that setting and reboot."
-        if "[none]" not in (read("/sys/kernel/security/lockdown") or "[none]"):
-            return (
-                "The kernel is locked down, as is usual with Secure Boot, which restricts kexec. Use another mechanism."
-            )
         if self.system.kernel() not in self._images():
             return (
                 f"The running kernel, {self.system.kernel()}, has no image in /boot. "
@@ -104,7 +100,7 @@ class Kexec(Loader):
         self.system.run("systemctl", "kexec" if self.is_armed() else "reboot")
 
     def _kexec(self, *arguments: str) -> None:
-        """Some kernels have only the file-based system call, which older versions of kexec do not try unasked."""
+        """A locked-down kernel allows only the file-based system call, which older versions of kexec do not try."""
         try:
             self.system.run("kexec", *arguments)
         except AgentError:

@@ -38,6 +38,9 @@ def layer_under(system: System, mount: Mount) -> str | None:
     if mount.source.startswith("/dev/md") or system.read(f"{block}/md/level"):
         return "software RAID"
     mapping = system.read(f"{block}/dm/uuid")
+    # btrfs gives a device number of its own, so only the name tells.
+    if mapping is None and re.match(r"/dev/(mapper/|dm-)", mount.source):
+        mapping = ""
     # The firmware sees a multipath disk as a plain one.
     if mapping is None or re.match(r"(part[0-9]+-)?mpath-", mapping):
         return None
@@ -48,7 +51,4 @@ def why_read_only(system: System, path: Path) -> str | None:
     mount = mount_of(system, path)
     if mount is None or not mount.read_only:
         return None
-    return (
-        f"{mount.point} is mounted read-only, so {path} cannot be changed. "
-        f"Mount it read-write, in /etc/fstab too, or use the mechanism kexec."
-    )
+    return f"{mount.point} is mounted read-only, so {path} cannot be changed. Mount it read-write, in /etc/fstab too."

@@ -23,7 +23,6 @@ from mitigauge_agent.loaders.versions import oldest_first
 _REQUEST = Path("/boot/nextboot.conf")
 # The request, and the drafts of it that a crash may leave.
 _REQUEST_FILES = "nextboot.*"
-_OTHERWISE = "use the mechanism manual"
 
 
 class Nextboot(Loader):
@@ -59,19 +58,19 @@ class Nextboot(Loader):
         # It is read and not asked, since it has no option for help and may be reboot(8) under another name.
         program = self._program()
         if program is None:
-            return f"nextboot is not installed. Restore /sbin/nextboot, or {_OTHERWISE}."
+            return "nextboot is not installed. Restore /sbin/nextboot."
         if not re.search(rb"D[A-Za-z]*e:", program):
-            return f"This nextboot is too old to set tunables (it has no -e). Upgrade FreeBSD, or {_OTHERWISE}."
+            return "This nextboot is too old to set tunables (it has no -e). Upgrade FreeBSD."
         boot = boot_filesystem(self.system)
         if boot is None:
-            return f"What /boot is stored on cannot be told. Make `mount -p` work, or {_OTHERWISE}."
+            return "What /boot is stored on cannot be told. Make `mount -p` work."
         if boot.kind == "zfs" and not (b"zfsbootcfg" in program and self.system.which("zfsbootcfg")):
-            return f"On ZFS, this FreeBSD's loader cannot clear a one-shot. Upgrade to 13 or later, or {_OTHERWISE}."
+            return "On ZFS, this FreeBSD's loader cannot clear a one-shot. Upgrade to 13 or later."
         layered = boot.kind == "ufs" and re.search(r"^/dev/(mirror|raid3?|stripe|gvinum)/|\.eli", boot.device)
         if layered or boot.kind not in ("ufs", "zfs"):
             return (
                 f"/boot is on {boot.device} ({boot.kind}), where the loader cannot safely clear a one-shot. "
-                f"Move it to plain UFS or to ZFS, or {_OTHERWISE}."
+                f"Move it to plain UFS or to ZFS."
             )
         if boot.read_only:
             return "/boot is mounted read-only. Mount it read-write, in /etc/fstab too."

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.files import draft_of
-from mitigauge_agent.loaders import efi, files, shell
+from mitigauge_agent.loaders import efi, files, proxmox, shell
 from mitigauge_agent.loaders.base import BootEntry, Loader, Memo
 from mitigauge_agent.loaders.bls_entries import entry_files
 from mitigauge_agent.loaders.default_entry import why_differs
@@ -38,7 +38,6 @@ _ONE_SHOT = "LoaderEntryOneShot"
 _OLDEST_VERSION = 246
 # No sort-key, so that it comes after every entry that has one.
 _COPIED = ("linux", "efi", "uki", "profile", "initrd", "devicetree", "devicetree-overlay", "architecture")
-_OTHERWISE = "use the mechanism kexec or manual"
 
 
 class SystemdBoot(Loader):
@@ -53,6 +52,8 @@ class SystemdBoot(Loader):
         if default is None or default.kernel is None or config_file(self.system) is None:
             return f"Which kernel systemd-boot starts by default cannot be told. To settle it, {self._to_pin()}."
         to_edit = f"make them agree in {default.file}"
+        if proxmox.manages_boot(self.system):
+            to_edit = f"make them agree in /etc/kernel/cmdline and run `{proxmox.REFRESH}`"
         return why_differs(self.system, default.kernel, default.cmdline, to_pin=self._to_pin(), to_edit=to_edit)
 
     def why_unusable(self) -> str | None:
@@ -60,12 +61,14 @@ class SystemdBoot(Loader):
         if system.which("bootctl") is None:
             return "bootctl is not installed. Install the package systemd-boot."
         if loader_version(system) < _OLDEST_VERSION:
-            return f"systemd-boot is older than version {_OLDEST_VERSION}. Run `bootctl update`, or {_OTHERWISE}."
+            return f"systemd-boot is older than version {_OLDEST_VERSION}. Run `bootctl update`."
         variables = mount_of(system, efi.VARIABLES)
         if variables is None or variables.read_only:
-            return f"EFI variables cannot be written. Mount {efi.VARIABLES} read-write, or {_OTHERWISE}."
+            return f"EFI variables cannot be written. Mount {efi.VARIABLES} read-write."
         if config_file(system) is None:
-            return "The EFI partition is not mounted. Mount it at /efi, /boot or /boot/efi, in /etc/fstab too."
+            return proxmox.why_unmounted(system) or (
+                "The EFI partition is not mounted. Mount it at /efi, /boot or /boot/efi, in /etc/fstab too."
+            )
         if (efi.loader_variable(system, "LoaderConfigTimeout") or config_value(system, "timeout")) == "menu-force":
             return "systemd-boot would wait at its menu for a key. Run `bootctl set-timeout 5`."
         return (
@@ -78,7 +81,7 @@ class SystemdBoot(Loader):
     def why_taken(self) -> str | None:
         chosen = efi.loader_variable(self.system, _ONE_SHOT)
         if chosen in ("", ENTRY_ID):
-            return None
+            return proxmox.why_taken(self.system)
         return (
             f"Somebody has already chosen systemd-boot's next boot ({chosen}). "
             "Reboot, or cancel it with `bootctl set-oneshot ''`."
@@ -189,6 +192,8 @@ class SystemdBoot(Loader):
         return {entry.kernel: entry for entry in reversed(preferred_first) if entry.kernel}
 
     def _to_pin(self) -> str:
+        if proxmox.manages_boot(self.system):
+            return proxmox.to_pin(self.system)
         model = self._models().get(self.system.kernel())
         if model is None:
             return f"reinstall kernel {self.system.kernel()} and make it the default"
@@ -206,7 +211,7 @@ class SystemdBoot(Loader):
 
 
 def _added_folders(memo: Memo) -> list[Path]:
-    return sorted(map(Path, memo), reverse=True)
+    return sorted((Path(folder) for folder, was in memo.items() if was == "absent"), reverse=True)
 
 
 def _copy_of(model: Entry, cmdline: str) -> str:

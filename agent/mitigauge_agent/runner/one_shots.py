@@ -12,7 +12,9 @@ import time
 from typing import NoReturn
 
 from mitigauge_agent.errors import AgentError, AwaitingBoot, BootFailed, Stopped
+from mitigauge_agent.kexec_limits import why_mechanism_misleads
 from mitigauge_agent.loaders.base import Loader
+from mitigauge_agent.loaders.proxmox import boot_partition_mounted, memo_of_partition, with_boot_partition
 from mitigauge_agent.protocol import Check, Setting
 from mitigauge_agent.runner.boot_entries import boot_departures, entry_for, marker_of
 from mitigauge_agent.runner.journal import Boot
@@ -22,6 +24,7 @@ from mitigauge_agent.runner.settling import settle, wait_for_start_up
 from mitigauge_agent.runner.site import Site
 from mitigauge_agent.settings.weakening import weakens
 from mitigauge_agent.state.differences import mitigation_differences
+from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.switches.machine import goes_down_with_host
 
 _ONE_SHOT_PROOF, _DEFAULT_PROOF, _WAY_BACK = "proof of the one-shot", "proof of the default", "way back"
@@ -41,11 +44,15 @@ class OneShots:
 
     def prove(self) -> None:
         """Boots the machine unchanged through our entry, then plainly with that entry still there."""
+        settings, facts = self._site.job.settings, observe_facts(self._site.system)
+        if refusal := why_mechanism_misleads(self._loader.name, settings, facts, self._entry.state_before):
+            raise Stopped(refusal)
         if self._loader.name in proven_mechanisms(self._site.journal.data_dir):
             return
         if not self._has_asked(_DEFAULT_PROOF):
             try:
-                self._enter(_ONE_SHOT_PROOF, Setting("as-is"), "unchanged, to prove that a one-shot entry works")
+                with self._boot_files():
+                    self._enter(_ONE_SHOT_PROOF, Setting("as-is"), "unchanged, to prove that a one-shot entry works")
             except BootFailed:
                 raise Stopped(
                     f"A one-shot entry with nothing changed was not booted, so {self._loader.name} cannot be used here."
@@ -69,8 +76,9 @@ class OneShots:
 
     def enter(self, purpose: str, setting: Setting) -> float | None:
         """Returns, once in the setting's boot and settled, the seconds that it took. Raises BootFailed."""
-        boot = self._enter(purpose, setting, f"into {setting.name}")
-        self._loader.disarm(self._entry.loader_memo)
+        with self._boot_files():
+            boot = self._enter(purpose, setting, f"into {setting.name}")
+            self._loader.disarm(self._entry.loader_memo)
         settle(self._site, setting)
         if boot.seconds is None:
             boot.seconds = max(time.time() - boot.asked_at, 0)
@@ -81,7 +89,8 @@ class OneShots:
         if self._entry.fingerprint is None:
             return
         try:
-            self._loader.disarm(self._entry.loader_memo)
+            with self._boot_files():
+                self._loader.disarm(self._entry.loader_memo)
         except (AgentError, OSError) as error:
             self._site.heartbeats.log(f"The one-shot entry could not be removed. {error}")
         if marker_of(self._site.state()) is None:
@@ -95,13 +104,17 @@ class OneShots:
     def checks(self) -> list[Check]:
         if self._entry.fingerprint is None:
             return []
-        ours, armed, changed = marker_of(self._site.state()), self._loader.is_armed(), self._changed_files()
+        with self._boot_files():
+            ours, armed, changed = marker_of(self._site.state()), self._loader.is_armed(), self._changed_files()
         files = f"Changed: {', '.join(changed)}." if changed else f"Unchanged: {', '.join(self._entry.fingerprint)}."
         return [
             Check("Boot", not ours, "This is still a one-shot boot." if ours else "The default entry is running."),
             Check("Next boot", not armed, "A one-shot is still armed." if armed else "No one-shot is armed."),
             *([Check("Boot configuration", not changed, files)] if self._entry.fingerprint or changed else []),
         ]
+
+    def _boot_files(self) -> contextlib.AbstractContextManager[None]:
+        return boot_partition_mounted(self._site.system, self._entry.loader_memo)
 
     def _enter(self, purpose: str, setting: Setting, destination: str) -> Boot:
         boot, boot_id = self._entry.boot, self._site.system.boot_id()
@@ -135,7 +148,8 @@ class OneShots:
         self._note(purpose, marker)
         site.journal.save()
         try:
-            disarming = self._loader.disarm_script(self._entry.loader_memo)
+            memo = self._entry.loader_memo
+            disarming = with_boot_partition(site.system, memo, self._loader.disarm_script(memo))
             site.deadlines.arm_for_boots(disarming, site.policy().deadline_minutes)
             self._loader.arm(entry_for(site.system, self._entry.state_before, setting.switches, marker))
         except BaseException:
@@ -147,7 +161,8 @@ class OneShots:
         if self._entry.fingerprint is None:
             if refusal := self._loader.why_unusable() or self._loader.why_default_differs():
                 raise Stopped(refusal)
-            self._entry.loader_memo, self._entry.fingerprint = self._loader.memo(), self._loader.fingerprint()
+            self._entry.loader_memo = self._loader.memo() | memo_of_partition(self._site.system)
+            self._entry.fingerprint = self._loader.fingerprint()
             return
         self._loader.disarm(self._entry.loader_memo)
         if changed := self._changed_files():
@@ -170,7 +185,7 @@ class OneShots:
 
     def _distrust(self, fault: str) -> NoReturn:
         record_proof(self._site.journal.data_dir, self._loader.name, holds=False)
-        raise Stopped(f"The one-shot entry {fault}, so {self._loader.name} is not safe here. Use kexec or manual.")
+        raise Stopped(f"The one-shot entry {fault}, so {self._loader.name} is not safe here. Choose another mechanism.")
 
     def _note(self, purpose: str, marker: str | None) -> None:
         self._entry.boot = Boot(purpose, marker, self._site.system.boot_id(), time.time(), self._tries(purpose) + 1)

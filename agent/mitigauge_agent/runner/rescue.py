@@ -10,6 +10,7 @@ from mitigauge_agent.errors import AgentError, AwaitingBoot
 from mitigauge_agent.host.system import System
 from mitigauge_agent.installation.deadlines import Deadlines
 from mitigauge_agent.loaders.base import Loader
+from mitigauge_agent.loaders.proxmox import boot_partition_mounted
 from mitigauge_agent.loaders.registry import present_loaders
 from mitigauge_agent.runner.boot_entries import marker_of
 from mitigauge_agent.state.live import observe_state
@@ -26,9 +27,10 @@ def undo_without_journal(system: System, data_dir: Path) -> bool:
     for script in scripts:
         subprocess.run(["/bin/sh", script, "now"], stdin=subprocess.DEVNULL, check=False)
     try:
-        armed = _armed_loaders(system)
-        for loader in armed:
-            loader.disarm({})
+        with boot_partition_mounted(system, {}):
+            armed = _armed_loaders(system)
+            for loader in armed:
+                loader.disarm({})
     except (AgentError, OSError) as error:
         raise AgentError(
             f"The one-shot entry could not be removed, so the next boot may be weakened. {error}"
@@ -43,8 +45,10 @@ def undo_without_journal(system: System, data_dir: Path) -> bool:
 def disarm_deadlines(system: System, deadlines: Deadlines) -> None:
     """Raises AgentError, and keeps the boots' deadline, while this boot or the next is one of ours."""
     deadlines.disarm_for_knobs()
-    if deadlines.scripts() and (marker_of(observe_state(system)) or _armed_loaders(system)):
-        raise AgentError("A one-shot is still running or armed, so its deadline is kept.")
+    if deadlines.scripts():
+        with boot_partition_mounted(system, {}):
+            if marker_of(observe_state(system)) or _armed_loaders(system):
+                raise AgentError("A one-shot is still running or armed, so its deadline is kept.")
     deadlines.disarm()
 
 

@@ -1,13 +1,14 @@
 """Plans what a run does to one machine, and to its host: each setting resolved, and the way to boot it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mitigauge.errors import UserError
 from mitigauge.settings.models import SavedSetting
 from mitigauge.settings.names import split_roles
 from mitigauge.settings.resolution import Offer, resolve_parts
 from mitigauge_agent.consent import why_guest_refuses, why_guests_forbid
+from mitigauge_agent.kexec_limits import why_mechanism_misleads
 from mitigauge_agent.protocol import MechanismOffer, Pairing, Setting
 from mitigauge_agent.switches.machine import changes_machine, needs_boot
 
@@ -107,7 +108,16 @@ def _why_host_cannot(guest: Offer, setting: Setting) -> str | None:
 def _switching(offer: Offer, settings: list[Setting], wanted: str | None, pairing: Pairing | None) -> Switching:
     if not any(needs_boot(setting.switches) for setting in settings):
         return Switching(offer, settings, None)
-    mechanism = offer.mechanism(wanted)
+    mechanism = _for_settings(offer, settings).mechanism(wanted)
     if refusal := why_guests_forbid(offer.policy, mechanism.name, offer.catalogue.running_guests, pairing):
         raise UserError(f"{offer.machine.name} cannot be rebooted. {refusal}")
     return Switching(offer, settings, mechanism)
+
+
+def _for_settings(offer: Offer, settings: list[Setting]) -> Offer:
+    """Makes a mechanism unavailable if it cannot boot these settings faithfully."""
+    mechanisms = []
+    for each in offer.catalogue.mechanisms:
+        refusal = each.unavailable or why_mechanism_misleads(each.name, settings, offer.facts, offer.state)
+        mechanisms.append(replace(each, unavailable=refusal))
+    return replace(offer, catalogue=replace(offer.catalogue, mechanisms=mechanisms))
