@@ -97,6 +97,7 @@ ALLOWED = {
         POST /schedules/{schedule_id}/firings
         POST /schedules/{schedule_id}/pause
         POST /schedules/{schedule_id}/resume
+        POST /schedules/{schedule_id}/take-over
         POST /shares
         POST /suites
         DELETE /suites/{name}

@@ -10,6 +10,7 @@ from mitigauge.accounts import users
 from mitigauge.accounts.models import AuditEvent, User
 from mitigauge.accounts.schemas import AuditEntry, Invitation, NewUser, UserChange, UserView
 from mitigauge.dependencies import Admin, AdminInPerson, BaseUrl, Db
+from mitigauge.schedules.ownership import review_schedules_of
 
 router = APIRouter(tags=["accounts"])
 
@@ -26,9 +27,13 @@ def add_user(body: NewUser, db: Db, admin: AdminInPerson, base_url: BaseUrl) -> 
 
 @router.patch("/users/{user_id}")
 def change_user(user_id: int, body: UserChange, db: Db, admin: AdminInPerson) -> UserView:
-    """It holds from their next request. Disabling a user ends their sessions, tokens and share links."""
+    """It holds from their next request. Disabling a user ends their sessions and tokens.
+
+    That, or making them a viewer, also ends their links for good and pauses their schedules.
+    """
     user = users.get_user(db, user_id)
     users.change_user(db, user, body, admin)
+    review_schedules_of(db, user)
     return users.user_view(user)
 
 

@@ -21,9 +21,26 @@ class User(Base):
     role: Mapped[Role] = mapped_column(Text)
     created_at: Mapped[CreationTime]
     password_hash: Mapped[str | None]
+    password_set_at: Mapped[datetime | None]
     # The issuer of their single sign-on, a space, and who they are there.
     identity: Mapped[str | None] = mapped_column(unique=True)
     disabled_at: Mapped[datetime | None]
+    # When they last stopped being disabled or a viewer. The links that they made before that stay ended.
+    rights_regained_at: Mapped[datetime | None]
+
+
+class FormerUser(Base):
+    """A user whom a restore removed. If a later restore brings them back, they get no more than they had."""
+
+    __tablename__ = "former_users"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    created_at: Mapped[datetime] = mapped_column(primary_key=True)
+    role: Mapped[Role] = mapped_column(Text)
+    password_hash: Mapped[str | None]
+    password_set_at: Mapped[datetime | None]
+    disabled_at: Mapped[datetime | None]
+    rights_regained_at: Mapped[datetime | None]
 
 
 class Token(Base):
@@ -51,6 +68,15 @@ class Token(Base):
     issued_by: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
 
     user: Mapped[User | None] = relationship(foreign_keys=user_id)
+
+
+class Revocation(Base):
+    """A revoked link or token. This outlives its row, so that no restore can make it work again."""
+
+    __tablename__ = "revocations"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    at: Mapped[CreationTime]
 
 
 class FailedSignIn(Base):

@@ -46,6 +46,7 @@ def set_password(db: Session, user: User, password: str, keeping: Token | None =
     """Ends the user's other sessions and links. Their API tokens stay."""
     with _hashing:
         user.password_hash = _HASHER.hash(_typed(password))
+    user.password_set_at = now()
     ended = Token.kind.in_(("session", "sign-in", "invitation"))
     revoke_tokens(db, Token.user_id == user.id, ended, Token.id.is_distinct_from(keeping and keeping.id))
     db.execute(delete(FailedSignIn).filter_by(name_digest=digest_of(user.name)))

@@ -14,6 +14,7 @@ from mitigauge.database import now
 from mitigauge.dependencies import SESSION_COOKIE, ActingRole, BaseUrl, Credential, Db, InPerson, Person
 from mitigauge.errors import Forbidden, NotAuthenticated
 from mitigauge.faults import refusal_of
+from mitigauge.schedules.ownership import review_schedules_of
 
 logger = logging.getLogger(__name__)
 router = APIRouter(prefix="/auth", tags=["accounts"])
@@ -85,6 +86,7 @@ def accept_invitation(body: Acceptance, request: Request, response: Response, db
     """Sets the password, and signs in. It ends the user's personal API tokens, which a thief may have made."""
     user = passwords.invited_user(db, body.token)
     service.revoke_tokens(db, Token.user_id == user.id, Token.scope.is_not(None))
+    review_schedules_of(db, user)
     passwords.set_password(db, user, body.password)
     _set_cookie(request, response, _session_for(db, user, "an invitation"))
 

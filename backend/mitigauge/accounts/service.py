@@ -4,11 +4,13 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import chain, count
 
 from sqlalchemy import ColumnElement, and_, or_, select, update
+from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from mitigauge.accounts.models import AuditEvent, Role, Token, TokenKind, User
+from mitigauge.accounts.models import AuditEvent, Revocation, Role, Token, TokenKind, User
 from mitigauge.database import now
 
 LIFETIMES: dict[TokenKind, timedelta] = {
@@ -22,7 +24,10 @@ LIFETIMES: dict[TokenKind, timedelta] = {
 def first_admin(db: Session) -> User:
     admin = db.scalar(select(User).filter_by(role="admin", disabled_at=None).order_by(User.id).limit(1))
     if admin is None:
-        admin = User(name="admin", role="admin")
+        # After a restore, the user of that name may be one who stays disabled.
+        taken = set(db.scalars(select(User.name)))
+        names = chain(["admin"], (f"admin-{number}" for number in count(2)))
+        admin = User(name=next(name for name in names if name not in taken), role="admin")
         db.add(admin)
         db.flush()
     return admin
@@ -77,6 +82,10 @@ def find_token(db: Session, secret: str, *, lock: bool = False) -> Token | None:
 
 def revoke_tokens(db: Session, *which: ColumnElement[bool]) -> None:
     db.execute(update(Token).where(Token.revoked_at.is_(None), *which).values(revoked_at=now()))
+
+
+def remember_revocation(db: Session, digest: str) -> None:
+    db.execute(insert(Revocation).values(digest=digest).on_conflict_do_nothing())
 
 
 def sign_in_link(db: Session, user: User, base_url: str, traded_for: Token | None = None) -> str:

@@ -12,6 +12,7 @@ from mitigauge.accounts.service import audit, digest_of, is_live, issue_token
 from mitigauge.database import now
 from mitigauge.dependencies import Credential, Db, InPerson, Person
 from mitigauge.errors import Forbidden, NotFound
+from mitigauge.schedules.ownership import review_schedules_of
 
 router = APIRouter(prefix="/tokens", tags=["accounts"])
 
@@ -34,7 +35,7 @@ def create_token(body: NewApiToken, db: Db, user: InPerson) -> IssuedApiToken:
 
 @router.delete("/{token_id}", status_code=204)
 def revoke_token(token_id: int, db: Db, user: Person, credential: Credential) -> None:
-    """Also ends the sessions that were opened with it. A personal API token may revoke only itself."""
+    """Also ends its sessions and links, and pauses its schedules. A personal API token may revoke only itself."""
     if credential.scope and credential.id != token_id:
         raise Forbidden("An API token may revoke only itself. Sign in to revoke another.")
     token = db.scalar(select(Token).filter_by(id=token_id, user_id=user.id, kind="api", revoked_at=None))
@@ -42,3 +43,4 @@ def revoke_token(token_id: int, db: Db, user: Person, credential: Credential) ->
         raise NotFound(f"You have no token {token_id}.")
     token.revoked_at = now()
     audit(db, user, "token.revoke", name=token.name or "")
+    review_schedules_of(db, user)

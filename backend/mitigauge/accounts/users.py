@@ -1,9 +1,10 @@
 """Inviting users, and changing what they may do."""
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
+from mitigauge.accounts.makers import why_user_has_no_rights
 from mitigauge.accounts.models import Role, Token, User
 from mitigauge.accounts.schemas import Invitation, UserChange, UserView, canonical_name
 from mitigauge.accounts.service import LIFETIMES, audit, issue_token, revoke_tokens
@@ -65,9 +66,12 @@ def change_user(db: Session, user: User, change: UserChange, by: User | None) ->
     admins = select(User.id).filter_by(role="admin", disabled_at=None)
     # Locked, or two admins could demote each other at once.
     db.execute(admins.order_by(User.id).with_for_update(key_share=True))
+    had_no_rights = why_user_has_no_rights(user)
     user.role = change.role or user.role
     if change.disabled is not None:
         user.disabled_at = (user.disabled_at or now()) if change.disabled else None
+    if had_no_rights and not why_user_has_no_rights(user):
+        user.rights_regained_at = db.scalar(select(func.now()))  # by the clock that dates their links
     if change.disabled:
         revoke_tokens(db, Token.user_id == user.id)
     if change.disabled or user.role != "admin":

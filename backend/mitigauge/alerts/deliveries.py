@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from sqlalchemy import exists, select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from mitigauge.alerts.models import Delivery
+from mitigauge.alerts.subjects import is_shown
 from mitigauge.database import now
 
 # Each pause is twice the one before, which adds up to 17 hours.
@@ -18,12 +19,12 @@ _CLAIM = timedelta(minutes=5)
 
 
 def any_due(db: Session) -> bool:
-    return bool(db.scalar(select(exists().where(Delivery.due_at <= now()))))
+    return bool(db.scalar(select(_due().exists())))
 
 
 def claim(db: Session, busy_destinations: Collection[int]) -> Delivery | None:
-    due = select(Delivery).where(Delivery.due_at <= now(), Delivery.destination_id.not_in(busy_destinations))
-    delivery = db.scalar(due.order_by(Delivery.due_at, Delivery.id).limit(1).with_for_update(skip_locked=True))
+    due = _due().where(Delivery.destination_id.not_in(busy_destinations)).order_by(Delivery.due_at, Delivery.id)
+    delivery = db.scalar(due.limit(1).with_for_update(of=Delivery, skip_locked=True))
     if delivery:
         delivery.due_at = now() + _CLAIM
     return delivery
@@ -44,3 +45,8 @@ def settle(db: Session, delivery_id: int, problem: str | None, *, was_tried: boo
         delivery.due_at = now() + _PAUSE_FOR_KEY
     elif delivery.attempts < MOST_ATTEMPTS and not is_test:
         delivery.due_at = now() + _FIRST_PAUSE * 2 ** (delivery.attempts - 1)
+
+
+def _due() -> Select[Delivery]:
+    """Those of a deleted run wait, in case it is restored."""
+    return select(Delivery).join(Delivery.alert).where(Delivery.due_at <= now(), is_shown())

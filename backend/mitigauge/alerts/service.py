@@ -11,6 +11,7 @@ from mitigauge.alerts.messages import content_of
 from mitigauge.alerts.models import Alert, Delivery, Destination
 from mitigauge.alerts.outbox import DELIVER, raise_alert
 from mitigauge.alerts.schemas import AlertView, DeliveryView, DestinationChange, DestinationView, NewDestination
+from mitigauge.alerts.subjects import is_shown
 from mitigauge.config import config
 from mitigauge.database import now
 from mitigauge.errors import Conflict, NotFound
@@ -64,8 +65,8 @@ def retry_delivery(db: Session, delivery_id: int, admin: User) -> None:
 
 
 def destination_views(db: Session, only: Destination | None = None) -> list[DestinationView]:
-    query = select(Destination, func.max(Delivery.sent_at), func.count().filter(_UNDELIVERED))
-    query = query.outerjoin(Delivery).group_by(Destination.id).order_by(Destination.name)
+    query = select(Destination, func.max(Delivery.sent_at), func.count().filter(_UNDELIVERED, is_shown()))
+    query = query.outerjoin(Delivery).outerjoin(Delivery.alert).group_by(Destination.id).order_by(Destination.name)
     return [
         DestinationView(
             **{name: getattr(each, name) for name in ("id", "name", "address", "events")},
@@ -78,7 +79,7 @@ def destination_views(db: Session, only: Destination | None = None) -> list[Dest
 
 
 def alert_views(db: Session, undelivered: bool, before: int | None, limit: int) -> list[AlertView]:
-    query = select(Alert).options(selectinload(Alert.deliveries).joinedload(Delivery.destination))
+    query = select(Alert).where(is_shown()).options(selectinload(Alert.deliveries).joinedload(Delivery.destination))
     query = query.where(Alert.deliveries.any(_UNDELIVERED)) if undelivered else query
     query = query if before is None else query.where(Alert.id < before)
     return [_alert_view(db, each) for each in db.scalars(query.order_by(Alert.id.desc()).limit(limit))]

@@ -20,6 +20,7 @@ from mitigauge.backups.catalogue import (
 )
 from mitigauge.backups.manifest import Table
 from mitigauge.backups.reading import Backup, damaged
+from mitigauge.backups.withdrawals import Withdrawals, apply_withdrawals, read_withdrawals
 from mitigauge.database import driver_of
 from mitigauge.errors import Conflict
 from mitigauge.machines.models import Machine
@@ -42,6 +43,7 @@ class Restored:
     paused_schedules: list[str]
     # Of the alert destinations that the given keys could not encrypt or decrypt.
     key_problems: list[str]
+    has_admin: bool
 
 
 def restore_backup(engine: Engine, backup: Backup, replace: bool = False, keys: Sequence[str] = ()) -> Restored:
@@ -49,7 +51,7 @@ def restore_backup(engine: Engine, backup: Backup, replace: bool = False, keys: 
         db = driver_of(connection)
         connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
         use_portable_text(db)
-        _clear(connection, replace)
+        withdrawals = _clear(connection, replace)
         others = {table.name for table in tables_of(db)}
         # The schema comes from our own migrations. A backup brings only rows, and never SQL.
         upgrade(connection, backup.manifest.revision)
@@ -58,14 +60,17 @@ def restore_backup(engine: Engine, backup: Backup, replace: bool = False, keys: 
         upgrade(connection)
         cancelled, held, paused = _make_safe(connection, backup)
         with Session(connection) as session:
+            apply_withdrawals(session, withdrawals)
+            admins = session.scalars(select(User.name).filter_by(role="admin", disabled_at=None)).all()
             key_problems = encrypt_stored_urls(session, keys)
             session.flush()
         db.execute(SQL("ANALYZE {}").format(listed(Base.metadata.tables)))
     foreign = [table.name for table in backup.manifest.tables if table.name not in own]
-    return Restored(cancelled, foreign, held, paused, key_problems)
+    return Restored(cancelled, foreign, held, paused, key_problems, bool(admins))
 
 
-def _clear(connection: Connection, replace: bool) -> None:
+def _clear(connection: Connection, replace: bool) -> Withdrawals:
+    """Drops every table, and returns what must outlast that."""
     upgrade(connection)  # so that the models name all of our tables
     db, tables = driver_of(connection), [*Base.metadata.tables, VERSION_TABLE]
     _lock(db, tables)
@@ -76,7 +81,10 @@ def _clear(connection: Connection, replace: bool) -> None:
         raise Conflict(f"This instance is not empty (runs: {runs}, users: {users}). --replace discards all of it.")
     if held := ", ".join(connection.scalars(_held_machines())):
         raise Conflict(f"Nothing shows that these are as they were: {held}. Let their runs end, or release them first.")
+    with Session(connection) as session:
+        withdrawals = read_withdrawals(session)
     db.execute(SQL("DROP TABLE {}").format(listed(tables)))
+    return withdrawals
 
 
 def _lock(db: psycopg.Connection, tables: list[str]) -> None:

@@ -46,12 +46,13 @@ def login(
     with suppress(UserError):  # its service may be gone
         if (earlier := logins.remembered()) and earlier.token != token:
             _revoke(earlier)
+            print("Revoked your earlier token. Any link or schedule that it made has ended.", file=sys.stderr)
     logins.remember(logins.Login(url, token))
     print(printable(f"Signed in to {url} as {me['name']}, with the role {me['role']}."))
 
 
 def logout() -> None:
-    """Revoke the token that `login` kept, and forget it."""
+    """Revoke the token that `login` kept, and forget it. Its links end, and its schedules are paused."""
     kept = logins.remembered()
     if kept is None:
         raise UserError("You are not logged in.")

@@ -70,7 +70,10 @@ def restore(
         _say(problem)
     if restored.foreign_tables:
         _say(f"Left out the tables that are not mitigauge's: {', '.join(restored.foreign_tables)}.")
-    _say("Passwords and tokens are now the backup's. If `mitigauge serve` is running, start it again.")
+    if not restored.has_admin:
+        _say("None of its users is still an admin. `mitigauge admin` makes one.")
+    _say("Users, tokens and links are now the backup's, less what this database had revoked or changed since.")
+    _say("If `mitigauge serve` is running, start it again.")
 
 
 @contextmanager

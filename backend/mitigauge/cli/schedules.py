@@ -44,15 +44,14 @@ def add(
     replace: Annotated[bool, typer.Option("--replace", help="Take the place of a schedule of this name.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Save a schedule. It fires with the rights that you have at the time."""
+    """Save a schedule. It fires with the rights that you have at the time, and is paused when your token ends."""
     request = measuring.request()
     definition = {"name": name, "run": request, "cron": cron, "time_zone": time_zone, "on_change": on_change}
     client = Client()
     estimate = client.post("/runs/estimate", request)
     old = next((each for each in client.get("/schedules") if each["name"] == name.strip()), None) if replace else None
     saved = client.put(f"/schedules/{old['id']}", definition) if old else client.post("/schedules", definition)
-    if touches_machines(estimate):
-        print_preview(estimate, Console(stderr=True, soft_wrap=True))
+    _show_what_it_changes(estimate)
     if as_json:
         print(json.dumps(saved, indent=2))
     else:
@@ -88,6 +87,15 @@ def resume(name: str) -> None:
     client.post(f"{_route(client, name)}/resume")
 
 
+@app.command("take-over")
+def take_over(name: str) -> None:
+    """Become its owner. If it was paused because its owner or token had ended, it is resumed."""
+    client = Client()
+    taken = client.post(f"{_route(client, name)}/take-over")
+    _print(taken)
+    _show_what_it_changes(client.post("/runs/estimate", taken["run"]))
+
+
 @app.command()
 def delete(name: str) -> None:
     """Delete it. Its runs stay."""
@@ -99,6 +107,11 @@ def _route(client: Client, name: str) -> str:
     return client.route_of("/schedules", "schedule", name)
 
 
+def _show_what_it_changes(estimate: Json) -> None:
+    if touches_machines(estimate):
+        print_preview(estimate, Console(stderr=True, soft_wrap=True))
+
+
 def _print(schedule: Json) -> None:
     run = schedule["run"]
     what = [*filter(None, [run["suite"]]), *(each["name"] for each in run["workloads"])]
@@ -106,6 +119,7 @@ def _print(schedule: Json) -> None:
     lines = [
         f"{schedule['name']}{' (paused)' * schedule['paused']}, owned by {schedule['owner']}",
         f"  {', '.join(what)} on {', '.join(where)}",
+        schedule["ownerless"] and f"  {schedule['ownerless']} `mitigauge schedule take-over` resumes it as yours.",
         schedule["cron"] and f"  {schedule['cron_in_words']} ({schedule['time_zone']})",
         schedule["on_change"] and "  When a machine's kernel or microcode changes",
         schedule["due_at"] and not schedule["waits_for_run"] and f"  Next: {local_time(schedule['due_at'])}",

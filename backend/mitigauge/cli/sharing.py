@@ -1,11 +1,14 @@
 """`mitigauge share`."""
 
+import sys
+from datetime import datetime, timedelta
 from typing import Annotated
 
 import typer
 
 from mitigauge.cli.client import Client
 from mitigauge.cli.options import RunName
+from mitigauge.cli.times import local_time
 
 
 def share(
@@ -15,6 +18,10 @@ def share(
     states: Annotated[bool, typer.Option("--states", help="Show kernels and mitigation states.")] = False,
     raw_output: Annotated[bool, typer.Option("--raw-output", help="Show what the tools printed.")] = False,
 ) -> None:
-    """Print a link on which anyone can read one run. Revoke it on the dashboard's page Saved and shared."""
+    """Print a link on which anyone can read one run. It ends with your token, or when you revoke it under Saved."""
     client, shown = Client(), {"host_names": host_names, "states": states, "raw_output": raw_output}
-    print(client.post("/shares", {"run_id": client.find_run(run_name)["id"], "days": days, **shown})["url"])
+    made = client.post("/shares", {"run_id": client.find_run(run_name)["id"], "days": days, **shown})
+    print(made["url"])
+    lifetime = datetime.fromisoformat(made["expires_at"]) - datetime.fromisoformat(made["created_at"])
+    if lifetime < timedelta(days=days, hours=-1):
+        print(f"It ends early, when your token expires: {local_time(made['expires_at'])}.", file=sys.stderr)

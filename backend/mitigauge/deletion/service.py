@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.accounts.models import User
 from mitigauge.accounts.service import audit
+from mitigauge.alerts.subjects import erase_alerts_of
 from mitigauge.database import now
 from mitigauge.deletion.schemas import DeletedRun
 from mitigauge.errors import Conflict, NotFound
@@ -57,6 +58,7 @@ def purge_run(db: Session, run_id: uuid.UUID, user: User | None) -> None:
     lock_machines(db, _deleted_run(db, run_id))
     run = _deleted_run(db, run_id, lock=True)
     audit(db, user, "run.purge", run=str(run.id), name=run.name)
+    erase_alerts_of(db, run)
     erase_run(db, run)
 
 

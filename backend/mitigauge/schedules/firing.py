@@ -12,7 +12,6 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from mitigauge.accounts.models import Role, User
-from mitigauge.accounts.roles import ROLES
 from mitigauge.accounts.service import audit
 from mitigauge.alerts.outbox import raise_alert
 from mitigauge.config import config
@@ -24,6 +23,7 @@ from mitigauge.runs.schemas import NewRun
 from mitigauge.runs.service import close_job, settle, start_run
 from mitigauge.schedules.cron import next_time, zone_named
 from mitigauge.schedules.models import Firing, Schedule, Trigger
+from mitigauge.schedules.ownership import disown, refusal_of_owner, role_of, why_rights_ended
 from mitigauge.schedules.triggers import covers
 
 logger = logging.getLogger(__name__)
@@ -45,6 +45,9 @@ def fire_if_due(db: Session, schedule_id: int) -> None:
     claim = select(Schedule).filter_by(id=schedule_id, paused=False).with_for_update(skip_locked=True, key_share=True)
     schedule = db.scalar(claim)
     if schedule is None:
+        return
+    if cause := why_rights_ended(db, schedule):
+        disown(db, schedule, cause)
         return
     # Read under the lock, since another worker may have just fired it.
     triggers = db.scalars(select(Trigger).filter_by(schedule_id=schedule.id).order_by(Trigger.id)).all()
@@ -78,14 +81,13 @@ def start(
 
 def _fire(db: Session, schedule: Schedule, reason: str, only: Collection[str] | None) -> None:
     """A firing that fails is used up too: trying again at each tick would start it at a time that nobody chose."""
-    owner = schedule.owner
     try:
         with db.begin_nested():
-            if owner.disabled_at:
-                raise UserError(f"Its owner, {owner.name}, is disabled.")
-            start(db, schedule, owner, min(owner.role, schedule.scope or owner.role, key=ROLES.index), reason, only)
+            start(db, schedule, schedule.owner, role_of(schedule), reason, only)
     except Forbidden as error:
-        _record_failure(db, schedule, reason, f"Its owner, {owner.name}, was refused: “{error}”")
+        cause = refusal_of_owner(schedule, error)
+        db.add(Firing(schedule_id=schedule.id, reason=reason, problem=cause))
+        disown(db, schedule, cause)
     except UserError as error:
         _record_failure(db, schedule, reason, str(error))
     except OperationalError:

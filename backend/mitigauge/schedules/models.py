@@ -1,7 +1,8 @@
 import uuid
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Text
+from sqlalchemy import BigInteger, ForeignKey, Text
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from mitigauge.accounts.models import Role, User
@@ -18,6 +19,10 @@ class Schedule(Base):
     owner_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     # Of the token that saved it. A schedule must not be a way around that.
     scope: Mapped[Role | None] = mapped_column(Text)
+    # The API token that saved it, if one did. An earlier release did not record which, so there may be several.
+    token_ids: Mapped[list[int]] = mapped_column(ARRAY(BigInteger), server_default="{}")
+    # Why it was paused for someone to take over. Empty while its owner and token may start its run.
+    ownerless: Mapped[str | None]
     # A NewRun. Its labels, suite and settings are resolved each time that it fires.
     request: Mapped[Json]
     cron: Mapped[str | None]

@@ -23,8 +23,8 @@ def read_schedule_times(cron: Short, time_zone: Short = "UTC") -> Times:
 
 @router.post("/schedules", status_code=201)
 def add_schedule(body: ScheduleDefinition, db: Db, user: Runner, role: ActingRole, token: Credential) -> ScheduleView:
-    """You must be able to start its run now."""
-    return service.schedule_view(db, service.save_schedule(db, None, body, user, role, token.scope))
+    """You must be able to start its run now. It is paused when your API token or your right to do so ends."""
+    return service.schedule_view(db, service.save_schedule(db, None, body, user, role, token))
 
 
 @router.put("/schedules/{schedule_id}")
@@ -33,7 +33,7 @@ def replace_schedule(
 ) -> ScheduleView:
     """For its owner, or for an admin, who then owns it."""
     schedule = service.own_schedule(db, schedule_id, user, role)
-    return service.schedule_view(db, service.save_schedule(db, schedule, body, user, role, token.scope))
+    return service.schedule_view(db, service.save_schedule(db, schedule, body, user, role, token))
 
 
 @router.delete("/schedules/{schedule_id}", status_code=204)
@@ -52,6 +52,15 @@ def pause_schedule(schedule_id: int, db: Db, user: Runner) -> None:
 def resume_schedule(schedule_id: int, db: Db, user: Runner, role: ActingRole) -> None:
     """For its owner or an admin."""
     service.resume(db, service.own_schedule(db, schedule_id, user, role), user, role)
+
+
+@router.post("/schedules/{schedule_id}/take-over")
+def take_over_schedule(schedule_id: int, db: Db, user: Runner, role: ActingRole, token: Credential) -> ScheduleView:
+    """Makes it yours. You must be able to start its run, and be its owner or an admin unless it is `ownerless`.
+
+    An ownerless one is also resumed.
+    """
+    return service.schedule_view(db, service.take_over(db, schedule_id, user, role, token))
 
 
 @router.get("/schedules/{schedule_id}/firings")

@@ -4,7 +4,8 @@ from sqlalchemy import delete, exists, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session, joinedload
 
-from mitigauge.accounts.models import Role, User
+from mitigauge.accounts.makers import api_token_behind
+from mitigauge.accounts.models import Role, Token, User
 from mitigauge.accounts.service import audit
 from mitigauge.database import now
 from mitigauge.errors import Conflict, Forbidden, NotFound, UserError
@@ -33,7 +34,7 @@ def own_schedule(db: Session, schedule_id: int, user: User, role: Role) -> Sched
 
 
 def save_schedule(
-    db: Session, schedule: Schedule | None, given: ScheduleDefinition, user: User, role: Role, scope: Role | None
+    db: Session, schedule: Schedule | None, given: ScheduleDefinition, user: User, role: Role, credential: Token
 ) -> Schedule:
     if not given.cron and not given.on_change:
         raise UserError("Say when it fires: at the times of a cron expression, on a change, or both.")
@@ -48,7 +49,7 @@ def save_schedule(
         _forget_triggers(db, schedule)
     schedule.name, schedule.request = given.name, given.run.model_dump(mode="json")
     schedule.cron, schedule.time_zone, schedule.on_change = given.cron, given.time_zone, given.on_change
-    schedule.owner, schedule.scope = user, scope
+    _give(db, schedule, user, credential)
     db.add(schedule)
     try:
         db.flush()
@@ -66,12 +67,28 @@ def pause(db: Session, schedule: Schedule, user: User) -> None:
 
 def resume(db: Session, schedule: Schedule, user: User, role: Role) -> None:
     """Nothing is made up for."""
+    if schedule.ownerless:
+        raise Conflict(f"{schedule.ownerless} Take the schedule over, which also resumes it.")
     if schedule.paused:
         require_may_start(plan_run(db, NewRun.model_validate(schedule.request)), role)
         _forget_triggers(db, schedule)
         schedule.paused = False
         schedule.due_at = cron.next_time(schedule.cron, schedule.time_zone, now()) if schedule.cron else None
         audit(db, user, "schedule.resume", schedule=schedule.name)
+
+
+def take_over(db: Session, schedule_id: int, user: User, role: Role, credential: Token) -> Schedule:
+    """Makes the user its owner. One that was paused for want of an owner is resumed."""
+    schedule = get_schedule(db, schedule_id, lock=True)
+    was_ownerless, previous = schedule.ownerless, schedule.owner.name
+    if not was_ownerless:
+        own_schedule(db, schedule_id, user, role)
+    require_may_start(plan_run(db, NewRun.model_validate(schedule.request)), role)
+    _give(db, schedule, user, credential)
+    audit(db, user, "schedule.take-over", schedule=schedule.name, previous_owner=previous)
+    if was_ownerless:
+        resume(db, schedule, user, role)
+    return schedule
 
 
 def fire_now(db: Session, schedule: Schedule, user: User, role: Role) -> FiringView:
@@ -109,6 +126,7 @@ def schedule_view(db: Session, schedule: Schedule) -> ScheduleView:
         time_zone=schedule.time_zone,
         on_change=schedule.on_change,
         paused=schedule.paused,
+        ownerless=schedule.ownerless,
         due_at=schedule.due_at,
         waits_for_run=in_the_way.id if in_the_way else None,
         last_firing=_firing_view(last) if last else None,
@@ -118,6 +136,12 @@ def schedule_view(db: Session, schedule: Schedule) -> ScheduleView:
 def firing_views(db: Session, schedule: Schedule, limit: int) -> list[FiringView]:
     own = select(Firing).filter_by(schedule_id=schedule.id).options(joinedload(Firing.run))
     return [_firing_view(each) for each in db.scalars(own.order_by(Firing.id.desc()).limit(limit))]
+
+
+def _give(db: Session, schedule: Schedule, user: User, credential: Token) -> None:
+    token = api_token_behind(db, credential)
+    schedule.owner, schedule.scope, schedule.ownerless = user, credential.scope, None
+    schedule.token_ids = [token.id] if token else []
 
 
 def _forget_triggers(db: Session, schedule: Schedule) -> None:

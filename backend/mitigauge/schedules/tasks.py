@@ -1,12 +1,13 @@
 from sqlalchemy import select
 
 from mitigauge.database import transaction
-from mitigauge.schedules import firing
+from mitigauge.schedules import firing, ownership
 from mitigauge.schedules.models import Schedule
 
 
 def fire_due_schedules() -> None:
     with transaction() as db:
+        ownership.review_all_schedules(db)
         due = db.scalars(select(Schedule.id).where(firing.is_due()).order_by(Schedule.due_at)).all()
     for schedule_id in due:
         with transaction() as db:

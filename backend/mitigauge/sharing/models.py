@@ -1,7 +1,8 @@
 import uuid
 from datetime import datetime
 
-from sqlalchemy import CheckConstraint, ForeignKey
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKey
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from mitigauge.accounts.models import User
@@ -39,6 +40,8 @@ class Share(Base):
     raw_output: Mapped[bool]
     created_by: Mapped[int] = mapped_column(ForeignKey("users.id"))
     created_at: Mapped[CreationTime]
+    # The API token that made it, if one did. An earlier release did not record which, so there may be several.
+    token_ids: Mapped[list[int]] = mapped_column(ARRAY(BigInteger), server_default="{}")
     expires_at: Mapped[datetime]
     revoked_at: Mapped[datetime | None]
 

@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import PlainTextResponse
 
-from mitigauge.dependencies import ActingRole, BaseUrl, Db, Person, Runner, may_read
+from mitigauge.dependencies import ActingRole, BaseUrl, Credential, Db, Person, Runner, may_read
 from mitigauge.sharing import exposure, saved_views, service
 from mitigauge.sharing.schemas import IssuedShare, ListedShare, ListedView, NewSavedView, NewShare, Shared
 
@@ -26,13 +26,14 @@ def delete_saved_view(view_id: int, db: Db, user: Runner, role: ActingRole) -> N
 
 @router.get("/shares")
 def list_shares(db: Db, user: Person, role: ActingRole) -> list[ListedShare]:
-    """Your links that still work; for an admin, everyone's."""
+    """Your links that have not expired or been revoked; for an admin, everyone's. Those with `ended` work no more."""
     return service.shares_of(db, user, role)
 
 
 @router.post("/shares", status_code=201)
-def create_share(body: NewShare, db: Db, user: Runner, base_url: BaseUrl) -> IssuedShare:
-    return service.create_share(db, body, user, base_url)
+def create_share(body: NewShare, db: Db, user: Runner, token: Credential, base_url: BaseUrl) -> IssuedShare:
+    """It ends with the API token that makes it, and when you are disabled or made a viewer."""
+    return service.create_share(db, body, user, token, base_url)
 
 
 @router.delete("/shares/{share_id}", status_code=204)

@@ -6,10 +6,10 @@ from sqlalchemy.orm import Session
 
 from mitigauge.accounts.models import Role, User
 from mitigauge.accounts.roles import require_role
-from mitigauge.accounts.service import audit
+from mitigauge.accounts.service import audit, remember_revocation
 from mitigauge.answers.addresses import address
 from mitigauge.errors import Conflict, NotFound
-from mitigauge.sharing.models import SavedView
+from mitigauge.sharing.models import SavedView, Share
 from mitigauge.sharing.schemas import ListedView, NewSavedView
 from mitigauge.views.service import view_of
 
@@ -47,6 +47,8 @@ def delete_saved_view(db: Session, view_id: int, user: User, role: Role) -> None
     saved = get_saved_view(db, view_id)
     if saved.created_by != user.id:
         require_role(role, "admin", "Deleting another's view")
+    for digest in db.scalars(select(Share.digest).filter_by(saved_view_id=saved.id)).all():
+        remember_revocation(db, digest)
     db.delete(saved)
     audit(db, user, "view.delete", name=saved.name)
 

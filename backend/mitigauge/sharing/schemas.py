@@ -45,7 +45,8 @@ class ListedShare(Exposure):
     address: str = Field(description="Of the run or view, for those who are signed in.")
     author: str
     created_at: datetime
-    expires_at: datetime
+    expires_at: datetime = Field(description="No later than the API token that made it expires.")
+    ended: str | None = Field(description="Why it works no more, if it has ended with its token or its maker.")
 
 
 class IssuedShare(ListedShare):

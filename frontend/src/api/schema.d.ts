@@ -244,7 +244,7 @@ export interface paths {
         post?: never;
         /**
          * Revoke Token
-         * @description Also ends the sessions that were opened with it. A personal API token may revoke only itself.
+         * @description Also ends its sessions and links, and pauses its schedules. A personal API token may revoke only itself.
          */
         delete: operations["revoke_token"];
         options?: never;
@@ -285,7 +285,9 @@ export interface paths {
         head?: never;
         /**
          * Change User
-         * @description It holds from their next request. Disabling a user ends their sessions, tokens and share links.
+         * @description It holds from their next request. Disabling a user ends their sessions and tokens.
+         *
+         *     That, or making them a viewer, also ends their links for good and pauses their schedules.
          */
         patch: operations["change_user"];
         trace?: never;
@@ -863,7 +865,7 @@ export interface paths {
         put?: never;
         /**
          * Add Schedule
-         * @description You must be able to start its run now.
+         * @description You must be able to start its run now. It is paused when your API token or your right to do so ends.
          */
         post: operations["add_schedule"];
         delete?: never;
@@ -950,6 +952,28 @@ export interface paths {
          * @description For its owner or an admin.
          */
         post: operations["resume_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/schedules/{schedule_id}/take-over": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Take Over Schedule
+         * @description Makes it yours. You must be able to start its run, and be its owner or an admin unless it is `ownerless`.
+         *
+         *     An ownerless one is also resumed.
+         */
+        post: operations["take_over_schedule"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1608,11 +1632,14 @@ export interface paths {
         };
         /**
          * List Shares
-         * @description Your links that still work; for an admin, everyone's.
+         * @description Your links that have not expired or been revoked; for an admin, everyone's. Those with `ended` work no more.
          */
         get: operations["list_shares"];
         put?: never;
-        /** Create Share */
+        /**
+         * Create Share
+         * @description It ends with the API token that makes it, and when you are disabled or made a viewer.
+         */
         post: operations["create_share"];
         delete?: never;
         options?: never;
@@ -3010,8 +3037,14 @@ export interface components {
             /**
              * Expires At
              * Format: date-time
+             * @description No later than the API token that made it expires.
              */
             expires_at: string;
+            /**
+             * Ended
+             * @description Why it works no more, if it has ended with its token or its maker.
+             */
+            ended: string | null;
             /**
              * Url
              * @description Shown only this once.
@@ -3283,8 +3316,14 @@ export interface components {
             /**
              * Expires At
              * Format: date-time
+             * @description No later than the API token that made it expires.
              */
             expires_at: string;
+            /**
+             * Ended
+             * @description Why it works no more, if it has ended with its token or its maker.
+             */
+            ended: string | null;
         };
         /** ListedView */
         ListedView: {
@@ -4554,6 +4593,11 @@ export interface components {
             on_change: boolean;
             /** Paused */
             paused: boolean;
+            /**
+             * Ownerless
+             * @description Why it is paused until someone takes it over.
+             */
+            ownerless: string | null;
             /** Due At */
             due_at: string | null;
             /**
@@ -7168,6 +7212,37 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    take_over_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleView"];
+                };
             };
             /** @description Client Error */
             "4XX": {

@@ -15,7 +15,7 @@ import { describeRun, formatTimeIn } from "./words";
 
 export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; mayChange: boolean }) {
   const { schedule, mayPause, mayChange } = props;
-  const { name, paused, cron, due_at, time_zone, waits_for_run, last_firing } = schedule;
+  const { name, paused, cron, due_at, time_zone, waits_for_run, last_firing, ownerless } = schedule;
   const switching = useMutation({
     mutationFn: () =>
       unwrap(api.POST(`/api/v1/schedules/{schedule_id}/${paused ? "resume" : "pause"}`, pathOf(schedule))),
@@ -38,7 +38,8 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
           <Group gap="xs">
             {last_firing && <FiringHistory schedule={schedule} />}
             {mayChange && <RunNow schedule={schedule} />}
-            {(paused ? mayChange : mayPause) && (
+            {ownerless && mayPause && <TakeOver schedule={schedule} />}
+            {!ownerless && (paused ? mayChange : mayPause) && (
               <Button variant="default" size="xs" loading={switching.isPending} onClick={() => switching.mutate()}>
                 {paused ? "Resume" : "Pause"}
               </Button>
@@ -53,6 +54,11 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
             )}
           </Group>
         </Group>
+        {ownerless && (
+          <Text size="sm" c="red">
+            {ownerless} It starts no run until someone takes it over.
+          </Text>
+        )}
         <Text size="sm">{describeRun(schedule.run)}</Text>
         <Text size="sm">{when.filter(Boolean).join(" ")}</Text>
         <Note>
@@ -80,31 +86,63 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
   );
 }
 
-/** Asks first, so that reboots are seen and agreed to. */
 function RunNow({ schedule }: { schedule: Schedule }) {
+  return (
+    <AskFirst
+      schedule={schedule}
+      label="Run now"
+      question={`Run ${schedule.name} now?`}
+      consent="Start run"
+      failed="No run was started"
+      act={() => unwrap(api.POST("/api/v1/schedules/{schedule_id}/firings", pathOf(schedule)))}
+    />
+  );
+}
+
+function TakeOver({ schedule }: { schedule: Schedule }) {
+  return (
+    <AskFirst
+      schedule={schedule}
+      label="Take over"
+      question={`Resume ${schedule.name} with your rights?`}
+      consent="Take over and resume"
+      failed="It was not taken over"
+      act={() => unwrap(api.POST("/api/v1/schedules/{schedule_id}/take-over", pathOf(schedule)))}
+    />
+  );
+}
+
+interface Asking {
+  schedule: Schedule;
+  label: string;
+  question: string;
+  consent: string;
+  failed: string;
+  act: () => Promise<unknown>;
+}
+
+/** Shows the schedule's run before it acts, so that reboots are seen and agreed to. */
+function AskFirst({ schedule, label, question, consent, failed, act }: Asking) {
   const [asking, { open, close }] = useDisclosure();
-  const firing = useMutation({
-    mutationFn: () => unwrap(api.POST("/api/v1/schedules/{schedule_id}/firings", pathOf(schedule))),
-    onSuccess: () => refresh().then(close),
-  });
+  const acting = useMutation({ mutationFn: act, onSuccess: () => refresh().then(close) });
   const ask = () => {
-    firing.reset();
+    acting.reset();
     open();
   };
   return (
     <>
       <Button variant="default" size="xs" onClick={ask}>
-        Run now
+        {label}
       </Button>
-      <Modal opened={asking} onClose={close} title={`Run ${schedule.name} now?`} withCloseButton={false}>
+      <Modal opened={asking} onClose={close} title={question} withCloseButton={false}>
         <Outlook run={schedule.run} />
-        {firing.error && <Failure title="No run was started" error={firing.error} />}
+        {acting.error && <Failure title={failed} error={acting.error} />}
         <Group justify="flex-end" mt="md">
           <Button variant="default" onClick={close}>
             Back
           </Button>
-          <Button loading={firing.isPending} onClick={() => firing.mutate()}>
-            Start run
+          <Button loading={acting.isPending} onClick={() => acting.mutate()}>
+            {consent}
           </Button>
         </Group>
       </Modal>

@@ -1,4 +1,4 @@
-import { Group, Table } from "@mantine/core";
+import { Badge, Group, Table } from "@mantine/core";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 
 import { api, unwrap } from "../../api/client";
@@ -69,14 +69,14 @@ function Links() {
     await queryClient.invalidateQueries(sharesQuery);
   }
   return (
-    <Section title="Links" description={`${useIsAdmin() ? "Everyone’s" : "Your"} links that work without signing in.`}>
+    <Section title="Links" description={`${useIsAdmin() ? "Everyone’s" : "Your"} links. They work without signing in.`}>
       <Loaded query={shares}>
-        {(live) =>
-          live.length === 0 ? (
+        {(links) =>
+          links.length === 0 ? (
             <Note>There are none.</Note>
           ) : (
             <WideTable label="Links" head={["To", "Also shows", "Made by", "On", "Expires", "Change"]}>
-              {live.map((share) => (
+              {links.map((share) => (
                 <Table.Tr key={share.id}>
                   <Table.Td>
                     <AddressLink href={share.address}>{share.subject}</AddressLink>
@@ -84,9 +84,16 @@ function Links() {
                   <Table.Td>{extrasOf(share)}</Table.Td>
                   <Table.Td>{share.author}</Table.Td>
                   <Table.Td className="nowrap">{formatDate(share.created_at)}</Table.Td>
-                  <Table.Td className="nowrap">{formatDate(share.expires_at)}</Table.Td>
+                  {share.ended ? (
+                    <Table.Td>
+                      <Badge color="gray">ended</Badge>
+                      <Note>{share.ended}</Note>
+                    </Table.Td>
+                  ) : (
+                    <Table.Td className="nowrap">{formatDate(share.expires_at)}</Table.Td>
+                  )}
                   <Table.Td>
-                    <ActionButton label="Revoke" of={share.subject} act={() => revoke(share.id)} />
+                    <ActionButton label={share.ended ? "Remove" : "Revoke"} of={share.subject} act={() => revoke(share.id)} />
                   </Table.Td>
                 </Table.Tr>
               ))}
