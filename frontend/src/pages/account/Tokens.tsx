@@ -34,7 +34,10 @@ export function Tokens({ me }: { me: Me }) {
     await queryClient.invalidateQueries(tokensQuery);
   }
   return (
-    <Section title="API tokens" description="For scripts. A token acts with its scope, and never above your role. When it ends, so do its links, and its schedules are paused.">
+    <Section
+      title="API tokens"
+      description="For scripts. A token acts with its scope, and never above your role. When it ends, so do its links, and its schedules are paused."
+    >
       <Loaded query={tokens}>
         {(own) =>
           own.length > 0 && (

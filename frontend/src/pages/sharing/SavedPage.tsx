@@ -93,7 +93,11 @@ function Links() {
                     <Table.Td className="nowrap">{formatDate(share.expires_at)}</Table.Td>
                   )}
                   <Table.Td>
-                    <ActionButton label={share.ended ? "Remove" : "Revoke"} of={share.subject} act={() => revoke(share.id)} />
+                    <ActionButton
+                      label={share.ended ? "Remove" : "Revoke"}
+                      of={share.subject}
+                      act={() => revoke(share.id)}
+                    />
                   </Table.Td>
                 </Table.Tr>
               ))}
