@@ -3,7 +3,8 @@ RUN python -m venv /opt/mitigauge
 WORKDIR /source
 COPY . .
 # The wheel's build hook brings its own Node, and builds the dashboard.
-RUN /opt/mitigauge/bin/pip install --no-cache-dir --constraint requirements.txt .
+# As a variable, the pins also hold for the tools that build it, which `--constraint` does not reach.
+RUN PIP_CONSTRAINT=/source/requirements.txt /opt/mitigauge/bin/pip install --no-cache-dir .
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --user-group --create-home mitigauge \
