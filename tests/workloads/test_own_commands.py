@@ -4,9 +4,15 @@ import re
 import shutil
 from pathlib import Path
 
+import psutil
 import pytest
 
+from mitigauge_agent.errors import Cancelled
+from mitigauge_agent.workloads.bench import NoMonitor
+from mitigauge_agent.workloads.custom.patterns import Searcher
 from tests.support.jobs import job_of, leave_job, workload
+
+BACKTRACKING = f"run = 'echo {'1' * 60}'\n[metrics.m]\npattern = '((?:1+)+) ms'\nunit = 'ms'"
 
 
 def figures(execution):
@@ -130,6 +136,7 @@ def test_a_known_format_is_read_with_its_parser(definitions):
         ("run = 'echo no such table; false; echo fine'", "run exited with 1: no such table"),
         ("run = 'no-such-benchmark | tee log'", "run exited with 127"),
         ("run = 'sleep 100 & sleep 100'\ntimeout = 0.5", "still running after 1 s"),
+        (f"timeout = 2\n{BACKTRACKING}", "The pattern of m was still searching after 2 s"),
         ("run = 'echo 0'\n[metrics.m]\npattern = '(.+)'\nunit = 'ms'", "not all positive"),
         ("run = 'echo many'\n[metrics.m]\npattern = '(.+)'\nunit = 'ms'", "matched 'many', which is not a number."),
         ("run = 'echo 1'\n[metrics.m]\npattern = 'tps (.+)'\nunit = 'ms'", "nothing that matches the pattern of m"),
@@ -173,3 +180,19 @@ def test_a_process_under_seccomp_in_a_container_of_its_own_is_recorded_so(defini
         if each["name"] == "confined"
     }
     assert confined == ("filter", True)
+
+
+def test_a_pattern_that_backtracks_stops_neither_heartbeats_nor_cancel():
+    class Cancelling(NoMonitor):
+        pulses = 0
+
+        def pulse(self):
+            self.pulses += 1
+            if self.pulses == 3:
+                raise Cancelled
+            return 0.05
+
+    before = psutil.Process().children()
+    with pytest.raises(Cancelled):
+        Searcher(Cancelling(), 3600).matches("m", "((?:1+)+) ms", "1" * 60)
+    assert psutil.Process().children() == before

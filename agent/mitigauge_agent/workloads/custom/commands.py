@@ -19,6 +19,7 @@ from mitigauge_agent.workloads.compiling import observe_thunks, required_compile
 from mitigauge_agent.workloads.custom.base import Custom
 from mitigauge_agent.workloads.custom.definition import bytes_of, digest_of
 from mitigauge_agent.workloads.custom.metrics import Reader
+from mitigauge_agent.workloads.custom.patterns import Searcher
 from mitigauge_agent.workloads.prepared import prepare_once
 
 _FOLDER = "custom-trial"
@@ -125,11 +126,12 @@ class Commands(Custom):
             bench.keep(f"That took {run.real:.4f} s.")
             return run
 
+        searcher = Searcher(bench.monitor, recipe.timeout)
         for _ in range(recipe.warmup):
-            self._reader.read([timed("warming up")])  # so that a wrong pattern shows at once
+            self._reader.read([timed("warming up")], searcher)  # so that a wrong pattern shows at once
         runs = [timed(f"sample {number} of {count}") for number in range(1, count + 1)]
         version = "; ".join(self._versions) or f"definition {self.digest()}"
-        return Measured(self._reader.read(runs), version, self._reader.cautions(runs))
+        return Measured(self._reader.read(runs, searcher), version, self._reader.cautions(runs))
 
     def clean_up(self, bench: Bench) -> None:
         try:

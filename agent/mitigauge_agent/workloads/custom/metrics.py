@@ -15,6 +15,7 @@ from mitigauge_agent.known_formats import FORMATS, Format
 from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import Better, Caution, Measurement
 from mitigauge_agent.workloads.bench import Timing
+from mitigauge_agent.workloads.custom.patterns import Searcher
 from mitigauge_agent.workloads.reported import require_success
 
 _CLOCK_RESOLUTION = 0.001
@@ -46,9 +47,9 @@ class Reader:
             for position, (name, table) in enumerate(given.items())
         }
 
-    def read(self, runs: list[Timing]) -> list[Measurement]:
+    def read(self, runs: list[Timing], searcher: Searcher) -> list[Measurement]:
         """Each run adds its samples to the same figures."""
-        first, *others = (self._read_one(run) for run in runs)
+        first, *others = (self._read_one(run, searcher) for run in runs)
         for other in others:
             if other.keys() != first.keys():
                 raise WorkloadError("One run of the command printed other figures than the next.")
@@ -61,8 +62,8 @@ class Reader:
         too_short = by_clock and min(run.real for run in runs) < _SHORTEST_WALL_SECONDS
         return [*found.values(), *([_TOO_SHORT] if too_short else [])]
 
-    def _read_one(self, run: Timing) -> dict[str, Measurement]:
-        own = [_by_definition(name, metric, run) for name, metric in self._metrics.items()]
+    def _read_one(self, run: Timing, searcher: Searcher) -> dict[str, Measurement]:
+        own = [_by_definition(name, metric, run, searcher) for name, metric in self._metrics.items()]
         found: dict[str, Measurement] = {}
         for each in [*(_by_format(self._format, run.output) if self._format else []), *own]:
             key = repr((each.metric, sorted(each.params.items())))
@@ -102,11 +103,11 @@ def _checked(metric: _Metric, name: str, primary_by_default: bool) -> _Metric:
     return replace(metric, unit=unit, better=better, primary=primary)
 
 
-def _by_definition(name: str, metric: _Metric, run: Timing) -> Measurement:
+def _by_definition(name: str, metric: _Metric, run: Timing, searcher: Searcher) -> Measurement:
     figure = Measurement(name, metric.unit, cast(Better, metric.better), [], primary=bool(metric.primary))
     if metric.pattern is None:
         return replace(figure, samples=[run.real], resolution=_CLOCK_RESOLUTION)
-    texts = [each.strip() for each in re.findall(metric.pattern, run.output, re.MULTILINE)]
+    texts = searcher.matches(name, metric.pattern, run.output)
     if not texts:
         raise WorkloadError(f"The output has nothing that matches the pattern of {name}: {metric.pattern}")
     numerals = Numerals(lambda: texts, point_by_default=True)
