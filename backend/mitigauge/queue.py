@@ -2,7 +2,7 @@
 
 import logging
 from functools import cache
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, parse_qsl, urlencode, urlsplit
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -12,11 +12,15 @@ from mitigauge.config import config
 from mitigauge.database import after_commit
 
 logger = logging.getLogger(__name__)
+# These are redis-py's defaults. Celery would verify nothing.
+_VERIFYING = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
 
 
 def broker_url(redis_url: str) -> str:
     """Celery's spelling of a redis-py URL."""
     parts = urlsplit(redis_url)
+    if parts.scheme == "rediss":
+        return parts._replace(query=urlencode(_VERIFYING | dict(parse_qsl(parts.query)))).geturl()
     if parts.scheme != "unix":
         return redis_url
     database = parse_qs(parts.query).get("db", ["0"])[0]
