@@ -11,6 +11,7 @@ import pytest
 
 from mitigauge.limits.turns import MOST_WAITING
 from tests.service.scripted_agent import ScriptedAgent, timing
+from tests.support.people import client_of
 from tests.support.service import Service
 from tests.support.usage import peak_megabytes, process_of
 from tests.support.waiting import wait_until
@@ -77,14 +78,29 @@ def test_a_trial_from_a_wrong_clock_is_dated_by_the_service(limited, days):
     assert abs(datetime.now(UTC) - finished) < timedelta(minutes=5)
 
 
-def test_a_token_that_asks_too_often_is_told_when_to_return_and_others_go_on(limited):
-    with httpx.Client(base_url=limited.url, headers={"Authorization": "Bearer runaway"}, trust_env=False) as http:
+def first_refusal(service, token_of):
+    with httpx.Client(base_url=service.url, trust_env=False) as http:
         # The minute may turn once meanwhile.
-        replies = (http.get("/api/v1/agent/join") for _ in range(2 * RATE + 1))
-        count, refusal = next((count, each) for count, each in enumerate(replies) if not each.is_success)
+        headers = ({"Authorization": f"Bearer {token_of(number)}"} for number in range(2 * RATE + 1))
+        replies = (http.get("/api/v1/agent/join", headers=each) for each in headers)
+        return next((count, each) for count, each in enumerate(replies) if not each.is_success)
+
+
+def test_a_token_that_asks_too_often_is_told_when_to_return_and_others_go_on(limited):
+    runaway = limited.api.post("/enrolment-tokens").json()["token"]
+    count, refusal = first_refusal(limited, lambda _: runaway)
     assert (count >= RATE, refusal.status_code) == (True, 429)
     assert refusal.json() == {"detail": "More than 400 requests in a minute. Try again when it is over."}
     assert 1 <= int(refusal.headers["Retry-After"]) <= 60
+    assert limited.api.get("/runs").is_success
+    assert client_of(limited).get("/auth/options").is_success
+
+
+def test_made_up_tokens_share_the_limit_of_their_address_and_valid_ones_there_go_on(limited):
+    _, refusal = first_refusal(limited, lambda number: f"mg_made_up_{number}")
+    assert refusal.status_code == 429
+    newcomer = ScriptedAgent(limited)  # its tokens are made now, so the service has not seen them before
+    assert newcomer.poll() is None
     assert limited.api.get("/runs").is_success
 
 

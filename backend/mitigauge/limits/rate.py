@@ -1,35 +1,73 @@
-"""How many requests one caller may send to this process in a minute."""
+"""How many requests one caller may send to this process in a minute.
 
+A valid token is a caller of its own, since a whole fleet may share one address. Any other request counts against its
+address.
+"""
+
+import asyncio
 import time
 from collections import Counter
 
+from sqlalchemy import select
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from mitigauge.accounts.models import Token
+from mitigauge.accounts.service import digest_of, is_live
 from mitigauge.config import config
+from mitigauge.database import DATABASE_ERRORS, transaction
 from mitigauge.dependencies import presented_secret
 from mitigauge.errors import TooManyRequests
 from mitigauge.faults import refusal_of
 
 
+class _Minute:
+    def __init__(self) -> None:
+        self.ends = time.monotonic() + 60
+        self.counts: Counter[str] = Counter()
+        self._valid: set[str] = set()
+        self._to_look_up: set[str] = set()
+        self._looking = asyncio.Lock()
+
+    async def caller_of(self, request: HTTPConnection) -> str:
+        secret = presented_secret(request)
+        if secret and await self._is_valid(digest := digest_of(secret)):
+            return digest
+        return request.client.host if request.client else ""
+
+    async def _is_valid(self, digest: str) -> bool:
+        """One query at a time looks up all the tokens that wait, so a flood of made-up ones holds one connection."""
+        if digest not in self._valid:
+            self._to_look_up.add(digest)
+            async with self._looking:
+                if digest in self._to_look_up:
+                    digests, self._to_look_up = self._to_look_up, set()
+                    self._valid.update(await run_in_threadpool(_live_among, digests))
+        return digest in self._valid
+
+
+def _live_among(digests: set[str]) -> set[str]:
+    try:
+        with transaction() as db:
+            return set(db.scalars(select(Token.digest).where(Token.digest.in_(digests), is_live())))
+    except DATABASE_ERRORS:
+        return set()  # the route will say that the database is away
+
+
 def with_rate_limit(app: ASGIApp) -> ASGIApp:
-    counts: Counter[int] = Counter()
-    minute_ends = 0.0
+    current: _Minute | None = None
 
     async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
-        nonlocal minute_ends
+        nonlocal current
         answer, most = app, config().requests_per_minute
         if scope["type"] == "http":
-            if time.monotonic() >= minute_ends:
-                counts.clear()
-                minute_ends = time.monotonic() + 60
-            # By token, since a whole fleet may share one address.
-            request = HTTPConnection(scope)
-            caller = hash(presented_secret(request) or (request.client and request.client.host))
-            counts[caller] += 1
-            if counts[caller] > most:
+            minute = current = current if current and time.monotonic() < current.ends else _Minute()
+            caller = await minute.caller_of(HTTPConnection(scope))
+            minute.counts[caller] += 1
+            if minute.counts[caller] > most:
                 message = f"More than {most:,} requests in a minute. Try again when it is over."
-                answer = refusal_of(TooManyRequests(message, minute_ends - time.monotonic()))
+                answer = refusal_of(TooManyRequests(message, max(minute.ends - time.monotonic(), 1)))
         await answer(scope, receive, send)
 
     return wrapped
