@@ -17,11 +17,13 @@ from mitigauge.revisions import guard_against_newer_database
 from mitigauge.runs import tasks as run_tasks
 from mitigauge.runs.service import ANALYSE_RUN
 from mitigauge.schedules import tasks as schedule_tasks
+from mitigauge.scratch import remove_leftovers
 from mitigauge.views import tasks as view_tasks
 
 app = celery_app()
 
 DUE_WORK = (
+    remove_leftovers,
     run_tasks.expire_leases,
     alert_tasks.send_for_due_deliveries,
     schedule_tasks.fire_due_schedules,

@@ -1,5 +1,6 @@
 import uuid
 
+from mitigauge import scratch
 from mitigauge.database import transaction
 from mitigauge.imports import service
 
@@ -7,6 +8,7 @@ from mitigauge.imports import service
 def work_on_import(import_id: str) -> None:
     from mitigauge.imports.work import work_on  # keeps the parsers out of the scheduler's process
 
+    scratch.use_own_folder()
     work_on(uuid.UUID(import_id))
 
 

@@ -1,0 +1,52 @@
+"""The folder that holds all of a worker's temporary files.
+
+The worker locks it, and the kernel lifts that lock however the worker ends. So a folder without a lock is left over.
+"""
+
+import atexit
+import contextlib
+import fcntl
+import os
+import shutil
+import tempfile
+import threading
+from functools import cache
+from pathlib import Path
+
+_PREFIX = "mitigauge-worker-"
+_claiming = threading.Lock()
+
+
+@cache
+def _shared_folder() -> Path:
+    return Path(tempfile.gettempdir())
+
+
+def use_own_folder() -> None:
+    """Sends this process's temporary files there. If the host's housekeeping has removed it, another is made."""
+    with _claiming:
+        while not _is_own(Path(tempfile.gettempdir())):
+            folder = tempfile.mkdtemp(prefix=_PREFIX, dir=_shared_folder())
+            # Until it is locked, another worker may take it for a leftover.
+            with contextlib.suppress(FileNotFoundError):
+                fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
+                atexit.register(shutil.rmtree, folder, ignore_errors=True)
+                tempfile.tempdir = folder
+
+
+def remove_leftovers() -> None:
+    try:
+        folders = list(_shared_folder().glob(f"{_PREFIX}*"))
+    except OSError:
+        return  # this host has no folder for temporary files
+    for folder in folders:
+        with contextlib.suppress(OSError), contextlib.ExitStack() as opened:
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            opened.callback(os.close, descriptor)
+            if os.fstat(descriptor).st_uid == os.geteuid():
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(folder)
+
+
+def _is_own(folder: Path) -> bool:
+    return folder != _shared_folder() and folder.is_dir() and folder.stat().st_uid == os.geteuid()
