@@ -1,6 +1,7 @@
 import shlex
 import subprocess
 
+import pytest
 from playwright.sync_api import Page, expect
 
 from tests.support.jobs import AGENT
@@ -26,3 +27,17 @@ def test_a_machine_that_joins_with_the_commands_token_appears_with_its_labels(pa
     page.get_by_role("link", name="newcomer").click()
     expect(page.get_by_role("heading", name="newcomer")).to_be_visible()
     expect(page.get_by_role("definition").filter(has_text="<b>rack 7")).to_be_visible()
+
+
+@pytest.mark.refusals(422)
+def test_plain_http_to_another_host_needs_the_admins_word(page: Page, bare_service: Service):
+    page.goto(bare_service.sign_in_link())
+    page.get_by_role("link", name="Machines").click()
+    page.get_by_role("link", name="Add machine").click()
+    page.get_by_label("This service's address").fill("http://gauge.example.org")
+    page.get_by_role("button", name="Make the command").click()
+    expect(page.get_by_role("alert")).to_contain_text("is not encrypted")
+    expect(page.get_by_test_id("command")).to_have_count(0)
+    page.get_by_label("Allow plain HTTP").check()
+    page.get_by_role("button", name="Make the command").click()
+    expect(page.get_by_test_id("command")).to_contain_text("--allow-http")

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import random
 import threading
+import uuid
 
 import httpx
 
@@ -39,7 +40,7 @@ class Users:
             if ended > (len(self._network.acknowledged("runs")) - 2) * len(self._machines) and self._machines:
                 request = {"machines": [each.name for each in self._machines], "max_parallel": len(self._machines)}
                 request |= {"workloads": [QUICK_WORKLOAD], "settings": self._random.choice(_SETTINGS), "rounds": 2}
-                self._post("/runs", request)
+                self._post("/runs", request, {"Idempotency-Key": uuid.uuid4().hex})
 
     def _upload(self):
         for number in itertools.count():

@@ -58,7 +58,9 @@ class ScriptedAgent:
         return {"machines": [self.name], **defaults, **fields}
 
     def start_run(self, **fields):
-        return self.service.api.post("/runs", json=self.request(**fields)).raise_for_status().json()["id"]
+        """Always a new one."""
+        key = {"Idempotency-Key": uuid.uuid4().hex}
+        return self.service.api.post("/runs", json=self.request(**fields), headers=key).raise_for_status().json()["id"]
 
     def poll(self, **catalogue):
         poll = replace(usual_poll(), catalogue=replace(usual_poll().catalogue, **catalogue))

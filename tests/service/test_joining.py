@@ -55,13 +55,36 @@ def test_one_token_labels_many_machines(api, agent):
     ],
 )
 def test_the_command_names_the_address_as_one_word(api, url, warnings, options):
-    invitation = invite(api, url=url)
+    invitation = invite(api, url=url, allow_http=bool(options))
     assert shlex.split(invitation["command"])[4:] == [
         f"{url.rstrip('/')}/api/v1/agent/join",
         invitation["token"],
         *options,
     ]
     assert [each["code"] for each in invitation["warnings"]] == warnings
+
+
+@pytest.mark.parametrize(
+    ("body", "host"),
+    [
+        ({"url": "http://gauge.example.org"}, None),
+        ({"url": "HTTP://192.0.2.7:8000"}, None),
+        ({"url": "http://localhost.example.org"}, None),
+        ({}, "gauge.example.org"),
+    ],
+)
+def test_plain_http_to_another_host_is_refused_and_makes_no_token(api, body, host):
+    before = api.get("/audit").raise_for_status().json()
+    refusal = api.post("/enrolment-tokens", json=body, headers={"Host": host} if host else {})
+    assert (refusal.status_code, "is not encrypted" in refusal.json()["detail"]) == (422, True)
+    assert api.get("/audit").json() == before
+
+
+def test_add_machine_takes_plain_http_only_when_told_to(bare_service):
+    arguments = ("add-machine", "--url", "http://gauge.example.org")
+    refused, allowed = bare_service.cli(*arguments), bare_service.cli(*arguments, "--allow-http")
+    assert (refused.returncode, refused.stdout, "--allow-http" in refused.stderr) == (1, "", True)
+    assert (allowed.returncode, shlex.split(allowed.stdout)[-1]) == (0, "--allow-http")
 
 
 @pytest.mark.parametrize("url", ["gauge.example.org", "https://gauge.example.org/?page=2"])

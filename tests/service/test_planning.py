@@ -20,7 +20,8 @@ from tests.service.scripted_agent import REFUSED_SSBD
         ({"baseline": "stibp"}, "Unknown baseline 'stibp'"),
         ({"machines": ["nowhere"]}, "Unknown machine 'nowhere'"),
         ({"rounds": 0}, "rounds"),
-        ({"name": "a\0b"}, "cannot be stored"),
+        ({"name": "a\0b"}, "control character"),
+        ({"workloads": [{"name": "tpch", "params": {"query": "\0"}}]}, "cannot be stored"),
     ],
 )
 def test_a_bad_run_is_refused_before_anything_starts(api, agent, fields, cause):

@@ -7,6 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from scipy import stats
+from sqlalchemy.orm import Session
+
+from mitigauge import models  # noqa: F401  (every table must be known before the first query)
+from mitigauge.accounts.service import first_admin
+from mitigauge.database import connect
+from mitigauge.results.schemas import MAX_SAMPLES, Submission
+from mitigauge.results.submissions import store_submission
+from mitigauge_agent.protocol import Measurement
+from tests.imports.uploads import finished, send, start
 
 TPS = {"off": [100.0, 102.0, 98.0, 101.0], "pti": [90.0, 91.0, 89.0, 92.0]}
 
@@ -27,6 +36,18 @@ def study(**fields):
 def upload(api, results):
     stored = api.post("/results", json={"name": "nightly", "baseline": "off", "results": results}).raise_for_status()
     return stored.json(), api.get(f"/runs/{stored.json()['run_id']}/comparisons").raise_for_status().json()
+
+
+def upload_as_the_release_did(service, workload):
+    """It stored names with control characters."""
+    submission = Submission(baseline="off", results=study(machine=uuid.uuid4().hex))
+    for each in submission.results:
+        each.workload = submission.name = workload
+    engine = connect(service.database_url)
+    with Session(engine) as db, db.begin():
+        stored = store_submission(db, submission, first_admin(db)).model_dump(mode="json")
+    engine.dispose()
+    return stored, service.api.get(f"/runs/{stored['run_id']}/comparisons").raise_for_status().json()
 
 
 def test_results_come_back_as_the_paired_test_gives_them(api):
@@ -61,8 +82,11 @@ def test_zero_and_negative_samples_never_become_a_ratio(api, bad):
         ({"samples": [True]}, "valid number"),
         ({"better": None, "unit": "points"}, "which way is better"),
         ({"sample": [1]}, "results.8.sample"),
-        ({"workload": "a\0b"}, "cannot be stored"),
-        ({"params": {"note": "a\0b"}}, "cannot be stored"),
+        ({"workload": "a\0b"}, "results.8.workload: Value error, it holds a control character"),
+        *(({field: "a\x1b[2Jb"}, "control character") for field in ("machine", "setting", "metric", "unit")),
+        *(({"workload": f"a{each}b"}, "control character") for each in "\n\x7f\x9b\u202e"),
+        ({"params": {"note": "a\0b"}}, "the parameter 'note' holds a control character"),
+        ({"params": {"a\ab": 1}}, "control character"),
         ({"metric": "\ud800"}, "unicode"),
     ],
 )
@@ -81,7 +105,7 @@ def test_an_unknown_baseline_is_refused_with_the_near_match(api):
 
 
 def test_show_prints_the_same_figures_and_keeps_names_as_text(bare_service):
-    stored, analysis = upload(bare_service.api, study(workload="[red]w\x1b[2J"))
+    stored, analysis = upload_as_the_release_did(bare_service, "[red]w\x1b[2J")
     shown = bare_service.cli("show", stored["run_id"][:8], "--json")
     assert json.loads(shown.stdout)["comparisons"] == analysis["comparisons"]
     table = bare_service.cli("show", stored["run_id"]).stdout
@@ -117,3 +141,60 @@ def test_an_upload_that_is_repeated_with_its_key_is_stored_once(api):
     others = [send(body, {}), send(body, {"Idempotency-Key": "nightly 8"}), send(body | {"name": "other"}, key)]
     assert len({each["run_id"] for each in (first, *others)}) == 4
     assert len(api.get("/runs", params={"machine": body["results"][0]["machine"]}).json()) == 4
+
+
+def test_entries_that_make_one_result_share_its_limit_on_samples(api):
+    machine = uuid.uuid4().hex
+    full = entry(machine=machine, samples=[1.0] * MAX_SAMPLES)
+    refusal = api.post("/results", json={"results": [full] * 3})
+    assert (refusal.status_code, "may have 100,000 samples" in refusal.json()["detail"]) == (422, True)
+    assert machine not in [each["name"] for each in api.get("/machines").json()]
+    assert api.post("/results", json={"results": [full, full | {"round": 2}]}).json()["stored"] == 2
+
+
+def test_other_scripts_and_a_query_of_several_lines_are_taken(api):
+    _, analysis = upload(api, study(workload="Auf\u200clage 測定", params={"query": "SELECT\n\t1"}))
+    assert len(analysis["comparisons"]) == 1
+
+
+def test_no_other_route_stores_a_name_with_a_control_character(api, agent):
+    name, run_id = "a\x1bb", agent.start_run()
+    agent.name = name
+    refusals = [
+        api.post("/results", json={"name": name, "results": study()}),
+        api.post("/results", json={"factors": {"pti": {name: "on"}}, "results": study()}),
+        api.patch(f"/runs/{run_id}", json={"name": name}),
+        api.patch(f"/runs/{run_id}", json={"tags": [name]}),
+        api.patch(f"/machines/{agent.machine_id}", json={"labels": [name]}),
+        api.post("/enrolment-tokens", json={"labels": [name]}),
+        agent.enrol(),
+    ]
+    assert [(each.status_code, "control character" in each.text) for each in refusals] == [(422, True)] * 7
+    for choices in ({"machine": name}, {"name": name}):
+        route = send(api, {"a.csv": b"setting,unit,value\noff,ms,10\n"})
+        view = finished(api, start(api, route, **choices))
+        assert (view["state"], "control character" in view["problem"]) == ("failed", True)
+
+
+def test_an_agents_result_with_control_characters_is_kept_and_its_csv_can_be_compared(bare_service, agent, tmp_path):
+    run_id, job = agent.start_run(), agent.poll()
+    for trial in job["trials"]:
+        odd = Measurement("ti\x1bme", "ms", "lower", [1.0 + trial["round"]], {"case": "a\0b"})
+        agent.report(job, trial, odd).raise_for_status()
+    results = bare_service.api.get(f"/runs/{run_id}/results").json()
+    assert [(each["metric"], each["params"]["case"]) for each in results] == [(r"ti\x1bme", r"a\x00b")] * 4
+    (tmp_path / "run.csv").write_bytes(bare_service.api.get(f"/runs/{run_id}/export?format=csv").content)
+    compared = bare_service.cli("compare", tmp_path / "run.csv", "--baseline", "as-is")
+    assert compared.returncode == 0, compared.stderr
+
+
+def test_a_stored_name_with_a_control_character_survives_an_edit_and_an_archive(bare_service, api):
+    name = "w\x1b[2J"
+    route = f"/runs/{upload_as_the_release_did(bare_service, name)[0]['run_id']}"
+    api.patch(route, json={"notes": "Still here."}).raise_for_status()
+    archive = api.get(f"{route}/export?format=archive").raise_for_status().content
+    api.delete(route).raise_for_status()
+    api.delete(route.replace("runs", "deleted-runs")).raise_for_status()
+    view = finished(api, start(api, send(api, {"run.zip": archive})))
+    run = api.get(f"/runs/{view['run_id']}").json()
+    assert (run["name"], run["workloads"], run["notes"]) == (name, [name], "Still here.")

@@ -14,7 +14,7 @@ from mitigauge.accounts.service import audit, digest_of, issue_token
 from mitigauge.agents.authority import agents_authority
 from mitigauge.database import now
 from mitigauge.errors import UserError
-from mitigauge.machines.schemas import Label
+from mitigauge.machines.schemas import NewLabel
 from mitigauge_agent.protocol import Caution
 from mitigauge_agent.runner.client import is_loopback
 
@@ -28,13 +28,15 @@ _FETCH_TRUSTING_AND_RUN = (
     "c = ssl.create_default_context(cadata=base64.b64decode(sys.argv[4]).decode()); "
     "exec(r.urlopen(sys.argv[1], context=c).read())"
 )
+_PLAIN_HTTP = "Over plain HTTP, anyone on the way can read the tokens and change the code that runs as root."
 
 
 class NewEnrolmentToken(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    labels: list[Label] = Field(default=[], max_length=50, description="Every machine that joins with it gets these.")
+    labels: list[NewLabel] = Field(default=[], max_length=50, description="Each machine that joins with it gets these.")
     url: HttpUrl | None = Field(default=None, description="Where machines reach the service; by default, as you did.")
+    allow_http: bool = Field(default=False, description="Accepts a plain http:// address on another host.")
 
 
 class EnrolmentToken(BaseModel):
@@ -52,10 +54,15 @@ def invite(
     if request.url and (request.url.query or request.url.fragment or request.url.username):
         raise UserError("Give the service's address alone, such as https://mitigauge.example.org.")
     url, labels = str(request.url or own_url).rstrip("/"), sorted(set(request.labels))
+    unencrypted = not url.startswith("https:") and not is_loopback(url)
+    if unencrypted and not request.allow_http:
+        raise UserError(
+            f"{url} is not encrypted. {_PLAIN_HTTP} Give an https:// address or, if you trust the whole network, "
+            "allow plain HTTP: with --allow-http, or allow_http in the API."
+        )
     parent = asking if asking and asking.scope else None
     token = issue_token(db, "enrolment", user_id=admin.id, labels=labels, traded_for=parent)
     audit(db, admin, "enrolment-token.create", labels=", ".join(labels))
-    unencrypted = url.startswith("http:") and not is_loopback(url)
     return EnrolmentToken(
         token=token,
         labels=labels,
@@ -75,8 +82,8 @@ def _command(url: str, token: str, unencrypted: bool) -> str:
 
 def _warnings(url: str, unencrypted: bool) -> list[Caution]:
     if unencrypted:
-        message = "Over plain HTTP, anyone on the way can read the tokens and change the code that runs as root."
-        return [Caution("plain_http", message, "Put a TLS proxy in front of the service, or trust the whole network.")]
+        advice = "Put a TLS proxy in front of the service, or trust the whole network."
+        return [Caution("plain_http", _PLAIN_HTTP, advice)]
     if is_loopback(url):
         message = f"Only the service's own host can reach {url}."
         return [Caution("loopback", message, "For another machine, give an address that it can reach.")]

@@ -21,7 +21,7 @@ from mitigauge.database import now
 from mitigauge.dependencies import Admin, BaseUrl, Credential, Db
 from mitigauge.errors import Conflict, Forbidden, UserError
 from mitigauge.machines.models import Machine
-from mitigauge.machines.schemas import Name
+from mitigauge.machines.schemas import NewName
 from mitigauge.machines.service import get_machine, record_poll, record_window
 from mitigauge.results.reports import store_report
 from mitigauge.runs import leases
@@ -91,9 +91,9 @@ def download_agent(_: Credential) -> Response:
 @router.post("/agent/enrol", status_code=201)
 def enrol(body: protocol.Enrolment, token: Annotated[Token, Depends(_enrolment_token)], db: Db) -> protocol.Enrolled:
     try:
-        name = TypeAdapter(Name).validate_python(body.name)
+        name = TypeAdapter(NewName).validate_python(body.name)
     except PydanticError:
-        raise UserError("A machine's name has 1 to 200 characters.") from None
+        raise UserError("A machine's name has 1 to 200 characters, and no control character.") from None
     audit(db, token.user, "agent.enrol", machine=name)
     return enrolment.enrol(db, name, token.labels)
 

@@ -19,15 +19,19 @@ def sign_in_link() -> None:
 
 def enrolment_token(label: Labels = None) -> None:
     """Print a token with which machines can join, for a day."""
-    print(Client().post("/enrolment-tokens", {"labels": label or []})["token"])
+    # The command is not printed, and `mitigauge-agent enroll` has its own refusal of plain HTTP.
+    print(Client().post("/enrolment-tokens", {"labels": label or [], "allow_http": True})["token"])
 
 
 def add_machine(
     label: Labels = None,
     url: Annotated[str | None, typer.Option(help="Where machines reach the service. Default: as this does.")] = None,
+    allow_http: Annotated[
+        bool, typer.Option("--allow-http", help="Accept plain HTTP to another host, on a network that you trust.")
+    ] = False,
 ) -> None:
     """Print the command that installs the agent. Run it as root on any number of machines, within a day."""
-    invitation = Client().post("/enrolment-tokens", {"labels": label or [], "url": url})
+    invitation = Client().post("/enrolment-tokens", {"labels": label or [], "url": url, "allow_http": allow_http})
     for caution in invitation["warnings"]:
         print(caution["message"], caution["advice"], file=sys.stderr)
     print(invitation["command"])

@@ -1,6 +1,8 @@
 """The command line's requests to a running service."""
 
 import os
+import time
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
@@ -16,6 +18,7 @@ from mitigauge_agent.runner.client import is_loopback
 Json = dict[str, Any]
 # The service writes an export in full before it sends any of it.
 _DOWNLOAD_TIMEOUT = httpx.Timeout(120, read=3600)
+_RETRY_SECONDS = (1, 3, 10)
 
 
 class ServiceAway(UserError):
@@ -49,6 +52,19 @@ class Client:
     def post(self, route: str, body: Json | None = None) -> Any:
         response = self._request("POST", route, json=body)
         return None if response.status_code == 204 else self._json(response)
+
+    def post_once(self, route: str, body: Json) -> Any:
+        """For a route that takes an `Idempotency-Key`, with which a lost reply can be asked for again."""
+        options: Json = {"json": body, "headers": {"Idempotency-Key": str(uuid.uuid4())}}
+        for seconds in _RETRY_SECONDS:
+            try:
+                return self._json(self._request("POST", route, **options))
+            except ServiceAway:
+                time.sleep(seconds)
+        try:
+            return self._json(self._request("POST", route, **options))
+        except ServiceAway as error:
+            raise ServiceAway(f"{error} The request may have arrived: look before you repeat it.") from None
 
     def put(self, route: str, body: Json) -> Any:
         return self._json(self._request("PUT", route, json=body))

@@ -50,7 +50,7 @@ def run(
         progress.print(Text(printable(f"{caution['message']} {caution['advice']}"), "yellow"))
     if preview:
         return
-    started = client.post("/runs", request)
+    started = client.post_once("/runs", request)
     address = f"{client.url}/runs/{started['id']}"
     progress.print(Text(f"Started, for about {spell_duration(estimate['seconds'])}: {address}"))
     if not wait:

@@ -29,6 +29,7 @@ from mitigauge.imports.report import Report
 from mitigauge.imports.sources import Given
 from mitigauge.imports.storing import run_holding, store_study
 from mitigauge.imports.study import Progress, Study
+from mitigauge.plain_text import has_controls
 from mitigauge.runs.models import Run
 from mitigauge.runs.service import say_protected
 from mitigauge.runs.visibility import NOT_DELETED
@@ -78,8 +79,9 @@ def _import_files(db: Session, job: Import, givens: list[Given]) -> dict[str, An
     user = db.get_one(User, job.created_by)
     with Study(givens, _CHOICES.validate_python(job.choices), _progress(job, "reading")) as study:
         report = study.report()
-        if study.problem:
-            return _outcome(job, report) if job.dry_run else {**_failed(study.problem), "report": asdict(report)}
+        if problem := study.problem or _unfit_name(report):
+            report = replace(report, problem=problem)
+            return _outcome(job, report) if job.dry_run else {**_failed(problem), "report": asdict(report)}
         digests = list({file.digest for file in study.intake.files if file.digest})
         if held := run_holding(db, study.digest) or _under_another_name(db, study, digests):
             return _outcome(job, report, held, already_imported=True)
@@ -91,6 +93,13 @@ def _import_files(db: Session, job: Import, givens: list[Given]) -> dict[str, An
         run.cautions = [*run.cautions, *map(asdict, overlaps)]
         audit(db, user, "import.store", run=str(run.id))
         return {**_outcome(job, report, run), "file_digests": digests}
+
+
+def _unfit_name(report: Report) -> str | None:
+    """These names may come from a path or from the request, where no reader of a format has checked them."""
+    found = (name for each in report.found for name in (each.machine, each.setting, each.workload))
+    unfit = next(filter(has_controls, (report.name, *found)), None)
+    return unfit and f"The name {unfit!r} holds a control character."
 
 
 def _import_archive(db: Session, job: Import, given: Given) -> dict[str, Any]:

@@ -2,13 +2,26 @@ import uuid
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from mitigauge.machines.models import AliasKind
+from mitigauge.plain_text import has_controls
 from mitigauge_agent.protocol import Catalogue, Facts, Policy, State
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=100)]
+
+
+def _without_controls(text: str) -> str:
+    if has_controls(text):
+        raise ValueError("it holds a control character")
+    return text
+
+
+# For what is about to be stored. A name that is looked up stays a `Name`, since earlier releases stored any.
+Plain = AfterValidator(_without_controls)
+NewName = Annotated[Name, Plain]
+NewLabel = Annotated[Label, Plain]
 
 
 class MachineChange(BaseModel):
@@ -17,7 +30,7 @@ class MachineChange(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     host: str | None = Field(default=None, max_length=200, description="The machine that this guest runs on.")
-    labels: list[Label] = Field(default=[], max_length=50)
+    labels: list[NewLabel] = Field(default_factory=list, max_length=50)
 
 
 class MachineView(BaseModel):
@@ -47,7 +60,7 @@ class NewAlias(BaseModel):
 
     kind: AliasKind
     name: Name
-    same_as: Name = Field(description="The name to show. For cloud instances it may be a new one, such as their type.")
+    same_as: NewName = Field(description="The name to show. For cloud instances it may be new, such as their type.")
 
 
 class AliasView(BaseModel):

@@ -10,6 +10,7 @@ from mitigauge.database import moment_of, now
 from mitigauge.digests import content_id
 from mitigauge.errors import NotFound, UserError
 from mitigauge.machines.service import snapshot_of, store_state
+from mitigauge.plain_text import controls_spelled_out
 from mitigauge.results.hosts import UNCONFIRMED, note_idle_host, store_host_report
 from mitigauge.results.models import RawOutput, Result, Series, StoredExecution
 from mitigauge.results.schemas import MAX_SAMPLES
@@ -19,7 +20,7 @@ from mitigauge.runs.models import REPORTED, Job, Trial, TrialState
 from mitigauge.runs.service import settle
 from mitigauge.runs.views import OFFERS
 from mitigauge.runs.workloads import identifying
-from mitigauge_agent.protocol import Execution, TrialReport, WorkloadRequest
+from mitigauge_agent.protocol import Execution, Measurement, TrialReport, WorkloadRequest
 
 # Four times what the agent keeps.
 MAX_OUTPUT_CHARACTERS = 2**20
@@ -71,7 +72,7 @@ def _store_measured(db: Session, job: Job, trial: Trial, report: TrialReport) ->
         if report.status != "finished" or execution.status != "finished":
             continue
         shared = identifying(offers[execution.position], workload.params)
-        for each in execution.measurements:
+        for each in map(_with_plain_names, execution.measurements):
             series = series_row(job.machine_id, trial.setting.name, workload.name, shared, each)
             results.append(NewResult(trial.id, series, each, finished_at, execution_id=execution_id))
     store_results(db, _with_answers_checked(db, job, results))
@@ -82,6 +83,13 @@ def _require_within_limits(execution: Execution) -> None:
         raise UserError(f"A workload's raw output may have {MAX_OUTPUT_CHARACTERS:,} characters.")
     if any(len(each.samples) > MAX_SAMPLES for each in execution.measurements):
         raise UserError(f"A result may have {MAX_SAMPLES:,} samples.")
+
+
+def _with_plain_names(each: Measurement) -> Measurement:
+    """An upload with such names is refused. An agent could not correct its report, so that would lose the trial."""
+    plain = controls_spelled_out
+    params = {plain(name): plain(value) if isinstance(value, str) else value for name, value in each.params.items()}
+    return replace(each, metric=plain(each.metric), unit=plain(each.unit), params=params)
 
 
 def _by_our_clock(job: Job, report: TrialReport) -> tuple[datetime, datetime]:

@@ -16,7 +16,8 @@ from pydantic import (
 
 from mitigauge.answers.model import AttributionFindings, Findings
 from mitigauge.dates import why_impossible
-from mitigauge.machines.schemas import Name
+from mitigauge.machines.schemas import NewName, Plain
+from mitigauge.plain_text import controls_spelled_out, has_controls
 from mitigauge.results.models import ResultStatus
 from mitigauge_agent.formats.units import direction_of
 from mitigauge_agent.protocol import Better, Facts, Params, State
@@ -38,18 +39,27 @@ Level = Annotated[Literal["on", "off"], BeforeValidator(_level)]
 class SubmittedResult(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    machine: Name
-    setting: Name
+    machine: NewName
+    setting: NewName
     round: int | None = Field(default=None, ge=0, lt=2**31, description="Results without one are a single trial.")
-    workload: Name
+    workload: NewName
     params: Params = Field(default={}, max_length=100)
-    metric: Name
-    unit: str = Field(default="", max_length=50)
+    metric: NewName
+    unit: Annotated[str, Field(max_length=50), Plain] = ""
     better: Better | None = Field(default=None, description="May be left out where the unit tells.")
     samples: list[Sample] = Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
     primary: bool = True
     resolution: FiniteFloat | None = Field(default=None, gt=0, description="The smallest step the tool can report.")
     date: datetime | None = None
+
+    @field_validator("params")
+    @classmethod
+    def _plain_params(cls, params: Params) -> Params:
+        """A value may have several lines, as a query does."""
+        for name, value in params.items():
+            if has_controls(name) or (isinstance(value, str) and controls_spelled_out(value) != value):
+                raise ValueError(f"the parameter {name!r:.200} holds a control character")
+        return params
 
     @field_validator("date")
     @classmethod
@@ -71,8 +81,8 @@ class SubmittedState(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    machine: Name
-    setting: Name
+    machine: NewName
+    setting: NewName
     state: State
     facts: Facts | None = None
 
@@ -80,10 +90,10 @@ class SubmittedState(BaseModel):
 class Submission(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: Name = "Uploaded results"
-    baseline: Name | None = Field(default=None, description="Without one, the results only add to history.")
-    protected: list[Name] = Field(default=[], max_length=64, description="The settings that are the protected side.")
-    factors: dict[Name, dict[Name, Level]] = Field(default={}, description='By setting: {"off": {"pti": "off"}}.')
+    name: NewName = "Uploaded results"
+    baseline: NewName | None = Field(default=None, description="Without one, the results only add to history.")
+    protected: list[NewName] = Field(default=[], max_length=64, description="The settings that are the protected side.")
+    factors: dict[NewName, dict[NewName, Level]] = Field(default={}, description='By setting: {"off": {"pti": "off"}}.')
     states: list[SubmittedState] = Field(default=[], max_length=10_000, description="Without one: unverified.")
     results: list[SubmittedResult] = Field(min_length=1, max_length=MAX_RESULTS, fail_fast=True)
 

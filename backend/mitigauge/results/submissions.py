@@ -16,7 +16,7 @@ from mitigauge.grouping import groups_of
 from mitigauge.machines.models import Snapshot
 from mitigauge.machines.service import ensure_machines, show_newest_snapshots, store_state
 from mitigauge.results.models import Result
-from mitigauge.results.schemas import Stored, Submission
+from mitigauge.results.schemas import MAX_SAMPLES, Stored, Submission
 from mitigauge.results.store import NewResult, series_row, store_results
 from mitigauge.runs.models import FrozenSetting, Run, Trial, TrialState
 from mitigauge.runs.service import analyse_soon, get_run
@@ -40,7 +40,7 @@ def store_submission(db: Session, submission: Submission, user: User, key: str |
     trials: Trials = {}
     results: dict[tuple[uuid.UUID, uuid.UUID], NewResult] = {}
     positions = {name: position for position, name in enumerate(run.settings)}
-    for each in submission.results:
+    for number, each in enumerate(submission.results):
         date = each.date.replace(tzinfo=each.date.tzinfo or UTC) if each.date else run.created_at
         # These may be somebody's history, in which no two days are one visit.
         day = date.astimezone(UTC).date()
@@ -69,7 +69,13 @@ def store_submission(db: Session, submission: Submission, user: User, key: str |
         series = series_row(machine_ids[each.machine], each.setting, each.workload, {}, measurement)
         result = NewResult(trials[trial_key].id, series, measurement, date)
         # Entries for one series in one trial are one result.
-        results.setdefault((result.trial_id, series["id"]), result).measurement.samples.extend(each.samples)
+        samples = results.setdefault((result.trial_id, series["id"]), result).measurement.samples
+        samples.extend(each.samples)
+        if len(samples) > MAX_SAMPLES:
+            raise UserError(
+                f"results.{number}: A result may have {MAX_SAMPLES:,} samples, and the entries for one metric in one "
+                "round are one result."
+            )
     db.add_all(trials.values())
     _attach_states(db, submission, trials, machine_ids, max(each.measured_at for each in results.values()))
     store_results(db, list(results.values()))

@@ -41,7 +41,8 @@ class Run(Base):
     protected: Mapped[list[str]] = mapped_column(default=list, server_default="{}")
     rounds: Mapped[int | None]
     stopping: Mapped[Stopping] = mapped_column(Text, default="fixed", server_default="fixed")
-    # Unless it is fixed, what later stages are planned from: the `request`, and by machine the `screened` switches.
+    # What later stages and repeats are planned from: the `request`, the workloads of its `suite`, and by machine the
+    # `screened` switches. Earlier releases kept none for a run of fixed length.
     brief: Mapped[Json | None]
     seed: Mapped[int | None] = mapped_column(BigInteger)
     suite: Mapped[str | None]

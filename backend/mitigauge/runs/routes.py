@@ -1,7 +1,7 @@
 import uuid
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, Header, Query, Response
 
 from mitigauge.dependencies import ActingRole, Admin, Db, Runner, may_read
 from mitigauge.machines.service import get_machine
@@ -18,9 +18,11 @@ from mitigauge.runs.schemas import (
     RunDetail,
     TrialView,
 )
+from mitigauge.runs.starting import start_once
 
 router = APIRouter(tags=["runs"], dependencies=[Depends(may_read)])
 Limit = Annotated[int, Query(ge=1, le=1000)]
+IdempotencyKey = Annotated[str | None, Header(description="The same request starts one run for each key.")]
 
 
 @router.get("/alarms")
@@ -36,9 +38,17 @@ def estimate_run(body: NewRun, db: Db) -> Estimate:
 
 
 @router.post("/runs", status_code=201)
-def start_run(body: NewRun, db: Db, user: Runner, role: ActingRole) -> RunDetail:
-    """One that reboots or changes a machine needs an operator."""
-    return views.run_detail(db, service.start_run(db, plan_run(db, body), user, role))
+def start_run(
+    body: NewRun, db: Db, user: Runner, role: ActingRole, response: Response, idempotency_key: IdempotencyKey = None
+) -> RunDetail:
+    """One that reboots or changes a machine needs an operator.
+
+    While your run lasts, the same request gets that run again, with the header `Idempotent-Replayed: true`.
+    """
+    run, is_repeat = start_once(db, body, user, role, idempotency_key)
+    if is_repeat:
+        response.headers["Idempotent-Replayed"] = "true"
+    return views.run_detail(db, run)
 
 
 @router.get("/runs/{run_id}")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from mitigauge.analysis.model import MAX_ROUNDS, Stopping
-from mitigauge.machines.schemas import Label, Name
+from mitigauge.machines.schemas import Label, Name, NewLabel, NewName
 from mitigauge.runs.models import JobState, RunKind, RunState, StateRole, TrialStatus
 from mitigauge.states.differences import StateRow
 from mitigauge.suites.schemas import MAX_WORKLOADS
@@ -194,8 +194,8 @@ class RunChange(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    name: Name | None = None
-    tags: list[Label] | None = Field(default=None, max_length=50)
+    name: NewName | None = None
+    tags: list[NewLabel] | None = Field(default=None, max_length=50)
     notes: str | None = Field(default=None, max_length=10_000)
     protected: list[Name] | None = Field(default=None, max_length=64, description="Empty lets the evidence decide.")
 

@@ -22,6 +22,7 @@ from mitigauge.runs.jobs import add_jobs
 from mitigauge.runs.models import LEASED, REPORTED, WAITING, Job, JobState, Run, RunState, Trial
 from mitigauge.runs.planning import Plan
 from mitigauge.runs.schemas import RunChange
+from mitigauge.suites.service import suite_named
 from mitigauge_agent.parameters import unknown_name
 
 ANALYSE_RUN = "results.analyse_run"
@@ -43,7 +44,7 @@ def require_may_start(plan: Plan, role: Role) -> None:
         require_role(role, "operator", "A run that reboots or changes a machine")
 
 
-def start_run(db: Session, plan: Plan, user: User, role: Role | None = None) -> Run:
+def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run_id: uuid.UUID | None = None) -> Run:
     """`role` is the one that they act with, where a token's scope lowers their own."""
     require_may_start(plan, role or user.role)
     request = plan.request
@@ -52,13 +53,14 @@ def start_run(db: Session, plan: Plan, user: User, role: Role | None = None) -> 
     where = machines[0] if len(machines) == 1 else f"{len(machines)} machines"
     what = request.suite if request.suite and not request.workloads else ", ".join(workloads)
     run = Run(
+        id=run_id or uuid.uuid4(),
         name=request.name or "What costs the most: " * bool(request.find_costs) + f"{what} on {where}",
         kind="measured",
         state="queued",
         baseline=plan.baseline,
         rounds=max(each.rounds for each in plan.machines),
         stopping=request.stopping,
-        brief=None if request.stopping == "fixed" else _brief(plan),
+        brief=_brief(db, plan),
         seed=plan.seed,
         suite=request.suite and request.suite.lower(),
         machines=machines,
@@ -78,9 +80,14 @@ def start_run(db: Session, plan: Plan, user: User, role: Role | None = None) -> 
     return run
 
 
-def _brief(plan: Plan) -> Json:
-    screened = {each.machine.name: [asdict(setting) for setting in each.screened] for each in plan.machines}
-    return {"request": plan.request.model_dump(mode="json"), "screened": screened}
+def _brief(db: Session, plan: Plan) -> Json:
+    request = plan.request
+    screened = plan.machines if request.find_costs else []
+    return {
+        "request": request.model_dump(mode="json"),
+        "suite": request.suite and list(map(asdict, suite_named(db, request.suite).workloads)),
+        "screened": {each.machine.name: list(map(asdict, each.screened)) for each in screened},
+    }
 
 
 def change_run(db: Session, run_id: uuid.UUID, change: RunChange, user: User) -> Run:

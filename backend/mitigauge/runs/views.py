@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session, joinedload, selectinload
 from mitigauge.grouping import groups_of
 from mitigauge.machines.models import Machine
 from mitigauge.results.models import Result, Series, StoredExecution
+from mitigauge.runs.again import request_to_repeat
 from mitigauge.runs.dispatch import why_waiting
 from mitigauge.runs.durations import progress_of
 from mitigauge.runs.models import WAITING, FrozenSetting, Job, LogEntry, Run, Trial
@@ -20,7 +21,6 @@ from mitigauge.runs.schemas import (
     JobView,
     LeftOut,
     LogView,
-    NewRun,
     Problem,
     Restoration,
     RunDetail,
@@ -31,11 +31,10 @@ from mitigauge.runs.schemas import (
 from mitigauge.runs.workloads import not_applicable
 from mitigauge.states.differences import Observed, against_expected, controls_of, side_by_side, summary_of
 from mitigauge.suites.built_in import BUILT_IN
-from mitigauge_agent.protocol import Check, Setting, State, Switch, WorkloadOffer, WorkloadRequest
+from mitigauge_agent.protocol import Check, Setting, State, Switch, WorkloadOffer
 
 OFFERS = TypeAdapter(list[WorkloadOffer])
 _SETTINGS = TypeAdapter(list[Setting])
-_WORKLOADS = TypeAdapter(list[WorkloadRequest])
 _STATE: TypeAdapter[State | None] = TypeAdapter(State | None)
 
 
@@ -74,35 +73,7 @@ def run_detail(db: Session, run: Run) -> RunDetail:
         left_out=[LeftOut(**each) for each in run.left_out],
         max_parallel=run.max_parallel,
         problems=_problems(db, run),
-        again=_request_to_repeat(run),
-    )
-
-
-def _request_to_repeat(run: Run) -> NewRun | None:
-    """With the parameters as they were filled in, so that the results join the same series."""
-    job = next((each for each in run.jobs if each.role == "measured"), None)
-    if job is None or run.kind != "measured":
-        return None
-    if run.brief:
-        fixed = {
-            "suite": None,
-            "labels": [],
-            "seed": None,
-            "machines": run.machines,
-            "workloads": job.order["workloads"],
-        }
-        return NewRun.model_validate(run.brief["request"] | fixed)
-    mechanisms = {each.order.get("mechanism") for each in run.jobs}
-    # Not validated, since a matrix can make more settings than a request may list.
-    return NewRun.model_construct(
-        machines=run.machines,
-        workloads=_WORKLOADS.validate_python(job.order["workloads"]),
-        settings=run.settings,
-        baseline=run.baseline,
-        rounds=max(trial["round"] for trial in job.order["trials"]),
-        name=run.name,
-        mechanism=mechanisms.pop() if len(mechanisms) == 1 else None,
-        max_parallel=run.max_parallel,
+        again=request_to_repeat(db, run),
     )
 
 

@@ -708,6 +708,8 @@ export interface paths {
         /**
          * Start Run
          * @description One that reboots or changes a machine needs an operator.
+         *
+         *     While your run lasts, the same request gets that run again, with the header `Idempotent-Replayed: true`.
          */
         post: operations["start_run"];
         delete?: never;
@@ -3419,11 +3421,8 @@ export interface components {
              * @description The machine that this guest runs on.
              */
             host?: string | null;
-            /**
-             * Labels
-             * @default []
-             */
-            labels: string[];
+            /** Labels */
+            labels?: string[];
         };
         /** MachineDetail */
         MachineDetail: {
@@ -3649,7 +3648,7 @@ export interface components {
             name: string;
             /**
              * Same As
-             * @description The name to show. For cloud instances it may be a new one, such as their type.
+             * @description The name to show. For cloud instances it may be new, such as their type.
              */
             same_as: string;
         };
@@ -3694,7 +3693,7 @@ export interface components {
         NewEnrolmentToken: {
             /**
              * Labels
-             * @description Every machine that joins with it gets these.
+             * @description Each machine that joins with it gets these.
              * @default []
              */
             labels: string[];
@@ -3703,6 +3702,12 @@ export interface components {
              * @description Where machines reach the service; by default, as you did.
              */
             url?: string | null;
+            /**
+             * Allow Http
+             * @description Accepts a plain http:// address on another host.
+             * @default false
+             */
+            allow_http: boolean;
         };
         /** NewImport */
         NewImport: {
@@ -6658,7 +6663,10 @@ export interface operations {
     start_run: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The same request starts one run for each key. */
+                "idempotency-key"?: string | null;
+            };
             path?: never;
             cookie?: never;
         };

@@ -4,8 +4,10 @@ import { useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, unwrap } from "../api/client";
+import { runQuery } from "../api/runs";
 import { useMay } from "../api/session";
 import type { RunSummary } from "../api/types";
+import { changesOf } from "../edits";
 import { SavingForm } from "./dialogs";
 
 export function EditRun({ run, ...look }: { run: RunSummary } & ButtonProps) {
@@ -25,12 +27,17 @@ export function EditRun({ run, ...look }: { run: RunSummary } & ButtonProps) {
 
 function Fields({ run, close }: { run: RunSummary; close: () => void }) {
   const queryClient = useQueryClient();
-  const [fields, setFields] = useState({ name: run.name, tags: run.tags, notes: run.notes });
+  const [opened] = useState({ name: run.name, tags: run.tags, notes: run.notes });
+  const [fields, setFields] = useState(opened);
   const change = (changes: Partial<typeof fields>) => setFields((before) => ({ ...before, ...changes }));
 
   async function save() {
-    await unwrap(api.PATCH("/api/v1/runs/{run_id}", { params: { path: { run_id: run.id } }, body: fields }));
-    await Promise.all([["run", run.id], ["runs"]].map((queryKey) => queryClient.invalidateQueries({ queryKey })));
+    try {
+      const body = changesOf(opened, fields, await queryClient.fetchQuery({ ...runQuery(run.id), staleTime: 0 }));
+      await unwrap(api.PATCH("/api/v1/runs/{run_id}", { params: { path: { run_id: run.id } }, body }));
+    } finally {
+      await Promise.all([["run", run.id], ["runs"]].map((queryKey) => queryClient.invalidateQueries({ queryKey })));
+    }
   }
 
   return (

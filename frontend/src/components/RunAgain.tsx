@@ -30,21 +30,24 @@ export function RunAgain({ run, ...look }: { run: RunSummary } & ButtonProps) {
 }
 
 function draftOf(again: NewRun) {
-  const { machines, workloads, settings, factors, baseline, rounds, name, mechanism, max_parallel, until } = again;
+  const { machines, labels, workloads, settings, factors, baseline, rounds, name, mechanism, until } = again;
   const isCombined = (setting: string) => /[+:=]/.test(setting);
   return {
     machines,
+    labels: labels.length > 0 ? labels : undefined,
+    suite: again.suite ?? undefined,
+    seed: again.seed ?? undefined,
     workloads: workloads.map(asDraft),
     settings: settings.filter((each) => !isCombined(each)),
     combined: settings.some(isCombined) ? settings.filter(isCombined) : undefined,
     factors: factors.length > 0 ? factors : undefined,
     find: again.find_costs || undefined,
     until: until ? Number((100 * until).toPrecision(6)) : undefined,
-    minutes: again.budget_seconds ? Math.ceil(again.budget_seconds / 60) : undefined,
+    minutes: again.budget_seconds ? Number((again.budget_seconds / 60).toFixed(3)) : undefined,
     baseline: baseline ?? undefined,
     rounds,
     name: name ?? undefined,
     mechanism: mechanism ?? undefined,
-    parallel: max_parallel ?? undefined,
+    parallel: again.max_parallel ?? undefined,
   };
 }

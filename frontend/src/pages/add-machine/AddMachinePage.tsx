@@ -1,4 +1,4 @@
-import { Button, TagsInput, TextInput } from "@mantine/core";
+import { Button, Checkbox, TagsInput, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
@@ -7,11 +7,16 @@ import { Page, Section } from "../../components/layout";
 import { Failure } from "../../components/states";
 import { Invitation } from "./Invitation";
 
+const PLAIN_HTTP = /^\s*http:/i;
+const THIS_HOST = /^\s*http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|\s*$)/i;
+
 export function AddMachinePage() {
   const [url, setUrl] = useState(location.origin);
   const [labels, setLabels] = useState<string[]>([]);
+  const [allowHttp, setAllowHttp] = useState(false);
   const inviting = useMutation({
-    mutationFn: () => unwrap(api.POST("/api/v1/enrolment-tokens", { body: { url: url.trim(), labels } })),
+    mutationFn: () =>
+      unwrap(api.POST("/api/v1/enrolment-tokens", { body: { url: url.trim(), labels, allow_http: allowHttp } })),
   });
   return (
     <Page
@@ -34,9 +39,21 @@ export function AddMachinePage() {
             value={url}
             onChange={(event) => {
               setUrl(event.currentTarget.value);
+              setAllowHttp(false);
               inviting.reset();
             }}
           />
+          {PLAIN_HTTP.test(url) && !THIS_HOST.test(url) && (
+            <Checkbox
+              label="Allow plain HTTP"
+              description="Only if you trust the whole network: anyone on the way can change the code that runs as root."
+              checked={allowHttp}
+              onChange={(event) => {
+                setAllowHttp(event.currentTarget.checked);
+                inviting.reset();
+              }}
+            />
+          )}
           <TagsInput
             label="Labels"
             description="Optional. Every machine that joins with this command gets them."

@@ -4,10 +4,11 @@ import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, unwrap } from "../../api/client";
-import { machinesQuery } from "../../api/machines";
+import { machineQuery, machinesQuery } from "../../api/machines";
 import { useIsAdmin } from "../../api/session";
 import type { Machine } from "../../api/types";
 import { Failure, Loaded } from "../../components/states";
+import { changesOf } from "../../edits";
 
 export function EditMachine({ machine }: { machine: Machine }) {
   const [editing, { open, close }] = useDisclosure();
@@ -27,12 +28,15 @@ export function EditMachine({ machine }: { machine: Machine }) {
 function Fields({ machine, close }: { machine: Machine; close: () => void }) {
   const queryClient = useQueryClient();
   const machines = useQuery(machinesQuery);
+  const [opened] = useState({ host: machine.host, labels: machine.labels });
   const [host, setHost] = useState(machine.host ?? "");
   const [labels, setLabels] = useState(machine.labels);
   const saving = useMutation({
-    mutationFn: () => {
+    mutationFn: async () => {
+      const newest = await queryClient.fetchQuery({ ...machineQuery(machine.id), staleTime: 0 });
+      const body = changesOf(opened, { host: host || null, labels }, newest);
       const params = { path: { machine_id: machine.id } };
-      return unwrap(api.PATCH("/api/v1/machines/{machine_id}", { params, body: { host: host || null, labels } }));
+      return unwrap(api.PATCH("/api/v1/machines/{machine_id}", { params, body }));
     },
     onSuccess: () => queryClient.invalidateQueries({ queryKey: machinesQuery.queryKey }).then(close),
   });

@@ -84,14 +84,25 @@ export function OptionFields(props: Editing & { offers: Offers; request: NewRun;
           onChange={(parallel) => change({ parallel: parallel || undefined })}
         />
         <NumberInput
-          {...WHOLE}
           {...HELP_BELOW}
+          allowNegative={false}
           label="Time budget, in minutes"
           description="For each machine. Only rounds that fit are started."
           placeholder="none"
           value={draft.minutes ?? ""}
-          onChange={(minutes) => change({ minutes: minutes || undefined })}
+          onChange={(minutes) => change({ minutes: minutes === "" ? undefined : minutes })}
         />
+        {draft.seed !== undefined && (
+          <NumberInput
+            {...WHOLE}
+            {...HELP_BELOW}
+            min={0}
+            label="Seed"
+            description="Keeps the earlier run’s order within each round. Empty it for a new order."
+            value={draft.seed}
+            onChange={(seed) => change({ seed: seed === "" ? undefined : Number(seed) })}
+          />
+        )}
       </SimpleGrid>
     </Section>
   );

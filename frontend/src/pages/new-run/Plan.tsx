@@ -1,12 +1,14 @@
 import { Alert, Anchor, Box, Button, Stack, Text } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
+import { useState } from "react";
 
 import { api, isRefusal, unwrap } from "../../api/client";
 import { useMay } from "../../api/session";
 import type { Estimate, MachineEstimate, NewRun } from "../../api/types";
 import { distinct } from "../../collections";
 import { Note, Section } from "../../components/layout";
+import { TextLink } from "../../components/links";
 import { NotApplicablePairs } from "../../components/NotApplicablePairs";
 import { Prose } from "../../components/Prose";
 import { Failure, Loading } from "../../components/states";
@@ -21,10 +23,12 @@ const LITTLE_DISK = 2 ** 20;
 export function Plan({ request, outlook }: { request: NewRun; outlook: Outlook }) {
   const { step, query, estimate, upToDate } = outlook;
   const navigate = useNavigate();
+  const [keyOfSecond] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const starting = useMutation({
-    mutationFn: (body: NewRun) => unwrap(api.POST("/api/v1/runs", { body })),
-    onSuccess: (run) => navigate({ to: "/runs/$runId", params: { runId: run.id } }),
+    mutationFn: start,
+    onSuccess: ({ runId, wasUnderWay }) => wasUnderWay || navigate({ to: "/runs/$runId", params: { runId } }),
   });
+  const isOfThisRequest = JSON.stringify(starting.variables?.body) === JSON.stringify(request);
   const consequences = consequencesOf(estimate?.machines ?? []);
   const forbidden = !useMay("operator") && consequences.length > 0;
 
@@ -41,8 +45,24 @@ export function Plan({ request, outlook }: { request: NewRun; outlook: Outlook }
         <Stack gap="sm" aria-live="polite" aria-busy={!step && !upToDate} opacity={step || upToDate ? 1 : 0.6}>
           {summary()}
         </Stack>
-        {starting.error && JSON.stringify(starting.variables) === JSON.stringify(request) && (
-          <Failure title="The run did not start" error={starting.error} />
+        {starting.error && isOfThisRequest && <Failure title="The run did not start" error={starting.error} />}
+        {starting.data?.wasUnderWay && isOfThisRequest && (
+          <Alert color="yellow" p="xs">
+            You have{" "}
+            <TextLink to="/runs/$runId" params={{ runId: starting.data.runId }}>
+              started this run already
+            </TextLink>
+            , and it has not ended.
+            <Button
+              display="block"
+              mt="xs"
+              size="xs"
+              variant="default"
+              onClick={() => starting.mutate({ body: request, key: keyOfSecond })}
+            >
+              Queue a second one
+            </Button>
+          </Alert>
         )}
         <Button
           size="md"
@@ -52,7 +72,7 @@ export function Plan({ request, outlook }: { request: NewRun; outlook: Outlook }
           color={consequences.length > 0 ? "red.9" : undefined}
           disabled={!estimate || !upToDate || forbidden}
           loading={starting.isPending}
-          onClick={() => starting.mutate(request)}
+          onClick={() => starting.mutate({ body: request })}
         >
           {startLabel(consequences)}
         </Button>
@@ -63,6 +83,13 @@ export function Plan({ request, outlook }: { request: NewRun; outlook: Outlook }
       </Section>
     </Box>
   );
+}
+
+/** Without a key, the service answers with the same run if that is still under way. */
+async function start({ body, key }: { body: NewRun; key?: string }) {
+  const sending = api.POST("/api/v1/runs", { body, params: { header: { "idempotency-key": key } } });
+  const { id } = await unwrap(sending);
+  return { runId: id, wasUnderWay: !key && (await sending).response.headers.has("Idempotent-Replayed") };
 }
 
 function EstimateView({ estimate }: { estimate: Estimate }) {

@@ -22,6 +22,8 @@ export interface Draft {
   /** Text while the field is empty or half typed. */
   rounds?: number | string;
   name?: string;
+  /** Fixes the order within each round. It comes only from a run that is being repeated. */
+  seed?: number;
   mechanism?: string;
   /** Machines at a time. */
   parallel?: number | string;
@@ -52,9 +54,10 @@ export function readDraft(search: Search): Draft {
     baseline: text(search.baseline),
     rounds: positiveInteger(search.rounds),
     name: text(search.name),
+    seed: search.seed === 0 ? 0 : positiveInteger(search.seed),
     mechanism: text(search.mechanism),
     parallel: positiveInteger(search.parallel),
-    minutes: positiveInteger(search.minutes),
+    minutes: Number(search.minutes) > 0 ? Number(search.minutes) : undefined,
     find: flag(search.find),
     until: Number(search.until) > 0 ? Number(search.until) : undefined,
   };

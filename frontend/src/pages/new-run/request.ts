@@ -53,9 +53,10 @@ export function requestFor(draft: Draft, machines: string[], offers: Offers, sid
     baseline: draft.find ? undefined : baselineAmong(settings, draft),
     rounds: draft.find ? DEFAULT_ROUNDS : Number(roundsOf(draft)),
     name: draft.name?.trim() || undefined,
+    seed: draft.seed,
     mechanism: draft.mechanism,
     max_parallel: Number(draft.parallel) || undefined,
-    budget_seconds: 60 * Number(draft.minutes) || undefined,
+    budget_seconds: Math.round(60 * Number(draft.minutes)) || undefined,
     find_costs: draft.find,
     until: Number(draft.until) / 100 || undefined,
   };
