@@ -1,5 +1,6 @@
 """The spool and the client, against a server on loopback that answers as it is told."""
 
+import errno
 import json
 import subprocess
 import threading
@@ -108,3 +109,17 @@ def test_resend_delivers_the_trials_that_were_refused(server, spool, tmp_path):
     server.answers = {}
     assert resend().stdout == "Trials delivered: 1 of 1.\n"
     assert (taken(server), spool.undelivered()) == (["second", "end", "first"], [])
+
+
+def test_the_trial_during_which_the_disk_fills_is_kept(tmp_path, server, monkeypatch):
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    spool = Spool(tmp_path)
+    with monkeypatch.context() as patched:
+        patched.setattr(spooling, "write_durably", full_disk)
+        spool.add("jobs/1/trials", "measured")
+        with pytest.raises(OSError, match="No space"):
+            spool.add("jobs/1/end", "ended")
+    Spool(tmp_path).send(Client(server.url, "token"))
+    assert server.seen == [("measured", 204)]

@@ -110,3 +110,16 @@ def test_a_block_linked_onto_the_efi_partition(system, bls):
     bls.arm(BootEntry(RUNNING, "ro"))
     assert bls.is_armed()
     assert (vendor / "custom.cfg").exists()
+
+
+def test_grub_2_14_has_an_order_and_options_of_its_own(system, bls):
+    for name, kernel in (("z-9-1-1", OLD), ("z-10-1", RUNNING)):
+        put(system, f"/boot/loader/entries/{name}.conf", f"linux /vmlinuz-{kernel}\n")
+    for path in system.path("/boot/loader/entries").glob(f"{MACHINE}*"):
+        path.unlink()
+    assert f"would start kernel {OLD}" in bls.why_default_differs()
+    put(system, "/boot/grub2/i386-pc/blsuki.mod", "")
+    put(system, "/boot/grub2/grub.cfg", f"{HEADER}blscfg --enable-fallback\n{FOOTER}")
+    assert bls.why_default_differs() is None
+    put(system, "/boot/grub2/grub.cfg", f"{HEADER}blscfg --path /elsewhere\n{FOOTER}")
+    assert "cannot be followed" in bls.why_unusable()

@@ -1,8 +1,10 @@
 """Runs whose service goes away, or whose agent does."""
 
+import time
+
 from tests.support.simulated_machine import OPEN_POLICY
 from tests.support.waiting import wait_until
-from tests.switching.lab import LINGERING_POLICY, Lab, without_pti
+from tests.switching.lab import LINGERING_POLICY, Lab, hook_calls, with_hooks, without_pti
 
 
 def has_no_job(machine):
@@ -15,6 +17,12 @@ def test_without_the_service_a_run_finishes_restore_works_and_a_pair_stops(own_l
     finishing, rescued = lab.add(), lab.add()
     host = lab.add(OPEN_POLICY | impatient, is_guest=False)
     guest = lab.add(LINGERING_POLICY | impatient, host=host)
+    stuck_host = lab.add(OPEN_POLICY | impatient, is_guest=False)
+    drained = lab.add(host=stuck_host)
+    drained.set_policy(with_hooks(drained, LINGERING_POLICY | impatient))
+    drained_run = lab.start(drained, ["no-pti+host:no-pti"], rounds=2)
+    lab.wait_for_activity(drained_run, "to settle")
+    stuck_host.stop_agent()
     paired_run = lab.start(guest, ["no-pti+host:no-pti"], rounds=2)
     finishing_run, rescued_run = lab.start_held(finishing, rounds=2), lab.start_held(rescued, rounds=2)
     lab.wait_for_activity(paired_run, "to settle")
@@ -29,8 +37,14 @@ def test_without_the_service_a_run_finishes_restore_works_and_a_pair_stops(own_l
         lab.assert_as_found(machine)
     assert rescued.restore().stdout == "No run has changed this machine.\n"
     rescued.start_agent()
+    # It has waited as long as the other guest, which has given up, and its host is still weakened.
+    time.sleep(3)
+    assert (without_pti(stuck_host.boot), [name for name, _ in hook_calls(drained)]) == (True, ["drain"])
 
     lab.restart_service()
+    stuck_host.start_agent()
+    lab.assert_restored(lab.wait(drained_run, "failed"), stuck_host, drained)
+    assert hook_calls(drained)[-1] == ("undrain", drained.boot.id)
     lab.assert_restored(lab.wait(finishing_run), finishing)
     assert len(lab.get(f"/runs/{finishing_run}/results")) == 2
     run = lab.wait(rescued_run, "failed")

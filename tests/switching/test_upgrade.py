@@ -1,4 +1,4 @@
-"""What a release from before switching left behind: its database, and its agents."""
+"""What earlier releases left behind: a database, agents, and a job that was half done."""
 
 import json
 from pathlib import Path
@@ -11,9 +11,12 @@ from sqlalchemy import make_url
 from mitigauge.database import connect
 from mitigauge.migrate import alembic_config
 from tests.service.scripted_agent import ScriptedAgent
+from tests.switching.lab import without_pti
 
 # The rows that the first release wrote for one finished run.
 ROWS = json.loads(Path(__file__).with_name("database_0001.json").read_text())
+# The journal and spool of commit 791081c's agent on a simulated machine, as it entered its second trial's boot offline.
+RELEASED_AGENT = Path(__file__).with_name("released_agent")
 
 
 def make_first_database(service):
@@ -69,3 +72,26 @@ def test_a_job_that_changes_nothing_has_only_the_fields_that_the_first_agent_kno
         (job["trials"], {"id", "round", "setting", "workloads"}),
     ]:
         assert set().union(*parts) == known
+
+
+def test_a_job_that_the_released_agent_began_is_finished_delivered_and_restored(lab):
+    def names_in(folder):
+        journal = json.loads((folder / "journal.json").read_text())
+        return [journal["job"]["id"], *(trial["id"] for trial in journal["job"]["trials"]), journal["boot"]["marker"]]
+
+    machine = lab.add()
+    run_id = lab.start_held(machine, rounds=2)
+    renamed = list(zip(names_in(RELEASED_AGENT), names_in(machine.data_dir), strict=True))
+    for path in RELEASED_AGENT.rglob("*.json"):
+        text = path.read_text()
+        for then, now in renamed:
+            text = text.replace(then, now)
+        (machine.data_dir / path.relative_to(RELEASED_AGENT)).write_text(text)
+    machine.start_agent()
+
+    lab.assert_restored(lab.wait(run_id), machine)
+    assert lab.statuses(run_id) == ["finished"] * 2
+    assert [without_pti(boot) for boot in machine.boots] == [True, False]
+    spooled = json.loads(json.loads((RELEASED_AGENT / "spool/000000001.json").read_text())["body"])
+    samples = spooled["executions"][0]["measurements"][0]["samples"]
+    assert samples in [each["samples"] for each in lab.get(f"/runs/{run_id}/results")]

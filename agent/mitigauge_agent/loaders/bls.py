@@ -1,4 +1,4 @@
-"""Red Hat's GRUB, whose menu is the files in /boot/loader/entries.
+"""Red Hat's GRUB, or GRUB 2.14 with `blscfg`, whose menu is the files in /boot/loader/entries.
 
 Those are only read. Our entry goes into custom.cfg, as with any GRUB: as one of those files it would take a place in
 their order, and so could become the default, and each `$` in its arguments would be expanded.
@@ -28,7 +28,7 @@ class Bls(Grub):
         return super().fingerprint() | files.digests(self.system, self._entry_files(self._environment().get("blsdir")))
 
     def _bls_entries(self, run: DryRun) -> list[MenuEntry]:
-        paths = sorted(self._entry_files(run.value_of("blsdir")), key=_rank, reverse=True)
+        paths = sorted(self._entry_files(run.value_of("blsdir")), key=self._rank, reverse=True)
         return [entry for path in paths if (entry := self._menu_entry(run, path))]
 
     def _entry_files(self, blsdir: str | None) -> list[Path]:
@@ -70,7 +70,7 @@ class Bls(Grub):
     def _to_edit(self) -> str:
         return "make them agree with `grubby --update-kernel=DEFAULT` and its --args or --remove-args"
 
-
-def _rank(path: Path) -> tuple[VersionKey, ...]:
-    """The file's name is compared as a package's NAME-VERSION-RELEASE."""
-    return tuple(map(rpm_key, path.stem.rsplit("-", 2)))
+    def _rank(self, path: Path) -> tuple[VersionKey, ...]:
+        """Red Hat compares the file's name as a package's NAME-VERSION-RELEASE, and GRUB 2.14 as one version."""
+        is_upstream = bool(files.matching(self.system, self._folder(), "*/blsuki.mod"))
+        return tuple(map(rpm_key, [path.stem] if is_upstream else path.stem.rsplit("-", 2)))

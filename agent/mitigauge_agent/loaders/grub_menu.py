@@ -179,6 +179,8 @@ class DryRun:
         elif name in ("source", ".") and arguments and Path(arguments[0]).is_relative_to(self.folder):
             self._source(Path(arguments[0]))
         elif name == "blscfg":
+            if set(arguments) - {"-f", "--enable-fallback"}:
+                raise ScriptError(f"`blscfg {' '.join(arguments)}` cannot be followed. Use /boot/loader/entries alone.")
             self.entries += self.bls_entries(self)
         elif name in self.functions:
             self._call(self.functions[name])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 
@@ -70,12 +71,16 @@ def await_guest(site: Site, trial: PlannedTrial, title: str) -> None:
 
 
 def await_restored_host(site: Site, outcome: Outcome, needs_no_service: bool) -> list[Check]:
-    """Its way back takes the guest down once more. Without the service, that is given until the deadline."""
+    """The host's way back takes the guest down once more. Without the service, that is given until the deadline.
+
+    A drained guest waits however long it takes, or it might go back into service on a host that is still weakened.
+    """
     heartbeats = site.heartbeats
     heartbeats.stage("Waiting for the host to be restored")
     heartbeats.visit = ENDING + outcome
     heartbeats.send()
-    longest_silence = 0 if needs_no_service else _patience_seconds(site) * (1 if site.entry.service_lost else 2)
+    patience = math.inf if site.entry.undrain else _patience_seconds(site) * (1 if site.entry.service_lost else 2)
+    longest_silence = 0 if needs_no_service else patience
     answered_at = time.monotonic()
     while not heartbeats.answered or heartbeats.reply.host_visit in _AT_WORK:
         if heartbeats.answered:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import logging
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -11,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from mitigauge_agent.host.files import write_durably
+from mitigauge_agent.host.files import flush, write_durably
 from mitigauge_agent.runner.client import Client, Refused, ServiceFailed
 from mitigauge_agent.wire import encode
 
@@ -21,6 +23,7 @@ _DAMAGED = (ValueError, KeyError, TypeError)
 _PATIENCE_SECONDS = 300
 # Before the name of such a one. The service may have been failing on everything, so the agent offers it again.
 _FAILED = "failed-"
+_RESERVED_BYTES = 4 * 2**20
 
 
 class Spool:
@@ -29,11 +32,22 @@ class Spool:
         self._refused = data_dir / "refused"
         self._folder.mkdir(exist_ok=True)
         self._failing_since: dict[Path, float] = {}
+        # Room for the trial during which the disk fills up.
+        self._reserve = self._folder / ".reserve"
+        self._renew_reserve()
 
     def add(self, route: str, report: Any) -> None:
         # Numbered, not dated, since the clock may be set back.
         number = max((int(path.stem) for path in self._waiting()), default=0) + 1
-        write_durably(self._folder / f"{number:09}.json", json.dumps({"route": route, "body": encode(report)}))
+        path, text = self._folder / f"{number:09}.json", json.dumps({"route": route, "body": encode(report)})
+        try:
+            write_durably(path, text)
+        except OSError:
+            if not (_is_of_trial(route) and self._reserve.exists()):
+                raise
+            self._write_over_reserve(path, text)
+        else:
+            self._renew_reserve()
 
     def send(self, client: Client, job_id: str = "") -> None:
         """Empties the spool, or raises Unreachable. What is refused for good is set aside, and blocks nothing."""
@@ -85,6 +99,19 @@ class Spool:
         for folder in (self._folder, self._refused):
             if folder.exists():
                 shutil.rmtree(folder)
+
+    def _renew_reserve(self) -> None:
+        with contextlib.suppress(OSError):
+            if not self._reserve.exists():
+                write_durably(self._reserve, " " * _RESERVED_BYTES)
+
+    def _write_over_reserve(self, path: Path, text: str) -> None:
+        with self._reserve.open("r+", encoding="utf-8") as file:
+            file.write(text)
+            file.truncate()
+            os.fsync(file.fileno())
+        self._reserve.replace(path)
+        flush(self._folder)
 
     def _set_aside(self, path: Path, job_id: str, error: Exception, prefix: str = "") -> None:
         self._refused.mkdir(exist_ok=True)
