@@ -167,12 +167,12 @@ def test_a_report_is_read_by_its_words_and_new_ones_close_nothing(name, raw, exp
     ],
 )
 def test_guarding_only_exits_covers_users_where_srso_cannot_reach_the_kernel(raw, cpu, cmdline, covers_users):
-    state = reporting(cpu, cmdline=cmdline, spec_rstack_overflow=raw)
+    state = reporting(cpu, smt=False, cmdline=cmdline, spec_rstack_overflow=raw, vmscape=VMSCAPE)
     assert covered(state) == (["users", "guests", "tenants"] if covers_users else ["guests"])
 
 
 def test_on_zen_5_the_microcode_alone_covers_users_and_no_guests():
-    microcode = {"spec_rstack_overflow": "Vulnerable: Microcode, no safe RET"}
+    microcode = {"spec_rstack_overflow": "Vulnerable: Microcode, no safe RET", "vmscape": VMSCAPE, "smt": False}
     assert (covered(reporting(ZEN_5, **microcode)), covered(reporting(ZEN_4, **microcode))) == (["users"], [])
     assert covered(reporting(ZEN_5, spec_rstack_overflow="Vulnerable")) == []
 
@@ -201,7 +201,8 @@ NEWEST = ("tsa", "vmscape", "indirect_target_selection")
     ],
 )
 def test_a_missing_report_is_a_hole_only_where_the_cpu_can_have_it(cpu, facts, still_open):
-    assert sorted(open_in(reporting(cpu, **dict.fromkeys(NEWEST)), facts)) == still_open
+    state = reporting(cpu, spec_rstack_overflow="Mitigation: IBPB", **dict.fromkeys(NEWEST))
+    assert sorted(open_in(state, facts)) == still_open
 
 
 def test_a_missing_bhi_field_is_no_hole_on_amd():

@@ -1,6 +1,6 @@
 """Which vulnerabilities a CPU can have at all, after the tables in Linux's arch/x86/kernel/cpu/common.c.
 
-This matters where a kernel is too old to report one. Whatever is not known of a CPU rules nothing out.
+This matters where a kernel is too old to know. Whatever is not known of a CPU rules nothing out.
 """
 
 import re
@@ -42,8 +42,8 @@ _INTEL_MODELS = {
 }
 # Ice Lake, Tiger Lake and Rocket Lake. New models are still being added to those that have it.
 _WITHOUT_VMSCAPE = _models("6A 6C 7E 8C 8D A7")
-# Cascade Lake shares its model with Skylake, whose steppings end here.
-_SKYLAKE_SERVER, _LAST_SKYLAKE_STEPPING = 0x55, 5
+# In these models, enhanced IBRS came with this stepping.
+_FIRST_WITH_EIBRS = {0x55: 6, 0x8E: 12, 0x9E: 13}
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,12 @@ class Cpu:
     def keeps_srso_from_the_kernel(self) -> bool:
         """Whether it has SRSO_USER_KERNEL_NO, which /proc/cpuinfo does not show."""
         return self.vendor == _AMD and self.family == _ZEN_5
+
+    def is_known_to_have(self, name: str) -> bool:
+        """Whatever its kernel says. One that is older than Zen 5, such as 6.1, calls it not affected by these."""
+        if self.vendor != _AMD or self.family != _ZEN_5:
+            return False
+        return name == "spec_rstack_overflow" or (name == "vmscape" and self.guest is False)
 
     def can_have(self, name: str) -> bool:
         if not self.is_x86:
@@ -95,8 +101,8 @@ class Cpu:
             return True
         if name == "vmscape":
             return self.model not in _WITHOUT_VMSCAPE
-        is_skylake = self.model == _SKYLAKE_SERVER and self.stepping in range(_LAST_SKYLAKE_STEPPING + 1)
-        if name in ("indirect_target_selection", "bhi") and is_skylake:  # both need enhanced IBRS
+        lacks_eibrs = self.stepping in range(_FIRST_WITH_EIBRS.get(self.model, 0))
+        if name in ("indirect_target_selection", "bhi") and lacks_eibrs:  # both come with it
             return False
         return name not in _INTEL_MODELS or self.model in _INTEL_MODELS[name]
 

@@ -74,6 +74,8 @@ def _holes(state: State, cpu: Cpu) -> Iterator[Hole]:
         if report is None:
             if cpu.can_have(name):
                 yield name, _reach(name, state, cpu), _NOT_REPORTED
+        elif report.status == "not-affected" and cpu.is_known_to_have(name):
+            yield name, _reach(name, state, cpu), "This kernel says “Not affected”, but later ones list this CPU."
         elif report.status == "not-affected" or name in _WITHIN_SPECTRE_V2:
             continue
         elif name not in TABLE:
