@@ -7,9 +7,11 @@ from sqlalchemy.orm import Session
 
 from mitigauge.alerts.models import Alert
 from mitigauge.alerts.outbox import as_body
+from mitigauge.alerts.subjects import runs_of
 from mitigauge.answers.model import Answer
 from mitigauge.results.comparisons import answer_of
 from mitigauge.runs.models import Run
+from mitigauge.runs.redaction import redaction_for
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +24,10 @@ class Content:
 
 
 def content_of(db: Session, alert: Alert) -> Content:
+    return redaction_for(db, runs_of(alert)).document(_whole_content(db, alert))
+
+
+def _whole_content(db: Session, alert: Alert) -> Content:
     answer = _answer(db, alert)
     if answer is None:
         return Content(alert.title, alert.body, None)

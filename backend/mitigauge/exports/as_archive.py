@@ -3,7 +3,7 @@
 import zipfile
 from typing import IO, Any
 
-from sqlalchemy import ColumnElement, CompoundSelect, Select, SQLColumnExpression, Text, cast, func, select, union
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from mitigauge import __version__
@@ -13,8 +13,10 @@ from mitigauge.imports.archive import records
 from mitigauge.machines.models import Machine, Snapshot, StoredState
 from mitigauge.results.models import RawOutput, Result, Series, StoredExecution, WorkloadClass
 from mitigauge.runs.models import LEASED, WAITING, FrozenSetting, Job, LogEntry, Run, StateRole, Trial, TrialState
+from mitigauge.runs.redaction import observed_states, redaction_for
 
 Query = Select[*tuple[Any, ...]]
+_STATE_KEYS = ("state", "host_state", "state_before", "state_after")
 
 
 def write_archive(db: Session, run: Run, file: IO[bytes]) -> None:
@@ -23,7 +25,7 @@ def write_archive(db: Session, run: Run, file: IO[bytes]) -> None:
             f"This run has not ended: it is {run.state}, and an archive holds a run whole. "
             "Wait for it or cancel it, or export its results so far as csv or json."
         )
-    queries = _queries(run)
+    queries, redaction, numbers = _queries(run), redaction_for(db, [run.id]), dict[str, str]()
     counts = {kind.member: _count(db, query) for kind, query in queries.items()}
     header = records.Header(
         format="mitigauge-archive",
@@ -35,12 +37,20 @@ def write_archive(db: Session, run: Run, file: IO[bytes]) -> None:
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         # First, so that even the start of an archive shows what it is.
         archive.writestr(_entry(records.HEADER_MEMBER, run), header.model_dump_json(indent=2) + "\n")
-        archive.writestr(_entry(records.Run.member, run), _line(records.Run.model_validate(run)))
+        description = redaction.document(records.Run.model_validate(run).model_dump())
+        archive.writestr(_entry(records.Run.member, run), _line(records.Run.model_validate(description)))
         for kind, query in queries.items():
             with archive.open(_entry(kind.member, run), "w", force_zip64=True) as member:
                 for row in streamed(db, query):
-                    fields = row._asdict()
+                    fields = redaction.document(row._asdict())
+                    _number_states(fields, ("key",) if kind is records.State else _STATE_KEYS, numbers)
                     member.write(_line(kind.model_validate(_summarised(fields) if kind is records.Result else fields)))
+
+
+def _number_states(fields: dict[str, Any], names: tuple[str, ...], numbers: dict[str, str]) -> None:
+    """A state's id is a digest of all of it, against which the rest of its kernel line could be guessed."""
+    for name in filter(fields.get, names):
+        fields[name] = numbers.setdefault(fields[name], str(len(numbers) + 1))
 
 
 def _entry(name: str, run: Run) -> zipfile.ZipInfo:
@@ -81,14 +91,8 @@ def _queries(run: Run) -> dict[type[records.Record], Query]:
 
 
 def _states(run: Run) -> Query:
-    referred_to: CompoundSelect[Any] = union(
-        select(TrialState.state_id).join(Trial).where(Trial.run_id == run.id),
-        select(Snapshot.state_id).join(Trial).where(Trial.run_id == run.id),
-        select(Job.state_before_id).where(Job.run_id == run.id),
-        select(Job.state_after_id).where(Job.run_id == run.id),
-    )
     states = select(_key(StoredState.id), StoredState.observed)
-    return states.where(StoredState.id.in_(referred_to)).order_by(StoredState.id)
+    return states.where(StoredState.id.in_(observed_states([run.id]))).order_by(StoredState.id)
 
 
 def _snapshots(run: Run) -> Query:

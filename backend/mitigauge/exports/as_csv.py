@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.exports.rows import COUNTS, AnyRow, factor_levels, results_of, streamed
 from mitigauge.runs.models import Run
+from mitigauge.runs.redaction import redaction_for
 from mitigauge_agent.formats.csv_columns import as_text, factor_heading, parameter_heading
 from mitigauge_agent.protocol import Scalar
 
@@ -32,7 +33,7 @@ def write_csv(db: Session, run: Run, file: IO[bytes]) -> None:
     )
     optional = [name for name, is_needed in db.execute(needed).one()._asdict().items() if is_needed]
     params = sorted(db.scalars(select(func.jsonb_object_keys(results.params)).distinct()))
-    levels = factor_levels(db, run)
+    levels, redaction = factor_levels(db, run), redaction_for(db, [run.id])
     factors = sorted({name for each in levels.values() for name in each})
 
     headings = [*_NAMES, "value", *optional, "date", *map(factor_heading, factors), *map(parameter_heading, params)]
@@ -44,7 +45,7 @@ def write_csv(db: Session, run: Run, file: IO[bytes]) -> None:
             [
                 *(details.get(name) for name in (*optional, "date")),
                 *map(levels.get(row.setting, {}).get, factors),
-                *map(row.params.get, params),
+                *(redaction.parameter(row.params.get(name)) for name in params),
             ]
         )
         file.writelines(f"{before},{_spelled(value)},{after}\r\n".encode() for value in _values(row))

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterable
 from datetime import UTC
+from functools import partial
 from typing import IO
 
 from pydantic_core import to_jsonable_python
@@ -13,32 +14,35 @@ from mitigauge.database import Json
 from mitigauge.exports.rows import AnyRow, factor_levels, results_of, streamed
 from mitigauge.results.comparisons import analysis_of
 from mitigauge.runs.models import Run
+from mitigauge.runs.redaction import redaction_for
 from mitigauge.runs.schemas import RunSummary
+from mitigauge.states.kernel_lines import Redaction
 
 _NAMES = ("machine", "setting", "round", "workload", "params", "metric", "unit", "better", "primary")
 
 
 def write_json(db: Session, run: Run, file: IO[bytes]) -> None:
-    analysis = analysis_of(db, run)
-    file.write(b'{"run_id": %b,\n"name": %b,\n"baseline": %b' % tuple(map(_encoded, (run.id, run.name, run.baseline))))
+    analysis, redaction = analysis_of(db, run), redaction_for(db, [run.id])
+    encoded = partial(_encoded, redaction)
+    file.write(b'{"run_id": %b,\n"name": %b,\n"baseline": %b' % tuple(map(encoded, (run.id, run.name, run.baseline))))
     # Near the start, by which a reader recognises the file.
-    _write_list(file, "results", map(_result, streamed(db, results_of(run))))
-    _write_list(file, "comparisons", analysis.comparisons)
-    _write_list(file, "warnings", analysis.warnings)
+    _write_list(file, "results", (encoded(_result(row)) for row in streamed(db, results_of(run))))
+    _write_list(file, "comparisons", map(encoded, analysis.comparisons))
+    _write_list(file, "warnings", map(encoded, analysis.warnings))
     description = {**RunSummary.model_validate(run).model_dump(), "notes": run.notes, "tags": run.tags}
-    file.write(b',\n"answer": %b' % _encoded(analysis.answer))
-    file.write(b',\n"factors": %b,\n"run": %b}\n' % (_encoded(factor_levels(db, run)), _encoded(description)))
+    file.write(b',\n"answer": %b' % encoded(analysis.answer))
+    file.write(b',\n"factors": %b,\n"run": %b}\n' % (encoded(factor_levels(db, run)), encoded(description)))
 
 
-def _write_list(file: IO[bytes], key: str, entries: Iterable[object]) -> None:
+def _write_list(file: IO[bytes], key: str, entries: Iterable[bytes]) -> None:
     file.write(f',\n"{key}": ['.encode())
     for number, entry in enumerate(entries):
-        file.write((b",\n  " if number else b"\n  ") + _encoded(entry))
+        file.write((b",\n  " if number else b"\n  ") + entry)
     file.write(b"\n]")
 
 
-def _encoded(value: object) -> bytes:
-    return json.dumps(to_jsonable_python(value, inf_nan_mode="null"), allow_nan=False).encode()
+def _encoded(redaction: Redaction, value: object) -> bytes:
+    return json.dumps(redaction.document(to_jsonable_python(value, inf_nan_mode="null")), allow_nan=False).encode()
 
 
 def _result(row: AnyRow) -> Json:

@@ -14,6 +14,7 @@ from mitigauge.charts.model import Chart
 from mitigauge.dashboard.routes import STATIC
 from mitigauge.database import now
 from mitigauge.errors import NotFound
+from mitigauge.runs.redaction import redaction_for
 from mitigauge.views.evidence import evidence_listings
 from mitigauge.views.model import View
 
@@ -25,6 +26,8 @@ _TEMPLATES.tests["chart"] = lambda part: isinstance(part, Chart)
 
 
 def report_of(db: Session, view: View) -> str:
+    redaction = redaction_for(db, view.run_ids)
+    view, evidence = redaction.document(view), redaction.document(evidence_listings(db, view.run_ids, view.machines))
     scripts = [_plotly(), _LOADER.get_source(_TEMPLATES, "draw.js")[0]]
     # Only these two may run, whatever a name in the report holds.
     digests = " ".join(
@@ -35,7 +38,7 @@ def report_of(db: Session, view: View) -> str:
         chosen=[
             (each.label, option.label) for each in view.choices for option in each.options if option.value == each.value
         ],
-        evidence=evidence_listings(db, view.run_ids, view.machines),
+        evidence=evidence,
         scripts=map(Markup, scripts),
         policy=f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src {digests}",
         made=f"Made by mitigauge {__version__} on {spell_date(now())}",

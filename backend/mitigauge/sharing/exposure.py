@@ -15,11 +15,13 @@ from mitigauge.errors import NotFound, UserError
 from mitigauge.history.models import Point, TrackedRun
 from mitigauge.results.models import RawOutput, StoredExecution
 from mitigauge.runs.models import FrozenSetting, Run, Trial
+from mitigauge.runs.redaction import redaction_for
 from mitigauge.runs.service import get_run
 from mitigauge.sharing.models import Share
 from mitigauge.sharing.pseudonyms import Pseudonyms
 from mitigauge.sharing.schemas import Shared
 from mitigauge.sharing.service import GONE
+from mitigauge.states.kernel_lines import Redaction
 from mitigauge.views import attribution, capacity
 from mitigauge.views.evidence import evidence_listings
 from mitigauge.views.model import Entry, Listing, View, row
@@ -36,6 +38,9 @@ def shared_page(db: Session, share: Share, secret: str) -> Shared:
     named = _view_of(db, share, None)
     pseudonyms = None if share.host_names else Pseudonyms(db, named.machines)
     view, hide = (_view_of(db, share, pseudonyms), pseudonyms.within) if pseudonyms else (named, str)
+    # Before any name in a kernel line is replaced, after which the line would not be known again.
+    redaction = redaction_for(db, named.run_ids)
+    view = redaction.document(view)
 
     runs = db.scalars(select(Run).where(Run.id.in_(named.run_ids))).all()
     meaningful = {name.lower() for run in runs for name in (*run.workloads, *run.settings)}
@@ -48,12 +53,12 @@ def shared_page(db: Session, share: Share, secret: str) -> Shared:
         return share.raw_output if part.title == PROBLEMS else share.states
 
     parts = list(filter(is_chosen, view.parts))
-    parts += evidence_listings(db, named.run_ids, named.machines) if share.states else []
+    parts += redaction.document(evidence_listings(db, named.run_ids, named.machines)) if share.states else []
     bare: list[Chart | Listing] = [
         _bare_chart(each, tidy) if isinstance(each, Chart) else _bare_listing(each, hide) for each in parts
     ]
-    bare += [_outputs(db, share, secret, hide)] if share.raw_output else []
-    private = {run.notes for run in runs}
+    bare += [_outputs(db, share, secret, hide, redaction)] if share.raw_output else []
+    private = {redaction.text(run.notes) for run in runs}
     measured = func.coalesce(TrackedRun.measured_at, Run.finished_at, Run.created_at)
     dates = select(func.min(measured), func.max(measured)).select_from(Run).outerjoin(TrackedRun)
     first, last = db.execute(dates.where(Run.id.in_(named.run_ids))).one()
@@ -78,7 +83,7 @@ def shared_output(db: Session, share: Share, execution_id: int) -> str:
     text = db.scalar(own.with_only_columns(RawOutput.text)) if share.raw_output else None
     if text is None or share.run_id is None:
         raise NotFound("This link shows no such output.")
-    machines = get_run(db, share.run_id).machines
+    text, machines = redaction_for(db, [share.run_id]).text(text), get_run(db, share.run_id).machines
     return text if share.host_names else Pseudonyms(db, machines).within(text)
 
 
@@ -129,14 +134,14 @@ def _executions(share: Share) -> Select[StoredExecution, Trial]:
     return kept.where(Trial.run_id == share.run_id)
 
 
-def _outputs(db: Session, share: Share, secret: str, hide: Hide) -> Listing:
+def _outputs(db: Session, share: Share, secret: str, hide: Hide, redaction: Redaction) -> Listing:
     ordered = _executions(share).join(Trial.setting).order_by(FrozenSetting.machine_id, Trial.position)
     rows = [
         row(
             hide(trial.setting.machine.name),
             str(trial.round or ""),
             trial.setting.name,
-            " ".join([execution.workload, *spell_params(execution.params)]),
+            " ".join([execution.workload, *map(redaction.text, spell_params(execution.params))]),
             Entry("Output", f"/api/v1/shared/{secret}/outputs/{execution.id}"),
         )
         for execution, trial in db.execute(ordered.order_by(StoredExecution.id))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mitigauge.states.differences import ARGUMENTS, STATUSES, differences
+from mitigauge.states.kernel_lines import public_arguments
 from mitigauge_agent.protocol import State
 
 ChangeKind = Literal["kernel", "microcode", "state", "other"]
@@ -40,12 +41,20 @@ def _of_states(before: State, after: State) -> Iterator[str]:
     for name, (was, now) in differences(before, after).items():
         old, new = (each.vulnerabilities.get(name) for each in (before, after))
         if name == ARGUMENTS:
-            had, has = set(was.split()), set(now.split())
-            changed = (("gained", has - had), ("lost", had - has))
-            yield from (f"{name} {verb} {' '.join(sorted(words))}" for verb, words in changed if words)
+            yield from _of_arguments(before.cmdline or "", after.cmdline or "", set(was.split()) ^ set(now.split()))
         elif new and (old is None or old.status != new.status):
             yield f"{name} now {STATUSES.get(new.status, new.status)}"
         elif old:
             yield f"{name} now reads “{now}”" if new else f"{name} no longer reported"
         elif name not in _KINDS:
             yield f"{name} now {now}"
+
+
+def _of_arguments(before: str, after: str, differing: set[str]) -> Iterator[str]:
+    """Names only mitigation arguments, since these words go into alerts, reports and links."""
+    had, has = (set(public_arguments(each).split()) for each in (before, after))
+    for verb, words in (("gained", has - had), ("lost", had - has)):
+        if words:
+            yield f"{ARGUMENTS} {verb} {' '.join(sorted(words))}"
+    if not all(map(public_arguments, differing)):
+        yield f"{ARGUMENTS} other than mitigations changed"

@@ -6,6 +6,7 @@ from typing import Any
 
 from mitigauge.answers.text import list_briefly
 from mitigauge.grouping import groups_of
+from mitigauge.states.kernel_lines import NO_ARGUMENTS
 from mitigauge_agent.loaders.base import MARKER
 from mitigauge_agent.protocol import State
 from mitigauge_agent.settings.verification import meets, mismatches, observations
@@ -106,7 +107,7 @@ def _booted(state: State) -> dict[str, str]:
         word for word in (state.cmdline or "").split() if word.partition("=")[0] not in (MARKER, "BOOT_IMAGE", "initrd")
     }
     known = {name: text for name, text in (("kernel", state.kernel), ("microcode", state.microcode)) if text}
-    return known | ({ARGUMENTS: " ".join(sorted(words))} if state.cmdline else {})
+    return known | ({ARGUMENTS: " ".join(sorted(words))} if state.cmdline is not None else {})
 
 
 def _differing(first: Observed, second: Observed) -> list[str]:
@@ -131,7 +132,8 @@ def _control_name(name: str) -> str:
 
 
 def _state_texts(state: State) -> dict[str, str]:
-    booted = {"kernel": state.kernel, ARGUMENTS: state.cmdline, "microcode": state.microcode}
+    cmdline = NO_ARGUMENTS if state.cmdline == "" else state.cmdline  # as an archive leaves it
+    booted = {"kernel": state.kernel, ARGUMENTS: cmdline, "microcode": state.microcode}
     reports = {name: each.raw for name, each in sorted(state.vulnerabilities.items())}
     return (
         {name: text or "unknown" for name, text in booted.items()} | switch_levels(state) | reports | knob_levels(state)
