@@ -210,6 +210,10 @@ def test_a_missing_bhi_field_is_no_hole_on_amd():
     assert [open_in(reporting(cpu, spectre_v2=text)) for cpu in (ZEN_2, ICE_LAKE)] == [{}, {"bhi": [UK, GH]}]
 
 
+def test_a_process_status_that_an_earlier_agent_stored_on_arm64_is_no_vulnerability():
+    assert covered(reporting(thread="vulnerable"), ARM) == ["users", "guests", "tenants"]
+
+
 def test_an_arm64_import_that_names_no_architecture_is_known_by_its_report():
     own = {"spectre_v1": "Mitigation; __user pointer sanitization", "spectre_v2": "Mitigation; CSV2, BHB"}
     assert covered(reporting(**own, **dict.fromkeys(NEWEST))) == ["users", "guests", "tenants"]

@@ -12,6 +12,7 @@ from mitigauge.advice.wordings import words
 from mitigauge.machines.vulnerabilities import EXPLANATIONS
 from mitigauge_agent.protocol import State
 from mitigauge_agent.settings.arguments import mitigation_arguments
+from mitigauge_agent.state.texts import steady_texts
 
 _NAMES = {each.name: (each.title, each.cves) for each in EXPLANATIONS} | {
     "spectre_v2": ("Spectre variant 2", ["CVE-2017-5715", "CVE-2022-26373"]),
@@ -69,7 +70,7 @@ def exposures_of(state: State | None, facts: Mapping[str, Any] = {}, host_smt: b
 
 
 def _holes(state: State, cpu: Cpu) -> Iterator[Hole]:
-    for name in dict.fromkeys([*TABLE, *state.vulnerabilities]):
+    for name in dict.fromkeys([*TABLE, *steady_texts(state)]):
         report = state.vulnerabilities.get("spectre_v2" if name in _WITHIN_SPECTRE_V2 else name)
         if report is None:
             if cpu.can_have(name):
