@@ -1,5 +1,6 @@
 """Whatever was asked for and has no comparison is named, on every surface."""
 
+import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -257,3 +258,53 @@ def test_a_log_that_holds_only_a_crash_is_a_missing_setting(service, tmp_path, l
     answer = json.loads(compared.stdout)["answer"]
     assert (compared.returncode, "default.log" in message(answer, "lost_files")) == (4, True)
     assert codes(json.loads(service.cli("import", *options).stdout)["answer"]) == codes(answer)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_link", "status"),
+    [
+        ("candidate", True, 4),
+        ("default.tar.gz", False, 4),
+        ("candidate/run.csv.gz", False, 4),
+        ("plots.tar.gz", False, 0),
+        ("off/old.csv.gz", False, 0),
+    ],
+)
+def test_a_setting_behind_a_link_or_in_an_archive_is_missing(service, tmp_path, name, is_link, status):
+    logs = tmp_path / "logs"
+    for setting in ("off", "nopti"):
+        (logs / setting).mkdir(parents=True)
+        rows = (f"{number},tps,{1000 + len(setting) + len(name) + number}\n" for number in range(1, 6))
+        (logs / setting / "run.csv").write_text("round,unit,value\n" + "".join(rows))
+    (logs / "latest").symlink_to("off")
+    (logs / name).parent.mkdir(exist_ok=True)
+    if is_link:
+        (logs / name).symlink_to(tmp_path)
+    else:
+        (logs / name).write_bytes(gzip.compress(b"value\n1\n"))
+
+    options = (logs, "--baseline", "off", "--machine", unique("m"), "--json", "--layout", "{setting}/*.csv")
+    compared = service.cli("compare", *options, "--max-cost", "5%")
+    answer = json.loads(compared.stdout)["answer"]
+    assert (compared.returncode, "lost_files" in codes(answer)) == (status, status == 4)
+    if status:
+        assert name in message(answer, "lost_files")
+        assert codes(json.loads(service.cli("import", *options).stdout)["answer"]) == codes(answer)
+
+
+def test_a_runs_json_reads_back_with_its_gaps_and_its_stricter_tests(service, agent, tmp_path):
+    def read_back(change):
+        document = service.api.get(f"/runs/{run_id}/export", params={"format": "json"}).json()
+        document["run"] |= change
+        (tmp_path / "run.json").write_text(json.dumps(document))
+        return json.loads(service.cli("compare", tmp_path / "run.json", "--baseline", "as-is", "--json").stdout)
+
+    run_id = agent.start_run(workloads=SYSCALL, settings=["as-is", "as-is-again", "retpoline-build"])
+    job = agent.poll()
+    for trial in (each for each in job["trials"] if each["setting"] != "retpoline-build"):
+        agent.report(job, trial, timing(10 + trial["round"] * len(trial["setting"]) / 100))
+    agent.end(job).raise_for_status()
+    fixed, staged = read_back({}), read_back({"stopping": "until"})
+    assert "retpoline-build was not measured" in message(fixed["answer"], "unmeasured_setting")
+    assert fixed["answer"]["headline"].startswith("Incomplete: ")
+    assert staged["comparisons"][0]["ci_low"] < fixed["comparisons"][0]["ci_low"]

@@ -4,10 +4,12 @@ import shlex
 import shutil
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from tests.support.jobs import job_of, wait_for_descendant, workload
+from mitigauge_agent.workloads.direct_io import check_direct_io
+from tests.support.jobs import OfflineAgent, job_of, wait_for_descendant, workload
 from tests.support.measuring import compared
 from tests.support.system_workloads import executions, left_behind
 from tests.support.waiting import wait_until
@@ -85,3 +87,27 @@ def test_an_interrupted_case_and_impossible_parameters_fail_and_leave_nothing(ag
         ([], "fio was ended by a signal.")
     ]
     assert left_behind(agent, "fio") == []
+
+
+def test_direct_io_to_memory_is_refused_though_tmpfs_accepts_it(tmp_path):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        Path(folder).chmod(0o755)
+        agent = OfflineAgent(tmp_path / "agent", Path(folder))
+        try:
+            fio, sysbench = executions(
+                agent,
+                workload("fio", case="write-buffered+read-direct", **TINY),
+                workload("sysbench-fileio", total_size="2MB", flags="direct"),
+            )
+        finally:
+            agent.stop()
+    buffered, direct = (each for each in fio["measurements"] if each["primary"])
+    assert (buffered["status"], direct["status"], direct["samples"]) == ("ok", "failed", [])
+    assert all("lies in memory" in problem for problem in (direct["problem"], sysbench["problem"]))
+
+
+@pytest.mark.parametrize(("kind", "expected"), [("zfs", ["cached_direct_io"]), ("ext4", [])])
+def test_direct_io_on_zfs_has_a_caveat(kind, expected):
+    """The output of df is synthetic."""
+    output = f"Filesystem Type 1024-blocks Used Available Capacity Mounted on\nrpool/var {kind} 9 1 8 12% /var\n"
+    assert [each.code for each in check_direct_io(SimpleNamespace(run=lambda *_, **__: output))] == expected

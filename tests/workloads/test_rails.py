@@ -1,13 +1,16 @@
 """Rails on Puma. Where Rails itself is not the point, the app is plain Rack, which starts in a fraction of the time."""
 
 import json
+import os
 import re
 import shutil
 import socket
+from pathlib import Path
 
 import pytest
 
 from mitigauge_agent.errors import WorkloadError
+from mitigauge_agent.host.network import inside
 from mitigauge_agent.workloads.rails import Rails
 from mitigauge_agent.workloads.ruby.apps import app_named
 from tests.support.jobs import job_of, wait_for_descendant, workload
@@ -224,7 +227,9 @@ def test_a_stop_signal_ends_puma_postgresql_and_redis(agent, host):
     wait_for_descendant(agent.process.pid, "-n 100000")
     started = started_by(agent.process.pid)
     assert {"postgres", "redis-server", "ab"} < {each.name() for each in started}
-    assert listening_hosts(started) == {"127.0.0.1"}
+    redis = next(each for each in started if each.name() == "redis-server")
+    with Path(f"/proc/{redis.pid}/ns/net").open("rb") as network, inside(None if os.geteuid() else network.fileno()):
+        assert listening_hosts(started) == {"127.0.0.1"}
     agent.stop()
     assert survivors(started) == []
 
@@ -249,3 +254,13 @@ def test_a_faulty_definition_says_what_to_mend_and_spoils_no_other(host, keys, t
     offer = Rails.offer()
     assert offer.parameters[0].choices == ["sample", "cached", "faulty"]
     assert [need.when for need in offer.needs if need.name == "redis-server"] == [{"app": "cached"}]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root may make a network namespace")
+def test_no_program_that_an_app_starts_reaches_the_network(agent, host, production):
+    attempt = f"bash -c 'exec 3<>/dev/tcp/127.0.0.1/{production}'"
+    host.define_rack("native", "200", f'system("{attempt}")', prepare=[f"{attempt} || true"])
+    (trial,), _ = agent.run(job_of([workload("rails", app="native", **TINY)]))
+    (execution,) = trial["executions"]
+    assert execution["status"] == "finished"
+    assert "Connection refused" in execution["output"]

@@ -50,6 +50,7 @@ def parse(text: str) -> ParsedFile:
         for line, cells in rows:
             reader.add(result, line, cells[position], f"column {position + 1}")
         results += [result] if result.samples else []
+    reader.check_ending(text, results)
     return ParsedFile(results, list(_cautions(rows)), reader.failed_runs)
 
 

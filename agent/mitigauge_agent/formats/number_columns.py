@@ -6,6 +6,7 @@ from typing import Optional
 from mitigauge_agent.formats.base import FormatError
 from mitigauge_agent.formats.numerals import Numerals, is_numeral, last_digit
 from mitigauge_agent.formats.parsed import FailedRun, ParsedResult
+from mitigauge_agent.formats.truncation import refuse_if_cut
 
 _LONGEST_CELL = 100
 _FEWEST_COUNTED = 3
@@ -16,6 +17,7 @@ class ColumnReader:
     def __init__(self, numerals: Numerals) -> None:
         self._numerals = numerals
         self._read: dict[str, tuple[float, Optional[float]]] = {}
+        self._last: Optional[tuple[int, str, ParsedResult]] = None
         self.failed_runs: list[FailedRun] = []
 
     def add(self, result: ParsedResult, line: int, cell: str, column: str) -> None:
@@ -27,8 +29,13 @@ class ColumnReader:
             self.failed_runs.append(FailedRun(line, f"There is no figure in {column}, but {cell!r}."))
             return
         result.samples.append(number)
+        self._last = line, cell, result
         if digit and (result.last_digit is None or digit < result.last_digit):
             result.last_digit = digit
+
+    def check_ending(self, text: str, results: list[ParsedResult]) -> None:
+        if self._last:
+            refuse_if_cut(text, *self._last, results)
 
     def _number(self, line: int, cell: str, column: str) -> tuple[float, Optional[float]]:
         if not is_number_or_gap(cell):

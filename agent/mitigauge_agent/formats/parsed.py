@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date as Day
 from datetime import datetime, timezone
-from typing import Any, Optional
+from typing import Any, Literal, Optional
 
 from mitigauge_agent.protocol import Better, Caution, Params, State
 
@@ -66,6 +66,8 @@ class ParsedFile:
     failed_runs: list[FailedRun] = field(default_factory=list)
     # Set where the file holds only what was computed from other files: what it is, such as "ministat's output".
     derived: Optional[str] = None
+    # Set where the file is of a run that looked at its data to decide when to end, since its tests must be stricter.
+    stopping: Optional[Literal["until", "screening"]] = None
     # What the file says of the machine, under the field names of `protocol.Facts`.
     facts: dict[str, Any] = field(default_factory=dict)
     state: Optional[State] = None

@@ -11,6 +11,7 @@ from mitigauge_agent.formats.dates import Dates
 from mitigauge_agent.formats.delimited import HEADER_WITHIN_LINES, Table, check_size, find_table
 from mitigauge_agent.formats.numerals import Numerals, is_numeral, last_digit
 from mitigauge_agent.formats.parsed import ParsedFile, ParsedResult, ParsedSummary, day_of
+from mitigauge_agent.formats.truncation import refuse_if_cut
 from mitigauge_agent.formats.units import direction_of
 from mitigauge_agent.formats.values import canonical_params
 from mitigauge_agent.protocol import Better, Caution
@@ -78,10 +79,12 @@ class _Reader:
         for line, cells in self._table.rows():
             self._line = line
             self._cells = self._fitted(cells)
-            self._add_row()
+            last = self._add_row()
         results = [result for result in self._by_identity.values() if result.samples] + self._summaries
         if not results:
             raise FormatError(f"line {self._table.header_line}: has no rows below this header.")
+        if not any(self._cells[(position := self._columns.known["value"]) + 1 :]):
+            refuse_if_cut(self._table.text, self._line, self._cells[position], last, results)
         return ParsedFile(sorted(results, key=lambda result: result.line), list(_cautions(self._columns, results)))
 
     def _check_above_header(self) -> None:
@@ -102,7 +105,8 @@ class _Reader:
                 raise self._fault(f"column {position + 1} holds {_quoted(cells[position])} but has no heading.")
         return cells + [""] * (width - len(cells))
 
-    def _add_row(self) -> None:
+    def _add_row(self) -> ParsedResult:
+        """Returns the result that the row went into."""
         date = self._optional("date", self._dates.date)
         spelling = (day_of(date), *(self._cells[position] for position in self._naming_positions))
         if spelling not in self._by_spelling:
@@ -115,12 +119,13 @@ class _Reader:
             self._summaries.append(
                 replace(result, line=self._line, samples=[], summary=summary, last_digit=digit, date=date)
             )
-            return
+            return self._summaries[-1]
         result.samples.append(value)
         if digit and (result.last_digit is None or digit < result.last_digit):
             result.last_digit = digit
         if date and (result.date is None or date < result.date):
             result.date = date
+        return result
 
     def _step(self, value: float) -> Optional[float]:
         """A column says it better than the value's digits, of which a spreadsheet drops the trailing zeros."""

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, Callable, Optional, TypeVar
@@ -15,7 +16,7 @@ from mitigauge_agent.formats.parsed import FailedRun, ParsedFile, ParsedResult, 
 from mitigauge_agent.formats.repeats import pooled
 from mitigauge_agent.formats.units import direction_of
 from mitigauge_agent.formats.values import canonical_params
-from mitigauge_agent.protocol import Better, Params
+from mitigauge_agent.protocol import Better, Caution, Params
 
 T = TypeVar("T")
 
@@ -26,6 +27,9 @@ _SAMPLE_LIST = re.compile(r'"samples"\s*:\s*\[')
 _LONG_EXCERPT = 100_000
 _DIRECTIONS: dict[str, Better] = {"higher": "higher", "lower": "lower"}
 _LONGEST_QUOTED = 40
+# Besides its gaps, an exported run has these caveats that its results alone do not show.
+_HIDDEN_DOUBTS = ("state_mismatch", "different_kernels", "different_versions", "differing_plan", "assumed_direction")
+_CODE = re.compile("[a-z_]{1,40}")
 
 
 def recognises(excerpt: str) -> bool:
@@ -64,7 +68,31 @@ def parse(text: str) -> ParsedFile:
         else:
             raise FormatError(f"line {line}: result {number} has neither samples, nor n, mean and stddev.")
     merged = pooled(result for result in results if result.samples) + [result for result in results if result.summary]
-    return ParsedFile(sorted(merged, key=lambda result: result.line), failed_runs=failed_runs)
+    stopping = _member(body, "run", "stopping")
+    return ParsedFile(
+        sorted(merged, key=lambda result: result.line),
+        list(_caveats_of_export(body)),
+        failed_runs,
+        stopping=stopping if stopping in ("until", "screening") else None,
+    )
+
+
+def _caveats_of_export(body: dict[str, Any]) -> Iterator[Caution]:
+    """An incomplete or confounded run stays so when it is read back."""
+    caveats = _member(body, "answer", "caveats")
+    for each in caveats if isinstance(caveats, list) else ():
+        code, message = _member(each, "code"), _member(each, "message")
+        if not (isinstance(code, str) and isinstance(message, str) and _CODE.fullmatch(code)):
+            continue
+        if code in _HIDDEN_DOUBTS or (each.get("is_gap") is True and code != "nothing_compared"):
+            text = "".join(letter if letter.isprintable() else " " for letter in message[:1000])
+            yield Caution(code, text, "That holds for the run that was exported. Its CSV export has the samples alone.")
+
+
+def _member(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 class _Entry:

@@ -78,6 +78,7 @@ def parse(text: str) -> ParsedFile:
     filled = [result for each in results.values() for result in each if result.samples]
     if not filled:
         raise FormatError(f"line {table.header_line}: has no samples below this header.")
+    reader.check_ending(text, filled)
     return ParsedFile(filled, cautions, reader.failed_runs)
 
 

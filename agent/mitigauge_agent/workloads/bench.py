@@ -9,14 +9,14 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Union
 
 from mitigauge_agent.errors import StateMismatch, TimedOut, WorkloadError
-from mitigauge_agent.host import cpu_time
+from mitigauge_agent.host import cpu_time, network
 from mitigauge_agent.host.children import Child, Children
 from mitigauge_agent.host.folders import kit_folder
 from mitigauge_agent.host.processes import descendants
@@ -79,6 +79,16 @@ class Bench:
         self.used_kit = False
         self._children = children
         self._transcript: list[str] = []
+        self._network: int | None = None
+
+    @contextmanager
+    def without_network(self) -> Iterator[None]:
+        """The commands that start meanwhile reach each other and Unix sockets only, where the host allows that."""
+        with network.private_network() as self._network:
+            try:
+                yield
+            finally:
+                self._network = None
 
     def start(
         self,
@@ -98,9 +108,10 @@ class Bench:
         self.used_kit |= Path(words[0]).is_relative_to(kit_folder())
         steps = self.launch.before_exec if measured else []
         try:
-            child = self._children.start(
-                words, stdin=stdin, before_exec=steps, stop_signal=stop_signal, env=env, folder=folder
-            )
+            with network.inside(self._network):
+                child = self._children.start(
+                    words, stdin=stdin, before_exec=steps, stop_signal=stop_signal, env=env, folder=folder
+                )
         except OSError as error:
             raise WorkloadError(f"{name} could not be started: {error.strerror}.") from None
         except subprocess.SubprocessError:

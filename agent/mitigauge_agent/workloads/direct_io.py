@@ -1,12 +1,32 @@
-"""What to say when a tool's O_DIRECT is refused."""
+"""Makes sure that what is reported as direct I/O reached a disk."""
 
 from __future__ import annotations
 
+from contextlib import suppress
+
+from mitigauge_agent.errors import WorkloadError
+from mitigauge_agent.protocol import Caution
 from mitigauge_agent.workloads.bench import Bench
+
+_REMEDY = "Measure buffered I/O, or name a folder on another file system in MITIGAUGE_AGENT_WORK_DIR."
 
 
 def direct_io_refused(bench: Bench, block_size: object) -> str:
-    return (
-        f"The file system of {bench.workspace.folder} refuses direct I/O in blocks of {block_size}. "
-        "Measure buffered I/O, or name a folder on another file system in MITIGAUGE_AGENT_WORK_DIR."
-    )
+    return f"The file system of {bench.workspace.folder} refuses direct I/O in blocks of {block_size}. {_REMEDY}"
+
+
+def check_direct_io(bench: Bench) -> list[Caution]:
+    """Some file systems accept O_DIRECT and serve from memory all the same. One with no disk at all is refused."""
+    kind = _file_system(bench)
+    if kind == "tmpfs":
+        raise WorkloadError(f"{bench.workspace.folder} lies in memory, on tmpfs, so it has no direct I/O. {_REMEDY}")
+    if kind == "zfs":
+        return [Caution("cached_direct_io", "ZFS may serve direct I/O from its own cache.", _REMEDY)]
+    return []
+
+
+def _file_system(bench: Bench) -> str | None:
+    """Linux's and FreeBSD's df give the type in the second column. That of macOS has no such option."""
+    with suppress(WorkloadError, IndexError):
+        return bench.run(["df", "-PT", "."], 60, quiet=True).splitlines()[-1].split()[1]
+    return None

@@ -8,10 +8,10 @@ from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.formats.base import FormatError
 from mitigauge_agent.host.tools import Tool
 from mitigauge_agent.parameters import members, size_in_bytes
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Measurement, Parameter, WorkloadOffer
+from mitigauge_agent.protocol import Caution, DiskTerm, DurationTerm, Measurement, Parameter, WorkloadOffer
 from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench, Command, describe_failure
-from mitigauge_agent.workloads.direct_io import direct_io_refused
+from mitigauge_agent.workloads.direct_io import check_direct_io, direct_io_refused
 from mitigauge_agent.workloads.reported import measurements_of
 
 if TYPE_CHECKING:
@@ -72,7 +72,9 @@ class Fio(Workload):
 
     def measure(self, bench: Bench) -> Measured:
         version = bench.run([_FIO.require(), "--version"], 60).strip().replace("fio-", "fio ")
-        return Measured([each for case in members(_CASES, self.params) for each in self._case(bench, case)], version)
+        self._cautions: list[Caution] = []
+        measurements = [each for case in members(_CASES, self.params) for each in self._case(bench, case)]
+        return Measured(measurements, version, self._cautions)
 
     def clean_up(self, bench: Bench) -> None:
         bench.remove(_FILES)
@@ -90,6 +92,8 @@ class Fio(Workload):
         bench.run(["mkdir", _FILES], 60)
         bench.run(self._command("--rw=read", "--bs=1m", "--create_only=1"), self._grace_seconds, quiet=True)
         try:
+            if case.endswith("-direct"):
+                self._cautions = check_direct_io(bench)
             measurements = measurements_of(self._timed_run(bench, case), case={"case": case})
         except (WorkloadError, FormatError) as error:
             metric = f"{case.partition('-')[0]}_iops"

@@ -12,7 +12,7 @@ from mitigauge_agent.protocol import DiskTerm, DurationTerm, Parameter, Scalar, 
 from mitigauge_agent.state.facts import usable_memory
 from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench, Command
-from mitigauge_agent.workloads.direct_io import direct_io_refused
+from mitigauge_agent.workloads.direct_io import check_direct_io, direct_io_refused
 from mitigauge_agent.workloads.reported import measurements_of
 
 _SYSBENCH = Tool("sysbench", dict.fromkeys(("apt", "dnf", "zypper", "pacman", "apk", "brew", "pkg"), "sysbench"))
@@ -161,6 +161,7 @@ class SysbenchFileio(_Sysbench):
             raise WorkloadError("total_size must hold at least one block for each file.")
         if (self.params["io_mode"], self.params["flags"]) == ("mmap", "direct"):
             raise WorkloadError("io_mode=mmap always goes through the page cache, so it cannot have flags=direct.")
+        self._cautions = check_direct_io(bench) if self.params["flags"] == "direct" else []
         self._grace_seconds += total / _SLOWEST_DISK
         bench.remove(_FILES)
         bench.workspace.require_free(total, self.name)
@@ -171,6 +172,9 @@ class SysbenchFileio(_Sysbench):
             if self.params["flags"] == "direct" and "errno = 22 " in str(error):
                 raise WorkloadError(direct_io_refused(bench, self.params["block_size"])) from None
             raise
+
+    def measure(self, bench: Bench) -> Measured:
+        return replace(super().measure(bench), cautions=self._cautions)
 
     def clean_up(self, bench: Bench) -> None:
         bench.remove(_FILES)

@@ -17,7 +17,7 @@ GAPS = {
     "missing_cases": "Some cases have no comparison.",
     "cut_short": "The run did not finish.",
     "failed_files": "Some files could not be read.",
-    "lost_files": "A file that is named like a setting is empty, or in no known format.",
+    "lost_files": "A file that is named like a setting is empty, packed, a link or in no known format.",
     "nothing_compared": "Nothing could be compared.",
 }
 # With one of these, a figure may be of something other than the settings. Each has a cause, and what follows from it.
@@ -62,6 +62,7 @@ _OTHERS = {
     "throttled": "The CPU slowed down because of heat.",
     "on_battery": "The machine ran on battery.",
     "generator_bound": "The load generator, and not the server, may have been the limit.",
+    "cached_direct_io": "ZFS may have served direct I/O from its cache, so those cases need not show the disk.",
     "inseparable": "Some factors were never switched apart, so they share one figure.",
     "unplaced_interaction": "Two factors interact, and the data cannot tell which.",
     "excluded_trial": "A person excluded a trial.",

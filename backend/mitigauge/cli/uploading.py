@@ -76,14 +76,16 @@ def _parcel(root: Root, study: Study, wanted: set[Path | None], packed: Path) ->
     )
     if not given.location.is_dir():
         return Parcel(first.location if first.named and first.location else given.location, name)
-    lost = {file.source.location for file in study.intake.files if file.remark == "lost_files"}
+    lost = {file.source for file in study.intake.files if file.remark == "lost_files"}
     # Uncompressed logs would meet the limit on uploads first, and well-packed ones that on expansion.
     with tarfile.open(packed, "w:gz", compresslevel=1, dereference=True) as archive:
         for source in root.sources:
             if source.location and source.location in wanted:
                 archive.add(source.location, source.below)
-            elif source.location in lost:  # The service needs only its name to know that a setting is missing.
-                archive.addfile(tarfile.TarInfo(str(source.below)))
+            elif source in lost:  # The service needs only its name to know that a setting is missing.
+                member = tarfile.TarInfo(source.below)
+                member.type = tarfile.SYMTYPE if source.is_link else tarfile.REGTYPE
+                archive.addfile(member)
     return Parcel(packed, name, folder=True)
 
 

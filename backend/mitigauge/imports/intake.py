@@ -5,7 +5,9 @@ import uuid
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
+from mitigauge.analysis.model import Stopping
 from mitigauge.analysis.setting_names import levels_in_name
 from mitigauge.errors import UserError
 from mitigauge.imports.choices import Choices
@@ -18,7 +20,7 @@ from mitigauge.imports.metrics import Metrics
 from mitigauge.imports.placement import Placer
 from mitigauge.imports.pool import Collision, Pool, describe, joined
 from mitigauge.imports.report import FileAccount
-from mitigauge.imports.sources import Source
+from mitigauge.imports.sources import Source, unpacked_name
 from mitigauge.imports.spellings import Spellings
 from mitigauge_agent.formats.base import FormatError
 from mitigauge_agent.formats.parsed import ParsedResult
@@ -67,6 +69,7 @@ class Intake:
         self.metrics = Metrics()
         self.witnesses = Witnesses(mapping.manifest)
         self.names_settings = self.needs_machine = False
+        self.stopping: Stopping = "fixed"
         self._has_layouts = bool(mapping.layouts)
         self._placer = Placer(mapping.manifest, machine, choices)
         self._pool = pool
@@ -95,18 +98,20 @@ class Intake:
         self.factors = {name: self.factors[name] for name in sorted(self.factors, key=self._first_files.__getitem__)}
         self.witnesses.know_settings(self.factors)
         for file in self.files:
-            if file.remark == "unread_files" and self._is_a_lost_setting(file):
+            if (file.remark == "unread_files" or file.source.is_link) and self._is_a_lost_setting(file):
                 file.remark = "lost_files"
 
     def _is_a_lost_setting(self, file: File) -> bool:
-        """Whether it would have been a setting of its own, had its benchmark not crashed."""
-        if self._has_layouts:
-            name = self._placer.setting_in(file.match)
-            return name is not None and name.casefold() not in map(str.casefold, self.factors)
-        stem = file.source.name.stem.casefold()
-        is_text = file.source.name.suffix.casefold() in _SUFFIXES_OF_RESULTS
-        is_new = not any(name.casefold() in stem for name in self.factors)
-        return not self.names_settings and is_text and is_new and (stem == "default" or bool(levels_in_name(stem)))
+        """Whether it would have been a setting of its own, had its benchmark not crashed, or had it been opened."""
+        if name := self._placer.setting_in(file.match):
+            return name.casefold() not in map(str.casefold, self.factors)
+        plain = PurePosixPath(unpacked_name(file.source.name.name).casefold())
+        is_unopened = file.source.is_link or plain.name != file.source.name.name.casefold()
+        if not is_unopened and (self._has_layouts or self.names_settings):
+            return False
+        is_new = not any(name.casefold() in plain.stem for name in self.factors)
+        is_setting = plain.stem == "default" or bool(levels_in_name(plain.stem))
+        return plain.suffix in _SUFFIXES_OF_RESULTS and is_new and is_setting
 
     def _drop_concatenations(self) -> None:
         """Only a file all of whose results repeat others."""
@@ -190,7 +195,7 @@ class Intake:
         for result in placed[: len(parsed.results)]:
             self._add(number, int(values["sample"]) if "sample" in values else None, result)
         self._note_failures(number, read, placed[len(parsed.results) :])
-        file.cautions = parsed.cautions
+        file.cautions, self.stopping = parsed.cautions, parsed.stopping or self.stopping
         file.digest, file.varying = read.digest, _varying(placed)
         file.account.status = "failed" if parsed.failed_runs and not parsed.results else "read"
         file.account.results, file.account.placeholders = len(parsed.results), values

@@ -53,6 +53,14 @@ class Layout:
         values = found | self._fixed
         return Match(values, None if self._factor_depth is None else path.split("/")[self._factor_depth])
 
+    def match_folder(self, path: str) -> Match | None:
+        """What the pattern says of the files in this folder, whatever they are called."""
+        segments, depth = self.rule.pattern.strip().removeprefix("./").split("/"), path.count("/") + 1
+        start = "/".join(segments[:depth])
+        if depth >= len(segments) or start.count("{") != start.count("}") or not start.strip():
+            return None
+        return Layout(LayoutRule(start, self.rule.values)).match(path)
+
     def _wildcard(self, token: str) -> Wildcard:
         if token.startswith("{"):
             return self._placeholder(token[1:-1])

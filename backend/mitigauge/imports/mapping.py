@@ -12,7 +12,7 @@ from mitigauge.imports.layouts import Layout, Match, first_match, ignoring
 from mitigauge.imports.manifests import Manifest, parse_manifest, shipped_manifests
 from mitigauge.imports.proposal import propose_layouts
 from mitigauge.imports.report import LayoutRule
-from mitigauge.imports.sources import Root, Source, Tree
+from mitigauge.imports.sources import Root, Source, Tree, unpacked_name
 from mitigauge_agent.parameters import unknown_name
 
 
@@ -33,7 +33,13 @@ class Mapping:
                 elif any(first_match(self.ignored, each) for each in spellings):
                     yield replace(source, why_skipped="is ignored"), None
                 else:
-                    yield source, first_match(self.layouts, path)
+                    yield source, first_match(self.layouts, path) or self._match_if_opened(source, path)
+
+    def _match_if_opened(self, source: Source, path: str) -> Match | None:
+        """Links and packed files are not read, but the setting that one stands for must not go missing unnoticed."""
+        if source.is_link:
+            return next(filter(None, (layout.match_folder(path) for layout in self.layouts)), None)
+        return first_match(self.layouts, plain) if (plain := unpacked_name(path)) != path else None
 
 
 def choose_mapping(tree: Tree, choices: Choices) -> Mapping:

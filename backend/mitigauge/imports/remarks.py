@@ -21,8 +21,8 @@ _REMARKS = {
         f"{_SEE_ALL} Give one as a path of its own to see why.",
     ),
     "lost_files": (
-        "These files are named like a setting, but are empty or in no known format",
-        "Measure that setting again. If such a file is no result, leave it out with --ignore.",
+        "These files are named like a setting, but are empty, packed, links or in no known format",
+        "Unpack or copy such a file, or measure that setting again. If it is no result, leave it out with --ignore.",
     ),
     "unmatched_files": ("Left out the results that match no layout", f"Add a layout, or ignore them. {_SEE_ALL}"),
     "derived_files": ("Left out the files that only repeat others", "To use one, give it as a path of its own."),

@@ -10,9 +10,10 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from mitigauge.errors import UserError
 from mitigauge.imports import limits
-from mitigauge.imports.unpacking import Member, is_hidden, looks_packed, unpack
+from mitigauge.imports.unpacking import LINK, Member, is_hidden, looks_packed, unpack
 
 _ARCHIVE_SUFFIX = re.compile(r"\.(tar(\.\w+)?|tgz|tbz2?|txz|zip)$", re.IGNORECASE)
+_COMPRESSED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Source:
     def name(self) -> PurePosixPath:
         return PurePosixPath(PurePosixPath(self.below).name)
 
+    @property
+    def is_link(self) -> bool:
+        return self.why_skipped == LINK
+
 
 @dataclass(frozen=True)
 class Root:
@@ -69,6 +74,11 @@ class Tree:
     # The folder that holds it all names the machine, so that old/off.csv and new/on.csv are of one.
     folder: PurePath
     name: str
+
+
+def unpacked_name(path: str) -> str:
+    """What an archive or a compressed file would be called once it is unpacked."""
+    return _COMPRESSED_SUFFIX.sub("", _ARCHIVE_SUFFIX.sub("", path))
 
 
 def find_files(givens: Sequence[Given], scratch: Path) -> Tree:
@@ -125,8 +135,10 @@ def _members_of_folder(folder: Path, prefix: str) -> Iterator[Member]:
             yield Member(name, path)
         elif path.is_dir() and not path.is_symlink():  # a linked one may loop
             yield from _members_of_folder(path, f"{name}/")
+        elif path.is_dir() and path.resolve().parent == folder.resolve():
+            yield Member(name, why_skipped="is a link to a folder beside it")
         else:
-            yield Member(name, why_skipped="is a link or a device")
+            yield Member(name, why_skipped=LINK)
 
 
 def _is_new(member: Member, seen: set[Path]) -> bool:

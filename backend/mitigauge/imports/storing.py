@@ -47,6 +47,7 @@ def store_study(db: Session, study: Study, user: User, progress: Progress | None
         settings=study.settings,
         workloads=list(dict.fromkeys(each.workload for each in study.found)),
         protected=study.protected(),
+        stopping=study.intake.stopping,
         credit=study.mapping.manifest.credit,
         import_digest=study.digest,
         cautions=[asdict(each) for each in study.warnings if each.code not in PASSING],

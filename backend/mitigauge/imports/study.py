@@ -121,6 +121,7 @@ class Study:
         places.sort(key=lambda place: (self.settings.index(place[1]), place[0]))
         return Asked(
             settings={place: self.intake.factors[place[1]] for place in places},
+            stopping=self.intake.stopping,
             failures=[Failure(each.machine, each.setting, problem, each.workload) for each, problem in failed],
             warnings=[each for each in self.warnings if each.code not in remarks.PASSING],
         )

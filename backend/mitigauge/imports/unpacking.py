@@ -30,6 +30,7 @@ _DAMAGE = (
 )
 _MAGIC = (b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b", b"BZh9", b"\xfd7zXZ")
 _TAR_MAGIC = slice(257, 262)
+LINK = "is a link or a device"
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +95,7 @@ def _write_out(entries: Iterator[_Entry], allowance: _Allowance, folder: Path) -
         elif hidden:
             member = Member("/".join(path.parts[:hidden]), why_skipped="is hidden")
         elif entry.open is None:
-            member = Member(str(path), why_skipped="is a link or a device")
+            member = Member(str(path), why_skipped=LINK)
         else:
             member = Member(str(path), folder / str(number))
             with entry.open() as packed, (folder / str(number)).open("wb") as unpacked:

@@ -12,7 +12,7 @@ from mitigauge_agent.host.programs import clean_environment
 from mitigauge_agent.workloads.base import bundled
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.postgres.server import SUPERUSER, Server
-from mitigauge_agent.workloads.ruby.apps import App
+from mitigauge_agent.workloads.ruby.apps import SAMPLE_APP, App
 from mitigauge_agent.workloads.ruby.installations import Ruby
 from mitigauge_agent.workloads.servers.daemon import LOOPBACK, free_port, running
 from mitigauge_agent.workloads.servers.redis_server import redis_startup
@@ -80,6 +80,9 @@ def surroundings(
         "PATH": os.pathsep.join(path),
     }
     with ExitStack() as servers:
+        # The fence in Ruby names what it refuses, but cannot hold native gems or other programs.
+        if app != SAMPLE_APP:
+            servers.enter_context(bench.without_network())
         if app.redis:
             port = free_port()
             servers.enter_context(running(bench, redis_startup(port)))

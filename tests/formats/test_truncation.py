@@ -1,0 +1,32 @@
+"""Tables that are cut short inside their last number. All figures are synthetic."""
+
+import pytest
+
+from mitigauge_agent.formats import ministat_input, plain_csv, wide_csv
+from mitigauge_agent.formats.base import FormatError
+
+TABLES = pytest.mark.parametrize(
+    ("parse", "template"),
+    [
+        (plain_csv.parse, "setting,round,value\noff,1,7\non,1,{0}\non,2,{0}\non,3,"),
+        (plain_csv.parse, "value,note\n{0},\n{0},\n"),
+        (wide_csv.parse, "round,read,write\n1,7,{0}\n2,7,{0}\n3,7,"),
+        (ministat_input.parse, "{0}\n{0}\n"),
+    ],
+)
+
+
+@TABLES
+@pytest.mark.parametrize(
+    ("whole", "cut"), [("18230.5", "1823"), ("18230", "1"), ("0.0012", "0.00"), ("1.2e-05", "1.2")]
+)
+def test_a_cut_number_is_refused_unless_a_line_break_vouches_for_it(parse, template, whole, cut):
+    text = template.format(whole) + cut
+    with pytest.raises(FormatError, match=f"line {len(text.splitlines())}: the file seems cut short"):
+        parse(text)
+    assert parse(text + "\n").results[-1].samples[-1] == float(cut)
+
+
+@TABLES
+def test_a_whole_number_needs_no_line_break(parse, template):
+    assert parse(template.format("18230") + "9100").results[-1].samples[-1] == 9100
