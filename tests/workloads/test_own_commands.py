@@ -196,3 +196,26 @@ def test_a_pattern_that_backtracks_stops_neither_heartbeats_nor_cancel():
     with pytest.raises(Cancelled):
         Searcher(Cancelling(), 3600).matches("m", "((?:1+)+) ms", "1" * 60)
     assert psutil.Process().children() == before
+
+
+def test_an_edit_of_a_file_that_prepare_names_makes_the_data_again(definitions):
+    recipe = "prepare = 'cp -R ${HERE}/in/. .'\nrun = 'cat $DATA/n'\n[metrics.m]\npattern = '(.+)'\nunit = 'ms'"
+    definitions.write("copied.toml", recipe)
+    for number in (1, 2):
+        definitions.write("in/n", str(number))
+        assert figures(definitions.tried("copied:samples=1"))["m"]["samples"] == [number]
+
+
+def test_an_edit_of_a_script_beside_it_fails_the_rest_of_the_run(definitions, agent):
+    for name in ("edited", "kept"):
+        definitions.write(f"{name}.toml", f"run = 'sh \"$HERE\"/{name}.sh'")
+        definitions.write(f"{name}.sh", "true")
+    # The first workload edits the second one's script.
+    (definitions.folder / "edited.sh").chmod(0o666)
+    definitions.write("kept.sh", "echo true >>$HERE/edited.sh")
+    leave_job(agent.data_dir, job_of([workload("kept"), workload("edited")]))
+    agent.environment |= definitions.environment
+    agent.start()
+    (trial,), _ = agent.reports()
+    kept, edited = (each["problem"] for each in trial["executions"])
+    assert (kept, edited) == (None, "A file that edited names under $HERE has changed since the run began.")

@@ -75,3 +75,21 @@ def test_a_damaged_dump_is_no_data(definitions, dumps, work_dir):
     definitions.write("cut.toml", "[sql]\ndump = 'cut.sql.gz'\nqueries = 'q'")
     assert "cut.sql.gz could not be restored" in definitions.tried("cut")["problem"]
     assert not list(work_dir.glob("scratch/cut@*"))
+
+
+def test_an_error_takes_no_value_from_the_machine(definitions, dumps):
+    definitions.write("shop.dump", dumps["-Fc"])
+    definitions.write("q/cast.sql", "SELECT (customer || chr(10) || customer)::int FROM orders")
+    definitions.write("cast.toml", "[sql]\ndump = 'shop.dump'\nqueries = 'q'")
+    definitions.write("null.sql", "UPDATE orders SET id = NULL, customer = customer || chr(10) || customer;")
+    definitions.write("null.toml", "[pgbench]\nscript = 'null.sql'\ndump = 'shop.dump'")
+    definitions.write("bad.sql", dumps["-Fp"].replace(b"customer text", b"customer integer"))
+    definitions.write("bad.toml", "[sql]\ndump = 'bad.sql'\nqueries = 'q'")
+    for name, cause in [
+        ("cast", "invalid input syntax for type integer [withheld]"),
+        ("null:clients=1,transactions=1", 'null value in column "id" of relation "orders" violates not-null'),
+        ("bad", "invalid input syntax for type integer [withheld]"),
+    ]:
+        tried = definitions.tried(name)
+        assert cause in (tried["problem"] or tried["measurements"][0]["problem"])
+        assert "private-" not in str(tried)

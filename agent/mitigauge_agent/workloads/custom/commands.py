@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Optional
 
+from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.compiler import compiler_need
 from mitigauge_agent.host.definitions import DefinitionError, as_record
 from mitigauge_agent.host.folders import kit_folder
@@ -17,6 +18,7 @@ from mitigauge_agent.workloads.base import Measured
 from mitigauge_agent.workloads.bench import Bench, Command, Timing
 from mitigauge_agent.workloads.compiling import observe_thunks, required_compiler, setting_flags
 from mitigauge_agent.workloads.custom.base import Custom
+from mitigauge_agent.workloads.custom.beside import stamps_of_files
 from mitigauge_agent.workloads.custom.definition import bytes_of, digest_of
 from mitigauge_agent.workloads.custom.metrics import Reader
 from mitigauge_agent.workloads.custom.patterns import Searcher
@@ -26,6 +28,8 @@ _FOLDER = "custom-trial"
 # Where the shell has it, a command that fails in a pipeline fails the whole.
 _STRICT = "set -eu; if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi\n"
 _CPUS = "CPUS"
+# Among the resolved values, the digest of the files that the commands name.
+_FILES = "$HERE"
 
 
 @dataclass(frozen=True)
@@ -88,12 +92,18 @@ class Commands(Custom):
 
     def resolve(self) -> Params:
         uses_cpus = any(_mentions(str(each), _CPUS) for each in self.definition.rest.values())
-        return {**super().resolve(), **({_CPUS: usable_cpus()} if uses_cpus else {})}
+        files = {_FILES: digest_of(stamps)} if (stamps := self._stamps()) else {}
+        return {**super().resolve(), **files, **({_CPUS: usable_cpus()} if uses_cpus else {})}
+
+    def require_unchanged(self) -> None:
+        super().require_unchanged()
+        if _FILES in self.params and self.params[_FILES] != digest_of(self._stamps()):
+            raise WorkloadError(f"A file that {self.name} names under $HERE has changed since the run began.")
 
     def prepare(self, bench: Bench) -> None:
         self.require_unchanged()
-        if script := self._recipe.prepare:
-            self.remove_outdated_data(bench, digest_of(script))
+        if self._recipe.prepare:
+            self.remove_outdated_data(bench, self._preparing_digest())
             needed = bytes_of(self._recipe.disk, "disk")
             env = {**self._surroundings(), **self._preparing_variables()}
             prepare_once(bench, self._data(), needed, lambda draft: self._run(bench, "prepare", env, draft))
@@ -145,7 +155,15 @@ class Commands(Custom):
         return bench.finish(child, self._recipe.timeout)
 
     def _data(self) -> str:
-        return f"{self.data_name(digest_of(self._recipe.prepare))}-{digest_of(self._preparing_variables())}"
+        return f"{self.data_name(self._preparing_digest())}-{digest_of(self._preparing_variables())}"
+
+    def _preparing_digest(self) -> str:
+        script = self._recipe.prepare or ""
+        return digest_of(script, *stamps_of_files(self.definition.path.parent, script))
+
+    def _stamps(self) -> list[tuple[str, str]]:
+        scripts = (self._recipe.prepare, self._recipe.build, self._recipe.before_each, self._recipe.run)
+        return stamps_of_files(self.definition.path.parent, "\n".join(filter(None, scripts)))
 
     def _environment(self, bench: Bench) -> dict[str, str]:
         data = {"DATA": str(bench.workspace.scratch / self._data())} if self._recipe.prepare else {}

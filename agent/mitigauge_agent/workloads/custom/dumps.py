@@ -49,7 +49,7 @@ class Dump:
         output = bench.run(["/bin/sh", "-c", script, self.path, *psql], seconds, quiet=True)
         errors = [line for line in re.findall(r"(?:ERROR|error): +(.*)", output) if not _HARMLESS.match(line)]
         if errors:
-            raise WorkloadError(f"{self.path.name} could not be restored: {errors[0][:300]}")
+            raise WorkloadError(f"{self.path.name} could not be restored: ERROR: {errors[0][:300]}")
 
 
 def dump_of(definition: Definition, path: str, database: str, disk: str | None) -> Dump:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Optional
 
@@ -14,6 +14,7 @@ from mitigauge_agent.protocol import DiskTerm, DurationTerm, Parameter, Workload
 from mitigauge_agent.workloads.base import Measured
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.custom.base import Custom
+from mitigauge_agent.workloads.custom.discretion import discreetly, without_values
 from mitigauge_agent.workloads.custom.dumps import Dump, dump_of
 from mitigauge_agent.workloads.custom.scripts import read_script
 from mitigauge_agent.workloads.postgres.datasets import EMPTY_CLUSTER_BYTES, WORKING_COPY, Dataset, remove_leftovers
@@ -85,7 +86,8 @@ class OwnQueries(Custom):
         self.require_unchanged()
         self.remove_outdated_data(bench, self._dump.digest)
         dataset = self._dataset()
-        dataset.prepare(bench, lambda server: self._dump.restore(bench, server, dataset.time_limit))
+        with discreetly(bench) as discreet:
+            dataset.prepare(discreet, lambda server: self._dump.restore(discreet, server, dataset.time_limit))
 
     def set_up(self, bench: Bench) -> None:
         self.require_unchanged()
@@ -95,13 +97,13 @@ class OwnQueries(Custom):
     def measure(self, bench: Bench) -> Measured:
         dataset, writes = self._dataset(), self._recipe.writes
         options = {"autovacuum": "off", "default_transaction_read_only": not writes, **server_options(self.params)}
-        with running_server(
-            bench, dataset.installation, WORKING_COPY if writes else dataset.cluster, options
-        ) as server:
+        cluster = WORKING_COPY if writes else dataset.cluster
+        with discreetly(bench) as discreet, running_server(discreet, dataset.installation, cluster, options) as server:
             server.database = self._dump.database
             server.verify()
             names = members(self._query_parameter(), self.params)
-            measurements = [time_query(bench, server, self._query(name), self.params) for name in names]
+            timed = [time_query(discreet, server, self._query(name), self.params) for name in names]
+        measurements = [replace(each, problem=each.problem and without_values(each.problem)) for each in timed]
         return Measured(measurements, dataset.installation.version)
 
     def clean_up(self, bench: Bench) -> None:

@@ -7,8 +7,10 @@ from typing import Optional
 
 from mitigauge_agent.host.definitions import as_record
 from mitigauge_agent.protocol import Caution, DiskTerm, DurationTerm, WorkloadOffer
+from mitigauge_agent.workloads.base import Measured
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.custom.base import Custom
+from mitigauge_agent.workloads.custom.discretion import discreetly
 from mitigauge_agent.workloads.custom.dumps import Dump, dump_of
 from mitigauge_agent.workloads.custom.scripts import read_script
 from mitigauge_agent.workloads.pgbench import BYTES_PER_SCALE, Pgbench
@@ -72,7 +74,8 @@ class OwnScript(Custom, Pgbench):
         if dump := self._dump:
             self.remove_outdated_data(bench, dump.digest)
             dataset = self._dataset()
-            dataset.prepare(bench, lambda server: dump.restore(bench, server, dataset.time_limit))
+            with discreetly(bench) as discreet:
+                dataset.prepare(discreet, lambda server: dump.restore(discreet, server, dataset.time_limit))
         else:
             super().prepare(bench)
 
@@ -80,6 +83,10 @@ class OwnScript(Custom, Pgbench):
         self.require_unchanged()
         bench.write(_COPY_OF_SCRIPT, self._text + "\n")
         super().set_up(bench)
+
+    def measure(self, bench: Bench) -> Measured:
+        with discreetly(bench) as discreet:
+            return super().measure(discreet)
 
     def clean_up(self, bench: Bench) -> None:
         bench.remove(_COPY_OF_SCRIPT)
