@@ -27,7 +27,7 @@ WORKLOAD_TOOLS := sysbench:sysbench fio:fio hackbench:rt-tests wrk:wrk ab:apache
 WORKLOAD_TOOLS += /usr/sbin/nginx:nginx redis-server:redis-server gimp-console:gimp puma:puma flex:flex bison:bison bc:bc
 # And those that have no program, as PACKAGE.
 WORKLOAD_PACKAGES := ruby-railties ruby-activerecord ruby-pg libelf-dev libssl-dev linux-source
-test-packaging test-tools: TEST_TOOLS += openssl:openssl
+test-packaging test-tools: TEST_TOOLS += openssl:openssl buildah:buildah mmdebstrap:mmdebstrap
 test-packaging: TEST_TOOLS += /usr/sbin/nginx:nginx
 test-workloads test-tools: TEST_TOOLS += $(WORKLOAD_TOOLS)
 test-workloads: TEST_PACKAGES := $(WORKLOAD_PACKAGES)

@@ -119,7 +119,7 @@ def test_grub_2_14_has_an_order_and_options_of_its_own(system, bls):
         path.unlink()
     assert f"would start kernel {OLD}" in bls.why_default_differs()
     put(system, "/boot/grub2/i386-pc/blsuki.mod", "")
-    put(system, "/boot/grub2/grub.cfg", f"{HEADER}blscfg --enable-fallback\n{FOOTER}")
+    put(system, "/boot/grub2/grub.cfg", f"{HEADER}blscfg --path /boot/loader/entries\n{FOOTER}")
     assert bls.why_default_differs() is None
     put(system, "/boot/grub2/grub.cfg", f"{HEADER}blscfg --path /elsewhere\n{FOOTER}")
     assert "cannot be followed" in bls.why_unusable()

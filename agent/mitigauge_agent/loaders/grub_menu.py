@@ -18,6 +18,8 @@ LINUX_COMMANDS = ("linux", "linux16", "linuxefi")
 # None is a value that is known only while booting.
 Variables = dict[str, Optional[str]]
 
+# Those of GRUB 2.14's `blscfg` with which the menu is still all of /boot/loader/entries.
+_USUAL_BLS_OPTIONS = re.compile(r"--enable-fallback|-p|--path|(--path=)?(/boot)?/loader/entries/?")
 _DEEPEST_CALL = 8
 # In characters handled, which is some ten times what a menu of 300 kernels takes.
 _MOST_WORK = 10_000_000
@@ -179,7 +181,7 @@ class DryRun:
         elif name in ("source", ".") and arguments and Path(arguments[0]).is_relative_to(self.folder):
             self._source(Path(arguments[0]))
         elif name == "blscfg":
-            if set(arguments) - {"-f", "--enable-fallback"}:
+            if not all(map(_USUAL_BLS_OPTIONS.fullmatch, arguments)):
                 raise ScriptError(f"`blscfg {' '.join(arguments)}` cannot be followed. Use /boot/loader/entries alone.")
             self.entries += self.bls_entries(self)
         elif name in self.functions:
