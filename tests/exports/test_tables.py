@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import psycopg
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -21,8 +22,10 @@ def run_id(bare_service):
         for setting, value in (("-off", 10), ("=on", 12))
         for number in (1, 2, 3)
     ]
-    stored = bare_service.api.post("/results", json={"name": 'a"\r\nb/../c', "baseline": "-off", "results": results})
-    return stored.raise_for_status().json()["run_id"]
+    stored = bare_service.api.post("/results", json={"baseline": "-off", "results": results}).raise_for_status()
+    with psycopg.connect(bare_service.database_url) as db:  # an earlier release stored such names
+        db.execute("UPDATE runs SET name = %s WHERE id = %s", ['a"\r\nb/../c', stored.json()["run_id"]])
+    return stored.json()["run_id"]
 
 
 def test_text_stays_text_in_a_spreadsheet_and_in_a_header(bare_service, run_id):
