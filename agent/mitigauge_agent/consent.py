@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from mitigauge_agent.protocol import Pairing, Policy, State, Switch
+from mitigauge_agent.settings.arguments import spell
+from mitigauge_agent.settings.extras import extras_among, usable_extras
 from mitigauge_agent.settings.weakening import weakens
-from mitigauge_agent.switches.machine import goes_down_with_host, kernel_of
+from mitigauge_agent.switches.machine import BOOT, goes_down_with_host, kernel_of, values_of
 
 MANUAL = "manual"
 
@@ -16,6 +18,11 @@ def why_switches_forbidden(policy: Policy, switches: list[Switch], state: State)
     kernel = kernel_of(switches)
     if kernel and (refusal := why_kernel_forbidden(policy, kernel, state)):
         return refusal
+    allowed = usable_extras(policy.extra_arguments)
+    for name, value in extras_among(values_of(switches, BOOT) or {}).items():
+        if (name, value) not in allowed:
+            word = spell({name: value})
+            return _needs(f"{word} is not on the allow-list", f'extra_arguments = ["{word}"]')
     if weakens(switches, state) and not policy.allow_weakening:
         return _needs("It counts as weakening the machine", "allow_weakening = true")
     return None

@@ -12,6 +12,7 @@ from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.system import System
 from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import Policy
+from mitigauge_agent.settings.extras import split_extra
 from mitigauge_agent.toml_tables import parse_toml
 from mitigauge_agent.windows import longest_seconds
 from mitigauge_agent.wire import decode
@@ -28,6 +29,7 @@ allow_weakening = false
 # allow_reboot_with_guests = true      # although virtual machines run here
 # kernels = ["6.1.*"]                  # others than the running one that may be booted
 # mechanisms = ["kexec"]               # the ways of booting that may be used, the preferred first
+# extra_arguments = ["nokaslr"]        # kernel arguments beyond the allow-list; each counts as weakening
 # windows = ["Mon-Fri 22:00-06:00"]    # when, in local time
 # drain = ["/usr/local/sbin/drain"]    # run before the first change
 # undrain = ["/usr/local/sbin/undrain"]
@@ -73,6 +75,8 @@ def _checked(table: dict[str, object]) -> Policy:
     for name in set(policy.mechanisms) - set(MECHANISMS):
         raise ValueError(unknown_name("mechanism", name, MECHANISMS))
     longest_seconds(policy.windows)
+    for word in policy.extra_arguments:
+        split_extra(word)
     for command in filter(None, (policy.drain, policy.undrain)):
         if not command[0].startswith("/"):
             raise ValueError(f"{command[0]!r} must be a program's full path, followed by its arguments")

@@ -100,6 +100,8 @@ class Policy:
     undrain: list[str] = field(default_factory=list)
     deadline_minutes: float = 20
     settle_seconds: float = 30
+    # Kernel arguments beyond the allow-list, each exactly as it may be given.
+    extra_arguments: list[str] = field(default_factory=list)
 
 
 # What a machine offers

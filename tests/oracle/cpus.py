@@ -1,4 +1,4 @@
-"""The CPUs that the oracle boots, each as a host and as a guest. All have current microcode.
+"""The CPUs that the oracle boots, each as a host and as a guest.
 
 These are model-written, not read from machines. They hold only what a CPU says of itself, in the kernel's names. From
 that, the kernel's own tables derive which vulnerabilities it has.
@@ -38,6 +38,10 @@ def _guest(cpu):
     return cpu._replace(features=cpu.features - hidden | added)
 
 
+def _without(cpu, features):
+    return cpu._replace(features=cpu.features - set(features.split()))
+
+
 _FIXED = "RDCL_NO IBRS_ALL SKIP_VMENTRY_L1DFLUSH MDS_NO"
 _ICE_LAKE = f"{_FIXED} PSCHANGE_MC_NO TAA_NO SBDR_SSDP_NO"
 _GOLDEN_COVE = f"{_ICE_LAKE} FBSDP_NO PSDP_NO RRSBA"
@@ -67,7 +71,12 @@ _HOSTS = {
 CPUS = {
     **_HOSTS,
     **{f"{name}-guest": _guest(cpu) for name, cpu in _HOSTS.items()},
-    "zen2-without-smt": _HOSTS["zen2"]._replace(features=_HOSTS["zen2"].features - {"HT"}),
+    "zen2-without-smt": _without(_HOSTS["zen2"], "HT"),
+    # Hypervisors often pass on less than the CPU has.
+    "zen5-sparse-guest": _without(_guest(_HOSTS["zen5"]), f"HT SRSO_USER_KERNEL_NO IBPB_BRTYPE SBPB {_NO_TSA}"),
+    "skylake-sparse-guest": _without(
+        _guest(_HOSTS["skylake"]), "HT SPEC_CTRL INTEL_STIBP SPEC_CTRL_SSBD MD_CLEAR FLUSH_L1D ARCH_CAPABILITIES"
+    ),
     "cortex-a72-without-firmware": _arm(0x41, 0xD08, ""),
     "cortex-a53": _arm(0x41, 0xD03, ""),
 }

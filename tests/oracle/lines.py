@@ -1,13 +1,10 @@
 """The command lines that are recorded: every offered setting, every allowed argument, and some that go together."""
 
-from itertools import combinations
-
 from mitigauge_agent.settings.allowed import ALLOWED
 from mitigauge_agent.settings.arguments import spell
 from mitigauge_agent.settings.arm64 import ARM64
 from mitigauge_agent.settings.x86 import X86
 
-_VECTORS = ("no_user_kernel", "no_user_user", "no_guest_host", "no_guest_guest", "no_cross_thread")
 _NO_VERW = "mds=off tsx_async_abort=off mmio_stale_data=off reg_file_data_sampling=off"
 _TOGETHER = {
     "amd64": (
@@ -33,19 +30,10 @@ _TOGETHER = {
         "mitigations=auto,no_user_kernel pti=on",
         "mitigations=auto,no_guest_host,no_guest_guest spectre_bhi=on",
         "mitigations=auto,no_user_kernel,no_guest_host spectre_v2=retpoline",
-        *(
-            f"mitigations={','.join([start, *some])}"
-            for start in ("auto", "auto,nosmt")
-            for count in range(1, 6)
-            for some in combinations(_VECTORS, count)
-        ),
-        "l1d_flush=on",
-        "kvm.mitigate_smt_rsb=1",
-        "kvm.mitigate_smt_rsb=0",
-        "vmscape=force",
-        "retbleed=force",
-        "retbleed=unret,nosmt",
-        "retbleed=ibpb,nosmt",
+        "mitigations=auto,no_user_kernel,no_guest_host spec_rstack_overflow=safe-ret",
+        "mitigations=auto,nosmt l1tf=off",
+        "mitigations=auto,no_cross_thread nosmt",
+        "nosmt=force kvm.mitigate_smt_rsb=1",
     ),
     "arm64": ("mitigations=off kpti=0", "nospectre_v2 nospectre_bhb", "kpti=0 ssbd=force-on"),
 }

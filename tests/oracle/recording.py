@@ -51,6 +51,7 @@ class Boot:
             fields["flags"] = " ".join(self._words("flag"))
         else:
             fields = {"CPU implementer": hex(cpu.identity[0]), "CPU part": hex(cpu.identity[1])}
+            fields["Features"] = " ".join(self._words("flag"))
         return {
             **{name: text for name, text in self._printed if name.startswith("/")},
             "/proc/cpuinfo": "".join(f"{name}\t: {value}\n" for name, value in {"processor": 0, **fields}.items()),

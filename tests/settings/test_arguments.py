@@ -99,7 +99,7 @@ def test_a_refusal_names_its_cause(typed, cause):
 def test_all_that_is_allowed_can_be_typed_and_is_safe_in_a_loaders_file():
     for name, value in PAIRS:
         assert parse_arguments(spell({name: value}).upper()) == {name: value}
-        assert re.fullmatch(r"[a-z0-9_.]+(=[a-z0-9,-]+)?", spell({name: value}))
+        assert re.fullmatch(r"[a-z0-9_.]+(=[a-z0-9_,-]+)?", spell({name: value}))
 
 
 @seeded

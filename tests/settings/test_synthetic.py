@@ -150,7 +150,7 @@ def test_a_knob_may_undo_an_argument():
 def test_arm64():
     settings = catalogue(ARM64, "aarch64")
     assert settings["off"].switches == [boot("mitigations=off kpti=0")]
-    assert "KASLR" in settings["no-pti"].changes_nothing
+    assert "could not be verified" in settings["no-pti"].unavailable
     assert "CSV2" in settings["no-spectre-v2"].changes_nothing
     assert "could not be verified" in settings["force-pti"].unavailable
     no_bhb = replace(edited(ARM64, (", BHB", ", but not BHB")), knobs=ARM64.knobs)

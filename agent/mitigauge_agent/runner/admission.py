@@ -76,6 +76,6 @@ def _check_machine_switches(setting: Setting, facts: Facts) -> None:
             raise NotUnderstood(f"{setting.name} names a kernel by something other than its version")
         if switch.mechanism in (BOOT, RUNTIME):
             try:
-                check_switch(switch, facts)
+                check_switch(switch, facts, with_extras=True)  # why_not_allowed asks the policy
             except SettingError as error:
                 raise NotUnderstood(f"{setting.name} is not allowed: {str(error).rstrip('.')}") from None

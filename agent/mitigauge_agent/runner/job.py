@@ -148,10 +148,13 @@ class JobRunner:
                 boots.prove()
             for trial in due:
                 begin_round(self._site, trial)
-                report = Visit(self._site, trial, self._tasks, executor).make(boots)
+                visit = Visit(self._site, trial, self._tasks, executor)
+                report = visit.make(boots)
                 # In this order a crash can repeat a trial, but never lose one.
                 if report:
                     self._hand_in("trials", report)
+                if visit.exposure:
+                    raise Stopped(visit.exposure)
                 self._journal.finish_trial()
                 self._deliver()
             if self._job.pairing:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from mitigauge_agent.errors import BootFailed, StateMismatch
 from mitigauge_agent.protocol import Execution, PlannedTrial, Setting, State, TrialReport
+from mitigauge_agent.runner.boot_entries import entry_for, was_booted
 from mitigauge_agent.runner.boots import Boots
 from mitigauge_agent.runner.execution import Executor, Task, Voided
 from mitigauge_agent.runner.knobs import knobs_held
 from mitigauge_agent.runner.pairing import await_guest, await_host, hold_for_guest
 from mitigauge_agent.runner.site import Site
+from mitigauge_agent.settings.outcome import exposures, exposures_at_boot
 from mitigauge_agent.settings.verification import mismatches
+from mitigauge_agent.settings.weakening import weakens
 from mitigauge_agent.state.differences import mitigation_differences
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.switches.machine import changes_machine
@@ -31,10 +35,14 @@ class Visit:
         self._setting: Setting = next(each for each in site.job.settings if each.name == trial.setting)
         self._title = f"Round {trial.round}, {trial.setting}"
         self._host_visit: str | None = None
+        # Set where the setting has weakened the machine although it was not meant to. The job must then end.
+        self.exposure: str | None = None
 
     def make(self, boots: Boots | None) -> TrialReport | None:
         """None if the host has already reported that the trial cannot be made. Raises AwaitingBoot."""
         site, entry, name = self._site, self._site.entry, self._setting.name
+        if self._is_in_own_boot() and self._finds_exposure(exposures_at_boot, site.state()):
+            return self._exposed(self._blank_report())
         if entry.deaths >= _MOST_DEATHS:
             return self._failed(f"The agent died {entry.deaths} times in this trial.")
         if name in entry.unbootable_settings:
@@ -65,6 +73,8 @@ class Visit:
         try:
             with knobs_held(site, self._setting), applied(self._setting) as launch:
                 report = replace(self._blank_report(), started=report.started)
+                if self._finds_exposure(exposures, report.state):
+                    raise StateMismatch(self.exposure)
                 self._require_expected(report.state)
                 if site.role == "host":
                     self._host_visit = hold_for_guest(site, self._trial, self._title)
@@ -74,10 +84,37 @@ class Visit:
                     site.heartbeats.log(f"{self._title}, {task.label}: {_outcome(executions[-1])}")
                 _require_unchanged(report.state, site.state(), "during the trial")
         except StateMismatch as mismatch:
+            if self.exposure:
+                return self._exposed(report)
             executions += [mismatch.execution] if isinstance(mismatch, Voided) else []
             report = replace(report, status="void", problem=str(mismatch))
             site.heartbeats.log(f"{self._title} is void. {mismatch}")
         return replace(report, finished=time.time(), executions=executions)
+
+    def _is_in_own_boot(self) -> bool:
+        site, boot = self._site, self._site.entry.boot
+        if boot is None or boot.purpose != self._trial.id or boot.from_boot_id == site.system.boot_id():
+            return False
+        wanted = entry_for(site.system, site.entry.state_before, self._setting.switches)
+        return was_booted(site.system, wanted, site.state())
+
+    def _finds_exposure(self, compare: Callable[[State, State], list[str]], state: State) -> bool:
+        """Consent was asked for what the setting was forecast to do, and a kernel may do otherwise."""
+        site, switches, before = self._site, self._setting.switches, self._site.entry.state_before
+        by_host = site.role == "measured" and site.job.pairing is not None and site.job.pairing.host_weakens
+        if by_host or weakens(switches, before) or not (site.may_have_rebooted or changes_machine(switches)):
+            return False
+        if found := compare(before, state):
+            self.exposure = (
+                f"{self._setting.name} was not meant to weaken the machine, and has: {'; '.join(found)}. "
+                "Nothing was measured in that state."
+            )
+        return bool(found)
+
+    def _exposed(self, report: TrialReport) -> TrialReport:
+        self._site.entry.weakened = True
+        self._site.journal.save_if_possible()
+        return replace(report, status="void", problem=self.exposure)
 
     def _require_expected(self, state: State) -> None:
         if not changes_machine(self._setting.switches):

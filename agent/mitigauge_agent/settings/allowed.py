@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from mitigauge_agent.protocol import Facts
+from mitigauge_agent.settings.attack_vectors import FORMS, FORMS_WITHOUT_SMT
 
 
 class Argument(NamedTuple):
     factor: str
     # Each of these switches something off.
     weakening: tuple[str, ...] = ()
-    # None of these protects less than the kernel's default, on any CPU.
+    # None of these protects less than the kernel's default. weakening.py has the exceptions.
     strengthening: tuple[str, ...] = ()
     # These choose a method, which may be better or worse than the default's.
     methods: tuple[str, ...] = ()
@@ -36,7 +37,7 @@ _SYSCTLS = {
 
 ALLOWED: dict[str, dict[str, Argument]] = {
     "x86": {
-        **_EVERYWHERE,
+        "mitigations": Argument("mitigations", ("off", *FORMS), ("auto", "auto,nosmt"), FORMS_WITHOUT_SMT),
         "nosmt": Argument("smt", (), ("", "force")),
         "pti": Argument("pti", _OFF, ("on", "auto")),
         "nopti": Argument("pti", _BARE),
@@ -62,13 +63,17 @@ ALLOWED: dict[str, dict[str, Argument]] = {
         "reg_file_data_sampling": Argument("mds", _OFF, ("on",)),
         "tsx": Argument("tsx-disabled", ("on",), _OFF, ("auto",)),
         "kvm.nx_huge_pages": Argument("itlb-multihit", _OFF, ("force", "auto")),
+        "kvm.mitigate_smt_rsb": Argument("smt-rsb", _ZERO, _ONE),
+        "l1d_flush": Argument("l1d-flush-prctl", (), ("on",)),
         "srbds": Argument("srbds", _OFF),
-        "retbleed": Argument("retbleed", _OFF, ("auto", "auto,nosmt"), ("unret", "ibpb", "stuff")),
+        "retbleed": Argument(
+            "retbleed", _OFF, ("auto", "auto,nosmt"), ("unret", "unret,nosmt", "ibpb", "ibpb,nosmt", "stuff", "force")
+        ),
         "spec_rstack_overflow": Argument("srso", ("off", "microcode", "ibpb-vmexit"), (), ("safe-ret", "ibpb")),
         "gather_data_sampling": Argument("gds", _OFF, ("force",)),
         "indirect_target_selection": Argument("its", ("off", "vmexit"), ("on", "force"), ("stuff",)),
         "tsa": Argument("tsa", ("off", "user", "vm"), ("on",)),
-        "vmscape": Argument("vmscape", _OFF, ("ibpb",)),
+        "vmscape": Argument("vmscape", _OFF, ("ibpb", "force")),
     },
     "arm64": {
         **_EVERYWHERE,
@@ -122,7 +127,7 @@ def platform_of(facts: Facts) -> str:
 
 
 def find_argument(name: str) -> Argument | None:
-    """On any platform: those that share a name give it the same values."""
+    """On any platform: those that share a name give it the same values, or x86 has more."""
     return next((arguments[name] for arguments in ALLOWED.values() if name in arguments), None)
 
 

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from mitigauge_agent.errors import SettingError
 from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.settings.allowed import ALLOWED, find_argument
+from mitigauge_agent.settings.attack_vectors import in_order, vectors_in
+from mitigauge_agent.settings.extras import extras_among, usable_extras
+from mitigauge_agent.state.evidence import EXTRA_MARKER, extra_arguments
 
 # As the kernel splits its line: only double quotes group, and one that is never closed runs to the end.
 _WORD = re.compile(r'(?:[^\s"]|"[^"]*"?)+', re.ASCII)
 # A machine may have these, though no setting may.
 _ALSO_MITIGATIONS = re.compile(
-    r"l1d_flush|kvm_intel\.vmentry_l1d_flush|kvm\.mitigate_smt_rsb|nokaiser|nospec|spectre_v2_(heuristics|app2app)"
+    r"kvm_intel\.vmentry_l1d_flush|nokaiser|nospec|spectre_v2_(heuristics|app2app)"
     r"|noinvpcid|no_(entry|uaccess)_flush|machdep\.mitigations\..+"
 )
 _ADDED_BY_LOADERS = ("BOOT_IMAGE", "initrd")
@@ -26,13 +29,15 @@ _SYNONYMS = {
 
 
 def mitigation_arguments(cmdline: str) -> dict[str, str]:
-    named = map(_name_and_value, _split(cmdline)[0])
-    return {name: value for name, value in named if _is_mitigation(name)}
+    """They include those that a setting took from the host's policy, which the line marks as such."""
+    named, extras = map(_name_and_value, _split(cmdline)[0]), extra_arguments(cmdline)
+    return {name: value for name, value in named if _is_mitigation(name) or name in extras}
 
 
 def command_line(running: str, values: Mapping[str, str] | None, extra: Sequence[str] = ()) -> str:
     """The running line with `values` in place of its mitigation arguments, which None keeps."""
-    replaced = {*_ADDED_BY_LOADERS, *(_name_and_value(word)[0] for word in extra)}
+    marks = [f"{EXTRA_MARKER}={name}" for name in extras_among(values or {})]
+    replaced = {*_ADDED_BY_LOADERS, *(values or {}), *(_name_and_value(word)[0] for word in extra)}
 
     def stays(word: str) -> bool:
         name = _name_and_value(word)[0]
@@ -41,37 +46,47 @@ def command_line(running: str, values: Mapping[str, str] | None, extra: Sequence
     for_kernel, for_init = _split(running)
     kept = list(filter(stays, for_kernel))
     unclosed = [kept.pop()] if kept and kept[-1].count('"') % 2 else []  # it would swallow whatever followed
-    return " ".join(filter(None, (*kept, spell(values or {}), *extra, *unclosed, for_init)))
+    return " ".join(filter(None, (*kept, spell(values or {}), *marks, *extra, *unclosed, for_init)))
 
 
 def spell(values: Mapping[str, str]) -> str:
     return " ".join(f"{name}={value}" if value else name for name, value in values.items())
 
 
-def parse_arguments(text: str) -> dict[str, str]:
-    """What a person typed, in the allow-list's spelling. Raises SettingError."""
+def parse_arguments(text: str, extras: Collection[str] = ()) -> dict[str, str]:
+    """What a person typed, in the spelling of the allow-list or of a policy's `extras`. Raises SettingError."""
+    allowed_extras = usable_extras(extras)
     values: dict[str, str] = {}
     for word in "=".join(map(str.strip, _QUOTES.sub("", text).split("="))).split():
         typed_name, _, typed_value = word.rstrip(",;").partition("=")
         if not typed_name and not typed_value:
             continue
-        name = _fold(typed_name)
-        argument = find_argument(name)
-        if argument is None:
-            known = dict.fromkeys(each for arguments in ALLOWED.values() for each in arguments)
-            raise SettingError(unknown_name("mitigation argument", typed_name, known))
-        value = next((each for each in argument.values if _fold(each) == _fold(typed_value)), typed_value)
-        check_value(name, value, argument.values)
+        name, value = _fold(typed_name), typed_value
+        if (name, value) not in allowed_extras:
+            value = _built_in_value(typed_name, typed_value)
         if values.setdefault(name, value) != value:
             raise SettingError(f"{name} is given twice, as {spell({name: values[name]})} and {spell({name: value})}.")
     check_synonyms_agree(values)
     return values
 
 
+def _built_in_value(typed_name: str, typed_value: str) -> str:
+    name = _fold(typed_name)
+    argument = find_argument(name)
+    if argument is None:
+        known = dict.fromkeys(each for arguments in ALLOWED.values() for each in arguments)
+        raise SettingError(unknown_name("mitigation argument", typed_name, known))
+    folded = in_order(_fold(typed_value)) if name == "mitigations" else _fold(typed_value)
+    value = next((each for each in argument.values if _fold(each) == folded), typed_value)
+    check_value(name, value, argument.values)
+    return value
+
+
 def check_value(name: str, value: str, allowed: Iterable[str]) -> None:
     if value in allowed:
         return
-    worded = list(filter(None, allowed))
+    # Of the many attack-vector forms, those with one vector show the pattern.
+    worded = [each for each in allowed if each and (not vectors_in(each) or each.count(",") == 1)]
     if not worded:
         raise SettingError(f"{name} takes no value, and was given {value!r}.")
     if not value:

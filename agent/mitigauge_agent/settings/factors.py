@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 from mitigauge_agent.settings.allowed import Argument, find_argument, find_knob
 from mitigauge_agent.settings.arguments import without_synonyms
+from mitigauge_agent.settings.attack_vectors import vectors_in
+from mitigauge_agent.settings.extras import is_built_in
 from mitigauge_agent.settings.forecast import Forecast
 from mitigauge_agent.settings.freebsd import OFF_KNOBS, OFF_TUNABLES
 from mitigauge_agent.settings.spectre_v2 import defaults_to_ibrs
@@ -17,6 +19,10 @@ def factors_of(boot: Mapping[str, str], runtime: Mapping[str, str], forecast: Fo
     for name, value in without_synonyms(boot).items():
         if name == "spectre_v2" and value not in ("off", "on", "auto"):
             factors.update(_method(value, forecast))
+        elif not is_built_in(name, value):
+            factors[name] = "off"  # it counts as weakening
+        elif name == "mitigations" and vectors_in(value):
+            factors.update({each.removeprefix("no_").replace("_", "-"): "off" for each in vectors_in(value)})
         elif not value.startswith("auto"):
             factors.update(_level(find_argument(name), value))
     if forecast.arguments_stop_smt:

@@ -8,11 +8,14 @@ from mitigauge_agent.protocol import Facts, State
 from mitigauge_agent.settings import linux_knobs
 from mitigauge_agent.settings.allowed import platform_of
 from mitigauge_agent.settings.arguments import mitigation_arguments, spell, without_synonyms
+from mitigauge_agent.settings.attack_vectors import implied_arguments, vectors_in
+from mitigauge_agent.settings.extras import extras_among
 from mitigauge_agent.settings.platforms import tables_for
-from mitigauge_agent.settings.rules import Effect, KernelLacks, NoEffect, Situation, Unavailable
+from mitigauge_agent.settings.rules import Effect, KernelLacks, NoEffect, Situation, Unavailable, Unshown
 from mitigauge_agent.settings.spectre_v2 import defaults_to_ibrs
-from mitigauge_agent.settings.verification import BUT, as_found, meets, observations
-from mitigauge_agent.state.differences import knob_key
+from mitigauge_agent.settings.verification import BUT, GIVEN, KNOWN, as_found, meets, observations
+from mitigauge_agent.state.differences import argument_key, knob_key
+from mitigauge_agent.state.evidence import ATTACK_VECTORS, L1D_FLUSH
 from mitigauge_agent.state.knobs import MODULE_KNOBS, writable_knobs
 from mitigauge_agent.state.texts import ANYTHING, NOT_LISTED
 
@@ -34,7 +37,8 @@ class Forecast:
     def __init__(self, facts: Facts, state: State, kernel: str | None) -> None:
         self._state, self._tables = state, tables_for(facts)
         self._own = without_synonyms(mitigation_arguments(state.cmdline or ""))
-        self.situation = Situation(facts, observations(state), {}, kernel not in (None, state.kernel))
+        other_kernel = kernel not in (None, state.kernel)
+        self.situation = Situation(facts, observations(state), {}, other_kernel, self._own, state)
         self.expected = as_found(state)
         self.unavailable: str | None = None
         # Against the kernel's defaults if it is booted with arguments, else against the present state.
@@ -46,9 +50,9 @@ class Forecast:
             self.expected = {"kernel": kernel}  # not even SMT is certain: kernels read a CPU's topology differently
 
     def boot(self, values: Mapping[str, str]) -> None:
-        given = without_synonyms(values)
-        arguments = self._spelt_out(given)
-        self.situation = self.situation._replace(arguments=arguments)
+        given, extras = without_synonyms(values), extras_among(values)
+        arguments = self._spelt_out({name: value for name, value in given.items() if name not in extras})
+        self.situation = self.situation._replace(arguments=arguments, all_off=given.get("mitigations") == "off")
         present = dict(self.expected)
         self._drop_own_arguments()
         default = dict(self.expected)
@@ -57,11 +61,16 @@ class Forecast:
                 self.reasons.append(f"{name}=auto is the default.")
             else:
                 effect = self._tables.effects.get(name, _UNKNOWN_EFFECT)
-                excused = self.situation.other_kernel or given.get("mitigations") == "off"
+                if name not in given and value not in ("off", ""):
+                    effect = _at_most(effect)
+                excused = self.situation.other_kernel or self.situation.all_off or name not in given
                 self._apply(effect, name, value, default, excuse_kernel=excused)
         self.arguments_stop_smt = self._promised.get("SMT", "").startswith("off")
         if given == self._own and not self.situation.other_kernel:
             self.expected = {**present, **self._promised}
+        if extras:
+            self._add_extras(extras)
+        self._require_switches(given)
 
     def turn(self, knobs: Mapping[str, str]) -> None:
         effects = self._tables.effects if self.situation.facts.system == "FreeBSD" else linux_knobs.EFFECTS
@@ -76,7 +85,28 @@ class Forecast:
                 self._apply(effects[name], name, value, before, excuse_kernel=False)
         self.expected.update({knob_key(name): value for name, value in knobs.items()})
 
+    def _add_extras(self, extras: Mapping[str, str]) -> None:
+        """Nothing is known of what they do, so all that they might move is expected no longer."""
+        self.changes = True
+        kept = {key: level for key, level in self.expected.items() if key == "kernel" or key in self._promised}
+        self.expected = {**kept, **{argument_key(name): value or GIVEN for name, value in extras.items()}}
+
+    def _require_switches(self, given: Mapping[str, str]) -> None:
+        """A kernel ignores a switch that it does not know. Its reports may not show that, but its symbols do."""
+        needed = {
+            ATTACK_VECTORS: vectors_in(given.get("mitigations", "")) and "attack vectors",
+            L1D_FLUSH: "l1d_flush" in given and "l1d_flush",
+        }
+        for switch, words in needed.items():
+            if words:
+                self.expected[switch] = KNOWN
+                if not (self.situation.knows(switch) or self.situation.other_kernel):
+                    self.unavailable = f"Nothing shows that this kernel knows {words}, so it may ignore the setting."
+
     def _spelt_out(self, given: dict[str, str]) -> dict[str, str]:
+        if implied := implied_arguments(given.get("mitigations", "")):
+            # A single switch wins over the vectors, unless it leaves the choice to the kernel.
+            return {**given, **implied, **{name: value for name, value in given.items() if value != "auto"}}
         if given.get("mitigations") != "off" or not self._tables.off_means:
             return given
         off = without_synonyms(mitigation_arguments(self._tables.off_means))
@@ -122,7 +152,8 @@ class Forecast:
             if not (excuse_kernel and isinstance(reason, KernelLacks)):
                 self._refuse(str(reason))
             return
-        if promised and all(_is_settled(baseline.get(key), wanted) for key, wanted in promised.items()):
+        shown = promised and not isinstance(promised, Unshown)
+        if shown and all(_is_settled(baseline.get(key), wanted) for key, wanted in promised.items()):
             self.reasons.append(_why_settled(*next((key, baseline[key]) for key in promised)))
         else:
             self.changes = True
@@ -142,12 +173,21 @@ class Forecast:
             wanted += " or Not affected"  # the CPU may be listed as affected only because of that
         if not self.situation.other_kernel or wanted.startswith(BUT):
             return wanted
-        if key in ("PTI", "PCID", "SMT"):
+        if key in ("PTI", "PCID", "SMT", "tsx"):
             return f"{wanted} or unknown"
         return f"{wanted} or {NOT_LISTED}" + ("" if key.startswith("knob ") else " or Not affected or Unknown…")
 
     def _refuse(self, reason: str) -> None:
         self.unavailable = self.unavailable or reason
+
+
+def _at_most(effect: Effect) -> Effect:
+    """Attack vectors keep a part of a mitigation only if the kernel was built with it on."""
+
+    def rule(situation: Situation, value: str) -> dict[str, str]:
+        return {key: f"{wanted} or Vulnerable" for key, wanted in effect.rule(situation, value).items()}
+
+    return effect._replace(rule=rule)
 
 
 def _moves_smt(name: str, value: str) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from mitigauge_agent.settings.rules import Effect, KernelLacks, NoEffect, Offer, Platform, Situation, Unavailable
 from mitigauge_agent.settings.verification import BUT
 from mitigauge_agent.state.differences import knob_key
@@ -51,6 +53,8 @@ def _sysctl(name: str, vulnerability: str, outcomes: dict[str, str], *flags: str
         said, switches_on = situation.text(outcome), value != OFF_KNOBS[name]
         if switches_on and flags and situation.facts.cpu_flags and not situation.has(*flags):
             raise Unavailable(f"This CPU does not offer {flags[0].upper()}.")
+        if switches_on and flags and _lacks_intels_bit(situation, flags[-1]):
+            raise Unavailable(f"FreeBSD uses only Intel's form of {flags[0].upper()}, and this CPU has AMD's.")
         immune = situation.text(vulnerability) == "Not affected"
         left_off = name == _MDS and immune and (value == "3" or not situation.is_intel)
         if said in ("Not applicable", "TSX not present") or (left_off and said == "inactive"):
@@ -63,6 +67,12 @@ def _sysctl(name: str, vulnerability: str, outcomes: dict[str, str], *flags: str
         return {outcome: outcomes[value]} if value in outcomes and outcome in situation.now else {}
 
     return Effect(rule, (vulnerability, knob_key(name), outcome, *also))
+
+
+def _lacks_intels_bit(situation: Situation, flag: str) -> bool:
+    """A hypervisor may offer Intel's form on an AMD CPU."""
+    offered = re.search(rf"Structured Extended Features3=.*\b{flag.upper()}\b", situation.state.raw)
+    return situation.facts.cpu_vendor in ("AuthenticAMD", "HygonGenuine") and not offered
 
 
 def _rsb_flush(situation: Situation, value: str) -> dict[str, str]:

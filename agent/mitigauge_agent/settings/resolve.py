@@ -15,6 +15,7 @@ from mitigauge_agent.settings.arguments import (
     spell,
     without_synonyms,
 )
+from mitigauge_agent.settings.extras import could_be_extra
 from mitigauge_agent.settings.factors import factors_of
 from mitigauge_agent.settings.forecast import Forecast
 from mitigauge_agent.settings.platforms import tables_for
@@ -22,12 +23,14 @@ from mitigauge_agent.settings.weakening import weakens
 from mitigauge_agent.state.knobs import in_writing_order
 
 
-def resolve(name: str, description: str, switches: list[Switch], facts: Facts, state: State) -> Setting:
+def resolve(
+    name: str, description: str, switches: list[Switch], facts: Facts, state: State, with_extras: bool = False
+) -> Setting:
     """What cannot be done on this machine comes back as `unavailable`, and is not raised."""
     try:
         merged = merge(switches)
         for switch in merged:
-            check_switch(switch, facts)
+            check_switch(switch, facts, with_extras)
     except SettingError as error:
         return Setting(name, description, {}, switches, unavailable=str(error), weakens=weakens(switches, state))
     kernel = next((each.values.get("version") for each in merged if each.mechanism == "kernel"), None)
@@ -62,8 +65,11 @@ def merge(switches: Iterable[Switch]) -> list[Switch]:
     return [Switch(mechanism, values) for mechanism, values in merged.items()]
 
 
-def check_switch(switch: Switch, facts: Facts) -> None:
-    """Raises SettingError unless a boot or runtime switch holds only what the allow-list has for this machine."""
+def check_switch(switch: Switch, facts: Facts, with_extras: bool = False) -> None:
+    """Raises SettingError unless a boot or runtime switch holds only what the allow-list has for this machine.
+
+    `with_extras` also passes what a policy could add to the list. The caller must then ask the host's, in consent.py.
+    """
     if switch.mechanism == "boot":
         kind, allowed, find = "mitigation argument", ALLOWED.get(platform_of(facts)), find_argument
     elif switch.mechanism == "runtime":
@@ -72,7 +78,10 @@ def check_switch(switch: Switch, facts: Facts) -> None:
         return
     if allowed is None:
         raise SettingError(f"The mitigations of {facts.system} cannot be switched.")
+    may_be_extended = with_extras and switch.mechanism == "boot" and facts.system == "Linux"
     for name, value in switch.values.items():
+        if may_be_extended and could_be_extra(name, value):
+            continue
         if name in allowed:
             check_value(name, value, allowed[name].values)
         elif find(name):

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from mitigauge_agent.protocol import Facts
+from mitigauge_agent.protocol import Facts, State
+from mitigauge_agent.state.evidence import known_switches
 from mitigauge_agent.state.texts import NOT_LISTED
 
 
@@ -21,6 +22,10 @@ class NoEffect(Exception):
     """Says why the state stays as it is."""
 
 
+class Unshown(dict[str, str]):
+    """A rule's answer where something changes even if the state meets the answer already."""
+
+
 class Situation(NamedTuple):
     facts: Facts
     # What is observed now, perhaps under mitigation arguments of the machine's own.
@@ -28,6 +33,11 @@ class Situation(NamedTuple):
     # All of the setting's arguments, without synonyms, and with mitigations=off spelt out.
     arguments: Mapping[str, str]
     other_kernel: bool
+    # The machine's own mitigation arguments, without synonyms. They hide what its default is.
+    own: Mapping[str, str]
+    state: State
+    # Whether the arguments are those of mitigations=off.
+    all_off: bool = False
 
     def text(self, key: str) -> str:
         return self.now.get(key, NOT_LISTED)
@@ -46,6 +56,11 @@ class Situation(NamedTuple):
         """Nothing is known of a kernel that is not running, so that one gets the benefit of the doubt."""
         if not (present or self.other_kernel):
             raise KernelLacks(otherwise)
+
+    def knows(self, switch: str) -> bool | None:
+        """Whether the running kernel has this switch. None where its symbols were not read."""
+        known = known_switches(self.state)
+        return None if known is None else switch in known
 
     def require_affected(self, key: str) -> None:
         if self.text(key) == NOT_LISTED:

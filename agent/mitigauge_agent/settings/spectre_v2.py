@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.settings.rules import Effect, KernelLacks, NoEffect, Situation, Unavailable
+import re
+
+from mitigauge_agent.settings.rules import Effect, KernelLacks, NoEffect, Situation, Unavailable, Unshown
 from mitigauge_agent.settings.verification import BUT, SPECTRE_V2_FIELDS
+from mitigauge_agent.state.evidence import ATTACK_VECTORS, STUFFING
 from mitigauge_agent.state.texts import ANYTHING, NOT_LISTED
 
 RHEL_KNOBS = ("knob ibrs_enabled", "knob retp_enabled", "knob ibpb_enabled")
@@ -20,11 +23,15 @@ _HEADS = {
 _OLDER_RETPOLINES = "Mitigation: Full …retpoline or Vulnerable: Retpoline… or Vulnerable: Minimal…"
 _BHI = {
     # Retpolines cover BHI whatever its own switch says.
-    "off": "Vulnerable or Retpoline",
+    "off": "Vulnerable or Vulnerable (Syscall hardening enabled) or Retpoline",
     "vmexit": "Vulnerable, KVM: SW loop or Retpoline or BHI_DIS_S",
     "on": f"{BUT}Vulnerable…",
 }
-_ITS = {"off": "Vulnerable", "stuff": "Mitigation: Retpolines, Stuffing RSB", "vmexit": "Mitigation: …"}
+_ITS = {"off": "Vulnerable", "stuff": "Mitigation: Retpolines, Stuffing RSB"}
+_ITS_THUNKS = "Mitigation: Aligned branch/return thunks"
+_ITS_VMEXIT_ONLY = "Mitigation: Vulnerable, KVM: Not affected"
+# Ice Lake, Tiger Lake and Rocket Lake, on which ITS does not cross from a guest to its host.
+_ITS_NATIVE_MODELS = ("106", "108", "126", "140", "141", "167")
 
 
 def defaults_to_ibrs(situation: Situation) -> bool:
@@ -68,16 +75,27 @@ def _between_processes(situation: Situation, value: str) -> dict[str, str]:
     promised = {"IBPB": "disabled" if value == "off" else "always-on" if always else "conditional"}
     # STIBP is listed only with sibling threads and without enhanced IBRS, which other arguments may change.
     alone = len(situation.arguments) == 1 and not situation.other_kernel
+    alone = alone and not (situation.is_intel and situation.has("ibrs_enhanced"))
     if value == "on" and alone and situation.text("STIBP") == "conditional":
         promised["STIBP"] = "forced or always-on"
-    return promised
+    # The report is that of prctl, although processes under seccomp get the protection without asking.
+    return Unshown(promised) if value == "seccomp" else promised
 
 
 def _bhi(situation: Situation, value: str) -> dict[str, str]:
     _require_spectre_v2(situation, value, "spectre_bhi")
     _require_shown(situation, "BHI")
     situation.require_affected("BHI")
+    if value == "vmexit":
+        situation.require_of_kernel(_may_know_bhi_vmexit(situation), "spectre_bhi=vmexit came with Linux 6.11.")
     return {"BHI": _BHI[value]}
+
+
+def _may_know_bhi_vmexit(situation: Situation) -> bool:
+    """No file or symbol came with it, so this goes by the version. A kernel that ignores it still fails to verify."""
+    release = situation.text("kernel")
+    version = [int(number) for number in re.findall(r"[0-9]+", release)[:2]]
+    return not version or version >= [6, 11] or ".el" in release or bool(situation.knows(ATTACK_VECTORS))
 
 
 def _its(situation: Situation, value: str) -> dict[str, str]:
@@ -87,12 +105,35 @@ def _its(situation: Situation, value: str) -> dict[str, str]:
         situation.require_affected("indirect_target_selection")
     if "lfence" in situation.arguments.get("spectre_v2", "") and value != "off":
         raise Unavailable("The LFENCE methods of spectre_v2 switch the ITS mitigation off.")
+    if value == "stuff":
+        _require_stuffing(situation, "indirect_target_selection=stuff", "eibrs,retpoline")
     if value != "off" and situation.arguments.get("retbleed") == "stuff":
         return {"indirect_target_selection": "Mitigation: …"}
-    return {"indirect_target_selection": _ITS.get(value, "Mitigation: Aligned branch/return thunks")}
+    if value == "vmexit" and situation.facts.cpu_model in _ITS_NATIVE_MODELS:
+        return {"indirect_target_selection": _ITS_VMEXIT_ONLY}
+    return {"indirect_target_selection": _ITS.get(value, _ITS_THUNKS)}
+
+
+def _require_stuffing(situation: Situation, argument: str, *other_methods: str) -> None:
+    method = situation.arguments.get("spectre_v2", "auto")
+    by_default = method == "auto" and not defaults_to_ibrs(situation)
+    if not (situation.is_intel and (by_default or method in ("retpoline", "retpoline,generic", *other_methods))):
+        raise Unavailable(f"{argument} needs an Intel CPU and spectre_v2=retpoline.")
+    situation.require_of_kernel(situation.knows(STUFFING) is not False, f"This kernel does not know {argument}.")
+
+
+def _forced_retbleed(situation: Situation) -> dict[str, str]:
+    if situation.is_affected("retbleed") and "force" not in situation.own.get("retbleed", ""):
+        raise NoEffect("This CPU counts as affected by retbleed without it.")
+    # It came together with retbleed=stuff.
+    knows = "retbleed" in situation.now and situation.knows(STUFFING) is not False
+    situation.require_of_kernel(knows, "This kernel does not know retbleed=force.")
+    return {"retbleed": f"{BUT}Not affected"}
 
 
 def _retbleed(situation: Situation, value: str) -> dict[str, str]:
+    if value == "force":
+        return _forced_retbleed(situation)
     situation.require_affected("retbleed")
     method = situation.arguments.get("spectre_v2", "auto")
     enhanced = situation.has("ibrs_enhanced") and method in ("auto", "on")
@@ -106,13 +147,13 @@ def _retbleed(situation: Situation, value: str) -> dict[str, str]:
         others = (situation.arguments.get(name) for name in ("spec_rstack_overflow", "indirect_target_selection"))
         return {} if {"ibpb", "stuff"}.intersection(others) else {"retbleed": "Vulnerable"}
     if value == "stuff":
-        retpolines = method in ("retpoline", "retpoline,generic") or not defaults_to_ibrs(situation)
-        if not (situation.is_intel and retpolines):
-            raise Unavailable("retbleed=stuff needs an Intel CPU and spectre_v2=retpoline.")
+        _require_stuffing(situation, "retbleed=stuff")
         return {"retbleed": "Mitigation: Stuffing"}
+    value, _, no_smt = value.partition(",")
     if situation.is_intel or (value == "ibpb" and not situation.has("ibpb")):
         raise Unavailable(f"retbleed={value} needs an AMD CPU{' that offers IBPB' if value == 'ibpb' else ''}.")
-    return {"retbleed": "Mitigation: IBPB" if value == "ibpb" else "Mitigation: untrained return thunk"}
+    smt = {"SMT": "off"} if no_smt and not situation.has("stibp") else {}
+    return {"retbleed": "Mitigation: IBPB" if value == "ibpb" else "Mitigation: untrained return thunk", **smt}
 
 
 def _rhel_flag(knob: str) -> Effect:

@@ -9,17 +9,20 @@ import re
 from collections.abc import Mapping
 
 from mitigauge_agent.protocol import State
-from mitigauge_agent.state.differences import knob_key, knob_levels, switch_levels
+from mitigauge_agent.settings.arguments import mitigation_arguments
+from mitigauge_agent.state.differences import argument_key, knob_key, knob_levels, switch_levels
+from mitigauge_agent.state.evidence import has_tsx, known_switches
 from mitigauge_agent.state.knobs import MODULE_KNOBS
 from mitigauge_agent.state.texts import ANYTHING, NOT_LISTED, fits, steady_texts
 
 BUT = "anything but "
+TSX, KNOWN, GIVEN = "tsx", "known to the kernel", "given"
 # The parts of spectre_v2's line after its head. Each is a key of its own.
 SPECTRE_V2_FIELDS = ("IBPB", "IBRS_FW", "STIBP", "RSB filling", "PBRSB-eIBRS", "BHI")
 
 _BEFORE_FIELD = re.compile(rf"[;,] (?={'|'.join(SPECTRE_V2_FIELDS)})")
 _OF_OTHERS = ("process.", "binary.", "host.")
-_KEY = re.compile(rf"PTI|PCID|SMT|{'|'.join(SPECTRE_V2_FIELDS)}|knob [a-z0-9_.]+|[a-z0-9_]+")
+_KEY = re.compile(rf"PTI|PCID|SMT|{'|'.join(SPECTRE_V2_FIELDS)}|(knob|argument) [a-z0-9_.]+|[a-z0-9_]+")
 
 
 def as_found(state: State) -> dict[str, str]:
@@ -28,7 +31,7 @@ def as_found(state: State) -> dict[str, str]:
 
 
 def mismatches(expected: Mapping[str, str], state: State) -> list[str]:
-    observed = observations(state)
+    observed = {**_on_request(state), **observations(state)}
     return [
         f"{key} should be {wanted}, and is {observed.get(key, NOT_LISTED)}{_evidence(key, state)}"
         for key, wanted in expected.items()
@@ -65,6 +68,16 @@ def spectre_v2_parts(text: str) -> dict[str, str]:
     head, *fields = _BEFORE_FIELD.split(text)
     named = (field.partition(": ") for field in fields)
     return {"spectre_v2": head, **{name: value or "on" for name, _, value in named if name in SPECTRE_V2_FIELDS}}
+
+
+def _on_request(state: State) -> dict[str, str]:
+    """What is expected only by a setting that depends on it."""
+    arguments = mitigation_arguments(state.cmdline or "")
+    return {
+        TSX: "on" if has_tsx(state) else "off",
+        **dict.fromkeys(known_switches(state) or (), KNOWN),
+        **{argument_key(name): value or GIVEN for name, value in arguments.items()},
+    }
 
 
 def _may_meet(wanted: str, seen: str) -> bool:

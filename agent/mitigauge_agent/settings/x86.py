@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.settings import spectre_v2
+from mitigauge_agent.settings import spectre_v2, srso, tsx
+from mitigauge_agent.settings.attack_vectors import vectors_in
 from mitigauge_agent.settings.rules import (
     Effect,
     KernelLacks,
@@ -19,23 +20,14 @@ from mitigauge_agent.state.texts import ANYTHING, NOT_LISTED
 
 _VERW = ("mds", "tsx_async_abort", "mmio_stale_data", "reg_file_data_sampling")
 _NO_VERW = " ".join(f"{name}=off" for name in _VERW)
-_TSX_DISABLED = "Mitigation: TSX disabled"
-_FLUSH, _HUGE_PAGES = "knob vmentry_l1d_flush", "knob nx_huge_pages"
+_FLUSH, _HUGE_PAGES, _SMT_RSB = "knob vmentry_l1d_flush", "knob nx_huge_pages", "knob mitigate_smt_rsb"
 _SSBD = "Mitigation: Speculative Store Bypass disabled"
 _SSBD_MODES = {"on": _SSBD, "prctl": f"{_SSBD} via prctl", "seccomp": f"{_SSBD} via prctl and seccomp"}
-_SRSO_MODES = {
-    # Kernels spell "off" in all these ways. Without SMT, Zen 1 and 2 need nothing.
-    "off": "Vulnerable or Vulnerable, no microcode or Vulnerable: No microcode or Mitigation: SMT disabled",
-    "microcode": f"{BUT}Mitigation: …RET… or Vulnerable: Safe RET…",
-    "safe-ret": "Mitigation: …RET… or Vulnerable: Safe RET… or Mitigation: SMT disabled",
-    "ibpb": "Mitigation: IBPB",
-    "ibpb-vmexit": "Mitigation: IBPB on VMEXIT only or Mitigation: Reduced Speculation",
-}
 _TSA_MODES = {
     "off": "Vulnerable",
     "on": f"{BUT}Vulnerable or Mitigation: Clear CPU buffers: …",
-    "user": "Mitigation: Clear CPU buffers: user/kernel boundary",
-    "vm": "Mitigation: Clear CPU buffers: VM",
+    "user": "Mitigation: Clear CPU buffers: user/kernel boundary or Vulnerable: …o microcode",
+    "vm": "Mitigation: Clear CPU buffers: VM or Vulnerable: …o microcode",
 }
 _GDS_MODES = {"off": f"{BUT}Mitigation: Microcode or Mitigation: AVX…", "force": f"{BUT}Vulnerable…"}
 
@@ -68,6 +60,17 @@ _OFFERS = (
     Offer("no-gds", "The mitigation of Gather Data Sampling (Downfall) off.", "gather_data_sampling=off"),
     Offer("no-tsa", "The mitigation of Transient Scheduler Attacks off.", "tsa=off"),
     Offer("no-vmscape", "The IBPB after running a guest (VMSCAPE) off.", "vmscape=off"),
+    Offer(
+        "trust-users",
+        "No protection from this machine's own processes; that from its guests stays.",
+        "mitigations=auto,no_user_kernel,no_user_user",
+    ),
+    Offer(
+        "trust-guests",
+        "No protection from this machine's guests; that from its own processes stays.",
+        "mitigations=auto,no_guest_host,no_guest_guest",
+    ),
+    Offer("trust-threads", "No protection between a core's sibling threads.", "mitigations=auto,no_cross_thread"),
 )
 
 
@@ -91,10 +94,35 @@ def _no_smt(situation: Situation, _value: str) -> dict[str, str]:
     return {"SMT": "off"}
 
 
-def _auto_no_smt(situation: Situation, _value: str) -> dict[str, str]:
-    if situation.text("SMT") == "off" or situation.is_affected("l1tf"):
+def _mitigations(situation: Situation, value: str) -> dict[str, str]:
+    """The part of `mitigations=auto,…` that no single switch stands for."""
+    if promised := srso.under_vectors(situation, vectors_in(value)):
+        return promised
+    if "no_cross_thread" in value:
+        return _cross_thread(situation)
+    if "nosmt" in value:
+        return _auto_no_smt(situation)
+    raise NoEffect("This CPU needs none of the mitigations that these vectors switch off.")
+
+
+def _cross_thread(situation: Situation) -> dict[str, str]:
+    if situation.own or situation.other_kernel:
+        return {}
+    if situation.text("STIBP") in (NOT_LISTED, "disabled", ANYTHING) and situation.arguments.get("spectre_v2") != "off":
+        raise NoEffect("The kernel uses no STIBP between sibling threads here.")
+    if not situation.has("stibp"):
+        raise NoEffect("This CPU does not offer STIBP.")
+    return {} if situation.arguments.keys() & {"spectre_v2", "spectre_v2_user"} else {"STIBP": "disabled"}
+
+
+def _auto_no_smt(situation: Situation) -> dict[str, str]:
+    if situation.text("SMT") == "off" and not situation.own and situation.text("knob smt") != "off":
         return {"SMT": "off"}
-    if not any(map(situation.is_affected, (*_VERW, "retbleed"))):
+    causes = [name for name in ("l1tf", "mmio_stale_data") if situation.is_affected(name)]
+    if any(name not in situation.arguments for name in causes):
+        return {"SMT": "off"}
+    doubtful = situation.is_affected("mds") or (situation.is_affected("retbleed") and not situation.has("stibp"))
+    if not (doubtful or situation.is_affected("tsx_async_abort") or causes or situation.other_kernel):
         raise NoEffect("This CPU has no vulnerability for which the kernel switches SMT off.")
     return {}
 
@@ -117,6 +145,8 @@ def _store_bypass(situation: Situation, value: str) -> dict[str, str]:
 
 def _l1tf(situation: Situation, value: str) -> dict[str, str]:
     situation.require_affected("l1tf")
+    if situation.arguments.get("mitigations") == "auto,nosmt" and value != "flush,nosmt":
+        raise Unavailable("Kernels differ on whether l1tf wins over mitigations=auto,nosmt. Use nosmt instead.")
     promised = {"SMT": "off"} if value.startswith("full") or "nosmt" in value else {}
     if situation.text(_FLUSH) in ("never", "cond", "always"):
         promised[_FLUSH] = "never" if value == "off" else "always" if value.startswith("full") else "cond"
@@ -126,10 +156,39 @@ def _l1tf(situation: Situation, value: str) -> dict[str, str]:
 
 
 def _huge_pages(situation: Situation, value: str) -> dict[str, str]:
-    situation.require_affected("itlb_multihit")
+    if value != "force":
+        situation.require_affected("itlb_multihit")
     if situation.text(_HUGE_PAGES) == ANYTHING:
         raise NoEffect("It acts only on KVM's guests, and kvm is not loaded.")
     return {_HUGE_PAGES: "N or never" if value == "off" else "Y"}
+
+
+def _smt_rsb(situation: Situation, value: str) -> dict[str, str]:
+    if value == "0":
+        raise NoEffect("kvm.mitigate_smt_rsb=0 is the default.")
+    if situation.is_intel or situation.facts.cpu_family not in ("23", "24"):
+        raise NoEffect("Only Zen 1 and 2 share return predictions between sibling threads.")
+    if situation.text(_SMT_RSB) == ANYTHING:
+        raise NoEffect("It acts only on KVM's guests, and kvm is not loaded or does not know it.")
+    if situation.text("knob smt") == "notsupported" or situation.arguments.get("nosmt") == "force":
+        raise NoEffect("No sibling threads can run here.")
+    return {_SMT_RSB: "Y"}
+
+
+def _l1d_flush(situation: Situation, _value: str) -> dict[str, str]:
+    if not situation.has("flush_l1d"):
+        raise Unavailable("This CPU does not offer a flush of its L1 data cache.")
+    return {"argument l1d_flush": "on"}
+
+
+def _vmscape(situation: Situation, value: str) -> dict[str, str]:
+    if value != "force" or "vmscape" not in situation.now:
+        situation.require_affected("vmscape")
+    if value != "off" and not situation.has("ibpb"):
+        raise Unavailable("This CPU does not offer IBPB.")
+    if value == "force" and "no_guest_host" in situation.arguments.get("mitigations", ""):
+        raise Unavailable("no_guest_host overrides vmscape=force.")
+    return {"vmscape": "Vulnerable" if value == "off" else "Mitigation: IBPB…"}
 
 
 def _buffer_clearing(name: str) -> Effect:
@@ -139,28 +198,36 @@ def _buffer_clearing(name: str) -> Effect:
         if situation.text(name) == NOT_LISTED and "mds" in situation.now and not situation.other_kernel:
             raise NoEffect(f"This kernel does not know {name}.")
         situation.require_affected(name)
-        if "tsx" in situation.arguments and situation.is_affected("tsx_async_abort"):
-            return {}
-        if name == "tsx_async_abort" and not _uses_tsx(situation):
+        uses_tsx = _uses_tsx(situation)
+        if name == "tsx_async_abort" and uses_tsx is False:
             raise NoEffect("TSX is disabled, which leaves TAA nothing to clear.")
         if value != "off":
-            return {name: f"{BUT}Vulnerable", **({"SMT": "off"} if "nosmt" in value else {})}
-        holders = _still_clearing(situation)
-        if holders:
+            stops_smt = "nosmt" in value and (uses_tsx or name != "tsx_async_abort")
+            return {name: f"{BUT}Vulnerable", **({"SMT": "off"} if stops_smt else {})}
+        if holders := _still_clearing(situation, bool(uses_tsx)):
             raise NoEffect(f"The kernel switches {name} back on, since {holders[0]} uses the same buffer clearing.")
-        may_lose_tsx = name == "tsx_async_abort" and situation.other_kernel
-        return {name: f"Vulnerable or {_TSX_DISABLED}" if may_lose_tsx else "Vulnerable"}
+        if uses_tsx is None and _still_clearing(situation, True):
+            return {}
+        may_lose_tsx = name == "tsx_async_abort" and (situation.other_kernel or uses_tsx is None)
+        return {name: f"Vulnerable or {tsx.DISABLED}" if may_lose_tsx else "Vulnerable"}
 
     return Effect(rule, _VERW)
 
 
-def _uses_tsx(situation: Situation) -> bool:
-    return situation.is_affected("tsx_async_abort") and situation.text("tsx_async_abort") != _TSX_DISABLED
+def _uses_tsx(situation: Situation) -> bool | None:
+    """Whether TSX will be on in a CPU that has TAA. None where the machine's own argument hides the default."""
+    if not situation.is_affected("tsx_async_abort"):
+        return False
+    if tsx.has_tsx_switch(situation) and "tsx" in situation.arguments:
+        return situation.arguments["tsx"] == "on"
+    if tsx.has_tsx_switch(situation) and "tsx" in situation.own:
+        return None
+    return situation.text("tsx_async_abort") != tsx.DISABLED
 
 
-def _still_clearing(situation: Situation) -> list[str]:
+def _still_clearing(situation: Situation, taa: bool) -> list[str]:
     """The vulnerabilities that keep VERW on the way out of the kernel."""
-    mds, taa = situation.is_affected("mds"), _uses_tsx(situation)
+    mds = situation.is_affected("mds")
     mmio = situation.is_affected("mmio_stale_data") and (mds or taa)
     rfds = situation.is_affected(_VERW[3]) and "No microcode" not in situation.text(_VERW[3])
     return [
@@ -168,19 +235,12 @@ def _still_clearing(situation: Situation) -> list[str]:
     ]
 
 
-def _srso(situation: Situation, value: str) -> dict[str, str]:
-    situation.require_affected("spec_rstack_overflow")
-    if value.startswith("ibpb") and "no microcode" in situation.text("spec_rstack_overflow").lower():
-        raise Unavailable("IBPB mitigates SRSO only with newer microcode.")
-    return {} if situation.arguments.get("retbleed") == "ibpb" else {"spec_rstack_overflow": _SRSO_MODES[value]}
-
-
 X86 = Platform(
     offers=_OFFERS,
     effects={
         **spectre_v2.EFFECTS,
         **{name: _buffer_clearing(name) for name in _VERW},
-        "mitigations": Effect(_auto_no_smt, (_FLUSH,)),
+        "mitigations": Effect(_mitigations, (_FLUSH, "STIBP", "spec_rstack_overflow", "vmscape")),
         "nosmt": Effect(_no_smt),
         "pti": Effect(_pti, ("PTI", "meltdown", "knob pti_enabled")),
         "nopcid": Effect(lambda _situation, _value: {"PCID": "off"}, ("PCID",)),
@@ -188,12 +248,16 @@ X86 = Platform(
         "spec_store_bypass_disable": Effect(_store_bypass, ("spec_store_bypass",)),
         "l1tf": Effect(_l1tf, ("l1tf", _FLUSH)),
         "kvm.nx_huge_pages": Effect(_huge_pages, (_HUGE_PAGES,)),
-        "tsx": by_value("tsx_async_abort", {"on": BUT + _TSX_DISABLED, "off": _TSX_DISABLED}, *_VERW, "srbds"),
+        "tsx": Effect(tsx.switch_tsx, (*_VERW, "srbds")),
+        "kvm.mitigate_smt_rsb": Effect(_smt_rsb, (_SMT_RSB,)),
+        "l1d_flush": Effect(_l1d_flush),
         "srbds": switched_off("srbds", f"{BUT}Mitigation: Microcode"),
         "gather_data_sampling": by_value("gather_data_sampling", _GDS_MODES),
-        "spec_rstack_overflow": Effect(_srso, ("spec_rstack_overflow", "retbleed", "STIBP", "vmscape", "PBRSB-eIBRS")),
+        "spec_rstack_overflow": Effect(
+            srso.switch_srso, ("spec_rstack_overflow", "retbleed", "STIBP", "vmscape", "PBRSB-eIBRS")
+        ),
         "tsa": by_value("tsa", _TSA_MODES),
-        "vmscape": by_value("vmscape", {"off": "Vulnerable", "ibpb": "Mitigation: IBPB…"}),
+        "vmscape": Effect(_vmscape, ("vmscape",)),
     },
     off_means=(
         "pti=off nospectre_v1 spectre_v2=off spectre_v2_user=off spectre_bhi=off spec_store_bypass_disable=off "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mitigauge_agent.protocol import State
+from mitigauge_agent.state.evidence import extra_arguments
 from mitigauge_agent.state.freebsd import OUTCOMES
 from mitigauge_agent.state.knobs import MODULE_KNOBS
 from mitigauge_agent.state.texts import NOT_LISTED, fits, l1d_flush_in_text, steady_texts
@@ -36,9 +37,13 @@ def mitigation_levels(state: State) -> dict[str, str]:
     if (flush := _module_knob(state, "vmentry_l1d_flush")) in ("never", "always"):
         knobs["vmentry_l1d_flush"] = flush
     texts = steady_texts(state)
-    if texts.get("itlb_multihit") == "Affected" and state.knobs.get("nx_huge_pages", "Y") != "Y":
+    splits_pages = texts.get("itlb_multihit") == "Affected"
+    if "nx_huge_pages" in state.knobs and (state.knobs["nx_huge_pages"] == "Y") != splits_pages:
         knobs["nx_huge_pages"] = state.knobs["nx_huge_pages"]
-    return {**switch_levels(state), **texts, **{knob_key(name): value for name, value in knobs.items()}}
+    if state.knobs.get("mitigate_smt_rsb") == "Y":
+        knobs["mitigate_smt_rsb"] = "Y"
+    extras = {argument_key(name): value or "given" for name, value in extra_arguments(state.cmdline or "").items()}
+    return {**switch_levels(state), **texts, **{knob_key(name): value for name, value in knobs.items()}, **extras}
 
 
 def switch_levels(state: State) -> dict[str, str]:
@@ -51,6 +56,10 @@ def knob_levels(state: State) -> dict[str, str]:
 
 def knob_key(name: str) -> str:
     return f"knob {name}"
+
+
+def argument_key(name: str) -> str:
+    return f"argument {name}"
 
 
 def _module_knob(state: State, name: str) -> str:

@@ -28,6 +28,7 @@ KNOBS = {
     "smt": Knob("/sys/devices/system/cpu/smt/control", ("on", "off")),
     "vmentry_l1d_flush": Knob("/sys/module/kvm_intel/parameters/vmentry_l1d_flush", ("never", "cond", "always")),
     "nx_huge_pages": Knob("/sys/module/kvm/parameters/nx_huge_pages", ()),
+    "mitigate_smt_rsb": Knob("/sys/module/kvm/parameters/mitigate_smt_rsb", ()),
     "pti_enabled": Knob(f"{_RHEL}/pti_enabled", _TO_1),
     "ibrs_enabled": Knob(f"{_RHEL}/ibrs_enabled", _TO_4),
     "retp_enabled": Knob(f"{_RHEL}/retp_enabled", _TO_1),
@@ -41,7 +42,7 @@ KNOBS = {
     "machdep.mitigations.flush_rsb_ctxsw": Knob(None, _TO_1),
 }
 # These come and go with their modules.
-MODULE_KNOBS = ("vmentry_l1d_flush", "nx_huge_pages")
+MODULE_KNOBS = ("vmentry_l1d_flush", "nx_huge_pages", "mitigate_smt_rsb")
 # On Intel CPUs with Retbleed, RHEL answers retp_enabled=1 with IBRS. Only 2 insists, and reads back as 1.
 _INSISTING = {("retp_enabled", "1"): "2"}
 

@@ -7,6 +7,7 @@ from mitigauge_agent.host.system import THIS_MACHINE, System
 from mitigauge_agent.protocol import State
 from mitigauge_agent.state.capture import read_state
 from mitigauge_agent.state.controls import FIELDS, raw_controls
+from mitigauge_agent.state.evidence import symbol_section
 from mitigauge_agent.state.freebsd import capture_freebsd
 from mitigauge_agent.state.knobs import knob_sections
 
@@ -31,6 +32,7 @@ def _capture_linux(system: System) -> str:
         **knob_sections(system),
         f"{_CPU}/smt/active": system.read(f"{_CPU}/smt/active"),
         FIELDS["ssbd"]: store_bypass,
+        **(symbol_section(system) if "flags" in cpu else {}),
         "/proc/cpuinfo (first processor)": "\n".join(f"{name}: {cpu[name]}" for name in _STEADY_FIELDS if name in cpu),
     }
     return "".join(f"## {title}\n{body}\n" for title, body in sections.items() if body)

@@ -85,7 +85,7 @@ def _part(offer: Offer, name: str, saved: Mapping[str, SavedSetting]) -> Setting
         raise _Unavailable(unknown_name("setting", name, known, f" on {offer.machine.name}"))
     chosen = [Switch(switches.BOOT, own.arguments)] if own.arguments else []
     for switch in chosen:
-        check_switch(switch, offer.facts)
+        check_switch(switch, offer.facts, with_extras=True)
     return Setting(name, own.description, switches=[*chosen, *([_kernel(offer, own.kernel)] if own.kernel else [])])
 
 
@@ -104,7 +104,7 @@ def _combined(offer: Offer, name: str, parts: list[Setting]) -> Setting:
     description = " ".join(filter(None, (part.description for part in parts)))
     setting = Setting(name, description, switches=merged)
     if switches.changes_machine(merged):
-        setting = resolve(name, description, merged, offer.facts, offer.state)
+        setting = resolve(name, description, merged, offer.facts, offer.state, with_extras=True)
     as_found = (offer.built_in(AS_IS) or Setting(AS_IS)).expected
     factors, expected = dict(setting.factors), untouched(as_found, merged) | setting.expected
     of_workload = [part for part in parts if not switches.changes_machine(part.switches)]

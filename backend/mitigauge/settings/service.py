@@ -33,7 +33,7 @@ def save_setting(db: Session, definition: SettingDefinition, user: User) -> Save
     if not _NAME.fullmatch(name):
         raise UserError("A setting's name is made of letters, digits, dots, hyphens and underscores.")
     try:
-        arguments = parse_arguments(definition.arguments) if definition.arguments.strip() else None
+        arguments = parse_arguments(definition.arguments, _extras(db)) if definition.arguments.strip() else None
     except SettingError as error:
         raise UserError(str(error)) from None
     if not arguments and not definition.kernel:
@@ -47,6 +47,12 @@ def save_setting(db: Session, definition: SettingDefinition, user: User) -> Save
         raise Conflict(f"{name} is already defined. History follows a name, so give another meaning another name.")
     audit(db, user, "setting.define", name=name, arguments=spell(arguments or {}), kernel=definition.kernel or "")
     return saved
+
+
+def _extras(db: Session) -> list[str]:
+    """The arguments beyond the allow-list that some machine's policy allows."""
+    policies = db.scalars(select(Machine.policy))
+    return [word for policy in policies for word in (policy or {}).get("extra_arguments", [])]
 
 
 def delete_setting(db: Session, name: str, user: User) -> None:

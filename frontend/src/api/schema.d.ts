@@ -4104,6 +4104,8 @@ export interface components {
              * @default 30
              */
             settle_seconds: number;
+            /** Extra Arguments */
+            extra_arguments?: string[];
         };
         /** Poll */
         Poll: {

@@ -154,6 +154,9 @@ static void boot(const char *smt_control)
 #ifdef CONFIG_ARCH_HAS_CPU_ATTACK_VECTORS
 	printf("symbol:%s\n", "cpu_attack_vector_mitigated");
 #endif
+#ifdef X86_FEATURE_CALL_DEPTH
+	printf("symbol:%s\n", "call_depth_return_thunk");
+#endif
 	/* This one is in arch/x86/mm/tlb.c, where it came with the switch l1d_flush. */
 	printf("symbol:%s\n", "l1d_flush_force_sigbus");
 #define FEATURE(name, word) if (*word && capabilities[X86_FEATURE_##name]) printf("flag:%s\n", word);

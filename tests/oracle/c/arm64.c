@@ -115,6 +115,8 @@ static void boot(const char *smt_control)
 	process = ssbd_prctl_get(NULL);
 	printf("/proc/self/status:Speculation_Store_Bypass:\t%s\n", process == PR_SPEC_NOT_AFFECTED ? "not vulnerable"
 	       : process & PR_SPEC_PRCTL ? "thread vulnerable" : "vulnerable");
+	if (cpu_is("ARM64_SSBS"))
+		printf("flag:%s\n", "ssbs");
 	USES("PTI", page_tables_isolated);
 	USES("branch predictor hardening", spectre_v2_state == SPECTRE_MITIGATED);
 	USES("BHB clearing", system_bhb_mitigations);

@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from mitigauge_agent.state.capture import read_state
 from mitigauge_agent.state.controls import FIELDS
+from mitigauge_agent.state.evidence import KALLSYMS
 from mitigauge_agent.state.files.reading import Reading, agreed, lines_around
 from mitigauge_agent.state.files.reports import CLUES, KNOWN_NAMES, REPORT, vouched_for, vulnerabilities_in
 from mitigauge_agent.state.knobs import KNOBS
 
 _CPU = "/sys/devices/system/cpu"
 _FOLDER = "vulnerabilities/"
-_SETTINGS = (*(knob.path for knob in KNOBS.values() if knob.path), f"{_CPU}/smt/active", FIELDS["ssbd"])
+_SETTINGS = (*(knob.path for knob in KNOBS.values() if knob.path), f"{_CPU}/smt/active", FIELDS["ssbd"], KALLSYMS)
 # The :1: is from `grep -n`.
 _ENTRY = re.compile(r'"?(?P<folder>[^\s"`]*/)?(?P<name>[a-z][a-z0-9_]*)"?(?P<gap>:1:|\s*(?:[:,;=]|[-=]>)\s*|\s+)(\S.*)')
 _LONE_NAME = re.compile(r"[-=#*\s]*(?:==> )?(?:\S*/)?([a-z][a-z0-9_]*)(?: <==|:|[-=#*\s]*)")
