@@ -96,8 +96,13 @@ class Machine:
         return self._boots[line]
 
 
-@cache
 def machines():
+    """Those with current microcode, which a hypervisor passes on whole."""
+    return [each for each in all_machines() if "sparse" not in each.cpu]
+
+
+@cache
+def all_machines():
     kernels = json.loads(lzma.decompress(RECORDING.read_bytes()))
     return [
         Machine(kernel, recorded["version"], cpu, boots)
@@ -107,4 +112,4 @@ def machines():
 
 
 def machine(cpu, kernel="newest"):
-    return next(each for each in machines() if (each.cpu, each.kernel) == (cpu, kernel))
+    return next(each for each in all_machines() if (each.cpu, each.kernel) == (cpu, kernel))

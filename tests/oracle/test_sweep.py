@@ -11,7 +11,7 @@ from mitigauge_agent.settings.resolve import resolve
 from mitigauge_agent.settings.verification import mismatches
 from tests.oracle.cpus import CPUS
 from tests.oracle.lines import SMT_SWITCHED, boot_lines
-from tests.oracle.recording import machine, machines
+from tests.oracle.recording import all_machines, machine
 from tests.oracle.sources import KERNELS
 from tests.oracle.sweep import booted, faults, lost, resolved
 
@@ -28,7 +28,7 @@ each_kernel = pytest.mark.parametrize("kernel", KERNELS)
 
 
 def running(kernel):
-    return [each for each in machines() if each.kernel == kernel]
+    return [each for each in all_machines() if each.kernel == kernel]
 
 
 def sweep(pairs):
@@ -45,7 +45,7 @@ def offered(own):
 
 def test_the_recording_has_every_cpu_and_allowed_argument():
     wanted = {(kernel, name): boot_lines(cpu.architecture) for kernel in KERNELS for name, cpu in CPUS.items()}
-    assert {(each.kernel, each.cpu): each.lines for each in machines()} == wanted, "Run `python -m tests.oracle`."
+    assert {(each.kernel, each.cpu): each.lines for each in all_machines()} == wanted, "Run `python -m tests.oracle`."
 
 
 @each_kernel
@@ -65,7 +65,7 @@ def test_default_on_a_machine_with_any_arguments_of_its_own(kernel):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("each", machines(), ids=repr)
+@pytest.mark.parametrize("each", all_machines(), ids=repr)
 def test_every_argument_on_a_machine_with_any_arguments_of_its_own(each):
     assert sweep((each.boot(own), line) for own in each.lines for line in each.lines) == []
 

@@ -26,6 +26,7 @@ _LEVELS = {
     "tsx_async_abort": {"Mitigation: TSX disabled": _MORE},
     "tsa": {"Mitigation: Clear CPU buffers: …": _PART},
     "spec_rstack_overflow": {
+        "Vulnerable: Safe RET…": _PART,
         "…VMEXIT only": _PART,
         "…Reduced Speculation": _PART,
         "Mitigation: microcode": _LITTLE,

@@ -24,7 +24,8 @@ _FLUSH, _HUGE_PAGES, _SMT_RSB = "knob vmentry_l1d_flush", "knob nx_huge_pages", 
 _SSBD = "Mitigation: Speculative Store Bypass disabled"
 _SSBD_MODES = {"on": _SSBD, "prctl": f"{_SSBD} via prctl", "seccomp": f"{_SSBD} via prctl and seccomp"}
 _TSA_MODES = {
-    "off": "Vulnerable",
+    # Under the second text the kernel clears nothing, so there is nothing to switch off.
+    "off": "Vulnerable or Vulnerable: No microcode",
     "on": f"{BUT}Vulnerable or Mitigation: Clear CPU buffers: …",
     "user": "Mitigation: Clear CPU buffers: user/kernel boundary or Vulnerable: …o microcode",
     "vm": "Mitigation: Clear CPU buffers: VM or Vulnerable: …o microcode",
