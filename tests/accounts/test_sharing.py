@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import psycopg
 import pytest
@@ -93,6 +94,17 @@ def test_names_states_and_output_are_each_shown_only_if_chosen(service):
             assert re.search(r'"text": "tpch \w+=', text)
         others, own = (client_of(service).get(f"{made['route']}/outputs/{each}") for each in outputs)
         assert (others.status_code, own.text == "raw") == (404, chosen == "raw_output")
+
+
+def test_the_name_that_a_machine_gives_itself_is_hidden_too(service):
+    agent = ScriptedAgent(service)
+    agent.facts = replace(agent.facts, hostname="okapi.example.org")
+    run_id, job = agent.start_run(), agent.poll()
+    agent.report(job, job["trials"][0], timing(10), output="Linux okapi 6.1, okapi.example.org").raise_for_status()
+    agent.end(job, "failed").raise_for_status()
+    [execution] = [each for trial in service.api.get(f"/runs/{run_id}/trials").json() for each in trial["executions"]]
+    route = f"{share(service.api, run_id=run_id, raw_output=True)['route']}/outputs/{execution['id']}"
+    assert client_of(service).get(route).text == "Linux machine 1 6.1, machine 1"
 
 
 def test_a_view_that_is_about_machines_is_shared_with_them_or_not_at_all(service, run_id):

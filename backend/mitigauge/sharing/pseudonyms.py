@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import select, union
 from sqlalchemy.orm import Session
 
-from mitigauge.machines.models import Alias, Machine
+from mitigauge.machines.models import Alias, Machine, Snapshot
 
 
 class Pseudonyms:
@@ -16,8 +16,9 @@ class Pseudonyms:
         names = dict.fromkeys([*shown, *sorted(db.scalars(union(select(Machine.name), *declared)))])
         self.by_name = {name: f"machine {number}" for number, name in enumerate(names, 1)}
         # A machine's own messages may leave its domain out. A number that is there already stays.
-        short = {name.partition(".")[0]: each for name, each in self.by_name.items() if not name[0].isdigit()}
-        spellings = short | {each: each for each in self.by_name.values()} | self.by_name
+        full = {host: self.by_name[name] for name, host in _host_names(db, shown) if host} | self.by_name
+        short = {name.partition(".")[0]: each for name, each in full.items() if not name[0].isdigit()}
+        spellings = short | {each: each for each in self.by_name.values()} | full
         self._by_spelling = {name.lower(): each for name, each in spellings.items() if name}
         longest_first = sorted(self._by_spelling, key=len, reverse=True)
         self._pattern = re.compile(
@@ -35,3 +36,9 @@ class Pseudonyms:
             return found[0] if spared else self.within(found[0])
 
         return self._pattern.sub(hidden, text)
+
+
+def _host_names(db: Session, machines: Sequence[str]) -> list[tuple[str, str | None]]:
+    """Returns what each machine has called itself, which need not be its name here."""
+    known = select(Machine.name, Snapshot.facts["hostname"].astext).join(Snapshot, Snapshot.machine_id == Machine.id)
+    return [(name, host) for name, host in db.execute(known.where(Machine.name.in_(machines)).distinct())]
