@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select, union_all, update
+from sqlalchemy import CompoundSelect, select, union_all, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
@@ -27,7 +27,7 @@ class Withdrawals:
 
 def read_withdrawals(db: Session) -> Withdrawals:
     expired = Token.expires_at.is_not(None) & (Token.expires_at < now())
-    revoked = union_all(
+    revoked: CompoundSelect[Any] = union_all(
         select(Revocation.digest, Revocation.at),
         select(Token.digest, Token.revoked_at).where(Token.revoked_at.is_not(None), ~expired),
     )
