@@ -43,7 +43,7 @@ class Lab:
         self.guest = Guest(folder, self._port, layout)
 
     def join(self):
-        self.guest.run(self.service.cli("add-machine", "--url", self.guest.service_url).stdout.strip())
+        self.guest.run(self.service.cli("add-machine", "--url", self.guest.service_url, "--allow-http").stdout.strip())
         wait_until(lambda: any(each["state"] for each in self.get("/machines")), BOOT_SECONDS, pause=2)
 
     def close(self):

@@ -38,7 +38,9 @@ def start_run(service, rounds):
 
 def test_a_machine_joins_measures_across_a_reboot_and_leaves_no_trace(bare_service, guest):
     api, untouched = bare_service.api, guest.run(FINGERPRINT)
-    command = bare_service.cli("add-machine", "--url", guest.service_url, "--label", "lab").stdout.strip()
+    command = bare_service.cli(
+        "add-machine", "--url", guest.service_url, "--allow-http", "--label", "lab"
+    ).stdout.strip()
     assert "runs as guest" in guest.run(command)
     machine = wait_until(lambda: next((m for m in api.get("/machines").json() if m["state"]), None), _PATIENCE_SECONDS)
     assert (machine["name"], machine["labels"], machine["state"]["pti"]) == ("guest", ["lab"], True)

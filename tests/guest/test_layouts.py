@@ -46,10 +46,10 @@ def trials_by_setting(lab, run):
     return {trial["setting"]: trial for trial in lab.get(f"/runs/{run['id']}/trials")}
 
 
-def assert_off_was_weaker(trials):
+def assert_off_was_weaker(trials, opened="spectre_v2"):
     for name in ("default", "off"):
         assert trials[name]["status"] == "finished", trials[name]
-    default, off = (trials[name]["state"]["vulnerabilities"]["spectre_v2"]["status"] for name in ("default", "off"))
+    default, off = (trials[name]["state"]["vulnerabilities"][opened]["status"] for name in ("default", "off"))
     assert (default != "vulnerable", off) == (True, "vulnerable")
 
 
@@ -63,7 +63,7 @@ def test_a_run_survives_unbootable_entries_and_restores(tmp_path, layout):
         assert (plan["mechanism"], plan["proof_reboots"]) == (LAYOUTS[layout][0], 2)
         run = lab.finish(lab.start(settings), boots=plan["reboots"] + 2)
         trials = trials_by_setting(lab, run)
-        assert_off_was_weaker(trials)
+        assert_off_was_weaker(trials, "spec_store_bypass" if layout == "arm64" else "spectre_v2")
         for name in UNBOOTABLE:
             assert (trials[name]["status"], "fell back" in trials[name]["problem"]) == ("failed", True), trials[name]
         assert any(line["text"].startswith("Proven") for line in lab.get(f"/runs/{run['id']}/log"))
