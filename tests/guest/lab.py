@@ -27,7 +27,7 @@ files /boot /efi /etc/default/grub /etc/grub.d /etc/systemd/system
 for uuid in $(cat /etc/kernel/proxmox-boot-uuids 2>/dev/null); do
   mount /dev/disk/by-uuid/$uuid /efi; files /efi; umount /efi
 done
-ls -A /etc/mitigauge /sys/firmware/efi/efivars/LoaderEntry{OneShot,Default}-* 2>/dev/null
+ls -A /etc/mitigauge /sys/firmware/efi/efivars/{LoaderEntryOneShot,LoaderEntryDefault,BootNext}-* 2>/dev/null
 """
 _STATE = "cat /proc/cmdline /sys/devices/system/cpu/smt/active; grep . /sys/devices/system/cpu/vulnerabilities/*"
 

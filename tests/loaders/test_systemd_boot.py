@@ -206,3 +206,14 @@ def test_unified_images(system, loader, disarm, boot_files):
 def test_refusals(system, loader, path, content, reason):
     put(system, path, content)
     assert reason in loader.why_unusable()
+
+
+def test_the_firmware_is_told_to_come_back_to_the_loader(system, loader, disarm, boot_files):
+    put(system, SECURE_BOOT.replace("SecureBoot", "BootCurrent"), b"\6\0\0\0\3\0")
+    boot_next, before, memo = SECURE_BOOT.replace("SecureBoot", "BootNext"), boot_files(), loader.memo()
+    loader.arm(ENTRY)
+    assert (system.path(boot_next).read_bytes(), loader.why_unusable()) == (b"\7\0\0\0\3\0", None)
+    disarm(loader, memo)
+    assert boot_files() == before
+    put(system, boot_next, b"\7\0\0\0\x0b\0")
+    assert "chosen the next boot (Boot000B)" in loader.why_unusable()

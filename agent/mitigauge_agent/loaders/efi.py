@@ -16,6 +16,10 @@ PARTITION_MOUNTS = (OWN_MOUNT, Path("/efi"), Path("/boot"), Path("/boot/efi"))
 _LOADER_VENDOR = "4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
 _GLOBAL_VENDOR = "8be4df61-93ca-11d2-aa0d-00e098032b8c"
 _ATTRIBUTE_BYTES = 4
+# A variable with these attributes outlasts a reset, and the firmware and the kernel both see it.
+_LASTING = b"\7\0\0\0"
+
+BOOT_NEXT = VARIABLES / f"BootNext-{_GLOBAL_VENDOR}"
 
 
 def booted_by_efi(system: System) -> bool:
@@ -45,8 +49,24 @@ def was_booted_from(system: System, partition: UUID) -> bool:
     if named := loader_variable(system, "LoaderDevicePartUUID"):
         return named.lower() == str(partition)
     current = _global_variable(system, "BootCurrent")
-    option = _global_variable(system, f"Boot{int.from_bytes(current, 'little'):04X}") if current else b""
+    option = _global_variable(system, _option_name(current)) if current else b""
     return partition.bytes_le in option
+
+
+def start_current_loader_first(system: System) -> None:
+    """If that loader then gives up, the firmware begins its usual order from the top, and so starts it once more."""
+    if current := _global_variable(system, "BootCurrent"):
+        system.path(BOOT_NEXT).write_bytes(_LASTING + current)
+
+
+def other_next_boot(system: System) -> str | None:
+    """The boot option that somebody has chosen for the next boot, unless it is the current one."""
+    chosen = _global_variable(system, "BootNext")
+    return None if chosen in (b"", _global_variable(system, "BootCurrent")) else _option_name(chosen)
+
+
+def _option_name(number: bytes) -> str:
+    return f"Boot{int.from_bytes(number, 'little'):04X}"
 
 
 def _global_variable(system: System, name: str) -> bytes:

@@ -79,6 +79,8 @@ class SystemdBoot(Loader):
         )
 
     def why_taken(self) -> str | None:
+        if option := efi.other_next_boot(self.system):
+            return f"Somebody has already chosen the next boot ({option}). Reboot, or cancel it with `efibootmgr -N`."
         chosen = efi.loader_variable(self.system, _ONE_SHOT)
         if chosen in ("", ENTRY_ID):
             return proxmox.why_taken(self.system)
@@ -117,6 +119,8 @@ class SystemdBoot(Loader):
             if other != path and not self._is_same_file(other, path):
                 files.remove(self.system, other)
         self.system.run("bootctl", "set-oneshot", ENTRY_ID)
+        # With a kernel that it cannot load, systemd-boot returns to the firmware, which would go on to a shell or menu.
+        efi.start_current_loader_first(self.system)
 
     def is_armed(self) -> bool:
         return self._is_chosen() and any(files.is_file(self.system, path) for path in self._own_files())
@@ -124,6 +128,8 @@ class SystemdBoot(Loader):
     def disarm(self, memo: Memo) -> None:
         try:
             if self._is_chosen():
+                if not efi.other_next_boot(self.system):
+                    self.system.path(efi.BOOT_NEXT).unlink(missing_ok=True)
                 self.system.run("bootctl", "set-oneshot", "")
         finally:
             for path in self._own_files():
@@ -143,6 +149,7 @@ class SystemdBoot(Loader):
         return (
             # The variable is four bytes of flags and then UTF-16.
             f"if [ -f {variable} ] && [ \"$({tr} -d '\\000-\\037' <{variable})\" = {ENTRY_ID} ]; then\n"
+            f"  {rm} -f {shell.file(self.system, efi.BOOT_NEXT)}\n"
             f"  {bootctl} set-oneshot ''\n"
             "fi\n"
             f"{rm} -f {' '.join(ours)}\n"
