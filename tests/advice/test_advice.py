@@ -138,6 +138,18 @@ def test_capacity_on_the_command_line_and_in_its_view(bare_service, intel):
     assert "not a whole number" in view(bare_service, "capacity", run=intel, machines="many")["notes"][0]
 
 
+@pytest.mark.parametrize(("utilisation", "most", "is_too_much"), [(0.3, "60%", False), (0.6, "105%", True)])
+def test_idle_sibling_threads_do_not_hide_the_load_that_nosmt_must_carry(
+    bare_service, intel, utilisation, most, is_too_much
+):
+    def details(setting):
+        query = {"setting": setting, "machines": 40, "utilisation": utilisation, "mix": "db=1"}
+        return " ".join(bare_service.api.get(f"/runs/{intel}/capacity", params=query).json()["answer"]["details"])
+
+    assert (f"as much as {most}" in details("nosmt"), "could not carry" in details("nosmt")) == (True, is_too_much)
+    assert "sibling" not in details("pti-off")
+
+
 @pytest.mark.parametrize(
     ("query", "cause"),
     [

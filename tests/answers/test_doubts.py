@@ -12,6 +12,7 @@ from mitigauge.answers.findings import findings_of
 from mitigauge.answers.limit import judge
 from mitigauge.answers.marks import ratio_mark
 from mitigauge.answers.means import mean_mark
+from mitigauge_agent.protocol import Caution
 from tests.analysis.synthetic import only, rounds, trial
 
 CLOSE = [1000, 1001, 999, 1002, 998]
@@ -217,6 +218,7 @@ def test_a_machine_with_only_some_of_anothers_settings_lacks_the_rest():
     ("code", "first", "second"),
     [
         ("different_times", {"measured_at": DAY}, {"measured_at": DAY + timedelta(days=90)}),
+        ("outside_setting", {}, {"cautions": [Caution("outside_setting", "The workload calls docker.")]}),
         *(
             (code, {"circumstances": {name: "1"}}, {"circumstances": {name: "2"}})
             for code, name in [

@@ -8,7 +8,9 @@ import psutil
 import pytest
 
 from mitigauge_agent.errors import Cancelled
+from mitigauge_agent.switches.base import Launch
 from mitigauge_agent.workloads.bench import NoMonitor
+from mitigauge_agent.workloads.custom.daemons import daemon_cautions
 from mitigauge_agent.workloads.custom.patterns import Searcher
 from tests.support.jobs import job_of, leave_job, workload
 
@@ -219,3 +221,16 @@ def test_an_edit_of_a_script_beside_it_fails_the_rest_of_the_run(definitions, ag
     (trial,), _ = agent.reports()
     kept, edited = (each["problem"] for each in trial["executions"])
     assert (kept, edited) == (None, "A file that edited names under $HERE has changed since the run began.")
+
+
+@pytest.mark.parametrize(
+    ("script", "codes"),
+    [
+        ("cd x\ntime /usr/bin/docker run app", ["outside_setting"]),
+        ("systemctl --user restart app", ["outside_setting"]),
+        ("./app --no-docker x  # as in docker run", []),
+    ],
+)
+def test_work_that_a_daemon_does_is_outside_a_per_process_setting(script, codes):
+    assert [each.code for each in daemon_cautions(Launch(before_exec=[list]), None, script)] == codes
+    assert daemon_cautions(Launch(), script) == []

@@ -28,7 +28,10 @@ _LONG_EXCERPT = 100_000
 _DIRECTIONS: dict[str, Better] = {"higher": "higher", "lower": "lower"}
 _LONGEST_QUOTED = 40
 # Besides its gaps, an exported run has these caveats that its results alone do not show.
-_HIDDEN_DOUBTS = ("state_mismatch", "different_kernels", "different_versions", "differing_plan", "assumed_direction")
+_HIDDEN_DOUBTS = (
+    *("state_mismatch", "outside_setting", "assumed_direction"),
+    *("different_kernels", "different_versions", "differing_plan"),
+)
 _CODE = re.compile("[a-z_]{1,40}")
 
 

@@ -35,6 +35,15 @@ class Need:
     machines: Range
 
 
+def utilisation_without_smt(before: float, demand: float) -> float:
+    """The peak utilisation once SMT is off, where `before` counts both threads of each core.
+
+    Schedulers give each core one thread before any gets two. So at 50% every core is busy already, and only the rest
+    of the scale is worth what SMT adds.
+    """
+    return 2 * before if before <= 0.5 else 1 + (2 * before - 1) * (demand - 1)
+
+
 def need_after(
     mix: Mapping[str, float], performance: Mapping[str, Performance], machines: int, utilisation: float
 ) -> Need:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
-from mitigauge.advice.capacity import ASSUMPTIONS, WITH_SMT, Need, Range, need_after
+from mitigauge.advice.capacity import ASSUMPTIONS, WITH_SMT, Need, Range, need_after, utilisation_without_smt
 from mitigauge.advice.measured import machine_of, measured_settings, usual_setting
 from mitigauge.advice.performance import Measurements, Performance, Publish, measurements_of
 from mitigauge.advice.schemas import Capacity, WorkloadShare
@@ -89,7 +89,8 @@ def capacity_of(
         for name, share in mix.items()
         if share
     ]
-    smt = {state.smt for name in (baseline, setting) for state in measured[name].states if state} - {None}
+    smt_before, smt_after = ({each.smt for each in measured[name].states if each} for name in (baseline, setting))
+    smt = (smt_before | smt_after) - {None}
     needed = f"takes {spell_range(need.machines, _whole)} in place of {count(machines, 'machine')}"
     counted = [each.workload for each in shares]
     is_whole = not any(each.code in GAPS for each in run_caveats)
@@ -99,7 +100,7 @@ def capacity_of(
         [means[name] for name in counted],
         publish(run_caveats),
         reassurances=[f"From {baseline} to {setting}, the same headroom {needed}."],
-        details=[*[partial] * (not is_whole), *_details(need, utilisation)],
+        details=[*[partial] * (not is_whole), *_details(need, utilisation, True in smt_before and False in smt_after)],
         also=[*worse.caveats, *_of_microbenchmarks([name for name in counted if name in found.microbenchmarks])],
     )
     return Capacity(
@@ -129,10 +130,12 @@ def _whole(number: float) -> str:
     return f"{number:,.0f}"
 
 
-def _details(need: Need, before: float) -> Iterator[str]:
-    after = spell_range(need.utilisation, "{:.1%}".format)
+def _details(need: Need, before: float, loses_smt: bool) -> Iterator[str]:
+    after, most = spell_range(need.utilisation, "{:.1%}".format), need.utilisation.high or need.utilisation.value
+    if loses_smt and (hidden := utilisation_without_smt(before, need.demand.high or need.demand.value)) > most:
+        after, most = f"at least {after}, and to as much as {hidden:.0%}, since idle sibling threads hide load", hidden
     yield f"On as many machines as now, peak utilisation goes from {before:.1%} to {after}."
-    if (need.utilisation.high or need.utilisation.value) > 1:
+    if most > 1:
         yield "Above 100%, they could not carry the peak."
 
 

@@ -19,6 +19,7 @@ from mitigauge_agent.workloads.bench import Bench, Command, Timing
 from mitigauge_agent.workloads.compiling import observe_thunks, required_compiler, setting_flags
 from mitigauge_agent.workloads.custom.base import Custom
 from mitigauge_agent.workloads.custom.beside import stamps_of_files
+from mitigauge_agent.workloads.custom.daemons import daemon_cautions
 from mitigauge_agent.workloads.custom.definition import bytes_of, digest_of
 from mitigauge_agent.workloads.custom.metrics import Reader
 from mitigauge_agent.workloads.custom.patterns import Searcher
@@ -141,7 +142,8 @@ class Commands(Custom):
             self._reader.read([timed("warming up")], searcher)  # so that a wrong pattern shows at once
         runs = [timed(f"sample {number} of {count}") for number in range(1, count + 1)]
         version = "; ".join(self._versions) or f"definition {self.digest()}"
-        return Measured(self._reader.read(runs, searcher), version, self._reader.cautions(runs))
+        cautions = [*self._reader.cautions(runs), *daemon_cautions(bench.launch, recipe.before_each, recipe.run)]
+        return Measured(self._reader.read(runs, searcher), version, cautions)
 
     def clean_up(self, bench: Bench) -> None:
         try:
