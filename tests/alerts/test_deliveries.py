@@ -30,7 +30,10 @@ def test_a_finished_run_reaches_mail_and_a_webhook_as_text(service, agent, add_d
     add_destination(hook.url)
     add_destination(mailbox.url, events=["run-finished"])
     add_destination(hook.url, events=["run-failed"])
-    run_id = finish_a_run(agent, name=f"<b>Größe</b>\r\nBcc: other@example.org {agent.name}")
+    # The API refuses such a name, but an earlier release may have stored one.
+    run_id, name = agent.start_run(), f"<b>Größe</b>\r\nBcc: other@example.org {agent.name}"
+    sql(service, "UPDATE runs SET name = %s WHERE id = %s", name, run_id)
+    agent.do(agent.poll())
     title, link = f"Run finished: <b>Größe</b> Bcc: other@example.org {agent.name}", f"{service.url}/runs/{run_id}"
     [mail], [posted] = wait_until(lambda: mailbox.about(agent.name)), wait_until(lambda: hook.about(agent.name))
 
