@@ -17,10 +17,10 @@ LAYOUTS = {
     "bls": ("bls", "! grep -q vmlinuz /boot/grub/grub.cfg"),
     "raid": ("grub", "findmnt /boot | grep /dev/md"),
     "lvm": ("grub", "findmnt /boot | grep /dev/mapper"),
-    "btrfs": ("grub", "findmnt -t btrfs /boot && ! findmnt -t vfat"),
+    "btrfs": ("grub", "findmnt /boot | grep btrfs && ! grep vfat /proc/mounts"),
     "secure-boot": ("grub", "dmesg | grep 'Secure boot enabled' && grep -F [integrity] /sys/kernel/security/lockdown"),
-    "proxmox": ("systemd-boot", "! findmnt -t vfat"),
-    "proxmox-grub": ("grub", "! findmnt -t vfat"),
+    "proxmox": ("systemd-boot", "! grep vfat /proc/mounts"),
+    "proxmox-grub": ("grub", "! grep vfat /proc/mounts"),
 }
 UNBOOTABLE = ["kernel=1-broken", "kernel=2-broken"]
 
