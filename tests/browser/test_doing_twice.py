@@ -77,3 +77,23 @@ def test_run_again_keeps_the_request_and_two_clicks_start_one_run(page: Page, ba
     page.get_by_role("button", name="Queue a second one").click()
     expect(page).to_have_url(re.compile(r"/runs/[0-9a-f-]{36}"))
     assert len(runs()) == 3
+
+
+def test_edits_of_a_schedule_and_of_a_destination_keep_anothers(page: Page, bare_service: Service, scripted):
+    api = bare_service.api
+    schedule = {"name": "Yearly", "run": scripted.request(), "cron": "0 2 1 7 *"}
+    destination = {"name": "Hook", "url": "json://127.0.0.1:9/", "events": ["cost-shift"]}
+    for address, listing, made, method, theirs in [
+        ("/schedules", "/schedules", schedule, "PUT", {"cron": "0 3 1 7 *"}),
+        ("/alerts", "/alert-destinations", destination, "PATCH", {"events": ["state-changed"]}),
+    ]:
+        route = f"{listing}/{api.post(listing, json=made).raise_for_status().json()['id']}"
+        page.goto(bare_service.url + address)
+        page.get_by_role("button", name="Edit", exact=True).click()
+        page.get_by_role("dialog").get_by_role("textbox", name="Name").first.fill("Mine")
+        api.request(method, route, json=made | theirs).raise_for_status()
+        page.get_by_role("button", name="Save", exact=True).click()
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        (saved,) = api.get(listing).json()
+        api.delete(route).raise_for_status()
+        assert saved == saved | theirs | {"name": "Mine"}

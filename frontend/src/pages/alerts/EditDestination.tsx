@@ -3,8 +3,10 @@ import { useDisclosure } from "@mantine/hooks";
 import { useState } from "react";
 
 import { api, unwrap } from "../../api/client";
+import { queryClient } from "../../api/session";
 import { SavingForm } from "../../components/dialogs";
-import { type AlertEvent, type Destination, EVENTS, pathOf, refresh } from "./queries";
+import { changesOf } from "../../edits";
+import { type AlertEvent, type Destination, destinationsQuery, EVENTS, pathOf, refresh } from "./queries";
 
 const EXAMPLES = {
   Mail: "mailtos://USER:PASSWORD@smtp.example.org?from=mitigauge@example.org&to=ops@example.org",
@@ -32,15 +34,15 @@ function Fields({ destination, close }: { destination?: Destination; close: () =
   const [name, setName] = useState(destination?.name ?? "");
   const [url, setUrl] = useState("");
   const [events, setEvents] = useState(destination?.events ?? (Object.keys(EVENTS) as AlertEvent[]));
-  const save = () =>
-    unwrap(
-      destination
-        ? api.PATCH("/api/v1/alert-destinations/{destination_id}", {
-            ...pathOf(destination),
-            body: { name, url: url || null, events },
-          })
-        : api.POST("/api/v1/alert-destinations", { body: { name, url, events } }),
-    ).then(refresh);
+  const [opened] = useState({ name, events });
+  async function saveEdit(edited: Destination) {
+    const all = await queryClient.fetchQuery({ ...destinationsQuery, staleTime: 0 });
+    const changes = changesOf(opened, { name, events }, all.find(({ id }) => id === edited.id) ?? edited);
+    const body = { ...changes, url: url || null };
+    return unwrap(api.PATCH("/api/v1/alert-destinations/{destination_id}", { ...pathOf(edited), body }));
+  }
+  const saveNew = () => unwrap(api.POST("/api/v1/alert-destinations", { body: { name, url, events } }));
+  const save = () => (destination ? saveEdit(destination) : saveNew()).then(refresh);
   return (
     <SavingForm save={save} failed="The destination was not saved" close={close}>
       <TextInput

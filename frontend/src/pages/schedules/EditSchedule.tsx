@@ -4,11 +4,12 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, unwrap } from "../../api/client";
-import { meQuery } from "../../api/session";
+import { meQuery, queryClient } from "../../api/session";
 import { SavingForm } from "../../components/dialogs";
 import { Note } from "../../components/layout";
+import { changesOf } from "../../edits";
 import { Outlook } from "./Outlook";
-import { type Definition, pathOf, refresh, type Schedule } from "./queries";
+import { type Definition, pathOf, refresh, type Schedule, schedulesQuery } from "./queries";
 import { RunFields } from "./RunFields";
 import { TimeFields } from "./TimeFields";
 
@@ -30,14 +31,16 @@ export function EditSchedule({ schedule }: { schedule?: Schedule }) {
 
 function Fields({ schedule, close }: { schedule?: Schedule; close: () => void }) {
   const me = useQuery(meQuery).data;
-  const [body, setBody] = useState(() => definitionOf(schedule));
+  const [opened] = useState(() => definitionOf(schedule));
+  const [body, setBody] = useState(opened);
   const change = (changed: Partial<Definition>) => setBody((old) => ({ ...old, ...changed }));
-  const save = () =>
-    unwrap(
-      schedule
-        ? api.PUT("/api/v1/schedules/{schedule_id}", { ...pathOf(schedule), body })
-        : api.POST("/api/v1/schedules", { body }),
-    ).then(refresh);
+  async function saveEdit(edited: Schedule) {
+    const all = await queryClient.fetchQuery({ ...schedulesQuery, staleTime: 0 });
+    const newest = definitionOf(all.find(({ id }) => id === edited.id) ?? edited);
+    const merged = { ...newest, ...changesOf(opened, body, newest) };
+    return unwrap(api.PUT("/api/v1/schedules/{schedule_id}", { ...pathOf(edited), body: merged }));
+  }
+  const save = () => (schedule ? saveEdit(schedule) : unwrap(api.POST("/api/v1/schedules", { body }))).then(refresh);
   const { run } = body;
   const isWhole = run.machines.length + run.labels.length > 0 && (run.suite || run.workloads.length > 0);
   return (
