@@ -35,7 +35,7 @@ test-tools: TEST_PACKAGES := $(WORKLOAD_PACKAGES) ovmf
 # These have targets of their own, so that `make test` stays short.
 APART := views browser switching workloads accounts schedules alerts packaging guest faults
 
-.PHONY: install run test test-dashboard test-switching test-workloads test-team test-packaging test-vm test-faults test-faults-short test-vm-all test-tools bench fuzz lint system-packages
+.PHONY: install run test test-dashboard test-switching test-workloads test-team test-packaging test-vm test-faults test-faults-short test-vm-all test-tools bench oracle fuzz lint system-packages
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -76,6 +76,9 @@ test-vm-all: system-packages $(PACKAGES)
 
 bench: system-packages install
 	$(BIN)/python -u -m tests.bench $(ARGS)
+
+oracle: system-packages $(PACKAGES)
+	$(BIN)/python -m tests.oracle
 
 fuzz: $(PACKAGES)
 	$(BIN)/python -m tests.fuzz $(ARGS)

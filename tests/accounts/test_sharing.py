@@ -11,6 +11,7 @@ from mitigauge_agent.state.live import observe_state
 from tests.service.scripted_agent import ScriptedAgent, timing
 from tests.support.people import Colleague, client_of
 from tests.support.service import Service
+from tests.support.uploads import measured, shared, store
 from tests.support.views import settled
 
 PUBLIC = "https://mitigauge.example.org"
@@ -144,3 +145,20 @@ def test_a_link_ends_when_revoked_expired_or_its_maker_or_view_is_gone(service, 
     assert working() == [False, False, False, True]
     service.api.patch(f"/users/{maker.id}", json={"disabled": True}).raise_for_status()
     assert working() == [False] * 4
+
+
+def test_a_link_hides_hosts_that_the_service_does_not_know(service):
+    cases = [
+        {"target": "https://me:hunter2@okapi-with-a-name-that-goes-on-and-on-and-on.example.org:8443/cart"},
+        {"target": "https://tapir.example.org/cart"},
+        {"command": "psql -h gnu.internal -c select"},
+        {"host": "ibex", "via": "10.20.30.40"},
+        {"target": "http://127.0.0.1:8080/", "release": "5.15.90.1-standard"},
+    ]
+    results = [each for params in cases for each in measured({"off": 100, "default": 90}, params=params)]
+    run_id = store(service, results)
+    hidden, whole = (json.dumps(shared(service, run_id, host_names=chosen, states=True)) for chosen in (False, True))
+    for secret in ("hunter2", "okapi", "goes-on", "tapir", "gnu.internal", "ibex", "10.20.30"):
+        assert (secret in hidden, secret in whole) == (False, True), secret
+    assert len(set(re.findall(r"other-host-\d+", hidden))) == 5
+    assert ("127.0.0.1:8080" in hidden, "5.15.90.1-standard" in hidden) == (True, True)

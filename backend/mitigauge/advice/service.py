@@ -29,6 +29,7 @@ from mitigauge_agent.loaders.versions import oldest_first
 from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import State
 from mitigauge_agent.settings.arguments import mitigation_arguments, spell
+from mitigauge_agent.state.evidence import extra_arguments
 from mitigauge_agent.switches.machine import BOOT, KERNEL
 
 _VERBS = {
@@ -143,6 +144,8 @@ def _obstacle(
 ) -> str | None:
     if confounder := next((code for each in marks for code in each.caveats if code in CONFOUNDERS), None):
         return f"{setting.name} cannot be weighed against {marks[0].against}. {CONFOUNDERS[confounder]}"
+    if extras := next(filter(None, (extra_arguments(each.cmdline or "") for each in setting.states if each)), None):
+        return f"{setting.name} boots with `{spell(extras)}`, and mitigauge does not know what that exposes."
     # A setting that picks no kernel goes on holding when the machine is updated.
     kernels = [
         *(each.kernel for each in settings),

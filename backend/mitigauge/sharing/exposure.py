@@ -36,7 +36,7 @@ _WORDED = {"text", "hovertext", "ticktext", "tickvals", "categoryarray", "meta",
 
 def shared_page(db: Session, share: Share, secret: str) -> Shared:
     named = _view_of(db, share, None)
-    pseudonyms = None if share.host_names else Pseudonyms(db, named.machines)
+    pseudonyms = None if share.host_names else Pseudonyms(db, named.machines, named.run_ids)
     view, hide = (_view_of(db, share, pseudonyms), pseudonyms.within) if pseudonyms else (named, str)
     # Before any name in a kernel line is replaced, after which the line would not be known again.
     redaction = redaction_for(db, named.run_ids)

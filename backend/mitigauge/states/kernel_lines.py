@@ -10,6 +10,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
 
 from mitigauge_agent.settings.arguments import mitigation_arguments, spell
+from mitigauge_agent.state.evidence import EXTRA_MARKER
 from mitigauge_agent.state.freebsd import STATE_KNOBS
 
 Document = TypeVar("Document")
@@ -30,10 +31,10 @@ _CHANGE = re.compile(r"(kernel arguments (?:gained|lost) )(.+?)(?=; | under |\.?
 
 
 def public_arguments(cmdline: str) -> str:
-    """FreeBSD's line holds the loader's values of its mitigation sysctls too."""
-    sysctls = (word for word in cmdline.split() if word.partition("=")[0] in STATE_KNOBS)
-    arguments = mitigation_arguments(cmdline)
-    return " ".join([spell(arguments), *(word for word in sysctls if word.partition("=")[0] not in arguments)]).strip()
+    """Keeps FreeBSD's mitigation sysctls too, and the marks that say which arguments came from a host's policy."""
+    arguments, also = mitigation_arguments(cmdline), {*STATE_KNOBS, EXTRA_MARKER}
+    others = (word for word in cmdline.split() if word.partition("=")[0] in also - arguments.keys())
+    return " ".join([spell(arguments), *others]).strip()
 
 
 class Redaction:

@@ -17,6 +17,7 @@ export function PolicySection({ policy }: { policy: Policy }) {
           "Reboots if the service runs here": allowed(policy.allow_reboot_of_service),
           "Reboots while guests run here": allowed(policy.allow_reboot_with_guests),
           "Other kernels": policy.kernels?.join(", ") || "none",
+          "Extra kernel arguments": policy.extra_arguments?.join(" ") || "none",
           Mechanisms: policy.mechanisms?.join(", ") || "any",
           "Maintenance windows, local time": policy.windows?.join(", ") || "always",
           "Drain command": command(policy.drain),
