@@ -105,3 +105,11 @@ def test_the_way_back_is_a_full_reboot_whatever_systemd_would_prefer(tmp_path):
         assert lab.finish(run_id, boots=1)["state"] == "cancelled"
         log = [line["text"] for line in lab.get(f"/runs/{run_id}/log")]
         assert log.count("Rebooting into the default entry") == 1
+
+
+@pytest.mark.long
+def test_attack_vectors_verify_on_a_kernel_that_knows_them(tmp_path):
+    with lab_of(tmp_path, "bls") as lab:
+        trials = trials_by_setting(lab, lab.finish(lab.start(["trust-users", "trust-guests"]), boots=5))
+        seen = {name: (trial["status"], trial["problem"], trial["state"]["pti"]) for name, trial in trials.items()}
+        assert seen == {"trust-users": ("finished", None, False), "trust-guests": ("finished", None, True)}

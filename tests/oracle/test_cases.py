@@ -123,6 +123,12 @@ def test_freebsd_does_not_use_amds_form_of_a_control(name):
     assert catalogue(read_state(amd))[name].unavailable is None
 
 
+def test_a_freebsd_that_its_loader_weakens_is_not_called_default():
+    state = read_state(SYNTHETIC_FREEBSD)
+    assert "sets vm.pmap.pti=0" in catalogue(replace(state, cmdline="vm.pmap.pti=0"))["default"].unavailable
+    assert catalogue(replace(state, cmdline="vm.pmap.pti=1"))["default"].unavailable is None
+
+
 @pytest.mark.parametrize(
     ("cpu", "line"),
     [

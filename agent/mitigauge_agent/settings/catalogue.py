@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from mitigauge_agent.protocol import Facts, Setting, State, Switch
-from mitigauge_agent.settings.allowed import architecture_of
+from mitigauge_agent.settings.allowed import architecture_of, find_argument
 from mitigauge_agent.settings.arguments import mitigation_arguments, spell
 from mitigauge_agent.settings.freebsd import OFF_KNOBS, OFF_TUNABLES
 from mitigauge_agent.settings.linux_knobs import knob_offers
@@ -16,7 +18,16 @@ _OFF = Offer("off", "Every mitigation that can be switched off is off.", "mitiga
 
 
 def machine_settings(facts: Facts, state: State) -> list[Setting]:
-    return [resolve(each.name, each.description, _switches(each), facts, state) for each in _offers(facts, state)]
+    settings = [resolve(each.name, each.description, _switches(each), facts, state) for each in _offers(facts, state)]
+    if facts.system == "FreeBSD" and (own := spell(_switched_off(state))):
+        reason = f"/boot/loader.conf sets {own}, which one boot cannot unset. Remove that and reboot, or use as-is."
+        return [replace(each, unavailable=reason) if each.name == _DEFAULT.name else each for each in settings]
+    return settings
+
+
+def _switched_off(state: State) -> dict[str, str]:
+    own = mitigation_arguments(state.cmdline or "")
+    return {name: value for name, value in own.items() if (known := find_argument(name)) and value in known.weakening}
 
 
 def _offers(facts: Facts, state: State) -> list[Offer]:
