@@ -22,6 +22,7 @@ from mitigauge_agent.host.system import THIS_MACHINE, System
 from mitigauge_agent.installation.registry import find_manager
 from mitigauge_agent.loaders.base import Loader
 from mitigauge_agent.loaders.boot_loaders import boot_loader
+from mitigauge_agent.loaders.kexec import Kexec
 from mitigauge_agent.loaders.proxmox import boot_partition_mounted
 from mitigauge_agent.loaders.registry import present_loaders
 from mitigauge_agent.policy import policy_in_force
@@ -83,7 +84,8 @@ def _switching_offers(system: System, policy: Policy, proven: Collection[str], h
     )
     if policy.mechanisms:
         mechanisms.sort(key=lambda each: [*policy.mechanisms, each.name].index(each.name))
-    versions = _kernels(loaders[0]) if loaders else []
+    # Without consent to reboot, Proxmox's menu is not mounted. kexec's list is the images in /boot.
+    versions = (_kernels(loaders[0]) or _kernels(Kexec(system))) if loaders else []
     kernels = [KernelOffer(each, why_kernel_forbidden(policy, each, state)) for each in versions or [system.kernel()]]
     host_reboot_unavailable = (
         why_service_forbids(policy, hosts_service)

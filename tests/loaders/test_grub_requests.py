@@ -58,7 +58,7 @@ def test_the_request_goes_to_the_efi_partition(system, disarm, boot_files, stora
     assert system.run("grub-editenv", system.path(OWN_FILE), "list") == "mitigauge_once=mitigauge-once\n"
     assert system.run("grub-editenv", system.path("/boot/grub/grubenv"), "list") == ""
     assert (grub.is_armed(), grub.why_unusable(), grub.why_default_differs()) == (True, None, None)
-    assert OWN_FILE in grub.fingerprint()
+    assert grub.fingerprint()["/boot/efi"] != fingerprint["/boot/efi"]
     if booted:
         system.run("grub-editenv", system.path(OWN_FILE), "set", "mitigauge_once=")
         assert not grub.is_armed()
@@ -77,6 +77,24 @@ def test_the_request_goes_to_the_efi_partition(system, disarm, boot_files, stora
 def test_an_efi_partition_that_will_not_do(system, partition, reason):
     mount(system, "30 21 9:0 / /boot rw - ext4 /dev/md0 rw", partition)
     assert reason in Grub(system).why_unusable()
+
+
+def test_a_partition_that_is_no_longer_mounted_is_not_called_unchanged(system):
+    mount(system, "30 21 9:0 / /boot rw - ext4 /dev/md0 rw", EFI_PARTITION)
+    grub = Grub(system)
+    before, memo = grub.fingerprint(), grub.memo()
+    grub.arm(ENTRY)
+    put(system, "/proc/self/mountinfo", system.read("/proc/self/mountinfo").replace(EFI_PARTITION, ""))
+    grub.disarm(memo)
+    assert (system.read("/boot/grub/custom.cfg"), grub.fingerprint() == before) == (None, False)
+
+
+@pytest.mark.parametrize(("layer", "line"), [("CRYPT-LUKS1-x", ""), ("LVM-x", "cryptomount -u 1f\n")])
+def test_a_grub_that_asks_for_a_passphrase_is_refused(system, layer, line):
+    mount(system, "30 21 9:0 / /boot rw - ext4 /dev/mapper/boot rw", EFI_PARTITION)
+    put(system, "/sys/dev/block/9:0/dm/uuid", layer)
+    put(system, "/boot/grub/grub.cfg", line + system.read("/boot/grub/grub.cfg"))
+    assert "would wait for a passphrase" in Grub(system).why_unusable()
 
 
 @pytest.mark.parametrize("booted", [False, True])

@@ -6,6 +6,7 @@ import uuid
 
 import pytest
 
+from mitigauge_agent.catalogue import switching_offers
 from mitigauge_agent.loaders.base import BootEntry
 from mitigauge_agent.loaders.boot_loaders import boot_loader
 from mitigauge_agent.loaders.proxmox import boot_partition_mounted, memo_of_partition, with_boot_partition
@@ -92,3 +93,10 @@ def test_another_machine_mounts_nothing(system):
     with boot_partition_mounted(system, {}):
         boot_loader(system).arm(ENTRY)
     assert (armed_copies(system), calls(system, "mount")) == (["/boot"], [])
+
+
+def test_without_consent_to_reboot_nothing_is_mounted_and_the_kernels_are_still_known(system):
+    for name in ("vmlinuz", "initrd.img"):
+        put(system, f"/boot/{name}-6.5.0-1-pve", "")
+    assert [each.version for each in switching_offers(system).kernels] == ["6.5.0-1-pve", RUNNING]
+    assert calls(system, "mount") == []

@@ -59,7 +59,7 @@ def system(root):
     set_variable(system, "LoaderInfo", "systemd-boot 252.39-1")
     for version in (OLD, RUNNING):
         add_entry(system, version)
-    for name in ("tr", "rmdir"):
+    for name in ("tr", "od", "rmdir"):
         lend_program(system, name)
     stand_in(system, "bootctl", BOOTCTL)
     return system
@@ -215,5 +215,7 @@ def test_the_firmware_is_told_to_come_back_to_the_loader(system, loader, disarm,
     assert (system.path(boot_next).read_bytes(), loader.why_unusable()) == (b"\7\0\0\0\3\0", None)
     disarm(loader, memo)
     assert boot_files() == before
+    loader.arm(ENTRY)
     put(system, boot_next, b"\7\0\0\0\x0b\0")
+    disarm(loader, memo)
     assert "chosen the next boot (Boot000B)" in loader.why_unusable()

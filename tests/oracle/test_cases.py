@@ -72,6 +72,13 @@ def test_buffer_clearing_off_verifies_on_cascade_lake_whose_own_line_has_tsx_on(
     assert_verifies(own, offer(own, name))
 
 
+def test_an_agent_of_the_last_release_is_not_asked_to_verify_tsx():
+    own = machine("sapphire-rapids").boot("")
+    earlier = replace(own.state, raw=own.state.raw.replace("## /proc/kallsyms", "## nothing"))
+    now, then = (resolve("s", "", [Switch("boot", {"tsx": "off"})], own.facts, each) for each in (own.state, earlier))
+    assert (now.unavailable, "Upgrade the agent" in then.unavailable) == (None, True)
+
+
 def test_stibp_always_verifies_on_an_eibrs_cpu_whose_own_line_selects_retpolines():
     own = machine("sapphire-rapids").boot("spectre_v2=retpoline")
     assert_verifies(own, offer(own, "stibp-always"))
@@ -177,3 +184,8 @@ def test_a_kernel_that_ignores_vectors_never_verifies_even_where_no_report_would
     assert mismatches(setting.expected, old.boot(line).state) == [
         "attack_vectors should be known to the kernel, and is not listed"
     ]
+
+
+def test_a_form_that_contradicts_itself_is_refused_with_the_reason():
+    with pytest.raises(SettingError, match="would undo nosmt"):
+        parse_arguments("mitigations=auto,nosmt,no_cross_thread")

@@ -22,6 +22,7 @@ STATE = replace(captured("haswell--default"), cmdline="ro split_lock_detect=warn
 EXTRAS = ["nokaslr", "split_lock_detect=off", "spectre_v2=future"]
 NEVER = [
     *("init=sh", "rdinit=sh", "root=LABEL", "single", "panic=0", "systemd.unit=rescue.target", "rd.break"),
+    *("s", "bootfs=rpool", "cryptdevice=x", "fstab=no"),
     *("mitigauge.extra=ip", "LD_PRELOAD=x", "1", "--", "a b", "a=b init=sh", "a=$x", 'a="b"', "a;b", "a\n", "a=*", ""),
 ]
 

@@ -18,6 +18,8 @@ def behind_proxy(machine, service_url, fault):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             status, content = fault(self.path, json.loads(body)), b""
+            if status == 404:  # as the service says it, or the agent would take it for a proxy's
+                content = b'{"detail": "No such job."}'
             if status is None:
                 headers = {name: self.headers[name] for name in ("Authorization", "Content-Type")}
                 reply = upstream.post(self.path, content=body, headers=headers)

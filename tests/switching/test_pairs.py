@@ -221,3 +221,17 @@ def test_the_end_of_either_window_pauses_both(lab, closing):
         each.set_policy(OPEN_POLICY)
     lab.assert_restored(lab.wait(run_id), host, guest)
     assert lab.statuses(run_id) == ["finished"]
+
+
+def test_a_drained_guest_whose_job_the_service_has_forgotten_ends_it_and_stays_drained(lab):
+    _, guest = add_pair(lab)
+    guest.set_policy(with_hooks(guest, LINGERING_POLICY))
+    forgotten = []
+    with behind_proxy(guest, lab.service.url, lambda route, _: 404 if forgotten and "/jobs/" in route else None):
+        run_id = lab.start(guest, ["no-pti+host:no-pti"])
+        lab.wait_for_activity(run_id, "to settle")
+        forgotten.append(True)
+        wait_until(lambda: (guest.data_dir / "unrestored").exists(), 120, what="the guest to end its job")
+        lab.cancel(run_id)
+    assert "no longer knows this job" in (guest.data_dir / "unrestored").read_text()
+    assert ([name for name, _ in hook_calls(guest)], without_pti(guest.boot)) == (["drain"], False)

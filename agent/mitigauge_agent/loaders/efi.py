@@ -19,7 +19,7 @@ _ATTRIBUTE_BYTES = 4
 # A variable with these attributes outlasts a reset, and the firmware and the kernel both see it.
 _LASTING = b"\7\0\0\0"
 
-BOOT_NEXT = VARIABLES / f"BootNext-{_GLOBAL_VENDOR}"
+BOOT_NEXT, BOOT_CURRENT = (VARIABLES / f"{name}-{_GLOBAL_VENDOR}" for name in ("BootNext", "BootCurrent"))
 
 
 def booted_by_efi(system: System) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from pathlib import Path
 
@@ -10,14 +11,14 @@ from mitigauge_agent.loaders import files, proxmox, shell
 from mitigauge_agent.loaders.base import BootEntry, Loader, Memo
 from mitigauge_agent.loaders.default_entry import why_differs
 from mitigauge_agent.loaders.grub_custom import ENTRY_ID, CustomFile, section_for
-from mitigauge_agent.loaders.grub_environment import EDITORS, SIGNATURE, environment_of, lasting_digest
+from mitigauge_agent.loaders.grub_environment import EDITORS, SIGNATURE, editor, environment_of, lasting_digest
 from mitigauge_agent.loaders.grub_folder import find_grub_folder
 from mitigauge_agent.loaders.grub_menu import DryRun, MenuEntry, flattened
 from mitigauge_agent.loaders.grub_requests import NextEntry, Request, request_for, what_grub_cannot_write
 from mitigauge_agent.loaders.grub_script import ScriptError, cmdline_from
 from mitigauge_agent.loaders.kernel_images import find_image, version_in
 from mitigauge_agent.loaders.kexec_hook import why_reboot_is_diverted
-from mitigauge_agent.loaders.mounts import mount_of, why_read_only
+from mitigauge_agent.loaders.mounts import ENCRYPTED, Mount, layer_under, mount_of, why_read_only
 from mitigauge_agent.loaders.versions import oldest_first
 
 
@@ -75,7 +76,7 @@ class Grub(Loader):
 
     def fingerprint(self) -> dict[str, str]:
         folder = self._folder()
-        found = files.digests(self.system, [folder / "grub.cfg", folder / "custom.cfg", self._request().file])
+        found = files.digests(self.system, [folder / "grub.cfg", folder / "custom.cfg"]) | self._request().fingerprint()
         if (block := files.read_bytes(self.system, self._block())) is not None:
             found[str(self._block())] = lasting_digest(block)
         return found
@@ -115,8 +116,8 @@ class Grub(Loader):
         if self.system.which(*EDITORS) is None:
             return "grub-editenv is not installed. Install the package grub-common, or grub2-tools."
         if not (files.read_bytes(self.system, block) or b"").startswith(SIGNATURE):
-            editor = self._tool("editenv")
-            return f"GRUB's environment block is missing or damaged. Make one with `{editor} {block} create`."
+            create = f"{self._tool('editenv')} {block} create"
+            return f"GRUB's environment block is missing or damaged. Make one with `{create}`."
         mount = mount_of(self.system, block)
         if mount is None:
             return f"What {block} is stored on cannot be told. Mount /proc."
@@ -131,12 +132,19 @@ class Grub(Loader):
                 f"{block} is on {what_grub_cannot_write(self.system, mount)}, where GRUB cannot clear a one-shot, "
                 "so it would apply to every boot. It needs a plain partition for /boot, or a mounted EFI partition."
             )
+        if type(request) is not NextEntry and self._is_encrypted(mount):
+            return f"{folder} is on an encrypted volume, so GRUB would wait for a passphrase at each boot."
         if type(request) is NextEntry and "env_block" in self._environment():
             return (
                 f"{block} names a sector of btrfs (env_block), but is on {mount.filesystem}. "
                 f"Remove that with `{self._tool('editenv')} {block} unset env_block`."
             )
         return why_read_only(self.system, block) or why_read_only(self.system, request.file)
+
+    def _is_encrypted(self, mount: Mount) -> bool:
+        """The script tells of encryption that lies under another layer, such as LVM."""
+        script = files.read_text(self.system, self._folder() / "grub.cfg")
+        return layer_under(self.system, mount) == ENCRYPTED or bool(re.search(r"(?m)^\s*cryptomount\b", script))
 
     def _why_script_unusable(self) -> str | None:
         folder = self._folder()
@@ -213,7 +221,7 @@ class Grub(Loader):
         return f"{self._tool('mkconfig')} -o {self._folder()}/grub.cfg"
 
     def _tool(self, job: str) -> str:
-        return f"grub2-{job}" if self.system.which("grub2-editenv") else f"grub-{job}"
+        return editor(self.system).replace("editenv", job)
 
     def _folder(self) -> Path:
         found = find_grub_folder(self.system)
@@ -229,6 +237,6 @@ class Grub(Loader):
         return environment_of(self.system, self._block())
 
     def _request(self) -> Request:
-        """Where GRUB is unusable, it is the usual one, since only that can be left from an earlier time."""
+        """Falls back on next_entry where GRUB is unusable, so that there is always something to look at."""
         block = self._block()
         return request_for(self.system, self._folder() / "grub.cfg", block) or NextEntry(self.system, block)

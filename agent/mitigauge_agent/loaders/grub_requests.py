@@ -32,6 +32,10 @@ class Request(ABC):
     def memo(self) -> Memo:
         return {}
 
+    def fingerprint(self) -> dict[str, str]:
+        """Of what lies outside GRUB's folder."""
+        return {}
+
     @abstractmethod
     def make(self) -> None: ...
 
@@ -117,6 +121,10 @@ class FileOnEfiPartition(Request):
             f"set default={ENTRY_ID}"
         )
 
+    def fingerprint(self) -> dict[str, str]:
+        """It names the partition even with no file there, so that one which is no longer mounted counts as changed."""
+        return {str(self.file.parent): files.digest(files.read_bytes(self.system, self.file) or b"")}
+
     def make(self) -> None:
         files.rewrite(self.system, self.file, block_with(_OWN_VARIABLE, ENTRY_ID))
 
@@ -141,6 +149,7 @@ def request_for(system: System, script: Path, block: Path) -> Request | None:
     if on_plain_btrfs and 'save_env -f "${env_block}" next_entry' in files.read_text(system, script):
         return NextEntryInBtrfsHeader(system, block)
     for point in efi.PARTITION_MOUNTS:
+        files.is_file(system, point / _OWN_FILE)  # which mounts it, if it is mounted on demand
         mount = mount_of(system, point)
         if mount and mount.point == point and mount.filesystem == "vfat" and not layer_under(system, mount):
             return FileOnEfiPartition(system, point / _OWN_FILE)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from mitigauge_agent.host.system import System
 
+ENCRYPTED = "an encrypted volume"
+
 
 @dataclass(frozen=True)
 class Mount:
@@ -44,7 +46,7 @@ def layer_under(system: System, mount: Mount) -> str | None:
     # The firmware sees a multipath disk as a plain one.
     if mapping is None or re.match(r"(part[0-9]+-)?mpath-", mapping):
         return None
-    return {"LVM": "LVM", "CRYPT": "an encrypted volume"}.get(mapping.partition("-")[0], "a device-mapper volume")
+    return {"LVM": "LVM", "CRYPT": ENCRYPTED}.get(mapping.partition("-")[0], "a device-mapper volume")
 
 
 def why_read_only(system: System, path: Path) -> str | None:

@@ -140,16 +140,17 @@ class SystemdBoot(Loader):
                     folder.rmdir()
 
     def disarm_script(self, memo: Memo) -> str:
-        bootctl, tr, rm, rmdir, sync = (
-            shell.program(self.system, name) for name in ("bootctl", "tr", "rm", "rmdir", "sync")
+        bootctl, tr, od, rm, rmdir, sync = (
+            shell.program(self.system, name) for name in ("bootctl", "tr", "od", "rm", "rmdir", "sync")
         )
         variable = shell.file(self.system, efi.loader_variable_file(_ONE_SHOT))
+        chosen, current = (shell.file(self.system, path) for path in (efi.BOOT_NEXT, efi.BOOT_CURRENT))
         ours = [shell.file(self.system, file) for path in self._own_files() for file in (path, draft_of(path))]
         folders = [shell.file(self.system, folder) for folder in _added_folders(memo)]
         return (
             # The variable is four bytes of flags and then UTF-16.
             f"if [ -f {variable} ] && [ \"$({tr} -d '\\000-\\037' <{variable})\" = {ENTRY_ID} ]; then\n"
-            f"  {rm} -f {shell.file(self.system, efi.BOOT_NEXT)}\n"
+            f'  if [ -f {chosen} ] && [ "$({od} -j4 {chosen})" = "$({od} -j4 {current})" ]; then {rm} {chosen}; fi\n'
             f"  {bootctl} set-oneshot ''\n"
             "fi\n"
             f"{rm} -f {' '.join(ours)}\n"

@@ -39,6 +39,8 @@ class Heartbeats:
         self.reachable = True
         # Whether `reply` is the service's own answer to the last heartbeat.
         self.answered = False
+        # Whether the service is there, but no longer knows this agent or its job.
+        self.disowned = False
         self.reply = HeartbeatReply(cancel=False)
         self.visit: str | None = None
         self.instruction: str | None = None
@@ -123,11 +125,12 @@ class Heartbeats:
             watch()
 
     def _exchange(self, heartbeat: Heartbeat) -> Cancelled | None:
-        self.reply, self.answered = HeartbeatReply(cancel=False), False
+        self.reply, self.answered, self.disowned = HeartbeatReply(cancel=False), False, False
         try:
             reply = self._client.post(self._route, encode(heartbeat), _TIMEOUT_SECONDS)
             self.answered = True
         except Unauthorised:
+            self.disowned = True
             return Stopped("The agent's token was revoked.")
         except Unreachable as error:
             if self.reachable:
@@ -136,7 +139,8 @@ class Heartbeats:
             return None
         except Refused as error:
             logger.warning("The service refused a heartbeat: %s", error)
-            reply = {"cancel": error.status == 404}  # it no longer knows the job
+            self.disowned = error.status == 404
+            reply = {"cancel": self.disowned}
         self.reachable, self._heard_at = True, time.monotonic()
         self._unsent.clear()
         self.reply = HeartbeatReply(

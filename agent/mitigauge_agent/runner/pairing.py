@@ -85,6 +85,8 @@ def await_restored_host(site: Site, outcome: Outcome, needs_no_service: bool) ->
     while not heartbeats.answered or heartbeats.reply.host_visit in _AT_WORK:
         if heartbeats.answered:
             answered_at = time.monotonic()
+        elif heartbeats.disowned and longest_silence == math.inf:
+            return [Check("Host", False, "The service no longer knows this job, so it cannot tell of the host.")]
         elif time.monotonic() - answered_at >= longest_silence:
             heartbeats.log("The service does not answer, so whether the host is restored cannot be told.")
             return []

@@ -77,6 +77,8 @@ def _built_in_value(typed_name: str, typed_value: str) -> str:
         known = dict.fromkeys(each for arguments in ALLOWED.values() for each in arguments)
         raise SettingError(unknown_name("mitigation argument", typed_name, known))
     folded = in_order(_fold(typed_value)) if name == "mitigations" else _fold(typed_value)
+    if name == "mitigations" and {"nosmt", "no_cross_thread"} <= set(folded.split(",")):
+        raise SettingError("no_cross_thread would undo nosmt. Give only one of them.")
     value = next((each for each in argument.values if _fold(each) == folded), typed_value)
     check_value(name, value, argument.values)
     return value

@@ -14,6 +14,7 @@ _WORD = re.compile(r"([a-z][a-z0-9_.-]{0,63})(?:=([A-Za-z0-9_.,:+-]{1,200}))?")
 # These choose what is booted, open a shell, or would undo the fall-back from a failed boot.
 _NEVER = re.compile(
     r"(rd)?init|(no)?initrd.*|root.*|nfsroot|boot|resume|r[ow]|single|emergency|rescue|break|debug_shell|panic"
+    r"|s|bootfs|rpool|zfs.*|crypt(?!omgr).*|fstab|luks.*"
     r"|(rd|systemd|mitigauge|mount|modprobe)\..*"
 )
 

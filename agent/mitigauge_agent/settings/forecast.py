@@ -13,9 +13,9 @@ from mitigauge_agent.settings.extras import extras_among
 from mitigauge_agent.settings.platforms import tables_for
 from mitigauge_agent.settings.rules import Effect, KernelLacks, NoEffect, Situation, Unavailable, Unshown
 from mitigauge_agent.settings.spectre_v2 import defaults_to_ibrs
-from mitigauge_agent.settings.verification import BUT, GIVEN, KNOWN, as_found, meets, observations
+from mitigauge_agent.settings.verification import BUT, KNOWN, as_found, meets, observations
 from mitigauge_agent.state.differences import argument_key, knob_key
-from mitigauge_agent.state.evidence import ATTACK_VECTORS, L1D_FLUSH
+from mitigauge_agent.state.evidence import ATTACK_VECTORS, GIVEN, L1D_FLUSH
 from mitigauge_agent.state.knobs import MODULE_KNOBS, writable_knobs
 from mitigauge_agent.state.texts import ANYTHING, NOT_LISTED
 

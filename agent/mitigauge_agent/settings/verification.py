@@ -11,12 +11,12 @@ from collections.abc import Mapping
 from mitigauge_agent.protocol import State
 from mitigauge_agent.settings.arguments import mitigation_arguments
 from mitigauge_agent.state.differences import argument_key, knob_key, knob_levels, switch_levels
-from mitigauge_agent.state.evidence import has_tsx, known_switches
+from mitigauge_agent.state.evidence import GIVEN, has_tsx, known_switches
 from mitigauge_agent.state.knobs import MODULE_KNOBS
 from mitigauge_agent.state.texts import ANYTHING, NOT_LISTED, fits, steady_texts
 
 BUT = "anything but "
-TSX, KNOWN, GIVEN = "tsx", "known to the kernel", "given"
+TSX, KNOWN = "tsx", "known to the kernel"
 # The parts of spectre_v2's line after its head. Each is a key of its own.
 SPECTRE_V2_FIELDS = ("IBPB", "IBRS_FW", "STIBP", "RSB filling", "PBRSB-eIBRS", "BHI")
 

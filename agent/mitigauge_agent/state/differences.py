@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mitigauge_agent.protocol import State
-from mitigauge_agent.state.evidence import extra_arguments
+from mitigauge_agent.state.evidence import GIVEN, extra_arguments
 from mitigauge_agent.state.freebsd import OUTCOMES
 from mitigauge_agent.state.knobs import MODULE_KNOBS
 from mitigauge_agent.state.texts import NOT_LISTED, fits, l1d_flush_in_text, steady_texts
@@ -42,7 +42,7 @@ def mitigation_levels(state: State) -> dict[str, str]:
         knobs["nx_huge_pages"] = state.knobs["nx_huge_pages"]
     if state.knobs.get("mitigate_smt_rsb") == "Y":
         knobs["mitigate_smt_rsb"] = "Y"
-    extras = {argument_key(name): value or "given" for name, value in extra_arguments(state.cmdline or "").items()}
+    extras = {argument_key(name): value or GIVEN for name, value in extra_arguments(state.cmdline or "").items()}
     return {**switch_levels(state), **texts, **{knob_key(name): value for name, value in knobs.items()}, **extras}
 
 

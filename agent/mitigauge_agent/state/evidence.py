@@ -19,6 +19,8 @@ _SYMBOLS = {
 KALLSYMS = "/proc/kallsyms"
 # A boot's command line names with this each argument that only the host's policy allows.
 EXTRA_MARKER = "mitigauge.extra"
+# What stands for the value of such an argument that has none.
+GIVEN = "given"
 
 
 def symbol_section(system: System) -> dict[str, str]:
