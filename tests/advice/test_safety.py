@@ -188,3 +188,17 @@ def test_an_argument_that_no_report_shows_is_never_advised_even_from_an_archive(
     for found in (advice(service, run_id), advice(other, other.api.get("/runs").json()[0]["id"])):
         assert found["recommended"] is None
         assert "does not know what that exposes" in json.dumps(found)
+
+
+def test_a_mistyped_argument_is_not_advised(service):
+    states = {"default": DEFAULT, "off": replace(OFF, cmdline=f"{OFF.cmdline} spectre_v2=of")}
+    found = advice(service, upload(service, states, (GAIN, {})))
+    assert (found["recommended"], "`spectre_v2=of`" in " ".join(found["reasons"])) == (None, True)
+
+
+def test_a_status_that_contradicts_its_text_closes_nothing(service):
+    safe = WITHOUT_SMT["default"]
+    meltdown = replace(safe.vulnerabilities["meltdown"], status="not-affected", raw="Vulnerable")
+    tuned = replace(safe, vulnerabilities=safe.vulnerabilities | {"meltdown": meltdown}, cmdline="nopti")
+    run_id = upload(service, {"default": safe, "tuned": tuned}, ({"default": 100, "tuned": 130}, {}))
+    assert advice(service, run_id, "users")["recommended"] == "default"

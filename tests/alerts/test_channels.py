@@ -57,6 +57,7 @@ def test_an_address_shows_no_secret(url, shown):
         (f"json://127.0.0.1/{SECRET}?optional=yes", "takes only"),
         (f"mailto://ops:{SECRET}@example.org?to=nobody", "no valid recipient"),
         (f"slack://{SECRET}", "not a complete Slack URL"),
+        (f"mailto://u:a/{SECRET}@127.0.0.1:1?from=a@example.org&to=b@example.org", "not a complete mail URL"),
         ("json://", "not a complete webhook URL"),
         (f"json://[{SECRET}", "not a complete webhook URL"),
     ],

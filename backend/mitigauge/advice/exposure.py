@@ -12,6 +12,7 @@ from mitigauge.advice.wordings import words
 from mitigauge.machines.vulnerabilities import EXPLANATIONS
 from mitigauge_agent.protocol import State
 from mitigauge_agent.settings.arguments import mitigation_arguments
+from mitigauge_agent.state.classify import classify
 from mitigauge_agent.state.texts import steady_texts
 
 _NAMES = {each.name: (each.title, each.cves) for each in EXPLANATIONS} | {
@@ -75,6 +76,8 @@ def _holes(state: State, cpu: Cpu) -> Iterator[Hole]:
         if report is None:
             if cpu.can_have(name):
                 yield name, _reach(name, state, cpu), _NOT_REPORTED
+        elif report.status == "not-affected" and classify(report.raw) in ("vulnerable", "partial"):
+            yield name, _reach(name, state, cpu), f"Its status contradicts its text: {report.raw}"
         elif report.status == "not-affected" and cpu.is_known_to_have(name):
             yield name, _reach(name, state, cpu), "This kernel says “Not affected”, but later ones list this CPU."
         elif report.status == "not-affected" or name in _WITHIN_SPECTRE_V2:

@@ -28,7 +28,9 @@ from mitigauge.settings.names import HOST
 from mitigauge_agent.loaders.versions import oldest_first
 from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import State
+from mitigauge_agent.settings.allowed import find_argument
 from mitigauge_agent.settings.arguments import mitigation_arguments, spell
+from mitigauge_agent.settings.extras import extras_among
 from mitigauge_agent.state.evidence import extra_arguments
 from mitigauge_agent.switches.machine import BOOT, KERNEL
 
@@ -144,8 +146,8 @@ def _obstacle(
 ) -> str | None:
     if confounder := next((code for each in marks for code in each.caveats if code in CONFOUNDERS), None):
         return f"{setting.name} cannot be weighed against {marks[0].against}. {CONFOUNDERS[confounder]}"
-    if extras := next(filter(None, (extra_arguments(each.cmdline or "") for each in setting.states if each)), None):
-        return f"{setting.name} boots with `{spell(extras)}`, and mitigauge does not know what that exposes."
+    if unknown := next(filter(None, (_unknown_arguments(each) for each in setting.states if each)), None):
+        return f"{setting.name} boots with `{spell(unknown)}`, and mitigauge does not know what that exposes."
     # A setting that picks no kernel goes on holding when the machine is updated.
     kernels = [
         *(each.kernel for each in settings),
@@ -154,6 +156,13 @@ def _obstacle(
     if setting.kernel and setting.kernel != oldest_first(filter(None, kernels))[-1]:
         return f"{setting.name} ran on an older kernel, which lacks later fixes."
     return None
+
+
+def _unknown_arguments(state: State) -> dict[str, str]:
+    """Those from a host's policy, and values that the allow-list lacks, which may be typing errors."""
+    line = state.cmdline or ""
+    listed = {name: value for name, value in mitigation_arguments(line).items() if find_argument(name)}
+    return extras_among(listed) | extra_arguments(line)
 
 
 def _headline(choice: Choice, reference: Candidate, is_change: bool, worse: Worse) -> str:

@@ -115,7 +115,7 @@ def _open(url: str) -> tuple[str, Any]:
     # Following a redirect would turn the POST into a GET, and its success would hide that nothing arrived.
     asset = AppriseAsset(app_id="mitigauge", app_desc="mitigauge", image_url_mask="", http_redirects=False)
     plugin: Any = Apprise.instantiate(parts, asset)
-    if plugin is None:
+    if plugin is None or (kind != "Slack" and not (plugin.smtp_host if kind == "mail" else plugin.host)):
         raise malformed
     if kind == "mail" and not plugin.targets:
         raise UserError("This mail URL names no valid recipient. Add to=NAME@DOMAIN.")
