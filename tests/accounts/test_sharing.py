@@ -3,10 +3,12 @@
 import json
 import re
 from dataclasses import replace
+from unittest.mock import Mock
 
 import psycopg
 import pytest
 
+from mitigauge.sharing import pseudonyms
 from mitigauge_agent.state.live import observe_state
 from tests.service.scripted_agent import ScriptedAgent, timing
 from tests.support.people import Colleague, client_of
@@ -162,3 +164,22 @@ def test_a_link_hides_hosts_that_the_service_does_not_know(service):
         assert (secret in hidden, secret in whole) == (False, True), secret
     assert len(set(re.findall(r"other-host-\d+", hidden))) == 5
     assert ("127.0.0.1:8080" in hidden, "5.15.90.1-standard" in hidden) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "text", "left"),
+    [
+        ("pgbench -h pg", "pgbench<br>slower", None),
+        ("pgbench -h pg", "mpg<br>-h<br>pg<br>slower", "mpg<br>-h<br>other-host-1<br>slower"),
+        ("pgbench -h 10.0.0.5", "clients=1…", None),
+        ("pgbench -h 10.0.0.5", "-h<br>10.<br>0.0…", "-h<br>other-host-1…"),
+        ("", "kernel 5.15.167.4, Linux version 5.15.167.4, Xeon@2.4GHz", None),
+        ("", "Linux 10.0.0.5, via 5.15.167.4", "Linux other-host-1, via other-host-2"),
+        ("", "PGHOST=db.corp.example ssh root@db.corp.example.", "PGHOST=other-host-1 ssh root@other-host-1."),
+        ("ssh root@db.corp.example", "root@db.co<br>rp.example", "root@other-host-1"),
+    ],
+)
+def test_what_counts_as_another_host(monkeypatch, parameter, text, left):
+    monkeypatch.setattr(pseudonyms, "_parameters", lambda *_: [parameter])
+    names = pseudonyms.Pseudonyms(Mock(scalars=lambda _: [], execute=lambda _: []), ["web1"])
+    assert names.within(text) == (left or text)

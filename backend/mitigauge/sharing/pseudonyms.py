@@ -13,12 +13,17 @@ from mitigauge.machines.models import Alias, Machine, Snapshot
 from mitigauge.results.models import Result, Series
 from mitigauge.runs.models import Trial
 
-# A host that the service does not know is found by where it stands: in a URL, after an option, or as an IP address.
+# A host that the service does not know is found by where it stands: in a URL, after an option or a user's name,
+# or as an IP address. A kernel's version may look like one, so it is matched first, to be spared.
 _ADDRESS = re.compile(
-    r"(?:(?<=://)|(?<=\s-h )|(?<=--host )|(?<=\bhost=))(?!/)[^\s/,;'\"<>()]+"
+    r"(?i:\b(?:kernel|linux)(?: version)?(?::? |=|<br>))(?P<version>[2-9](?:\.\d{1,3}){3})(?!\d)"
+    r"|(?:(?<=://)|(?<=\s-h )|(?<=--host )|(?<=\bhost=)|(?<=_host=)|(?<=HOST=))(?!/)[^\s/,;'\"<>()]+"
+    r"|(?<=\w@)(?:[\w-]+\.)+[A-Za-z][\w-]*"
     r"|(?<![\w.-])(?:\d{1,3}\.){3}\d{1,3}(?![\w-]|\.\d)"
 )
 _HARMLESS = re.compile(r"(localhost|127\.[\d.]+|\[::1\]|machine|other-host-\d+)(:\d+)?\W?", re.IGNORECASE)
+# Fewer characters of an address tell next to nothing, and are the start of many other words.
+_LEAST_BEFORE_ELLIPSIS = 4
 
 
 class Pseudonyms:
@@ -61,7 +66,7 @@ class Pseudonyms:
 
     def _without_addresses(self, text: str) -> str:
         def hidden(found: re.Match[str]) -> str:
-            if _HARMLESS.fullmatch(found[0]) or found[0].lower() in self._by_spelling:
+            if found["version"] or _HARMLESS.fullmatch(found[0]) or found[0].lower() in self._by_spelling:
                 return found[0]
             return self._other_hosts.setdefault(found[0], f"other-host-{len(self._other_hosts) + 1}")
 
@@ -79,7 +84,11 @@ def _parameters(db: Session, run_ids: Sequence[uuid.UUID]) -> list[str]:
 def _broken_across_lines(address: str) -> re.Pattern[str]:
     """Matches it in a chart's label, which may break a line anywhere and may end early with an ellipsis."""
     first, *rest = (re.escape(escape(character)) for character in address)
-    return re.compile(first + "".join(f"(?:<br>)?(?:{each}|(?=…))" for each in rest))
+    following = (
+        f"(?:<br>)?(?:{each}|(?=…))" if place >= _LEAST_BEFORE_ELLIPSIS else f"(?:<br>)?{each}"
+        for place, each in enumerate(rest, 1)
+    )
+    return re.compile(rf"(?<![^\W_]){first}{''.join(following)}(?![^\W_])")
 
 
 def _host_names(db: Session, machines: Sequence[str]) -> list[tuple[str, str | None]]:
