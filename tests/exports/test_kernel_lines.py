@@ -1,6 +1,7 @@
 """In links, reports, exports and alerts, a kernel line keeps its mitigation arguments only. The runs are synthetic."""
 
 import io
+import re
 import zipfile
 from dataclasses import asdict, replace
 from urllib.parse import parse_qsl
@@ -43,6 +44,17 @@ PLAIN_LINE = "hushbare vendor.pin=hushD nopti"
         ("kexec -l --command-line=a=hushE nosmt failed", "kexec -l --command-line=nosmt […]"),
         ("The command line is listed twice, as 'a=hushE' and 'b'.", "The command line is listed twice, as […]"),
         ("kernel arguments gained a=hushE pti=off under off.", "kernel arguments gained pti=off […] under off."),
+        ("kernel arguments gained ds=nocloud; token=hushE", "kernel arguments gained […]"),
+        ("kernel arguments lost a=b; hushE; mds now vulnerable", "kernel arguments lost […]; mds now vulnerable"),
+        ("kernel arguments lost hushE; microcode 1 → 2", "kernel arguments lost […]; microcode 1 → 2"),
+        ('Unknown kernel command line parameters "hushE", will', "Unknown kernel command line parameters […]"),
+        ("Its kernel command line parameters are a=hushE", "Its kernel command line parameters […]"),
+        ("ip=192.0.2.7::192.0.2.1 a=hushE", "[…]"),
+        ("ip=eth0:dhcp a=hushE", "[…]"),
+        ("Try hushbare nopti a=hushE vendor.pin=hushD hushF", "Try nopti […]"),
+        # Known words that are not neighbours.
+        ("It was ro then; vendor.pin=hushD was set. Disk replaced", "It was ro then; […] was set. Disk replaced"),
+        ("vendor.pin=hushD was set, and cloud.key=", "[…] was set, and […]"),
     ],
 )
 def test_a_line_is_known_however_it_is_quoted(text, left):
@@ -56,10 +68,37 @@ def test_a_line_is_known_however_it_is_quoted(text, left):
         "Command line: sysbench --root=/dev/shm --threads=2",
         "kernel arguments lost mitigations=off under off.",
         "isolcpus=2 is slower, with hw.ibrs_disable=0",
+        "server listening ip=127.0.0.1:8080 tps=1234.5",
+        "server listening ip=[::1]:8080 tps=1234.5",
+        "The Linux kernel command line parameters are listed in the wiki. Rounds 1-2 are bad, with clients=4.",
     ],
 )
 def test_other_text_stays(text):
     assert Redaction([LINE, "ro isolcpus=2", "hw.ibrs_disable=0"], settings=["isolcpus=2"]).text(text) == text
+
+
+def test_a_setting_keeps_its_name_but_shields_no_line():
+    names = ["rd.luks=0", "rd.luks=1", "root=/dev/sda1", "root=/dev/nvme0n1", "ro quiet"]
+    redaction = Redaction(["ro quiet", "root=/dev/sda1 a=hushA"], names)
+    texts = [*names, "rd.luks=1 costs 5% against rd.luks=0 (clients=4).", "root=/dev/nv<br>me0n1<br>clients=4"]
+    assert redaction.document(texts) == texts
+    for line in ("root=/dev/sda1 a=hushA", "rd.luks=0 ro nopti b=hushB", "rd.luks=0 or rd.luks.key=hushC"):
+        assert "hush" not in redaction.text(f"It has {line}")
+
+
+def test_reduced_parameters_differ_between_exports_as_their_values_do():
+    def exported(value, key="one"):
+        return Redaction([f"ro {value}"], key=key).parameter(value)
+
+    assert exported("numa=off") == exported("numa=off") != exported("numa=fake=4")
+    assert exported("numa=off") != exported("numa=off", "another")
+
+
+def test_ordinary_output_is_not_taken_apart(monkeypatch):
+    redaction, looked_at = Redaction([LINE]), []
+    monkeypatch.setattr(redaction, "_line", lambda line: looked_at.append(line) or "")
+    redaction.text(f"iops=1 bw=12MiB/s\n{LINE}\nlat=3 avg=2")
+    assert looked_at == [LINE]
 
 
 def measure_with(agent, line):
@@ -155,6 +194,5 @@ def test_a_planted_secret_is_in_nothing_that_leaves(bare_service):
     for name in (*keeping, "compare link", "comparison link", "comparison report"):
         assert "tsx=off" in left[name], name
     assert "kernel arguments other than mitigations changed" in left["alerts"]
-    assert {"tsx=off […] (1)", "tsx=off […] (2)"} == {
-        row.split(",")[-1] for row in left["uploaded csv"].splitlines()[1:]
-    }
+    cases = {row.split(",")[-1] for row in left["uploaded csv"].splitlines()[1:]}
+    assert [bool(re.fullmatch(r"tsx=off \[…\] \(\w{12}\)", each)) for each in cases] == [True, True]

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import CompoundSelect, func, select, union
 from sqlalchemy.orm import Session
 
+from mitigauge.config import config
 from mitigauge.machines.models import Snapshot, StoredState
 from mitigauge.runs.models import Job, Run, Trial, TrialState
 from mitigauge.states.kernel_lines import Redaction
@@ -25,4 +26,4 @@ def redaction_for(db: Session, run_ids: Sequence[uuid.UUID]) -> Redaction:
     cmdline = StoredState.observed["cmdline"].astext
     cmdlines = db.scalars(select(cmdline).where(StoredState.id.in_(observed_states(run_ids))).distinct())
     settings = db.scalars(select(func.unnest(Run.settings)).where(Run.id.in_(run_ids)).distinct())
-    return Redaction(filter(None, cmdlines), settings)
+    return Redaction(filter(None, cmdlines), settings, next(iter(config().secret_keys), None))

@@ -4,9 +4,12 @@ The rest of a line may hold passwords, addresses and names. It turns up in state
 problems and a tool's output. There it is known by its form, or by the words of the lines that were observed.
 """
 
+import hmac
 import re
+import secrets
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
+from itertools import groupby
 from typing import Any, TypeVar, cast
 
 from mitigauge_agent.settings.arguments import mitigation_arguments, spell
@@ -18,16 +21,26 @@ LEFT_OUT, NO_ARGUMENTS = "[…]", "no mitigation arguments"
 # Messages quote a line in many ways, so quotes end a word, and so does the punctuation of a sentence.
 _WORD = re.compile(r"""[^\s`'".,;:)]+(?:[.,;:)]+[^\s`'".,;:)]+)*""")
 _ONLY_ON_KERNEL_LINES = re.compile(
-    r"(?<![\w.-])(?:BOOT_IMAGE=|(?:net)?root=(?:/dev/|(?:PART)?(?:UUID|LABEL)=|ZFS=|iscsi:|nfs)|rd\.[\w.]+=|ip=[^\s=]*:)"
+    r"(?<![\w.-])(?:BOOT_IMAGE=|(?:net)?root=(?:/dev/|(?:PART)?(?:UUID|LABEL)=|ZFS=|iscsi:|nfs)|rd\.[\w.]+="
+    r"|ip=(?:(?:(?:\[[\w:.%]*\]|[^\s=:\[])*:){2}|[\w.-]+:(?:dhcp|auto6)))"
 )
 # What the kernel, kexec and the agent put before a line.
 _INTRODUCTION = re.compile(
-    r"[Kk]ernel command line(?::| parameters) |--command-line=|This boot is not .{1,600}?: it has "
+    r"[Kk]ernel command line: |Unknown kernel command line parameters "
+    r"|[Kk]ernel command line parameters (?=(?:(?!\. ).){0,600}=)|--command-line=|This boot is not .{1,600}?: it has "
 )
 # An import's warning quotes two lines, which would read as one.
 _TWO_LINES = re.compile(r"(disagree on the command line: |The command line is listed twice, as ).*")
-# Alerts and shifts that an earlier release stored name every argument that changed.
-_CHANGE = re.compile(r"(kernel arguments (?:gained|lost) )(.+?)(?=; | under |\.?$)")
+# Alerts and shifts that an earlier release stored name every argument that changed. An argument may end with a
+# semicolon, so one ends the list only where another change follows.
+_CHANGE = re.compile(
+    r"(kernel arguments (?:gained|lost) )(.+?)"
+    r"(?=; (?:[^;=]{0,300}(?:kernel arguments | now | no longer )|[^;]{1,300} → )| under |\.?$)"
+)
+# Whatever the patterns above match holds one of these.
+_SIGNS = ("BOOT_IMAGE=", "root=", "rd.", "ip=", "command line", "command-line=", "This boot is", "kernel arguments")
+_ON_MOST_LINES = ("ro", "rw", "quiet", "splash")
+_KEY_OF_THIS_PROCESS = secrets.token_hex()
 
 
 def public_arguments(cmdline: str) -> str:
@@ -38,26 +51,34 @@ def public_arguments(cmdline: str) -> str:
 
 
 class Redaction:
-    def __init__(self, cmdlines: Iterable[str], settings: Iterable[str] = ()) -> None:
-        """The names of `settings` are shown in any case, so their words are spared."""
+    def __init__(self, cmdlines: Iterable[str], settings: Iterable[str] = (), key: str | None = None) -> None:
+        """The names of `settings` are shown in any case, so their words are spared. `key` is a secret."""
+        self._settings, self._key = set(settings), (key or _KEY_OF_THIS_PROCESS).encode()
         self._lines = {line.strip() for each in cmdlines for line in each.split("\n")} - {""}
         words = {word for line in self._lines for word in _WORD.findall(line)}
-        spared = {word for name in settings for word in _WORD.findall(name)}
+        spared = {word for name in self._settings for word in _WORD.findall(name)}
         self._private = {word for word in words - spared if not public_arguments(word)}
-        self._parameters: dict[str, str] = {}
+        self._signs = (*_SIGNS, *self._lines, *(word for word in self._private if "=" in word))
 
     def text(self, text: str) -> str:
-        return "\n".join(map(self._line, text.split("\n")))
+        signs = [each for each in self._signs if each in text]
+        if not signs or text in self._settings:
+            return text
+        return "\n".join(self._line(line) if any(map(line.__contains__, signs)) else line for line in text.split("\n"))
 
     def document(self, document: Document) -> Document:
         """Returns a copy of nested dataclasses, dictionaries and lists, with every text reduced."""
         return cast(Document, self._part(document, ""))
 
     def parameter(self, value: Document) -> Document | str:
-        """Values that differ still differ afterwards, or their cases would be pooled when they are read back."""
+        """Values that differ still differ afterwards, in any export, or their cases would be pooled when read back.
+
+        The digest has a key, so that the value cannot be guessed against it.
+        """
         if not isinstance(value, str) or (reduced := self.text(value)) == value:
             return value
-        return self._parameters.setdefault(value, f"{reduced} ({len(self._parameters) + 1})")
+        digest = hmac.digest(self._key, f"parameter {value}".encode(), "sha256")
+        return f"{reduced} ({digest.hex()[:12]})"
 
     def _part(self, part: Any, name: str) -> Any:
         if isinstance(part, str):
@@ -76,21 +97,47 @@ class Redaction:
     def _line(self, line: str) -> str:
         if line.strip() in self._lines:
             return public_arguments(line) or NO_ARGUMENTS
-        if "=" not in line and not _INTRODUCTION.search(line):
-            return line
         line = _CHANGE.sub(_reduced_change, _TWO_LINES.sub(rf"\1{LEFT_OUT}", line))
         # A chart wraps its texts. The places stay the same.
         flat = line.replace("<br>", "    ")
         words = list(_WORD.finditer(flat))
-        known = [each for each in words if each[0] in self._private]
-        assigned = [each for each in known if "=" in each[0]]
+        assigned = [each for each in words if each[0] in self._private and "=" in each[0]]
         starts = [introduction.end()] if (introduction := _INTRODUCTION.search(flat)) else []
-        if _ONLY_ON_KERNEL_LINES.search(flat) or (assigned and len(known) > 1):
+        if self._has_the_form(line) or (assigned and self._has_known_neighbours(flat)):
             starts.append(self._start(words))
         if starts:
             # Nothing shows for sure where it ends, so the rest of the line goes with it.
             return line[: min(starts)] + _reduced(flat[min(starts) :])
-        return line[: assigned[0].start()] + LEFT_OUT + line[assigned[0].end() :] if assigned else line
+        for each in reversed(assigned):
+            line = line[: each.start()] + LEFT_OUT + line[each.end() :]
+        return line
+
+    def _has_the_form(self, line: str) -> bool:
+        """A setting may be named after such an argument. Its name counts only among arguments that are not shown."""
+        marked = (word for word in line.replace("<br>", " ").split() if _ONLY_ON_KERNEL_LINES.search(word))
+        if not all(self._is_shown(word) for each in marked for word in _WORD.findall(each) if "=" in word):
+            return True
+        return any(
+            any(map(_ONLY_ON_KERNEL_LINES.search, row)) and not all(self._is_shown(word) for word in row if "=" in word)
+            for phrase in re.split(r"[,:] | \(|<br>", line)
+            for row in self._rows_of_arguments(phrase)
+        )
+
+    def _has_known_neighbours(self, text: str) -> bool:
+        return any(sum(word in self._private for word in row) > 1 for row in self._rows_of_arguments(text))
+
+    def _rows_of_arguments(self, text: str) -> list[list[str]]:
+        """Finds the words that may be arguments, and groups those with no other word between them."""
+
+        def may_be_one(word: str) -> bool:
+            return "=" in word or word in self._private or word in _ON_MOST_LINES or self._is_shown(word, whole=True)
+
+        return [list(row) for are, row in groupby(_WORD.findall(text), may_be_one) if are]
+
+    def _is_shown(self, word: str, whole: bool = False) -> bool:
+        """Whether it is a mitigation argument or in a setting's name, of which a chart may show only a piece."""
+        named = (word in name.split() if whole else word.strip("(…") in name for name in self._settings)
+        return any(named) or bool(public_arguments(word))
 
     def _start(self, words: list[re.Match[str]]) -> int:
         """Finds the first assignment, and goes back over the known words before it."""
