@@ -92,9 +92,15 @@ def test_what_was_taken_away_stays_so_through_any_restores(start_service, tmp_pa
     service.api.patch(f"/users/{disabled.id}", json={"disabled": True}).raise_for_status()
     service.api.patch(f"/users/{lowered.id}", json={"role": "viewer"}).raise_for_status()
 
-    for backups in (["with-them"], ["before-them", "with-them"]):
-        for name in backups:
-            direct("restore", tmp_path / f"{name}.zip", "--replace")
+    # A link of an earlier release may outlast its token.
+    sql(service, "UPDATE tokens SET expires_at = now() WHERE id = %s", revoked["id"])
+
+    for was_absent in (False, True):
+        if was_absent:
+            direct("restore", tmp_path / "before-them.zip", "--replace")
+            former = str(sql(service, "SELECT * FROM former_users"))
+            assert (ann.name in former, "argon2" in former) == (True, False)
+        direct("restore", tmp_path / "with-them.zip", "--replace")
         assert service.api.get(f"/runs/{purged}").is_success
         assert [name for name, link in links.items() if works(service, link)] == ["kept"]
         clients = [client_of(service, kept["token"]), client_of(service, revoked["token"]), signed_out, disabled.api]
@@ -103,7 +109,7 @@ def test_what_was_taken_away_stays_so_through_any_restores(start_service, tmp_pa
         attempts = [(ann, PASSWORD), (ann, PASSWORD[::-1]), (disabled, PASSWORD)]
         assert [bool(signed_in(service, name=who.name, password=word)) for who, word in attempts] == [
             False,
-            True,
+            not was_absent,
             False,
         ]
 

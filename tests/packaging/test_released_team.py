@@ -98,3 +98,22 @@ def test_its_backup_is_encrypted_as_it_is_restored(empty, backup, hook, start_se
         "of a session": False,
         "of a token": False,
     }
+
+
+def test_a_link_stays_ended_when_its_revoked_token_has_expired_too(empty, backup):
+    def expired(rows):
+        at = next(each for each in Backup(io.BytesIO(backup)).manifest.tables if each.name == "tokens").columns.index
+        table = [row.split(b"\t") for row in rows.splitlines()]
+        next(row for row in table if int(row[at("id")]) == TOKEN_ID)[at("expires_at")] = b"2020-01-01 00:00:00+00"
+        return b"".join(b"\t".join(row) + b"\n" for row in table)
+
+    with engine_of(empty["MITIGAUGE_DATABASE_URL"]) as engine:
+        restoring.restore_backup(engine, Backup(io.BytesIO(backup)))
+        with engine.begin() as connection:
+            connection.exec_driver_sql(
+                f"UPDATE tokens SET revoked_at = now(), expires_at = now() WHERE id = {TOKEN_ID}"
+            )
+        later = changed(backup, "tables/tokens.copy", expired)
+        restoring.restore_backup(engine, Backup(io.BytesIO(later)), replace=True)
+        with engine.begin() as connection:
+            assert connection.exec_driver_sql("SELECT count(*), count(revoked_at) FROM shares").one() == (2, 2)

@@ -37,7 +37,6 @@ class FormerUser(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     created_at: Mapped[datetime] = mapped_column(primary_key=True)
     role: Mapped[Role] = mapped_column(Text)
-    password_hash: Mapped[str | None]
     password_set_at: Mapped[datetime | None]
     disabled_at: Mapped[datetime | None]
     rights_regained_at: Mapped[datetime | None]
