@@ -152,3 +152,13 @@ def test_the_command_line_keeps_schedules(service, schedules, agent):
     cli("delete", "leap day")
     assert schedules.all() == []
     assert schedules.run_of({"run_id": run_id})["state"] == "queued"
+
+
+def test_a_name_with_a_control_character_is_refused_but_a_stored_one_fires(service, schedules, agent):
+    for refused in (definition(agent.request(), name="a\x1bb"), definition(agent.request() | {"name": "a\nb"})):
+        reply = service.api.post("/schedules", json=refused)
+        assert (reply.status_code, "control character" in reply.text) == (422, True)
+    schedule = schedules.add(agent.request())
+    sql(service, "UPDATE schedules SET name = %s WHERE id = %s", "night\nly", schedule["id"])
+    assert schedules.view(schedule)["name"] == "night\nly"
+    assert schedules.run_of(schedules.fire(schedule))["name"] == "night ly"

@@ -17,6 +17,7 @@ from mitigauge.alerts.outbox import raise_alert
 from mitigauge.config import config
 from mitigauge.database import now
 from mitigauge.errors import Forbidden, UserError, first_line
+from mitigauge.plain_text import has_controls, on_one_line
 from mitigauge.runs.models import WAITING, Run
 from mitigauge.runs.planning import plan_run
 from mitigauge.runs.schemas import NewRun
@@ -70,6 +71,8 @@ def start(
     """The schedule must be locked."""
     request = NewRun.model_validate(schedule.request)
     request.name = request.name or schedule.name
+    if has_controls(request.name):  # an earlier release stored any name
+        request.name = on_one_line(request.name) or None
     run = start_run(db, plan_run(db, request, only), user, role)
     run.keeps_to_windows, run.tags = True, ["scheduled"]
     firing = Firing(schedule_id=schedule.id, reason=reason, run=run)

@@ -2,9 +2,10 @@ import uuid
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-from mitigauge.machines.schemas import Name
+from mitigauge.machines.schemas import Name, NewName
+from mitigauge.plain_text import has_controls
 from mitigauge.runs.models import RunState
 from mitigauge.runs.schemas import NewRun
 
@@ -14,11 +15,18 @@ Cron = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 class ScheduleDefinition(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: Name
+    name: NewName
     run: NewRun = Field(description="Its labels, suite and settings are resolved each time that it fires.")
     cron: Cron | None = Field(default=None, description="Minute, hour, day of month, month and day of week.")
     time_zone: Name = "UTC"
     on_change: bool = Field(default=False, description="Measure a machine when its kernel or microcode changes.")
+
+    @field_validator("run")
+    @classmethod
+    def _plain_name(cls, run: NewRun) -> NewRun:
+        if has_controls(run.name or ""):
+            raise ValueError("its name holds a control character")
+        return run
 
 
 class Times(BaseModel):
