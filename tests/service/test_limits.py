@@ -1,5 +1,6 @@
 """Past each limit the refusal is clear, stores nothing, and takes little memory."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -9,6 +10,7 @@ import httpx
 import psycopg
 import pytest
 
+from mitigauge.limits import rate
 from mitigauge.limits.turns import MOST_WAITING
 from tests.service.scripted_agent import ScriptedAgent, timing
 from tests.support.people import client_of
@@ -102,6 +104,16 @@ def test_made_up_tokens_share_the_limit_of_their_address_and_valid_ones_there_go
     newcomer = ScriptedAgent(limited)  # its tokens are made now, so the service has not seen them before
     assert newcomer.poll() is None
     assert limited.api.get("/runs").is_success
+
+
+def test_a_made_up_token_is_looked_up_once_unless_the_database_was_away(monkeypatch):
+    replies, minute = [{}, {"made up": False}, {"made up": True}], rate._Minute()
+    monkeypatch.setattr(rate, "_validity_of", lambda _: replies.pop(0))
+
+    async def ask():
+        return [await minute._is_valid("made up") for _ in range(5)]
+
+    assert (asyncio.run(ask()), len(replies)) == ([False] * 5, 1)
 
 
 def test_agents_that_pile_up_are_turned_away_and_leave_room_for_people(limited):

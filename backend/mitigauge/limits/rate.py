@@ -26,7 +26,7 @@ class _Minute:
     def __init__(self) -> None:
         self.ends = time.monotonic() + 60
         self.counts: Counter[str] = Counter()
-        self._valid: set[str] = set()
+        self._validity: dict[str, bool] = {}
         self._to_look_up: set[str] = set()
         self._looking = asyncio.Lock()
 
@@ -38,21 +38,22 @@ class _Minute:
 
     async def _is_valid(self, digest: str) -> bool:
         """One query at a time looks up all the tokens that wait, so a flood of made-up ones holds one connection."""
-        if digest not in self._valid:
+        if digest not in self._validity:
             self._to_look_up.add(digest)
             async with self._looking:
                 if digest in self._to_look_up:
                     digests, self._to_look_up = self._to_look_up, set()
-                    self._valid.update(await run_in_threadpool(_live_among, digests))
-        return digest in self._valid
+                    self._validity.update(await run_in_threadpool(_validity_of, digests))
+        return self._validity.get(digest, False)
 
 
-def _live_among(digests: set[str]) -> set[str]:
+def _validity_of(digests: set[str]) -> dict[str, bool]:
     try:
         with transaction() as db:
-            return set(db.scalars(select(Token.digest).where(Token.digest.in_(digests), is_live())))
+            live = set(db.scalars(select(Token.digest).where(Token.digest.in_(digests), is_live())))
     except DATABASE_ERRORS:
-        return set()  # the route will say that the database is away
+        return {}  # the route will say that the database is away
+    return {digest: digest in live for digest in digests}
 
 
 def with_rate_limit(app: ASGIApp) -> ASGIApp:
