@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mitigauge_agent.formats.csv_columns import as_text, cell_text
+from tests.support.uploads import measured, store
 
 FORMULAS = {"machine": "=cmd|' /C calc'!A0", "workload": "+SUM(1;2)", "metric": '@a,"b"'}
 
@@ -57,3 +58,12 @@ def test_a_refused_export_leaves_an_earlier_file_alone(bare_service, run_id, tmp
 def test_a_guarded_cell_reads_back(text):
     assert not as_text(text).startswith(("=", "+", "-", "@"))
     assert cell_text(as_text(text)) == text
+
+
+def test_long_parameters_are_read_back_as_distinct_cases(bare_service, tmp_path):
+    queries = [f"SELECT {'a, ' * 100}{end}" for end in "bc"]
+    results = [each for query in queries for each in measured({"off": 100, "pti": 90}, params={"query": query})]
+    assert bare_service.cli("export", store(bare_service, results), "-o", tmp_path / "run.csv").returncode == 0
+    compared = bare_service.cli("compare", tmp_path / "run.csv", "--baseline=off", "--json")
+    assert compared.stdout, compared.stderr
+    assert len(json.loads(compared.stdout)["comparisons"]) == 2

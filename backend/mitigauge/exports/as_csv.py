@@ -1,5 +1,6 @@
 """Writes the samples that count as plain CSV."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC
@@ -11,7 +12,7 @@ from sqlalchemy.orm import Session
 from mitigauge.exports.rows import COUNTS, AnyRow, factor_levels, results_of, streamed
 from mitigauge.runs.models import Run
 from mitigauge.runs.redaction import redaction_for
-from mitigauge_agent.formats.csv_columns import as_text, factor_heading, parameter_heading
+from mitigauge_agent.formats.csv_columns import LONGEST_NAME, as_text, factor_heading, parameter_heading
 from mitigauge_agent.protocol import Scalar
 
 _NAMES = ("machine", "setting", "round", "workload", "metric", "unit", "better")
@@ -45,10 +46,18 @@ def write_csv(db: Session, run: Run, file: IO[bytes]) -> None:
             [
                 *(details.get(name) for name in (*optional, "date")),
                 *map(levels.get(row.setting, {}).get, factors),
-                *(redaction.parameter(row.params.get(name)) for name in params),
+                *(_shortened(redaction.parameter(row.params.get(name))) for name in params),
             ]
         )
         file.writelines(f"{before},{_spelled(value)},{after}\r\n".encode() for value in _values(row))
+
+
+def _shortened(value: Cell) -> Cell:
+    """Plain CSV allows no longer value. The digest keeps apart those that begin alike."""
+    if not isinstance(value, str) or len(plain := " ".join(value.split())) <= LONGEST_NAME:
+        return value
+    ending = f"… ({hashlib.sha256(value.encode()).hexdigest()[:12]})"
+    return plain[: LONGEST_NAME - len(ending)] + ending
 
 
 def _details(row: AnyRow) -> dict[str, Cell]:
