@@ -196,3 +196,9 @@ def test_a_planted_secret_is_in_nothing_that_leaves(bare_service):
     assert "kernel arguments other than mitigations changed" in left["alerts"]
     cases = {row.split(",")[-1] for row in left["uploaded csv"].splitlines()[1:]}
     assert [bool(re.fullmatch(r"tsx=off \[…\] \(\w{12}\)", each)) for each in cases] == [True, True]
+
+
+def test_the_rest_of_a_wrapped_line_goes_with_it():
+    wrapped = "BOOT_IMAGE=/vmlinuz ro pw=hushA\n  cifs.pass=hushB quiet nopti\nhushC key=hushD\ntps = 5\nscale=1"
+    for observed in ([], [wrapped.partition("\n")[0]]):
+        assert Redaction(observed).text(wrapped).split("\n")[1:] == ["nopti […]", "[…]", "tps = 5", "scale=1"]

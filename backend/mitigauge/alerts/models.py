@@ -6,6 +6,7 @@ from sqlalchemy import CheckConstraint, ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from mitigauge.database import Base, CreationTime, SerialKey
+from mitigauge.digests import content_id
 
 Event = Literal["run-finished", "run-failed", "machine-overdue", "machine-unrestored", "cost-shift", "state-changed"]
 AlertEvent = Literal[Event, "test"]
@@ -27,6 +28,11 @@ class Destination(Base):
     # Where its admin reached the service. Links are built on it while there is no public URL.
     base_url: Mapped[str]
     created_at: Mapped[CreationTime]
+
+    @property
+    def digest(self) -> str:
+        """Its name among the revocations, by which a restore knows that it was deleted."""
+        return content_id("destination", self.id, self.created_at.timestamp()).hex
 
 
 class Alert(Base):

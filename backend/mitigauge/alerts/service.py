@@ -5,7 +5,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session, selectinload
 
 from mitigauge.accounts.models import User
-from mitigauge.accounts.service import audit
+from mitigauge.accounts.service import audit, remember_revocation
 from mitigauge.alerts.encryption import key_problem, store_url
 from mitigauge.alerts.messages import content_of
 from mitigauge.alerts.models import Alert, Delivery, Destination
@@ -43,6 +43,7 @@ def change_destination(
 
 def delete_destination(db: Session, destination: Destination, admin: User) -> None:
     _audit(db, admin, "destination.delete", destination)
+    remember_revocation(db, destination.digest)
     db.delete(destination)
 
 

@@ -18,6 +18,7 @@ from mitigauge.backups.catalogue import (
     tables_of,
     use_portable_text,
 )
+from mitigauge.backups.continuity import Continuity, apply_continuity, read_continuity
 from mitigauge.backups.manifest import Table
 from mitigauge.backups.reading import Backup, damaged
 from mitigauge.backups.withdrawals import Withdrawals, apply_withdrawals, read_withdrawals
@@ -51,25 +52,26 @@ def restore_backup(engine: Engine, backup: Backup, replace: bool = False, keys: 
         db = driver_of(connection)
         connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
         use_portable_text(db)
-        withdrawals = _clear(connection, replace)
+        withdrawals, continuity = _clear(connection, replace)
         others = {table.name for table in tables_of(db)}
         # The schema comes from our own migrations. A backup brings only rows, and never SQL.
         upgrade(connection, backup.manifest.revision)
         own = {table.name: table for table in tables_of(db) if table.name not in others}
         _load(db, backup, own)
         upgrade(connection)
-        cancelled, held, paused = _make_safe(connection, backup)
         with Session(connection) as session:
             apply_withdrawals(session, withdrawals)
+            apply_continuity(session, continuity)
             admins = session.scalars(select(User.name).filter_by(role="admin", disabled_at=None)).all()
             key_problems = encrypt_stored_urls(session, keys)
             session.flush()
+        cancelled, held, paused = _make_safe(connection, backup)
         db.execute(SQL("ANALYZE {}").format(listed(Base.metadata.tables)))
     foreign = [table.name for table in backup.manifest.tables if table.name not in own]
     return Restored(cancelled, foreign, held, paused, key_problems, bool(admins))
 
 
-def _clear(connection: Connection, replace: bool) -> Withdrawals:
+def _clear(connection: Connection, replace: bool) -> tuple[Withdrawals, Continuity]:
     """Drops every table, and returns what must outlast that."""
     upgrade(connection)  # so that the models name all of our tables
     db, tables = driver_of(connection), [*Base.metadata.tables, VERSION_TABLE]
@@ -82,9 +84,9 @@ def _clear(connection: Connection, replace: bool) -> Withdrawals:
     if held := ", ".join(connection.scalars(_held_machines())):
         raise Conflict(f"Nothing shows that these are as they were: {held}. Let their runs end, or release them first.")
     with Session(connection) as session:
-        withdrawals = read_withdrawals(session)
+        lasting = read_withdrawals(session), read_continuity(session)
     db.execute(SQL("DROP TABLE {}").format(listed(tables)))
-    return withdrawals
+    return lasting
 
 
 def _lock(db: psycopg.Connection, tables: list[str]) -> None:

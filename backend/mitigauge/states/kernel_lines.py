@@ -64,7 +64,14 @@ class Redaction:
         signs = [each for each in self._signs if each in text]
         if not signs or text in self._settings:
             return text
-        return "\n".join(self._line(line) if any(map(line.__contains__, signs)) else line for line in text.split("\n"))
+        lines, may_go_on = [], False
+        for line in text.split("\n"):
+            if may_go_on and _looks_like_arguments(line):
+                lines.append(_reduced(line))
+            else:
+                lines.append(self._line(line) if any(map(line.__contains__, signs)) else line)
+                may_go_on = lines[-1] != line and (line.strip() in self._lines or lines[-1].endswith(LEFT_OUT))
+        return "\n".join(lines)
 
     def document(self, document: Document) -> Document:
         """Returns a copy of nested dataclasses, dictionaries and lists, with every text reduced."""
@@ -145,6 +152,14 @@ class Redaction:
         while first and (words[first - 1][0] in self._private or public_arguments(words[first - 1][0])):
             first -= 1
         return words[first].start()
+
+
+def _looks_like_arguments(line: str) -> bool:
+    """Whether it may be the rest of a kernel line that a terminal or a mail program has wrapped."""
+    words = line.split()
+    assignments = sum("=" in word.strip("=") for word in words)
+    is_prose = any(word in ("=", "$", "#") or word.startswith("[") or word.endswith(":") for word in words)
+    return assignments > 0 and not is_prose and len(words) <= 3 * assignments + 1
 
 
 def _reduced(text: str) -> str:
