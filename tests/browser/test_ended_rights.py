@@ -20,7 +20,7 @@ def test_the_link_is_listed_as_ended_and_the_schedule_is_taken_over(page, bare_s
 
     page.goto(f"{service.url}/schedules")
     card = page.get_by_role("region", name=schedule["name"])
-    expect(card).to_contain_text("It starts no run until someone takes it over.")
+    expect(card).to_contain_text("It starts no run by itself until someone takes it over.")
     card.get_by_role("button", name="Take over").click()
     expect(page.get_by_role("dialog")).to_contain_text("It reboots nothing.")
     page.get_by_role("button", name="Take over and resume").click()

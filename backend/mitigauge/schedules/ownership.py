@@ -30,7 +30,7 @@ def refusal_of_owner(schedule: Schedule, error: Forbidden) -> str:
 def disown(db: Session, schedule: Schedule, cause: str) -> None:
     """The schedule must be locked. One that was paused already raises no alert."""
     if not schedule.paused:
-        lines = [cause, "It starts no run until someone takes it over."]
+        lines = [cause, "It starts no run by itself until someone takes it over."]
         raise_alert(db, "run-failed", f"Schedule paused: {schedule.name}", lines, "/schedules")
     schedule.paused, schedule.due_at, schedule.ownerless = True, None, cause
     audit(db, None, "schedule.disown", schedule=schedule.name, cause=cause)

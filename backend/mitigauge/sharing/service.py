@@ -79,10 +79,12 @@ def _live() -> Select[Share]:
 
 def _why_ended(db: Session, share: Share) -> str | None:
     maker = share.author
+    if cause := why_user_has_no_rights(maker):
+        return cause
     if maker.rights_regained_at and maker.rights_regained_at > share.created_at:
         return f"{maker.name} was disabled or a viewer for a time."
     # Its own expiry allows for its token's.
-    return why_user_has_no_rights(maker) or why_token_has_ended(db, share.token_ids, expiry_counts=False)
+    return why_token_has_ended(db, share.token_ids, expiry_counts=False)
 
 
 def _listed(db: Session, share: Share) -> ListedShare:

@@ -56,7 +56,7 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
         </Group>
         {ownerless && (
           <Text size="sm" c="red">
-            {ownerless} It starts no run until someone takes it over.
+            {ownerless} It starts no run by itself until someone takes it over.
           </Text>
         )}
         <Text size="sm">{describeRun(schedule.run)}</Text>
