@@ -104,7 +104,7 @@ def test_the_way_back_is_a_full_reboot_whatever_systemd_would_prefer(tmp_path):
         lab.service.api.post(f"/runs/{run_id}/cancel").raise_for_status()
         assert lab.finish(run_id, boots=1)["state"] == "cancelled"
         log = [line["text"] for line in lab.get(f"/runs/{run_id}/log")]
-        assert log.count("Rebooting into the default entry") == 1
+        assert log.count("Rebooting into the default entry.") == 1
 
 
 @pytest.mark.long
