@@ -126,7 +126,7 @@ def test_a_bad_schedule_is_refused_and_nothing_is_stored(service, schedules, age
         "Bad hour": {"cron": "0 25 * * *"},
         "Unknown time zone": {"cron": None, "on_change": True, "time_zone": "CEST"},
         "Unknown machine": {"run": {"machines": ["nowhere"], "suite": "quick"}},
-        "cannot be stored": {"name": "a\0b"},
+        "control character": {"name": "a\0b"},
     }
     for message, fields in faults.items():
         refused = service.api.post("/schedules", json=definition(agent.request()) | fields)

@@ -109,15 +109,15 @@ def test_the_workloads_run_from_the_kit(programs, agent):
         assert execution["tool_version"].endswith(f"; kit {PINNED.sha256[:12]}")
 
 
-def test_uninstalling_removes_the_kit(programs, host_command):
-    host_command("uninstall")
-    assert not programs.parent.exists()
-
-
 def test_an_arm64_host_is_told_what_to_do_without_a_kit(host_command, root, monkeypatch):
     monkeypatch.setattr(os, "uname", lambda: Namespace(sysname="Linux", machine="aarch64"))
     with pytest.raises(AgentError, match=r"no kit for linux-aarch64\. .*`mitigauge-agent doctor`.*pin-kit"):
         kit_commands.install(Namespace(sha256=None, archive=None, data_dir=root / "data"))
+
+
+def test_uninstalling_removes_the_kit(programs, host_command):
+    host_command("uninstall")
+    assert not programs.parent.exists()
 
 
 def test_a_kit_for_another_platform_comes_through_mirrors_and_is_the_same_each_time(
