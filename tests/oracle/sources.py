@@ -57,6 +57,12 @@ def fetch(kernel):
     return Source(version, folder)
 
 
+def _mirror():
+    """Returns the place that holds this machine's own Debian mirror, and Debian's security archive beside it."""
+    query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian", "Identifier: Packages"]
+    return subprocess.check_output(query, text=True).split()[0].rstrip("/").rpartition("/")[0]
+
+
 class _Apt:
     """Has lists and sources of its own, so that this machine's configuration is not touched."""
 
@@ -65,7 +71,7 @@ class _Apt:
         for name in ("lists/partial", "none"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
         options = f"signed-by={_KEYRING} arch={','.join(_ARCHITECTURES)} target=Packages"
-        (self.folder / "sources.list").write_text(f"deb [{options}] http://deb.debian.org/{suite} main\n")
+        (self.folder / "sources.list").write_text(f"deb [{options}] {_mirror()}/{suite} main\n")
         self.run("apt-get", "update")
 
     def run(self, program, *arguments):
