@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated, cast
 
 import typer
@@ -19,6 +20,7 @@ from mitigauge.cli.deletion import delete_run, deleted_runs, purge_run, restore_
 from mitigauge.cli.export import export
 from mitigauge.cli.imports import import_files, undo_import
 from mitigauge.cli.kit import kit, pin_kit
+from mitigauge.cli.listings import machines, runs
 from mitigauge.cli.machines import machine
 from mitigauge.cli.parse import parse
 from mitigauge.cli.processes import api, migrate, scheduler, worker
@@ -36,52 +38,81 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    serve,
-    run,
-    show,
-    export,
-    share,
-    cancel,
-    parse,
-    compare,
-    attribute,
-    advise,
-    capacity,
-    import_files,
-    undo_import,
-    delete_run,
-    deleted_runs,
-    restore_run,
-    purge_run,
-    workloads,
-    settings,
-    define_setting,
-    delete_setting,
-    suites,
-    define_suite,
-    delete_suite,
-    machine,
-    login,
-    logout,
-    invite,
-    admin,
-    sign_in_link,
-    add_machine,
-    enrolment_token,
-    download_agent,
-    kit,
-    pin_kit,
-    migrate,
-    api,
-    worker,
-    scheduler,
-    backup,
-    restore,
-):
-    app.command("import" if command is import_files else None)(command)
-app.add_typer(schedules.app, name="schedule")
-app.add_typer(alerts.app, name="alerts")
+
+# A function, or a `typer.Typer` with commands of its own.
+Command = Callable[..., object]
+
+# What `--help` lists: under each job, every command with one line that fits a terminal of 80 columns.
+# A command's own `--help` shows its docstring.
+COMMANDS: dict[str, list[tuple[str, Command, str]]] = {
+    "Measure": [
+        ("serve", serve, "Start the service, with an agent for this machine."),
+        ("run", run, "Measure workloads under several settings."),
+        ("cancel", cancel, "Stop a run, and keep its finished trials."),
+        ("schedule", schedules.app, "Repeat a run at set times, or after a kernel change."),
+    ],
+    "Read results": [
+        ("runs", runs, "List the runs, the newest first."),
+        ("show", show, "Show a run's answer and comparisons."),
+        ("attribute", attribute, "Say what each mitigation costs."),
+        ("advise", advise, "Say which measured setting to take, and what it exposes."),
+        ("capacity", capacity, "Say how many machines another setting would need."),
+        ("export", export, "Write a run to a file, as a report or as data."),
+        ("share", share, "Print a link on which anyone can read one run."),
+    ],
+    "Bring old results": [
+        ("parse", parse, "Show what one file of results is read as."),
+        ("compare", compare, "Compare results in files, with no service."),
+        ("import", import_files, "Store results from files as a run."),
+        ("undo-import", undo_import, "Delete an imported run."),
+    ],
+    "Choose what to measure": [
+        ("workloads", workloads, "List the workloads and their parameters."),
+        ("suites", suites, "List the suites, which are named lists of workloads."),
+        ("settings", settings, "List the mitigation settings, and which are available."),
+        ("define-suite", define_suite, "Save a suite of your own."),
+        ("delete-suite", delete_suite, "Delete a saved suite."),
+        ("define-setting", define_setting, "Save a setting of your own, made of kernel arguments."),
+        ("delete-setting", delete_setting, "Delete a saved setting."),
+    ],
+    "Manage machines": [
+        ("machines", machines, "List the machines, and what each is vulnerable to."),
+        ("machine", machine, "Show one machine, or set its labels or its host."),
+        ("add-machine", add_machine, "Print the command that installs the agent on a machine."),
+        ("enrolment-token", enrolment_token, "Print a token with which machines can join for a day."),
+        ("download-agent", download_agent, "Save the agent as one file."),
+        ("kit", kit, "Save the benchmark tools as one file, for offline hosts."),
+        ("pin-kit", pin_kit, "Pin the kit's tools to their newest versions."),
+    ],
+    "Work as a team": [
+        ("login", login, "Sign in to a service, and use it for later commands."),
+        ("logout", logout, "Revoke the token that login kept."),
+        ("sign-in-link", sign_in_link, "Print a link that signs one browser in."),
+        ("invite", invite, "Add a user, and print their invitation link."),
+        ("admin", admin, "Make or recover an admin, on the service's own host."),
+        ("alerts", alerts.app, "Send alerts by mail, to Slack or to a webhook."),
+    ],
+    "Keep and delete data": [
+        ("backup", backup, "Save the whole database to a file."),
+        ("restore", restore, "Load a backup into an empty service."),
+        ("delete-run", delete_run, "Delete a run. It can be restored for 30 days."),
+        ("deleted-runs", deleted_runs, "List the deleted runs that can still be restored."),
+        ("restore-run", restore_run, "Bring a deleted run back."),
+        ("purge-run", purge_run, "Remove a deleted run for good."),
+    ],
+    "Deploy the service in parts": [
+        ("migrate", migrate, "Bring the database up to this release."),
+        ("api", api, "Run only the API and the dashboard."),
+        ("worker", worker, "Run only a worker, which analyses and imports."),
+        ("scheduler", scheduler, "Run only the scheduler, which starts timed work."),
+    ],
+}
+for job, commands in COMMANDS.items():
+    for name, command, summary in commands:
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, short_help=summary, rich_help_panel=job)
+        else:
+            app.command(name, short_help=summary, rich_help_panel=job)(command)
 
 
 def _version(asked: bool) -> None:
