@@ -12,7 +12,10 @@ import { rolesUpTo } from "./roles";
 
 declare module "@tanstack/react-router" {
   interface StaticDataRouteOption {
-    /** Who is shown the page. Without it, whoever may read. The service checks every request itself. */
+    /**
+     * The lowest role that is shown the page, or "nothing" for a page that is open to all. By default, anyone who may
+     * read results is shown it. This only affects the display: the service checks every request itself.
+     */
     needs?: Role | "nothing";
   }
 }
@@ -24,7 +27,10 @@ export function App() {
   const options = useQuery({ ...signInOptionsQuery, enabled: me.data === null });
   const reads = !isOpen && Boolean(me.data ?? options.data?.public_read);
 
-  /** Sign-in takes the place of any page, so a pasted link still leads where it pointed. */
+  /**
+   * Picks what to show: the page, the sign-in form, or a note that the user's role is too low. The form appears without
+   * a redirect, so a pasted link still opens its page after signing in.
+   */
   function pageFor(user: Me | null, needed?: Role) {
     if (!user) return <Loaded query={options}>{() => (reads && !needed ? <Outlet /> : <SignInPage />)}</Loaded>;
     if (!needed || rolesUpTo(user.role).includes(needed)) return <Outlet />;

@@ -2,7 +2,7 @@ export function distinct<Item>(items: Iterable<Item>): Item[] {
   return [...new Set(items)];
 }
 
-/** In order of first appearance. */
+/** Groups items by key. The groups are in order of first appearance, and none is empty. */
 export function groupBy<Item>(items: Iterable<Item>, key: (item: Item) => string): [Item, ...Item[]][] {
   const groups = new Map<string, [Item, ...Item[]]>();
   for (const item of items) {

@@ -1,4 +1,4 @@
-/** Saving a form without undoing what someone else saved while it was open. */
+/** Lets a form be saved without undoing what someone else saved while it was open. */
 
 import { distinct } from "./collections";
 

@@ -1,10 +1,10 @@
-/** Numbers, times and parameters as people read them. */
+/** Functions that format numbers, times and parameters for display. */
 
 import type { Params } from "./api/types";
 
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 
-/** As a percentage, with the digits that the charts and the command line give it. */
+/** Formats a ratio as a percentage, with the same digits as the charts and the command line. */
 export function formatRatio(ratio: number): string {
   if (ratio >= 0.01 && ratio < 100) return `${(100 * Number(ratio.toFixed(3))).toFixed(1)}%`;
   return `${Number((100 * ratio).toPrecision(3))}%`;
@@ -14,7 +14,7 @@ export function formatValue(value: number, unit = ""): string {
   return `${significant.format(value)}${unit.startsWith("1/") ? unit.slice(1) : ` ${unit}`}`.trim();
 }
 
-/** The code of a warning or a caveat, as a label. */
+/** Turns the code of a warning or a caveat into a label. */
 export function formatCode(code: string): string {
   return code.replaceAll("_", " ");
 }
@@ -42,7 +42,7 @@ export function formatTime(time: string): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
-/** The day in UTC, as the charts and the archive's filters have it. */
+/** Formats a time as YYYY-MM-DD. It uses UTC, as the charts and the archive's filters do. */
 export function formatDate(time: string): string {
   return new Date(time).toISOString().slice(0, 10);
 }
@@ -57,7 +57,7 @@ export function count(n: number, noun: string): string {
   return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 }
 
-/** "a, b and 3 more" */
+/** Joins items into a phrase, and shortens a long list to "a, b, c and 3 more". */
 export function listBriefly(items: string[], most = 3): string {
   const named = items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items;
   return new Intl.ListFormat("en-GB").format(named);
@@ -67,7 +67,7 @@ export function formatSwitch(on: boolean | null | undefined): string {
   return on ? "on" : on === false ? "off" : "unknown";
 }
 
-/** "pgbench (scale=1)" */
+/** Formats a workload with its parameters, such as "pgbench (scale=1)". */
 export function formatCase(workload: string, params: Params = {}): string {
   return Object.keys(params).length > 0 ? `${workload} (${formatParams(params)})` : workload;
 }

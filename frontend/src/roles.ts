@@ -1,6 +1,6 @@
 import type { Role } from "./api/types";
 
-/** Each may do all that the one before it may. */
+/** What each role may do, from the lowest to the highest. Each role includes the rights of those before it. */
 export const ROLES: Record<Role, string> = {
   viewer: "reads",
   runner: "also imports, shares, and starts runs that change no machine",

@@ -15,7 +15,7 @@ const getParentRoute = () => root;
 
 const overview = createRoute({ getParentRoute, path: "/", component: OverviewPage });
 
-/** The service checks a view's choices, and offers the valid ones. */
+/** Makes the route of a view. Its query is passed on unchecked, because the service validates a view's choices. */
 function view<Path extends string>(path: Path, page: keyof typeof import("./pages/view/ViewPage")) {
   const component = lazyRouteComponent(() => import("./pages/view/ViewPage"), page);
   return createRoute({ getParentRoute, path, validateSearch: (search: Search) => search, component });

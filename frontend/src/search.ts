@@ -1,8 +1,8 @@
-/** Readers for view state in the address. Bad input falls back to the default, which is `undefined`. */
+/** Functions that read values from the address's query string. Bad input gives `undefined`, meaning the default. */
 
 export type Search = Record<string, unknown>;
 
-/** The router reads `?baseline=1` as a number, though a name may look like one. */
+/** Reads a value as text. The router parses `?baseline=1` as a number, but "1" may be a name. */
 export function text(value: unknown): string | undefined {
   return ["string", "number", "boolean"].includes(typeof value) ? String(value) : undefined;
 }

@@ -1,4 +1,4 @@
-/** The settings that some machines offer, in the groups and the order in which people meet them. */
+/** Merges the settings that several machines offer into one list, grouped and ordered for display. */
 
 import type { MachineDetail, SavedSetting, Setting } from "./api/types";
 import { distinct, groupBy } from "./collections";
@@ -21,13 +21,13 @@ export interface SettingOffer {
   name: string;
   description: string;
   group: SettingGroup;
-  /** On any of the machines. */
+  /** Whether it weakens at least one of the machines. */
   weakens: boolean;
-  /** Why, if that holds on every machine that can apply it. */
+  /** Why it would change nothing. This is set only if it changes nothing on every machine that can apply it. */
   changesNothing?: string;
-  /** A sentence for each reason that some machines have against it. */
+  /** Why some machines cannot apply it, with one entry for each reason. */
   refusals: string[];
-  /** On any of the machines: a run leaves it out on the others. */
+  /** Whether at least one of the machines can apply it. A run leaves it out on the others. */
   available: boolean;
 }
 
@@ -43,7 +43,7 @@ export function settingOffers(machines: Catalogued[]): SettingOffer[] {
         description,
         group: groupOf(alike),
         weakens: alike.some((each) => each.weakens),
-        // The default is what the others are compared with, so it is meant to change nothing.
+        // `default` is the usual baseline and is meant to change nothing, so it is not flagged for that.
         changesNothing: (idle && name !== "default" && usable[0]?.changes_nothing) || undefined,
         refusals: refusalsOf(name, machines, settingsOf),
         available: usable.length > 0,
@@ -52,7 +52,10 @@ export function settingOffers(machines: Catalogued[]): SettingOffer[] {
     .toSorted((a, b) => rank(a) - rank(b));
 }
 
-/** What it would do on a machine is for the plan to say. */
+/**
+ * Turns a saved setting into an offer. It is listed as available and not as weakening, because only the run's plan can
+ * tell what it would do on a machine.
+ */
 export function savedOffer({ name, description, arguments: given, kernel }: SavedSetting): SettingOffer {
   const parts = [description, given && `\`${given}\``, kernel && `kernel \`${kernel}\``];
   return {
@@ -65,7 +68,10 @@ export function savedOffer({ name, description, arguments: given, kernel }: Save
   };
 }
 
-/** "Unavailable on db1 and db2. Why.", once for each reason. */
+/**
+ * Explains why machines cannot use the offer `name`, with one message for each reason, such as "Unavailable on db1 and
+ * db2. It takes a reboot."
+ */
 export function refusalsOf(
   name: string,
   machines: Catalogued[],
@@ -81,7 +87,7 @@ export function refusalsOf(
   );
 }
 
-/** The refusals that several settings have, to be said once. */
+/** Finds the refusals that apply to more than one setting, so that each can be shown once. */
 export function sharedRefusals(offers: SettingOffer[]): { refusal: string; names: string[] }[] {
   return distinct(offers.flatMap((offer) => offer.refusals))
     .map((refusal) => ({ refusal, names: offers.filter((o) => o.refusals.includes(refusal)).map((o) => o.name) }))
@@ -93,7 +99,10 @@ function groupOf(alike: Setting[]): SettingGroup {
   return needsBoot(switches) ? "boot" : changesMachine(switches) ? "runtime" : "workload";
 }
 
-/** The common ones, then those that would show something, then the rest. */
+/**
+ * Gives a setting's place in the list. Those that only affect the workload come first, then the common boot settings,
+ * those that change something, those that change nothing, and the unavailable ones.
+ */
 function rank({ name, group, available, changesNothing }: SettingOffer): number {
   if (group === "workload") return -1;
   const common = COMMON_BOOT_SETTINGS.indexOf(name);

@@ -1,4 +1,4 @@
-/** What a setting's switches do, in words. */
+/** Functions that classify a setting's switches and describe them in words. */
 
 import type { Switch } from "./api/types";
 
@@ -8,7 +8,7 @@ export function needsBoot(switches: Switch[] = []): boolean {
   return switches.some(({ mechanism }) => mechanism === "boot" || mechanism === "kernel");
 }
 
-/** As opposed to only the workload's own processes and binaries. */
+/** Says whether the switches affect the whole machine, and not only the workload's own processes and binaries. */
 export function changesMachine(switches: Switch[] = []): boolean {
   return needsBoot(switches) || switches.some(({ mechanism }) => mechanism === "runtime");
 }
@@ -26,7 +26,7 @@ const NAMES: Record<string, string> = {
   compiler: "compile with",
 };
 
-/** "boot with `pti=off`", for `Prose`. */
+/** Describes a switch, such as "boot with `pti=off`". Show the result with `Prose`, which renders the backticks. */
 export function describeSwitch({ mechanism, values }: Switch): string {
   if (mechanism.startsWith(HOST))
     return `on the host, ${describeSwitch({ mechanism: mechanism.slice(HOST.length), values })}`;

@@ -15,7 +15,10 @@ export const theme = createTheme({
   },
 });
 
-/** Mantine's own are too faint: dimmed text, badges, and placeholders, which here hold the defaults. */
+/**
+ * Raises the contrast of dimmed text, badges and placeholders. Mantine's colours are too faint, and our placeholders
+ * show default values that people need to read.
+ */
 export const contrastVariables: CSSVariablesResolver = () => ({
   variables: {},
   light: {

@@ -1,4 +1,4 @@
-/** How the workloads on offer are shown. */
+/** Functions that group, order and annotate the workloads that a machine offers. */
 
 import type { WorkloadOffer } from "./api/types";
 import { formatParams } from "./format";
@@ -23,7 +23,7 @@ export function inClassOrder(offers: WorkloadOffer[]): WorkloadOffer[] {
   return offers.toSorted((a, b) => order.indexOf(classOf(a)) - order.indexOf(classOf(b)));
 }
 
-/** What only some values of its parameters need, and the machine lacks. */
+/** Describes the tools that the machine lacks and that the workload needs only for certain parameter values. */
 export function gapsOf(offer: WorkloadOffer): string[] {
   return (offer.needs ?? []).flatMap(({ name, found, install, when = {} }) =>
     found || Object.keys(when).length === 0

@@ -8,14 +8,14 @@ export const api = createClient<paths>({ headers: { "X-Requested-With": "mitigau
 export class ApiError extends Error {
   constructor(
     message: string,
-    /** Absent if the service was not reached. */
+    /** The HTTP status. It is absent if the service could not be reached. */
     readonly status?: number,
   ) {
     super(message);
   }
 }
 
-/** The service understood and said no, so asking again would not help. */
+/** Says whether the service rejected the request (a status below 500), in which case retrying would not help. */
 export function isRefusal(error: unknown): error is ApiError {
   return error instanceof ApiError && error.status !== undefined && error.status < 500;
 }

@@ -14,7 +14,10 @@ export const deleteRun = (id: string) => unwrap(api.DELETE("/api/v1/runs/{run_id
 export const restoreRun = (id: string) => unwrap(api.POST("/api/v1/deleted-runs/{run_id}/restore", pathOf(id)));
 export const purgeRun = (id: string) => unwrap(api.DELETE("/api/v1/deleted-runs/{run_id}", pathOf(id)));
 
-/** After a run has gone or come back. Dropped, not only refreshed, so that no page shows the old list while it loads. */
+/**
+ * Reloads the cached lists after a run is deleted, restored or purged. Lists that are not on screen are dropped from
+ * the cache, so that no page shows an old list while it loads the new one.
+ */
 export async function refreshLists(queryClient: QueryClient): Promise<void> {
   const names = ["runs", "machines", "import", "view", "deleted-runs"];
   for (const name of names) queryClient.removeQueries({ queryKey: [name], type: "inactive" });

@@ -20,7 +20,7 @@ export function startImport(id: string, body: ImportRequest): Promise<Import> {
   return unwrap(api.POST("/api/v1/imports/{import_id}/start", { params: { path: { import_id: id } }, body }));
 }
 
-/** Null if the run came from no files. */
+/** Fetches the import that made a run, or null if the run was not made from files. */
 export const importOfRunQuery = (runId: string) =>
   queryOptions({
     queryKey: ["import-of-run", runId],

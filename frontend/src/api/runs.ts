@@ -4,7 +4,7 @@ import { api, unwrap } from "./client";
 import type { operations } from "./schema";
 import type { RunSummary } from "./types";
 
-// Slow on purpose: the browser may share the machine that is being measured. Hidden tabs do not poll at all.
+// Polling is slow on purpose, since the browser may be on the machine being measured. Hidden tabs do not poll at all.
 const POLL_MS: Partial<Record<RunSummary["state"], number>> = {
   queued: 3000,
   running: 3000,
@@ -18,7 +18,10 @@ export function pollInterval(run: RunSummary | undefined): number | false {
   return run && isLive(run) ? (POLL_MS[run.state] ?? false) : false;
 }
 
-/** A lost run counts until its machine is released, since it resumes if the agent returns. */
+/**
+ * Says whether a run has not ended yet. A lost run is live until its machine is released, since it resumes if the agent
+ * returns.
+ */
 export function isLive(run: RunSummary): boolean {
   return run.finished_at === null;
 }

@@ -4,7 +4,7 @@ import { rolesUpTo } from "../roles";
 import { api, isRefusal, isSignedOut, unwrap } from "./client";
 import type { Role } from "./types";
 
-/** Null when nobody is signed in. */
+/** Fetches the signed-in user, or null when nobody is signed in. */
 export const meQuery = queryOptions({
   queryKey: ["me"],
   queryFn: () =>
@@ -21,7 +21,10 @@ export const signInOptionsQuery = queryOptions({
   staleTime: Infinity,
 });
 
-/** Only for what to show. It asks nothing itself, since some pages are for people who are not signed in. */
+/**
+ * Says whether the user has at least the role `needed`, to decide what to show. It only reads the cache and sends no
+ * request, since some pages are for people who are not signed in.
+ */
 export function useMay(needed: Role): boolean {
   const me = useQuery({ ...meQuery, enabled: false }).data;
   return Boolean(me && rolesUpTo(me.role).includes(needed));
@@ -35,7 +38,7 @@ export const queryClient = new QueryClient({
   queryCache: new QueryCache({ onError: noticeSignOut }),
   mutationCache: new MutationCache({ onError: noticeSignOut }),
   defaultOptions: {
-    // The service is often on this machine, where it answers though the browser is offline.
+    // Send requests even when the browser is offline, since the service often runs on the same machine.
     queries: { networkMode: "always", retry: (failures, error) => failures < 2 && !isRefusal(error) },
     mutations: { networkMode: "always" },
   },
@@ -46,7 +49,7 @@ export async function signIn(body: { token: string } | { name: string; password:
   await startAfresh();
 }
 
-/** For a new session, which may be another user's. */
+/** Fetches the signed-in user again. Call it after a new session begins, since that may belong to another user. */
 export async function startAfresh(): Promise<void> {
   await queryClient.fetchQuery({ ...meQuery, staleTime: 0 });
 }

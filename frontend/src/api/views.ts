@@ -8,10 +8,10 @@ export type ViewName = operations["read_view"]["parameters"]["path"]["name"];
 export type Choices = Record<string, string>;
 
 const PENDING_POLL_MS = 2000;
-// A view that has just written its defaults into the address is not fetched again for that.
+// A view stays fresh for this long, so that writing its defaults into the address does not fetch it again.
 const FRESH_MS = 1000;
 
-/** The router has read whatever looked like JSON. The service takes text. */
+/** Turns the address's query back into text for the service. The router parses any value that looks like JSON. */
 export function choicesIn(search: Search): Choices {
   const given = Object.entries(search).filter(([, value]) => value !== undefined);
   return Object.fromEntries(

@@ -15,7 +15,7 @@ const NARROWEST = 440;
 const PADDING = 34;
 const PAGE_ROWS = 100;
 
-/** Charts share a line where they fit. */
+/** Lays cards out side by side where they fit. */
 export function Cards({ children }: { children: ReactNode }) {
   return (
     <Flex wrap="wrap" gap="md" align="flex-start">

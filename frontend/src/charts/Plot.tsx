@@ -12,7 +12,7 @@ import { type Figure, figureOf, type Plotly, plotlyQuery } from "./plotly";
 
 const OUT_OF_SIGHT_MS = 100;
 
-/** Draws a figure from the service as it is, in the page's font and colour. A mark leads where its row does. */
+/** Draws the service's figure in the page's font and colour. Clicking a mark opens the link of its table row. */
 export function Plot({ chart }: { chart: Chart }) {
   const { height } = (chart.figure as unknown as Figure).layout;
   return (
@@ -35,10 +35,10 @@ function Drawing({ plotly, chart, height }: { plotly: Plotly; chart: Chart; heig
     const element = canvas.current;
     if (!element || !width) return;
     const linkOf = ({ points }: PlotMouseEvent) => chart.rows[points[0]?.customdata as number]?.link;
-    // A frame later, the page has the colours of a new scheme.
+    // Wait one frame, so that the page already has its new colours after a switch between light and dark.
     let timer: number | undefined;
     const request = requestAnimationFrame(() => {
-      // What is out of sight waits, so that the rest shows first.
+      // Charts below the window are drawn a little later, so that the visible ones appear first.
       if (element.getBoundingClientRect().top < innerHeight) void draw(element);
       else timer = window.setTimeout(() => void draw(element), OUT_OF_SIGHT_MS);
     });
@@ -48,7 +48,7 @@ function Drawing({ plotly, chart, height }: { plotly: Plotly; chart: Chart; heig
       const { color, fontFamily } = getComputedStyle(element);
       const font = { color, family: fontFamily, size: 12 };
       const plot = await plotly.newPlot(element, data, { ...layout, width, font }, { displayModeBar: false });
-      // It may have been purged meanwhile, which takes `on` away.
+      // The plot may have been purged during the await, which removes its `on` method.
       plot.on?.("plotly_hover", (event) => element.style.setProperty("--cursor", linkOf(event) ? "pointer" : null));
       plot.on?.("plotly_unhover", () => element.style.removeProperty("--cursor"));
       plot.on?.("plotly_click", (event) => {
@@ -63,7 +63,7 @@ function Drawing({ plotly, chart, height }: { plotly: Plotly; chart: Chart; heig
     };
   }, [plotly, chart, scheme, width, history]);
 
-  // Only on leaving: a new plot takes the old one's place, with no blank between them.
+  // Purge the plot only on unmount. A redraw replaces the old plot directly, so the chart never flashes blank.
   useEffect(() => {
     const element = canvas.current;
     return () => void (element && plotly.purge(element));

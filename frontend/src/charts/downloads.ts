@@ -17,7 +17,10 @@ export async function download(chart: Chart, format: Format): Promise<void> {
   Object.assign(document.createElement("a"), { href, download: `${stem.join("-").slice(0, 80)}.${format}` }).click();
 }
 
-/** On white whatever the page's scheme, with the caption that the service wrote and escaped. */
+/**
+ * Renders a chart as an image and returns its data URL. The background is white even in dark mode. The caption comes
+ * from the service, which has already escaped it.
+ */
 async function pictureOf(chart: Chart, format: "png" | "svg"): Promise<string> {
   const plotly = await queryClient.ensureQueryData(plotlyQuery);
   const { data, layout } = figureOf(chart);
@@ -43,7 +46,8 @@ export async function tableOf({ headings, rows }: Pick<Chart, "headings" | "rows
     ...[row.place, row.series, row.value, row.low, row.high, row.unit],
     ...[row.outcome, row.finding, row.caveats.join("; "), row.measured_at],
   ]);
-  // A spreadsheet must not take a name for a formula, nor, if it splits at semicolons, a part of one.
+  // Stop spreadsheets from running a name as a formula. Every text is also quoted, because a spreadsheet that splits at
+  // semicolons could otherwise find a formula in the middle of one.
   const options = { escapeFormulae: /^\s*[=+\-@\t\r]/, quotes: (cell: unknown) => typeof cell === "string" };
   return `\ufeff${papa.unparse([fields, ...data], options)}\r\n`;
 }

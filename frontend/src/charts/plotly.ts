@@ -1,6 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
 import type * as PlotlyModule from "plotly.js";
-// As a file of its own and unchanged, so that a report can carry the very same copy.
+// Plotly is served as a separate, unchanged file, so that the service can embed that same file in HTML reports.
 import address from "plotly.js-cartesian-dist-min/plotly-cartesian.min.js?url";
 
 import type { Chart } from "../api/types";
@@ -24,7 +24,9 @@ export const plotlyQuery = queryOptions({
   structuralSharing: false,
 });
 
-/** A copy, since Plotly writes into what it is given, and the figure belongs to the query cache. */
+/**
+ * Returns a copy of the chart's figure. Plotly modifies what it is given, and the original belongs to the query cache.
+ */
 export function figureOf(chart: Chart): Figure {
   return structuredClone(chart.figure) as unknown as Figure;
 }

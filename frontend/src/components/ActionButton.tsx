@@ -3,7 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 
 import { Failure } from "./states";
 
-/** For one row of a table. `of` names that row to a screen reader. */
+/** Shows a small button that acts on one row of a table. `of` names that row for screen readers. */
 export function ActionButton({ label, of, act }: { label: string; of: string; act: () => Promise<unknown> }) {
   const acting = useMutation({ mutationFn: act });
   return (

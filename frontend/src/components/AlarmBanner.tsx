@@ -14,7 +14,9 @@ const WORDS: Record<Alarm["kind"], string> = {
   unrestored: "is unrestored: nothing shows that its original state is back",
 };
 
-/** On every page, so that a weakened machine is never out of sight. */
+/**
+ * Lists the machines that are weakened, overdue, lost or unrestored. It is on every page, so that nobody misses one.
+ */
 export function AlarmBanner() {
   const { data: alarms = [], isError } = useQuery(alarmsQuery);
   if (alarms.length === 0 && !isError) return null;

@@ -1,6 +1,6 @@
 import { Button, Code, CopyButton, Stack } from "@mantine/core";
 
-/** Text to be typed somewhere else. */
+/** Shows text that the user will paste elsewhere, such as a command or a token, with a button to copy it. */
 export function CommandLine({ children, testId }: { children: string; testId?: string }) {
   return (
     <Stack gap="xs">

@@ -11,7 +11,7 @@ const PAGE_SIZE = 25;
 const COLOURS: Record<FileAccount["status"], string> = { failed: "red", read: "teal", skipped: "gray" };
 const STATUSES = Object.keys(COLOURS);
 
-/** What became of every file of an import. Failed ones come first. */
+/** Lists every file of an import, and whether it was read, was skipped or failed. Failed files come first. */
 export function FileAccounts({ files }: { files: FileAccount[] }) {
   const [status, setStatus] = useState("all");
   const [part, setPart] = useState("");

@@ -7,12 +7,12 @@ import { Failure } from "./states";
 interface Props {
   sending: Pick<UseMutationResult<unknown, Error, void>, "mutate" | "error" | "isPending">;
   label: string;
-  /** The title over an error. */
+  /** The title of the error that is shown if sending fails. */
   failed: string;
   children: ReactNode;
 }
 
-/** Fields and one button, on a page. */
+/** Wraps fields in a form with one submit button. It is for pages; dialogs use `SavingForm`. */
 export function Form({ sending, label, failed, children }: Props) {
   return (
     <form

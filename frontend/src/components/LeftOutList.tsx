@@ -5,7 +5,7 @@ import { distinct, groupBy } from "../collections";
 import { listBriefly } from "../format";
 import { Prose } from "./Prose";
 
-/** What was asked for and cannot be run, with each reason once. */
+/** Lists the machines and settings that were asked for but cannot be run, grouped by reason. */
 export function LeftOutList({ leftOut }: { leftOut: LeftOut[] }) {
   const perMachine = groupBy(leftOut, ({ machine, reason }) => JSON.stringify([machine, reason])).map((group) => ({
     ...group[0],

@@ -6,7 +6,7 @@ import type { State, Status } from "../api/types";
 import { formatSwitch } from "../format";
 import { Note, Terms, WideTable } from "./layout";
 
-// Worst first, which is the order they are shown in.
+// The statuses are shown in this order, the worst first.
 const COLOURS: Record<Status, string> = {
   vulnerable: "red",
   partial: "orange",

@@ -10,7 +10,7 @@ interface Props {
   act: (reason: string) => Promise<unknown>;
 }
 
-/** An action that is recorded with the reason for it. */
+/** Shows a button that asks for a reason in a dialog, and then calls `act` with that reason. */
 export function ReasonButton({ label, title, consequence, act }: Props) {
   const [asking, { open, close }] = useDisclosure();
   const [reason, setReason] = useState("");

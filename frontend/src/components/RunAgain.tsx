@@ -8,7 +8,10 @@ import type { NewRun, RunSummary } from "../api/types";
 import { asDraft } from "../workloadDrafts";
 import { Failure } from "./states";
 
-/** Fills in the form and starts nothing, so that reboots are seen and agreed to again. */
+/**
+ * Opens the new-run form, filled in from an earlier run. It starts nothing, so that the user sees the reboots and
+ * agrees to them again.
+ */
 export function RunAgain({ run, ...look }: { run: RunSummary } & ButtonProps) {
   const navigate = useNavigate();
   const queryClient = useQueryClient();

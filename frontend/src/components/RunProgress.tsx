@@ -7,7 +7,10 @@ import { Note } from "./layout";
 
 const UNFOLDED = 8;
 
-/** Nothing here moves between polls: an animation would take CPU time from a measurement on this machine. */
+/**
+ * Shows how far a run has come, overall and on each machine. Nothing is animated, because the browser may be on the
+ * machine being measured and would take CPU time from it.
+ */
 export function RunProgress({ run }: { run: Run }) {
   const { trials_done, trials, fraction, seconds_left } = run.progress;
   const lines = run.jobs

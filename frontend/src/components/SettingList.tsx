@@ -16,17 +16,20 @@ import { Prose } from "./Prose";
 
 interface Props {
   group: SettingGroup;
-  /** Those of other groups are ignored. */
+  /** The settings on offer. Those that belong to another group are ignored. */
   offers: SettingOffer[];
-  /** These are never folded away at first. */
+  /** The names of the chosen settings. The folded part starts open if it holds one of them. */
   chosen?: string[];
-  /** What stands for a setting's name, such as a checkbox. */
+  /** Renders a setting's name, for example as a checkbox. */
   title: (offer: SettingOffer) => ReactNode;
   indent?: number;
   children?: ReactNode;
 }
 
-/** One group of settings. The rare and the unavailable ones are folded away, and a shared refusal is said once. */
+/**
+ * Lists one group of settings, with the rare and the unavailable ones folded away. If several are unavailable for the
+ * same reason, that reason is shown once.
+ */
 export function SettingList({ group, chosen = [], title, indent = 0, children, ...props }: Props) {
   const offers = props.offers.filter((offer) => offer.group === group);
   const shared = sharedRefusals(offers);

@@ -24,12 +24,12 @@ const COLOURS: Record<Stage, string> = {
   failed: "red",
 };
 
-/** How far a run, a job or a trial has come. */
+/** Shows how far a run, a job or a trial has come. */
 export function StageBadge({ stage }: { stage: Stage }) {
   return <Badge color={COLOURS[stage]}>{stage}</Badge>;
 }
 
-/** A finished run is green only once its answer is known to be complete. */
+/** Shows a run's status. A finished run is green only once its answer is known to be complete. */
 export function RunBadge({ run, complete = run.complete }: { run: RunSummary; complete?: boolean | null }) {
   if (run.is_example) return <Badge color="cyan">example</Badge>;
   if (run.kind === "imported") return <Badge color="violet">imported</Badge>;
@@ -50,7 +50,7 @@ export function WeakenedBadge() {
 }
 
 export function MachineBadges({ machine }: { machine: Machine }) {
-  // The banner does the polling.
+  // This only reads the cache, since `AlarmBanner` already polls the alarms.
   const alarm = useQuery({ ...alarmsQuery, enabled: false }).data?.find((each) => each.machine_id === machine.id);
   const silence = machine.last_seen_at ? "offline" : "no agent";
   return (

@@ -7,13 +7,13 @@ import { Failure } from "./states";
 
 interface FormProps {
   save: () => Promise<unknown>;
-  /** The title over an error. */
+  /** The title of the error that is shown if saving fails. */
   failed: string;
   close: () => void;
   children: ReactNode;
 }
 
-/** The inside of a dialog that saves something, and closes when it has. */
+/** Wraps a dialog's fields in a form with Back and Save buttons, and closes the dialog once saving succeeds. */
 export function SavingForm({ save, failed, close, children }: FormProps) {
   const saving = useMutation({ mutationFn: save, onSuccess: close });
   return (
@@ -93,13 +93,13 @@ interface ConfirmationProps {
   acting: Pick<UseMutationResult<unknown, Error, void>, "mutate" | "error" | "isPending">;
   label: string;
   backLabel?: string;
-  /** The title over an error. */
+  /** The title of the error that is shown if the action fails. */
   failed: string;
-  /** What it will do. */
+  /** The text that explains what the action will do. */
   children: ReactNode;
 }
 
-/** Asks before something is removed. */
+/** Shows a dialog that asks the user to confirm a destructive action. */
 export function Confirmation(props: ConfirmationProps) {
   const { asking, close, title, acting, label, backLabel = "Back", failed, children } = props;
   return (

@@ -2,7 +2,7 @@ import { Box, Group, Paper, SimpleGrid, Stack, Table, Text, Title } from "@manti
 import { useDocumentTitle } from "@mantine/hooks";
 import { type ReactNode, useId } from "react";
 
-/** Lines up text with a checkbox's label. */
+/** The indent, in pixels, that lines text up with a checkbox's label. */
 export const CHECKBOX_INDENT = 32;
 
 interface Titled {
@@ -63,7 +63,10 @@ export function Note({ children }: { children: ReactNode }) {
   );
 }
 
-/** Scrolls sideways where it does not fit, by keyboard too. On a phone, each row wraps like a paragraph. */
+/**
+ * Shows a table that scrolls sideways, by keyboard too, when it does not fit. On a phone, each row wraps like a
+ * paragraph instead.
+ */
 export function WideTable(props: { label: string; head: string[]; minWidth?: number; children: ReactNode }) {
   return (
     <div className="scrolls" role="group" aria-label={props.label} tabIndex={0}>
@@ -83,7 +86,7 @@ export function WideTable(props: { label: string; head: string[]; minWidth?: num
   );
 }
 
-/** Named values. One that could not be seen reads "unknown". */
+/** Shows labelled values in a grid. A missing value reads "unknown". */
 export function Terms({ terms }: { terms: Record<string, ReactNode> }) {
   return (
     <SimpleGrid component="dl" m={0} cols={{ base: 2, sm: 3, md: 5 }} verticalSpacing="sm">

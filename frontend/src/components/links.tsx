@@ -1,4 +1,4 @@
-/** Mantine's looks with the router's typed addresses. */
+/** Links that look like Mantine's anchors and buttons, and take the router's type-checked addresses. */
 
 import { Anchor, type AnchorProps, Button, type ButtonProps } from "@mantine/core";
 import { createLink, useRouter } from "@tanstack/react-router";
@@ -9,7 +9,7 @@ type Native = Omit<ComponentProps<"a">, "style" | "color">;
 export const TextLink = createLink((props: AnchorProps & Native) => <Anchor inherit {...props} />);
 export const ButtonLink = createLink((props: ButtonProps & Native) => <Button component="a" {...props} />);
 
-/** For an address that the service made. With none, just the text. */
+/** Links to an address that the service supplied as a string. Without an address, it shows only the text. */
 export function AddressLink({
   href,
   button,

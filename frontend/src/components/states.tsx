@@ -1,4 +1,4 @@
-/** Loading, empty and error states. */
+/** Components for data that is loading, is empty or failed to load. */
 
 import { Alert, Button, Center, Loader, Paper, Stack, Text, Title } from "@mantine/core";
 import type { UseQueryResult } from "@tanstack/react-query";
@@ -6,7 +6,10 @@ import type { ReactNode } from "react";
 
 import { Prose } from "./Prose";
 
-/** When a refresh fails, what was loaded stays on show, marked as old. */
+/**
+ * Renders a query's data, or a spinner or an error while there is none. If a refresh fails, the old data stays visible
+ * under a warning.
+ */
 export function Loaded<Data>({
   query,
   children,

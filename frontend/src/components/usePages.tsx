@@ -1,7 +1,7 @@
 import { Pagination } from "@mantine/core";
 import { useState } from "react";
 
-/** One page of a long list, and the control that turns it. */
+/** Splits a long list into pages. Returns the items of the current page and the control that changes the page. */
 export function usePages<Item>(items: Item[], size: number, label: string) {
   const [wanted, turnTo] = useState(1);
   const total = Math.ceil(items.length / size);

@@ -3,7 +3,7 @@ import { Alert, List, Stack, Text, Title } from "@mantine/core";
 import type { Answer } from "../api/types";
 import { Prose } from "../components/Prose";
 
-/** Shows an answer as the service words it. What is missing stands right under the headline. */
+/** Shows an answer in the service's own words. Caveats about missing data come right under the headline. */
 export function AnswerText({ answer }: { answer: Answer }) {
   const { headline, caveats = [], details = [] } = answer;
   const [gaps, others] = [caveats.filter((each) => each.is_gap), caveats.filter((each) => !each.is_gap)];

@@ -40,7 +40,7 @@ function Steps({ name, choices, view }: Props) {
   const [title, setTitle] = useInputState(view.title);
   const runs = view.choices?.find((each) => each.name === "run");
   const isOnOneRun = runs !== undefined && runs.value !== ALL;
-  // The options are all runs, and then each run from the newest on.
+  // The first option is "all runs" and the second is the newest run. A view of the newest follows new runs by default.
   const [follows, setFollows] = useInputState(runs?.options[1]?.value === runs?.value);
   const kept = Object.entries(choices).filter(([name]) => !(isOnOneRun && follows && OF_ONE_RUN.includes(name)));
   const staysOnRuns = isOnOneRun ? !follows : !runs && ("run" in choices || name === "compare");

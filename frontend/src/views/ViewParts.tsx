@@ -1,4 +1,4 @@
-/** Shows what the service says in a view. Nothing here computes a figure or words a finding. */
+/** Components that show a view as the service sent it. They compute no figure and write no finding. */
 
 import { Alert, Button, Group, Paper, Stack } from "@mantine/core";
 

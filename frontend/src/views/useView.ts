@@ -3,7 +3,7 @@ import { keepPreviousData, usePrefetchQuery, useQuery } from "@tanstack/react-qu
 import { type Choices, type ViewName, viewQuery } from "../api/views";
 import { plotlyQuery } from "../charts/plotly";
 
-/** The last view stays on show while the next is fetched, and Plotly loads meanwhile. */
+/** Fetches a view, and starts loading Plotly at the same time. The previous view stays visible meanwhile. */
 export function useView(name: ViewName, choices: Choices) {
   usePrefetchQuery(plotlyQuery);
   return useQuery({ ...viewQuery(name, choices), placeholderData: keepPreviousData });

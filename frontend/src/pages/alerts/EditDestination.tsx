@@ -14,7 +14,7 @@ const EXAMPLES = {
   Webhook: "jsons://hooks.example.org/PATH",
 };
 
-/** With no destination, it makes a new one. */
+/** Shows a button and a dialog that edit `destination`, or create a destination if none is given. */
 export function EditDestination({ destination }: { destination?: Destination }) {
   const [editing, { open, close }] = useDisclosure();
   const title = destination ? `Edit ${destination.name}` : "Add destination";

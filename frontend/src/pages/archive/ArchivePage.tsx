@@ -20,7 +20,7 @@ const PAGE_SIZE = 25;
 
 export function ArchivePage() {
   const { page = 1, ...filters } = useSearch({ from: "/runs" });
-  // The extra one tells whether there is another page.
+  // Ask for one run more than fits, to learn whether there is another page.
   const runs = useQuery(runsQuery({ ...filters, limit: PAGE_SIZE + 1, offset: (page - 1) * PAGE_SIZE }));
   const [ticked, setTicked] = useState<ListedRun[]>([]);
   const [a, b] = ticked.toSorted((one, other) => Date.parse(one.measured_at) - Date.parse(other.measured_at));

@@ -50,7 +50,7 @@ export function FilterFields({ filters }: { filters: Filters }) {
   );
 }
 
-/** The address follows a pause in typing, and the field follows Back. */
+/** Shows a text filter that calls `settle` once typing pauses. It also follows changes to `value`, as after Back. */
 function TypedField({
   value,
   settle,

@@ -50,7 +50,7 @@ function Preview({ draft }: { draft: Import }) {
   const { busy, outdated, importing, refusal, store, ...editing } = useDraft(draft);
   const problem = draft.problem ?? report?.problem;
   const heldBy = draft.already_imported ? run_id : null;
-  // A failure of the worker's own may pass, so only the report's problem bars another try.
+  // Only a problem in the report blocks the import. A failure of the worker may be temporary, so it can be retried.
   const storable = !outdated && !refusal && !report?.problem && !heldBy;
   return (
     <>

@@ -8,7 +8,10 @@ import { type Step, StepProgress } from "./StepProgress";
 // React's types lack this attribute, though every browser has it.
 const FOLDER_INPUT: object = { webkitdirectory: "" };
 
-/** The whole window takes the drop, since a near miss would make the browser leave the page for the file. */
+/**
+ * Lets the user drop or pick files and folders. The whole window accepts the drop, since a near miss would otherwise
+ * make the browser leave the page and open the file.
+ */
 export function DropArea({ step, take }: { step?: Step; take: (gather: () => Promise<Picked[]>) => void }) {
   const [hovering, setHovering] = useState(false);
   useWindowEvent("dragover", (event) => {

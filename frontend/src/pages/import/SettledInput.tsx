@@ -1,7 +1,10 @@
 import { TextInput, type TextInputProps } from "@mantine/core";
 import { useState } from "react";
 
-/** Reports its text on Enter or on leaving, since half a pattern is not worth reading every file again. */
+/**
+ * Shows a text input that reports its value only on Enter or when it loses focus. Each report makes the service read
+ * every file again, which is wasted on a half-typed pattern.
+ */
 export function SettledInput({
   value,
   onSettle,

@@ -2,7 +2,7 @@ import { Progress, Stack, Text } from "@mantine/core";
 
 export interface Step {
   label: string;
-  /** Absent while the amount of work is unknown. */
+  /** How much is done, from 0 to 1. It is absent while the amount of work is unknown. */
   fraction?: number;
 }
 

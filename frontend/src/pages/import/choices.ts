@@ -1,4 +1,4 @@
-/** From what a person edits, and what the last preview reported, to the choices that the service is given. */
+/** Turns the user's edits, and what the last preview reported, into the import choices that the service is sent. */
 
 import type { Choices, LayoutRule, Report } from "../../api/types";
 
@@ -8,18 +8,21 @@ export function layoutsInUse(choices: Choices, report: Report | null): LayoutRul
   return choices.layouts?.length ? choices.layouts : (report?.layouts ?? []);
 }
 
-/** Own layouts switch recognition off, so a shipped manifest is kept by its name. One among the files needs none. */
+/**
+ * Returns the choices that apply the user's own layouts. With those, the service stops recognising manifests, so a
+ * shipped manifest that it had recognised is now named. A manifest among the uploaded files needs no name.
+ */
 export function withLayouts(layouts: LayoutRule[], choices: Choices, report: Report | null, shipped: string[]) {
   const manifest = choices.manifest ?? shipped.find((name) => name === report?.manifest) ?? null;
   return { layouts, manifest, propose: false } satisfies Partial<Choices>;
 }
 
-/** Layouts are written for one manifest's names, so another manifest starts afresh. */
+/** Returns the choices that select a manifest. It clears the layouts, which used the previous manifest's names. */
 export function withManifest(manifest: string | null) {
   return { manifest, layouts: [], propose: true } satisfies Partial<Choices>;
 }
 
-/** A baseline that was chosen lapses when a new layout renames the settings. */
+/** Returns the baseline to use. The user's choice is dropped if a new layout has renamed that setting. */
 export function baselineOf(choices: Choices, { settings, baseline, likely_baseline }: Report): string | null {
   if (settings.length < 2) return null;
   return settings.find((name) => name === choices.baseline) ?? baseline ?? likely_baseline;
@@ -29,12 +32,12 @@ export function lacksBaseline(choices: Choices, report: Report): boolean {
   return report.settings.length > 1 && baselineOf(choices, report) === null;
 }
 
-/** Whether these changes may alter what is found, so that their preview must be seen before importing. */
+/** Says whether these changes may alter what is found. If so, the user must see a new preview before importing. */
 export function remaps(changes: Partial<Choices>): boolean {
   return Object.keys(changes).some((name) => name !== "name" && name !== "baseline");
 }
 
-/** An exported run brings its own machines and settings. */
+/** Says whether the upload is a run that mitigauge exported. It names its own machines and settings. */
 export function isExportedRun(report: Report | null): boolean {
   return report?.files[0]?.format === "mitigauge-archive";
 }

@@ -1,4 +1,7 @@
-/** The service's limits, from backend/mitigauge/imports/limits.py, so that nothing is uploaded in vain. */
+/**
+ * Checks files against the service's import limits, so that nothing is uploaded in vain. The numbers repeat those in
+ * the backend's `imports/limits.py`.
+ */
 
 import { sum } from "../../collections";
 import type { Picked } from "./picks";

@@ -1,10 +1,10 @@
-/** What a person dropped or picked, as loose files and whole folders. */
+/** Collects the loose files and whole folders that the user dropped or picked. */
 
 import { groupBy } from "../../collections";
 import { checkFileCount } from "./limits";
 
 export interface Member {
-  /** Below its folder. */
+  /** The file's path relative to the picked folder. */
   path: string;
   file: File;
 }
@@ -19,7 +19,10 @@ export function fromFiles(files: File[]): Picked[] {
   return files.map((file) => ({ name: file.name, file }));
 }
 
-/** A folder picker gives every file below the folder, each with a path that begins with the folder's name. */
+/**
+ * Groups the files from a folder picker by folder, and leaves out hidden ones. The picker gives a flat list in which
+ * each path begins with the folder's name.
+ */
 export function fromFolderPicker(files: File[]): Picked[] {
   const split = files.map((file) => {
     const [folder = "", ...below] = file.webkitRelativePath.split("/");
@@ -33,7 +36,10 @@ export function fromFolderPicker(files: File[]): Picked[] {
   }));
 }
 
-/** Call it during the event, after which the browser empties the transfer. The folders are walked later. */
+/**
+ * Notes what was dropped, and returns a function that lists its files later. Call it during the drop event, because the
+ * browser empties the transfer afterwards.
+ */
 export function fromDrop(transfer: DataTransfer): () => Promise<Picked[]> {
   const dropped = [...transfer.items].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
   return async () => {
@@ -50,7 +56,10 @@ function isFolder(entry: FileSystemEntry): entry is FileSystemDirectoryEntry {
   return entry.isDirectory;
 }
 
-/** Never enters a hidden folder, since .git alone may hold more files than an import takes. */
+/**
+ * Adds every file under `folder` to `members`. It skips hidden files and folders, since .git alone may hold more files
+ * than an import takes.
+ */
 async function walk(folder: FileSystemDirectoryEntry, prefix: string, members: Member[]): Promise<Member[]> {
   for await (const entry of entriesOf(folder)) {
     if (isHidden(entry.name)) continue;
@@ -65,7 +74,7 @@ async function walk(folder: FileSystemDirectoryEntry, prefix: string, members: M
 async function* entriesOf(folder: FileSystemDirectoryEntry): AsyncGenerator<FileSystemEntry> {
   const reader = folder.createReader();
   for (;;) {
-    // Chromium gives a hundred at a time.
+    // Chromium returns at most 100 entries for each call, so read until a batch is empty.
     const batch = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
     if (batch.length === 0) return;
     yield* batch;

@@ -46,13 +46,13 @@ async function parcelOf(picked: Picked, onStep: (step: Step) => void): Promise<P
 }
 
 async function putChunk(import_id: string, position: number, offset: number, chunk: Blob): Promise<void> {
-  // Read first, or a file that has gone would look like a service that does not answer.
+  // Read the bytes before sending. Otherwise a deleted file would be reported as a service that does not answer.
   const data = await chunk.arrayBuffer();
   await unwrap(
     api.PUT("/api/v1/imports/{import_id}/uploads/{position}", {
       params: { path: { import_id, position }, query: { offset } },
       headers: { "Content-Type": "application/octet-stream" },
-      // The generated types spell bytes as a string.
+      // The generated types declare a binary body as a string, so the real bytes go through the serializer.
       body: "",
       bodySerializer: () => data,
     }),

@@ -16,7 +16,10 @@ export interface Editing {
   change: (changes: Partial<Choices>) => void;
 }
 
-/** The service works on one request at a time. So the newest one waits here, and those that it overtook are dropped. */
+/**
+ * Holds the user's choices for an import, and sends them to the service to preview or to store. The service handles one
+ * request at a time, so only the newest request waits here and older ones are dropped.
+ */
 export function useDraft(draft: Import) {
   const queryClient = useQueryClient();
   const [wanted, setWanted] = useState<Request>();
@@ -40,7 +43,7 @@ export function useDraft(draft: Import) {
   return {
     choices,
     busy,
-    /** The report on show may not be that of these choices. */
+    /** Whether the report on screen may have been made with earlier choices. */
     outdated,
     importing: busy && (wanted?.dry_run === false || draft.state === "storing"),
     refusal: waiting ? null : error,

@@ -6,7 +6,10 @@ import type { Member } from "./picks";
 const SLICE_BYTES = 2 ** 20;
 const SPILL_BYTES = 8 * 2 ** 20;
 
-/** Works a slice at a time and spills into blobs, so that the page stays alive and its heap small. */
+/**
+ * Packs a folder's files into a zip archive. It reads a slice at a time and moves the output into blobs, so that the
+ * page stays responsive and uses little memory.
+ */
 export async function zipFolder(members: Member[], onPacked: (files: number) => void): Promise<Blob> {
   const spilled: Blob[] = [];
   let pending: BlobPart[] = [];
@@ -22,7 +25,8 @@ export async function zipFolder(members: Member[], onPacked: (files: number) => 
   });
   const ordered = members.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   for (const [index, { path, file }] of ordered.entries()) {
-    // Uncompressed logs would meet the limit on uploads first, and well-packed ones that on expansion.
+    // Compress lightly. Uncompressed logs would reach the upload limit sooner, and tightly compressed ones could exceed
+    // the service's limit on how much an archive may expand.
     const entry = new ZipDeflate(path, { level: 1 });
     zip.add(entry);
     let offset = 0;

@@ -14,7 +14,7 @@ export function MachineHistory({ name }: { name: string }) {
   return (
     <Loaded query={useView("history", { machine: name })}>
       {({ answer, subtitle, machines = [], parts = [] }) =>
-        // For a machine with no results, the view falls back on another.
+        // If this machine has no results, the service answers with another machine's history, which must not show here.
         machines.includes(name) && (
           <Section title="History" description={subtitle}>
             <div>

@@ -22,7 +22,10 @@ export function MachinePage() {
   return <Loaded query={machine}>{(found) => <MachineView machine={found} />}</Loaded>;
 }
 
-/** A database if the machine can run one, since that is nearer to real work. The form can change it. */
+/**
+ * Picks the workload to suggest for a machine: pgbench if it can run, since a database is nearer to real work, and
+ * otherwise syscall. The user can change it in the form.
+ */
 function usualWorkload({ workloads }: NonNullable<MachineDetail["catalogue"]>) {
   const usable = ["pgbench", "syscall"].filter((name) =>
     workloads.some((each) => each.name === name && !each.unavailable),

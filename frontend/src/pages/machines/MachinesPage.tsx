@@ -40,7 +40,7 @@ export function MachinesPage() {
   );
 }
 
-/** Imported facts are partial: an empty text or a zero means unknown. */
+/** Sums up the hardware in one line. Empty texts and zeros are left out: in imported facts they mean unknown. */
 function describeHardware({ cpu_name, architecture, cpus, memory_bytes }: Facts): string {
   return [cpu_name || architecture, cpus && count(cpus, "CPU"), memory_bytes && formatBytes(memory_bytes)]
     .filter(Boolean)

@@ -20,7 +20,7 @@ export function MatrixFields({ offers, hasHost, draft, change }: Editing & { off
   const factors = draft.factors ?? [];
   const choices = levelChoices(offers, hasHost);
   const known = choices.flatMap(({ items }) => items);
-  // The baseline was one of the combinations, which may be gone.
+  // Changing the factors clears the baseline, which may name a combination that no longer exists.
   const set = (next: string[][]) => change({ factors: next.length > 0 ? next : undefined, baseline: undefined });
   const examples = factors.length > 0 ? [] : EXAMPLES.filter((each) => each.flat().every((it) => known.includes(it)));
   return (

@@ -44,7 +44,10 @@ export function NewRunPage() {
   );
 }
 
-/** The fields read a local copy, since the address changes a moment late and that would move the caret. */
+/**
+ * Keeps the form's draft in the address. The fields read a local copy, because the address changes a moment late and
+ * that would move the caret.
+ */
 function useDraft() {
   const navigate = useNavigate();
   const [draft, setDraft] = useState<Draft>(useSearch({ from: "/runs/new" }));
@@ -52,7 +55,7 @@ function useDraft() {
   useEffect(
     () =>
       router.history.subscribe(({ action, location }) => {
-        // Typing replaces the address. Any other change, by a link or by Back, is for the form to follow.
+        // Typing causes a REPLACE, which the draft already reflects. After a link or Back, reload it from the address.
         if (action.type === "REPLACE" || location.pathname !== "/runs/new") return;
         setDraft(readDraft(router.options.parseSearch(location.search)));
       }),

@@ -8,7 +8,7 @@ import type { Offers } from "./offers";
 import { roundsOf } from "./request";
 
 const WHOLE = { min: 1, allowDecimal: false, allowNegative: false };
-// Help of unequal length would push the inputs out of line.
+// Help goes below the input. Above it, texts of unequal length would push the inputs out of line.
 const HELP_BELOW = {
   inputWrapperOrder: ["label", "input", "description"] satisfies ("label" | "input" | "description")[],
 };

@@ -6,7 +6,7 @@ const LIST_SEPARATOR = "+";
 
 interface Props {
   schema: Parameter;
-  /** Empty for the default. */
+  /** The value as text. An empty text means the default. */
   value: string;
   replacedBy?: string;
   onChange: (value: string) => void;
@@ -19,7 +19,7 @@ export function ParameterField({ schema, value, replacedBy, onChange }: Props) {
     label: schema.name,
     description: replacedBy ? `Not used, since ${replacedBy} is given.` : schema.help,
     disabled: Boolean(replacedBy),
-    // Help of unequal length would push the inputs out of line.
+    // Help goes below the input. Above it, texts of unequal length would push the inputs out of line.
     inputWrapperOrder: ["label", "input", "description"] satisfies ("label" | "input" | "description")[],
   };
   if (schema.kind === "choice") {

@@ -19,7 +19,7 @@ import type { Outlook } from "./useEstimate";
 
 const LITTLE_DISK = 2 ** 20;
 
-/** The plan in brief, and the button that starts it. */
+/** Shows a summary of the planned run, and the button that starts it. */
 export function Plan({ request, outlook }: { request: NewRun; outlook: Outlook }) {
   const { step, query, estimate, upToDate } = outlook;
   const navigate = useNavigate();
@@ -85,7 +85,10 @@ export function Plan({ request, outlook }: { request: NewRun; outlook: Outlook }
   );
 }
 
-/** Without a key, the service answers with the same run if that is still under way. */
+/**
+ * Starts the run. Without `key`, the service returns an identical run that is still under way instead of starting a
+ * second one, and `wasUnderWay` reports that.
+ */
 async function start({ body, key }: { body: NewRun; key?: string }) {
   const sending = api.POST("/api/v1/runs", { body, params: { header: { "idempotency-key": key } } });
   const { id } = await unwrap(sending);

@@ -11,7 +11,10 @@ import { consequencesOf, describeReboots } from "./consequences";
 
 export const PREVIEW_ID = "preview";
 
-/** A run that leaves the machines alone and does all that was asked has nothing to add to its summary. */
+/**
+ * Says whether the plan needs the detailed preview: it changes a machine, leaves something out, or has a setting that
+ * would change nothing.
+ */
 export function needsPreview({ machines, left_out }: Estimate): boolean {
   const idle = machines.some((plan) => plan.settings.some((each) => each.changes_nothing));
   return idle || left_out.length > 0 || consequencesOf(machines).length > 0;

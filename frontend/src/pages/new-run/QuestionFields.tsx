@@ -5,7 +5,7 @@ import { Note, Section } from "../../components/layout";
 import type { Editing } from "./draft";
 
 export function QuestionFields({ request, draft, change }: Editing & { request: NewRun }) {
-  // Settings and precision mean something else under the other question.
+  // Changing the question clears the settings and `until`, since they mean something else under the other one.
   const ask = (find?: true) => change({ find, settings: undefined, combined: undefined, until: undefined });
   return (
     <Section title="Question">

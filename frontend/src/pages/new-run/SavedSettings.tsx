@@ -65,7 +65,7 @@ function useRefresh() {
   const queryClient = useQueryClient();
   return async () => {
     await queryClient.invalidateQueries(savedSettingsQuery);
-    // A matrix may still name it.
+    // The estimate may change too, since a matrix may name the setting that was saved or deleted.
     void queryClient.invalidateQueries({ queryKey: ["estimate"] });
   };
 }

@@ -1,11 +1,11 @@
-/** From the ticked settings to the names that the service is given. */
+/** Turns the ticked settings into the setting names that are sent to the service. */
 
 import { distinct } from "../../collections";
 import type { SettingOffer } from "../../settingOffers";
 import { HOST } from "../../switches";
 import type { Draft, Side } from "./draft";
 
-// These change nothing on a machine, so they are the only ones that are ticked unasked.
+// These change nothing on a machine, so they are the only settings that are ticked by default.
 const HARMLESS = ["as-is", "as-is-again"];
 export const DEFAULT = "default";
 
@@ -18,7 +18,10 @@ export function tickedSettings(draft: Draft, offers: SettingOffer[]): string[] {
   return offers.map((offer) => offer.name).filter((name) => wanted.includes(name));
 }
 
-/** The first boot setting brings `default` as its baseline, in place of a pair that nobody chose and that would cost reboots. */
+/**
+ * Returns the change to the draft when the user ticks `name`. The first boot setting also ticks `default` as its
+ * baseline, and drops the pair that was ticked by default, since those two would now cost reboots.
+ */
 export function ticking(name: string, draft: Draft, offers: SettingOffer[]): Draft {
   const ticked = tickedSettings(draft, offers);
   const boots = (each: string) => ["boot", "saved"].includes(offers.find((offer) => offer.name === each)?.group ?? "");
@@ -27,21 +30,29 @@ export function ticking(name: string, draft: Draft, offers: SettingOffer[]): Dra
   return { settings: [...(draft.settings ? ticked : []), DEFAULT, name] };
 }
 
-/** Each setting of the whole machine, once for each side that it is to be switched on. */
+/**
+ * Names each ticked setting once for each side that it is switched on, such as `no-pti` and `host:no-pti`. Settings
+ * that only affect the workload have no side.
+ */
 export function onSides(ticked: string[], sides: Side[], offers: SettingOffer[]): string[] {
   const spell = (name: string, side: Side) =>
     ({ guest: name, host: HOST + name, both: `${name}+${HOST}${name}` })[side];
   return distinct(
     ticked.flatMap((name) => {
       if (offers.find((offer) => offer.name === name)?.group === "workload") return name;
-      // One baseline serves all sides, and it reboots no machine that the others leave alone.
+      // All sides share one baseline. It is `host:default` if only the host is switched, so the baseline never reboots
+      // a machine that the other settings leave alone.
       if (name === DEFAULT) return sides.every((side) => side === "host") ? HOST + name : name;
       return sides.map((side) => spell(name, side));
     }),
   );
 }
 
-/** A matrix's names are the service's to make, so there it is left to take the first. */
+/**
+ * Picks the baseline: the user's choice if it is still valid, else `default`, else the first setting. Only the service
+ * knows the names of a matrix's combinations, so with a matrix any choice is passed on, and with neither a choice nor a
+ * setting the service takes the first combination.
+ */
 export function baselineAmong(settings: string[], draft: Draft): string | undefined {
   if (draft.baseline && (settings.includes(draft.baseline) || filledFactors(draft).length > 0)) return draft.baseline;
   return settings.find((name) => name === DEFAULT || name === HOST + DEFAULT) ?? settings[0];

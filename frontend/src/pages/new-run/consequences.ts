@@ -1,4 +1,4 @@
-/** What a plan does to each machine, in the fewest words. */
+/** Works out what a plan does to each machine (reboot, weaken or change it), and puts that into words. */
 
 import type { MachineEstimate } from "../../api/types";
 import { distinct, groupBy } from "../../collections";
@@ -31,7 +31,7 @@ function on(
   return actions.map((action) => ({ machine, action }));
 }
 
-/** "Start: reboot and weaken db1 and db2; reboot db3" */
+/** Writes the label of the start button, such as "Start: reboot and weaken db1 and db2; reboot db3". */
 export function startLabel(consequences: Consequence[]): string {
   const machines = groupBy(consequences, (each) => each.machine).map((own) => ({
     name: own[0].machine,

@@ -1,9 +1,12 @@
-/** What has been typed into the form. It lives in the address, and holds only what differs from the defaults. */
+/**
+ * The draft is what the user has entered in the new-run form. It is kept in the address, and holds only what differs
+ * from the defaults.
+ */
 
 import { flag, oneOf, positiveInteger, type Search, text, texts } from "../../search";
 import type { DraftWorkload } from "../../workloadDrafts";
 
-/** Where a setting is switched, for a guest that names its host. */
+/** The places where a setting can be switched, when the measured machine is a guest with a known host. */
 export const SIDES = ["guest", "host", "both"] as const;
 export type Side = (typeof SIDES)[number];
 
@@ -13,29 +16,29 @@ export interface Draft {
   suite?: string;
   workloads?: DraftWorkload[];
   settings?: string[];
-  /** Settings that no single box stands for, such as `no-pti+no-pcid`, from a run that is being repeated. */
+  /** Settings that have no checkbox of their own, such as `no-pti+no-pcid`. They come from a repeated run. */
   combined?: string[];
   sides?: Side[];
   /** The levels of each factor of a matrix. */
   factors?: string[][];
   baseline?: string;
-  /** Text while the field is empty or half typed. */
+  /** The number of rounds. It is text while the field is empty or half typed. */
   rounds?: number | string;
   name?: string;
   /** Fixes the order within each round. It comes only from a run that is being repeated. */
   seed?: number;
   mechanism?: string;
-  /** Machines at a time. */
+  /** How many machines are measured at a time. */
   parallel?: number | string;
   /** The time budget of each machine. */
   minutes?: number | string;
-  /** Find what costs the most, in place of comparing chosen settings. */
+  /** Whether to find what costs the most, instead of comparing chosen settings. */
   find?: true;
   /** In percent: how narrow the intervals are to become or, with `find`, the smallest cost to look for. */
   until?: number | string;
 }
 
-/** What every part of the form is given. */
+/** The props that every part of the form receives. */
 export interface Editing {
   draft: Draft;
   change: (changes: Draft) => void;

@@ -1,4 +1,4 @@
-/** What the chosen machines, and their hosts, have on offer together. */
+/** Merges what the chosen machines and their hosts offer. */
 
 import type { MechanismOffer, SavedSetting, WorkloadOffer } from "../../api/types";
 import { distinct, groupBy } from "../../collections";
@@ -38,7 +38,10 @@ export function commonOffers(
   };
 }
 
-/** Whatever any machine offers. It is unavailable, with each reason, unless all of them can use it. */
+/**
+ * Lists everything that any of the machines offers. An offer is marked unavailable, with the reasons, unless all of
+ * them can use it.
+ */
 function onAll<Offer extends WorkloadOffer | MechanismOffer>(
   machines: Catalogued[],
   of: (machine: Catalogued) => Offer[],

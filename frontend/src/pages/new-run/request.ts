@@ -1,4 +1,4 @@
-/** From a draft and what is on offer to a request. The service checks it; nothing is checked twice here. */
+/** Builds the request for a new run from the form's draft. The service validates it, so that is not repeated here. */
 
 import type { Machine, NewRun, Parameter } from "../../api/types";
 import { distinct } from "../../collections";
@@ -23,12 +23,12 @@ export function hasLabels(machine: Pick<Machine, "labels">, { labels = [] }: Dra
   return labels.length > 0 && labels.every((label) => machine.labels.includes(label));
 }
 
-/** A host is switched only if that was asked for, and is still on show. */
+/** Returns the sides to switch. A host is switched only if the user asked for it and a chosen machine still has one. */
 export function chosenSides(draft: Draft, hasHost: boolean): Side[] {
   return hasHost && draft.sides?.length ? draft.sides : ["guest"];
 }
 
-/** The parameter that has been given in place of this one. */
+/** Finds the filled-in parameter that replaces the parameter `name`, if there is one. */
 export function replacementOf(name: string, schemas: Parameter[], params: DraftWorkload["params"]) {
   return schemas.find((schema) => schema.replaces === name && params[schema.name]?.trim());
 }
@@ -62,7 +62,10 @@ export function requestFor(draft: Draft, machines: string[], offers: Offers, sid
   };
 }
 
-/** What must still be chosen before the service is asked. It would take no settings to mean all harmless ones. */
+/**
+ * Says what the user must still choose before the request can be sent, or nothing if it is ready. An empty list of
+ * settings is held back, because the service would take it to mean all harmless settings.
+ */
 export function nextStep(request: NewRun): string | undefined {
   if (request.machines.length + request.labels.length === 0) return "Choose a machine.";
   if (!request.suite && request.workloads.length === 0) return "Choose a suite, or add a workload.";

@@ -9,10 +9,10 @@ const TYPING_PAUSE_MS = 300;
 
 export type Outlook = ReturnType<typeof useEstimate>;
 
-/** What the service makes of the request, asked once typing pauses. */
+/** Asks the service to estimate the run, once typing pauses and nothing is left to choose. */
 export function useEstimate(request: NewRun) {
   const step = nextStep(request);
-  // As text, so that an equal request is not taken for a change.
+  // The request is compared as JSON, so that a new object with the same content does not count as a change.
   const current = JSON.stringify(request);
   const [settled] = useDebouncedValue(current, TYPING_PAUSE_MS);
   const query = useQuery({

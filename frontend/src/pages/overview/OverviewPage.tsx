@@ -24,7 +24,7 @@ export function OverviewPage() {
   const newest = useQuery(runsQuery({ live: false, limit: 1 })).data;
   useRefreshWhen(live && newest && `${live.length} ${newest[0]?.id}`);
   const runs = featured(live ?? [], newest ?? []).map((run) => <FeaturedRun key={run.id} summary={run} />);
-  // A first visit comes while the first run is under way, and that is what there is to see.
+  // Live runs go above the results. On a first visit, the first run is under way and is all there is to see.
   const busy = Boolean(live?.length);
   return (
     <Page
@@ -54,7 +54,10 @@ export function OverviewPage() {
   );
 }
 
-/** The view is not polled, so it follows the runs, which are. */
+/**
+ * Fetches the views again whenever `fingerprint` changes. Views are not polled, so this makes them follow the lists of
+ * runs, which are.
+ */
 function useRefreshWhen(sign: string | undefined) {
   const queryClient = useQueryClient();
   const seen = useRef(sign);
@@ -65,7 +68,7 @@ function useRefreshWhen(sign: string | undefined) {
 }
 
 function Now({ live }: { live: number }) {
-  // The banner does the polling, and names the machines.
+  // This only reads the cache, since `AlarmBanner` already polls the alarms and names the machines.
   const { data: alarms, isError } = useQuery({ ...alarmsQuery, enabled: false });
   const weakened = alarms?.filter((each) => each.may_be_weakened).length;
   return (

@@ -20,7 +20,7 @@ interface Props {
   choices: ReactNode;
 }
 
-/** The answer speaks for the whole run. What follows it is about one machine. */
+/** Shows the answer for the whole run, followed by the findings and the evidence for the selected machine. */
 export function Answer({ run, machine, analysis, choices, ...props }: Props) {
   const trials = props.trials.filter((trial) => trial.machine === machine);
   const findings = analysis.by_setting.filter((each) => each.machine === machine);

@@ -6,7 +6,7 @@ import { WideTable } from "../../components/layout";
 import { count, formatDuration, formatParams, formatPercent, formatSwitch, formatValue } from "../../format";
 import { OutputLink } from "./OutputLink";
 
-/** The workloads of one trial, each with what was observed while it ran. */
+/** Lists the workloads of one trial, each with what was observed while it ran. */
 export function Executions({ executions }: { executions: Execution[] }) {
   return (
     <WideTable

@@ -14,7 +14,7 @@ const EXPLANATIONS: Partial<Record<Job["state"], string>> = {
   unrestored: "The agent could not show that the original state is back. Mitigations there may be weaker than before.",
 };
 
-/** Jobs that hold a machine without proof that it was restored. */
+/** Warns of each job that still holds a machine with no proof that it was restored. An admin can release it here. */
 export function HeldMachines({ run }: { run: Run }) {
   const queryClient = useQueryClient();
   const admin = useIsAdmin();

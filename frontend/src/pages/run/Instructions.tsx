@@ -4,7 +4,7 @@ import type { Run } from "../../api/types";
 import { CommandLine } from "../../components/CommandLine";
 import { Note } from "../../components/layout";
 
-/** What a person is to boot, under the mechanism `manual`. */
+/** Tells the user what to boot by hand, when the run uses the mechanism `manual`. */
 export function Instructions({ run }: { run: Run }) {
   return run.jobs.map(
     ({ machine, instruction }, index) =>

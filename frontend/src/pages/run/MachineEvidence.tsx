@@ -14,7 +14,7 @@ interface Props {
   baseline: string | null;
 }
 
-/** The state that the figures were measured in, and the proof that the machine is as it was. */
+/** Shows the state that a machine was measured in, and whether it was restored afterwards. */
 export function MachineEvidence({ run, machine, trials, baseline }: Props) {
   const observed = trials.filter((trial) => trial.state);
   const first = observed.find((trial) => trial.setting === baseline) ?? observed[0];

@@ -6,7 +6,7 @@ import { RestoreRun } from "../../components/RestoreRun";
 import { Empty, Failure, Loading } from "../../components/states";
 import { formatDate } from "../../format";
 
-/** If it was deleted, an admin can restore it here. */
+/** Shows that a run was not found. If it was deleted, an admin sees that and can restore it here. */
 export function MissingRun({ id, error }: { id: string; error: Error }) {
   const deleted = useQuery({ ...deletedRunsQuery(id), enabled: useIsAdmin() });
   const run = deleted.data?.[0];

@@ -16,7 +16,8 @@ export function hasProof(run: Run): boolean {
 export function Proof({ run }: { run: Run }) {
   const restorations = useQuery(restorationsQuery(run));
   const jobs = run.jobs.filter(describeRestoration);
-  // A host has a job for each of its guests, and the states come in the order of the jobs.
+  // Finds a job's states by position. A host has one job for each of its guests, and the service lists a machine's
+  // states in the order of its jobs.
   const statesOf = (job: Job, all: Restoration[]) => {
     const reported = run.jobs.filter((each) => each.machine === job.machine && each.state_unchanged !== null);
     return all.filter((each) => each.machine === job.machine)[reported.indexOf(job)];

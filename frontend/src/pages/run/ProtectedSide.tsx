@@ -8,7 +8,7 @@ import type { Run } from "../../api/types";
 
 const LABEL = "Protected side";
 
-/** Says which settings are the protected ones. It is stored with the run, and holds for everyone. */
+/** Lets the user say which settings are the protected ones. The choice is stored with the run, for everyone. */
 export function ProtectedSide({ run, isUnknown }: { run: Run; isUnknown: boolean }) {
   const queryClient = useQueryClient();
   const saying = useMutation({

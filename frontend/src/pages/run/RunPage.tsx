@@ -107,7 +107,7 @@ function RunContent({ run }: { run: Run }) {
   );
 }
 
-/** Why each machine's last stage was the last. */
+/** Shows why the run stopped adding stages on each machine. */
 function Conclusions({ run }: { run: Run }) {
   const last = new Map(run.jobs.filter((job) => job.role === "measured").map((job) => [job.machine, job.conclusion]));
   return [...last].map(

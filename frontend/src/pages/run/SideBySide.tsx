@@ -7,11 +7,11 @@ interface Props {
   label: string;
   sides: [string, string];
   rows: StateRow[];
-  /** What opens the whole table. */
+  /** The label that unfolds the whole table. */
   summary: string;
 }
 
-/** The rows that differ, and under them, folded, all rows. */
+/** Compares two states in a table. It shows the rows that differ, with the whole table folded below them. */
 export function SideBySide({ label, sides, rows, summary }: Props) {
   const differing = rows.filter((row) => row.differs);
   const table = (name: string, shown: StateRow[]) => (

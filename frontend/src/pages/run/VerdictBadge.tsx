@@ -2,7 +2,7 @@ import { Badge } from "@mantine/core";
 
 import type { Outcome } from "../../api/types";
 
-// The shapes are those of the charts.
+// Each verdict has the same shape here as in the charts.
 const LOOKS: Record<Outcome, { shape: string; color: string }> = {
   slower: { shape: "▼", color: "red" },
   faster: { shape: "▲", color: "teal" },

@@ -47,7 +47,7 @@ function Messages({ messages }: Pick<WarningGroup, "messages">) {
   );
 }
 
-/** The page's counterpart of `--skip-first`, beside the warnings that mention it. */
+/** Shows a button that does what `--skip-first` does, or undoes it, beside the warnings that mention that flag. */
 function SkipFirst({ code }: { code: string }) {
   const [view, show] = useRunView();
   const skipping = code === "skipped_samples";

@@ -4,10 +4,10 @@ import { api, unwrap } from "../../api/client";
 import { pollInterval } from "../../api/runs";
 import type { Run } from "../../api/types";
 
-// The key holds all that the answer depends on, so it is fetched again only when the key changes.
+// These queries' keys hold all that the response depends on, so the cached data never goes stale by itself.
 const BY_KEY = { staleTime: Infinity, placeholderData: keepPreviousData };
 
-/** Fetched together, so that words, charts and trials always show the same revision. */
+/** Fetches a run's analysis, charts and trials in one query, so that they always show the same revision. */
 export const resultsQuery = (run: Run, query: { baseline?: string; skip_first?: number }) =>
   queryOptions({
     ...BY_KEY,
@@ -15,7 +15,7 @@ export const resultsQuery = (run: Run, query: { baseline?: string; skip_first?: 
     queryFn: async () => {
       const path = { run_id: run.id };
       const params = { path, query };
-      // First alone: the service computes it once, and the charts find it cached.
+      // Fetch the analysis first, so that the service computes it once and has it cached for the charts.
       const analysis = await unwrap(api.GET("/api/v1/runs/{run_id}/comparisons", { params }));
       const [{ charts }, trials] = await Promise.all([
         unwrap(api.GET("/api/v1/runs/{run_id}/charts", { params })),

@@ -6,14 +6,14 @@ export interface RestorationOutcome {
   colour: "teal" | "orange" | "red";
 }
 
-/** Nothing, while the job has not ended or never began. */
+/** Describes whether a job restored its machine. Returns nothing if the job has not ended or never began. */
 export function describeRestoration({
   machine,
   state,
   restored,
   state_unchanged,
 }: Job): RestorationOutcome | undefined {
-  // A job that resumes after a pause still carries the proof of that pause.
+  // A job that resumed after a pause still carries the proof from that pause, which says nothing about now.
   if (["running", "overdue", "lost"].includes(state)) return undefined;
   if (restored && state_unchanged) {
     const evidence = `the state of ${machine} after the run equals its state before.`;

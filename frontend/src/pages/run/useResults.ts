@@ -6,7 +6,9 @@ import { oneOf } from "../../search";
 import { resultsQuery } from "./queries";
 import { useRunView } from "./useRunView";
 
-/** The run's results, with the choices in the address. Those of a live run are fetched only on request. */
+/**
+ * Fetches the run's results with the choices in the address. While the run is live, it does so only if the user asks.
+ */
 export function useResults(run: Run) {
   const [view] = useRunView();
   const baseline = oneOf(run.settings, view.baseline) ?? run.baseline ?? undefined;

@@ -9,7 +9,7 @@ export interface RunView {
   baseline?: string;
   /** Set aside this many samples at the start of each trial. */
   skip?: number;
-  /** Show the metrics that are not primary too. */
+  /** Also show the secondary metrics. */
   secondary?: true;
   /** Show results while the run is live. */
   early?: true;

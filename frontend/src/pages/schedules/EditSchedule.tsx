@@ -13,7 +13,7 @@ import { type Definition, pathOf, refresh, type Schedule, schedulesQuery } from 
 import { RunFields } from "./RunFields";
 import { TimeFields } from "./TimeFields";
 
-/** With no schedule, it makes a new one. */
+/** Shows a button and a dialog that edit `schedule`, or create a schedule if none is given. */
 export function EditSchedule({ schedule }: { schedule?: Schedule }) {
   const [editing, { open, close }] = useDisclosure();
   const title = schedule ? `Edit ${schedule.name}` : "New schedule";

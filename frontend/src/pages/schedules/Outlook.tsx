@@ -7,7 +7,7 @@ import { Failure, Loading } from "../../components/states";
 import { count, formatDuration, listBriefly } from "../../format";
 import { estimateQuery } from "./queries";
 
-/** What the run would do to the machines if it started now. */
+/** Shows how long the run would take, and which machines it would reboot or weaken, if it started now. */
 export function Outlook({ run }: { run: NewRun }) {
   const { data: estimate, error } = useQuery(estimateQuery(run));
   if (error) return <Failure title="This run cannot start" error={error} />;

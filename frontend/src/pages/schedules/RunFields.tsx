@@ -13,7 +13,7 @@ import { formatCase } from "../../format";
 export function RunFields({ run, change }: { run: NewRun; change: (changed: Partial<NewRun>) => void }) {
   const [machines, suites, saved] = [useQuery(machinesQuery), useQuery(suitesQuery), useQuery(savedSettingsQuery)];
   const measurable = machines.data?.filter((each) => each.last_seen_at) ?? [];
-  // One chosen machine suggests the settings. The outlook checks them against all.
+  // The suggested settings come from one of the chosen machines. `Outlook` checks the choice against all of them.
   const sample = measurable.find(
     ({ name, labels }) =>
       run.machines.includes(name) || (run.labels.length > 0 && run.labels.every((each) => labels.includes(each))),

@@ -121,7 +121,7 @@ interface Asking {
   act: () => Promise<unknown>;
 }
 
-/** Shows the schedule's run before it acts, so that reboots are seen and agreed to. */
+/** Shows a button that previews the schedule's run before it acts, so that the user agrees to any reboots. */
 function AskFirst({ schedule, label, question, consent, failed, act }: Asking) {
   const [asking, { open, close }] = useDisclosure();
   const acting = useMutation({ mutationFn: act, onSuccess: () => refresh().then(close) });

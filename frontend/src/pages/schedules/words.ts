@@ -1,4 +1,4 @@
-/** A schedule's run and times, as people read them. */
+/** Functions that describe a schedule's run and its times in words. */
 
 import type { NewRun } from "../../api/types";
 import { count, formatCase, formatPercent, listBriefly } from "../../format";
@@ -16,7 +16,7 @@ export function describeRun(run: NewRun): string {
   return `${listBriefly(what)} on ${listBriefly(where)}: ${run.find_costs ? finding : `${amount} of ${how}`}.`;
 }
 
-/** On the schedule's own clock, which may not be the reader's. */
+/** Formats a time in the schedule's time zone, which may differ from the reader's. */
 export function formatTimeIn(time: string, timeZone: string): string {
   const day = { weekday: "short", day: "numeric", month: "short", year: "numeric" } as const;
   const shown = { ...day, hour: "2-digit", minute: "2-digit", timeZoneName: "short" } as const;

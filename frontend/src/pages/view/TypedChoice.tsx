@@ -3,7 +3,7 @@ import { useState } from "react";
 
 import type { Choice } from "../../api/types";
 
-/** Asks the service on Enter, or once the field is left. */
+/** Shows a choice whose value is typed. It applies the value on Enter or when the field loses focus. */
 export function TypedChoice({ choice, choose }: { choice: Choice; choose: (value: string) => void }) {
   const [typed, setTyped] = useState<string>();
   function send() {

@@ -14,7 +14,7 @@ import { Aliases } from "./Aliases";
 import { afterChoosing, asSearch, unpinned } from "./choosing";
 import { TypedChoice } from "./TypedChoice";
 
-// The first two say what the page is about, even where there is nothing else to choose.
+// The first two choices say what the page is about, so they are shown even if they have only one option.
 const ALWAYS_SHOWN = 2;
 
 export const OlapPage = () => <ViewPage name="olap" />;
@@ -63,7 +63,9 @@ function ViewPage({ name, fixed, action }: { name: ViewName; fixed?: Choices; ac
   );
 }
 
-/** Writes every default into the address, so that a copy of it shows the same once there are newer results. */
+/**
+ * Writes every default choice into the address, so that a copied link shows the same view after newer results arrive.
+ */
 function usePinning(name: ViewName, asked: Choices, view: View | undefined) {
   const [navigate, queryClient] = [useNavigate(), useQueryClient()];
   useEffect(() => {
