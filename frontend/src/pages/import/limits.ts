@@ -3,30 +3,21 @@
  * the backend's `imports/limits.py`.
  */
 
-import { sum } from "../../collections";
-import type { Picked } from "./picks";
-
 const GIB = 2 ** 30;
 export const MAX_FILES = 50_000;
 export const MAX_UPLOADS = 2_000;
 export const MAX_UPLOAD_GIB = 1;
 export const MAX_UNPACKED_GIB = 4;
 
-export function filesOf(picked: Picked): File[] {
-  return "file" in picked ? [picked.file] : picked.members.map(({ file }) => file);
-}
-
-export function checkPicked(picked: Picked[]): void {
-  if (picked.length === 0) throw new Error("There is no file in that.");
-  if (picked.length > MAX_UPLOADS)
+export function checkUploadCount(uploads: number): void {
+  if (uploads > MAX_UPLOADS)
     throw new Error(
       `More than ${MAX_UPLOADS.toLocaleString("en")} separate files. Give their folder, or an archive of it.`,
     );
-  const files = picked.flatMap(filesOf);
-  if (files.length === 0) throw new Error("The folder is empty, or holds only hidden files.");
-  checkFileCount(files.length);
-  checkUploadBytes(sum(picked.map((each) => ("file" in each ? each.file.size : 0))));
-  if (sum(files.map(({ size }) => size)) > MAX_UNPACKED_GIB * GIB)
+}
+
+export function checkUnpackedBytes(bytes: number): void {
+  if (bytes > MAX_UNPACKED_GIB * GIB)
     throw new Error(`More than ${MAX_UNPACKED_GIB} GiB of files. Give only the folders that hold results.`);
 }
 

@@ -2,7 +2,7 @@ import { api, unwrap } from "../../api/client";
 import { startImport } from "../../api/imports";
 import type { Import } from "../../api/types";
 import { sum } from "../../collections";
-import { checkPicked, checkUploadBytes } from "./limits";
+import { checkFileCount, checkUnpackedBytes, checkUploadBytes, checkUploadCount } from "./limits";
 import type { Picked } from "./picks";
 import type { Step } from "./StepProgress";
 import { zipFolder } from "./zipping";
@@ -33,6 +33,22 @@ export async function upload(picked: Picked[], onStep: (step: Step) => void): Pr
     }
   }
   return startImport(id, { dry_run: true, choices: { propose: true, skip_failed: false } });
+}
+
+/** Throws if nothing was picked, or if it is already clear that the service would refuse it as too much. */
+function checkPicked(picked: Picked[]): void {
+  if (picked.length === 0) throw new Error("What you dropped or picked holds no file.");
+  checkUploadCount(picked.length);
+  const files = picked.flatMap(filesOf);
+  if (files.length === 0) throw new Error("The folder is empty, or holds only hidden files.");
+  checkFileCount(files.length);
+  // A folder's upload size is not known until it has been zipped.
+  checkUploadBytes(sum(picked.map((each) => ("file" in each ? each.file.size : 0))));
+  checkUnpackedBytes(sum(files.map(({ size }) => size)));
+}
+
+function filesOf(picked: Picked): File[] {
+  return "file" in picked ? [picked.file] : picked.members.map(({ file }) => file);
 }
 
 async function parcelOf(picked: Picked, onStep: (step: Step) => void): Promise<Parcel> {
