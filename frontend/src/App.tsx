@@ -25,14 +25,14 @@ export function App() {
   const isOpen = needs === "nothing";
   const me = useQuery({ ...meQuery, enabled: !isOpen });
   const options = useQuery({ ...signInOptionsQuery, enabled: me.data === null });
-  const reads = !isOpen && Boolean(me.data ?? options.data?.public_read);
+  const mayRead = !isOpen && Boolean(me.data ?? options.data?.public_read);
 
   /**
    * Picks what to show: the page, the sign-in form, or a note that the user's role is too low. The form appears without
    * a redirect, so a pasted link still opens its page after signing in.
    */
   function pageFor(user: Me | null, needed?: Role) {
-    if (!user) return <Loaded query={options}>{() => (reads && !needed ? <Outlet /> : <SignInPage />)}</Loaded>;
+    if (!user) return <Loaded query={options}>{() => (mayRead && !needed ? <Outlet /> : <SignInPage />)}</Loaded>;
     if (!needed || rolesUpTo(user.role).includes(needed)) return <Outlet />;
     return (
       <Empty title={`This page needs the role ${needed}`}>You act as {user.role}. An admin can change that.</Empty>
@@ -41,8 +41,8 @@ export function App() {
 
   return (
     <>
-      <TopBar reads={reads} me={me.data} />
-      {reads && <AlarmBanner />}
+      <TopBar mayRead={mayRead} me={me.data} />
+      {mayRead && <AlarmBanner />}
       <Container component="main" size={1200} py="lg">
         {isOpen ? <Outlet /> : <Loaded query={me}>{(user) => pageFor(user, needs)}</Loaded>}
       </Container>

@@ -17,6 +17,7 @@ export function sum(numbers: number[]): number {
   return numbers.reduce((total, each) => total + each, 0);
 }
 
-export function lowest<Item>(items: Item[], measure: (item: Item) => number): Item | undefined {
-  return items.toSorted((a, b) => measure(a) - measure(b))[0];
+/** Moves the items whose state is "running" to the front, and otherwise keeps the order. */
+export function runningFirst<Item extends { state: string }>(items: Item[]): Item[] {
+  return [...items.filter(({ state }) => state === "running"), ...items.filter(({ state }) => state !== "running")];
 }

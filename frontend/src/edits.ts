@@ -3,8 +3,9 @@
 import { distinct } from "./collections";
 
 /**
- * The fields that were edited since the form was opened, ready to be laid over the newest ones.
- * In a list, both people's additions and removals count. Any other field that both have changed is refused.
+ * Returns the fields that the user edited since the form was opened, to be saved over the newest values.
+ * If someone else changed the same list meanwhile, both people's additions and removals are kept. If they gave any
+ * other edited field a different value, this throws.
  */
 export function changesOf<Fields extends object>(opened: Fields, edited: Fields, newest: Fields): Partial<Fields> {
   const changes: Partial<Fields> = {};

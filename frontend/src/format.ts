@@ -11,7 +11,9 @@ export function formatRatio(ratio: number): string {
 }
 
 export function formatValue(value: number, unit = ""): string {
-  return `${significant.format(value)}${unit.startsWith("1/") ? unit.slice(1) : ` ${unit}`}`.trim();
+  const digits = significant.format(value);
+  if (unit.startsWith("1/")) return digits + unit.slice(1); // "1/s" reads as "120/s"
+  return `${digits} ${unit}`.trim();
 }
 
 /** Turns the code of a warning or a caveat into a label. */
@@ -53,6 +55,7 @@ export function formatParams(params: Params): string {
     .join(", ");
 }
 
+/** Writes a number with its noun, such as "1 trial" or "1,200 trials". */
 export function count(n: number, noun: string): string {
   return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 }
@@ -64,7 +67,8 @@ export function listBriefly(items: string[], most = 3): string {
 }
 
 export function formatSwitch(on: boolean | null | undefined): string {
-  return on ? "on" : on === false ? "off" : "unknown";
+  if (on === null || on === undefined) return "unknown";
+  return on ? "on" : "off";
 }
 
 /** Formats a workload with its parameters, such as "pgbench (scale=1)". */

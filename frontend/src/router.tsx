@@ -8,7 +8,7 @@ import { readDraft } from "./pages/new-run/draft";
 import { OverviewPage } from "./pages/overview/OverviewPage";
 import { readRunView } from "./pages/run/view";
 import { SignInPage } from "./pages/sign-in/SignInPage";
-import type { Search } from "./search";
+import { flag, type Search } from "./search";
 
 const root = createRootRoute({ component: App });
 const getParentRoute = () => root;
@@ -157,7 +157,7 @@ const alerts = createRoute({
   path: "/alerts",
   staticData: { needs: "admin" },
   validateSearch: (search: Search): { undelivered?: true } => ({
-    undelivered: search.undelivered === true || undefined,
+    undelivered: flag(search.undelivered),
   }),
   component: lazyRouteComponent(() => import("./pages/alerts/AlertsPage"), "AlertsPage"),
 });

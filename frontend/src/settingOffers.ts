@@ -37,14 +37,14 @@ export function settingOffers(machines: Catalogued[]): SettingOffer[] {
     .map((alike): SettingOffer => {
       const [{ name, description }] = alike;
       const usable = alike.filter((each) => !each.unavailable);
-      const idle = usable.every((each) => each.changes_nothing);
+      const noneChanges = usable.every((each) => each.changes_nothing);
       return {
         name,
         description,
         group: groupOf(alike),
         weakens: alike.some((each) => each.weakens),
         // `default` is the usual baseline and is meant to change nothing, so it is not flagged for that.
-        changesNothing: (idle && name !== "default" && usable[0]?.changes_nothing) || undefined,
+        changesNothing: (noneChanges && name !== "default" && usable[0]?.changes_nothing) || undefined,
         refusals: refusalsOf(name, machines, settingsOf),
         available: usable.length > 0,
       };
@@ -96,7 +96,8 @@ export function sharedRefusals(offers: SettingOffer[]): { refusal: string; names
 
 function groupOf(alike: Setting[]): SettingGroup {
   const switches = alike.flatMap((each) => each.switches ?? []);
-  return needsBoot(switches) ? "boot" : changesMachine(switches) ? "runtime" : "workload";
+  if (needsBoot(switches)) return "boot";
+  return changesMachine(switches) ? "runtime" : "workload";
 }
 
 /**
@@ -106,5 +107,8 @@ function groupOf(alike: Setting[]): SettingGroup {
 function rank({ name, group, available, changesNothing }: SettingOffer): number {
   if (group === "workload") return -1;
   const common = COMMON_BOOT_SETTINGS.indexOf(name);
-  return common >= 0 ? common : COMMON_BOOT_SETTINGS.length + (!available ? 2 : changesNothing ? 1 : 0);
+  if (common >= 0) return common;
+  const afterCommon = COMMON_BOOT_SETTINGS.length;
+  if (!available) return afterCommon + 2;
+  return changesNothing ? afterCommon + 1 : afterCommon;
 }

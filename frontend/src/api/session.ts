@@ -46,11 +46,11 @@ export const queryClient = new QueryClient({
 
 export async function signIn(body: { token: string } | { name: string; password: string }): Promise<void> {
   await unwrap(api.POST("/api/v1/auth/session", { body }));
-  await startAfresh();
+  await reloadUser();
 }
 
 /** Fetches the signed-in user again. Call it after a new session begins, since that may belong to another user. */
-export async function startAfresh(): Promise<void> {
+export async function reloadUser(): Promise<void> {
   await queryClient.fetchQuery({ ...meQuery, staleTime: 0 });
 }
 

@@ -11,7 +11,7 @@ import { formatDate } from "../format";
 import { download, type Format, FORMATS } from "./downloads";
 import { Plot } from "./Plot";
 
-const NARROWEST = 440;
+const MIN_CARD_WIDTH = 440;
 const PADDING = 34;
 const PAGE_ROWS = 100;
 
@@ -25,9 +25,9 @@ export function Cards({ children }: { children: ReactNode }) {
 }
 
 export function ChartCard({ chart, children }: { chart: Chart; children?: ReactNode }) {
-  const [tabled, setTabled] = useState(false);
+  const [showsTable, setShowsTable] = useState(false);
   const saving = useMutation({ mutationFn: (format: Format) => download(chart, format) });
-  const wide = tabled || chart.kind === "history";
+  const wide = showsTable || chart.kind === "history";
   const small = { size: "compact-xs", variant: "subtle" };
   return (
     <Paper
@@ -36,7 +36,7 @@ export function ChartCard({ chart, children }: { chart: Chart; children?: ReactN
       m={0}
       p={{ base: "sm", xs: "md" }}
       miw={0}
-      flex={`1 1 ${wide ? "100%" : `${Math.max(chart.min_width + PADDING, NARROWEST)}px`}`}
+      flex={`1 1 ${wide ? "100%" : `${Math.max(chart.min_width + PADDING, MIN_CARD_WIDTH)}px`}`}
     >
       <figcaption>
         <Group gap="xs">
@@ -50,7 +50,7 @@ export function ChartCard({ chart, children }: { chart: Chart; children?: ReactN
       <Plot chart={chart} />
       {chart.key && <Note>{chart.key}</Note>}
       <Group gap={2} mt={4}>
-        <Button {...small} aria-expanded={tabled} onClick={() => setTabled(!tabled)}>
+        <Button {...small} aria-expanded={showsTable} onClick={() => setShowsTable(!showsTable)}>
           Table
         </Button>
         {FORMATS.map((format) => (
@@ -68,7 +68,7 @@ export function ChartCard({ chart, children }: { chart: Chart; children?: ReactN
         </Box>
       </Group>
       {saving.error && <Failure title="Nothing was saved" error={saving.error} />}
-      {tabled && <ChartTable chart={chart} />}
+      {showsTable && <ChartTable chart={chart} />}
     </Paper>
   );
 }

@@ -29,7 +29,8 @@ function Drawing({ plotly, chart, height }: { plotly: Plotly; chart: Chart; heig
   const canvas = useRef<HTMLDivElement>(null);
   const scheme = useComputedColorScheme();
   const { history } = useRouter();
-  const width = room && Math.max(Math.floor(room), chart.min_width);
+  // The room is 0 until the frame has been measured, and nothing is drawn until then.
+  const width = room > 0 ? Math.max(Math.floor(room), chart.min_width) : 0;
 
   useEffect(() => {
     const element = canvas.current;
@@ -66,7 +67,9 @@ function Drawing({ plotly, chart, height }: { plotly: Plotly; chart: Chart; heig
   // Purge the plot only on unmount. A redraw replaces the old plot directly, so the chart never flashes blank.
   useEffect(() => {
     const element = canvas.current;
-    return () => void (element && plotly.purge(element));
+    return () => {
+      if (element) plotly.purge(element);
+    };
   }, [plotly]);
 
   return (

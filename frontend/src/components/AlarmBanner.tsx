@@ -32,7 +32,7 @@ export function AlarmBanner() {
       style={{ borderBottom: `2px solid var(--mantine-color-${colour}-filled)` }}
     >
       <Container size={1200}>
-        {isError && <Text size="sm">The service does not say which machines are weakened now.</Text>}
+        {isError && <Text size="sm">The service could not be asked which machines are weakened now.</Text>}
         {lines.slice(0, UNFOLDED)}
         {lines.length > UNFOLDED && (
           <details>

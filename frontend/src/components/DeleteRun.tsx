@@ -40,9 +40,9 @@ export function DeleteRun({ run, label = "Delete", size, onDeleted }: Props) {
         label="Delete the run"
         failed="Nothing was deleted"
       >
-        It goes from every list, view and share link, for everyone
-        {run.kind === "imported" && ", with the machines that only it names"}. For 30 days, an admin can restore it from
-        the Archive.
+        It is removed from every list, view and share link, for everyone
+        {run.kind === "imported" && ", along with any machine that no other run names"}. For 30 days, an admin can
+        restore it from the Archive.
       </Confirmation>
     </>
   );

@@ -16,8 +16,8 @@ export function FileAccounts({ files }: { files: FileAccount[] }) {
   const [status, setStatus] = useState("all");
   const [part, setPart] = useState("");
   const matching = files.filter(({ path }) => path.toLowerCase().includes(part.trim().toLowerCase()));
-  const having = (wanted: string) => matching.filter((file) => wanted === "all" || file.status === wanted);
-  const listed = status === "all" ? STATUSES.flatMap(having) : having(status);
+  const withStatus = (wanted: string) => matching.filter((file) => wanted === "all" || file.status === wanted);
+  const listed = status === "all" ? STATUSES.flatMap(withStatus) : withStatus(status);
   const { shown, pager, turnTo } = usePages(listed, PAGE_SIZE, "Pages of files");
   return (
     <Section title="Files">
@@ -27,7 +27,7 @@ export function FileAccounts({ files }: { files: FileAccount[] }) {
           aria-label="Status"
           data={["all", ...STATUSES].map((value) => ({
             value,
-            label: `${having(value).length.toLocaleString("en")} ${value === "all" ? "in all" : value}`,
+            label: `${withStatus(value).length.toLocaleString("en")} ${value === "all" ? "in all" : value}`,
           }))}
           value={status}
           onChange={(chosen) => {

@@ -54,7 +54,7 @@ export function StateTerms({ state }: { state: State }) {
 
 const MEANINGS: Record<Status, string> = {
   vulnerable: "Open to this:",
-  partial: "Guarded against this, but for a hole that the kernel names:",
+  partial: "Guarded against this, except for a hole that the kernel names:",
   unknown: "The kernel cannot tell whether it is open to this:",
   mitigated: "Guarded against this:",
   "not-affected": "The kernel finds this CPU not affected.",

@@ -32,6 +32,7 @@ export function RunAgain({ run, ...look }: { run: RunSummary } & ButtonProps) {
   );
 }
 
+/** Turns the request that would repeat a run into the query of the new-run form. */
 function draftOf(again: NewRun) {
   const { machines, labels, workloads, settings, factors, baseline, rounds, name, mechanism, until } = again;
   const isCombined = (setting: string) => /[+:=]/.test(setting);

@@ -1,6 +1,7 @@
 import { Badge, Group, Progress, Stack, Text } from "@mantine/core";
 
 import type { Job, Run } from "../api/types";
+import { runningFirst } from "../collections";
 import { count, formatDuration } from "../format";
 import { StageBadge, WeakenedBadge } from "./badges";
 import { Note } from "./layout";
@@ -13,9 +14,7 @@ const UNFOLDED = 8;
  */
 export function RunProgress({ run }: { run: Run }) {
   const { trials_done, trials, fraction, seconds_left } = run.progress;
-  const lines = run.jobs
-    .toSorted((a, b) => Number(b.state === "running") - Number(a.state === "running"))
-    .map((job, index) => <JobLine key={index} job={job} />);
+  const lines = runningFirst(run.jobs).map((job, index) => <JobLine key={index} job={job} />);
   return (
     <Stack gap={6}>
       <Group justify="space-between" gap="xs">

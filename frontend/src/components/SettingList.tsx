@@ -45,7 +45,7 @@ export function SettingList({ group, chosen = [], title, indent = 0, children, .
             {title(offer)}
             <Marks offer={offer} />
           </Group>
-          <Details offer={offer} said={shared.map(({ refusal }) => refusal)} indent={indent} />
+          <Details offer={offer} alreadyShown={shared.map(({ refusal }) => refusal)} indent={indent} />
         </Box>
       ))}
     </SimpleGrid>
@@ -87,8 +87,8 @@ function Marks({ offer }: { offer: SettingOffer }) {
   );
 }
 
-function Details({ offer, said, indent }: { offer: SettingOffer; said: string[]; indent: number }) {
-  const remarks = [offer.changesNothing, ...offer.refusals.filter((refusal) => !said.includes(refusal))];
+function Details({ offer, alreadyShown, indent }: { offer: SettingOffer; alreadyShown: string[]; indent: number }) {
+  const remarks = [offer.changesNothing, ...offer.refusals.filter((refusal) => !alreadyShown.includes(refusal))];
   return (
     <Box pl={indent} mt={2}>
       <Text size="xs" c="dimmed">

@@ -58,8 +58,9 @@ export function ShareForm({ runId, view }: Subject) {
   return (
     <Form sending={sharing} label="Make a link" failed="No link was made">
       <Note>
-        Anyone with the link sees the answer and the charts of this {view ? "view, as it is then" : "run"}, without
-        signing in. {view?.tells_all ? "This one tells of machines and their states, so it needs both." : "Also show:"}
+        Anyone with the link sees the answer and the charts of this {view ? "view, as it is when they open it" : "run"},
+        without signing in.{" "}
+        {view?.tells_all ? "This view can be shared only with both host names and states." : "Also show:"}
       </Note>
       <Checkbox label="Host names" checked={host_names} onChange={setHostNames} />
       <Checkbox

@@ -37,10 +37,10 @@ const ADMINS_PAGES = [
   ["/audit", "Audit log"],
 ] as const;
 
-export function TopBar({ reads, me }: { reads: boolean; me?: Me | null }) {
+export function TopBar({ mayRead, me }: { mayRead: boolean; me?: Me | null }) {
   const user = me?.name;
   const pages = [...PAGES, ...(useMay("runner") ? RUNNERS_PAGES : [])];
-  const leaving = useMutation({ mutationFn: signOut });
+  const signingOut = useMutation({ mutationFn: signOut });
   return (
     <header className="top-bar">
       <Container size={1200}>
@@ -53,7 +53,7 @@ export function TopBar({ reads, me }: { reads: boolean; me?: Me | null }) {
               </Text>
             </Group>
           </Link>
-          {reads && (
+          {mayRead && (
             <nav aria-label="Pages">
               {pages.map(([to, label]) => (
                 <Link key={to} to={to} activeOptions={{ exact: to === "/" || to === "/runs", includeSearch: false }}>
@@ -64,7 +64,7 @@ export function TopBar({ reads, me }: { reads: boolean; me?: Me | null }) {
           )}
           <Group gap={0} ml="auto" wrap="nowrap">
             <SchemeSwitch />
-            {reads && !user && (
+            {mayRead && !user && (
               <ButtonLink to="/sign-in" size="xs" variant="default">
                 Sign in
               </ButtonLink>
@@ -88,13 +88,13 @@ export function TopBar({ reads, me }: { reads: boolean; me?: Me | null }) {
                       </Menu.Item>
                     ),
                   )}
-                  <Menu.Item onClick={() => leaving.mutate()}>Sign out</Menu.Item>
+                  <Menu.Item onClick={() => signingOut.mutate()}>Sign out</Menu.Item>
                 </Menu.Dropdown>
               </Menu>
             )}
           </Group>
         </Group>
-        {user && leaving.error && <Failure title="You are still signed in" error={leaving.error} />}
+        {user && signingOut.error && <Failure title="You are still signed in" error={signingOut.error} />}
       </Container>
     </header>
   );

@@ -52,10 +52,10 @@ export function WeakenedBadge() {
 export function MachineBadges({ machine }: { machine: Machine }) {
   // This only reads the cache, since `AlarmBanner` already polls the alarms.
   const alarm = useQuery({ ...alarmsQuery, enabled: false }).data?.find((each) => each.machine_id === machine.id);
-  const silence = machine.last_seen_at ? "offline" : "no agent";
+  const notOnlineLabel = machine.last_seen_at ? "offline" : "no agent";
   return (
     <>
-      <Badge color={machine.online ? "teal" : "gray"}>{machine.online ? "online" : silence}</Badge>
+      <Badge color={machine.online ? "teal" : "gray"}>{machine.online ? "online" : notOnlineLabel}</Badge>
       {alarm && (alarm.kind === "weakened" ? <WeakenedBadge /> : <StageBadge stage={alarm.kind} />)}
       {(machine.host || machine.facts?.guest) && (
         <Badge color="violet">guest{machine.host && ` of ${machine.host}`}</Badge>

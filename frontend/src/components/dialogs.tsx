@@ -46,7 +46,7 @@ interface Deleting {
 
 export function DeleteLink({ kind, ...deleting }: Deleting & { kind: "setting" | "suite" }) {
   const [asking, { open, close }] = useDisclosure();
-  const consequence = "It goes for everyone. Runs keep what it meant when they started.";
+  const consequence = "It is deleted for everyone. Existing runs keep the definition that they started with.";
   return (
     <>
       <Anchor component="button" size="xs" aria-label={`Delete ${deleting.name}`} onClick={open}>

@@ -1,6 +1,6 @@
 /** Components that show a view as the service sent it. They compute no figure and write no finding. */
 
-import { Alert, Button, Group, Paper, Stack } from "@mantine/core";
+import { Alert, Button, type ButtonProps, Group, Paper, Stack } from "@mantine/core";
 
 import type { Chart, Listing, View } from "../api/types";
 import { type Choices, reportAddress, type ViewName } from "../api/views";
@@ -26,15 +26,7 @@ export function ViewAnswer({ view }: { view: View }) {
           {links.length > 0 && (
             <Group gap="xs" mt={4}>
               {links.map(({ text, link }, index) => (
-                <AddressLink
-                  key={text}
-                  href={link}
-                  button={
-                    isEmpty
-                      ? { variant: index ? "default" : "filled" }
-                      : { size: "xs", variant: "default", maw: "100%" }
-                  }
-                >
+                <AddressLink key={text} href={link} button={linkLook(isEmpty, index === 0)}>
                   {text}
                 </AddressLink>
               ))}
@@ -47,10 +39,16 @@ export function ViewAnswer({ view }: { view: View }) {
   );
 }
 
+/** Styles a view's link. In an empty view the links are the only way on, so they are larger and the first is filled. */
+function linkLook(isEmpty: boolean, isFirst: boolean): ButtonProps {
+  if (!isEmpty) return { size: "xs", variant: "default", maw: "100%" };
+  return { variant: isFirst ? "filled" : "default" };
+}
+
 function Pending({ runs }: { runs: number }) {
   return (
     <Alert role="status" color="gray">
-      The worker is still analysing {count(runs, "run")}. This page will follow.
+      The worker is still analysing {count(runs, "run")}. This page will update by itself.
     </Alert>
   );
 }

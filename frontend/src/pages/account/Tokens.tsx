@@ -36,7 +36,7 @@ export function Tokens({ me }: { me: Me }) {
   return (
     <Section
       title="API tokens"
-      description="For scripts. A token acts with its scope, and never above your role. When it ends, so do its links, and its schedules are paused."
+      description="For scripts. A token has the rights of its scope, but never more than your role. When it expires or is revoked, the share links made with it stop working and its schedules are paused."
     >
       <Loaded query={tokens}>
         {(own) =>

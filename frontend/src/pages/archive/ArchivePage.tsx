@@ -27,7 +27,7 @@ export function ArchivePage() {
 
   function actions(run: ListedRun) {
     const others = ticked.filter((each) => each.id !== run.id);
-    const checked = others.length < ticked.length;
+    const checked = ticked.some((each) => each.id === run.id);
     return (
       <Group gap={6} wrap="nowrap">
         <Checkbox
@@ -73,17 +73,8 @@ export function ArchivePage() {
               <Paper px="xs" aria-busy={runs.isPlaceholderData}>
                 <RunTable runs={found.slice(0, PAGE_SIZE)} actions={actions} />
               </Paper>
-            ) : page > 1 || Object.values(filters).some(Boolean) ? (
-              <Empty title="No run matches" action={<ButtonLink to="/runs">Show every run</ButtonLink>} />
             ) : (
-              <Empty
-                title="There are no runs yet"
-                action={
-                  <ButtonLink to="/import" variant="default">
-                    Import results
-                  </ButtonLink>
-                }
-              />
+              <NoRuns filtered={page > 1 || Object.values(filters).some(Boolean)} />
             )}
             {found.some((run) => run.is_example) && <Examples />}
             <Group>
@@ -102,5 +93,19 @@ export function ArchivePage() {
         )}
       </Loaded>
     </Page>
+  );
+}
+
+function NoRuns({ filtered }: { filtered: boolean }) {
+  if (filtered) return <Empty title="No run matches" action={<ButtonLink to="/runs">Show every run</ButtonLink>} />;
+  return (
+    <Empty
+      title="There are no runs yet"
+      action={
+        <ButtonLink to="/import" variant="default">
+          Import results
+        </ButtonLink>
+      }
+    />
   );
 }

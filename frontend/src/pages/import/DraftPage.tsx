@@ -49,9 +49,9 @@ function Preview({ draft }: { draft: Import }) {
   const manifests = useQuery(manifestsQuery);
   const { busy, outdated, importing, refusal, store, ...editing } = useDraft(draft);
   const problem = draft.problem ?? report?.problem;
-  const heldBy = draft.already_imported ? run_id : null;
+  const existingRunId = draft.already_imported ? run_id : null;
   // Only a problem in the report blocks the import. A failure of the worker may be temporary, so it can be retried.
-  const storable = !outdated && !refusal && !report?.problem && !heldBy;
+  const storable = !outdated && !refusal && !report?.problem && !existingRunId;
   return (
     <>
       {busy && (
@@ -62,7 +62,7 @@ function Preview({ draft }: { draft: Import }) {
       <Fieldset variant="unstyled" miw={0} disabled={importing}>
         <Stack>
           {problem && <Problem problem={problem} draft={draft} {...editing} />}
-          {heldBy && <AlreadyImported runId={heldBy} />}
+          {existingRunId && <AlreadyImported runId={existingRunId} />}
           {report && <RunFields report={report} storable={storable} importing={importing} store={store} {...editing} />}
           {report && report.found.length > 0 && (
             <Stack opacity={outdated ? 0.6 : 1} aria-busy={outdated}>

@@ -25,7 +25,8 @@ export function DropArea({ step, take }: { step?: Step; take: (gather: () => Pro
     setHovering(false);
     if (!step && event.dataTransfer) take(fromDrop(event.dataTransfer));
   });
-  const picking = (read: (files: File[]) => Picked[]) => (files: File[]) => take(async () => read(files));
+  const takeFiles = (files: File[]) => take(async () => fromFiles(files));
+  const takeFolder = (files: File[]) => take(async () => fromFolderPicker(files));
   return (
     <Paper p="xl" bd={`2px dashed ${hovering ? "blue.6" : "gray.5"}`}>
       <Stack align="center" justify="center" gap="sm" ta="center" mih={200} maw={560} mx="auto">
@@ -36,10 +37,10 @@ export function DropArea({ step, take }: { step?: Step; take: (gather: () => Pro
             <Title order={2}>Drop files, a folder or an archive here</Title>
             <Text c="dimmed">You see what was found, and can correct it, before anything becomes a run.</Text>
             <Group justify="center" gap="xs">
-              <FileButton multiple onChange={picking(fromFiles)}>
+              <FileButton multiple onChange={takeFiles}>
                 {(props) => <Button {...props}>Pick files or an archive</Button>}
               </FileButton>
-              <FileButton multiple inputProps={FOLDER_INPUT} onChange={picking(fromFolderPicker)}>
+              <FileButton multiple inputProps={FOLDER_INPUT} onChange={takeFolder}>
                 {(props) => (
                   <Button variant="default" {...props}>
                     Pick a folder

@@ -57,7 +57,7 @@ function BareNumberFields({ choices, change, report }: Props) {
       />
       <NativeSelect
         label="Better"
-        description="Where the unit does not tell."
+        description="Which way is better, if the unit does not show it."
         data={[{ value: "", label: "guess from the names" }, ...DIRECTIONS]}
         value={choices.better ?? ""}
         onChange={(event) => change({ better: oneOf(DIRECTIONS, event.currentTarget.value) ?? null })}
@@ -69,12 +69,13 @@ function BareNumberFields({ choices, change, report }: Props) {
 function ManifestField({ choices, change, report, manifests }: Props) {
   const recognised = !choices.manifest && report?.manifest;
   const title = manifests.find(({ name }) => name === recognised)?.title ?? recognised;
+  const unrecognised = choices.manifest ? "Recognise one" : "None recognised";
   return (
     <NativeSelect
       label="Manifest"
       description="The saved choices of a known study."
       data={[
-        { value: "", label: title ? `Recognised: ${title}` : choices.manifest ? "Recognise one" : "None recognised" },
+        { value: "", label: title ? `Recognised: ${title}` : unrecognised },
         { value: NO_MANIFEST, label: "Use none" },
         ...manifests.map(({ name, title }) => ({ value: name, label: title })),
       ]}
@@ -90,11 +91,12 @@ function Layouts({ choices, change, report, manifests }: Props) {
   const edit = (edited: LayoutRule[]) => change(withLayouts(edited, choices, report, shipped));
   const remove = (index: number) => edit(layouts.toSpliced(index, 1));
   const isOwn = Boolean(choices.layouts?.length) || !choices.propose;
+  const isProposed = !isOwn && layouts.length > 0 && !report?.manifest;
   return (
     <Stack gap={6} role="group" aria-label="Layouts">
       <Group justify="space-between" mih={22}>
         <Text size="sm" fw={600}>
-          Layouts{!isOwn && layouts.length > 0 && (report?.manifest ? "" : ", proposed from the paths")}
+          Layouts{isProposed && ", proposed from the paths"}
         </Text>
         {isOwn && (
           <Button size="compact-xs" variant="subtle" onClick={() => change({ layouts: [], propose: true })}>
@@ -123,11 +125,11 @@ function Layouts({ choices, change, report, manifests }: Props) {
         onSettle={(pattern) => edit([...layouts, { pattern }])}
       />
       <Note>
-        A pattern matches a whole path below what you gave, and the first that matches wins. <Code>{"{machine}"}</Code>,{" "}
-        <Code>{"{setting}"}</Code> and <Code>{"{workload}"}</Code> name those; <Code>{"{round}"}</Code> and{" "}
-        <Code>{"{sample}"}</Code> match digits; several <Code>{"{factor.NAME}"}</Code> form the setting; any other name
-        is a parameter. <Code>{"{mode:ro|rw}"}</Code> allows only those values. <Code>*</Code> matches within a name,{" "}
-        <Code>**</Code> across folders. Enter applies an edit.
+        A pattern matches a whole path inside what you uploaded, and the first that matches wins.{" "}
+        <Code>{"{machine}"}</Code>, <Code>{"{setting}"}</Code> and <Code>{"{workload}"}</Code> name those;{" "}
+        <Code>{"{round}"}</Code> and <Code>{"{sample}"}</Code> match digits; several <Code>{"{factor.NAME}"}</Code> form
+        the setting; any other name is a parameter. <Code>{"{mode:ro|rw}"}</Code> allows only those values.{" "}
+        <Code>*</Code> matches within a name, <Code>**</Code> across folders. Enter applies an edit.
       </Note>
     </Stack>
   );

@@ -27,10 +27,10 @@ export function MachinePage() {
  * otherwise syscall. The user can change it in the form.
  */
 function usualWorkload({ workloads }: NonNullable<MachineDetail["catalogue"]>) {
-  const usable = ["pgbench", "syscall"].filter((name) =>
-    workloads.some((each) => each.name === name && !each.unavailable),
+  const name = ["pgbench", "syscall"].find((wanted) =>
+    workloads.some((each) => each.name === wanted && !each.unavailable),
   );
-  return usable.slice(0, 1).map((name) => ({ name, params: {} }));
+  return name ? [{ name, params: {} }] : [];
 }
 
 function MachineView({ machine }: { machine: MachineDetail }) {
@@ -69,7 +69,8 @@ function MachineView({ machine }: { machine: MachineDetail }) {
           <TextLink to="/runs/$runId" params={{ runId: machine.held_by_run }} underline="always">
             A run
           </TextLink>{" "}
-          holds this machine, and may have changed the state shown here. Others wait until it is shown to be restored.
+          holds this machine, and may have changed the state shown here. Other runs wait until the machine is shown to
+          be restored.
         </Alert>
       )}
       {!facts && !state && (

@@ -22,8 +22,8 @@ export function PolicySection({ policy }: { policy: Policy }) {
           "Maintenance windows, local time": policy.windows?.join(", ") || "always",
           "Drain command": command(policy.drain),
           "Undrain command": command(policy.undrain),
-          "A dead agent’s changes end within": formatDuration(60 * policy.deadline_minutes),
-          "Least wait after a boot": formatDuration(policy.settle_seconds),
+          "If the agent dies, its changes are undone within": formatDuration(60 * policy.deadline_minutes),
+          "Minimum wait after a boot": formatDuration(policy.settle_seconds),
         }}
       />
       {!(policy.allow_reboot && policy.allow_weakening) && <OptIn />}

@@ -28,7 +28,8 @@ export function MatrixFields({ offers, hasHost, draft, change }: Editing & { off
       <div>
         <Title order={3}>Matrix</Title>
         <Note>
-          Adds every combination of one level of each factor. A factor of one setting means without and with it.
+          Adds every combination of one level of each factor. A factor with only one setting is measured both without
+          and with it.
         </Note>
       </div>
       {factors.map((levels, index) => (

@@ -36,7 +36,7 @@ export function OptionFields(props: Editing & { offers: Offers; request: NewRun;
               {...WHOLE}
               {...HELP_BELOW}
               label="Rounds"
-              description={request.until ? "At most so many." : "More rounds narrow the intervals."}
+              description={request.until ? "The most rounds to run." : "More rounds narrow the intervals."}
               value={roundsOf(draft)}
               onChange={(rounds) => change({ rounds })}
             />
@@ -47,7 +47,9 @@ export function OptionFields(props: Editing & { offers: Offers; request: NewRun;
           allowNegative={false}
           label={draft.find ? "Smallest cost to look for, %" : "Until within ±%"}
           description={
-            draft.find ? "No further trial is spent on less." : "Optional. Goes on until every interval is that narrow."
+            draft.find
+              ? "No more trials are spent on costs below this."
+              : "Optional. Adds rounds until every interval is that narrow."
           }
           placeholder={draft.find ? "3" : "none"}
           value={draft.until ?? ""}
@@ -79,7 +81,7 @@ export function OptionFields(props: Editing & { offers: Offers; request: NewRun;
           {...WHOLE}
           {...HELP_BELOW}
           label="Machines at a time"
-          description="If empty, one where the run changes them, else all."
+          description="By default, one if the run changes machines, and otherwise all."
           value={draft.parallel ?? ""}
           onChange={(parallel) => change({ parallel: parallel || undefined })}
         />

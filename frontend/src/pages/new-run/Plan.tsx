@@ -6,7 +6,7 @@ import { useState } from "react";
 import { api, isRefusal, unwrap } from "../../api/client";
 import { useMay } from "../../api/session";
 import type { Estimate, MachineEstimate, NewRun } from "../../api/types";
-import { distinct } from "../../collections";
+import { distinct, sum } from "../../collections";
 import { Note, Section } from "../../components/layout";
 import { TextLink } from "../../components/links";
 import { NotApplicablePairs } from "../../components/NotApplicablePairs";
@@ -23,10 +23,12 @@ const LITTLE_DISK = 2 ** 20;
 export function Plan({ request, outlook }: { request: NewRun; outlook: Outlook }) {
   const { step, query, estimate, upToDate } = outlook;
   const navigate = useNavigate();
-  const [keyOfSecond] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  const [secondRunKey] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const starting = useMutation({
     mutationFn: start,
-    onSuccess: ({ runId, wasUnderWay }) => wasUnderWay || navigate({ to: "/runs/$runId", params: { runId } }),
+    onSuccess: async ({ runId, wasUnderWay }) => {
+      if (!wasUnderWay) await navigate({ to: "/runs/$runId", params: { runId } });
+    },
   });
   const isOfThisRequest = JSON.stringify(starting.variables?.body) === JSON.stringify(request);
   const consequences = consequencesOf(estimate?.machines ?? []);
@@ -58,7 +60,7 @@ export function Plan({ request, outlook }: { request: NewRun; outlook: Outlook }
               mt="xs"
               size="xs"
               variant="default"
-              onClick={() => starting.mutate({ body: request, key: keyOfSecond })}
+              onClick={() => starting.mutate({ body: request, key: secondRunKey })}
             >
               Queue a second one
             </Button>
@@ -97,7 +99,7 @@ async function start({ body, key }: { body: NewRun; key?: string }) {
 
 function EstimateView({ estimate }: { estimate: Estimate }) {
   const { machines, max_parallel } = estimate;
-  const total = (of: (plan: MachineEstimate) => number) => machines.reduce((sum, plan) => sum + of(plan), 0);
+  const total = (of: (plan: MachineEstimate) => number) => sum(machines.map(of));
   const reboots = total((plan) => plan.reboots + plan.host_reboots);
   const disk = Math.max(...machines.map((plan) => plan.disk_bytes));
   const pace = max_parallel && max_parallel < machines.length ? `${max_parallel} at a time` : "which work in parallel";
@@ -178,7 +180,9 @@ function Detectable({ plan, named }: { plan: MachineEstimate; named: boolean }) 
             </Text>
           ),
       )}
-      {unknown.length < plan.detectable.length && <Note>Four times in five, given the noise in earlier runs.</Note>}
+      {unknown.length < plan.detectable.length && (
+        <Note>Such a cost is detected four times in five, given the noise in earlier runs.</Note>
+      )}
       {unknown.length > 0 && (
         <Note>Not known for {listBriefly(unknown)} until a run of several rounds has shown this machine’s noise.</Note>
       )}

@@ -16,8 +16,8 @@ export const PREVIEW_ID = "preview";
  * would change nothing.
  */
 export function needsPreview({ machines, left_out }: Estimate): boolean {
-  const idle = machines.some((plan) => plan.settings.some((each) => each.changes_nothing));
-  return idle || left_out.length > 0 || consequencesOf(machines).length > 0;
+  const someChangeNothing = machines.some((plan) => plan.settings.some((each) => each.changes_nothing));
+  return someChangeNothing || left_out.length > 0 || consequencesOf(machines).length > 0;
 }
 
 export function Preview({ estimate, upToDate }: { estimate: Estimate; upToDate: boolean }) {

@@ -14,7 +14,7 @@ export function QuestionFields({ request, draft, change }: Editing & { request: 
         <Radio
           name="question"
           label="Find what costs the most"
-          description="Screens the mitigations that the machine has in few boots, and goes on only where the answer is open."
+          description="Screens the machine’s mitigations in a few boots, then measures further only where the answer is still unclear."
           checked={Boolean(draft.find)}
           onChange={() => ask(true)}
         />

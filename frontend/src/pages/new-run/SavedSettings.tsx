@@ -35,7 +35,13 @@ function DefinitionForm({ kernels, close }: { kernels: string[]; close: () => vo
   });
   return (
     <SavingForm save={save} failed="The setting was not saved" close={close}>
-      <TextInput label="Name" description="History follows the name." required data-autofocus {...text("name")} />
+      <TextInput
+        label="Name"
+        description="History groups results by this name."
+        required
+        data-autofocus
+        {...text("name")}
+      />
       <TextInput
         label="Kernel arguments"
         description="Only those about mitigations are allowed. They replace the machine’s own."

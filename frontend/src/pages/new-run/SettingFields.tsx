@@ -4,7 +4,7 @@ import { CHECKBOX_INDENT, Section } from "../../components/layout";
 import { SettingList } from "../../components/SettingList";
 import { listBriefly } from "../../format";
 import type { SettingOffer } from "../../settingOffers";
-import { tickedSettings, ticking } from "./choices";
+import { tickedSettings, afterTicking } from "./choices";
 import { type Editing, SIDES } from "./draft";
 import { MatrixFields } from "./MatrixFields";
 import type { Offers } from "./offers";
@@ -19,7 +19,7 @@ export function SettingFields({ offers, hosts, draft, change }: Editing & { offe
   function checkbox({ name, available, group }: SettingOffer) {
     const checked = ticked.includes(name);
     const toggled = () =>
-      checked ? { settings: ticked.filter((each) => each !== name) } : ticking(name, draft, offers.settings);
+      checked ? { settings: ticked.filter((each) => each !== name) } : afterTicking(name, draft, offers.settings);
     return (
       <>
         {/* One that became unavailable after it was ticked can still be unticked. */}

@@ -16,10 +16,10 @@ import type { Editing } from "./draft";
 export function SuiteFields({ suites, draft, change }: Editing & { suites: Suite[] }) {
   const queryClient = useQueryClient();
   const chosen = suites.find(({ name }) => name === draft.suite);
-  const groups = [false, true].map((saved) => ({
-    group: saved ? "Saved" : "Built in",
-    items: suites.filter((suite) => suite.saved === saved).map(({ name }) => name),
-  }));
+  const groups = [
+    { group: "Built in", items: suites.filter(({ saved }) => !saved).map(({ name }) => name) },
+    { group: "Saved", items: suites.filter(({ saved }) => saved).map(({ name }) => name) },
+  ];
   const unknown = draft.suite && !chosen ? [draft.suite] : [];
 
   async function remove(name: string) {

@@ -22,7 +22,7 @@ export function tickedSettings(draft: Draft, offers: SettingOffer[]): string[] {
  * Returns the change to the draft when the user ticks `name`. The first boot setting also ticks `default` as its
  * baseline, and drops the pair that was ticked by default, since those two would now cost reboots.
  */
-export function ticking(name: string, draft: Draft, offers: SettingOffer[]): Draft {
+export function afterTicking(name: string, draft: Draft, offers: SettingOffer[]): Draft {
   const ticked = tickedSettings(draft, offers);
   const boots = (each: string) => ["boot", "saved"].includes(offers.find((offer) => offer.name === each)?.group ?? "");
   const hasDefault = offers.some((offer) => offer.name === DEFAULT && offer.available);

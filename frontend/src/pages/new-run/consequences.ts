@@ -16,11 +16,14 @@ export function consequencesOf(plans: MachineEstimate[]): Consequence[] {
     const ofHost = settings.filter(({ switches }) => switchesOfHost(switches).length > 0);
     // A guest goes down with its host.
     const reboot = reboots + host_reboots > 0 && (mechanism === "manual" ? "reboot by hand" : "reboot");
-    return [...on(machine, reboot, own), ...(host ? on(host, host_reboots > 0 && "reboot", ofHost) : [])];
+    return [
+      ...consequencesOn(machine, reboot, own),
+      ...(host ? consequencesOn(host, host_reboots > 0 && "reboot", ofHost) : []),
+    ];
   });
 }
 
-function on(
+function consequencesOn(
   machine: string,
   reboot: Consequence["action"] | false,
   changes: MachineEstimate["settings"],
@@ -44,7 +47,9 @@ export function startLabel(consequences: Consequence[]): string {
 }
 
 export function describeReboots({ reboots, proof_reboots, mechanism, host, host_reboots }: MachineEstimate): string {
-  const proof = proof_reboots > 0 && `${proof_reboots} that prove, with nothing changed, that a one-shot entry clears`;
+  const proof =
+    proof_reboots > 0 &&
+    `${proof_reboots} that prove, with nothing changed, that a one-shot entry lasts for only one boot`;
   const parts = [proof, `${reboots - proof_reboots - 1} for the trials`, "1 back to the default entry"].filter(Boolean);
   const own = reboots > 0 && `${count(reboots, "reboot")} by the mechanism ${mechanism}: ${parts.join("; ")}.`;
   const ofHost =

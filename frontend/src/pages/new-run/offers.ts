@@ -32,8 +32,8 @@ export function commonOffers(
   ];
   return {
     settings: [...builtIn, ...saved.map(savedOffer)],
-    workloads: onAll(machines, ({ catalogue }) => catalogue?.workloads ?? []),
-    mechanisms: onAll(machines, ({ catalogue }) => catalogue?.mechanisms ?? []),
+    workloads: mergeOffers(machines, ({ catalogue }) => catalogue?.workloads ?? []),
+    mechanisms: mergeOffers(machines, ({ catalogue }) => catalogue?.mechanisms ?? []),
     kernels: distinct(machines.flatMap(({ catalogue }) => catalogue?.kernels ?? []).map(({ version }) => version)),
   };
 }
@@ -42,7 +42,7 @@ export function commonOffers(
  * Lists everything that any of the machines offers. An offer is marked unavailable, with the reasons, unless all of
  * them can use it.
  */
-function onAll<Offer extends WorkloadOffer | MechanismOffer>(
+function mergeOffers<Offer extends WorkloadOffer | MechanismOffer>(
   machines: Catalogued[],
   of: (machine: Catalogued) => Offer[],
 ) {

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import type { Catalogue } from "../../api/types";
 import { sharedRefusals } from "../../settingOffers";
 import type { DraftWorkload } from "../../workloadDrafts";
-import { ticking } from "./choices";
+import { afterTicking } from "./choices";
 import { type Draft, readDraft, type Side } from "./draft";
 import { commonOffers } from "./offers";
 import { chosenSides, hasLabels, namedMachines, nextStep, requestFor } from "./request";
@@ -50,7 +50,7 @@ test("nothing that changes a machine or its host is chosen unasked", () => {
 });
 
 test("the first boot setting brings default, and keeps only what a person ticked", () => {
-  const tick = (name: string, draft: Draft) => request(ticking(name, draft, offers.settings)).settings;
+  const tick = (name: string, draft: Draft) => request(afterTicking(name, draft, offers.settings)).settings;
   expect(tick("no-pti", {})).toEqual(["default", "no-pti"]);
   expect(tick("no-pti", { settings: ["ssbd"] })).toEqual(["ssbd", "default", "no-pti"]);
   expect(tick("no-gds", { settings: ["no-pti"] })).toEqual(["no-pti", "no-gds"]);

@@ -22,7 +22,7 @@ export function OverviewPage() {
   const view = useView("overview", narrow ? { narrow: "true" } : {});
   const live = useQuery(runsQuery({ live: true, limit: MOST_LIVE })).data;
   const newest = useQuery(runsQuery({ live: false, limit: 1 })).data;
-  useRefreshWhen(live && newest && `${live.length} ${newest[0]?.id}`);
+  useRefreshViewsOnChange(live && newest && `${live.length} ${newest[0]?.id}`);
   const runs = featured(live ?? [], newest ?? []).map((run) => <FeaturedRun key={run.id} summary={run} />);
   // Live runs go above the results. On a first visit, the first run is under way and is all there is to see.
   const busy = Boolean(live?.length);
@@ -44,7 +44,7 @@ export function OverviewPage() {
         {(found) => (
           <>
             <ViewAnswer view={found} />
-            {live && <Now live={live.length} />}
+            {live && <CurrentActivity live={live.length} />}
             <ViewParts parts={found.parts} />
           </>
         )}
@@ -58,16 +58,16 @@ export function OverviewPage() {
  * Fetches the views again whenever `fingerprint` changes. Views are not polled, so this makes them follow the lists of
  * runs, which are.
  */
-function useRefreshWhen(sign: string | undefined) {
+function useRefreshViewsOnChange(fingerprint: string | undefined) {
   const queryClient = useQueryClient();
-  const seen = useRef(sign);
+  const seen = useRef(fingerprint);
   useEffect(() => {
-    if (seen.current && sign !== seen.current) void queryClient.invalidateQueries({ queryKey: ["view"] });
-    seen.current = sign;
-  }, [sign, queryClient]);
+    if (seen.current && fingerprint !== seen.current) void queryClient.invalidateQueries({ queryKey: ["view"] });
+    seen.current = fingerprint;
+  }, [fingerprint, queryClient]);
 }
 
-function Now({ live }: { live: number }) {
+function CurrentActivity({ live }: { live: number }) {
   // This only reads the cache, since `AlarmBanner` already polls the alarms and names the machines.
   const { data: alarms, isError } = useQuery({ ...alarmsQuery, enabled: false });
   const weakened = alarms?.filter((each) => each.may_be_weakened).length;
@@ -80,7 +80,7 @@ function Now({ live }: { live: number }) {
       ) : (
         "Nothing is running."
       )}{" "}
-      {!isError && weakened === 0 && "No run has a machine weakened."}
+      {!isError && weakened === 0 && "No machine is weakened by a run now."}
       {Boolean(weakened) && `${count(weakened ?? 0, "machine")} may be weakened now: see the banner above.`}
     </Note>
   );

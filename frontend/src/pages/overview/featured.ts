@@ -1,5 +1,6 @@
 import { isLive } from "../../api/runs";
 import type { RunSummary } from "../../api/types";
+import { runningFirst } from "../../collections";
 
 const MOST_FEATURED = 3;
 
@@ -8,6 +9,7 @@ const MOST_FEATURED = 3;
  * so that a run does not vanish as it finishes.
  */
 export function featured(live: RunSummary[], newest: RunSummary[]): RunSummary[] {
-  const running = live.filter(isLive).toSorted((a, b) => Number(b.state === "running") - Number(a.state === "running"));
-  return running.length > 0 ? running.slice(0, MOST_FEATURED) : newest.filter((run) => !run.is_example).slice(0, 1);
+  const stillLive = runningFirst(live.filter(isLive));
+  if (stillLive.length > 0) return stillLive.slice(0, MOST_FEATURED);
+  return newest.filter((run) => !run.is_example).slice(0, 1);
 }

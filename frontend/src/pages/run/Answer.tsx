@@ -35,7 +35,7 @@ export function Answer({ run, machine, analysis, choices, ...props }: Props) {
             {choices}
           </Group>
         </Group>
-        {/* A screening is about its factors. Its settings are only a means to that. */}
+        {/* A screening run reports on its factors, so its individual settings are not listed. */}
         {findings.length > 0 && run.stopping !== "screening" && (
           <WideTable label="Settings" head={["Setting", "Observed state", "Verdicts", "Main finding"]} minWidth={820}>
             {run.settings.map((setting) => (
@@ -57,18 +57,18 @@ export function Answer({ run, machine, analysis, choices, ...props }: Props) {
         )}
         <NotApplicablePairs pairs={run.not_applicable.filter((pair) => pair.machine === machine)} />
         <LeftOutList leftOut={run.left_out} />
-        <MachineEvidence run={run} machine={machine} trials={trials.filter(counts)} baseline={analysis.baseline} />
+        <MachineEvidence run={run} machine={machine} trials={trials.filter(isCounted)} baseline={analysis.baseline} />
       </Stack>
     </Paper>
   );
 }
 
-function counts(trial: Trial): boolean {
+function isCounted(trial: Trial): boolean {
   return trial.status === "finished" && !trial.exclusion_reason;
 }
 
 function Observed({ trials, isBaseline }: { trials: Trial[]; isBaseline: boolean }) {
-  const counted = trials.filter(counts);
+  const counted = trials.filter(isCounted);
   if (counted.length === 0) {
     const voided = trials.filter((trial) => trial.status === "void").length;
     return voided > 0 ? (

@@ -31,14 +31,14 @@ function WorkloadTable({ comparisons }: { comparisons: [Comparison, ...Compariso
   const { runId } = useParams({ from: "/runs/$runId" });
   const [{ skip }] = useRunView();
   const isShared = (name: string) => comparisons.every((each) => each.params[name] === params[name]);
-  const pick = (from: Comparison["params"], shared: boolean) =>
-    formatParams(Object.fromEntries(Object.entries(from).filter(([name]) => isShared(name) === shared)));
+  const sharedParams = formatSomeParams(params, isShared);
+  const ownParams = (each: Comparison) => formatSomeParams(each.params, (name) => !isShared(name));
   const sharedMarks = marksOf(comparisons[0]).filter((mark) =>
     comparisons.every((each) => marksOf(each).includes(mark)),
   );
   const head = ["Series", "Setting", "Baseline → setting", "Ratio", "95% interval", "Verdict", "Finding"];
   return (
-    <Section title={workload} description={[pick(params, true), `against ${baseline}`].filter(Boolean).join(" · ")}>
+    <Section title={workload} description={[sharedParams, `against ${baseline}`].filter(Boolean).join(" · ")}>
       {sharedMarks.length > 0 && (
         <Group gap={6} fz="sm">
           In every row: <Marks marks={sharedMarks} />
@@ -61,7 +61,7 @@ function WorkloadTable({ comparisons }: { comparisons: [Comparison, ...Compariso
                   skip,
                 }}
               >
-                {[pick(each.params, false), each.metric].filter(Boolean).join(" · ")}
+                {[ownParams(each), each.metric].filter(Boolean).join(" · ")}
               </TextLink>
             </Table.Td>
             <Table.Td>{each.setting}</Table.Td>
@@ -91,13 +91,19 @@ function WorkloadTable({ comparisons }: { comparisons: [Comparison, ...Compariso
   );
 }
 
+function formatSomeParams(params: Comparison["params"], keep: (name: string) => boolean): string {
+  return formatParams(Object.fromEntries(Object.entries(params).filter(([name]) => keep(name))));
+}
+
 function marksOf({ caveats, corrected }: Comparison): string[] {
   return [...caveats.map(formatCode), ...(corrected ? [] : ["uncorrected"])];
 }
 
+const MARK_COLOURS: Record<string, string> = { unverified: "orange", uncorrected: "gray" };
+
 function Marks({ marks }: { marks: string[] }) {
   return marks.map((mark) => (
-    <Badge key={mark} color={{ unverified: "orange", uncorrected: "gray" }[mark] ?? "yellow"}>
+    <Badge key={mark} color={MARK_COLOURS[mark] ?? "yellow"}>
       {mark}
     </Badge>
   ));

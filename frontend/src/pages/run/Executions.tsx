@@ -58,11 +58,9 @@ function Processes({ processes }: Pick<Execution, "processes">) {
     JSON.stringify([controls, raw, seccomp, container]),
   ).map((alike, index) => {
     const { seccomp, container } = alike[0];
-    const controls = [
-      ...Object.entries(alike[0].controls).map(([name, value]) => `${name} ${value}`),
-      ...(seccomp ? [`seccomp ${seccomp}`] : []),
-      ...(container == null ? [] : [container ? "in a container" : "no container"]),
-    ];
+    const controls = Object.entries(alike[0].controls).map(([name, value]) => `${name} ${value}`);
+    if (seccomp) controls.push(`seccomp ${seccomp}`);
+    if (container != null) controls.push(container ? "in a container" : "no container");
     const raw = Object.entries(alike[0].raw).map(([name, text]) => `“${name}: ${text}”`);
     return (
       <div key={index}>
@@ -86,7 +84,7 @@ function conditionsOf({ conditions }: Execution): Line[] {
     `steal time ${steal_fraction == null ? "unknown" : formatPercent(steal_fraction)}`,
     `governor ${governor ?? "unknown"}`,
     `turbo ${formatSwitch(turbo)}`,
-    Boolean(throttle_events) && `throttled ${count(throttle_events ?? 0, "time")}`,
+    throttle_events ? `throttled ${count(throttle_events, "time")}` : null,
     on_battery && "on battery",
   ];
 }

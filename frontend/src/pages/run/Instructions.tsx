@@ -14,15 +14,14 @@ export function Instructions({ run }: { run: Run }) {
             <Title order={2} fz={21}>
               Reboot {machine} by hand
             </Title>
-            {instruction
-              .split(/`([^`]+)`/)
-              .map((part, place) =>
-                place % 2 ? (
-                  <CommandLine key={place}>{part}</CommandLine>
-                ) : (
-                  part.trim() && <Text key={place}>{part}</Text>
-                ),
-              )}
+            {instruction.split(/`([^`]+)`/).map((part, place) =>
+              // The parts in backticks are at the odd places.
+              place % 2 === 1 ? (
+                <CommandLine key={place}>{part}</CommandLine>
+              ) : (
+                part.trim() && <Text key={place}>{part}</Text>
+              ),
+            )}
             <Note>The run waits for you. Once the agent is running again, it verifies the boot and goes on.</Note>
           </Stack>
         </Paper>

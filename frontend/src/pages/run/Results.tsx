@@ -77,7 +77,13 @@ function hasTab({ kind, jobs, problems }: Run, tab: Tab): boolean {
   if (tab === "restoration") return jobs.length > 0;
   if (tab === "log") return !imported || jobs.length > 0;
   if (tab === "problems") return !imported || problems.length > 0;
-  return tab !== "files" || imported;
+  if (tab === "files") return imported;
+  return true;
+}
+
+function defaultTab(run: Run, hasComparisons: boolean): Tab {
+  if (hasComparisons) return "charts";
+  return run.problems.length > 0 ? "problems" : "trials";
 }
 
 function Details(props: { run: Run; machine: string; analysis: RunAnalysis; charts: Chart[]; trials: Trial[] }) {
@@ -88,14 +94,14 @@ function Details(props: { run: Run; machine: string; analysis: RunAnalysis; char
   const foldsSecondary = comparisons.some((each) => each.primary) && comparisons.some((each) => !each.primary);
   const wanted = ({ primary }: { primary: boolean }) => primary || view.secondary || !foldsSecondary;
   const warnings = analysis.warning_groups;
-  const fallback = comparisons.length > 0 ? "charts" : run.problems.length > 0 ? "problems" : "trials";
+  const tallies: Partial<Record<Tab, number>> = { warnings: warnings.length, problems: run.problems.length };
   const tabs = TABS.filter((name) => hasTab(run, name));
-  const tab = oneOf(tabs, view.tab) ?? fallback;
+  const tab = oneOf(tabs, view.tab) ?? defaultTab(run, comparisons.length > 0);
   return (
     <Tabs id="details" value={tab} onChange={(value) => show({ tab: value as Tab })} keepMounted={false}>
       <Tabs.List mb="md">
         {tabs.map((name) => {
-          const tally = { warnings: warnings.length, problems: run.problems.length }[name as string];
+          const tally = tallies[name];
           return (
             <Tabs.Tab
               key={name}

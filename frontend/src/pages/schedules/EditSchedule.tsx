@@ -42,7 +42,7 @@ function Fields({ schedule, close }: { schedule?: Schedule; close: () => void })
   }
   const save = () => (schedule ? saveEdit(schedule) : unwrap(api.POST("/api/v1/schedules", { body }))).then(refresh);
   const { run } = body;
-  const isWhole = run.machines.length + run.labels.length > 0 && (run.suite || run.workloads.length > 0);
+  const canEstimate = run.machines.length + run.labels.length > 0 && (run.suite || run.workloads.length > 0);
   return (
     <SavingForm save={save} failed="The schedule was not saved" close={close}>
       <TextInput
@@ -54,7 +54,7 @@ function Fields({ schedule, close }: { schedule?: Schedule; close: () => void })
       />
       <TimeFields definition={body} change={change} />
       <RunFields run={run} change={(changed) => change({ run: { ...run, ...changed } })} />
-      {isWhole && <Outlook run={run} />}
+      {canEstimate && <Outlook run={run} />}
       {schedule && schedule.owner !== me?.name && (
         <Note>Saving makes you its owner, in place of {schedule.owner}.</Note>
       )}

@@ -42,7 +42,7 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
         />
         <MultiSelect
           label="By label"
-          description="Every machine that has them all at the time."
+          description="Every machine that has all of these when a run starts."
           searchable
           data={distinct([...measurable.flatMap(({ labels }) => labels), ...run.labels]).toSorted()}
           value={run.labels}
@@ -67,7 +67,7 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
       </SimpleGrid>
       <TagsInput
         label="Settings"
-        description={`The baseline is ${run.baseline ?? "the first"}. With none, all that leave the machine alone.`}
+        description={`The baseline is ${run.baseline ?? "the first"}. If you choose none, it measures every setting that leaves the machine alone.`}
         data={distinct(settings.map(({ name }) => name))}
         value={run.settings}
         onChange={(chosen) => {

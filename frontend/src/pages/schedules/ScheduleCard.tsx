@@ -48,7 +48,7 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
             {mayChange && (
               <ConfirmDelete
                 name={name}
-                consequence="Its runs stay, and a live one goes on."
+                consequence="Its runs are kept, and one that is under way continues."
                 remove={() => unwrap(api.DELETE("/api/v1/schedules/{schedule_id}", pathOf(schedule))).then(refresh)}
               />
             )}

@@ -20,7 +20,7 @@ export function SavedPage() {
         <Loaded query={views}>
           {(saved) =>
             saved.length === 0 ? (
-              <Note>None yet. Any view has a button Save or share.</Note>
+              <Note>None yet. To save a view, press “Save or share” on its page.</Note>
             ) : (
               <WideTable label="Saved views" head={["Name", "Saved by", "On", "Change"]}>
                 {saved.map((view) => (

@@ -4,7 +4,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useLocation, useNavigate } from "@tanstack/react-router";
 
 import { api, unwrap } from "../../api/client";
-import { startAfresh } from "../../api/session";
+import { reloadUser } from "../../api/session";
 import { Form } from "../../components/Form";
 import { NewPasswordInput } from "../../components/NewPasswordInput";
 import { Loaded } from "../../components/states";
@@ -23,7 +23,7 @@ export function InvitationPage() {
   const accepting = useMutation({
     mutationFn: async () => {
       await unwrap(api.PUT("/api/v1/auth/invitation", { body: { token, password } }));
-      await startAfresh();
+      await reloadUser();
       await navigate({ to: "/", replace: true });
     },
   });

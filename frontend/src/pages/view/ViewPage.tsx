@@ -16,6 +16,8 @@ import { TypedChoice } from "./TypedChoice";
 
 // The first two choices say what the page is about, so they are shown even if they have only one option.
 const ALWAYS_SHOWN = 2;
+// These choices name the two runs of the compare view. Their labels are long, so their fields are wider.
+const COMPARED_RUNS = ["a", "b"];
 
 export const OlapPage = () => <ViewPage name="olap" />;
 export const OltpPage = () => <ViewPage name="oltp" />;
@@ -97,7 +99,7 @@ function ChoiceFields({ asked, offered, waiting }: { asked: Choices; offered: Ch
               key={choice.name}
               size="xs"
               miw={90}
-              maw={choice.name.length === 1 ? 420 : 260}
+              maw={COMPARED_RUNS.includes(choice.name) ? 420 : 260}
               label={choice.label}
               data={choice.options}
               value={choice.value}
