@@ -8,12 +8,12 @@ from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 
+from mitigauge_agent.availability import why_unavailable
 from mitigauge_agent.consent import (
     MANUAL,
     why_kernel_forbidden,
     why_mechanism_forbidden,
     why_service_forbids,
-    why_switches_forbidden,
 )
 from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.forking import text_from_child
@@ -26,11 +26,10 @@ from mitigauge_agent.loaders.kexec import Kexec
 from mitigauge_agent.loaders.proxmox import boot_partition_mounted
 from mitigauge_agent.loaders.registry import present_loaders
 from mitigauge_agent.policy import policy_in_force
-from mitigauge_agent.protocol import Catalogue, KernelOffer, MechanismOffer, Policy, Setting, State, WorkloadOffer
+from mitigauge_agent.protocol import Catalogue, KernelOffer, MechanismOffer, Policy, WorkloadOffer
 from mitigauge_agent.settings.catalogue import machine_settings
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
-from mitigauge_agent.switches.machine import RUNTIME, needs_boot, values_of
 from mitigauge_agent.switches.registry import offered_settings, with_processes_as_found
 from mitigauge_agent.wire import decode
 from mitigauge_agent.workloads.registry import offered_workloads
@@ -93,17 +92,6 @@ def _switching_offers(system: System, policy: Policy, proven: Collection[str], h
         or _why_plain_boot_differs(system)
     )
     return Catalogue([], [], mechanisms, kernels, powerless, running_guests(system), host_reboot_unavailable)
-
-
-def why_unavailable(setting: Setting, catalogue: Catalogue, policy: Policy, state: State) -> str | None:
-    """By any mechanism."""
-    reasons = [setting.unavailable]
-    if needs_boot(setting.switches) and all(each.unavailable for each in catalogue.mechanisms):
-        reasons.append(catalogue.mechanisms[0].unavailable if catalogue.mechanisms else "This agent cannot reboot.")
-    if values_of(setting.switches, RUNTIME):
-        reasons.append(catalogue.knobs_unavailable)
-    reasons.append(why_switches_forbidden(policy, setting.switches, state))
-    return next(filter(None, reasons), None)
 
 
 def _workloads_found_apart() -> list[WorkloadOffer]:

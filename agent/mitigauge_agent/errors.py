@@ -1,5 +1,7 @@
 """The agent's faults, by how much they stop."""
 
+from collections.abc import Iterable
+
 
 class AgentError(Exception):
     """Stops the command, with this one line."""
@@ -47,3 +49,14 @@ class AwaitingBoot(Exception):
     def __init__(self, message: str, seconds: float) -> None:
         super().__init__(message)
         self.seconds = seconds
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str], where: str = "") -> str:
+    """The message for a name that does not exist, with its near matches."""
+    import difflib  # only here, to keep the idle agent small
+
+    known = list(known)
+    best = max((difflib.SequenceMatcher(None, each, name.lower()).ratio() for each in known), default=0)
+    near = difflib.get_close_matches(name.lower(), known, n=3, cutoff=max(0.6, best - 0.1))
+    hint = f"Did you mean {' or '.join(near)}? " if near else ""
+    return f"Unknown {kind} {name!r}{where}. {hint}Known: {', '.join(known) or 'none'}."

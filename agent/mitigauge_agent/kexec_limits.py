@@ -9,11 +9,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from mitigauge_agent.loaders.kexec import Kexec
 from mitigauge_agent.protocol import Facts, Setting, State
 from mitigauge_agent.settings.arguments import mitigation_arguments, spell, without_synonyms
 from mitigauge_agent.switches.machine import BOOT, kernel_of, values_of
 
+KEXEC = "kexec"
 # An x86 CPU with none of these flags has no register that holds a mitigation.
 _REGISTER_FLAGS = re.compile(r"(\w+_)?(ibrs|stibp|ssbd|spec_ctrl|arch_capabilities)(_\w+)?|autoibrs|srbds_ctrl")
 # These only change the kernel's own code and page tables.
@@ -27,7 +27,7 @@ _NOT_IN_SOFTWARE = re.compile(r"nosmt|stuff|l1tf=full")
 
 def why_mechanism_misleads(mechanism: str, settings: Iterable[Setting], facts: Facts, state: State) -> str | None:
     """Each setting is held against the machine's own, so none that passes can leave anything to another."""
-    if mechanism != Kexec.name:
+    if mechanism != KEXEC:
         return None
     is_x86 = facts.architecture in ("x86_64", "i686")
     if is_x86 and facts.cpu_flags and not any(map(_REGISTER_FLAGS.fullmatch, facts.cpu_flags)):

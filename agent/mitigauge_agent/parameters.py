@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from mitigauge_agent.protocol import Parameter, Params, Scalar
+from mitigauge_agent.errors import unknown_name
+from mitigauge_agent.protocol import Parameter, Params, Scalar, WorkloadOffer
 
 LIST_SEPARATOR = "+"
 _SIZE_UNITS = {"TB": 1024**4, "GB": 1024**3, "MB": 1024**2, "kB": 1024}
@@ -16,17 +17,6 @@ _RANGE = re.compile(r"([0-9]{1,3})-([0-9]{1,3})")
 
 class ParameterError(ValueError):
     pass
-
-
-def unknown_name(kind: str, name: str, known: Iterable[str], where: str = "") -> str:
-    """The message for a name that does not exist, with its near matches."""
-    import difflib  # only here, to keep the idle agent small
-
-    known = list(known)
-    best = max((difflib.SequenceMatcher(None, each, name.lower()).ratio() for each in known), default=0)
-    near = difflib.get_close_matches(name.lower(), known, n=3, cutoff=max(0.6, best - 0.1))
-    hint = f"Did you mean {' or '.join(near)}? " if near else ""
-    return f"Unknown {kind} {name!r}{where}. {hint}Known: {', '.join(known) or 'none'}."
 
 
 def check_params(workload: str, schemas: Sequence[Parameter], given: Mapping[str, Scalar]) -> Params:
@@ -126,3 +116,9 @@ def _check_bounds(schema: Parameter, number: float, text: str) -> None:
 def _spell_size(size: int) -> str:
     unit = next((unit for unit, factor in _SIZE_UNITS.items() if size % factor == 0), "kB")
     return f"{size // _SIZE_UNITS[unit]}{unit}"
+
+
+def identifying(offer: WorkloadOffer, params: Params) -> Params:
+    """The parameters that tell one series from another."""
+    ignored = {schema.name for schema in offer.parameters if not schema.identifies}
+    return {name: value for name, value in params.items() if name not in ignored}

@@ -8,9 +8,8 @@ from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
+from mitigauge_agent.errors import AgentError, unknown_name
 from mitigauge_agent.host.system import System
-from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import Policy
 from mitigauge_agent.settings.extras import split_extra
 from mitigauge_agent.toml_tables import parse_toml

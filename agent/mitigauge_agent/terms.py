@@ -40,3 +40,17 @@ def _amount(schema: Parameter, params: Params) -> float:
     if not isinstance(value, str):
         return value
     return size_in_bytes(value) if schema.kind == "size" else schema.amounts.get(value, 0.0)
+
+
+def why_lacking(needs: list[Need]) -> str | None:
+    lacking = [need for need in needs if not need.found]
+    if not lacking:
+        return None
+    # One command for each manager, however many packages.
+    wanted: dict[str, list[str]] = {}
+    for words in (need.install.split() for need in lacking if need.install):
+        wanted.setdefault(" ".join(words[:2]), []).extend(words[2:])
+    commands = [f"`{' '.join([start, *dict.fromkeys(packages)])}`" for start, packages in wanted.items()]
+    names = [need.name for need in lacking]
+    subject, them = (f"{' and '.join(names)} are", "them") if len(names) > 1 else (f"{names[0]} is", "it")
+    return f"{subject} not installed." + (f" Install {them} with {' and '.join(commands)}." if commands else "")

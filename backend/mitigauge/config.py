@@ -10,7 +10,7 @@ from pydantic import AfterValidator, PositiveFloat, PositiveInt, SecretStr, Vali
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from mitigauge.errors import UserError
-from mitigauge_agent.runner.client import is_loopback
+from mitigauge_agent.runner.addresses import is_loopback
 
 _SHORTEST_KEY = 32
 

@@ -5,10 +5,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
-from fastapi.security.utils import get_authorization_scheme_param
 from sqlalchemy.orm import Session
-from starlette.requests import HTTPConnection
 
+from mitigauge.accounts.credentials import SESSION_COOKIE, UNKNOWN_TOKEN
 from mitigauge.accounts.models import Role, Token, User
 from mitigauge.accounts.roles import acting_role, require_role
 from mitigauge.accounts.service import find_token
@@ -17,10 +16,8 @@ from mitigauge.database import transaction
 from mitigauge.errors import Forbidden, NotAuthenticated
 from mitigauge.limits.turns import take_turn
 
-SESSION_COOKIE = "mitigauge_session"
 # A page on another origin cannot add a header to a request without our consent, which we never give.
 SAME_ORIGIN_HEADER = "X-Requested-With"
-UNKNOWN_TOKEN = "This token or session is unknown, expired or revoked."
 
 
 def _request_transaction(_: Annotated[None, Depends(take_turn, scope="function")]) -> Iterator[Session]:
@@ -40,12 +37,6 @@ def _base_url(request: Request) -> str:
 
 # What links are built on.
 BaseUrl = Annotated[str, Depends(_base_url)]
-
-
-def presented_secret(request: HTTPConnection) -> str | None:
-    """For what comes before the routes. It has not been checked."""
-    scheme, secret = get_authorization_scheme_param(request.headers.get("Authorization"))
-    return secret if scheme.lower() == "bearer" else request.cookies.get(SESSION_COOKIE)
 
 
 def _credential(request: Request, db: Db, bearer: _Bearer, cookie: _Cookie) -> Token:

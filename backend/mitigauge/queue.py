@@ -14,6 +14,11 @@ from mitigauge.database import after_commit
 logger = logging.getLogger(__name__)
 # These are redis-py's defaults. Celery would verify nothing.
 _VERIFYING = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+# The names of the tasks, which the worker registers.
+ANALYSE_RUN = "results.analyse_run"
+DELIVER = "alerts.deliver"
+RENEW_VIEW = "views.renew"
+WORK_ON_IMPORT = "imports.work_on_import"
 
 
 def broker_url(redis_url: str) -> str:

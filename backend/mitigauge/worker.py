@@ -5,17 +5,14 @@ from celery import signals
 from mitigauge import models  # noqa: F401  (every table must be known before the first query)
 from mitigauge.accounts import tasks as account_tasks
 from mitigauge.alerts import tasks as alert_tasks
-from mitigauge.alerts.outbox import DELIVER
 from mitigauge.config import config
 from mitigauge.deletion import tasks as deletion_tasks
 from mitigauge.history import tasks as history_tasks
-from mitigauge.imports import service as imports
 from mitigauge.imports import tasks as import_tasks
 from mitigauge.monitoring.pulse import note_tick
-from mitigauge.queue import celery_app
+from mitigauge.queue import ANALYSE_RUN, DELIVER, RENEW_VIEW, WORK_ON_IMPORT, celery_app
 from mitigauge.revisions import guard_against_newer_database
 from mitigauge.runs import tasks as run_tasks
-from mitigauge.runs.service import ANALYSE_RUN
 from mitigauge.schedules import tasks as schedule_tasks
 from mitigauge.scratch import remove_leftovers
 from mitigauge.views import tasks as view_tasks
@@ -45,8 +42,8 @@ for starting in (signals.worker_init, signals.beat_init):
 app.task(tick, name="tick")
 app.task(history_tasks.analyse_run, name=ANALYSE_RUN)
 app.task(alert_tasks.deliver, name=DELIVER)
-app.task(import_tasks.work_on_import, name=imports.TASK)
-app.task(view_tasks.renew_view, name=view_tasks.RENEW_VIEW)
+app.task(import_tasks.work_on_import, name=WORK_ON_IMPORT)
+app.task(view_tasks.renew_view, name=RENEW_VIEW)
 app.conf.beat_schedule = {
     "tick": {"task": "tick", "schedule": config().tick_seconds, "options": {"expires": 6 * config().tick_seconds}}
 }

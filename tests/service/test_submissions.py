@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from mitigauge import models  # noqa: F401  (every table must be known before the first query)
 from mitigauge.accounts.service import first_admin
 from mitigauge.database import connect
-from mitigauge.results.schemas import MAX_SAMPLES, Submission
+from mitigauge.results.submission_schemas import MAX_SAMPLES, Submission
 from mitigauge.results.submissions import store_submission
 from mitigauge_agent.protocol import Measurement
 from tests.imports.uploads import finished, send, start

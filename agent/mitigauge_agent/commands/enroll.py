@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 
 from mitigauge_agent.errors import AgentError
 from mitigauge_agent.protocol import Enrolment
+from mitigauge_agent.runner.addresses import is_loopback
 from mitigauge_agent.runner.authority import read_authority
-from mitigauge_agent.runner.client import Client, is_loopback
+from mitigauge_agent.runner.client import Client
 from mitigauge_agent.runner.credentials import Credentials, save_credentials
 from mitigauge_agent.wire import encode
 

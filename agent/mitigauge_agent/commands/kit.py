@@ -17,9 +17,9 @@ from mitigauge_agent.commands.folders import workspace_of
 from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host import kit_store
 from mitigauge_agent.host.folders import kit_folder
-from mitigauge_agent.host.kit import home_of, identity_of, installed_kit
+from mitigauge_agent.host.kit import home_of, installed_kit
 from mitigauge_agent.host.kit_checks import require_fit, this_platform, why_not_running
-from mitigauge_agent.host.kit_format import KitOffer
+from mitigauge_agent.host.kit_format import KitOffer, identity_of
 from mitigauge_agent.host.stop_signals import interrupt_on_stop_signals, pause
 from mitigauge_agent.runner.client import CHUNK_BYTES, Client, NotReady
 from mitigauge_agent.runner.credentials import is_enrolled, load_credentials

@@ -8,8 +8,8 @@ from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.host.folders import config_folder
-from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.toml_tables import parse_toml
 from mitigauge_agent.wire import NotUnderstood, decode
 

@@ -10,10 +10,6 @@ from mitigauge_agent.host.folders import kit_folder
 HOME_NAME = re.compile(r"kit-([0-9a-f]{12})")
 
 
-def identity_of(sha256: str) -> str:
-    return sha256[:12]
-
-
 def home_of(identity: str) -> Path:
     return kit_folder() / f"kit-{identity}"
 

@@ -48,3 +48,7 @@ class Manifest:
     placeholders: dict[str, Placeholder]
     # The files that it was made of, and their checksums.
     packages: dict[str, str]
+
+
+def identity_of(sha256: str) -> str:
+    return sha256[:12]

@@ -17,10 +17,10 @@ from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.accounts import is_root
 from mitigauge_agent.host.files import flush, make_public_folder, remove_if_empty
 from mitigauge_agent.host.folders import kit_folder
-from mitigauge_agent.host.kit import HOME_NAME, home_of, identity_of, installed_kit
+from mitigauge_agent.host.kit import HOME_NAME, home_of, installed_kit
 from mitigauge_agent.host.kit_archive import KitArchive, new_file
 from mitigauge_agent.host.kit_checks import require_fit, require_room, require_unused, why_not_running
-from mitigauge_agent.host.kit_format import MANIFEST_FILE, Manifest
+from mitigauge_agent.host.kit_format import MANIFEST_FILE, Manifest, identity_of
 from mitigauge_agent.wire import decode_json, encode
 
 _RECEIPT_FILE = "receipt.json"

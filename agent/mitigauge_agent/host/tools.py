@@ -12,6 +12,7 @@ from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.folders import kit_folder
 from mitigauge_agent.host.packages import Packages, install_command
 from mitigauge_agent.protocol import Need, Scalar
+from mitigauge_agent.terms import why_lacking
 
 
 @dataclass(frozen=True)
@@ -38,17 +39,3 @@ class Tool:
 
     def need(self, **when: Scalar) -> Need:
         return Need(self.name, self.find() is not None, install_command(self.packages), when)
-
-
-def why_lacking(needs: list[Need]) -> str | None:
-    lacking = [need for need in needs if not need.found]
-    if not lacking:
-        return None
-    # One command for each manager, however many packages.
-    wanted: dict[str, list[str]] = {}
-    for words in (need.install.split() for need in lacking if need.install):
-        wanted.setdefault(" ".join(words[:2]), []).extend(words[2:])
-    commands = [f"`{' '.join([start, *dict.fromkeys(packages)])}`" for start, packages in wanted.items()]
-    names = [need.name for need in lacking]
-    subject, them = (f"{' and '.join(names)} are", "them") if len(names) > 1 else (f"{names[0]} is", "it")
-    return f"{subject} not installed." + (f" Install {them} with {' and '.join(commands)}." if commands else "")

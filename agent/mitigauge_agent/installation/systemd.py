@@ -7,7 +7,7 @@ from pathlib import Path
 from mitigauge_agent.host.files import install_file
 from mitigauge_agent.host.system import FULL_REBOOTS_ONLY
 from mitigauge_agent.installation.managers import PROGRAM, Manager
-from mitigauge_agent.loaders.base import MARKER
+from mitigauge_agent.state.evidence import MARKER
 
 _NAME = "mitigauge-agent.service"
 _UNIT = """\

@@ -10,9 +10,6 @@ from mitigauge_agent.host.system import System
 # What a loader must know in order to leave its files as it found them. It is kept in the journal.
 Memo = dict[str, str]
 
-# The kernel argument, or FreeBSD tunable, that every boot of ours has.
-MARKER = "mitigauge.boot"
-
 
 @dataclass(frozen=True)
 class BootEntry:

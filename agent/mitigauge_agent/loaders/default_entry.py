@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from mitigauge_agent.host.system import System
-from mitigauge_agent.loaders.base import MARKER
 from mitigauge_agent.settings.arguments import mitigation_arguments, spell
+from mitigauge_agent.state.evidence import MARKER
 
 
 def why_differs(system: System, kernel: str, cmdline: str, *, to_pin: str, to_edit: str) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.files import draft_of
+from mitigauge_agent.kexec_limits import KEXEC
 from mitigauge_agent.loaders import efi, files, shell
 from mitigauge_agent.loaders.base import BootEntry, Loader, Memo
 from mitigauge_agent.loaders.boot_loaders import boot_loader
@@ -20,7 +21,7 @@ _INITRD_NAMES = ("initrd.img-{}", "initramfs-{}.img", "initrd-{}", "initrd-{}.im
 
 
 class Kexec(Loader):
-    name = "kexec"
+    name = KEXEC
     description = "The next kernel is started from the running one, skipping the firmware and the boot loader"
 
     def is_present(self) -> bool:

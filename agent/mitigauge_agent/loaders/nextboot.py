@@ -8,7 +8,7 @@ from pathlib import Path
 from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.files import flush
 from mitigauge_agent.loaders import files, shell
-from mitigauge_agent.loaders.base import MARKER, BootEntry, Loader, Memo
+from mitigauge_agent.loaders.base import BootEntry, Loader, Memo
 from mitigauge_agent.loaders.default_entry import why_arguments_differ
 from mitigauge_agent.loaders.freebsd_boot import (
     assignments,
@@ -19,6 +19,7 @@ from mitigauge_agent.loaders.freebsd_boot import (
     release_of,
 )
 from mitigauge_agent.loaders.versions import oldest_first
+from mitigauge_agent.state.evidence import MARKER
 
 _REQUEST = Path("/boot/nextboot.conf")
 # The request, and the drafts of it that a crash may leave.

@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 
 from mitigauge_agent.host.system import System
-from mitigauge_agent.loaders.base import MARKER, BootEntry
+from mitigauge_agent.loaders.base import BootEntry
 from mitigauge_agent.protocol import State, Switch
 from mitigauge_agent.settings.arguments import command_line, mitigation_arguments, spell
+from mitigauge_agent.state.evidence import MARKER
 from mitigauge_agent.switches.machine import BOOT, kernel_of, values_of
 
 # A boot that fails must end in a reset, not at a prompt: in the kernel, in Debian's initramfs, or in dracut's.

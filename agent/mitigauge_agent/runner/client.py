@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import http.client
-import ipaddress
 import json
 import ssl
 import time
@@ -12,11 +11,11 @@ import urllib.error
 import urllib.request
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
 from mitigauge_agent import __version__
 from mitigauge_agent.errors import AgentError
 from mitigauge_agent.protocol import MAX_REQUEST_BYTES, MAX_REQUEST_VALUES
+from mitigauge_agent.runner.addresses import is_loopback
 from mitigauge_agent.runner.authority import trusting_only
 from mitigauge_agent.runner.credentials import Credentials
 from mitigauge_agent.wire import count_values
@@ -56,14 +55,6 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 
     def redirect_request(self, *_: Any, **__: Any) -> None:
         return None
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class Client:

@@ -22,9 +22,10 @@ from mitigauge_agent.host.system import THIS_MACHINE, System
 from mitigauge_agent.installation.deadlines import Deadlines
 from mitigauge_agent.policy import policy_in_force
 from mitigauge_agent.protocol import PROTOCOL_VERSION, Catalogue, JobReport, Poll, State
+from mitigauge_agent.runner.addresses import is_loopback
 from mitigauge_agent.runner.admission import admit, why_not_allowed
 from mitigauge_agent.runner.boot_entries import marker_of
-from mitigauge_agent.runner.client import Client, Refused, Unreachable, is_loopback
+from mitigauge_agent.runner.client import Client, Refused, Unreachable
 from mitigauge_agent.runner.credentials import load_credentials
 from mitigauge_agent.runner.job import JobRunner
 from mitigauge_agent.runner.journal import Journal

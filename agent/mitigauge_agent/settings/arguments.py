@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from mitigauge_agent.errors import SettingError
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import SettingError, unknown_name
 from mitigauge_agent.settings.allowed import ALLOWED, find_argument
 from mitigauge_agent.settings.attack_vectors import in_order, vectors_in
 from mitigauge_agent.settings.extras import extras_among, usable_extras

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from mitigauge_agent.errors import SettingError
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import SettingError, unknown_name
 from mitigauge_agent.protocol import Facts, Setting, State, Switch
 from mitigauge_agent.settings.allowed import ALLOWED, ALLOWED_KNOBS, find_argument, find_knob, platform_of
 from mitigauge_agent.settings.arguments import (

@@ -21,6 +21,8 @@ KALLSYMS = "/proc/kallsyms"
 EXTRA_MARKER = "mitigauge.extra"
 # What stands for the value of such an argument that has none.
 GIVEN = "given"
+# The kernel argument, or FreeBSD tunable, that every boot of ours has.
+MARKER = "mitigauge.boot"
 
 
 def symbol_section(system: System) -> dict[str, str]:

@@ -33,3 +33,9 @@ def disrupts(job: Job) -> bool:
     """Whether it keeps to maintenance windows, drains the machine, and ends with a full proof."""
     by_host = job.pairing is not None and (job.pairing.host_reboots or job.pairing.host_weakens)
     return by_host or job.mechanism is not None or any(changes_machine(each.switches) for each in job.settings)
+
+
+def untouched(as_found: dict[str, str], switches: list[Switch]) -> dict[str, str]:
+    """A change to the machine may change what every process starts with."""
+    changed = changes_machine(switches)
+    return {key: level for key, level in as_found.items() if not (changed and key.startswith("process."))}

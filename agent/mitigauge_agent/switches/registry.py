@@ -10,7 +10,7 @@ from mitigauge_agent.protocol import Setting, Switch
 from mitigauge_agent.settings.verification import is_observable
 from mitigauge_agent.switches.base import Launch, Mechanism
 from mitigauge_agent.switches.compiler import CompilerFlags
-from mitigauge_agent.switches.machine import changes_machine
+from mitigauge_agent.switches.machine import changes_machine, untouched
 from mitigauge_agent.switches.prctl import Prctl
 from mitigauge_agent.wire import NotUnderstood
 
@@ -30,12 +30,6 @@ def offered_settings() -> list[Setting]:
 
 def with_processes_as_found(setting: Setting) -> Setting:
     return replace(setting, expected={**untouched(_as_found(), setting.switches), **setting.expected})
-
-
-def untouched(as_found: dict[str, str], switches: list[Switch]) -> dict[str, str]:
-    """A change to the machine may change what every process starts with."""
-    changed = changes_machine(switches)
-    return {key: level for key, level in as_found.items() if not (changed and key.startswith("process."))}
 
 
 def check_setting(setting: Setting) -> None:

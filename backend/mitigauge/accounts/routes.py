@@ -7,11 +7,12 @@ from fastapi import APIRouter, Cookie, Request, Response
 from fastapi.responses import RedirectResponse
 
 from mitigauge.accounts import passwords, service, single_sign_on
+from mitigauge.accounts.credentials import SESSION_COOKIE
 from mitigauge.accounts.models import Token, User
 from mitigauge.accounts.schemas import Acceptance, Link, Me, PasswordChange, PasswordSignIn, SignIn, SignInOptions
 from mitigauge.config import config
 from mitigauge.database import now
-from mitigauge.dependencies import SESSION_COOKIE, ActingRole, BaseUrl, Credential, Db, InPerson, Person
+from mitigauge.dependencies import ActingRole, BaseUrl, Credential, Db, InPerson, Person
 from mitigauge.errors import Forbidden, NotAuthenticated
 from mitigauge.faults import refusal_of
 from mitigauge.schedules.ownership import review_schedules_of

@@ -25,7 +25,7 @@ from mitigauge.accounts.service import audit, digest_of
 from mitigauge.accounts.users import add_user
 from mitigauge.config import config
 from mitigauge.errors import first_line
-from mitigauge_agent.runner.client import is_loopback
+from mitigauge_agent.runner.addresses import is_loopback
 
 logger = logging.getLogger(__name__)
 Claims = dict[str, Any]

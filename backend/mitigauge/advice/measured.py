@@ -13,8 +13,8 @@ from mitigauge.grouping import groups_of
 from mitigauge.results.observations import load_trials
 from mitigauge.runs.models import FrozenSetting, Run, StateRole, Trial
 from mitigauge.settings.names import AS_IS, DEFAULT, HOST, KERNEL, parts_of
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.loaders.versions import oldest_first
-from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import State
 
 _STATE: TypeAdapter[State | None] = TypeAdapter(State | None)

@@ -8,7 +8,7 @@ from mitigauge.advice.service import advise
 from mitigauge.advice.sizing import capacity_of, read_mix
 from mitigauge.advice.vectors import Use
 from mitigauge.dependencies import Db, may_read
-from mitigauge.runs.service import get_run
+from mitigauge.runs.lifecycle import get_run
 
 router = APIRouter(tags=["advice"], dependencies=[Depends(may_read)])
 

@@ -25,8 +25,8 @@ from mitigauge.answers.text import list_briefly
 from mitigauge.errors import UserError
 from mitigauge.runs.models import Run
 from mitigauge.settings.names import HOST
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.loaders.versions import oldest_first
-from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import State
 from mitigauge_agent.settings.allowed import find_argument
 from mitigauge_agent.settings.arguments import mitigation_arguments, spell

@@ -19,7 +19,7 @@ from mitigauge.answers.text import count, list_briefly
 from mitigauge.errors import UserError
 from mitigauge.grouping import groups_of
 from mitigauge.runs.models import Run
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import unknown_name
 
 
 def mean_by_workload(found: Measurements, setting: str) -> dict[str, Mark]:

@@ -16,7 +16,7 @@ from mitigauge.database import now
 from mitigauge.errors import UserError
 from mitigauge.machines.schemas import NewLabel
 from mitigauge_agent.protocol import Caution
-from mitigauge_agent.runner.client import is_loopback
+from mitigauge_agent.runner.addresses import is_loopback
 
 JOIN_SCRIPT = Path(__file__).with_name("join.py")
 # Python does the fetching, because a minimal server has neither curl nor wget.

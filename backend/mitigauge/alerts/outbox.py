@@ -10,9 +10,8 @@ from sqlalchemy.orm import Session
 from mitigauge.alerts.models import Alert, AlertEvent, Delivery, Destination
 from mitigauge.database import now
 from mitigauge.plain_text import on_one_line
-from mitigauge.queue import enqueue
+from mitigauge.queue import DELIVER, enqueue
 
-DELIVER = "alerts.deliver"
 _MOST_LINES, _LONGEST_LINE, _LONGEST_TITLE = 20, 500, 240
 
 

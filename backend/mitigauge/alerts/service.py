@@ -9,13 +9,13 @@ from mitigauge.accounts.service import audit, remember_revocation
 from mitigauge.alerts.encryption import key_problem, store_url
 from mitigauge.alerts.messages import content_of
 from mitigauge.alerts.models import Alert, Delivery, Destination
-from mitigauge.alerts.outbox import DELIVER, raise_alert
+from mitigauge.alerts.outbox import raise_alert
 from mitigauge.alerts.schemas import AlertView, DeliveryView, DestinationChange, DestinationView, NewDestination
 from mitigauge.alerts.subjects import is_shown
 from mitigauge.config import config
 from mitigauge.database import now
 from mitigauge.errors import Conflict, NotFound
-from mitigauge.queue import enqueue
+from mitigauge.queue import DELIVER, enqueue
 
 _UNDELIVERED = Delivery.problem.is_not(None)
 

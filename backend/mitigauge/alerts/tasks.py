@@ -8,11 +8,10 @@ from sqlalchemy import func, select
 from mitigauge.alerts import deliveries
 from mitigauge.alerts.encryption import MissingKey, encrypt_stored_urls, url_of
 from mitigauge.alerts.models import Delivery
-from mitigauge.alerts.outbox import DELIVER
 from mitigauge.config import config
 from mitigauge.database import transaction
 from mitigauge.errors import UserError
-from mitigauge.queue import enqueue
+from mitigauge.queue import DELIVER, enqueue
 
 logger = logging.getLogger(__name__)
 # The two keys of the advisory lock that the one sender holds.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from mitigauge.analysis.facts import Leftover
 from mitigauge.analysis.model import Observation, Stopping, metric_of, params_identity
+from mitigauge.analysis.unmeasured import unmeasured_factors
 from mitigauge.answers.cases import name_case, telling
 from mitigauge.answers.caveats import sentence_for
 from mitigauge.answers.model import RunCaveat
@@ -118,13 +119,12 @@ class Gaps:
     def unmeasured_factors(self) -> Iterator[RunCaveat]:
         """The factors that have a level only in settings that gave no result."""
         for own in groups_of(self._asked.settings, lambda place: place[0]):
-            levels = {place: self._asked.settings[place].items() for place in own}
-            measured = {level for place in own if place in self._measured for level in levels[place]}
-            lost = {name: place for place in own for name, level in levels[place] if (name, level) not in measured}
-            for name, place in lost.items():
-                yield RunCaveat(
-                    "unmeasured_factor", f"{name} could not be measured", place[0], reason=self._why(*place)
-                )
+            machine = own[0][0]
+            levels = {setting: self._asked.settings[machine, setting] for _, setting in own}
+            measured = [setting for setting in levels if (machine, setting) in self._measured]
+            for name, setting in unmeasured_factors(levels, measured).items():
+                why = self._why(machine, setting)
+                yield RunCaveat("unmeasured_factor", f"{name} could not be measured", machine, reason=why)
 
     def _was_asked_for(self, leftover: Leftover) -> bool:
         """A setting with no result at all is named once, not for each case. Agents may each have their own plan."""

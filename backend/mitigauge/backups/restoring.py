@@ -28,8 +28,8 @@ from mitigauge.machines.models import Machine
 from mitigauge.migrate import MIGRATION_LOCK, upgrade
 from mitigauge.models import Base
 from mitigauge.revisions import VERSION_TABLE
+from mitigauge.runs.lifecycle import cancel_run, close_job, settle
 from mitigauge.runs.models import HOLDING, LEASED, Job, Run
-from mitigauge.runs.service import cancel_run, close_job, settle
 from mitigauge.schedules.models import Schedule, Trigger
 
 _PATIENCE_SECONDS = 120

@@ -7,7 +7,7 @@ from mitigauge.charts.model import Chart
 from mitigauge.charts.style import PALETTE
 from mitigauge.dependencies import Db, may_read
 from mitigauge.results.routes import RequestedAnalysis, SkipFirst
-from mitigauge.runs.service import get_run
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.settings.colours import colour_slots
 
 router = APIRouter(tags=["charts"], dependencies=[Depends(may_read)])

@@ -13,7 +13,7 @@ from mitigauge.cli.direct import DataDir, direct_database
 from mitigauge.errors import UserError
 from mitigauge.locations import DEFAULT_URL
 from mitigauge.plain_text import printable
-from mitigauge_agent.runner.client import is_loopback
+from mitigauge_agent.runner.addresses import is_loopback
 
 
 def login(

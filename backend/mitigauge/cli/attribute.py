@@ -60,10 +60,11 @@ def attribute(
 def _of_files(paths: list[Path], choices: Choices, options: Options) -> tuple[Json, list[Json]]:
     """Also gives the warnings that are only about reading the files."""
     from mitigauge.imports.study import read_study
+    from mitigauge.results.of_files import asked_in
 
     refuse_archive(paths)
     with read_study(paths, choices=choices) as study:
-        baseline, observations, asked = study.report().baseline, study.observations(), study.asked()
+        baseline, observations, asked = study.report().baseline, study.observations(), asked_in(study)
 
     from mitigauge.answers.attribution import attribution_findings
 

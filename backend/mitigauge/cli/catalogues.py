@@ -1,7 +1,8 @@
 """`mitigauge workloads` and `settings`."""
 
 import json
-from dataclasses import asdict
+import subprocess
+import sys
 from typing import Annotated
 
 import typer
@@ -40,12 +41,20 @@ def _saved_entry(definition: Json) -> Json:
 
 def _catalogue(machine: str | None) -> Json:
     if machine is None:
-        from mitigauge_agent.catalogue import build_catalogue
-
-        return asdict(build_catalogue())
+        return _catalogue_of_this_host()
     catalogue: Json | None = Client().find_machine(machine)["catalogue"]
     if catalogue is None:
         raise UserError(f"No agent has reported from {machine}.")
+    return catalogue
+
+
+def _catalogue_of_this_host() -> Json:
+    """Asks the agent that ships with this package, since only an agent knows what its host can run."""
+    command = [sys.executable, "-P", "-m", "mitigauge_agent", "doctor", "--json"]
+    agent = subprocess.run(command, capture_output=True, text=True, check=False)
+    if agent.returncode != 0:
+        raise UserError(agent.stderr.strip().removeprefix("mitigauge-agent: "))
+    catalogue: Json = json.loads(agent.stdout)
     return catalogue
 
 

@@ -12,8 +12,8 @@ import httpx
 from mitigauge.cli import logins
 from mitigauge.errors import UserError
 from mitigauge.locations import ADMIN_TOKEN_FILE, DEFAULT_URL, default_data_dir
-from mitigauge_agent.parameters import unknown_name
-from mitigauge_agent.runner.client import is_loopback
+from mitigauge_agent.errors import unknown_name
+from mitigauge_agent.runner.addresses import is_loopback
 
 Json = dict[str, Any]
 # The service writes an export in full before it sends any of it.

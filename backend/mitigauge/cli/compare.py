@@ -29,13 +29,14 @@ def compare(
 ) -> None:
     """Compare results in files. Needs no server."""
     from mitigauge.imports.study import read_study
+    from mitigauge.results.of_files import asked_in
 
     refuse_archive(paths)
     options = statistics.for_analysis()
     choices, limit = reading.choices(baseline, protected=protected), limiting.limit()
     with read_study(paths, choices=choices) as study:
         baseline, observations, report = study.baseline(), study.observations(), asdict(study.report())
-        asked = study.asked()
+        asked = asked_in(study)
 
     # Only now, so that a fault in a file is reported without the wait for numpy and scipy.
     from mitigauge.answers.findings import findings_of

@@ -1,13 +1,10 @@
 """Serves the built dashboard. Its own router decides what each address shows."""
 
-from pathlib import Path
-
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
+from mitigauge.dashboard.files import STATIC
 from mitigauge.errors import NotFound
-
-STATIC = Path(__file__).parent / "static"
 
 router = APIRouter(include_in_schema=False)
 

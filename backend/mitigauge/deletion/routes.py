@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from mitigauge.deletion import service
 from mitigauge.deletion.schemas import DeletedRun
 from mitigauge.dependencies import Admin, Db
-from mitigauge.runs.schemas import RunSummary
+from mitigauge.runs.stored_schemas import RunSummary
 
 router = APIRouter(tags=["runs"])
 

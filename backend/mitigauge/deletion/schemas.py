@@ -2,7 +2,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from mitigauge.runs.schemas import RunSummary
+from mitigauge.runs.stored_schemas import RunSummary
 
 
 class DeletedRun(RunSummary):

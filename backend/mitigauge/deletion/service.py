@@ -15,9 +15,9 @@ from mitigauge.errors import Conflict, NotFound
 from mitigauge.history.service import forget_run
 from mitigauge.imports.undoing import erase_run, lock_machines
 from mitigauge.machines.service import show_newest_snapshots
+from mitigauge.runs.lifecycle import analyse_soon, get_run
 from mitigauge.runs.models import HOLDING, Run
-from mitigauge.runs.schemas import RunSummary
-from mitigauge.runs.service import analyse_soon, get_run
+from mitigauge.runs.stored_schemas import RunSummary
 from mitigauge.runs.visibility import NOT_DELETED
 
 KEPT_FOR = timedelta(days=30)
@@ -38,7 +38,7 @@ def delete_run(db: Session, run_id: uuid.UUID, user: User) -> None:
 
 
 def restore_run(db: Session, run_id: uuid.UUID, user: User) -> Run:
-    from mitigauge.imports.storing import run_holding  # keeps the parsers out of the scheduler's process
+    from mitigauge.runs.visibility import run_holding  # keeps the parsers out of the scheduler's process
 
     run = _deleted_run(db, run_id)
     # An archive is known by the id of the run that it was exported from.

@@ -15,7 +15,7 @@ from mitigauge.exports.rows import AnyRow, factor_levels, results_of, streamed
 from mitigauge.results.comparisons import analysis_of
 from mitigauge.runs.models import Run
 from mitigauge.runs.redaction import redaction_for
-from mitigauge.runs.schemas import RunSummary
+from mitigauge.runs.stored_schemas import RunSummary
 from mitigauge.states.kernel_lines import Redaction
 
 _NAMES = ("machine", "setting", "round", "workload", "params", "metric", "unit", "better", "primary")

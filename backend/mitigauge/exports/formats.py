@@ -6,7 +6,7 @@ from typing import Literal
 
 from mitigauge.errors import UserError
 from mitigauge.file_names import safe_stem
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import unknown_name
 
 FormatName = Literal["csv", "json", "html", "archive"]
 

@@ -15,8 +15,8 @@ from mitigauge.exports.formats import FORMATS, format_named
 from mitigauge.exports.service import export_run
 from mitigauge.results.observations import observations_of
 from mitigauge.results.routes import SkipFirst
-from mitigauge.runs.service import get_run
-from mitigauge_agent.parameters import unknown_name
+from mitigauge.runs.lifecycle import get_run
+from mitigauge_agent.errors import unknown_name
 
 router = APIRouter(tags=["exports"], dependencies=[Depends(may_read)])
 _CHUNK_BYTES = 2**18

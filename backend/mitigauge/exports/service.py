@@ -15,8 +15,8 @@ from mitigauge.exports.as_csv import write_csv
 from mitigauge.exports.as_html import write_html
 from mitigauge.exports.as_json import write_json
 from mitigauge.exports.formats import Format, FormatName
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.runs.models import Run
-from mitigauge.runs.service import get_run
 
 _WRITERS: dict[FormatName, Callable[[Session, Run, IO[bytes]], None]] = {
     "csv": write_csv,

@@ -3,8 +3,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 
 from mitigauge.dependencies import Db, may_read
+from mitigauge.history.schemas import ListedRun, RunFacets, RunSearch
 from mitigauge.history.search import facets, find_runs
-from mitigauge.runs.schemas import ListedRun, RunFacets, RunSearch
 
 router = APIRouter(tags=["runs"], dependencies=[Depends(may_read)])
 

@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 
 from mitigauge.accounts.models import User
 from mitigauge.history.models import TrackedRun
+from mitigauge.history.schemas import ListedRun, RunFacets, RunSearch
 from mitigauge.machines.aliases import load_aliases
 from mitigauge.machines.models import AliasKind, Snapshot, StoredState
 from mitigauge.machines.processors import short_name
 from mitigauge.runs.models import Run, Trial, TrialState
-from mitigauge.runs.schemas import ListedRun, RunFacets, RunSearch, RunSummary
+from mitigauge.runs.stored_schemas import RunSummary
 from mitigauge.runs.visibility import NOT_DELETED, snapshot_is_shown, state_is_shown
 
 MEASURED_AT = func.coalesce(TrackedRun.measured_at, Run.created_at)

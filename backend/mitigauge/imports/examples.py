@@ -8,10 +8,11 @@ from sqlalchemy.orm import Session
 from mitigauge.accounts.models import User
 from mitigauge.imports.choices import Choices
 from mitigauge.imports.mapping import manifest_text
-from mitigauge.imports.storing import run_holding, store_study
+from mitigauge.imports.storing import store_study
 from mitigauge.imports.study import read_study
 from mitigauge.imports.undoing import undo_import
 from mitigauge.runs.models import Run
+from mitigauge.runs.visibility import run_holding
 
 PUBLISHED = Path(__file__).parent / "published"
 

@@ -13,7 +13,7 @@ from mitigauge.imports.manifests import Manifest, parse_manifest, shipped_manife
 from mitigauge.imports.proposal import propose_layouts
 from mitigauge.imports.report import LayoutRule
 from mitigauge.imports.sources import Root, Source, Tree, unpacked_name
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import unknown_name
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from mitigauge.dependencies import Admin, Db, Runner, may_read
 from mitigauge.imports import examples, service
 from mitigauge.imports.manifests import shipped_manifests
 from mitigauge.imports.schemas import ImportRequest, ImportView, NewImport, ShippedManifest
-from mitigauge.runs.service import get_run
+from mitigauge.runs.lifecycle import get_run
 
 router = APIRouter(tags=["imports"], dependencies=[Depends(may_read)])
 Bytes = Annotated[bytes, Body(media_type="application/octet-stream")]

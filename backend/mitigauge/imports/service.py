@@ -16,10 +16,9 @@ from mitigauge.imports import limits
 from mitigauge.imports.layouts import Layout, ignoring
 from mitigauge.imports.models import AT_WORK, Chunk, Import
 from mitigauge.imports.schemas import ImportRequest, Upload
-from mitigauge.queue import enqueue
+from mitigauge.queue import WORK_ON_IMPORT, enqueue
 from mitigauge.runs.models import Run
 
-TASK = "imports.work_on_import"
 _KEPT_FOR = timedelta(days=1)
 _STRANDED_AFTER = timedelta(seconds=20)
 
@@ -79,7 +78,7 @@ def start_import(db: Session, chosen: Import, request: ImportRequest) -> Import:
     chosen.state, chosen.choices, chosen.dry_run = "queued", asdict(request.choices), request.dry_run
     chosen.attempts = chosen.done = chosen.total = 0
     chosen.problem = None
-    enqueue(db, TASK, str(chosen.id))
+    enqueue(db, WORK_ON_IMPORT, str(chosen.id))
     return chosen
 
 
@@ -88,7 +87,7 @@ def sweep(db: Session) -> None:
     silent = select(Import).where(Import.state.in_(AT_WORK), Import.touched_at < now() - _STRANDED_AFTER)
     for each in db.scalars(silent.with_for_update(skip_locked=True, key_share=True)):
         each.touched_at = now()
-        enqueue(db, TASK, str(each.id))
+        enqueue(db, WORK_ON_IMPORT, str(each.id))
     db.execute(delete(Import).where(Import.state.not_in([*AT_WORK, "imported"]), Import.touched_at < now() - _KEPT_FOR))
 
 

@@ -4,7 +4,7 @@ import uuid
 from dataclasses import asdict, replace
 from datetime import UTC, date, datetime
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from mitigauge.accounts.models import User
@@ -18,21 +18,14 @@ from mitigauge.machines.models import Snapshot
 from mitigauge.machines.service import ensure_machines, show_newest_snapshots, store_state
 from mitigauge.results.models import RawOutput, StoredExecution
 from mitigauge.results.store import NewResult, series_row, store_results
+from mitigauge.runs.lifecycle import analyse_soon
 from mitigauge.runs.models import FrozenSetting, Run, Trial, TrialState
-from mitigauge.runs.service import analyse_soon
-from mitigauge.runs.visibility import NOT_DELETED
 from mitigauge_agent.formats.parsed import ParsedResult
 from mitigauge_agent.protocol import Facts, Measurement
 
 _BATCH_RESULTS, _BATCH_SAMPLES = 1000, 100_000
 _RAW_BYTES = 2**20
 _UNKNOWN_FACTS = Facts(hostname="", system="", architecture="", cpus=0, memory_bytes=0)
-
-
-def run_holding(db: Session, digest: uuid.UUID) -> Run | None:
-    """Waits for any other import of the same thing."""
-    db.execute(select(func.pg_advisory_xact_lock(digest.int >> 65)))
-    return db.scalar(select(Run).where(Run.import_digest == digest, NOT_DELETED))
 
 
 def store_study(db: Session, study: Study, user: User, progress: Progress | None = None) -> Run:

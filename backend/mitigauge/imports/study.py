@@ -11,7 +11,6 @@ from typing import Self
 
 from mitigauge.analysis.model import Observation, Summary
 from mitigauge.analysis.occasions import with_occasions
-from mitigauge.answers.gaps import Asked, Failure
 from mitigauge.digests import content_id
 from mitigauge.errors import UserError
 from mitigauge.imports import remarks
@@ -26,8 +25,8 @@ from mitigauge.imports.report import Found, Report
 from mitigauge.imports.sources import Given, find_files
 from mitigauge.results.circumstances import known, machine_circumstances
 from mitigauge.results.observed_levels import observed_levels
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.formats.parsed import ParsedResult
-from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import Caution
 
 Progress = Callable[[int, int], None]
@@ -110,21 +109,6 @@ class Study:
     def observations(self) -> list[Observation]:
         protected = self.protected()
         return with_occasions([_observation(each, each.result.setting in protected) for each in self.placed()])
-
-    def asked(self) -> Asked:
-        """The same as the service reads from the run that these files make."""
-        failed = [(each.place, each.problem) for each in self.intake.failures]
-        places = [
-            *((each.machine, each.setting) for each in self.found),
-            *((each.machine, each.setting) for each, _ in failed),
-        ]
-        places.sort(key=lambda place: (self.settings.index(place[1]), place[0]))
-        return Asked(
-            settings={place: self.intake.factors[place[1]] for place in places},
-            stopping=self.intake.stopping,
-            failures=[Failure(each.machine, each.setting, problem, each.workload) for each, problem in failed],
-            warnings=[each for each in self.warnings if each.code not in remarks.PASSING],
-        )
 
     def protected(self) -> list[str]:
         named = self._choices.protected or self.mapping.manifest.protected

@@ -27,12 +27,12 @@ from mitigauge.imports.choices import Choices
 from mitigauge.imports.models import AT_WORK, Chunk, Import, ImportState
 from mitigauge.imports.report import Report
 from mitigauge.imports.sources import Given
-from mitigauge.imports.storing import run_holding, store_study
+from mitigauge.imports.storing import store_study
 from mitigauge.imports.study import Progress, Study
 from mitigauge.plain_text import has_controls
+from mitigauge.runs.editing import say_protected
 from mitigauge.runs.models import Run
-from mitigauge.runs.service import say_protected
-from mitigauge.runs.visibility import NOT_DELETED
+from mitigauge.runs.visibility import NOT_DELETED, run_holding
 from mitigauge_agent.protocol import Caution
 
 logger = logging.getLogger(__name__)

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from mitigauge.locations import cache_dir
 from mitigauge_agent.host.files import make_public_folder
-from mitigauge_agent.host.kit import identity_of
-from mitigauge_agent.host.kit_format import KitOffer
+from mitigauge_agent.host.kit_format import KitOffer, identity_of
 
 # Long enough for all who wait to hear of it. After that, asking tries again.
 _FAILURE_SECONDS = 10

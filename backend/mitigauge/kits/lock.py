@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from mitigauge.errors import NotFound, UserError
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.host.kit_format import PLATFORMS, KitOffer
-from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.wire import decode
 
 _SHIPPED = Path(__file__).parent / "locks"

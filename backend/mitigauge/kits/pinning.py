@@ -15,8 +15,8 @@ from mitigauge.kits.cache import sha256_of
 from mitigauge.kits.lock import Lock, Package, require_platform
 from mitigauge.kits.registries import brief, conda_client, conda_forge, download_wheel
 from mitigauge.kits.tools import TOOLS, Tool
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.host.kit_format import KitOffer
-from mitigauge_agent.parameters import unknown_name
 
 # RHEL 8's.
 _OLDEST_LINUX = "4.18"

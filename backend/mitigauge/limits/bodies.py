@@ -8,9 +8,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from mitigauge.accounts.credentials import UNKNOWN_TOKEN, presented_secret
 from mitigauge.accounts.service import find_token
 from mitigauge.database import DATABASE_ERRORS, transaction
-from mitigauge.dependencies import UNKNOWN_TOKEN, presented_secret
 from mitigauge.faults import DATABASE_AWAY
 from mitigauge.limits.turns import Queue
 from mitigauge_agent.protocol import MAX_REQUEST_BYTES, MAX_REQUEST_VALUES

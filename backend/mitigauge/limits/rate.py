@@ -13,11 +13,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from mitigauge.accounts.credentials import presented_secret
 from mitigauge.accounts.models import Token
 from mitigauge.accounts.service import digest_of, is_live
 from mitigauge.config import config
 from mitigauge.database import DATABASE_ERRORS, transaction
-from mitigauge.dependencies import presented_secret
 from mitigauge.errors import TooManyRequests
 from mitigauge.faults import refusal_of
 

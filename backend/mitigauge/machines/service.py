@@ -16,7 +16,7 @@ from mitigauge.digests import content_id
 from mitigauge.errors import NotFound, UserError
 from mitigauge.machines.models import Machine, Snapshot, StoredState
 from mitigauge.runs.visibility import machine_is_shown, snapshot_is_shown, snapshot_is_undated
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.protocol import Catalogue, Facts, Poll, State
 
 _CATALOGUE = TypeAdapter(Catalogue)

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from mitigauge import __version__
 from mitigauge.answers.text import spell_date
 from mitigauge.charts.model import Chart
-from mitigauge.dashboard.routes import STATIC
+from mitigauge.dashboard.files import STATIC
 from mitigauge.database import now
 from mitigauge.errors import NotFound
 from mitigauge.runs.redaction import redaction_for

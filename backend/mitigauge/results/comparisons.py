@@ -9,12 +9,12 @@ from mitigauge.answers.attribution import attribution_findings
 from mitigauge.answers.findings import findings_of
 from mitigauge.answers.model import Answer
 from mitigauge.errors import UserError
+from mitigauge.results.analysis_schemas import RunAnalysis, RunAttribution
 from mitigauge.results.asked import asked_of
 from mitigauge.results.cache import Cached, cached
 from mitigauge.results.observations import observations_of
-from mitigauge.results.schemas import RunAnalysis, RunAttribution
 from mitigauge.runs.models import Run
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import unknown_name
 
 _DEFAULTS = Options()
 

@@ -13,13 +13,12 @@ from mitigauge.machines.service import snapshot_of, store_state
 from mitigauge.plain_text import controls_spelled_out
 from mitigauge.results.hosts import UNCONFIRMED, note_idle_host, store_host_report
 from mitigauge.results.models import RawOutput, Result, Series, StoredExecution
-from mitigauge.results.schemas import MAX_SAMPLES
-from mitigauge.results.store import NewResult, series_row, store_results
-from mitigauge.runs.durations import likeness
+from mitigauge.results.store import NewResult, likeness, series_row, store_results
+from mitigauge.results.submission_schemas import MAX_SAMPLES
+from mitigauge.runs.lifecycle import settle
 from mitigauge.runs.models import REPORTED, Job, Trial, TrialState
-from mitigauge.runs.service import settle
-from mitigauge.runs.views import OFFERS
-from mitigauge.runs.workloads import identifying
+from mitigauge.runs.stored_schemas import OFFERS
+from mitigauge_agent.parameters import identifying
 from mitigauge_agent.protocol import Execution, Measurement, TrialReport, WorkloadRequest
 
 # Four times what the agent keeps.

@@ -8,13 +8,15 @@ from sqlalchemy import select
 from mitigauge.analysis.model import Aggregate, Method, Options
 from mitigauge.dependencies import Db, Runner, may_read
 from mitigauge.errors import NotFound
+from mitigauge.results.analysis_schemas import RunAnalysis, RunAttribution
 from mitigauge.results.comparisons import analysis_of, attribution_of, cached_analysis
 from mitigauge.results.models import RawOutput, StoredExecution
 from mitigauge.results.observations import result_views
-from mitigauge.results.schemas import ResultView, RunAnalysis, RunAttribution, Stored, Submission
+from mitigauge.results.schemas import ResultView
+from mitigauge.results.submission_schemas import Stored, Submission
 from mitigauge.results.submissions import store_submission
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.runs.models import Run, Trial
-from mitigauge.runs.service import get_run
 from mitigauge.runs.visibility import NOT_DELETED
 
 router = APIRouter(tags=["results"], dependencies=[Depends(may_read)])

@@ -14,7 +14,7 @@ from mitigauge.bulk import add_missing, copy_rows
 from mitigauge.digests import content_id
 from mitigauge.results.models import Result, Series
 from mitigauge_agent.formats.values import canonical_params
-from mitigauge_agent.protocol import Measurement, Params
+from mitigauge_agent.protocol import Measurement, Params, WorkloadRequest
 
 _COLUMNS = {
     **{"trial_id": "uuid", "series_id": "uuid", "execution_id": "int8", "measured_at": "timestamptz"},
@@ -77,3 +77,7 @@ def _reduce(result: NewResult) -> tuple[int, float | None, float | None]:
         return 0, None, None
     mean = sum([sample / n for sample in samples])
     return n, mean, math.dist(samples, [mean] * n) / math.sqrt(n - 1) if n > 1 else None
+
+
+def likeness(machine_id: int, workload: WorkloadRequest) -> uuid.UUID:
+    return content_id(machine_id, workload.name, workload.params)

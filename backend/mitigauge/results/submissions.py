@@ -16,11 +16,11 @@ from mitigauge.grouping import groups_of
 from mitigauge.machines.models import Snapshot
 from mitigauge.machines.service import ensure_machines, show_newest_snapshots, store_state
 from mitigauge.results.models import Result
-from mitigauge.results.schemas import MAX_SAMPLES, Stored, Submission
 from mitigauge.results.store import NewResult, series_row, store_results
+from mitigauge.results.submission_schemas import MAX_SAMPLES, Stored, Submission
+from mitigauge.runs.lifecycle import analyse_soon, get_run
 from mitigauge.runs.models import FrozenSetting, Run, Trial, TrialState
-from mitigauge.runs.service import analyse_soon, get_run
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.protocol import Measurement
 
 # By machine, setting and visit.

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.machines.models import Machine
 from mitigauge.runs.models import HOLDING, Job
-from mitigauge.runs.schemas import Alarm
+from mitigauge.runs.view_schemas import Alarm
 
 
 def alarms(db: Session) -> list[Alarm]:

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-import uuid
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -10,14 +9,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from mitigauge.database import Json, now
-from mitigauge.digests import content_id
 from mitigauge.errors import UserError
 from mitigauge.results.models import StoredExecution
+from mitigauge.results.store import likeness
 from mitigauge.runs.models import REPORTED, Job, Run, Trial
 from mitigauge.runs.planning import MachinePlan
 from mitigauge.runs.schemas import Progress
 from mitigauge.runs.switching import Switching
-from mitigauge_agent.protocol import WorkloadRequest
 from mitigauge_agent.terms import seconds_of
 from mitigauge_agent.windows import longest_seconds
 
@@ -42,10 +40,6 @@ class Durations:
     @property
     def least(self) -> float:
         return self.preparation + self.round + self.way_back
-
-
-def likeness(machine_id: int, workload: WorkloadRequest) -> uuid.UUID:
-    return content_id(machine_id, workload.name, workload.params)
 
 
 def estimate_durations(db: Session, plan: MachinePlan) -> Durations:

@@ -16,8 +16,9 @@ from mitigauge.runs.durations import estimate_durations, in_all, require_fit
 from mitigauge.runs.leases import holding_runs
 from mitigauge.runs.models import Job, Run
 from mitigauge.runs.planning import MachinePlan, Plan
+from mitigauge.runs.preview_schemas import Detectable, Estimate, MachineEstimate
 from mitigauge.runs.previews import preview
-from mitigauge.runs.schemas import Detectable, Estimate, MachineEstimate, NewRun
+from mitigauge.runs.schemas import NewRun
 from mitigauge.runs.screening import own_switches, why_no_reboots
 from mitigauge.runs.visibility import NOT_DELETED
 from mitigauge.runs.workloads import cases, not_applicable

@@ -17,8 +17,8 @@ from mitigauge.errors import Conflict, NotFound
 from mitigauge.machines.models import Machine
 from mitigauge.machines.service import store_state
 from mitigauge.runs.durations import pace_as_measured
+from mitigauge.runs.lifecycle import close_job, get_run, job_states, settle
 from mitigauge.runs.models import HOLDING, LEASED, REPORTED, WAITING, Job, LogEntry, Run, Trial
-from mitigauge.runs.service import close_job, get_run, job_states, settle
 from mitigauge.runs.stages import continue_run
 from mitigauge_agent.protocol import ENDING, Heartbeat, HeartbeatReply, JobReport, LogLine
 

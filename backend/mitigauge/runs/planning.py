@@ -23,7 +23,7 @@ from mitigauge.settings.names import MAX_SETTINGS, canonical, matrix, parts_of
 from mitigauge.settings.resolution import Offer
 from mitigauge.settings.service import saved_settings
 from mitigauge.suites.service import suite_named
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.protocol import PlannedTrial, Setting, WorkloadOffer, WorkloadRequest
 from mitigauge_agent.switches.machine import BOOT, changes_machine, values_of
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mitigauge.analysis.protection import CONTROL
-from mitigauge.runs.schemas import SettingPreview
+from mitigauge.runs.preview_schemas import SettingPreview
 from mitigauge.runs.switching import Switching, Switchings
 from mitigauge.settings.names import HOST
 from mitigauge_agent.settings.arguments import mitigation_arguments

@@ -5,20 +5,13 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 
 from mitigauge.dependencies import ActingRole, Admin, Db, Runner, may_read
 from mitigauge.machines.service import get_machine
-from mitigauge.runs import alarms, estimates, leases, service, views
+from mitigauge.runs import alarms, editing, estimates, leases, lifecycle, views
 from mitigauge.runs.planning import plan_run
-from mitigauge.runs.schemas import (
-    Alarm,
-    Estimate,
-    LogView,
-    NewRun,
-    Reason,
-    Restoration,
-    RunChange,
-    RunDetail,
-    TrialView,
-)
+from mitigauge.runs.preview_schemas import Estimate
+from mitigauge.runs.schemas import NewRun
 from mitigauge.runs.starting import start_once
+from mitigauge.runs.stored_schemas import Reason, RunChange
+from mitigauge.runs.view_schemas import Alarm, LogView, Restoration, RunDetail, TrialView
 
 router = APIRouter(tags=["runs"], dependencies=[Depends(may_read)])
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -53,45 +46,45 @@ def start_run(
 
 @router.get("/runs/{run_id}")
 def read_run(run_id: uuid.UUID, db: Db) -> RunDetail:
-    return views.run_detail(db, service.get_run(db, run_id))
+    return views.run_detail(db, lifecycle.get_run(db, run_id))
 
 
 @router.patch("/runs/{run_id}")
 def change_run(run_id: uuid.UUID, body: RunChange, db: Db, user: Runner) -> RunDetail:
-    return views.run_detail(db, service.change_run(db, run_id, body, user))
+    return views.run_detail(db, editing.change_run(db, run_id, body, user))
 
 
 @router.post("/runs/{run_id}/cancel")
 def cancel_run(run_id: uuid.UUID, db: Db, user: Runner) -> RunDetail:
     """Any runner may cancel any run, since that only ever leads back to safety."""
-    return views.run_detail(db, service.cancel_run(db, run_id, user))
+    return views.run_detail(db, lifecycle.cancel_run(db, run_id, user))
 
 
 @router.get("/runs/{run_id}/log")
 def read_log(run_id: uuid.UUID, db: Db, limit: Limit = 100) -> list[LogView]:
     """The last lines, oldest first."""
-    return views.log_tail(db, service.get_run(db, run_id), limit)
+    return views.log_tail(db, lifecycle.get_run(db, run_id), limit)
 
 
 @router.get("/runs/{run_id}/trials")
 def list_trials(run_id: uuid.UUID, db: Db, baseline: str | None = None) -> list[TrialView]:
-    return views.trial_views(db, service.get_run(db, run_id), baseline)
+    return views.trial_views(db, lifecycle.get_run(db, run_id), baseline)
 
 
 @router.get("/runs/{run_id}/restorations")
 def list_restorations(run_id: uuid.UUID, db: Db) -> list[Restoration]:
     """Each machine's state before its job and after it."""
-    return views.restorations(service.get_run(db, run_id))
+    return views.restorations(lifecycle.get_run(db, run_id))
 
 
 @router.put("/runs/{run_id}/trials/{trial_id}/exclusion", status_code=204)
 def exclude_trial(run_id: uuid.UUID, trial_id: uuid.UUID, body: Reason, db: Db, user: Runner) -> None:
-    service.set_exclusion(db, run_id, trial_id, user, body.reason)
+    editing.set_exclusion(db, run_id, trial_id, user, body.reason)
 
 
 @router.delete("/runs/{run_id}/trials/{trial_id}/exclusion", status_code=204)
 def include_trial(run_id: uuid.UUID, trial_id: uuid.UUID, db: Db, user: Runner) -> None:
-    service.set_exclusion(db, run_id, trial_id, user, None)
+    editing.set_exclusion(db, run_id, trial_id, user, None)
 
 
 @router.post("/machines/{machine_id}/release", status_code=204)

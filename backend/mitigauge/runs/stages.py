@@ -6,12 +6,17 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy.orm import Session
 
+from mitigauge.analysis.attribution.attribute import attribute
+from mitigauge.analysis.compare import compare
+from mitigauge.analysis.facts import Fact, IdleFactor
+from mitigauge.analysis.model import Observation
 from mitigauge.analysis.precision import further_rounds, widest_reach
 from mitigauge.analysis.screening import SMALLEST_COST, next_stage, open_factors
-from mitigauge.answers.caveats import concerning
+from mitigauge.analysis.unmeasured import unmeasured_factors
 from mitigauge.answers.text import list_briefly
 from mitigauge.errors import UserError, first_line
-from mitigauge.results.comparisons import analysis_of, attribution_of
+from mitigauge.results.models import Series
+from mitigauge.results.observations import observations_of
 from mitigauge.runs.durations import estimate_durations
 from mitigauge.runs.jobs import add_jobs
 from mitigauge.runs.models import Job
@@ -98,10 +103,9 @@ def _after_screening(
     db: Session, request: NewRun, offer: Offer, workloads: list[WorkloadRequest], stages: Sequence[Job]
 ) -> _Decision:
     run, smallest = stages[0].run, request.until or SMALLEST_COST
-    attributed = attribution_of(db, run)
-    found = [each for each in attributed.attributions if each.machine == offer.machine.name]
-    own = concerning(attributed.run_caveats, offer.machine.name)
-    unmeasured = [each.text for each in own if each.code == "unmeasured_factor"]
+    observations = _observations_on(db, stages[0])
+    attributed = attribute(observations, run.baseline, stopping=run.stopping)
+    found, unmeasured = attributed.attributions, _unmeasured(stages, observations, attributed.facts)
     if not found:
         return _Decision("The trials that finished tell nothing of any factor.")
     screened = (run.brief or {})["screened"][offer.machine.name]
@@ -112,7 +116,8 @@ def _after_screening(
     factors = open_factors(found, smallest)
     doubtful = list(dict.fromkeys(each.name for factor in factors for each in switches if factor in each.factors))
     if not factors and unmeasured:
-        return _Decision(f"{list_briefly(unmeasured)}. More trials would tell nothing further of the other factors.")
+        finding = f"{list_briefly(unmeasured)} could not be measured."
+        return _Decision(f"{finding} More trials would tell nothing further of the other factors.")
     if not factors:
         return _Decision(
             f"Settled: each factor has a verdict, or costs under {100 * smallest:g}% or under a third of the largest."
@@ -123,8 +128,21 @@ def _after_screening(
     return _Decision(finding, setting_names(stage, switches, run.baseline or ""), stage.rounds)
 
 
+def _observations_on(db: Session, job: Job) -> list[Observation]:
+    """Loads the results of every stage so far on the job's machine. Each machine is judged by itself."""
+    return observations_of(db, job.run, Series.machine_id == job.machine_id)
+
+
+def _unmeasured(stages: Sequence[Job], observations: Sequence[Observation], facts: Sequence[Fact]) -> list[str]:
+    """Names the factors that gave no result, or that were observed to be the same under every setting."""
+    levels = {trial.setting.name: trial.setting.factors for job in stages for trial in job.trials}
+    missing = unmeasured_factors(levels, {each.setting for each in observations})
+    return [*missing, *(fact.factor for fact in facts if isinstance(fact, IdleFactor))]
+
+
 def _after_rounds(db: Session, request: NewRun, job: Job, done: int) -> _Decision:
-    reach = widest_reach([each for each in analysis_of(db, job.run).comparisons if each.machine == job.machine.name])
+    observations, baseline = _observations_on(db, job), job.run.baseline
+    reach = widest_reach(compare(observations, baseline, stopping=job.run.stopping).comparisons) if baseline else None
     if reach is None or request.until is None:
         return _Decision("There is no interval that more rounds would narrow.")
     finding = f"After {done} rounds the widest interval is ±{100 * reach:.2g}%"

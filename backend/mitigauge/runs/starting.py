@@ -8,10 +8,11 @@ from mitigauge.database import Json
 from mitigauge.digests import content_id
 from mitigauge.errors import UserError
 from mitigauge.plain_text import has_controls
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.runs.models import Run
 from mitigauge.runs.planning import plan_run
 from mitigauge.runs.schemas import NewRun
-from mitigauge.runs.service import get_run, start_run
+from mitigauge.runs.service import start_run
 
 
 def start_once(db: Session, request: NewRun, user: User, role: Role, key: str | None) -> tuple[Run, bool]:

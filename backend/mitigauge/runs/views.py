@@ -16,24 +16,23 @@ from mitigauge.runs.again import request_to_repeat
 from mitigauge.runs.dispatch import why_waiting
 from mitigauge.runs.durations import progress_of
 from mitigauge.runs.models import WAITING, FrozenSetting, Job, LogEntry, Run, Trial
-from mitigauge.runs.schemas import (
+from mitigauge.runs.schemas import LeftOut
+from mitigauge.runs.stored_schemas import OFFERS, RunSummary
+from mitigauge.runs.view_schemas import (
     ExecutionView,
     JobView,
-    LeftOut,
     LogView,
     Problem,
     Restoration,
     RunDetail,
-    RunSummary,
     SettingView,
     TrialView,
 )
 from mitigauge.runs.workloads import not_applicable
 from mitigauge.states.differences import Observed, against_expected, controls_of, side_by_side, summary_of
 from mitigauge.suites.built_in import BUILT_IN
-from mitigauge_agent.protocol import Check, Setting, State, Switch, WorkloadOffer
+from mitigauge_agent.protocol import Check, Setting, State, Switch
 
-OFFERS = TypeAdapter(list[WorkloadOffer])
 _SETTINGS = TypeAdapter(list[Setting])
 _STATE: TypeAdapter[State | None] = TypeAdapter(State | None)
 

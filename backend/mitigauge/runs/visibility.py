@@ -1,9 +1,10 @@
 """Conditions that hide deleted runs, and what only they brought. A query that starts from points needs none."""
 
+import uuid
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, exists, or_, select
-from sqlalchemy.orm import InstrumentedAttribute, aliased
+from sqlalchemy import ColumnElement, Select, exists, func, or_, select
+from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from mitigauge.accounts.models import Token
 from mitigauge.machines.models import Machine, Snapshot, StoredState
@@ -40,3 +41,9 @@ def _not_only_in_deleted_runs(key: InstrumentedAttribute[Any], used: Select[Any]
     used = used.correlate(None)
     # The second half is not evaluated for what no deleted run has used, which is nearly everything.
     return or_(key.not_in(used.where(~NOT_DELETED)), key.in_(used.where(NOT_DELETED)))
+
+
+def run_holding(db: Session, digest: uuid.UUID) -> Run | None:
+    """Waits for any other import of the same thing."""
+    db.execute(select(func.pg_advisory_xact_lock(digest.int >> 65)))
+    return db.scalar(select(Run).where(Run.import_digest == digest, NOT_DELETED))

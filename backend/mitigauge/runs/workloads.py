@@ -6,10 +6,10 @@ from mitigauge.errors import UserError
 from mitigauge.machines.models import Machine
 from mitigauge.runs.schemas import NotApplicable
 from mitigauge.settings.resolution import Offer
-from mitigauge_agent.host.tools import why_lacking
-from mitigauge_agent.parameters import ParameterError, check_params, defaults_of, members, unknown_name
+from mitigauge_agent.errors import unknown_name
+from mitigauge_agent.parameters import ParameterError, check_params, defaults_of, identifying, members
 from mitigauge_agent.protocol import Catalogue, Params, Setting, WorkloadOffer, WorkloadRequest
-from mitigauge_agent.terms import needs_of
+from mitigauge_agent.terms import needs_of, why_lacking
 
 
 def _workload_offer(name: str, catalogue: Catalogue, machine: Machine) -> WorkloadOffer:
@@ -77,12 +77,6 @@ def not_applicable(machine: str, settings: Sequence[Setting], offers: Sequence[W
         )
         for setting, workload in dict.fromkeys(pairs)
     ]
-
-
-def identifying(offer: WorkloadOffer, params: Params) -> Params:
-    """The parameters that tell one series from another."""
-    ignored = {schema.name for schema in offer.parameters if not schema.identifies}
-    return {name: value for name, value in params.items() if name not in ignored}
 
 
 def cases(offer: WorkloadOffer, params: Params) -> list[str]:

@@ -18,10 +18,11 @@ from mitigauge.config import config
 from mitigauge.database import now
 from mitigauge.errors import Forbidden, UserError, first_line
 from mitigauge.plain_text import has_controls, on_one_line
+from mitigauge.runs.lifecycle import close_job, settle
 from mitigauge.runs.models import WAITING, Run
 from mitigauge.runs.planning import plan_run
 from mitigauge.runs.schemas import NewRun
-from mitigauge.runs.service import close_job, settle, start_run
+from mitigauge.runs.service import start_run
 from mitigauge.schedules.cron import next_time, zone_named
 from mitigauge.schedules.models import Firing, Schedule, Trigger
 from mitigauge.schedules.ownership import disown, refusal_of_owner, role_of, why_rights_ended

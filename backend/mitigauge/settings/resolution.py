@@ -10,13 +10,12 @@ from mitigauge.machines.models import Machine
 from mitigauge.machines.service import catalogue_of
 from mitigauge.settings.models import SavedSetting
 from mitigauge.settings.names import AS_IS, KERNEL
-from mitigauge_agent.catalogue import why_unavailable
-from mitigauge_agent.errors import SettingError
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.availability import why_unavailable
+from mitigauge_agent.errors import SettingError, unknown_name
 from mitigauge_agent.protocol import Catalogue, Facts, MechanismOffer, Policy, Setting, State, Switch
 from mitigauge_agent.settings.resolve import check_switch, merge, resolve
 from mitigauge_agent.switches import machine as switches
-from mitigauge_agent.switches.registry import untouched
+from mitigauge_agent.switches.machine import untouched
 
 _FACTS, _STATE, _POLICY = TypeAdapter(Facts), TypeAdapter(State), TypeAdapter(Policy)
 

@@ -12,8 +12,7 @@ from mitigauge.errors import Conflict, NotFound, UserError
 from mitigauge.machines.models import Machine
 from mitigauge.settings.models import SavedSetting
 from mitigauge.settings.schemas import SettingDefinition
-from mitigauge_agent.errors import SettingError
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import SettingError, unknown_name
 from mitigauge_agent.settings.arguments import parse_arguments, spell
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")

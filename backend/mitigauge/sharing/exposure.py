@@ -14,9 +14,9 @@ from mitigauge.charts.model import Chart
 from mitigauge.errors import NotFound, UserError
 from mitigauge.history.models import Point, TrackedRun
 from mitigauge.results.models import RawOutput, StoredExecution
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.runs.models import FrozenSetting, Run, Trial
 from mitigauge.runs.redaction import redaction_for
-from mitigauge.runs.service import get_run
 from mitigauge.sharing.models import Share
 from mitigauge.sharing.pseudonyms import Pseudonyms
 from mitigauge.sharing.schemas import Shared

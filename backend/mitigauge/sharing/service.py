@@ -11,7 +11,7 @@ from mitigauge.accounts.roles import reaches, require_role
 from mitigauge.accounts.service import audit, digest_of, new_secret, remember_revocation
 from mitigauge.database import now
 from mitigauge.errors import NotFound, UserError
-from mitigauge.runs.service import get_run
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.sharing.models import Share
 from mitigauge.sharing.saved_views import TELLING_ALL, address_of, get_saved_view
 from mitigauge.sharing.schemas import Exposure, IssuedShare, ListedShare, NewShare

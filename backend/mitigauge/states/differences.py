@@ -7,10 +7,10 @@ from typing import Any
 from mitigauge.answers.text import list_briefly
 from mitigauge.grouping import groups_of
 from mitigauge.states.kernel_lines import NO_ARGUMENTS
-from mitigauge_agent.loaders.base import MARKER
 from mitigauge_agent.protocol import State
 from mitigauge_agent.settings.verification import meets, mismatches, observations
 from mitigauge_agent.state.differences import differing_levels, knob_key, knob_levels, switch_levels
+from mitigauge_agent.state.evidence import MARKER
 from mitigauge_agent.state.texts import NOT_LISTED
 
 ARGUMENTS, NOT_OBSERVED = "kernel arguments", "not observed"

@@ -15,7 +15,8 @@ from mitigauge.machines.service import catalogue_of
 from mitigauge.suites.built_in import BUILT_IN
 from mitigauge.suites.models import SavedSuite
 from mitigauge.suites.schemas import SuiteDefinition, SuiteView
-from mitigauge_agent.parameters import ParameterError, check_params, unknown_name
+from mitigauge_agent.errors import unknown_name
+from mitigauge_agent.parameters import ParameterError, check_params
 from mitigauge_agent.protocol import WorkloadRequest
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")

@@ -10,7 +10,7 @@ from mitigauge.advice.service import advise
 from mitigauge.advice.vectors import USES, Use
 from mitigauge.answers.text import count, list_briefly, spell_percent
 from mitigauge.grouping import groups_of
-from mitigauge.runs.service import get_run
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.views.choosing import Chooser
 from mitigauge.views.fleet import Fleet
 from mitigauge.views.model import Entry, Listing, View, row

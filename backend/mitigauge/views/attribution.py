@@ -12,10 +12,10 @@ from mitigauge.answers.model import AttributionFinding
 from mitigauge.answers.text import spell_percent
 from mitigauge.charts.model import Chart
 from mitigauge.charts.waterfall import effects_chart, waterfall_chart
+from mitigauge.results.analysis_schemas import RunAttribution
 from mitigauge.results.comparisons import attribution_of
-from mitigauge.results.schemas import RunAttribution
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.runs.models import Run
-from mitigauge.runs.service import get_run
 from mitigauge.views.choosing import Chooser
 from mitigauge.views.fleet import Fleet
 from mitigauge.views.model import Entry, Listing, View, row

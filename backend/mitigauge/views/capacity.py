@@ -6,7 +6,7 @@ from mitigauge.advice.schemas import MOST_MACHINES, Capacity
 from mitigauge.advice.service import advise
 from mitigauge.advice.sizing import capacity_of, mean_by_workload, spell_range, usual_mix
 from mitigauge.answers.text import spell_percent
-from mitigauge.runs.service import get_run
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.views.advice import choose_use
 from mitigauge.views.choosing import Chooser
 from mitigauge.views.fleet import Fleet

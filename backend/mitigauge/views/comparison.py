@@ -32,8 +32,8 @@ from mitigauge.results.comparisons import analysis_of
 from mitigauge.results.models import Result, Series, StoredExecution
 from mitigauge.results.observations import load_trials, observations_of, result_views
 from mitigauge.results.schemas import ResultView
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.runs.models import Run, Trial
-from mitigauge.runs.service import get_run
 from mitigauge.runs.views import observed_in
 from mitigauge.states.differences import Observed, side_by_side
 from mitigauge.views.choosing import Chooser

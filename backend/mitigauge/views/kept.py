@@ -24,11 +24,10 @@ from mitigauge.digests import content_id
 from mitigauge.history.models import KeptView, StoredHolding, TrackedRun
 from mitigauge.history.service import pending_runs
 from mitigauge.machines.models import Alias, Machine
-from mitigauge.queue import enqueue
+from mitigauge.queue import RENEW_VIEW, enqueue
 from mitigauge.results.models import WorkloadClass
 from mitigauge.views.model import View
 from mitigauge.views.service import ViewName, view_of
-from mitigauge.views.tasks import RENEW_VIEW
 
 _VIEW = TypeAdapter(View)
 _OF_THE_FLEET = ("overview", "cross-cpu")

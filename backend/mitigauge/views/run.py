@@ -18,9 +18,9 @@ from mitigauge.charts.model import Chart
 from mitigauge.grouping import groups_of
 from mitigauge.results.comparisons import analysis_of
 from mitigauge.results.observations import observations_of
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.runs.models import Run
-from mitigauge.runs.schemas import RunDetail
-from mitigauge.runs.service import get_run
+from mitigauge.runs.view_schemas import RunDetail
 from mitigauge.runs.views import run_detail
 from mitigauge.views import attribution
 from mitigauge.views.choosing import Chooser

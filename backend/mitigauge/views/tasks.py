@@ -3,8 +3,6 @@ from typing import Any
 
 from mitigauge.database import transaction
 
-RENEW_VIEW = "views.renew"
-
 
 def renew_view(name: Any, choices: str) -> None:
     """If the message is lost, the next request for the view sends another."""

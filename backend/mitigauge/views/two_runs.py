@@ -27,8 +27,8 @@ from mitigauge.history.models import TrackedRun
 from mitigauge.history.search import MEASURED_AT
 from mitigauge.results.comparisons import analysis_of
 from mitigauge.results.observations import observations_of
+from mitigauge.runs.lifecycle import get_run
 from mitigauge.runs.models import Run
-from mitigauge.runs.service import get_run
 from mitigauge.runs.visibility import NOT_DELETED
 from mitigauge.views.choosing import Chooser
 from mitigauge.views.differences import A, B, differences

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Optional, Union
 
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.host.definitions import DefinitionError, as_record, read_table
-from mitigauge_agent.parameters import ParameterError, check_params, size_in_bytes, unknown_name
+from mitigauge_agent.parameters import ParameterError, check_params, size_in_bytes
 from mitigauge_agent.protocol import CLASSES, Parameter, Scalar
 
 # A PostgreSQL socket's path holds it, and has little room.

@@ -6,13 +6,12 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Optional, cast
 
-from mitigauge_agent.errors import WorkloadError
+from mitigauge_agent.errors import WorkloadError, unknown_name
 from mitigauge_agent.formats.numerals import Numerals, last_digit
 from mitigauge_agent.formats.parsed import ParsedResult
 from mitigauge_agent.formats.units import direction_of
 from mitigauge_agent.host.definitions import DefinitionError, as_record
 from mitigauge_agent.known_formats import FORMATS, Format
-from mitigauge_agent.parameters import unknown_name
 from mitigauge_agent.protocol import Better, Caution, Measurement
 from mitigauge_agent.workloads.bench import Timing
 from mitigauge_agent.workloads.custom.patterns import Searcher

@@ -15,16 +15,15 @@ from mitigauge.analysis.model import Summary
 from mitigauge.imports.archive import records
 from mitigauge.imports.archive.reading import Archive
 from mitigauge.imports.report import Report
-from mitigauge.imports.storing import run_holding
 from mitigauge.imports.study import Progress
 from mitigauge.machines.models import Machine, Snapshot
 from mitigauge.machines.service import ensure_machines, show_newest_snapshots, store_state
 from mitigauge.results.classes import declare_classes, declared_classes
 from mitigauge.results.models import RawOutput, StoredExecution
 from mitigauge.results.store import NewResult, series_row, store_results
+from mitigauge.runs.lifecycle import analyse_soon
 from mitigauge.runs.models import FrozenSetting, Job, LogEntry, Run, Trial, TrialState
-from mitigauge.runs.service import analyse_soon
-from mitigauge.runs.visibility import NOT_DELETED
+from mitigauge.runs.visibility import NOT_DELETED, run_holding
 from mitigauge_agent.protocol import Caution, Facts, Measurement, State
 
 _STATE, _FACTS = TypeAdapter(State), TypeAdapter(Facts)

@@ -10,7 +10,7 @@ from mitigauge.imports.archive.reading import Archive
 from mitigauge.imports.choices import Choices
 from mitigauge.imports.report import FileAccount, Found, Report
 from mitigauge.imports.study import Progress
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.protocol import Caution
 
 FORMAT = "mitigauge-archive"

@@ -1,0 +1,13 @@
+"""Finds the token or session cookie that a request carries."""
+
+from fastapi.security.utils import get_authorization_scheme_param
+from starlette.requests import HTTPConnection
+
+SESSION_COOKIE = "mitigauge_session"
+UNKNOWN_TOKEN = "This token or session is unknown, expired or revoked."
+
+
+def presented_secret(request: HTTPConnection) -> str | None:
+    """For what comes before the routes. It has not been checked."""
+    scheme, secret = get_authorization_scheme_param(request.headers.get("Authorization"))
+    return secret if scheme.lower() == "bearer" else request.cookies.get(SESSION_COOKIE)

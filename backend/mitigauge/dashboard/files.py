@@ -1,0 +1,5 @@
+"""Says where the built dashboard is."""
+
+from pathlib import Path
+
+STATIC = Path(__file__).parent / "static"
