@@ -6,7 +6,7 @@ BIN := .venv/bin
 
 PACKAGES := .venv/.installed
 NODE_MODULES := frontend/node_modules/.installed
-DASHBOARD := backend/mitigauge/dashboard/static/index.html
+DASHBOARD := backend/mitigauge/present/dashboard/static/index.html
 # Folders count too, so that deleting a file rebuilds the dashboard.
 DASHBOARD_SOURCES := $(shell find frontend -mindepth 1 -name node_modules -prune -o -print)
 

@@ -15,13 +15,13 @@ class DashboardBuildHook(BuildHookInterface):  # type: ignore[type-arg]
         if version == "editable":  # `make install` builds the dashboard, and migrations stay where they are
             return
         root = Path(self.root)
-        build_data["force_include"][str(root / "migrations")] = "mitigauge/migrations"
+        build_data["force_include"][str(root / "migrations")] = "mitigauge/store/migrations"
         # In a copy, so that building a wheel leaves a developer's node_modules alone.
         with tempfile.TemporaryDirectory() as folder:
             frontend = Path(folder, "frontend")
             shutil.copytree(root / "frontend", frontend, ignore=shutil.ignore_patterns("node_modules"))
             _npm(frontend, "ci", "--include=dev", "--no-audit", "--no-fund")
-            _npm(frontend, "run", "build", "--", "--outDir", str(root / "backend/mitigauge/dashboard/static"))
+            _npm(frontend, "run", "build", "--", "--outDir", str(root / "backend/mitigauge/present/dashboard/static"))
 
 
 def _npm(folder: Path, *arguments: str) -> None:

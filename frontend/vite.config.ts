@@ -4,7 +4,7 @@ import { defineConfig } from "vite";
 export default defineConfig({
   plugins: [react()],
   build: {
-    outDir: "../backend/mitigauge/dashboard/static",
+    outDir: "../backend/mitigauge/present/dashboard/static",
     emptyOutDir: true,
     // React, Mantine and the router make one chunk. A test holds the first page to its budget.
     chunkSizeWarningLimit: 700,

@@ -1,10 +1,10 @@
-"""Alembic's entry point. `mitigauge.migrate` hands it a connection; from the command line it makes its own."""
+"""Alembic's entry point. `mitigauge.store.migrate` hands it a connection; from the command line it makes its own."""
 
 from alembic import context
 from sqlalchemy import Connection
 
-from mitigauge.database import engine
-from mitigauge.models import Base
+from mitigauge.store.database import engine
+from mitigauge.store.models import Base
 
 
 def _run(connection: Connection) -> None:

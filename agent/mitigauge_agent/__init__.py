@@ -1,3 +1,1 @@
 """The mitigauge agent: observes a machine, applies settings and runs workloads. Python 3.9+, standard library only."""
-
-__version__ = "0.1.0"

@@ -8,17 +8,8 @@ from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 
-from mitigauge_agent.availability import why_unavailable
-from mitigauge_agent.consent import (
-    MANUAL,
-    why_kernel_forbidden,
-    why_mechanism_forbidden,
-    why_service_forbids,
-)
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.forking import text_from_child
 from mitigauge_agent.host.guests import running_guests
-from mitigauge_agent.host.system import THIS_MACHINE, System
 from mitigauge_agent.installation.registry import find_manager
 from mitigauge_agent.loaders.base import Loader
 from mitigauge_agent.loaders.boot_loaders import boot_loader
@@ -26,13 +17,17 @@ from mitigauge_agent.loaders.kexec import Kexec
 from mitigauge_agent.loaders.proxmox import boot_partition_mounted
 from mitigauge_agent.loaders.registry import present_loaders
 from mitigauge_agent.policy import policy_in_force
-from mitigauge_agent.protocol import Catalogue, KernelOffer, MechanismOffer, Policy, WorkloadOffer
-from mitigauge_agent.settings.catalogue import machine_settings
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
 from mitigauge_agent.switches.registry import offered_settings, with_processes_as_found
-from mitigauge_agent.wire import decode
 from mitigauge_agent.workloads.registry import offered_workloads
+from mitigauge_core.consent.availability import why_unavailable
+from mitigauge_core.consent.refusals import MANUAL, why_kernel_forbidden, why_mechanism_forbidden, why_service_forbids
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.system import THIS_MACHINE, System
+from mitigauge_core.protocol import Catalogue, KernelOffer, MechanismOffer, Policy, WorkloadOffer
+from mitigauge_core.settings.catalogue import machine_settings
+from mitigauge_core.wire import decode
 
 PROOF_BOOTS = 2
 

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import cast
 
-from mitigauge_agent import __version__
 from mitigauge_agent.commands.clean import clean
 from mitigauge_agent.commands.doctor import doctor
 from mitigauge_agent.commands.enroll import enroll
@@ -21,7 +20,8 @@ from mitigauge_agent.commands.resend import resend
 from mitigauge_agent.commands.restore import restore
 from mitigauge_agent.commands.run import run
 from mitigauge_agent.commands.uninstall import uninstall
-from mitigauge_agent.errors import AgentError
+from mitigauge_core import __version__
+from mitigauge_core.errors import AgentError
 
 
 def main() -> None:

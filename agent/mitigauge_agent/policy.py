@@ -8,13 +8,13 @@ from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError, unknown_name
-from mitigauge_agent.host.system import System
-from mitigauge_agent.protocol import Policy
-from mitigauge_agent.settings.extras import split_extra
-from mitigauge_agent.toml_tables import parse_toml
-from mitigauge_agent.windows import longest_seconds
-from mitigauge_agent.wire import decode
+from mitigauge_core.consent.windows import longest_seconds
+from mitigauge_core.errors import AgentError, unknown_name
+from mitigauge_core.host.system import System
+from mitigauge_core.protocol import Policy
+from mitigauge_core.settings.extras import split_extra
+from mitigauge_core.toml_tables import parse_toml
+from mitigauge_core.wire import decode
 
 logger = logging.getLogger(__name__)
 

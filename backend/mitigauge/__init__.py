@@ -1,5 +1,5 @@
 """The mitigauge service and command line."""
 
-from mitigauge_agent import __version__
+from mitigauge_core import __version__
 
 __all__ = ["__version__"]

@@ -13,7 +13,7 @@ import pytest
 from joserfc import jwt
 from joserfc.jwk import KeySet, RSAKey
 
-from mitigauge.accounts import single_sign_on
+from mitigauge.web.accounts import single_sign_on
 from tests.accounts.test_single_sign_on import outcome, settings
 from tests.support.people import client_of, invitation_for
 from tests.support.service import Service

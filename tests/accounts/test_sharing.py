@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import psycopg
 import pytest
 
-from mitigauge.sharing import pseudonyms
+from mitigauge.web.sharing import pseudonyms
 from mitigauge_agent.state.live import observe_state
 from tests.service.scripted_agent import ScriptedAgent, timing
 from tests.support.people import Colleague, client_of

@@ -8,7 +8,7 @@ import sys
 import httpx
 import pytest
 
-from mitigauge.locations import cache_dir
+from mitigauge.base.locations import cache_dir
 from tests.support.people import client_of, invitation_for
 from tests.support.service import Service
 from tests.support.waiting import wait_until

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from mitigauge.advice.vectors import TABLE
-from mitigauge_agent.protocol import State, Vulnerability
-from mitigauge_agent.state.capture import read_state
-from mitigauge_agent.state.classify import classify
+from mitigauge.insight.advice.vectors import TABLE
+from mitigauge_core.protocol import State, Vulnerability
+from mitigauge_core.state.capture import read_state
+from mitigauge_core.state.classify import classify
 from tests.settings.machines import CAPTURES, captured
 
 ALL_CAPTURES = sorted(str(each.relative_to(CAPTURES).with_suffix("")) for each in CAPTURES.rglob("*.txt"))

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge.advice.capacity import Range, need_after
-from mitigauge.advice.performance import Performance
-from mitigauge.advice.sizing import read_mix
-from mitigauge.errors import UserError
+from mitigauge.base.errors import UserError
+from mitigauge.insight.advice.capacity import Range, need_after
+from mitigauge.insight.advice.performance import Performance
+from mitigauge.insight.advice.sizing import read_mix
 
 
 def performance(ratio, low=None, high=None):

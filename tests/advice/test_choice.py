@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge.advice.choice import choose
-from mitigauge.advice.exposure import exposures_of
-from mitigauge.advice.measured import Measured
-from mitigauge.advice.performance import Performance
-from mitigauge.advice.service import candidate_for
-from mitigauge.runs.models import FrozenSetting
+from mitigauge.insight.advice.choice import choose
+from mitigauge.insight.advice.exposure import exposures_of
+from mitigauge.insight.advice.measured import Measured
+from mitigauge.insight.advice.performance import Performance
+from mitigauge.insight.advice.service import candidate_for
+from mitigauge.store.models.runs import FrozenSetting
 from tests.advice.states import server
 
 FASTER = Performance(1.2, 1.19, 1.21, 1.18, 1.22, "faster", "faster", single_trial=False, verified=True, caveats=())

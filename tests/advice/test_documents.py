@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge.advice.choice import choose
-from mitigauge.advice.exposure import exposures_of
-from mitigauge.advice.measured import Measured
-from mitigauge.advice.performance import Performance
-from mitigauge.advice.service import candidate_for
-from mitigauge.advice.vectors import IN_ORDER
-from mitigauge.runs.models import FrozenSetting
+from mitigauge.insight.advice.choice import choose
+from mitigauge.insight.advice.exposure import exposures_of
+from mitigauge.insight.advice.measured import Measured
+from mitigauge.insight.advice.performance import Performance
+from mitigauge.insight.advice.service import candidate_for
+from mitigauge.insight.advice.vectors import IN_ORDER
+from mitigauge.store.models.runs import FrozenSetting
 from tests.advice.states import cpuinfo, reporting
 
 UK, UU, GH, GG, CT = IN_ORDER

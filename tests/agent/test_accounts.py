@@ -2,7 +2,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from mitigauge_agent.host import accounts
+from mitigauge_core.host import accounts
 
 
 def test_two_processes_never_add_an_account_at_once(tmp_path, monkeypatch):

@@ -5,13 +5,13 @@ import os
 
 import pytest
 
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.policy import read_policy
-from mitigauge_agent.protocol import Policy, Setting, Switch
 from mitigauge_agent.runner.admission import admit
-from mitigauge_agent.runner.credentials import CREDENTIALS_FILE, load_credentials
 from mitigauge_agent.runner.journal import JOURNAL_FILE, Journal
-from mitigauge_agent.wire import NotUnderstood, encode
+from mitigauge_core.connection.credentials import CREDENTIALS_FILE, load_credentials
+from mitigauge_core.errors import AgentError
+from mitigauge_core.protocol import Policy, Setting, Switch
+from mitigauge_core.wire import NotUnderstood, encode
 from tests.support.jobs import job_of, workload
 
 SSBD = Setting("ssbd", switches=[Switch("prctl", {"ssbd": "on"})], expected={"process.ssbd": "on"})

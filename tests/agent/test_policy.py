@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.system import System
 from mitigauge_agent.policy import CLOSED_POLICY, POLICY_FILE, policy_in_force, read_policy
-from mitigauge_agent.protocol import Policy
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.system import System
+from mitigauge_core.protocol import Policy
 from tests.support.grub_root import put
 
 

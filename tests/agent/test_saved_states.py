@@ -14,14 +14,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge_agent.formats.base import FormatError
-from mitigauge_agent.formats.terminal import as_shown
-from mitigauge_agent.protocol import Facts
-from mitigauge_agent.state.capture import read_state
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
-from mitigauge_agent.state.merging import merged
-from mitigauge_agent.state.saved import format_name, read_saved
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.terminal import as_shown
+from mitigauge_core.protocol import Facts
+from mitigauge_core.state.capture import read_state
+from mitigauge_core.state.merging import merged
+from mitigauge_core.state.saved import format_name, read_saved
 from tests.support.jobs import AGENT
 
 CAPTURES = Path(__file__).parent / "captures"

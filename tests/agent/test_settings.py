@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge_agent.protocol import Vulnerability
 from mitigauge_agent.state.live import observe_state
 from mitigauge_agent.switches.prctl import why_unavailable
 from mitigauge_agent.switches.registry import offered_settings
+from mitigauge_core.protocol import Vulnerability
 from tests.support.jobs import AGENT, job_of, leave_job, workload
 
 SETTINGS = {setting.name: setting for setting in offered_settings()}

@@ -9,11 +9,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from mitigauge_agent.protocol import MAX_REQUEST_BYTES, MAX_REQUEST_VALUES
 from mitigauge_agent.runner import spool as spooling
 from mitigauge_agent.runner.client import Client, ServiceFailed, Unreachable
-from mitigauge_agent.runner.credentials import Credentials, save_credentials
 from mitigauge_agent.runner.spool import Spool
+from mitigauge_core.connection.credentials import Credentials, save_credentials
+from mitigauge_core.protocol import MAX_REQUEST_BYTES, MAX_REQUEST_VALUES
 from tests.support.jobs import AGENT
 
 

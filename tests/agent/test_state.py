@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge_agent.formats.base import FormatError
-from mitigauge_agent.state.classify import classify
 from mitigauge_agent.state.conditions import on_battery
 from mitigauge_agent.state.live import observe_state
-from mitigauge_agent.state.saved import read_capture
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.state.classify import classify
+from mitigauge_core.state.saved import read_capture
 from tests.support.jobs import AGENT
 
 # Made by booting Debian's 6.1 kernel on QEMU's CPU models.

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge_agent.windows import longest_seconds, seconds_left
+from mitigauge_core.consent.windows import longest_seconds, seconds_left
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 DAY, WEEK = 1440, 7 * 1440

@@ -6,8 +6,8 @@ import logging
 import pytest
 from apprise.plugins.slack import NotifySlack
 
-from mitigauge.alerts import channels
-from mitigauge.errors import UserError
+from mitigauge.base.errors import UserError
+from mitigauge.present.alerts import channels
 from tests.support.receivers import SECRET
 
 MARKUP = "<!channel> <b>*db1*</b> & :smile:"

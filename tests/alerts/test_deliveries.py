@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import psycopg
 
-from mitigauge.alerts.deliveries import MOST_ATTEMPTS
 from mitigauge.embedded.data_folder import DataFolder
+from mitigauge.present.alerts.deliveries import MOST_ATTEMPTS
 from tests.support.people import Colleague
 from tests.support.receivers import SECRET, webhook_receiver
 from tests.support.ticking import alerts_about, command, let_ticks_pass, sql

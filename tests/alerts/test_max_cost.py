@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge.analysis.model import Observation
-from mitigauge.answers.findings import findings_of
-from mitigauge.answers.limit import judge
+from mitigauge.base.errors import UserError
 from mitigauge.cli.cost_limit import LimitOptions
-from mitigauge.errors import UserError
-from mitigauge_agent.protocol import Setting
+from mitigauge.insight.answers.findings import findings_of
+from mitigauge.insight.answers.limit import judge
+from mitigauge.stats.model import Observation
+from mitigauge_core.protocol import Setting
 from tests.service.scripted_agent import timing
 from tests.support.ticking import command
 from tests.support.waiting import wait_until

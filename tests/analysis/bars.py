@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from statistics import fmean
 
-from mitigauge.analysis.model import Comparison
+from mitigauge.stats.model import Comparison
 from tests.analysis.synthetic import simulate
 
 DRIFTS = (0.0, 0.02)

@@ -6,11 +6,11 @@ from statistics import fmean
 
 import numpy as np
 
-from mitigauge.analysis.attribution.attribute import attribute
-from mitigauge.analysis.attribution.model import Attribution
-from mitigauge.analysis.compare import compare
-from mitigauge.analysis.precision import FIRST_ROUNDS, further_rounds, widest_reach
-from mitigauge.analysis.screening import first_stage, next_stage, open_factors
+from mitigauge.stats.attribution.attribute import attribute
+from mitigauge.stats.attribution.model import Attribution
+from mitigauge.stats.compare import compare
+from mitigauge.stats.precision import FIRST_ROUNDS, further_rounds, widest_reach
+from mitigauge.stats.screening import first_stage, next_stage, open_factors
 from tests.analysis.synthetic import trial
 
 FACTORS = list("abcdefgh")

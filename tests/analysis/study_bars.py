@@ -5,11 +5,11 @@ from statistics import fmean
 
 import numpy as np
 
-from mitigauge.advice.choice import Candidate, choose
-from mitigauge.advice.exposure import exposures_of
-from mitigauge.advice.performance import Performance, mean_by_setting
-from mitigauge.answers.findings import findings_of
-from mitigauge.answers.marks import ratio_mark
+from mitigauge.insight.advice.choice import Candidate, choose
+from mitigauge.insight.advice.exposure import exposures_of
+from mitigauge.insight.advice.performance import Performance, mean_by_setting
+from mitigauge.insight.answers.findings import findings_of
+from mitigauge.insight.answers.marks import ratio_mark
 from tests.analysis.synthetic import rounds
 
 SETTINGS = ["default", *(f"no-{number}" for number in range(11))]

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mitigauge.analysis.model import Observation, Options
-from mitigauge.answers.findings import findings_of
-from mitigauge.answers.model import Finding
+from mitigauge.insight.answers.findings import findings_of
+from mitigauge.insight.answers.model import Finding
+from mitigauge.stats.model import Observation, Options
 
 _TEMPLATE = Observation(machine="m", setting="", workload="w", params={}, metric="rate", unit="1/s", better="higher")
 

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge.analysis.attribution.attribute import holm_limit
-from mitigauge.analysis.model import Options
-from mitigauge.answers.attribution import attribution_findings
-from mitigauge.answers.findings import findings_of
+from mitigauge.insight.answers.attribution import attribution_findings
+from mitigauge.insight.answers.findings import findings_of
+from mitigauge.stats.attribution.attribute import holm_limit
+from mitigauge.stats.model import Options
 from tests.analysis.synthetic import codes, trial
 
 

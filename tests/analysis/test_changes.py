@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mitigauge.states.changes import Situation, changes_between
+from mitigauge.insight.states.changes import Situation, changes_between
 from mitigauge_agent.commands.probe import _read as read_capture
 
 CAPTURES = Path(__file__).parents[1] / "agent" / "captures"

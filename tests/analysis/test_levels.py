@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mitigauge.analysis.levels import levels_of
-from mitigauge.analysis.model import Summary
+from mitigauge.stats.levels import levels_of
+from mitigauge.stats.model import Summary
 from tests.analysis.synthetic import only, rounds, trial
 
 

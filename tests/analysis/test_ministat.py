@@ -6,7 +6,7 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
-from mitigauge.analysis.model import Summary
+from mitigauge.stats.model import Summary
 from tests.analysis.synthetic import codes, only, rounds, trial
 
 

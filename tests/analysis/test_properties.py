@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge.analysis.compare import compare
-from mitigauge.analysis.model import Options, Summary
-from mitigauge.answers.findings import findings_of
+from mitigauge.insight.answers.findings import findings_of
+from mitigauge.stats.compare import compare
+from mitigauge.stats.model import Options, Summary
 from tests.analysis.synthetic import only, trial
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mitigauge.analysis.model import Observation
-from mitigauge.answers.findings import findings_of
-from mitigauge.answers.marks import as_cost, ratio_mark
-from mitigauge.answers.means import mean_mark
-from mitigauge.grouping import groups_of
+from mitigauge.base.grouping import groups_of
+from mitigauge.insight.answers.findings import findings_of
+from mitigauge.insight.answers.marks import as_cost, ratio_mark
+from mitigauge.insight.answers.means import mean_mark
+from mitigauge.stats.model import Observation
 from tests.analysis.synthetic import only, rounds
 
 MACHINES, QUERIES, ROUNDS, COST = 400, 6, 4, 0.9

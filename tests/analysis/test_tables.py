@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from rich.console import Console
 
-from mitigauge.answers.findings import findings_of
 from mitigauge.cli.tables import print_comparisons
+from mitigauge.insight.answers.findings import findings_of
 from tests.analysis.synthetic import rounds, trial
 
 OFF, ON = [100.0, 101.5, 99.2, 100.7], [90.1, 91.9, 89.0, 90.2]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mitigauge.answers.findings import findings_of
+from mitigauge.insight.answers.findings import findings_of
 from tests.analysis.synthetic import only, rounds
 
 OFF = [1000.0, 1003.0, 998.0, 1001.0, 999.0]

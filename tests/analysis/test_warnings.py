@@ -1,7 +1,7 @@
 import pytest
 
-from mitigauge.answers.findings import findings_of
-from mitigauge_agent.protocol import Caution
+from mitigauge.insight.answers.findings import findings_of
+from mitigauge_core.protocol import Caution
 from tests.analysis.synthetic import codes, only, rounds, trial
 
 OFF = [100.0, 101.5, 99.2, 100.7, 98.9]

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from mitigauge.answers.findings import findings_of
-from mitigauge.answers.limit import judge
+from mitigauge.insight.answers.findings import findings_of
+from mitigauge.insight.answers.limit import judge
 from tests.analysis.synthetic import rounds
 from tests.support.ticking import unique
 from tests.support.uploads import codes, comparisons, measured, shared, store, write_csv

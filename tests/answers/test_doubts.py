@@ -6,13 +6,13 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from mitigauge.analysis.model import MAX_ROUNDS, Options
-from mitigauge.analysis.occasions import with_occasions
-from mitigauge.answers.findings import findings_of
-from mitigauge.answers.limit import judge
-from mitigauge.answers.marks import ratio_mark
-from mitigauge.answers.means import mean_mark
-from mitigauge_agent.protocol import Caution
+from mitigauge.insight.answers.findings import findings_of
+from mitigauge.insight.answers.limit import judge
+from mitigauge.insight.answers.marks import ratio_mark
+from mitigauge.insight.answers.means import mean_mark
+from mitigauge.stats.model import MAX_ROUNDS, Options
+from mitigauge.stats.occasions import with_occasions
+from mitigauge_core.protocol import Caution
 from tests.analysis.synthetic import only, rounds, trial
 
 CLOSE = [1000, 1001, 999, 1002, 998]

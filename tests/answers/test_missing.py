@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 import pytest
 
-from mitigauge_agent import protocol
+from mitigauge_core import protocol
 from tests.service.scripted_agent import timing
 from tests.service.scripted_haswell import SYSCALL, Haswell
 from tests.support.receivers import webhook_receiver

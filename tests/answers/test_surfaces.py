@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from mitigauge.cli.main import app
-from mitigauge_agent import protocol
+from mitigauge_core import protocol
 from tests.service.scripted_haswell import SYSCALL, Haswell, state_under
 from tests.support.ticking import unique
 from tests.support.uploads import codes, comparisons, measured, shared, store, write_csv

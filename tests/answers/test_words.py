@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge.answers import phrases
-from mitigauge.answers.findings import findings_of
+from mitigauge.insight.answers import phrases
+from mitigauge.insight.answers.findings import findings_of
 from tests.analysis.synthetic import only, rounds
 
 TIME, RATE = ("s", "lower"), ("1/s", "higher")

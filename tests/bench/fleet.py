@@ -8,9 +8,9 @@ from contextlib import closing
 
 import psycopg
 
-from mitigauge_agent import protocol
 from mitigauge_agent.runner.client import Client, Refused, Unreachable
-from mitigauge_agent.wire import encode
+from mitigauge_core import protocol
+from mitigauge_core.wire import encode
 from tests.bench.timing import spell, timed
 from tests.bench.views import requests_of
 from tests.service.scripted_agent import timing, usual_poll

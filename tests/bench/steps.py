@@ -7,13 +7,13 @@ from unittest.mock import patch
 
 from sqlalchemy import delete
 
-from mitigauge.analysis import compare
-from mitigauge.answers import findings
-from mitigauge.api import create_app
-from mitigauge.database import connect, transaction
-from mitigauge.results import comparisons
-from mitigauge.results.models import CachedAnalysis
-from mitigauge.runs.models import Run
+from mitigauge.insight.analyses import service as comparisons
+from mitigauge.insight.answers import findings
+from mitigauge.stats import compare
+from mitigauge.store.database import connect, transaction
+from mitigauge.store.models.results import CachedAnalysis
+from mitigauge.store.models.runs import Run
+from mitigauge.web.app import create_app
 from tests.bench.timing import timed
 
 _STEPS = {

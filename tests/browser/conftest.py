@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import Browser, ConsoleMessage, Page, Request, expect, sync_playwright
 
-from mitigauge.dashboard.files import STATIC
+from mitigauge.present.dashboard.files import STATIC
 from tests.browser.dashboard import launch_chromium
 
 _PATIENCE_MS = 30_000

@@ -5,7 +5,7 @@ from typing import Any
 
 from playwright.sync_api import Page, expect
 
-from mitigauge_agent import protocol
+from mitigauge_core import protocol
 from tests.browser.dashboard import visit
 from tests.support.service import Service
 

@@ -12,15 +12,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from mitigauge.analysis.model import Side
-from mitigauge.answers.marks import ratio_mark
-from mitigauge.answers.model import Finding
-from mitigauge.answers.text import spell_ratio
-from mitigauge.charts.arrangement import charts_of
-from mitigauge.charts.model import Chart
-from mitigauge.charts.text import escape
+from mitigauge.base.spelling import spell_ratio
 from mitigauge.cli.tables import print_comparisons
-from mitigauge_agent.protocol import Caution
+from mitigauge.insight.answers.marks import ratio_mark
+from mitigauge.insight.answers.model import Finding
+from mitigauge.present.charts.arrangement import charts_of
+from mitigauge.present.charts.model import Chart
+from mitigauge.present.charts.text import escape
+from mitigauge.stats.model import Side
+from mitigauge_core.protocol import Caution
 
 SYNTHETIC = Finding(
     machine="db1",

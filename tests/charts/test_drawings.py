@@ -12,17 +12,17 @@ from urllib.parse import parse_qs, urlsplit
 import plotly.graph_objects as go
 import pytest
 
-from mitigauge.answers.addresses import address
-from mitigauge.answers.cases import telling
-from mitigauge.answers.marks import Mark
-from mitigauge.charts.assembly import by_setting, chart_of, draw_to_fit
-from mitigauge.charts.columns import draw_columns
-from mitigauge.charts.heat_map import draw_heat_map
-from mitigauge.charts.rows import draw_rows
-from mitigauge.charts.samples import draw_samples
-from mitigauge.charts.style import PALETTE, colours_for
-from mitigauge.charts.timeline import Event, Step, draw_timeline
-from mitigauge.states.changes import Change
+from mitigauge.insight.answers.addresses import address
+from mitigauge.insight.answers.cases import telling
+from mitigauge.insight.answers.marks import Mark
+from mitigauge.insight.states.changes import Change
+from mitigauge.present.charts.assembly import by_setting, chart_of, draw_to_fit
+from mitigauge.present.charts.columns import draw_columns
+from mitigauge.present.charts.heat_map import draw_heat_map
+from mitigauge.present.charts.rows import draw_rows
+from mitigauge.present.charts.samples import draw_samples
+from mitigauge.present.charts.style import PALETTE, colours_for
+from mitigauge.present.charts.timeline import Event, Step, draw_timeline
 
 DAY = datetime(2026, 1, 1, tzinfo=UTC)
 SOLID = Mark(

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from mitigauge.charts.ministat_cases import ministat_text
-from mitigauge.imports.study import read_study
+from mitigauge.ingest.imports.study import read_study
+from mitigauge.present.charts.ministat_cases import ministat_text
 
 # Older releases compute this one figure in another way. The statistics' tests check it.
 OLD_MARGIN = re.compile(r"% \+/- \S+%")

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from mitigauge.cli import listings
 from mitigauge.cli.client import Client, ServiceAway
 from mitigauge.cli.main import app
-from mitigauge_agent.protocol import State, Vulnerability
+from mitigauge_core.protocol import State, Vulnerability
 from tests.service.scripted_agent import ScriptedAgent
 from tests.support.uploads import measured, store
 from tests.support.waiting import wait_until

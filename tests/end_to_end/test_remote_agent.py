@@ -3,8 +3,8 @@
 import signal
 import subprocess
 
-from mitigauge_agent.protocol import JobReport, State
 from mitigauge_agent.runner.spool import Spool
+from mitigauge_core.protocol import JobReport, State
 from tests.support.jobs import AGENT
 from tests.support.waiting import wait_until
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from mitigauge.errors import UserError
-from mitigauge.imports.archive.reading import open_archive
-from mitigauge.imports.archive.survey import survey
-from mitigauge.imports.choices import Choices
-from mitigauge.imports.examples import PUBLISHED
+from mitigauge.base.errors import UserError
+from mitigauge.ingest.imports.archive.reading import open_archive
+from mitigauge.ingest.imports.archive.survey import survey
+from mitigauge.ingest.imports.choices import Choices
+from mitigauge.ingest.imports.examples import PUBLISHED
 from tests.imports.synthetic import ABORTED, PTI_OFF, PTI_ON, pgbench
 from tests.service.scripted_agent import ScriptedAgent, timing
 

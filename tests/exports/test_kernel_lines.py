@@ -8,10 +8,10 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from mitigauge.exports.formats import FORMATS
-from mitigauge.states.kernel_lines import Redaction
-from mitigauge_agent import protocol
-from mitigauge_agent.settings.arguments import command_line
+from mitigauge.insight.states.kernel_lines import Redaction
+from mitigauge.present.exports.formats import FORMATS
+from mitigauge_core import protocol
+from mitigauge_core.settings.arguments import command_line
 from tests.imports.synthetic import PTI_ON, pgbench
 from tests.imports.uploads import finished, send, start
 from tests.service.scripted_agent import ScriptedAgent, timing

@@ -8,9 +8,9 @@ import httpx
 import psycopg
 import redis
 
-from mitigauge.accounts.service import first_admin, issue_token
-from mitigauge.database import connect, transaction
-from mitigauge.migrate import migrate
+from mitigauge.store.accounts.service import first_admin, issue_token
+from mitigauge.store.database import connect, transaction
+from mitigauge.store.migrate import migrate
 from tests.support.external_servers import free_port, running_servers
 from tests.support.processes import Process
 from tests.support.service import MITIGAUGE, clean_environment

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mitigauge_agent.formats import (
+from mitigauge_core.formats import (
     hackbench,
     lebench,
     ministat_input,

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge_agent.formats import (
+from mitigauge_core.formats import (
     hackbench,
     lebench,
     ministat_input,
@@ -22,7 +22,7 @@ from mitigauge_agent.formats import (
     tpch_log,
     wide_csv,
 )
-from mitigauge_agent.formats.base import FormatError
+from mitigauge_core.formats.base import FormatError
 from tests.support.parsed_views import OUTPUTS, output
 
 FOLDERS = {

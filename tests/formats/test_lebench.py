@@ -2,8 +2,8 @@
 
 import pytest
 
-from mitigauge_agent.formats.base import FormatError
-from mitigauge_agent.formats.lebench import parse
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.lebench import parse
 from tests.support.parsed_views import cases, causes, samples
 
 TWO_RUNS = """\

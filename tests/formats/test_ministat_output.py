@@ -2,8 +2,8 @@
 
 import pytest
 
-from mitigauge_agent.formats.ministat_output import parse
-from mitigauge_agent.formats.parsed import ParsedSummary
+from mitigauge_core.formats.ministat_output import parse
+from mitigauge_core.formats.parsed import ParsedSummary
 from tests.support.parsed_views import causes, output
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mitigauge_agent.formats.base import FormatError
-from mitigauge_agent.formats.pgbench import PgbenchRun, parse, parse_pgbench, recognises
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.pgbench import PgbenchRun, parse, parse_pgbench, recognises
 from tests.support.parsed_views import cases, causes, output, primaries, samples
 
 OLD = """\

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge_agent.formats.base import FormatError
-from mitigauge_agent.formats.parsed import ParsedResult, ParsedSummary
-from mitigauge_agent.formats.plain_json import parse, recognises
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.parsed import ParsedResult, ParsedSummary
+from mitigauge_core.formats.plain_json import parse, recognises
 from tests.support.parsed_views import causes
 
 NAMES = {"machine": "db1", "setting": "off", "round": 1, "workload": "pgbench", "metric": "tps", "unit": "1/s"}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge_agent.formats.base import FormatError
+from mitigauge_core.formats.base import FormatError
 from tests.support.tool_outputs import OUTPUTS, SERVERS_AND_HARNESSES, shown
 
 TEXTS = {tool: [shown(path) for path in sorted((OUTPUTS / tool).iterdir())] for tool in SERVERS_AND_HARNESSES}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mitigauge_agent.formats import ministat_input, plain_csv, wide_csv
-from mitigauge_agent.formats.base import FormatError
+from mitigauge_core.formats import ministat_input, plain_csv, wide_csv
+from mitigauge_core.formats.base import FormatError
 
 TABLES = pytest.mark.parametrize(
     ("parse", "template"),

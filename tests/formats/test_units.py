@@ -1,6 +1,6 @@
 import pytest
 
-from mitigauge_agent.formats.units import direction_of, normalise
+from mitigauge_core.formats.units import direction_of, normalise
 
 
 @pytest.mark.parametrize(

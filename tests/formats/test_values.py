@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge_agent.formats.values import canonical_params, canonical_value
+from mitigauge_core.formats.values import canonical_params, canonical_value
 
 
 @pytest.mark.parametrize(

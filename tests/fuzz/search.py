@@ -15,7 +15,7 @@ from tests.fuzz.trying import SECONDS_FOR_AN_INPUT, fault_of
 _SUSPECT_SECONDS = 0.2
 # Of instrumented code.
 _SLOWDOWN = 4
-_GUIDING = ("mitigauge", "mitigauge_agent", "cronsim", "tarfile", "zipfile")
+_GUIDING = ("mitigauge", "mitigauge_agent", "mitigauge_core", "cronsim", "tarfile", "zipfile")
 
 
 class Search:

@@ -86,7 +86,7 @@ STATES = _files(_TESTS / "agent/captures", "*--default.txt") + _texts(
     '{"vulnerabilities": {}, "raw": "/sys/devices/system/cpu/vulnerabilities/meltdown:Mitigation: PTI\\n"}',
     "Linux db1 6.1.0-9-amd64 #1 SMP Debian x86_64 GNU/Linux\nBOOT_IMAGE=/vmlinuz root=/dev/sda1 ro pti=off\n",
 )
-MANIFESTS = _files(resources.files("mitigauge.imports.manifests"), "*.toml") + _texts(
+MANIFESTS = _files(resources.files("mitigauge.ingest.imports.manifests"), "*.toml") + _texts(
     'baseline = "off"\ndate = 2018-01-09T12:00:00Z\nignore = ["*.log"]\n[[layout]]\n'
     'pattern = "{machine}/{setting}/run-{round}.txt"\nunit = "s"\n[settings.off.factors]\npti = "off"\n'
     '[rename.setting]\non = "pti"\n[machines.db1]\ncpus = 4\n'

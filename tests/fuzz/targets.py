@@ -9,38 +9,39 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from mitigauge.base.errors import UserError
 from mitigauge.cli.parse import parse as parse_command
-from mitigauge.errors import UserError
-from mitigauge.imports.archive.reading import open_archive
-from mitigauge.imports.archive.recognising import lone_archive
-from mitigauge.imports.archive.survey import survey
-from mitigauge.imports.choices import Choices
-from mitigauge.imports.layouts import Layout, first_match, ignoring
-from mitigauge.imports.report import LayoutRule
-from mitigauge.imports.sources import Given, find_files
-from mitigauge.imports.study import Study
-from mitigauge.schedules import cron
-from mitigauge_agent import windows, wire
-from mitigauge_agent.errors import AgentError, SettingError
-from mitigauge_agent.formats.base import FormatError
-from mitigauge_agent.formats.terminal import as_shown
+from mitigauge.control.schedules import cron
+from mitigauge.ingest.imports.archive.reading import open_archive
+from mitigauge.ingest.imports.archive.recognising import lone_archive
+from mitigauge.ingest.imports.archive.survey import survey
+from mitigauge.ingest.imports.choices import Choices
+from mitigauge.ingest.imports.layouts import Layout, first_match, ignoring
+from mitigauge.ingest.imports.report import LayoutRule
+from mitigauge.ingest.imports.sources import Given, find_files
+from mitigauge.ingest.imports.study import Study
 from mitigauge_agent.host.kit_archive import KitArchive
-from mitigauge_agent.host.system import System
-from mitigauge_agent.known_formats import FORMATS
 from mitigauge_agent.loaders import bls_entries, grub_environment, grub_menu, grub_script
 from mitigauge_agent.loaders.unified_image import read_unified_image
-from mitigauge_agent.parameters import ParameterError, check_params
 from mitigauge_agent.policy import read_policy
-from mitigauge_agent.protocol import Facts
 from mitigauge_agent.runner.admission import admit
 from mitigauge_agent.runner.journal import JOURNAL_FILE, Journal
-from mitigauge_agent.settings import arguments
-from mitigauge_agent.state.saved import read_capture
-from mitigauge_agent.workload_spec import parse_workload
 from mitigauge_agent.workloads.custom.loading import workload_in
 from mitigauge_agent.workloads.pgbench import Pgbench
 from mitigauge_agent.workloads.syscall import Syscall
 from mitigauge_agent.workloads.tpch import Tpch
+from mitigauge_core import wire
+from mitigauge_core.consent import windows
+from mitigauge_core.errors import AgentError, SettingError
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.terminal import as_shown
+from mitigauge_core.host.system import System
+from mitigauge_core.known_formats import FORMATS
+from mitigauge_core.protocol import Facts
+from mitigauge_core.settings import arguments
+from mitigauge_core.state.saved import read_capture
+from mitigauge_core.workloads.parameters import ParameterError, check_params
+from mitigauge_core.workloads.spec import parse_workload
 from tests.fuzz import seeds
 from tests.fuzz.trying import Target
 

@@ -52,7 +52,11 @@ def _interrupt(*_):
 
 def _fault(error):
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
-    own = [frame for frame in frames if {"mitigauge", "mitigauge_agent"} & set(Path(frame.filename).parts)]
+    own = [
+        frame
+        for frame in frames
+        if {"mitigauge", "mitigauge_agent", "mitigauge_core"} & set(Path(frame.filename).parts)
+    ]
     place = (own or frames)[-1]
     name = f"{type(error).__name__}-{Path(place.filename).stem}-{place.name.strip('<>')}"
     return Fault(name, "".join(traceback.format_exception(error, limit=-12))[-4000:])

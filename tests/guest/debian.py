@@ -7,7 +7,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-from mitigauge.locations import cache_dir
+from mitigauge.base.locations import cache_dir
 
 _RECIPE, _BOOT = (Path(__file__).parent / name for name in ("image", "boot"))
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import tomli
 
 import mitigauge_agent
+import mitigauge_core
 
 PYTHON = Path(sys.executable).resolve()
 _UNUSED = shutil.ignore_patterns("site-packages", "dist-packages", "test", "idlelib", "config-*", "*.opt-?.pyc")
@@ -42,7 +43,7 @@ class Initramfs:
         library = Path(sysconfig.get_path("stdlib"))
         self.add_folder(library)
         self.add_programs(PYTHON, *library.glob("lib-dynload/*.so"))
-        for package in (mitigauge_agent, tomli):
+        for package in (mitigauge_agent, mitigauge_core, tomli):
             self.add_folder(Path(package.__file__).parent, f"/agent/{package.__name__}")
         for compiled in self.at("/agent/tomli").glob("*.so"):  # the plain modules beside them do the same
             compiled.unlink()

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from mitigauge_agent.protocol import Policy
+from mitigauge_core.protocol import Policy
 from tests.guest.debian import Guest
 from tests.support.waiting import wait_until
 

@@ -1,8 +1,8 @@
 """Synthetic logs and states, and short ways to look at a study."""
 
-from mitigauge.imports.choices import Choices
-from mitigauge.imports.report import LayoutRule
-from mitigauge.imports.study import read_study
+from mitigauge.ingest.imports.choices import Choices
+from mitigauge.ingest.imports.report import LayoutRule
+from mitigauge.ingest.imports.study import read_study
 
 PTI_ON = "meltdown:Mitigation: PTI\nspectre_v2:Mitigation: Retpolines\n"
 PTI_OFF = "meltdown:Vulnerable\nspectre_v2:Mitigation: Retpolines\n"

@@ -9,11 +9,11 @@ import zipfile
 
 import pytest
 
-from mitigauge.errors import UserError
-from mitigauge.imports import limits
-from mitigauge.imports.choices import Choices
-from mitigauge.imports.report import LayoutRule
-from mitigauge.imports.study import read_study
+from mitigauge.base.errors import UserError
+from mitigauge.ingest.imports import limits
+from mitigauge.ingest.imports.choices import Choices
+from mitigauge.ingest.imports.report import LayoutRule
+from mitigauge.ingest.imports.study import read_study
 from tests.imports.synthetic import PTI_ON, accounts, pgbench, primary, study_of
 from tests.support.damaged_tars import DAMAGED_TARS
 

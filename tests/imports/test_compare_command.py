@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from mitigauge.cli.main import app
-from mitigauge.imports.examples import PUBLISHED
+from mitigauge.ingest.imports.examples import PUBLISHED
 
 
 def run(*arguments):

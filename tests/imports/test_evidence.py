@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from mitigauge.errors import UserError
+from mitigauge.base.errors import UserError
 from tests.imports.synthetic import ABORTED, PTI_OFF, PTI_ON, accounts, codes, pgbench, primary, study_of
 
 

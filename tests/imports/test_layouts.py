@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge.errors import UserError
-from mitigauge.imports.layouts import Layout
-from mitigauge.imports.report import LayoutRule
+from mitigauge.base.errors import UserError
+from mitigauge.ingest.imports.layouts import Layout
+from mitigauge.ingest.imports.report import LayoutRule
 from tests.imports.synthetic import accounts, codes, pgbench, primary, study_of
 
 

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from mitigauge.errors import UserError
-from mitigauge.imports.study import read_study
+from mitigauge.base.errors import UserError
+from mitigauge.ingest.imports.study import read_study
 from tests.imports.synthetic import PTI_OFF, PTI_ON, accounts, codes, pgbench, primary, study_of
 from tests.support.service import MITIGAUGE
 from tests.support.tool_outputs import output

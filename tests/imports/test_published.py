@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from mitigauge.imports.examples import PUBLISHED
-from mitigauge.imports.manifests import shipped_manifests
+from mitigauge.ingest.imports.examples import PUBLISHED
+from mitigauge.ingest.imports.manifests import shipped_manifests
 
 STUDIES = Path(__file__).parents[3] / "shared" / "corpus" / "studies"
 needs_corpus = pytest.mark.skipif(not STUDIES.is_dir(), reason="needs ../shared/corpus")

@@ -6,7 +6,7 @@ import uuid
 import psycopg
 import pytest
 
-from mitigauge.imports import limits
+from mitigauge.ingest.imports import limits
 from tests.imports.synthetic import ABORTED, PTI_OFF, PTI_ON, pgbench
 from tests.imports.uploads import announce, finished, send, start
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from mitigauge.errors import UserError
-from mitigauge.imports import limits
-from mitigauge.imports.study import read_study
+from mitigauge.base.errors import UserError
+from mitigauge.ingest.imports import limits
+from mitigauge.ingest.imports.study import read_study
 from tests.imports.synthetic import codes
 
 TWO_SETTINGS = "setting,unit,value\noff,ms,10\non,ms,12\n"

@@ -1,6 +1,6 @@
 """The import API, step by step."""
 
-from mitigauge.imports.limits import CHUNK_BYTES
+from mitigauge.ingest.imports.limits import CHUNK_BYTES
 from tests.support.waiting import wait_until
 
 

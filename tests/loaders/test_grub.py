@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.loaders.base import BootEntry
 from mitigauge_agent.loaders.grub import Grub
 from mitigauge_agent.loaders.grub_menu import DryRun
 from mitigauge_agent.loaders.grub_script import cmdline_from
 from mitigauge_agent.loaders.registry import present_loaders
+from mitigauge_core.errors import AgentError
 from tests.support.grub_root import FOOTER, HEADER, UUID, lend_program, make_grub_root, menu_entry, put, stand_in
 
 OLD, RUNNING, NEW = "6.1.0-9-amd64", "6.1.0-18-amd64", "6.10.0-1-amd64"

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.loaders.base import BootEntry
 from mitigauge_agent.loaders.grub import Grub
+from mitigauge_core.errors import AgentError
 from tests.support.grub_root import make_grub_root, put, stand_in
 
 RUNNING = "6.1.0-18-amd64"

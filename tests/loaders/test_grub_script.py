@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.loaders.grub_script import (
     ScriptError,
     cmdline_from,
@@ -15,6 +14,7 @@ from mitigauge_agent.loaders.grub_script import (
     quote,
     words_for_cmdline,
 )
+from mitigauge_core.errors import AgentError
 
 quick = settings(max_examples=100, deadline=None, database=None)
 arguments = st.lists(st.text("ax2=é \"'\\$;#{}|&<>*?()", min_size=1, max_size=8), max_size=5)

@@ -1,9 +1,9 @@
 import pytest
 
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.loaders.base import BootEntry
 from mitigauge_agent.loaders.kexec import Kexec
 from mitigauge_agent.loaders.registry import LOADERS, present_loaders
+from mitigauge_core.errors import AgentError
 from tests.support.grub_root import calls, make_grub_root, put, stand_in
 
 RUNNING, CANDIDATE, RELEASE = "6.9.0", "6.10.0-rc2", "6.10.0"

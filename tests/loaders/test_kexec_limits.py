@@ -1,8 +1,8 @@
 import pytest
 
-from mitigauge_agent.kexec_limits import why_mechanism_misleads
-from mitigauge_agent.protocol import Facts, Setting, State, Switch
-from mitigauge_agent.settings.arguments import mitigation_arguments
+from mitigauge_core.consent.kexec_limits import why_mechanism_misleads
+from mitigauge_core.protocol import Facts, Setting, State, Switch
+from mitigauge_core.settings.arguments import mitigation_arguments
 
 # Flags as /proc/cpuinfo shows them. QEMU's emulated Haswell has no register that holds a mitigation.
 ZEN_4, SKYLAKE, EMULATED = "fpu ssbd ibrs ibpb stibp ibrs_enhanced", "fpu pti ibrs ibpb stibp md_clear", "fpu pti"

@@ -1,10 +1,10 @@
 import pytest
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.base import BootEntry
 from mitigauge_agent.loaders.nextboot import Nextboot
 from mitigauge_agent.loaders.registry import present_loaders
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.system import System
 from tests.support.grub_root import calls, lend_program, put, stand_in
 
 OLD, RUNNING = "14.0-RELEASE-p9", "14.0-RELEASE-p11"

@@ -3,10 +3,10 @@ import struct
 
 import pytest
 
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.loaders.base import BootEntry
 from mitigauge_agent.loaders.registry import present_loaders
 from mitigauge_agent.loaders.systemd_boot import SystemdBoot
+from mitigauge_core.errors import AgentError
 from tests.support.grub_root import calls, lend_program, make_grub_root, put, stand_in
 
 OLD, RUNNING = "6.1.0-9-amd64", "6.1.0-18-amd64"

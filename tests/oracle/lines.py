@@ -1,9 +1,9 @@
 """The command lines that are recorded: every offered setting, every allowed argument, and some that go together."""
 
-from mitigauge_agent.settings.allowed import ALLOWED
-from mitigauge_agent.settings.arguments import spell
-from mitigauge_agent.settings.arm64 import ARM64
-from mitigauge_agent.settings.x86 import X86
+from mitigauge_core.settings.allowed import ALLOWED
+from mitigauge_core.settings.arguments import spell
+from mitigauge_core.settings.arm64 import ARM64
+from mitigauge_core.settings.x86 import X86
 
 _NO_VERW = "mds=off tsx_async_abort=off mmio_stale_data=off reg_file_data_sampling=off"
 _TOGETHER = {

@@ -13,9 +13,9 @@ from functools import cache, cached_property
 from pathlib import Path, PurePath
 from types import SimpleNamespace
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
+from mitigauge_core.host.system import System
 from tests.oracle.cpus import CPUS
 
 RECORDING = Path(__file__).parent / "recording.json.xz"

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from mitigauge.locations import cache_dir
+from mitigauge.base.locations import cache_dir
 
 _SECURITY, _UNSTABLE = "debian-security bookworm-security", "debian unstable"
 # Each kernel's suite and series. Unstable's series is whichever its package linux-source depends on.

@@ -2,12 +2,12 @@
 
 from functools import cache
 
-from mitigauge_agent.protocol import Switch
-from mitigauge_agent.settings.arguments import mitigation_arguments, spell
-from mitigauge_agent.settings.outcome import exposures
-from mitigauge_agent.settings.resolve import resolve
-from mitigauge_agent.settings.verification import mismatches
-from mitigauge_agent.state.differences import mitigation_levels
+from mitigauge_core.protocol import Switch
+from mitigauge_core.settings.arguments import mitigation_arguments, spell
+from mitigauge_core.settings.outcome import exposures
+from mitigauge_core.settings.resolve import resolve
+from mitigauge_core.settings.verification import mismatches
+from mitigauge_core.state.differences import mitigation_levels
 
 # A protection is not lost where one of these comes in its place.
 _STAND_INS = {

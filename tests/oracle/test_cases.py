@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge_agent.consent import why_switches_forbidden
-from mitigauge_agent.errors import SettingError
-from mitigauge_agent.protocol import Policy, Switch
-from mitigauge_agent.settings.arguments import parse_arguments, spell
-from mitigauge_agent.settings.catalogue import machine_settings
-from mitigauge_agent.settings.outcome import exposures
-from mitigauge_agent.settings.resolve import resolve
-from mitigauge_agent.settings.verification import mismatches
-from mitigauge_agent.state.capture import read_state
+from mitigauge_core.consent.refusals import why_switches_forbidden
+from mitigauge_core.errors import SettingError
+from mitigauge_core.protocol import Policy, Switch
+from mitigauge_core.settings.arguments import parse_arguments, spell
+from mitigauge_core.settings.catalogue import machine_settings
+from mitigauge_core.settings.outcome import exposures
+from mitigauge_core.settings.resolve import resolve
+from mitigauge_core.settings.verification import mismatches
+from mitigauge_core.state.capture import read_state
 from tests.oracle.recording import machine
 from tests.oracle.sweep import booted, resolved
 from tests.settings.machines import SYNTHETIC_FREEBSD, boot, catalogue, edited

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge_agent.protocol import Switch
-from mitigauge_agent.settings.catalogue import machine_settings
-from mitigauge_agent.settings.outcome import exposures, exposures_at_boot
-from mitigauge_agent.settings.resolve import resolve
-from mitigauge_agent.settings.verification import mismatches
+from mitigauge_core.protocol import Switch
+from mitigauge_core.settings.catalogue import machine_settings
+from mitigauge_core.settings.outcome import exposures, exposures_at_boot
+from mitigauge_core.settings.resolve import resolve
+from mitigauge_core.settings.verification import mismatches
 from tests.oracle.cpus import CPUS
 from tests.oracle.lines import SMT_SWITCHED, boot_lines
 from tests.oracle.recording import all_machines, machine

@@ -16,14 +16,14 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from mitigauge.backups import writing
-from mitigauge.backups.manifest import MANIFEST
-from mitigauge.backups.reading import Backup
-from mitigauge.backups.restoring import restore_backup
-from mitigauge.database import connect
-from mitigauge.errors import UserError
-from mitigauge.migrate import upgrade
-from mitigauge.models import Base
+from mitigauge.base.errors import UserError
+from mitigauge.store.backups import writing
+from mitigauge.store.backups.manifest import MANIFEST
+from mitigauge.store.backups.reading import Backup
+from mitigauge.store.backups.restoring import restore_backup
+from mitigauge.store.database import connect
+from mitigauge.store.migrate import upgrade
+from mitigauge.store.models import Base
 from tests.packaging.deployment import mitigauge
 from tests.serve.processes import is_healthy
 from tests.serve.stored_runs import store_run

@@ -3,10 +3,10 @@
 import subprocess
 import sys
 
-from mitigauge.agents.zipapp import agent_zipapp
+from mitigauge.control.agents.zipapp import agent_zipapp
 from mitigauge.embedded import conda
-from mitigauge_agent import __version__
 from mitigauge_agent.installation.bytecode import with_bytecode
+from mitigauge_core import __version__
 
 _ORIGIN = "import sys; sys.path.insert(0, sys.argv[1]); from mitigauge_agent import cli; print(cli.__file__)"
 

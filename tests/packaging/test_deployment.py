@@ -10,10 +10,10 @@ import sys
 import psycopg
 import pytest
 
-from mitigauge.agents import join as joining
+from mitigauge.control.agents import join as joining
 from mitigauge_agent.commands.install import _join_or_stay
-from mitigauge_agent.host.accounts import is_root
-from mitigauge_agent.runner.credentials import is_enrolled, load_credentials
+from mitigauge_core.connection.credentials import is_enrolled, load_credentials
+from mitigauge_core.host.accounts import is_root
 from tests.packaging.deployment import LONG_RUNNING, PASSWORD, Deployment, make_certificates
 from tests.packaging.short_run import complete_a_short_run
 from tests.service.ended_runs import import_files

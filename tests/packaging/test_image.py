@@ -11,7 +11,7 @@ import zipfile
 
 import pytest
 
-from mitigauge_agent import __version__
+from mitigauge_core import __version__
 from tests.imports.uploads import finished, send, start
 from tests.packaging.conftest import repository_of_the_working_tree
 from tests.packaging.deployment import LONG_RUNNING, PASSWORD

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from mitigauge.backups import restoring
-from mitigauge.backups.catalogue import tables_of
-from mitigauge.backups.reading import Backup
-from mitigauge.database import driver_of
-from mitigauge.migrate import upgrade
+from mitigauge.store.backups import restoring
+from mitigauge.store.backups.catalogue import tables_of
+from mitigauge.store.backups.reading import Backup
+from mitigauge.store.database import driver_of
+from mitigauge.store.migrate import upgrade
 from tests.packaging.deployment import mitigauge
 from tests.packaging.test_backup import changed, engine_of
 from tests.packaging.test_secret_key import QUICK, stored_text

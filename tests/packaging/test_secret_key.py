@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from mitigauge.alerts.encryption import MissingKey, store_url
-from mitigauge.alerts.models import Destination
+from mitigauge.store.alerts.encryption import MissingKey, store_url
+from mitigauge.store.models.alerts import Destination
 from tests.packaging.deployment import mitigauge
 from tests.packaging.test_backup import back_up, contents
 from tests.service.scripted_agent import ScriptedAgent

@@ -5,8 +5,8 @@ import subprocess
 import psycopg
 import pytest
 
-from mitigauge.database import connect
-from mitigauge.migrate import MIGRATION_LOCK, migrate
+from mitigauge.store.database import connect
+from mitigauge.store.migrate import MIGRATION_LOCK, migrate
 from tests.packaging.deployment import PASSWORD, mitigauge
 from tests.support.service import MITIGAUGE, clean_environment
 from tests.support.waiting import wait_until

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from mitigauge.errors import UserError
-from mitigauge.schedules.cron import next_time
+from mitigauge.base.errors import UserError
+from mitigauge.control.schedules.cron import next_time
 
 
 def times(cron, zone, after, count):

@@ -20,7 +20,7 @@ def second_scheduler(service, tmp_path):
     stores = {"MITIGAUGE_DATABASE_URL": service.database_url, "MITIGAUGE_REDIS_URL": service.redis_url}
     log = tmp_path / "beat.log"
     log.touch()
-    celery = [sys.executable, "-m", "celery", "--app", "mitigauge.worker", "--quiet"]
+    celery = [sys.executable, "-m", "celery", "--app", "mitigauge.embedded.worker", "--quiet"]
     beat = [*celery, "beat", "--scheduler=celery.beat:Scheduler", "--loglevel=info", f"--logfile={log}"]
     with subprocess.Popen(beat, env=clean_environment({**stores, "MITIGAUGE_TICK_SECONDS": "0.1"})) as process:
         try:

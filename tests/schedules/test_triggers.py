@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mitigauge_agent.protocol import Vulnerability
+from mitigauge_core.protocol import Vulnerability
 from tests.service.scripted_agent import ScriptedAgent
 from tests.support.simulated_machine import ARGUMENTS, KERNEL, OLD_KERNEL, OPEN_POLICY
 from tests.support.ticking import alerts_about, unique

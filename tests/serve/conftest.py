@@ -4,7 +4,7 @@ import pytest
 
 from mitigauge.embedded import conda
 from mitigauge.embedded.programs import PACKAGES
-from mitigauge_agent.host.accounts import system_account
+from mitigauge_core.host.accounts import system_account
 from tests.support import servers
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import mitigauge
 from mitigauge.embedded import conda
-from mitigauge_agent.host.accounts import can_reach, demotion, find_account, is_root
+from mitigauge_core.host.accounts import can_reach, demotion, find_account, is_root
 from tests.serve.processes import ALL_ROLES, children_of
 from tests.support.waiting import wait_until
 

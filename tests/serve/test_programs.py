@@ -8,7 +8,7 @@ import pytest
 
 from mitigauge.embedded import conda
 from mitigauge.embedded.programs import PACKAGES
-from mitigauge_agent.host.accounts import demotion
+from mitigauge_core.host.accounts import demotion
 from tests.serve.processes import children_of, refusal
 from tests.serve.stored_runs import store_run, wait_for_the_worker
 

@@ -3,9 +3,9 @@ import sys
 
 SIGNAL_IN_A_DESTRUCTOR = """
 import pathlib, signal, sys
-from mitigauge_agent.host.stop_signals import interrupt_on_stop_signals
+from mitigauge_core.host.stop_signals import interrupt_on_stop_signals
 from mitigauge.embedded.supervisor import Supervisor
-from mitigauge_agent.host.processes import Ledger
+from mitigauge_core.host.processes import Ledger
 
 class Garbage:
     def __del__(self):

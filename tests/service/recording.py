@@ -16,8 +16,8 @@ from pathlib import Path
 
 import httpx
 
-from mitigauge_agent import __version__
-from mitigauge_agent.host.system import THIS_MACHINE
+from mitigauge_core import __version__
+from mitigauge_core.host.system import THIS_MACHINE
 from tests.support.service import Service
 from tests.support.simulated_machine import QUICK_WORKLOAD, SimulatedMachine
 from tests.support.waiting import wait_until

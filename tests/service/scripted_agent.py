@@ -7,11 +7,11 @@ from functools import cache
 
 import httpx
 
-from mitigauge_agent import protocol
 from mitigauge_agent.catalogue import build_catalogue
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
 from mitigauge_agent.switches.registry import offered_settings
+from mitigauge_core import protocol
 
 REFUSED_SSBD = "The kernel refuses it."
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from mitigauge_agent import protocol
-from mitigauge_agent.settings.arguments import spell
-from mitigauge_agent.settings.catalogue import machine_settings
-from mitigauge_agent.state.capture import read_state
 from mitigauge_agent.switches.registry import offered_settings
+from mitigauge_core import protocol
+from mitigauge_core.settings.arguments import spell
+from mitigauge_core.settings.catalogue import machine_settings
+from mitigauge_core.state.capture import read_state
 from tests.service.scripted_agent import timing
 from tests.settings.machines import captured, facts_of
 from tests.support.simulated_machine import OPEN_POLICY

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mitigauge_agent.protocol import Conditions, LogLine
+from mitigauge_core.protocol import Conditions, LogLine
 from tests.service.scripted_agent import ScriptedAgent, timing
 
 

@@ -10,9 +10,9 @@ from argparse import Namespace
 import pytest
 
 from mitigauge import __version__
-from mitigauge.agents.invitations import JOIN_SCRIPT
+from mitigauge.control.agents.invitations import JOIN_SCRIPT
 from mitigauge_agent.commands.install import _join_or_stay
-from mitigauge_agent.errors import AgentError
+from mitigauge_core.errors import AgentError
 from tests.service.scripted_agent import ScriptedAgent
 
 

@@ -10,8 +10,8 @@ import httpx
 import psycopg
 import pytest
 
-from mitigauge.limits import rate
-from mitigauge.limits.turns import MOST_WAITING
+from mitigauge.web.limits import rate
+from mitigauge.web.limits.turns import MOST_WAITING
 from tests.service.scripted_agent import ScriptedAgent, timing
 from tests.support.people import client_of
 from tests.support.service import Service

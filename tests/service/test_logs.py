@@ -1,6 +1,6 @@
 import pytest
 
-from mitigauge.logs import without_secrets
+from mitigauge.base.logs import without_secrets
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from mitigauge.database import connect
-from mitigauge.models import Base
+from mitigauge.store.database import connect
+from mitigauge.store.models import Base
 
 
 def test_the_migrations_build_what_the_models_describe(bare_service):

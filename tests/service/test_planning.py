@@ -1,6 +1,6 @@
 import pytest
 
-from mitigauge_agent.protocol import Measurement
+from mitigauge_core.protocol import Measurement
 from tests.service.scripted_agent import REFUSED_SSBD
 
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from mitigauge_agent import __version__
+from mitigauge_core import __version__
 from tests.service.recording import MACHINE, RECORDINGS, outcome_of
 
 # The service makes these up anew.

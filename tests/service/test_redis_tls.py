@@ -21,7 +21,7 @@ from tests.support.waiting import wait_until
 # As the API sends a task, and then as a worker connects.
 _SEND_AND_CONNECT = """
 from sqlalchemy.orm import Session
-from mitigauge.queue import celery_app, enqueue
+from mitigauge.store.queue import celery_app, enqueue
 enqueue(db := Session(), "tick")
 db.info["after_commit"][0]()
 celery_app().connection_for_read().ensure_connection(max_retries=0)

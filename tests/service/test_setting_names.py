@@ -2,9 +2,9 @@
 
 import pytest
 
+from mitigauge.base.errors import UserError
 from mitigauge.cli.options import duration_seconds
-from mitigauge.errors import UserError
-from mitigauge.settings.names import canonical, matrix, split_roles
+from mitigauge.control.settings.names import canonical, matrix, split_roles
 
 
 def sets_arguments(part):

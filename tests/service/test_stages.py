@@ -5,10 +5,10 @@ import json
 import psycopg
 import pytest
 
-from mitigauge.runs.screening import own_switches
-from mitigauge.settings.resolution import Offer
-from mitigauge_agent import protocol
-from mitigauge_agent.settings.catalogue import machine_settings
+from mitigauge.control.runs.screening import own_switches
+from mitigauge.control.settings.resolution import Offer
+from mitigauge_core import protocol
+from mitigauge_core.settings.catalogue import machine_settings
 from tests.service.scripted_agent import ScriptedAgent
 from tests.service.scripted_haswell import SYSCALL, Haswell
 from tests.settings.machines import captured, facts_of

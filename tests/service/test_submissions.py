@@ -9,12 +9,11 @@ import pytest
 from scipy import stats
 from sqlalchemy.orm import Session
 
-from mitigauge import models  # noqa: F401  (every table must be known before the first query)
-from mitigauge.accounts.service import first_admin
-from mitigauge.database import connect
-from mitigauge.results.submission_schemas import MAX_SAMPLES, Submission
-from mitigauge.results.submissions import store_submission
-from mitigauge_agent.protocol import Measurement
+from mitigauge.ingest.submissions.schemas import MAX_SAMPLES, Submission
+from mitigauge.ingest.submissions.service import store_submission
+from mitigauge.store.accounts.service import first_admin
+from mitigauge.store.database import connect
+from mitigauge_core.protocol import Measurement
 from tests.imports.uploads import finished, send, start
 
 TPS = {"off": [100.0, 102.0, 98.0, 101.0], "pti": [90.0, 91.0, 89.0, 92.0]}

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge.suites.built_in import BUILT_IN
-from mitigauge_agent.protocol import CLASSES, Need
+from mitigauge.control.suites.built_in import BUILT_IN
+from mitigauge_core.protocol import CLASSES, Need
 from tests.service.scripted_agent import offers
 
 

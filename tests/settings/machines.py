@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from mitigauge_agent.host.kernel import read_fields
-from mitigauge_agent.protocol import Facts, State, Switch
-from mitigauge_agent.settings.arguments import mitigation_arguments
-from mitigauge_agent.settings.catalogue import machine_settings
-from mitigauge_agent.settings.resolve import resolve
-from mitigauge_agent.state.capture import read_state
-from mitigauge_agent.state.freebsd import cpu_flags, cpu_identity
+from mitigauge_core.host.kernel import read_fields
+from mitigauge_core.protocol import Facts, State, Switch
+from mitigauge_core.settings.arguments import mitigation_arguments
+from mitigauge_core.settings.catalogue import machine_settings
+from mitigauge_core.settings.resolve import resolve
+from mitigauge_core.state.capture import read_state
+from mitigauge_core.state.freebsd import cpu_flags, cpu_identity
 
 # Made by booting Debian's 6.1 kernel, and in linux-6.12/ its 6.12, on QEMU's CPU models.
 CAPTURES = Path(__file__).parents[1] / "agent/captures"

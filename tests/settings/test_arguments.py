@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge_agent.errors import SettingError
-from mitigauge_agent.settings.allowed import ALLOWED
-from mitigauge_agent.settings.arguments import command_line, mitigation_arguments, parse_arguments, spell
+from mitigauge_core.errors import SettingError
+from mitigauge_core.settings.allowed import ALLOWED
+from mitigauge_core.settings.arguments import command_line, mitigation_arguments, parse_arguments, spell
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100)
 PAIRS = [(name, value) for table in ALLOWED.values() for name, each in table.items() for value in each.values]

@@ -4,10 +4,10 @@ from itertools import product
 
 import pytest
 
-from mitigauge_agent.protocol import Switch
-from mitigauge_agent.settings.arguments import mitigation_arguments
-from mitigauge_agent.settings.verification import as_found, mismatches
-from mitigauge_agent.state.differences import mitigation_differences, mitigation_levels
+from mitigauge_core.protocol import Switch
+from mitigauge_core.settings.arguments import mitigation_arguments
+from mitigauge_core.settings.verification import as_found, mismatches
+from mitigauge_core.state.differences import mitigation_differences, mitigation_levels
 from tests.settings.machines import CAPTURES, boot, captured, catalogue, resolved
 
 NAMES = sorted(str(path.relative_to(CAPTURES).with_suffix("")) for path in CAPTURES.rglob("*.txt"))

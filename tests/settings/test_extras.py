@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge_agent.consent import why_switches_forbidden
-from mitigauge_agent.errors import AgentError, SettingError
 from mitigauge_agent.policy import read_policy
-from mitigauge_agent.protocol import Policy, Setting, Switch
 from mitigauge_agent.runner.admission import admit
-from mitigauge_agent.settings.arguments import command_line, mitigation_arguments, parse_arguments
-from mitigauge_agent.settings.resolve import resolve
-from mitigauge_agent.settings.verification import mismatches
-from mitigauge_agent.state.differences import mitigation_differences
-from mitigauge_agent.wire import NotUnderstood, encode
+from mitigauge_core.consent.refusals import why_switches_forbidden
+from mitigauge_core.errors import AgentError, SettingError
+from mitigauge_core.protocol import Policy, Setting, Switch
+from mitigauge_core.settings.arguments import command_line, mitigation_arguments, parse_arguments
+from mitigauge_core.settings.resolve import resolve
+from mitigauge_core.settings.verification import mismatches
+from mitigauge_core.state.differences import mitigation_differences
+from mitigauge_core.wire import NotUnderstood, encode
 from tests.settings.machines import captured, facts_of
 from tests.support.jobs import job_of, workload
 

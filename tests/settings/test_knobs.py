@@ -4,12 +4,12 @@ import subprocess
 
 import pytest
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.system import System
-from mitigauge_agent.state.capture import read_state
 from mitigauge_agent.state.facts import observe_facts
-from mitigauge_agent.state.knobs import KNOBS, knob_script, writable_knobs, write_knob
 from mitigauge_agent.state.live import observe_state
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.system import System
+from mitigauge_core.state.capture import read_state
+from mitigauge_core.state.knobs import KNOBS, knob_script, writable_knobs, write_knob
 from tests.settings.machines import SYNTHETIC_FREEBSD
 
 CPU = "/sys/devices/system/cpu"

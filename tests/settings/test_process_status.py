@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge_agent.host.system import System
-from mitigauge_agent.protocol import Vulnerability
-from mitigauge_agent.settings.verification import mismatches
-from mitigauge_agent.state.capture import read_state
-from mitigauge_agent.state.differences import mitigation_differences
 from mitigauge_agent.state.live import observe_state
+from mitigauge_core.host.system import System
+from mitigauge_core.protocol import Vulnerability
+from mitigauge_core.settings.verification import mismatches
+from mitigauge_core.state.capture import read_state
+from mitigauge_core.state.differences import mitigation_differences
 from tests.settings.machines import catalogue
 
 MITIGATED = "Mitigation: Speculative Store Bypass disabled via prctl"

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge_agent.errors import SettingError
-from mitigauge_agent.protocol import Switch
-from mitigauge_agent.settings.allowed import ALLOWED, ALLOWED_KNOBS
-from mitigauge_agent.settings.resolve import check_switch, merge, resolve
-from mitigauge_agent.settings.verification import is_observable, mismatches
-from mitigauge_agent.settings.weakening import weakens
-from mitigauge_agent.state.capture import read_state
-from mitigauge_agent.state.knobs import KNOBS
+from mitigauge_core.errors import SettingError
+from mitigauge_core.protocol import Switch
+from mitigauge_core.settings.allowed import ALLOWED, ALLOWED_KNOBS
+from mitigauge_core.settings.resolve import check_switch, merge, resolve
+from mitigauge_core.settings.verification import is_observable, mismatches
+from mitigauge_core.settings.weakening import weakens
+from mitigauge_core.state.capture import read_state
+from mitigauge_core.state.knobs import KNOBS
 from tests.settings.machines import SYNTHETIC_FREEBSD, boot, captured, catalogue, facts_of, resolved
 
 HASWELL = captured("haswell--default")

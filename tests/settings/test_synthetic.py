@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge_agent.protocol import Switch
-from mitigauge_agent.settings.verification import as_found, mismatches
-from mitigauge_agent.state.capture import read_state
-from mitigauge_agent.state.differences import mitigation_differences, mitigation_levels
+from mitigauge_core.protocol import Switch
+from mitigauge_core.settings.verification import as_found, mismatches
+from mitigauge_core.state.capture import read_state
+from mitigauge_core.state.differences import mitigation_differences, mitigation_levels
 from tests.settings.machines import SYNTHETIC_FREEBSD, boot, catalogue, edited, resolved, synthetic
 
 EIBRS = "Mitigation: Enhanced / Automatic IBRS; IBPB: conditional; PBRSB-eIBRS: SW sequence; BHI: SW loop, KVM: SW loop"

@@ -12,7 +12,7 @@ import redis
 
 from mitigauge.embedded import conda
 from mitigauge.embedded.programs import PACKAGES
-from mitigauge_agent.host.accounts import demotion, system_account
+from mitigauge_core.host.accounts import demotion, system_account
 from tests.support.processes import Process
 from tests.support.servers import public_folder
 from tests.support.waiting import wait_until

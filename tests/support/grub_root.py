@@ -7,9 +7,9 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.grub_script import words_for_cmdline
-from mitigauge_agent.loaders.versions import oldest_first
+from mitigauge_core.host.system import System
+from mitigauge_core.state.kernel_versions import oldest_first
 
 UUID = "0b5e55ed-0000-4000-8000-00000000b007"
 BOOT_ID = "11111111-2222-4333-8444-555555555555"

@@ -11,12 +11,12 @@ import psutil
 
 from mitigauge.embedded import conda
 from mitigauge.embedded.programs import PACKAGES
-from mitigauge_agent.parameters import check_params
-from mitigauge_agent.protocol import PROTOCOL_VERSION, Job, PlannedTrial, Setting, WorkloadRequest
-from mitigauge_agent.runner.credentials import Credentials, save_credentials
 from mitigauge_agent.runner.journal import Journal
 from mitigauge_agent.state.live import observe_state
 from mitigauge_agent.workloads.registry import WORKLOADS
+from mitigauge_core.connection.credentials import Credentials, save_credentials
+from mitigauge_core.protocol import PROTOCOL_VERSION, Job, PlannedTrial, Setting, WorkloadRequest
+from mitigauge_core.workloads.parameters import check_params
 from tests.support.service import clean_environment
 from tests.support.waiting import wait_until
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from mitigauge_agent.protocol import WorkloadRequest
+from mitigauge_core.protocol import WorkloadRequest
 
 
 def compared(service, name, settings=("as-is", "as-is-again"), rounds=2, **params):

@@ -82,7 +82,7 @@ class Service:
 
     @property
     def database_url(self) -> str:
-        """For `psycopg.connect` or `mitigauge.database.connect`."""
+        """For `psycopg.connect` or `mitigauge.store.database.connect`."""
         given = self._environment.get("MITIGAUGE_DATABASE_URL")
         return given or database_url(DataFolder(self.data_dir).sockets.readlink())
 

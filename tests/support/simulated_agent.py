@@ -13,15 +13,15 @@ from pathlib import Path
 
 from mitigauge_agent.commands.restore import restore_machine
 from mitigauge_agent.commands.uninstall import restore_and_leave
-from mitigauge_agent.errors import AgentError, AwaitingBoot
 from mitigauge_agent.host import compiler
 from mitigauge_agent.host.programs import ask
-from mitigauge_agent.host.stop_signals import interrupt_on_stop_signals
-from mitigauge_agent.host.system import System
 from mitigauge_agent.runner.loop import Agent
 from mitigauge_agent.workloads import registry
 from mitigauge_agent.workloads.postgres import installations
 from mitigauge_agent.workloads.workspace import Workspace
+from mitigauge_core.errors import AgentError, AwaitingBoot
+from mitigauge_core.host.stop_signals import interrupt_on_stop_signals
+from mitigauge_core.host.system import System
 
 DATA_DIR, WORK_DIR = "/var/lib/mitigauge-agent", "/var/cache/mitigauge-agent"
 # If this folder exists, it keeps what the real compiler and PostgreSQL said about themselves.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
+from mitigauge_core.host.system import System
 from tests.support.grub_root import put
 
 _CAPTURES = Path(__file__).parents[1] / "agent/captures"

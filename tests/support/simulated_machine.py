@@ -24,13 +24,13 @@ import httpx
 import tomli
 
 from mitigauge_agent.commands.enroll import join
-from mitigauge_agent.host.files import install_file
-from mitigauge_agent.host.stop_signals import interrupt_on_stop_signals
-from mitigauge_agent.host.system import THIS_MACHINE
 from mitigauge_agent.loaders.grub_custom import ENTRY_ID
 from mitigauge_agent.loaders.grub_environment import variables_in
 from mitigauge_agent.policy import POLICY_FILE
-from mitigauge_agent.state.evidence import MARKER
+from mitigauge_core.host.files import install_file
+from mitigauge_core.host.stop_signals import interrupt_on_stop_signals
+from mitigauge_core.host.system import THIS_MACHINE
+from mitigauge_core.state.evidence import MARKER
 from tests.support import simulated_systemd as systemd
 from tests.support.grub_root import make_grub_root, put
 from tests.support.service import clean_environment

@@ -5,9 +5,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from mitigauge_agent.host.system import FULL_REBOOTS_ONLY, System
 from mitigauge_agent.installation.systemd import Systemd
-from mitigauge_agent.state.evidence import MARKER
+from mitigauge_core.host.system import FULL_REBOOTS_ONLY, System
+from mitigauge_core.state.evidence import MARKER
 from tests.support.grub_root import stand_in
 
 REBOOT_FLAG = "/run/reboot-requested"

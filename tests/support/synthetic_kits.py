@@ -11,8 +11,8 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from mitigauge_agent.host.kit_checks import this_platform
-from mitigauge_agent.host.kit_format import MANIFEST_FILE, Manifest, Placeholder, Program
-from mitigauge_agent.wire import encode
+from mitigauge_core.host.kit_format import MANIFEST_FILE, Manifest, Placeholder, Program
+from mitigauge_core.wire import encode
 
 BUILT_FOR = "/built/for/" + "x" * 140
 

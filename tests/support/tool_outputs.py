@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from mitigauge_agent.formats import ab, fio, google_benchmark, hyperfine, perf_stat, redis_benchmark, wrk
-from mitigauge_agent.formats.terminal import as_shown
-from mitigauge_agent.state import pts
+from mitigauge_core.formats import ab, fio, google_benchmark, hyperfine, perf_stat, redis_benchmark, wrk
+from mitigauge_core.formats.terminal import as_shown
+from mitigauge_core.state import pts
 
 OUTPUTS = Path(__file__).parents[1] / "formats" / "outputs"
 SERVERS_AND_HARNESSES = {

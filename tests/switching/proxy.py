@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
-from mitigauge_agent.runner.credentials import CREDENTIALS_FILE
+from mitigauge_core.connection.credentials import CREDENTIALS_FILE
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from mitigauge_agent.host.files import draft_of
+from mitigauge_core.host.files import draft_of
 from tests.support.grub_root import put
 from tests.support.simulated_agent import MISHAPS
 from tests.support.simulated_machine import OPEN_POLICY

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from mitigauge_agent.host.system import System
-from mitigauge_agent.protocol import Switch
-from mitigauge_agent.settings.arguments import parse_arguments
-from mitigauge_agent.settings.weakening import weakens
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
 from mitigauge_agent.switches.kept_knobs import kept_knobs
+from mitigauge_core.host.system import System
+from mitigauge_core.protocol import Switch
+from mitigauge_core.settings.arguments import parse_arguments
+from mitigauge_core.settings.weakening import weakens
 from tests.support.grub_root import make_grub_root
 from tests.support.simulated_kernel import L1D_FLUSH, SMT_CONTROL, show_kernel
 from tests.support.simulated_machine import ARGUMENTS, KERNEL, OLD_KERNEL

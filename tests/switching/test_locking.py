@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 import psycopg
 from psycopg.types.json import Jsonb
 
-from mitigauge.digests import content_id
+from mitigauge.base.digests import content_id
 from tests.service.scripted_agent import ScriptedAgent, usual_poll
 from tests.support.waiting import wait_until
 

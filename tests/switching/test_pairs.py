@@ -2,15 +2,15 @@
 
 import pytest
 
-from mitigauge_agent.errors import Stopped
-from mitigauge_agent.host.system import System
-from mitigauge_agent.protocol import ENDING, Heartbeat, State
 from mitigauge_agent.runner import pairing
 from mitigauge_agent.runner.client import Client
 from mitigauge_agent.runner.heartbeats import Heartbeats
 from mitigauge_agent.runner.journal import Journal
 from mitigauge_agent.runner.site import Site
 from mitigauge_agent.runner.spool import Spool
+from mitigauge_core.errors import Stopped
+from mitigauge_core.host.system import System
+from mitigauge_core.protocol import ENDING, Heartbeat, State
 from tests.support.grub_root import stand_in
 from tests.support.jobs import NO_SERVICE, job_of
 from tests.support.simulated_kernel import L1D_FLUSH

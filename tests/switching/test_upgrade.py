@@ -8,8 +8,8 @@ from alembic import command
 from psycopg.types.json import Jsonb
 from sqlalchemy import make_url
 
-from mitigauge.database import connect
-from mitigauge.migrate import alembic_config
+from mitigauge.store.database import connect
+from mitigauge.store.migrate import alembic_config
 from tests.service.scripted_agent import ScriptedAgent
 from tests.switching.lab import without_pti
 

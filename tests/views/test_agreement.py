@@ -8,8 +8,8 @@ from statistics import geometric_mean
 
 import pytest
 
-from mitigauge.database import connect, transaction
-from mitigauge.views.service import built_view
+from mitigauge.present.views.service import built_view
+from mitigauge.store.database import connect, transaction
 from tests.advice.states import server
 from tests.support.service import Service
 from tests.support.ticking import command

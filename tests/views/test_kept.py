@@ -2,7 +2,7 @@
 
 import psycopg
 
-from mitigauge.views.kept import MOST_TRACKS_UNKEPT
+from mitigauge.present.views.kept import MOST_TRACKS_UNKEPT
 from tests.support.views import view
 from tests.support.waiting import wait_until
 

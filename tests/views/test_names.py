@@ -3,11 +3,11 @@
 import archspec.cpu
 import pytest
 
-from mitigauge.answers.classes import class_of
-from mitigauge.machines.processors import processor_of
-from mitigauge.machines.vulnerabilities import EXPLANATIONS
+from mitigauge.insight.answers.classes import class_of
+from mitigauge.insight.fleet.processors import processor_of
+from mitigauge.insight.fleet.vulnerabilities import EXPLANATIONS
 from mitigauge_agent.state.facts import observe_facts
-from mitigauge_agent.state.files.verdicts import NAMES
+from mitigauge_core.state.files.verdicts import NAMES
 
 
 def test_this_machine_gets_the_microarchitecture_that_archspec_detects():

@@ -18,11 +18,11 @@ from statistics import fmean
 
 from scipy import stats
 
-from mitigauge_agent.formats.microbenchmark import parse_samples
-from mitigauge_agent.formats.pgbench import parse_pgbench
-from mitigauge_agent.host.accounts import demotion
 from mitigauge_agent.host.programs import workload_account
 from mitigauge_agent.workloads.base import bundled
+from mitigauge_core.formats.microbenchmark import parse_samples
+from mitigauge_core.formats.pgbench import parse_pgbench
+from mitigauge_core.host.accounts import demotion
 from tests.support.jobs import wait_for_descendant
 from tests.support.servers import public_folder
 from tests.support.service import Service

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mitigauge_agent.protocol import CpuUse
 from mitigauge_agent.workloads.load import bottleneck_cautions
+from mitigauge_core.protocol import CpuUse
 
 
 @pytest.mark.parametrize(

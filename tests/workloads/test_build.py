@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from mitigauge_agent.formats import time_command
-from mitigauge_agent.terms import disk_bytes, seconds_of
 from mitigauge_agent.workloads.registry import offer_of
+from mitigauge_core.formats import time_command
+from mitigauge_core.workloads.needs import disk_bytes, seconds_of
 from tests.support.jobs import job_of, workload
 from tests.support.measuring import compared
 from tests.support.stand_in_host import stand_in_host

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import pytest
 
+from mitigauge.control.kits.lock import read_lock
+from mitigauge.control.kits.registries import brief, conda_forge
 from mitigauge.embedded import conda
-from mitigauge.kits.lock import read_lock
-from mitigauge.kits.registries import brief, conda_forge
 from mitigauge_agent.commands import kit as kit_commands
 from mitigauge_agent.commands.enroll import join
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.kit_archive import KitArchive
+from mitigauge_core.errors import AgentError
 from tests.support.jobs import job_of, postgres_folder, workload
 from tests.support.service import MITIGAUGE, Service, clean_environment
 from tests.support.synthetic_kits import BUILT_FOR, link, member, serving, sha256, write_channel, write_index

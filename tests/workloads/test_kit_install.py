@@ -12,14 +12,14 @@ from pathlib import Path
 
 import pytest
 
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host import kit_store
 from mitigauge_agent.host.kit import installed_kit
 from mitigauge_agent.host.kit_checks import this_platform
-from mitigauge_agent.host.kit_format import KitOffer, Placeholder, Program
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.runner.credentials import Credentials, save_credentials
 from mitigauge_agent.workloads.workspace import Workspace
+from mitigauge_core.connection.credentials import Credentials, save_credentials
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.kit_format import KitOffer, Placeholder, Program
 from tests.support.damaged_tars import DAMAGED_TARS
 from tests.support.jobs import AGENT, NO_SERVICE
 from tests.support.service import clean_environment

@@ -7,11 +7,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from mitigauge_agent.errors import Cancelled
 from mitigauge_agent.switches.base import Launch
 from mitigauge_agent.workloads.bench import NoMonitor
 from mitigauge_agent.workloads.custom.daemons import daemon_cautions
 from mitigauge_agent.workloads.custom.patterns import Searcher
+from mitigauge_core.errors import Cancelled
 from tests.support.jobs import job_of, leave_job, workload
 
 BACKTRACKING = f"run = 'echo {'1' * 60}'\n[metrics.m]\npattern = '((?:1+)+) ms'\nunit = 'ms'"

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from mitigauge_agent.wire import encode
 from mitigauge_agent.workloads.registry import WORKLOADS, offer_of, offered_workloads
+from mitigauge_core.wire import encode
 
 CLEAN = """description = "Sort."
 class = "file-io"

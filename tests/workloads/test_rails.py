@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.network import inside
 from mitigauge_agent.workloads.rails import Rails
 from mitigauge_agent.workloads.ruby.apps import app_named
+from mitigauge_core.errors import WorkloadError
 from tests.support.jobs import job_of, wait_for_descendant, workload
 from tests.support.measuring import compared
 from tests.support.servers import (

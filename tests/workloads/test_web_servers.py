@@ -7,9 +7,9 @@ import signal
 
 import pytest
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.workloads.apache import load_module_lines
 from mitigauge_agent.workloads.servers.daemon import require_open_files
+from mitigauge_core.errors import WorkloadError
 from tests.support.jobs import job_of, wait_for_descendant, workload
 from tests.support.measuring import compared
 from tests.support.servers import (

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 
 from mitigauge_agent.commands.folders import workspace_of
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host.children import Children
-from mitigauge_agent.host.processes import Ledger
 from mitigauge_agent.workloads.workspace import Workspace
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.processes import Ledger
 
 
 def clean(arguments: argparse.Namespace) -> None:

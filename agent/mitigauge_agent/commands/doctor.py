@@ -11,12 +11,12 @@ from dataclasses import asdict
 from mitigauge_agent.catalogue import build_catalogue
 from mitigauge_agent.commands.folders import workspace_of
 from mitigauge_agent.host.programs import workload_account
-from mitigauge_agent.parameters import defaults_of
 from mitigauge_agent.policy import POLICY_FILE, read_policy
-from mitigauge_agent.protocol import CLASSES, MechanismOffer, Setting, WorkloadOffer
 from mitigauge_agent.runner.proofs import proven_mechanisms
-from mitigauge_agent.terms import disk_bytes, why_lacking
 from mitigauge_agent.workloads.registry import custom_folder
+from mitigauge_core.protocol import CLASSES, MechanismOffer, Setting, WorkloadOffer
+from mitigauge_core.workloads.needs import disk_bytes, why_lacking
+from mitigauge_core.workloads.parameters import defaults_of
 
 
 def doctor(arguments: argparse.Namespace) -> None:

@@ -7,13 +7,13 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.protocol import Enrolment
-from mitigauge_agent.runner.addresses import is_loopback
-from mitigauge_agent.runner.authority import read_authority
 from mitigauge_agent.runner.client import Client
-from mitigauge_agent.runner.credentials import Credentials, save_credentials
-from mitigauge_agent.wire import encode
+from mitigauge_core.connection.addresses import is_loopback
+from mitigauge_core.connection.authority import read_authority
+from mitigauge_core.connection.credentials import Credentials, save_credentials
+from mitigauge_core.errors import AgentError
+from mitigauge_core.protocol import Enrolment
+from mitigauge_core.wire import encode
 
 
 def enroll(arguments: argparse.Namespace) -> None:

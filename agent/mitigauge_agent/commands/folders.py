@@ -6,8 +6,8 @@ import argparse
 import os
 from pathlib import Path
 
-from mitigauge_agent.host.accounts import is_root
 from mitigauge_agent.workloads.workspace import Workspace
+from mitigauge_core.host.accounts import is_root
 
 
 def default_data_dir() -> Path:

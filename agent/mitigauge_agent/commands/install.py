@@ -11,15 +11,15 @@ from pathlib import Path
 import mitigauge_agent
 from mitigauge_agent.commands.enroll import authority_of, join
 from mitigauge_agent.commands.folders import default_data_dir
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.accounts import is_root
-from mitigauge_agent.host.files import install_file
 from mitigauge_agent.installation.bytecode import with_bytecode
 from mitigauge_agent.installation.managers import PROGRAM
 from mitigauge_agent.installation.registry import find_manager
 from mitigauge_agent.policy import CLOSED_POLICY, POLICY_FILE
 from mitigauge_agent.runner.client import Client, Refused, Unauthorised
-from mitigauge_agent.runner.credentials import Credentials, is_enrolled, load_credentials, save_credentials
+from mitigauge_core.connection.credentials import Credentials, is_enrolled, load_credentials, save_credentials
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.accounts import is_root
+from mitigauge_core.host.files import install_file
 
 _BY_HAND = "`mitigauge-agent enroll` and `run` work without it."
 

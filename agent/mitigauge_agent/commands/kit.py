@@ -14,17 +14,17 @@ from pathlib import Path
 from typing import Any
 
 from mitigauge_agent.commands.folders import workspace_of
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.host import kit_store
 from mitigauge_agent.host.folders import kit_folder
 from mitigauge_agent.host.kit import home_of, installed_kit
 from mitigauge_agent.host.kit_checks import require_fit, this_platform, why_not_running
-from mitigauge_agent.host.kit_format import KitOffer, identity_of
-from mitigauge_agent.host.stop_signals import interrupt_on_stop_signals, pause
 from mitigauge_agent.runner.client import CHUNK_BYTES, Client, NotReady
-from mitigauge_agent.runner.credentials import is_enrolled, load_credentials
 from mitigauge_agent.runner.journal import JOURNAL_FILE
-from mitigauge_agent.wire import NotUnderstood, decode
+from mitigauge_core.connection.credentials import is_enrolled, load_credentials
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.kit_format import KitOffer, identity_of
+from mitigauge_core.host.stop_signals import interrupt_on_stop_signals, pause
+from mitigauge_core.wire import NotUnderstood, decode
 
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _RETRY_SECONDS = 1

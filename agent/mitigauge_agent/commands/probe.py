@@ -9,11 +9,11 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.formats.base import FormatError
-from mitigauge_agent.protocol import State, Vulnerability
-from mitigauge_agent.state.differences import knob_levels, switch_levels
 from mitigauge_agent.state.live import observe_state
+from mitigauge_core.errors import AgentError
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.protocol import State, Vulnerability
+from mitigauge_core.state.differences import knob_levels, switch_levels
 
 _MOST_BYTES = 4 * 1024**2
 _UNTOLD = {"meltdown": Vulnerability("unknown", "The file lists no vulnerability, which does not mean there is none.")}
@@ -39,7 +39,7 @@ def _read(path: Path) -> State:
 
 def _saved_state(text: str) -> State:
     # Imported here, since the idle agent loads every command and has little memory.
-    from mitigauge_agent.state.saved import read_capture
+    from mitigauge_core.state.saved import read_capture
 
     state, cautions = read_capture(text)
     for caution in cautions:

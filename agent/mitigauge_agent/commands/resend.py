@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.runner.client import Client
-from mitigauge_agent.runner.credentials import load_credentials
 from mitigauge_agent.runner.spool import Spool
+from mitigauge_core.connection.credentials import load_credentials
+from mitigauge_core.errors import AgentError
 
 
 def resend(arguments: argparse.Namespace) -> None:

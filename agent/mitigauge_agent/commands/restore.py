@@ -8,19 +8,19 @@ import time
 from pathlib import Path
 
 from mitigauge_agent.commands.folders import default_data_dir, workspace_of
-from mitigauge_agent.errors import AgentError, AwaitingBoot
-from mitigauge_agent.host.accounts import is_root
-from mitigauge_agent.host.files import try_lock
-from mitigauge_agent.host.system import THIS_MACHINE, System
 from mitigauge_agent.installation.deadlines import Deadlines
 from mitigauge_agent.installation.registry import find_manager
 from mitigauge_agent.runner.client import Client
-from mitigauge_agent.runner.credentials import load_credentials
 from mitigauge_agent.runner.job import JobRunner
 from mitigauge_agent.runner.journal import JOURNAL_FILE, Journal
 from mitigauge_agent.runner.rescue import RESCUE_FILE, RESTORED_BY_HAND, undo_without_journal
 from mitigauge_agent.runner.spool import Spool
 from mitigauge_agent.workloads.workspace import Workspace
+from mitigauge_core.connection.credentials import load_credentials
+from mitigauge_core.errors import AgentError, AwaitingBoot
+from mitigauge_core.host.accounts import is_root
+from mitigauge_core.host.files import try_lock
+from mitigauge_core.host.system import THIS_MACHINE, System
 
 DAMAGED_JOURNALS = "journal-*.damaged"
 

@@ -8,8 +8,8 @@ import logging
 
 from mitigauge_agent.commands.folders import workspace_of
 from mitigauge_agent.host.memory import start_afresh
-from mitigauge_agent.host.stop_signals import interrupt_on_stop_signals
 from mitigauge_agent.runner.loop import Agent
+from mitigauge_core.host.stop_signals import interrupt_on_stop_signals
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -8,18 +8,18 @@ import sys
 from dataclasses import asdict
 
 from mitigauge_agent.commands.folders import workspace_of
-from mitigauge_agent.errors import AgentError, unknown_name
 from mitigauge_agent.host.children import Children
-from mitigauge_agent.host.processes import Ledger
-from mitigauge_agent.host.stop_signals import interrupt_on_stop_signals, raise_if_told_to_stop
-from mitigauge_agent.parameters import ParameterError, check_params
-from mitigauge_agent.protocol import Execution, Measurement, Setting, WorkloadOffer, WorkloadRequest
 from mitigauge_agent.runner.execution import Executor, Task, Voided
 from mitigauge_agent.switches.registry import applied, offered_settings
-from mitigauge_agent.terms import needs_of, why_lacking
-from mitigauge_agent.workload_spec import parse_workload
 from mitigauge_agent.workloads.bench import NoMonitor
 from mitigauge_agent.workloads.registry import WORKLOADS, custom_folder, offer_of
+from mitigauge_core.errors import AgentError, unknown_name
+from mitigauge_core.host.processes import Ledger
+from mitigauge_core.host.stop_signals import interrupt_on_stop_signals, raise_if_told_to_stop
+from mitigauge_core.protocol import Execution, Measurement, Setting, WorkloadOffer, WorkloadRequest
+from mitigauge_core.workloads.needs import needs_of, why_lacking
+from mitigauge_core.workloads.parameters import ParameterError, check_params
+from mitigauge_core.workloads.spec import parse_workload
 
 _MOST_SAMPLES_SHOWN = 8
 

@@ -9,23 +9,23 @@ from pathlib import Path
 from mitigauge_agent.commands.clean import delete_prepared_data
 from mitigauge_agent.commands.folders import default_data_dir, workspace_of
 from mitigauge_agent.commands.restore import DAMAGED_JOURNALS, runner_of_unfinished_job
-from mitigauge_agent.errors import AgentError, AwaitingBoot
-from mitigauge_agent.host.accounts import is_root
-from mitigauge_agent.host.files import remove_if_empty, remove_with_draft, try_lock
 from mitigauge_agent.host.folders import kit_folder
-from mitigauge_agent.host.kernel import read_value
 from mitigauge_agent.host.programs import remove_workload_account
-from mitigauge_agent.host.system import THIS_MACHINE, System
 from mitigauge_agent.installation.managers import PROGRAM
 from mitigauge_agent.installation.registry import find_manager
 from mitigauge_agent.policy import POLICY_FILE
 from mitigauge_agent.runner.client import Client, Unauthorised, Unreachable
-from mitigauge_agent.runner.credentials import CREDENTIALS_FILE, Credentials, is_enrolled, load_credentials
 from mitigauge_agent.runner.journal import JOURNAL_FILE, UNRESTORED_FILE
 from mitigauge_agent.runner.proofs import PROOFS_FILE
 from mitigauge_agent.runner.rescue import RESCUE_FILE, undo_without_journal
 from mitigauge_agent.runner.spool import Spool
 from mitigauge_agent.workloads.workspace import Workspace
+from mitigauge_core.connection.credentials import CREDENTIALS_FILE, Credentials, is_enrolled, load_credentials
+from mitigauge_core.errors import AgentError, AwaitingBoot
+from mitigauge_core.host.accounts import is_root
+from mitigauge_core.host.files import remove_if_empty, remove_with_draft, try_lock
+from mitigauge_core.host.kernel import read_value
+from mitigauge_core.host.system import THIS_MACHINE, System
 
 
 def uninstall(arguments: argparse.Namespace) -> None:

@@ -13,9 +13,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
-from mitigauge_agent.host import processes
-from mitigauge_agent.host.accounts import demotion
 from mitigauge_agent.host.programs import clean_environment, workload_account
+from mitigauge_core.host import processes
+from mitigauge_core.host.accounts import demotion
 
 _MOST_OUTPUT_BYTES = 64 * 1024**2
 _GRACE_SECONDS = 5

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from mitigauge_agent.host.packages import install_advice, install_command
 from mitigauge_agent.host.programs import ask, stamp_of
-from mitigauge_agent.protocol import Need, Scalar
+from mitigauge_core.protocol import Need, Scalar
 
 THUNK_SYMBOL = re.compile(r"__x86_indirect_thunk\w*|__x86_return_thunk|__llvm_retpoline\w*")
 # Without and with thunks, for gcc and for clang. Thunks exclude control-flow protection, so both sides go without it.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import resource
 
-from mitigauge_agent.host.kernel import IS_LINUX, read_value
+from mitigauge_core.host.kernel import IS_LINUX, read_value
 
 
 def of_ended_children() -> tuple[float, float]:

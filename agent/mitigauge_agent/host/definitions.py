@@ -8,10 +8,10 @@ from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.host.folders import config_folder
-from mitigauge_agent.toml_tables import parse_toml
-from mitigauge_agent.wire import NotUnderstood, decode
+from mitigauge_core.errors import unknown_name
+from mitigauge_core.toml_tables import parse_toml
+from mitigauge_core.wire import NotUnderstood, decode
 
 T = TypeVar("T")
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from mitigauge_agent.host.accounts import is_root
+from mitigauge_core.host.accounts import is_root
 
 
 def config_folder() -> Path:

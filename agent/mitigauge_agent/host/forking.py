@@ -8,8 +8,8 @@ import select
 import signal
 from collections.abc import Callable
 
-from mitigauge_agent.host.processes import signal_on_parent_death
-from mitigauge_agent.host.stop_signals import die_on_stop_signals
+from mitigauge_core.host.processes import signal_on_parent_death
+from mitigauge_core.host.stop_signals import die_on_stop_signals
 
 logger = logging.getLogger(__name__)
 

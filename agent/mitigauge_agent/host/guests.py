@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.host.kernel import read_value
-from mitigauge_agent.host.system import System
+from mitigauge_core.host.kernel import read_value
+from mitigauge_core.host.system import System
 
 # As in /proc/PID/comm, which keeps 15 characters.
 _HYPERVISORS = (

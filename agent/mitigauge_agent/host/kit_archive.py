@@ -12,11 +12,11 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.files import flush
-from mitigauge_agent.host.kit_format import MANIFEST_FILE, Manifest, Placeholder
-from mitigauge_agent.host.tar_headers import CheckedMember
-from mitigauge_agent.wire import decode_json
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.files import flush
+from mitigauge_core.host.kit_format import MANIFEST_FILE, Manifest, Placeholder
+from mitigauge_core.host.tar_headers import CheckedMember
+from mitigauge_core.wire import decode_json
 
 _MOST_MANIFEST_BYTES = 16 * 1024**2
 

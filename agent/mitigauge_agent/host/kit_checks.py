@@ -9,11 +9,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.accounts import demotion
 from mitigauge_agent.host.kit import HOME_NAME
-from mitigauge_agent.host.kit_format import PLATFORMS, Program
 from mitigauge_agent.host.programs import clean_environment, workload_account
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.accounts import demotion
+from mitigauge_core.host.kit_format import PLATFORMS, Program
 
 # For the file system's rounding, and so that the disk is not left full.
 _SPARE_BYTES = 50e6

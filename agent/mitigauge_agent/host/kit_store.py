@@ -13,15 +13,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.accounts import is_root
-from mitigauge_agent.host.files import flush, make_public_folder, remove_if_empty
 from mitigauge_agent.host.folders import kit_folder
 from mitigauge_agent.host.kit import HOME_NAME, home_of, installed_kit
 from mitigauge_agent.host.kit_archive import KitArchive, new_file
 from mitigauge_agent.host.kit_checks import require_fit, require_room, require_unused, why_not_running
-from mitigauge_agent.host.kit_format import MANIFEST_FILE, Manifest, identity_of
-from mitigauge_agent.wire import decode_json, encode
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.accounts import is_root
+from mitigauge_core.host.files import flush, make_public_folder, remove_if_empty
+from mitigauge_core.host.kit_format import MANIFEST_FILE, Manifest, identity_of
+from mitigauge_core.wire import decode_json, encode
 
 _RECEIPT_FILE = "receipt.json"
 _NEXT_LINK = ".bin.next"

@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 
-from mitigauge_agent.host.stop_signals import die_on_stop_signals, interrupt_on_stop_signals
+from mitigauge_core.host.stop_signals import die_on_stop_signals, interrupt_on_stop_signals
 
 
 def release_unused_memory() -> None:

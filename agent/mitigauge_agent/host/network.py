@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mitigauge_agent.host.kernel import IS_LINUX
+from mitigauge_core.host.kernel import IS_LINUX
 
 _CLONE_NEWNET, _SIOCSIFFLAGS, _IFF_UP = 0x40000000, 0x8914, 1
 # Each thread has its own, and a child inherits that of the thread which starts it.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from mitigauge_agent.host.accounts import Account, demotion, find_account, remove_account, system_account
+from mitigauge_core.host.accounts import Account, demotion, find_account, remove_account, system_account
 
 _WORKLOAD_ACCOUNT = "mitigauge-bench"
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"

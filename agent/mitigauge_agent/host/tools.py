@@ -8,11 +8,11 @@ import sysconfig
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.folders import kit_folder
 from mitigauge_agent.host.packages import Packages, install_command
-from mitigauge_agent.protocol import Need, Scalar
-from mitigauge_agent.terms import why_lacking
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import Need, Scalar
+from mitigauge_core.workloads.needs import why_lacking
 
 
 @dataclass(frozen=True)

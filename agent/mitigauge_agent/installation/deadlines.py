@@ -6,11 +6,11 @@ import contextlib
 import shlex
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.files import install_file
-from mitigauge_agent.host.system import System
 from mitigauge_agent.installation.managers import Manager
 from mitigauge_agent.installation.registry import find_manager
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.files import install_file
+from mitigauge_core.host.system import System
 
 # Not in /var, which a broken boot may have failed to mount.
 _BOOT_SCRIPT = "/etc/mitigauge/mitigauge-boot-deadline"

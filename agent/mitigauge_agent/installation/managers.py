@@ -6,9 +6,9 @@ import contextlib
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.files import install_file
-from mitigauge_agent.host.system import System
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.files import install_file
+from mitigauge_core.host.system import System
 
 PROGRAM = Path("/usr/local/bin/mitigauge-agent")
 

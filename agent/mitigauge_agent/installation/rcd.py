@@ -3,9 +3,9 @@ from __future__ import annotations
 import shlex
 from pathlib import Path
 
-from mitigauge_agent.host.files import install_file
 from mitigauge_agent.installation.managers import PROGRAM, Manager
-from mitigauge_agent.state.evidence import MARKER
+from mitigauge_core.host.files import install_file
+from mitigauge_core.state.evidence import MARKER
 
 _NAME = "mitigauge_agent"
 _SCRIPT = """\

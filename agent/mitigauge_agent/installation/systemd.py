@@ -4,10 +4,10 @@ import os
 import shlex
 from pathlib import Path
 
-from mitigauge_agent.host.files import install_file
-from mitigauge_agent.host.system import FULL_REBOOTS_ONLY
 from mitigauge_agent.installation.managers import PROGRAM, Manager
-from mitigauge_agent.state.evidence import MARKER
+from mitigauge_core.host.files import install_file
+from mitigauge_core.host.system import FULL_REBOOTS_ONLY
+from mitigauge_core.state.evidence import MARKER
 
 _NAME = "mitigauge-agent.service"
 _UNIT = """\

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from mitigauge_agent.host.system import System
+from mitigauge_core.host.system import System
 
 # What a loader must know in order to leave its files as it found them. It is kept in the journal.
 Memo = dict[str, str]

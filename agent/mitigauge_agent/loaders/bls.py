@@ -14,7 +14,7 @@ from mitigauge_agent.loaders.bls_entries import entry_files, fields_of
 from mitigauge_agent.loaders.grub import Grub
 from mitigauge_agent.loaders.grub_menu import DryRun, MenuEntry
 from mitigauge_agent.loaders.grub_script import ScriptError, parse
-from mitigauge_agent.loaders.versions import VersionKey, rpm_key
+from mitigauge_core.state.kernel_versions import VersionKey, rpm_key
 
 _ENTRIES = Path("/boot/loader/entries")
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.files import matching, read_text
+from mitigauge_core.host.system import System
 
 # A key may be repeated.
 Fields = dict[str, list[str]]

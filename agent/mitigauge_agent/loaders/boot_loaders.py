@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.base import Loader
 from mitigauge_agent.loaders.bls import Bls
 from mitigauge_agent.loaders.grub import Grub
 from mitigauge_agent.loaders.nextboot import Nextboot
 from mitigauge_agent.loaders.systemd_boot import SystemdBoot
+from mitigauge_core.host.system import System
 
 BOOT_LOADERS: tuple[type[Loader], ...] = (Nextboot, SystemdBoot, Bls, Grub)
 

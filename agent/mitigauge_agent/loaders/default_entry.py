@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.host.system import System
-from mitigauge_agent.settings.arguments import mitigation_arguments, spell
-from mitigauge_agent.state.evidence import MARKER
+from mitigauge_core.host.system import System
+from mitigauge_core.settings.arguments import mitigation_arguments, spell
+from mitigauge_core.state.evidence import MARKER
 
 
 def why_differs(system: System, kernel: str, cmdline: str, *, to_pin: str, to_edit: str) -> str | None:

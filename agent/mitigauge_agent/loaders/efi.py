@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from uuid import UUID
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.files import read_bytes
+from mitigauge_core.host.system import System
 
 VARIABLES = Path("/sys/firmware/efi/efivars")
 # Where we mount a partition that the machine keeps unmounted.

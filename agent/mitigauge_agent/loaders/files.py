@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from mitigauge_agent.host.files import draft_of, flush
-from mitigauge_agent.host.system import System
+from mitigauge_core.host.files import draft_of, flush
+from mitigauge_core.host.system import System
 
 _MOST_LINKS = 8
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders import files
+from mitigauge_core.host.system import System
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import re
 import shlex
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.loaders import files, proxmox, shell
 from mitigauge_agent.loaders.base import BootEntry, Loader, Memo
 from mitigauge_agent.loaders.default_entry import why_differs
@@ -19,7 +18,8 @@ from mitigauge_agent.loaders.grub_script import ScriptError, cmdline_from
 from mitigauge_agent.loaders.kernel_images import find_image, version_in
 from mitigauge_agent.loaders.kexec_hook import why_reboot_is_diverted
 from mitigauge_agent.loaders.mounts import ENCRYPTED, Mount, layer_under, mount_of, why_read_only
-from mitigauge_agent.loaders.versions import oldest_first
+from mitigauge_core.errors import AgentError
+from mitigauge_core.state.kernel_versions import oldest_first
 
 
 class Grub(Loader):

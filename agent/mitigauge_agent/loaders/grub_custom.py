@@ -9,11 +9,11 @@ import os
 import re
 from pathlib import Path
 
-from mitigauge_agent.host.files import draft_of
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders import files, shell
 from mitigauge_agent.loaders.grub_menu import LINUX_COMMANDS, MenuEntry
 from mitigauge_agent.loaders.grub_script import Command, lines, words_for_cmdline
+from mitigauge_core.host.files import draft_of
+from mitigauge_core.host.system import System
 
 ENTRY_ID = "mitigauge-once"
 

@@ -6,8 +6,8 @@ import os
 import re
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.files import digest, read_bytes
+from mitigauge_core.host.system import System
 
 SIGNATURE = b"# GRUB Environment Block\n"
 EDITORS = ("grub2-editenv", "grub-editenv")

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders import efi, proxmox
 from mitigauge_agent.loaders.files import matching, read_text
+from mitigauge_core.host.system import System
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Optional
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders import efi
 from mitigauge_agent.loaders.files import is_file, read_text
 from mitigauge_agent.loaders.grub_script import Choice, Command, Loop, ScriptError, Statement, expand, parse
+from mitigauge_core.host.system import System
 
 LINUX_COMMANDS = ("linux", "linux16", "linuxefi")
 

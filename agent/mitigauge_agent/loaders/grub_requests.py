@@ -6,14 +6,14 @@ import shlex
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.files import draft_of, flush
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders import efi, files, shell
 from mitigauge_agent.loaders.base import Memo
 from mitigauge_agent.loaders.grub_custom import ENTRY_ID
 from mitigauge_agent.loaders.grub_environment import EDITORS, block_with, editor, environment_of, variables_in
 from mitigauge_agent.loaders.mounts import Mount, layer_under, mount_of
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.files import draft_of, flush
+from mitigauge_core.host.system import System
 
 # GRUB overwrites a file's sectors in place, which it does not do where they have checksums or copies.
 _WRITABLE_FILESYSTEMS = ("ext2", "ext3", "ext4", "xfs", "vfat", "msdos")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Optional, Union
 
-from mitigauge_agent.errors import AgentError
+from mitigauge_core.errors import AgentError
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.files import followed, is_file, read_bytes
+from mitigauge_core.host.system import System
 
 IMAGE_NAME = re.compile(r"(?:vmlinu[zx]|Image|image|kernel|linux)-(.+)")
 

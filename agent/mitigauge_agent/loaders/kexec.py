@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.files import draft_of
-from mitigauge_agent.kexec_limits import KEXEC
 from mitigauge_agent.loaders import efi, files, shell
 from mitigauge_agent.loaders.base import BootEntry, Loader, Memo
 from mitigauge_agent.loaders.boot_loaders import boot_loader
 from mitigauge_agent.loaders.kernel_images import IMAGE_NAME, version_in
 from mitigauge_agent.loaders.kexec_hook import why_reboot_is_diverted
-from mitigauge_agent.loaders.versions import oldest_first
+from mitigauge_core.consent.kexec_limits import KEXEC
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.files import draft_of
+from mitigauge_core.state.kernel_versions import oldest_first
 
 _LOADED = Path("/sys/kernel/kexec_loaded")
 # The kernel does not say who loaded an image. This holds the id of the boot in which we did.

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders import files
+from mitigauge_core.host.system import System
 
 
 def why_reboot_is_diverted(system: System) -> str | None:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
+from mitigauge_core.host.system import System
 
 ENCRYPTED = "an encrypted volume"
 

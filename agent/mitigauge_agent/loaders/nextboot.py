@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.files import flush
 from mitigauge_agent.loaders import files, shell
 from mitigauge_agent.loaders.base import BootEntry, Loader, Memo
 from mitigauge_agent.loaders.default_entry import why_arguments_differ
@@ -18,8 +16,10 @@ from mitigauge_agent.loaders.freebsd_boot import (
     loader_variables,
     release_of,
 )
-from mitigauge_agent.loaders.versions import oldest_first
-from mitigauge_agent.state.evidence import MARKER
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.files import flush
+from mitigauge_core.state.evidence import MARKER
+from mitigauge_core.state.kernel_versions import oldest_first
 
 _REQUEST = Path("/boot/nextboot.conf")
 # The request, and the drafts of it that a crash may leave.

@@ -15,11 +15,11 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders import efi, files, shell
 from mitigauge_agent.loaders.base import Memo
 from mitigauge_agent.loaders.mounts import mount_of
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.system import System
 
 logger = logging.getLogger(__name__)
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.base import Loader
 from mitigauge_agent.loaders.boot_loaders import BOOT_LOADERS, boot_loader
 from mitigauge_agent.loaders.kexec import Kexec
+from mitigauge_core.host.system import System
 
 LOADERS: dict[str, type[Loader]] = {kind.name: kind for kind in BOOT_LOADERS} | {Kexec.name: Kexec}
 

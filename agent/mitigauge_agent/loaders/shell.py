@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from pathlib import Path
 
-from mitigauge_agent.host.system import System
+from mitigauge_core.host.system import System
 
 
 def program(system: System, *names: str) -> str:

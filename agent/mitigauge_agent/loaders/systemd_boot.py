@@ -8,8 +8,6 @@ import shlex
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.files import draft_of
 from mitigauge_agent.loaders import efi, files, proxmox, shell
 from mitigauge_agent.loaders.base import BootEntry, Loader, Memo
 from mitigauge_agent.loaders.bls_entries import entry_files
@@ -29,7 +27,9 @@ from mitigauge_agent.loaders.systemd_boot_menu import (
     read_menu,
     uncounted,
 )
-from mitigauge_agent.loaders.versions import oldest_first
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.files import draft_of
+from mitigauge_core.state.kernel_versions import oldest_first
 
 ENTRY_ID = "mitigauge-once.conf"
 

@@ -8,13 +8,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Optional
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders import efi, files
 from mitigauge_agent.loaders.bls_entries import Fields, entry_files, fields_of
 from mitigauge_agent.loaders.kernel_images import version_in
 from mitigauge_agent.loaders.mounts import mount_of
 from mitigauge_agent.loaders.unified_image import read_unified_image
-from mitigauge_agent.loaders.versions import systemd_key
+from mitigauge_core.host.system import System
+from mitigauge_core.state.kernel_versions import systemd_key
 
 ENTRIES = "loader/entries"
 SORT_KEYS_SINCE = 251

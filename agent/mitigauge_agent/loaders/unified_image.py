@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Optional
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.kernel_images import HEADER_BYTES, version_from_header
+from mitigauge_core.host.system import System
 
 _WANTED = (b".linux", b".uname", b".cmdline", b".osrel")
 # The layout of a PE file.

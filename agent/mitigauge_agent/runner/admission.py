@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.errors import SettingError
-from mitigauge_agent.parameters import ParameterError, check_params
-from mitigauge_agent.protocol import PROTOCOL_VERSION, Catalogue, Facts, Job, Policy, Setting, State
 from mitigauge_agent.runner.site import why_policy_refuses
-from mitigauge_agent.settings.resolve import check_switch
 from mitigauge_agent.state.facts import observe_facts
-from mitigauge_agent.switches.machine import (
+from mitigauge_agent.switches.registry import check_setting
+from mitigauge_agent.workloads.registry import WORKLOADS
+from mitigauge_core.errors import SettingError
+from mitigauge_core.protocol import PROTOCOL_VERSION, Catalogue, Facts, Job, Policy, Setting, State
+from mitigauge_core.settings.resolve import check_switch
+from mitigauge_core.settings.switches import (
     BOOT,
     KERNEL,
     RUNTIME,
@@ -17,9 +18,8 @@ from mitigauge_agent.switches.machine import (
     needs_boot,
     values_of,
 )
-from mitigauge_agent.switches.registry import check_setting
-from mitigauge_agent.wire import NotUnderstood, decode
-from mitigauge_agent.workloads.registry import WORKLOADS
+from mitigauge_core.wire import NotUnderstood, decode
+from mitigauge_core.workloads.parameters import ParameterError, check_params
 
 
 def admit(order: object, facts: Facts | None = None) -> Job:

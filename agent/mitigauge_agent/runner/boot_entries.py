@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from mitigauge_agent.host.system import System
 from mitigauge_agent.loaders.base import BootEntry
-from mitigauge_agent.protocol import State, Switch
-from mitigauge_agent.settings.arguments import command_line, mitigation_arguments, spell
-from mitigauge_agent.state.evidence import MARKER
-from mitigauge_agent.switches.machine import BOOT, kernel_of, values_of
+from mitigauge_core.host.system import System
+from mitigauge_core.protocol import State, Switch
+from mitigauge_core.settings.arguments import command_line, mitigation_arguments, spell
+from mitigauge_core.settings.switches import BOOT, kernel_of, values_of
+from mitigauge_core.state.evidence import MARKER
 
 # A boot that fails must end in a reset, not at a prompt: in the kernel, in Debian's initramfs, or in dracut's.
 _FALL_BACK = ("panic=10", "rd.shell=0", "rd.emergency=reboot")

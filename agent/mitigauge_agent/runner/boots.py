@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from mitigauge_agent.consent import MANUAL
 from mitigauge_agent.loaders.registry import LOADERS
-from mitigauge_agent.protocol import Check, Setting
 from mitigauge_agent.runner.manual_boots import ManualBoots
 from mitigauge_agent.runner.one_shots import OneShots
 from mitigauge_agent.runner.site import Site
+from mitigauge_core.consent.refusals import MANUAL
+from mitigauge_core.protocol import Check, Setting
 
 
 class Boots(Protocol):

@@ -12,13 +12,13 @@ import urllib.request
 from collections.abc import Iterator
 from typing import Any
 
-from mitigauge_agent import __version__
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.protocol import MAX_REQUEST_BYTES, MAX_REQUEST_VALUES
-from mitigauge_agent.runner.addresses import is_loopback
-from mitigauge_agent.runner.authority import trusting_only
-from mitigauge_agent.runner.credentials import Credentials
-from mitigauge_agent.wire import count_values
+from mitigauge_core import __version__
+from mitigauge_core.connection.addresses import is_loopback
+from mitigauge_core.connection.authority import trusting_only
+from mitigauge_core.connection.credentials import Credentials
+from mitigauge_core.errors import AgentError
+from mitigauge_core.protocol import MAX_REQUEST_BYTES, MAX_REQUEST_VALUES
+from mitigauge_core.wire import count_values
 
 # The service has read the request and will never take it. Any other failure may pass.
 _FINAL_STATUSES = (400, 404, 409, 413, 422)

@@ -8,11 +8,8 @@ import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from mitigauge_agent.errors import Cancelled, StateMismatch, WorkloadError
-from mitigauge_agent.formats.base import FormatError
 from mitigauge_agent.host.children import Children
 from mitigauge_agent.host.kit import installed_kit
-from mitigauge_agent.protocol import Execution, Measurement, Params, WorkloadRequest
 from mitigauge_agent.state.conditions import Meter
 from mitigauge_agent.state.facts import usable_cpus
 from mitigauge_agent.switches.base import Launch
@@ -22,6 +19,9 @@ from mitigauge_agent.workloads.load import bottleneck_cautions
 from mitigauge_agent.workloads.prepared import DRAFT
 from mitigauge_agent.workloads.registry import workload_of_job
 from mitigauge_agent.workloads.workspace import Workspace
+from mitigauge_core.errors import Cancelled, StateMismatch, WorkloadError
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.protocol import Execution, Measurement, Params, WorkloadRequest
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from mitigauge_agent.errors import Cancelled, Paused, Stopped
-from mitigauge_agent.host.stop_signals import raise_if_told_to_stop
-from mitigauge_agent.protocol import Heartbeat, HeartbeatReply, LogLine
 from mitigauge_agent.runner.client import Client, Refused, Unauthorised, Unreachable
-from mitigauge_agent.wire import encode
+from mitigauge_core.errors import Cancelled, Paused, Stopped
+from mitigauge_core.host.stop_signals import raise_if_told_to_stop
+from mitigauge_core.protocol import Heartbeat, HeartbeatReply, LogLine
+from mitigauge_core.wire import encode
 
 logger = logging.getLogger(__name__)
 

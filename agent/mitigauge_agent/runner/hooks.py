@@ -6,8 +6,8 @@ import subprocess
 import tempfile
 import time
 
-from mitigauge_agent.errors import AgentError
 from mitigauge_agent.runner.site import Site
+from mitigauge_core.errors import AgentError
 
 _LONGEST_SECONDS = 1800
 _QUOTED_CHARACTERS = 500

@@ -9,11 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO
 
-from mitigauge_agent.errors import AgentError, AwaitingBoot, Cancelled, OutOfTime, Paused, Stopped
 from mitigauge_agent.host.children import Children, end_descendants
-from mitigauge_agent.host.processes import Ledger
-from mitigauge_agent.host.system import THIS_MACHINE, System
-from mitigauge_agent.protocol import Check, JobReport, Outcome, PlannedTrial, TrialReport
 from mitigauge_agent.runner.boot_entries import boot_departures, marker_of
 from mitigauge_agent.runner.boots import boots_of
 from mitigauge_agent.runner.client import Client, Refused, Unreachable
@@ -29,9 +25,13 @@ from mitigauge_agent.runner.settling import regain_knobs
 from mitigauge_agent.runner.site import Site
 from mitigauge_agent.runner.spool import Spool
 from mitigauge_agent.runner.trial import Visit
-from mitigauge_agent.switches.machine import disrupts
-from mitigauge_agent.wire import encode
 from mitigauge_agent.workloads.workspace import Workspace
+from mitigauge_core.errors import AgentError, AwaitingBoot, Cancelled, OutOfTime, Paused, Stopped
+from mitigauge_core.host.processes import Ledger
+from mitigauge_core.host.system import THIS_MACHINE, System
+from mitigauge_core.protocol import Check, JobReport, Outcome, PlannedTrial, TrialReport
+from mitigauge_core.settings.switches import disrupts
+from mitigauge_core.wire import encode
 
 logger = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Optional
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.host.files import write_durably
-from mitigauge_agent.protocol import Job, Outcome, Params, State
-from mitigauge_agent.wire import decode_json, encode
+from mitigauge_core.errors import AgentError
+from mitigauge_core.host.files import write_durably
+from mitigauge_core.protocol import Job, Outcome, Params, State
+from mitigauge_core.wire import decode_json, encode
 
 _FORMAT = 2
 JOURNAL_FILE = "journal.json"

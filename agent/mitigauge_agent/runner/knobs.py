@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from mitigauge_agent.errors import AgentError, StateMismatch
-from mitigauge_agent.protocol import Setting
 from mitigauge_agent.runner.site import Site
-from mitigauge_agent.settings.weakening import weakens
-from mitigauge_agent.state.knobs import in_writing_order, knob_script, writable_knobs, write_knob
-from mitigauge_agent.switches.machine import RUNTIME, values_of
+from mitigauge_core.errors import AgentError, StateMismatch
+from mitigauge_core.protocol import Setting
+from mitigauge_core.settings.switches import RUNTIME, values_of
+from mitigauge_core.settings.weakening import weakens
+from mitigauge_core.state.knobs import in_writing_order, knob_script, writable_knobs, write_knob
 
 
 @contextmanager

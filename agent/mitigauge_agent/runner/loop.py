@@ -12,21 +12,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import quote
 
-from mitigauge_agent import __version__
 from mitigauge_agent.catalogue import build_catalogue, switching_offers
-from mitigauge_agent.errors import AgentError, AwaitingBoot
-from mitigauge_agent.host.files import try_lock
 from mitigauge_agent.host.memory import release_unused_memory
-from mitigauge_agent.host.stop_signals import pause
-from mitigauge_agent.host.system import THIS_MACHINE, System
 from mitigauge_agent.installation.deadlines import Deadlines
 from mitigauge_agent.policy import policy_in_force
-from mitigauge_agent.protocol import PROTOCOL_VERSION, Catalogue, JobReport, Poll, State
-from mitigauge_agent.runner.addresses import is_loopback
 from mitigauge_agent.runner.admission import admit, why_not_allowed
 from mitigauge_agent.runner.boot_entries import marker_of
 from mitigauge_agent.runner.client import Client, Refused, Unreachable
-from mitigauge_agent.runner.credentials import load_credentials
 from mitigauge_agent.runner.job import JobRunner
 from mitigauge_agent.runner.journal import Journal
 from mitigauge_agent.runner.proofs import proven_mechanisms
@@ -35,10 +27,18 @@ from mitigauge_agent.runner.spool import Spool
 from mitigauge_agent.state.conditions import on_battery
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
-from mitigauge_agent.windows import seconds_left
-from mitigauge_agent.wire import NotUnderstood, encode
 from mitigauge_agent.workloads.registry import WORKLOADS
 from mitigauge_agent.workloads.workspace import Workspace
+from mitigauge_core import __version__
+from mitigauge_core.connection.addresses import is_loopback
+from mitigauge_core.connection.credentials import load_credentials
+from mitigauge_core.consent.windows import seconds_left
+from mitigauge_core.errors import AgentError, AwaitingBoot
+from mitigauge_core.host.files import try_lock
+from mitigauge_core.host.stop_signals import pause
+from mitigauge_core.host.system import THIS_MACHINE, System
+from mitigauge_core.protocol import PROTOCOL_VERSION, Catalogue, JobReport, Poll, State
+from mitigauge_core.wire import NotUnderstood, encode
 
 logger = logging.getLogger(__name__)
 

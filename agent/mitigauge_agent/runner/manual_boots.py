@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import time
 
-from mitigauge_agent.errors import AwaitingBoot
-from mitigauge_agent.protocol import Check, Setting
 from mitigauge_agent.runner.boot_entries import boot_departures, entry_for, was_booted
 from mitigauge_agent.runner.journal import Boot
 from mitigauge_agent.runner.settling import settle, wait_for_start_up
 from mitigauge_agent.runner.site import Site
-from mitigauge_agent.settings.weakening import weakens
+from mitigauge_core.errors import AwaitingBoot
+from mitigauge_core.protocol import Check, Setting
+from mitigauge_core.settings.weakening import weakens
 
 _REMINDER_SECONDS = 5
 

@@ -11,21 +11,21 @@ import os
 import time
 from typing import NoReturn
 
-from mitigauge_agent.errors import AgentError, AwaitingBoot, BootFailed, Stopped
-from mitigauge_agent.kexec_limits import why_mechanism_misleads
 from mitigauge_agent.loaders.base import Loader
 from mitigauge_agent.loaders.proxmox import boot_partition_mounted, memo_of_partition, with_boot_partition
-from mitigauge_agent.protocol import Check, Setting
 from mitigauge_agent.runner.boot_entries import boot_departures, entry_for, marker_of
 from mitigauge_agent.runner.journal import Boot
 from mitigauge_agent.runner.pacing import require_time_for_boot
 from mitigauge_agent.runner.proofs import proven_mechanisms, record_proof
 from mitigauge_agent.runner.settling import settle, wait_for_start_up
 from mitigauge_agent.runner.site import Site
-from mitigauge_agent.settings.weakening import weakens
-from mitigauge_agent.state.differences import mitigation_differences
 from mitigauge_agent.state.facts import observe_facts
-from mitigauge_agent.switches.machine import goes_down_with_host
+from mitigauge_core.consent.kexec_limits import why_mechanism_misleads
+from mitigauge_core.errors import AgentError, AwaitingBoot, BootFailed, Stopped
+from mitigauge_core.protocol import Check, Setting
+from mitigauge_core.settings.switches import goes_down_with_host
+from mitigauge_core.settings.weakening import weakens
+from mitigauge_core.state.differences import mitigation_differences
 
 _ONE_SHOT_PROOF, _DEFAULT_PROOF, _WAY_BACK = "proof of the one-shot", "proof of the default", "way back"
 _MOST_TRIES = 4

@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from datetime import datetime
 
-from mitigauge_agent.errors import OutOfTime, Paused
-from mitigauge_agent.protocol import Pace, PlannedTrial
 from mitigauge_agent.runner.site import Site
-from mitigauge_agent.switches.machine import disrupts
-from mitigauge_agent.windows import seconds_left
+from mitigauge_core.consent.windows import seconds_left
+from mitigauge_core.errors import OutOfTime, Paused
+from mitigauge_core.protocol import Pace, PlannedTrial
+from mitigauge_core.settings.switches import disrupts
 
 
 def begin_round(site: Site, trial: PlannedTrial) -> None:

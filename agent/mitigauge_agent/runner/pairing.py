@@ -6,13 +6,13 @@ import math
 import os
 import time
 
-from mitigauge_agent.errors import Stopped
-from mitigauge_agent.host.stop_signals import pause
-from mitigauge_agent.protocol import ENDING, Check, Outcome, PlannedTrial
 from mitigauge_agent.runner.pacing import require_time_for_boot
 from mitigauge_agent.runner.site import Site
 from mitigauge_agent.runner.spool import Spool
-from mitigauge_agent.switches.machine import goes_down_with_host
+from mitigauge_core.errors import Stopped
+from mitigauge_core.host.stop_signals import pause
+from mitigauge_core.protocol import ENDING, Check, Outcome, PlannedTrial
+from mitigauge_core.settings.switches import goes_down_with_host
 
 # The guest is being timed meanwhile.
 _HOLDING_SECONDS = 5

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from mitigauge_agent.host.files import write_durably
-from mitigauge_agent.host.kernel import read_value
+from mitigauge_core.host.files import write_durably
+from mitigauge_core.host.kernel import read_value
 
 PROOFS_FILE = "proven-mechanisms"
 

@@ -6,14 +6,14 @@ import os
 import subprocess
 from pathlib import Path
 
-from mitigauge_agent.errors import AgentError, AwaitingBoot
-from mitigauge_agent.host.system import System
 from mitigauge_agent.installation.deadlines import Deadlines
 from mitigauge_agent.loaders.base import Loader
 from mitigauge_agent.loaders.proxmox import boot_partition_mounted
 from mitigauge_agent.loaders.registry import present_loaders
 from mitigauge_agent.runner.boot_entries import marker_of
 from mitigauge_agent.state.live import observe_state
+from mitigauge_core.errors import AgentError, AwaitingBoot
+from mitigauge_core.host.system import System
 
 RESTORED_BY_HAND = "`mitigauge-agent restore` was run on the machine."
 # The service hands a job out again to an agent that has lost it. While this file exists, that job is ended instead.

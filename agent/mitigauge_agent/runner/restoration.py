@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from mitigauge_agent.errors import AgentError
-from mitigauge_agent.protocol import Check
 from mitigauge_agent.runner.boot_entries import boot_departures
 from mitigauge_agent.runner.boots import boots_of
 from mitigauge_agent.runner.hooks import undrain
@@ -14,9 +12,11 @@ from mitigauge_agent.runner.pairing import await_restored_host
 from mitigauge_agent.runner.rescue import disarm_deadlines
 from mitigauge_agent.runner.settling import wait_for_start_up
 from mitigauge_agent.runner.site import Site
-from mitigauge_agent.state.differences import mitigation_differences
-from mitigauge_agent.state.knobs import writable_knobs
-from mitigauge_agent.switches.machine import goes_down_with_host
+from mitigauge_core.errors import AgentError
+from mitigauge_core.protocol import Check
+from mitigauge_core.settings.switches import goes_down_with_host
+from mitigauge_core.state.differences import mitigation_differences
+from mitigauge_core.state.knobs import writable_knobs
 
 
 def restore(site: Site, by_hand: bool) -> list[Check]:

@@ -6,12 +6,12 @@ import time
 from collections.abc import Sequence
 
 from mitigauge_agent.installation.registry import find_manager
-from mitigauge_agent.protocol import Setting, Switch
 from mitigauge_agent.runner.knobs import put_back
 from mitigauge_agent.runner.site import Site
 from mitigauge_agent.state.conditions import Meter
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.switches.kept_knobs import kept_knobs
+from mitigauge_core.protocol import Setting, Switch
 
 _LONGEST_START_SECONDS = 300
 _QUIET_CORES = 0.3

@@ -5,22 +5,22 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from mitigauge_agent.consent import (
+from mitigauge_agent.host.guests import running_guests
+from mitigauge_agent.installation.deadlines import Deadlines
+from mitigauge_agent.policy import policy_in_force
+from mitigauge_agent.runner.heartbeats import Heartbeats
+from mitigauge_agent.runner.journal import Entry, Journal
+from mitigauge_agent.state.live import observe_state
+from mitigauge_core.consent.refusals import (
     why_guest_refuses,
     why_guests_forbid,
     why_mechanism_forbidden,
     why_switches_forbidden,
 )
-from mitigauge_agent.errors import Stopped
-from mitigauge_agent.host.guests import running_guests
-from mitigauge_agent.host.system import System
-from mitigauge_agent.installation.deadlines import Deadlines
-from mitigauge_agent.policy import policy_in_force
-from mitigauge_agent.protocol import Job, Policy, State
-from mitigauge_agent.runner.heartbeats import Heartbeats
-from mitigauge_agent.runner.journal import Entry, Journal
-from mitigauge_agent.state.live import observe_state
-from mitigauge_agent.switches.machine import goes_down_with_host
+from mitigauge_core.errors import Stopped
+from mitigauge_core.host.system import System
+from mitigauge_core.protocol import Job, Policy, State
+from mitigauge_core.settings.switches import goes_down_with_host
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from mitigauge_agent.host.files import flush, write_durably
 from mitigauge_agent.runner.client import Client, Refused, ServiceFailed
-from mitigauge_agent.wire import encode
+from mitigauge_core.host.files import flush, write_durably
+from mitigauge_core.wire import encode
 
 logger = logging.getLogger(__name__)
 _DAMAGED = (ValueError, KeyError, TypeError)

@@ -6,21 +6,21 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from mitigauge_agent.errors import BootFailed, StateMismatch
-from mitigauge_agent.protocol import Execution, PlannedTrial, Setting, State, TrialReport
 from mitigauge_agent.runner.boot_entries import entry_for, was_booted
 from mitigauge_agent.runner.boots import Boots
 from mitigauge_agent.runner.execution import Executor, Task, Voided
 from mitigauge_agent.runner.knobs import knobs_held
 from mitigauge_agent.runner.pairing import await_guest, await_host, hold_for_guest
 from mitigauge_agent.runner.site import Site
-from mitigauge_agent.settings.outcome import exposures, exposures_at_boot
-from mitigauge_agent.settings.verification import mismatches
-from mitigauge_agent.settings.weakening import weakens
-from mitigauge_agent.state.differences import mitigation_differences
 from mitigauge_agent.state.facts import observe_facts
-from mitigauge_agent.switches.machine import changes_machine
 from mitigauge_agent.switches.registry import applied
+from mitigauge_core.errors import BootFailed, StateMismatch
+from mitigauge_core.protocol import Execution, PlannedTrial, Setting, State, TrialReport
+from mitigauge_core.settings.outcome import exposures, exposures_at_boot
+from mitigauge_core.settings.switches import changes_machine
+from mitigauge_core.settings.verification import mismatches
+from mitigauge_core.settings.weakening import weakens
+from mitigauge_core.state.differences import mitigation_differences
 
 # A trial that takes the agent down every time must not hold the machine for ever.
 _MOST_DEATHS = 3

@@ -7,8 +7,8 @@ import resource
 import time
 from pathlib import Path
 
-from mitigauge_agent.host.kernel import read_value
-from mitigauge_agent.protocol import Conditions, Usage
+from mitigauge_core.host.kernel import read_value
+from mitigauge_core.protocol import Conditions, Usage
 
 _CPU = Path("/sys/devices/system/cpu")
 _POWER_SUPPLIES = Path("/sys/class/power_supply")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from mitigauge_agent.host.kernel import IS_LINUX
+from mitigauge_core.host.kernel import IS_LINUX
 
 MARKS = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container")
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 
-from mitigauge_agent.host.kernel import IS_LINUX, read_fields, read_value
-from mitigauge_agent.host.system import THIS_MACHINE, System
-from mitigauge_agent.protocol import Facts
 from mitigauge_agent.state import containers
-from mitigauge_agent.state.freebsd import cpu_flags, cpu_identity, describe_cpu
+from mitigauge_core.host.kernel import IS_LINUX, read_fields, read_value
+from mitigauge_core.host.system import THIS_MACHINE, System
+from mitigauge_core.protocol import Facts
+from mitigauge_core.state.freebsd import cpu_flags, cpu_identity, describe_cpu
 
 _GUEST_PRODUCTS = re.compile(r"kvm|qemu|vmware|virtual|xen|google compute", re.IGNORECASE)
 

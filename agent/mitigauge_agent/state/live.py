@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.host.kernel import read_fields
-from mitigauge_agent.host.system import THIS_MACHINE, System
-from mitigauge_agent.protocol import State
-from mitigauge_agent.state.capture import read_state
-from mitigauge_agent.state.controls import FIELDS, raw_controls
-from mitigauge_agent.state.evidence import symbol_section
-from mitigauge_agent.state.freebsd import capture_freebsd
-from mitigauge_agent.state.knobs import knob_sections
+from mitigauge_core.host.kernel import read_fields
+from mitigauge_core.host.system import THIS_MACHINE, System
+from mitigauge_core.protocol import State
+from mitigauge_core.state.capture import read_state
+from mitigauge_core.state.controls import FIELDS, raw_controls
+from mitigauge_core.state.evidence import symbol_section
+from mitigauge_core.state.freebsd import capture_freebsd
+from mitigauge_core.state.knobs import knob_sections
 
 _CPU = "/sys/devices/system/cpu"
 # Not the clock speed: two observations of an unchanged machine must be equal.

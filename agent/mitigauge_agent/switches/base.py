@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from mitigauge_agent.protocol import Setting
+from mitigauge_core.protocol import Setting
 
 
 @dataclass

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from mitigauge_agent.host.compiler import find_compiler, no_compiler
-from mitigauge_agent.protocol import Setting, Switch
 from mitigauge_agent.switches.base import Launch
+from mitigauge_core.protocol import Setting, Switch
 
 
 class CompilerFlags:

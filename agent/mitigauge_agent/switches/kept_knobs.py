@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from mitigauge_agent.protocol import Facts, State, Switch
-from mitigauge_agent.settings.allowed import find_knob
-from mitigauge_agent.settings.forecast import Forecast
-from mitigauge_agent.settings.weakening import weakens
-from mitigauge_agent.state.differences import knob_key
-from mitigauge_agent.state.knobs import writable_knobs
-from mitigauge_agent.switches.machine import BOOT, kernel_of, values_of
+from mitigauge_core.protocol import Facts, State, Switch
+from mitigauge_core.settings.allowed import find_knob
+from mitigauge_core.settings.forecast import Forecast
+from mitigauge_core.settings.switches import BOOT, kernel_of, values_of
+from mitigauge_core.settings.weakening import weakens
+from mitigauge_core.state.differences import knob_key
+from mitigauge_core.state.knobs import writable_knobs
 
 
 def kept_knobs(switches: Sequence[Switch], facts: Facts, original: State) -> dict[str, str]:

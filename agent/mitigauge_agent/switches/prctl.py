@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 
-from mitigauge_agent.host.kernel import IS_LINUX, prctl, read_value
 from mitigauge_agent.host.programs import ask
-from mitigauge_agent.protocol import Setting, Switch
-from mitigauge_agent.state.controls import FIELDS, levels, raw_controls
 from mitigauge_agent.switches.base import Launch
+from mitigauge_core.host.kernel import IS_LINUX, prctl, read_value
+from mitigauge_core.protocol import Setting, Switch
+from mitigauge_core.state.controls import FIELDS, levels, raw_controls
 
 _PR_SET_SPECULATION_CTRL = 53
 _PR_SPEC_DISABLE = 4  # disables the speculation, which turns the mitigation on

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from mitigauge_agent.protocol import Setting, Switch
-from mitigauge_agent.settings.verification import is_observable
 from mitigauge_agent.switches.base import Launch, Mechanism
 from mitigauge_agent.switches.compiler import CompilerFlags
-from mitigauge_agent.switches.machine import changes_machine, untouched
 from mitigauge_agent.switches.prctl import Prctl
-from mitigauge_agent.wire import NotUnderstood
+from mitigauge_core.protocol import Setting, Switch
+from mitigauge_core.settings.switches import changes_machine, untouched
+from mitigauge_core.settings.verification import is_observable
+from mitigauge_core.wire import NotUnderstood
 
 _ALL: tuple[Mechanism, ...] = (Prctl(), CompilerFlags())
 MECHANISMS = {mechanism.name: mechanism for mechanism in _ALL}

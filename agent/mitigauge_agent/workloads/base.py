@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from importlib import resources
 
-from mitigauge_agent.protocol import Caution, CpuUse, Measurement, Parameter, Params, WorkloadOffer
 from mitigauge_agent.state.facts import usable_cpus
 from mitigauge_agent.workloads.bench import Bench
+from mitigauge_core.protocol import Caution, CpuUse, Measurement, Parameter, Params, WorkloadOffer
 
 
 @dataclass(frozen=True)

@@ -15,14 +15,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Union
 
-from mitigauge_agent.errors import StateMismatch, TimedOut, WorkloadError
 from mitigauge_agent.host import cpu_time, network
 from mitigauge_agent.host.children import Child, Children
 from mitigauge_agent.host.folders import kit_folder
-from mitigauge_agent.host.processes import descendants
 from mitigauge_agent.switches.base import Launch
 from mitigauge_agent.workloads.evidence import Evidence
 from mitigauge_agent.workloads.workspace import Workspace
+from mitigauge_core.errors import StateMismatch, TimedOut, WorkloadError
+from mitigauge_core.host.processes import descendants
 
 Command = Sequence[Union[str, Path, int, float]]
 _KEPT_CHARACTERS = 256 * 1024

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.compiler import compiler_need
-from mitigauge_agent.protocol import Measurement, Parameter, WorkloadOffer
 from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench, Timing
 from mitigauge_agent.workloads.builds.buildworld import Buildworld
@@ -13,6 +11,8 @@ from mitigauge_agent.workloads.builds.linux import Linux
 from mitigauge_agent.workloads.builds.project import MAKE, OBJECTS, Project
 from mitigauge_agent.workloads.builds.sources import source_names
 from mitigauge_agent.workloads.compiling import required_compiler
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import Measurement, Parameter, WorkloadOffer
 
 _PRESETS: dict[str, type[Project]] = {each.preset: each for each in (Generated, Linux, Buildworld)}
 _READ_FILES = 'find "$@" -name .git -prune -o -type f -exec cat {} + >/dev/null'

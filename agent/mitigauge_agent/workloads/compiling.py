@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.compiler import THUNK_SYMBOL, Compiler, find_compiler, no_compiler
 from mitigauge_agent.workloads.bench import Bench
+from mitigauge_core.errors import WorkloadError
 
 
 def required_compiler() -> Compiler:

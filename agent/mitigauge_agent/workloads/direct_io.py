@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from mitigauge_agent.errors import WorkloadError
-from mitigauge_agent.protocol import Caution
 from mitigauge_agent.workloads.bench import Bench
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import Caution
 
 _REMEDY = "Measure buffered I/O, or name a folder on another file system in MITIGAUGE_AGENT_WORK_DIR."
 

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mitigauge_agent.errors import StateMismatch
-from mitigauge_agent.host.kernel import IS_LINUX, read_value
-from mitigauge_agent.protocol import ProcessState
 from mitigauge_agent.state.containers import is_contained
-from mitigauge_agent.state.controls import FIELDS, levels, raw_controls, seccomp_mode
+from mitigauge_core.errors import StateMismatch
+from mitigauge_core.host.kernel import IS_LINUX, read_value
+from mitigauge_core.protocol import ProcessState
+from mitigauge_core.state.controls import FIELDS, levels, raw_controls, seccomp_mode
 
 
 class _Kind(NamedTuple):

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mitigauge_agent.errors import WorkloadError
-from mitigauge_agent.formats.base import FormatError
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.parameters import members, size_in_bytes
-from mitigauge_agent.protocol import Caution, DiskTerm, DurationTerm, Measurement, Parameter, WorkloadOffer
 from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench, Command, describe_failure
 from mitigauge_agent.workloads.direct_io import check_direct_io, direct_io_refused
 from mitigauge_agent.workloads.reported import measurements_of
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.protocol import Caution, DiskTerm, DurationTerm, Measurement, Parameter, WorkloadOffer
+from mitigauge_core.workloads.parameters import members, size_in_bytes
 
 if TYPE_CHECKING:
-    from mitigauge_agent.formats.parsed import ParsedFile
+    from mitigauge_core.formats.parsed import ParsedFile
 
 _FIO = Tool("fio", dict.fromkeys(("apt", "dnf", "zypper", "pacman", "apk", "brew", "pkg"), "fio"))
 _CASES = Parameter(
@@ -102,8 +102,8 @@ class Fio(Workload):
         return measurements
 
     def _timed_run(self, bench: Bench, case: str) -> ParsedFile:
-        from mitigauge_agent.formats.fio import parse  # only here: the idle agent stays small
-        from mitigauge_agent.formats.fio_jobs import INTERRUPTED, WAS_INTERRUPTED
+        from mitigauge_core.formats.fio import parse  # only here: the idle agent stays small
+        from mitigauge_core.formats.fio_jobs import INTERRUPTED, WAS_INTERRUPTED
 
         direction, _, route = case.partition("-")
         seconds, warmup = float(self.params["seconds"]), float(self.params["warmup"])

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.parameters import members
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Measurement, Parameter, WorkloadOffer
 from mitigauge_agent.workloads.base import Measured, Workload, bundled, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.pictures import dimensions, ppm_pieces
 from mitigauge_agent.workloads.prepared import prepare_once
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Measurement, Parameter, WorkloadOffer
+from mitigauge_core.workloads.parameters import members
 
 _GIMP = Tool(
     "gimp-console",

@@ -7,14 +7,14 @@ import resource
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mitigauge_agent.errors import WorkloadError
-from mitigauge_agent.host.kernel import IS_LINUX
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.protocol import DurationTerm, Parameter, WorkloadOffer
 from mitigauge_agent.state.facts import usable_cpus
 from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.reported import measurements_of
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.host.kernel import IS_LINUX
+from mitigauge_core.protocol import DurationTerm, Parameter, WorkloadOffer
 
 _HACKBENCH = Tool("hackbench", {**dict.fromkeys(("apt", "zypper", "pacman"), "rt-tests"), "dnf": "realtime-tests"})
 # A message lies on a thread's stack, which hackbench makes as small as it can.
@@ -54,7 +54,7 @@ class Hackbench(Workload):
         )
 
     def measure(self, bench: Bench) -> Measured:
-        from mitigauge_agent.formats.hackbench import parse  # only here: the idle agent stays small
+        from mitigauge_core.formats.hackbench import parse  # only here: the idle agent stays small
 
         loops, samples = int(self.params["loops"]), int(self.params["samples"])
         # Threads share one table of open files. Processes close a group's before they start the next.

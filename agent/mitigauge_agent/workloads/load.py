@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from mitigauge_agent.host import cpu_time
 from mitigauge_agent.host.children import Child
-from mitigauge_agent.protocol import Caution, CpuUse
 from mitigauge_agent.workloads.bench import Bench, Command
+from mitigauge_core.protocol import Caution, CpuUse
 
 _SATURATED = 0.85
 # Long enough for a generator to connect, and so for the processes that serve it to exist.

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from mitigauge_agent.errors import WorkloadError
-from mitigauge_agent.formats.microbenchmark import parse_samples
 from mitigauge_agent.host.compiler import compiler_need
-from mitigauge_agent.parameters import members
-from mitigauge_agent.protocol import DurationTerm, Measurement, Parameter, WorkloadOffer
 from mitigauge_agent.workloads.base import Measured, Workload, bundled
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.compiling import build_program
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.formats.microbenchmark import parse_samples
+from mitigauge_core.protocol import DurationTerm, Measurement, Parameter, WorkloadOffer
+from mitigauge_core.workloads.parameters import members
 
 
 class Microbenchmark(Workload):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from mitigauge_agent.errors import WorkloadError
-from mitigauge_agent.host.kernel import IS_LINUX
 from mitigauge_agent.host.tools import Tool
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.servers.daemon import LOOPBACK, Startup, backlog_for
 from mitigauge_agent.workloads.servers.static_files import DOCUMENTS, SITE, StaticFiles
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.host.kernel import IS_LINUX
 
 _CONFIGURATION = """\
 daemon off;

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import math
 
-from mitigauge_agent.formats.pgbench import parse_pgbench
-from mitigauge_agent.parameters import size_in_bytes
-from mitigauge_agent.protocol import Caution, DiskTerm, DurationTerm, Measurement, Parameter, Params, WorkloadOffer
 from mitigauge_agent.state.facts import usable_memory
 from mitigauge_agent.workloads.base import Measured, Workload
 from mitigauge_agent.workloads.bench import Bench, Command
@@ -25,6 +22,9 @@ from mitigauge_agent.workloads.postgres.options import (
     wal_bytes,
 )
 from mitigauge_agent.workloads.postgres.server import Server, running_server
+from mitigauge_core.formats.pgbench import parse_pgbench
+from mitigauge_core.protocol import Caution, DiskTerm, DurationTerm, Measurement, Parameter, Params, WorkloadOffer
+from mitigauge_core.workloads.parameters import size_in_bytes
 
 _SCRIPTS = {"read-only": "select-only", "read-write": "simple-update", "tpcb-like": "tpcb-like"}
 _WRITING_MODES = ("read-write", "tpcb-like")

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from mitigauge_agent.errors import WorkloadError
-from mitigauge_agent.formats.base import FormatError
-from mitigauge_agent.formats.xml_tree import Element, read_element
-from mitigauge_agent.host.accounts import is_root
 from mitigauge_agent.host.definitions import DefinitionError, as_record, read_table
 from mitigauge_agent.host.folders import config_folder
 from mitigauge_agent.host.programs import ask, stamp_of
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.xml_tree import Element, read_element
+from mitigauge_core.host.accounts import is_root
 
 _IDENTIFIER = re.compile(r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.+-]*", re.ASCII)
 _VERSION = re.compile(r"-[0-9]+\.[0-9]+\.[0-9]+$")

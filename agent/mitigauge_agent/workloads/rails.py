@@ -8,9 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.packages import install_command
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Need, Parameter, WorkloadOffer
 from mitigauge_agent.workloads.base import Measured, Workload, bundled, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench, Command
 from mitigauge_agent.workloads.load import Load
@@ -27,9 +25,11 @@ from mitigauge_agent.workloads.ruby.installations import chosen_ruby, find_rubie
 from mitigauge_agent.workloads.servers.daemon import LOOPBACK, Daemon, Startup, free_port, require_open_files, running
 from mitigauge_agent.workloads.servers.http_generators import AB, AB_MOST_REQUESTS, Ab, Traffic
 from mitigauge_agent.workloads.servers.redis_server import SOCKET, redis_tool
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Need, Parameter, WorkloadOffer
 
 if TYPE_CHECKING:
-    from mitigauge_agent.formats.parsed import ParsedFile
+    from mitigauge_core.formats.parsed import ParsedFile
 
 # Both lie in the cluster's folder, so that app and data are prepared, and copied for each trial, as one.
 _APP, _STAMP = "app", "prepared-from"

@@ -5,9 +5,6 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from mitigauge_agent.errors import WorkloadError
-from mitigauge_agent.parameters import members, size_in_bytes
-from mitigauge_agent.protocol import Caution, DurationTerm, Measurement, Parameter, WorkloadOffer
 from mitigauge_agent.state.facts import usable_memory
 from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench, Command
@@ -15,6 +12,9 @@ from mitigauge_agent.workloads.load import Load
 from mitigauge_agent.workloads.reported import measurements_of, require_success
 from mitigauge_agent.workloads.servers.daemon import LOOPBACK, backlog_for, free_port, require_open_files, running
 from mitigauge_agent.workloads.servers.redis_server import SOCKET, redis_startup, redis_tool
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import Caution, DurationTerm, Measurement, Parameter, WorkloadOffer
+from mitigauge_core.workloads.parameters import members, size_in_bytes
 
 _COMMAND = Parameter(
     "command",
@@ -98,7 +98,7 @@ class Redis(Workload):
         return int(self.params[name])
 
     def _measure_command(self, bench: Bench, load: Load, command: str) -> list[Measurement]:
-        from mitigauge_agent.formats.redis_benchmark import parse  # only here: the idle agent stays small
+        from mitigauge_core.formats.redis_benchmark import parse  # only here: the idle agent stays small
 
         requests, reports = self._number("requests"), []
         if warmup := self._number("warmup"):

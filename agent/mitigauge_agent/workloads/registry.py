@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from mitigauge_agent.host.definitions import definition_files
 from mitigauge_agent.host.folders import config_folder
-from mitigauge_agent.protocol import WorkloadOffer
-from mitigauge_agent.terms import why_lacking
+from mitigauge_core.protocol import WorkloadOffer
+from mitigauge_core.workloads.needs import why_lacking
 
 if TYPE_CHECKING:
     from mitigauge_agent.workloads.base import Workload

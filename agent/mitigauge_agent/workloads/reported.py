@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mitigauge_agent.errors import WorkloadError
-from mitigauge_agent.protocol import Measurement, Params
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import Measurement, Params
 
 if TYPE_CHECKING:
-    from mitigauge_agent.formats.parsed import ParsedFile
+    from mitigauge_core.formats.parsed import ParsedFile
 
 # An imported report only earns a caution for these. Here one is enough to fail.
 _FAULTS = ("request_errors", "stopped_early")

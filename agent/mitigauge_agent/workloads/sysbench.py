@@ -5,15 +5,15 @@ from __future__ import annotations
 from abc import abstractmethod
 from dataclasses import replace
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.parameters import size_in_bytes
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Parameter, Scalar, WorkloadOffer
 from mitigauge_agent.state.facts import usable_memory
 from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench, Command
 from mitigauge_agent.workloads.direct_io import check_direct_io, direct_io_refused
 from mitigauge_agent.workloads.reported import measurements_of
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, Scalar, WorkloadOffer
+from mitigauge_core.workloads.parameters import size_in_bytes
 
 _SYSBENCH = Tool("sysbench", dict.fromkeys(("apt", "dnf", "zypper", "pacman", "apk", "brew", "pkg"), "sysbench"))
 _MB, _GB = 1024**2, 1024**3
@@ -51,7 +51,7 @@ class _Sysbench(Workload):
         """Those of this test alone."""
 
     def measure(self, bench: Bench) -> Measured:
-        from mitigauge_agent.formats.sysbench import parse  # only here: the idle agent stays small
+        from mitigauge_core.formats.sysbench import parse  # only here: the idle agent stays small
 
         if warmup := int(self.params["warmup"]):
             measurements_of(parse(self._run(bench, warmup)))

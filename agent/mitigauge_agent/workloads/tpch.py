@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.parameters import members
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Parameter, WorkloadOffer
 from mitigauge_agent.workloads.base import Measured, Workload, bundled
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.postgres.datasets import EMPTY_CLUSTER_BYTES, Dataset, remove_leftovers
@@ -22,6 +20,8 @@ from mitigauge_agent.workloads.postgres.installations import (
 from mitigauge_agent.workloads.postgres.options import server_options, server_parameters
 from mitigauge_agent.workloads.postgres.queries import TIMING_PARAMETERS, Query, time_query
 from mitigauge_agent.workloads.postgres.server import Server, running_server
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, WorkloadOffer
+from mitigauge_core.workloads.parameters import members
 
 _TABLES = ("region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem")
 _BYTES_PER_SCALE = 1.7e9

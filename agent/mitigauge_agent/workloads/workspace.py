@@ -11,10 +11,10 @@ import shutil
 from pathlib import Path
 from typing import IO
 
-from mitigauge_agent.errors import AgentError, WorkloadError
-from mitigauge_agent.host.accounts import can_reach
-from mitigauge_agent.host.files import make_public_folder, remove_if_empty, try_lock, write_durably
 from mitigauge_agent.host.programs import workload_account
+from mitigauge_core.errors import AgentError, WorkloadError
+from mitigauge_core.host.accounts import can_reach
+from mitigauge_core.host.files import make_public_folder, remove_if_empty, try_lock, write_durably
 
 
 class Workspace:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from mitigauge.base.errors import UserError
 from mitigauge.cli.client import Client
-from mitigauge.errors import UserError
 
 Labels = Annotated[list[str] | None, typer.Option(help="Given to each machine that joins. Repeat for several.")]
 

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
+from mitigauge.base.errors import UserError
+from mitigauge.base.locations import DEFAULT_URL
+from mitigauge.base.plain_text import printable
 from mitigauge.cli import logins
 from mitigauge.cli.client import Client
 from mitigauge.cli.direct import DataDir, direct_database
-from mitigauge.errors import UserError
-from mitigauge.locations import DEFAULT_URL
-from mitigauge.plain_text import printable
-from mitigauge_agent.runner.addresses import is_loopback
+from mitigauge_core.connection.addresses import is_loopback
 
 
 def login(
@@ -77,10 +77,10 @@ def admin(
     url: Annotated[str | None, typer.Option(help="Where you reach the service. Default: MITIGAUGE_PUBLIC_URL.")] = None,
 ) -> None:
     """On the service's own host: print a link on which an admin chooses a new password."""
-    from mitigauge.accounts.users import rescue_admin
-    from mitigauge.config import checked_config
-    from mitigauge.database import transaction
-    from mitigauge.revisions import known_revision
+    from mitigauge.base.config import checked_config
+    from mitigauge.store.database import transaction
+    from mitigauge.store.revisions import known_revision
+    from mitigauge.web.accounts.users import rescue_admin
 
     with direct_database(data_dir) as engine, transaction(engine) as db:
         known_revision(db.connection())

@@ -9,13 +9,13 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from mitigauge.advice.vectors import USES, Use
-from mitigauge.answers.text import spell_percent
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
+from mitigauge.base.spelling import spell_percent
 from mitigauge.cli.answers import print_answer
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.options import AsJson, RunName, fraction
-from mitigauge.errors import UserError
-from mitigauge.plain_text import printable
+from mitigauge.insight.advice.vectors import USES, Use
 
 OfMachine = Annotated[str | None, typer.Option(help="Needed if the run has several.")]
 _USES = "; ".join(f"{name}: {text}" for name, text in USES.items())

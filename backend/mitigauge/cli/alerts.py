@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.options import AsJson
 from mitigauge.cli.times import local_time
-from mitigauge.errors import UserError
-from mitigauge.plain_text import printable
 
 app = typer.Typer(help="Send alerts by mail, to Slack or to a webhook. For admins.", no_args_is_help=True)
 _EVENTS = "run-finished, run-failed, machine-overdue, machine-unrestored, cost-shift or state-changed"

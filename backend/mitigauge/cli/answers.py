@@ -7,11 +7,11 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from mitigauge.answers.model import Answer, Caveat
-from mitigauge.answers.warnings import grouped
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Json
-from mitigauge.plain_text import printable
-from mitigauge_agent.protocol import Caution
+from mitigauge.insight.answers.model import Answer, Caveat
+from mitigauge.insight.answers.warnings import grouped
+from mitigauge_core.protocol import Caution
 
 _INDENT = 2
 

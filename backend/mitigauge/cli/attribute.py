@@ -9,15 +9,15 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from mitigauge.analysis.model import Options
+from mitigauge.base.errors import UserError
 from mitigauge.cli.answers import print_answer, print_file_warnings
 from mitigauge.cli.attribution_report import print_attributions
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.option_groups import with_option_groups
 from mitigauge.cli.options import AsJson, Baseline, StatisticsOptions
 from mitigauge.cli.study_options import StudyOptions, refuse_archive
-from mitigauge.errors import UserError
-from mitigauge.imports.choices import Choices
+from mitigauge.ingest.imports.choices import Choices
+from mitigauge.stats.model import Options
 
 _RUN = re.compile(r"latest|[0-9a-f][0-9a-f-]*", re.IGNORECASE)
 Sources = Annotated[
@@ -59,14 +59,14 @@ def attribute(
 
 def _of_files(paths: list[Path], choices: Choices, options: Options) -> tuple[Json, list[Json]]:
     """Also gives the warnings that are only about reading the files."""
-    from mitigauge.imports.study import read_study
-    from mitigauge.results.of_files import asked_in
+    from mitigauge.ingest.imports.study import read_study
+    from mitigauge.insight.analyses.asked_in_files import asked_in
 
     refuse_archive(paths)
     with read_study(paths, choices=choices) as study:
         baseline, observations, asked = study.report().baseline, study.observations(), asked_in(study)
 
-    from mitigauge.answers.attribution import attribution_findings
+    from mitigauge.insight.answers.attribution import attribution_findings
 
     document = asdict(attribution_findings(observations, baseline, options, asked))
     return document, [asdict(each) for each in study.warnings if each not in asked.warnings]

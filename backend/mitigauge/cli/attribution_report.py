@@ -3,11 +3,11 @@
 from rich.console import Console
 from rich.text import Text
 
-from mitigauge.answers.text import spell_params, spell_ratio
+from mitigauge.base.plain_text import printable
+from mitigauge.base.spelling import spell_params, spell_ratio
 from mitigauge.cli.answers import print_warnings
 from mitigauge.cli.client import Json
 from mitigauge.cli.tables import VERDICT_STYLES, print_blocks
-from mitigauge.plain_text import printable
 
 _SETTLED = ("slower", "faster")
 _LEGEND = (

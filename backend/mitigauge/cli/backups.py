@@ -11,9 +11,9 @@ from typing import IO, Annotated
 
 import typer
 
+from mitigauge.base.errors import UserError, first_line
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.direct import DataDir, direct_database, secret_keys
-from mitigauge.errors import UserError, first_line
-from mitigauge.plain_text import printable
 
 _STREAM = Path("-")
 
@@ -25,7 +25,7 @@ def backup(
     data_dir: DataDir = None,
 ) -> None:
     """Save the whole database as it is at one moment, while the service goes on."""
-    from mitigauge.backups.writing import write_backup
+    from mitigauge.store.backups.writing import write_backup
 
     with _one_line("No backup was made"), _destination(file) as output, direct_database(data_dir) as engine:
         manifest = write_backup(engine, output)
@@ -50,8 +50,8 @@ def restore(
     ] = False,
 ) -> None:
     """Load a backup into an empty instance: all of it, or nothing."""
-    from mitigauge.backups.reading import Backup
-    from mitigauge.backups.restoring import restore_backup
+    from mitigauge.store.backups.reading import Backup
+    from mitigauge.store.backups.restoring import restore_backup
 
     with _one_line("Nothing was restored"), _source(file) as source:
         saved = Backup(source)

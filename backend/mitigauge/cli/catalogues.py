@@ -11,10 +11,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.options import AsJson
-from mitigauge.errors import UserError
-from mitigauge.plain_text import printable
 
 OfMachine = Annotated[
     str | None, typer.Option("--machine", help="Ask the service about this machine. Default: look at this host.")

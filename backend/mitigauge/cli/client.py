@@ -9,11 +9,11 @@ from typing import IO, Any
 
 import httpx
 
+from mitigauge.base.errors import UserError
+from mitigauge.base.locations import ADMIN_TOKEN_FILE, DEFAULT_URL, default_data_dir
 from mitigauge.cli import logins
-from mitigauge.errors import UserError
-from mitigauge.locations import ADMIN_TOKEN_FILE, DEFAULT_URL, default_data_dir
-from mitigauge_agent.errors import unknown_name
-from mitigauge_agent.runner.addresses import is_loopback
+from mitigauge_core.connection.addresses import is_loopback
+from mitigauge_core.errors import unknown_name
 
 Json = dict[str, Any]
 # The service writes an export in full before it sends any of it.

@@ -6,6 +6,7 @@ from dataclasses import asdict
 import typer
 from rich.console import Console
 
+from mitigauge.base.errors import UserError
 from mitigauge.cli.answers import print_answer, print_file_warnings
 from mitigauge.cli.cost_limit import LimitOptions, exit_status
 from mitigauge.cli.option_groups import with_option_groups
@@ -13,7 +14,6 @@ from mitigauge.cli.options import AsJson, Baseline, StatisticsOptions
 from mitigauge.cli.study_options import Paths, Protected, StudyOptions, refuse_archive
 from mitigauge.cli.study_report import print_tally
 from mitigauge.cli.tables import print_comparisons
-from mitigauge.errors import UserError
 
 
 @with_option_groups
@@ -28,8 +28,8 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare results in files. Needs no server."""
-    from mitigauge.imports.study import read_study
-    from mitigauge.results.of_files import asked_in
+    from mitigauge.ingest.imports.study import read_study
+    from mitigauge.insight.analyses.asked_in_files import asked_in
 
     refuse_archive(paths)
     options = statistics.for_analysis()
@@ -39,7 +39,7 @@ def compare(
         asked = asked_in(study)
 
     # Only now, so that a fault in a file is reported without the wait for numpy and scipy.
-    from mitigauge.answers.findings import findings_of
+    from mitigauge.insight.answers.findings import findings_of
 
     found = findings_of(observations, baseline, options, asked)
     if not found.comparisons and limit is None:
@@ -60,7 +60,7 @@ def compare(
         print_comparisons(document, Console())
         print_file_warnings(passing, Console())
         if options.method == "ministat":
-            from mitigauge.charts.ministat_cases import ministat_text
+            from mitigauge.present.charts.ministat_cases import ministat_text
 
             print(f"\n{ministat_text(observations, baseline, options.skip_first)}", end="")
     if status := exit_status(judgement):

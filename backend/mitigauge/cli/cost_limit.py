@@ -7,13 +7,13 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Json
 from mitigauge.cli.options import fraction
-from mitigauge.errors import UserError
-from mitigauge.plain_text import printable
 
 if TYPE_CHECKING:
-    from mitigauge.answers.limit import Judgement
+    from mitigauge.insight.answers.limit import Judgement
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class LimitOptions:
             return None
         from pydantic import TypeAdapter
 
-        from mitigauge.answers.limit import judge
-        from mitigauge.answers.model import Findings
+        from mitigauge.insight.answers.limit import judge
+        from mitigauge.insight.answers.model import Findings
 
         found = TypeAdapter(Findings).validate_python(document)
         judgement = judge(found.answer, found.comparisons, limit, self.strict)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.options import AsJson, RunName
-from mitigauge.errors import UserError
-from mitigauge.plain_text import printable
 
 DeletedName = Annotated[str, typer.Argument(metavar="RUN", help="Its id, or the start of it: see deleted-runs.")]
 

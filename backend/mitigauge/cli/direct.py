@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mitigauge.errors import UserError, first_line
-from mitigauge.locations import default_data_dir
+from mitigauge.base.errors import UserError, first_line
+from mitigauge.base.locations import default_data_dir
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -22,8 +22,7 @@ DataDir = Annotated[
 def direct_database(data_dir: Path | None) -> Iterator["Engine"]:
     from sqlalchemy.exc import DBAPIError
 
-    from mitigauge import models  # noqa: F401  (every table must be known before the first query)
-    from mitigauge.database import connect
+    from mitigauge.store.database import connect
 
     engine = connect(_url_of(data_dir))
     try:
@@ -36,7 +35,7 @@ def direct_database(data_dir: Path | None) -> Iterator["Engine"]:
 
 def secret_keys(data_dir: Path | None) -> list[str]:
     """Returns the keys of the service whose database `direct_database` opens, as far as they are known here."""
-    from mitigauge.config import checked_config
+    from mitigauge.base.config import checked_config
     from mitigauge.embedded.data_folder import DataFolder
     from mitigauge.embedded.secret_key import known_keys
 
@@ -46,7 +45,7 @@ def secret_keys(data_dir: Path | None) -> list[str]:
 
 
 def _url_of(data_dir: Path | None) -> str:
-    from mitigauge.config import checked_config
+    from mitigauge.base.config import checked_config
     from mitigauge.embedded.data_folder import DataFolder
     from mitigauge.embedded.external import check_database
     from mitigauge.embedded.postgres import database_url

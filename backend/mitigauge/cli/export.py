@@ -12,11 +12,11 @@ from typing import IO, Annotated
 
 import typer
 
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client
 from mitigauge.cli.options import RunName
-from mitigauge.errors import UserError
-from mitigauge.exports.formats import FORMATS, Format, format_named
-from mitigauge.plain_text import printable
+from mitigauge.present.exports.formats import FORMATS, Format, format_named
 
 _BY_SUFFIX = {".htm": "html", **{each.suffix: name for name, each in FORMATS.items()}}
 

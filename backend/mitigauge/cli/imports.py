@@ -9,7 +9,8 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from mitigauge.analysis.model import Options
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.answers import print_file_warnings
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.option_groups import with_option_groups
@@ -17,9 +18,8 @@ from mitigauge.cli.options import AsJson, Baseline, RunName, StatisticsOptions
 from mitigauge.cli.run_report import print_run
 from mitigauge.cli.study_options import Paths, Protected, StudyOptions
 from mitigauge.cli.study_report import print_files, print_found, print_tally
-from mitigauge.errors import UserError
-from mitigauge.imports.choices import Choices
-from mitigauge.plain_text import printable
+from mitigauge.ingest.imports.choices import Choices
+from mitigauge.stats.model import Options
 
 
 @with_option_groups
@@ -36,9 +36,9 @@ def import_files(
 ) -> None:
     """Store results in files as a run: all of them, or none. The statistics' options change only what is printed."""
     from mitigauge.cli.uploading import import_study
-    from mitigauge.imports.archive.recognising import lone_archive
-    from mitigauge.imports.sources import Given
-    from mitigauge.imports.study import Study
+    from mitigauge.ingest.imports.archive.recognising import lone_archive
+    from mitigauge.ingest.imports.sources import Given
+    from mitigauge.ingest.imports.study import Study
 
     options = statistics.for_analysis()
     options.check()
@@ -74,8 +74,8 @@ def undo_import(run_name: RunName) -> None:
 
 def _import_archive(path: Path, shown: str, choices: Choices, options: Options, dry_run: bool, as_json: bool) -> None:
     from mitigauge.cli.uploading import Parcel, import_parcels
-    from mitigauge.imports.archive.reading import open_archive
-    from mitigauge.imports.archive.survey import survey
+    from mitigauge.ingest.imports.archive.reading import open_archive
+    from mitigauge.ingest.imports.archive.survey import survey
 
     with open_archive(path, shown) as archive:
         report = asdict(survey(archive, choices))
@@ -109,8 +109,8 @@ def _print_dry_run(report: Json, as_json: bool) -> None:
 def _print_imported(
     client: Client, view: Json, report: Json, as_json: bool, options: Json, protected: list[str]
 ) -> None:
-    from mitigauge.imports.archive.survey import ABOUT_THE_IMPORT
-    from mitigauge.imports.remarks import PASSING
+    from mitigauge.ingest.imports.archive.survey import ABOUT_THE_IMPORT
+    from mitigauge.ingest.imports.remarks import PASSING
 
     progress = Console(stderr=True, soft_wrap=True)
     print_tally(report, progress)

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from mitigauge.errors import UserError
-from mitigauge_agent.host.kit_format import PLATFORMS
+from mitigauge.base.errors import UserError
+from mitigauge_core.host.kit_format import PLATFORMS
 
 Platform = Annotated[str, typer.Option(metavar="|".join(PLATFORMS.values()), help="Of the hosts that will run it.")]
 
@@ -19,8 +19,8 @@ def kit(
     platform: Platform = "linux-64",
 ) -> None:
     """Save the pinned tools as one file, for hosts that reach no network. Prints its checksum."""
-    from mitigauge.kits.assembly import assembled
-    from mitigauge.kits.lock import read_lock
+    from mitigauge.control.kits.assembly import assembled
+    from mitigauge.control.kits.lock import read_lock
 
     lock = read_lock(platform)
     try:
@@ -40,8 +40,8 @@ def pin_kit(
     ] = False,
 ) -> None:
     """Pin the newest tools: write the kit's lock, into $MITIGAUGE_KIT_LOCKS or else over the shipped one."""
-    from mitigauge.kits.lock import read_lock, write_lock
-    from mitigauge.kits.pinning import newest_packages, with_checksum
+    from mitigauge.control.kits.lock import read_lock, write_lock
+    from mitigauge.control.kits.pinning import newest_packages, with_checksum
 
     try:
         lock = read_lock(platform) if same_packages else newest_packages(platform, glibc, without or [])

@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.options import AsJson
 from mitigauge.cli.times import local_time
-from mitigauge.plain_text import printable
-from mitigauge_agent.parameters import unknown_name
+from mitigauge_core.errors import unknown_name
 
 # The most runs that the service gives in one reply.
 _PAGE_SIZE = 1000
@@ -79,7 +79,7 @@ def _why_no_machines(everyone: Sequence[Json], wanted: Sequence[str]) -> str:
 
 
 def _machine_row(machine: Json) -> list[str]:
-    from mitigauge.machines.processors import processor_of
+    from mitigauge.insight.fleet.processors import processor_of
 
     return [
         machine["name"],

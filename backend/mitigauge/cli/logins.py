@@ -6,8 +6,8 @@ from pathlib import Path
 
 import platformdirs
 
-from mitigauge.errors import UserError
-from mitigauge_agent.host.files import write_durably
+from mitigauge.base.errors import UserError
+from mitigauge_core.host.files import write_durably
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.options import AsJson
-from mitigauge.plain_text import printable
 
 
 def machine(

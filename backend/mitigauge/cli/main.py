@@ -8,6 +8,8 @@ from typing import Annotated, cast
 import typer
 
 from mitigauge import __version__
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
 from mitigauge.cli import alerts, schedules
 from mitigauge.cli.access import add_machine, download_agent, enrolment_token, sign_in_link
 from mitigauge.cli.accounts import admin, invite, login, logout
@@ -29,8 +31,6 @@ from mitigauge.cli.saved_settings import define_setting, delete_setting
 from mitigauge.cli.serve import serve
 from mitigauge.cli.sharing import share
 from mitigauge.cli.suites import define_suite, delete_suite, suites
-from mitigauge.errors import UserError
-from mitigauge.plain_text import printable
 
 app = typer.Typer(
     help="Measure what CPU-vulnerability mitigations cost your workloads on your hardware.",

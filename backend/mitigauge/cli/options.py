@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from mitigauge.analysis.model import Aggregate, Method, Options
-from mitigauge.errors import UserError
+from mitigauge.base.errors import UserError
+from mitigauge.stats.model import Aggregate, Method, Options
 
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="Its id, the start of its id, or latest.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]

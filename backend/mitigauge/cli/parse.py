@@ -11,14 +11,14 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.answers import print_file_warnings
 from mitigauge.cli.client import Json
 from mitigauge.cli.options import AsJson
-from mitigauge.errors import UserError
-from mitigauge.plain_text import printable
-from mitigauge_agent.formats.base import FormatError
-from mitigauge_agent.formats.parsed import ParsedResult
-from mitigauge_agent.protocol import State
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.parsed import ParsedResult
+from mitigauge_core.protocol import State
 
 _SAMPLES_SHOWN = 8
 
@@ -36,9 +36,9 @@ def parse(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: AsJson
 
 
 def _read(file: Path) -> Json:
-    from mitigauge.imports.files import read_file
-    from mitigauge.imports.placement import with_default_names
-    from mitigauge.imports.sources import Given, find_files
+    from mitigauge.ingest.imports.files import read_file
+    from mitigauge.ingest.imports.placement import with_default_names
+    from mitigauge.ingest.imports.sources import Given, find_files
 
     with tempfile.TemporaryDirectory(prefix="mitigauge-parse-") as scratch:
         sources = [] if file.is_dir() else find_files([Given.on_disk(file)], Path(scratch)).roots[0].sources

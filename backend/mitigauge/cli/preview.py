@@ -3,10 +3,10 @@
 from rich.console import Console
 from rich.text import Text
 
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Json
 from mitigauge.cli.times import spell_duration
-from mitigauge.plain_text import printable
-from mitigauge_agent.settings.arguments import spell
+from mitigauge_core.settings.arguments import spell
 
 
 def print_preview(estimate: Json, console: Console) -> None:

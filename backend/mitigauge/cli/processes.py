@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from mitigauge.base.locations import DEFAULT_HOST, DEFAULT_PORT
 from mitigauge.cli.options import ListenHost, ListenPort
-from mitigauge.locations import DEFAULT_HOST, DEFAULT_PORT
 
 AliveFile = Annotated[
     Path | None, typer.Option(dir_okay=False, help="Touch this file while all is well, for a health check.")

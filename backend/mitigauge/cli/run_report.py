@@ -8,6 +8,8 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.answers import print_answer, print_file_warnings
 from mitigauge.cli.attribution_report import print_attributions
 from mitigauge.cli.client import Client, Json
@@ -15,8 +17,6 @@ from mitigauge.cli.cost_limit import LimitOptions, exit_status
 from mitigauge.cli.preview import left_out_lines
 from mitigauge.cli.tables import print_comparisons
 from mitigauge.cli.workload_spec import spell_workload
-from mitigauge.grouping import groups_of
-from mitigauge.plain_text import printable
 
 _NO_LIMIT = LimitOptions()
 

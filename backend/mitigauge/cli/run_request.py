@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from mitigauge.base.errors import UserError
 from mitigauge.cli.client import Json
 from mitigauge.cli.options import duration_seconds, fraction
 from mitigauge.cli.workload_spec import parse_workload
-from mitigauge.errors import UserError
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client
 from mitigauge.cli.cost_limit import LimitOptions
 from mitigauge.cli.option_groups import with_option_groups
@@ -17,8 +19,6 @@ from mitigauge.cli.run_report import print_run
 from mitigauge.cli.run_request import RunOptions
 from mitigauge.cli.times import spell_duration
 from mitigauge.cli.watching import watch
-from mitigauge.errors import UserError
-from mitigauge.plain_text import printable
 
 _INTERRUPTED = 130
 

@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client, Json
 from mitigauge.cli.option_groups import with_option_groups
 from mitigauge.cli.options import AsJson
 from mitigauge.cli.preview import print_preview, touches_machines
 from mitigauge.cli.run_request import RunOptions
 from mitigauge.cli.times import local_time
-from mitigauge.plain_text import printable
 
 app = typer.Typer(help="Repeat a run at set times, or when a kernel or microcode changes.", no_args_is_help=True)
 

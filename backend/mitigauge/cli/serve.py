@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from mitigauge.base.locations import DEFAULT_HOST, DEFAULT_PORT, default_data_dir
 from mitigauge.cli.options import ListenHost, ListenPort
-from mitigauge.locations import DEFAULT_HOST, DEFAULT_PORT, default_data_dir
 
 
 def serve(

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from mitigauge.errors import UserError
-from mitigauge.imports.choices import Choices
-from mitigauge.imports.report import LayoutRule
-from mitigauge_agent.protocol import Better
+from mitigauge.base.errors import UserError
+from mitigauge.ingest.imports.choices import Choices
+from mitigauge.ingest.imports.report import LayoutRule
+from mitigauge_core.protocol import Better
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH", help="Files, folders, and tar or zip archives.")]
 Protected = Annotated[
@@ -49,7 +49,7 @@ class StudyOptions:
     ] = None
 
     def choices(self, baseline: str | None, name: str | None = None, protected: list[str] | None = None) -> Choices:
-        from mitigauge.imports.mapping import manifest_text
+        from mitigauge.ingest.imports.mapping import manifest_text
 
         manifest = self.manifest
         is_file = manifest is not None and Path(manifest).exists() and not Path(manifest).is_dir()
@@ -69,8 +69,8 @@ class StudyOptions:
 
 
 def refuse_archive(paths: list[Path]) -> None:
-    from mitigauge.imports.archive.recognising import lone_archive
-    from mitigauge.imports.sources import Given
+    from mitigauge.ingest.imports.archive.recognising import lone_archive
+    from mitigauge.ingest.imports.sources import Given
 
     if archive := lone_archive([Given.on_disk(path) for path in paths]):
         raise UserError(

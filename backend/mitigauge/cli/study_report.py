@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Json
-from mitigauge.plain_text import printable
 
 _STYLES = {"read": "", "skipped": "dim", "failed": "red"}
 

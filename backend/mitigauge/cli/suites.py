@@ -7,10 +7,10 @@ from urllib.parse import quote
 
 import typer
 
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client
 from mitigauge.cli.options import AsJson
 from mitigauge.cli.workload_spec import parse_workload, spell_workload
-from mitigauge.plain_text import printable
 
 
 def suites(as_json: AsJson = False) -> None:

@@ -8,11 +8,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from mitigauge.answers.text import spell_ratio
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.plain_text import printable
+from mitigauge.base.spelling import spell_ratio
 from mitigauge.cli.answers import print_warnings
 from mitigauge.cli.client import Json
-from mitigauge.grouping import groups_of
-from mitigauge.plain_text import printable
 
 Row = list[Text]
 # The number of each distinct warning that holds for only some comparisons, by code and message.

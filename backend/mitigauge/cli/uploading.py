@@ -9,13 +9,13 @@ from pathlib import Path, PurePosixPath
 
 from rich.console import Console
 
+from mitigauge.base.errors import UserError
 from mitigauge.cli.client import Client, Json
-from mitigauge.errors import UserError
-from mitigauge.imports.choices import NO_MANIFEST, Choices
-from mitigauge.imports.limits import check_uploads
-from mitigauge.imports.mapping import manifest_text
-from mitigauge.imports.sources import Root
-from mitigauge.imports.study import Study
+from mitigauge.ingest.imports.choices import NO_MANIFEST, Choices
+from mitigauge.ingest.imports.limits import check_uploads
+from mitigauge.ingest.imports.mapping import manifest_text
+from mitigauge.ingest.imports.sources import Root
+from mitigauge.ingest.imports.study import Study
 
 _POLL_SECONDS = 0.2
 

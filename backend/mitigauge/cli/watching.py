@@ -7,9 +7,9 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Column
 from rich.text import Text
 
+from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client, Json, ServiceAway
 from mitigauge.cli.times import spell_duration
-from mitigauge.plain_text import printable
 
 # Asking more often would take CPU time from a workload on the same machine.
 _POLL_SECONDS = 1.5

@@ -1,9 +1,9 @@
 """A workload as `--workload` takes it: `NAME[:KEY=VALUE,…]`."""
 
-from mitigauge.errors import UserError
-from mitigauge_agent import workload_spec
-from mitigauge_agent.parameters import ParameterError
-from mitigauge_agent.protocol import Params, WorkloadRequest
+from mitigauge.base.errors import UserError
+from mitigauge_core.protocol import Params, WorkloadRequest
+from mitigauge_core.workloads import spec as workload_spec
+from mitigauge_core.workloads.parameters import ParameterError
 
 
 def parse_workload(spec: str) -> WorkloadRequest:

@@ -4,18 +4,18 @@ from pathlib import Path
 
 from sqlalchemy import exists, select
 
-from mitigauge.accounts.models import User
-from mitigauge.accounts.service import find_token, first_admin, issue_token, sign_in_link
-from mitigauge.database import transaction
-from mitigauge_agent.host.files import write_durably
-from mitigauge_agent.host.kernel import read_value
+from mitigauge.store.accounts.service import find_token, first_admin, issue_token, sign_in_link
+from mitigauge.store.database import transaction
+from mitigauge.store.models.accounts import User
+from mitigauge_core.host.files import write_durably
+from mitigauge_core.host.kernel import read_value
 
 
 def set_up_first_start(with_examples: bool) -> None:
     """A database with no user is new. The examples commit with the first, so removed ones never come back."""
     with transaction() as db:
         if with_examples and not db.scalar(select(exists(User.id))):
-            from mitigauge.imports.examples import load_examples
+            from mitigauge.ingest.imports.examples import load_examples
 
             load_examples(db, first_admin(db))
 

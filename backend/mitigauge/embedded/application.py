@@ -8,10 +8,10 @@ from pathlib import Path
 
 import httpx
 
-from mitigauge.config import config
+from mitigauge.base.config import config
 from mitigauge.embedded.child import Command
 
-_CELERY = (sys.executable, "-m", "celery", "--app", "mitigauge.worker", "--quiet")
+_CELERY = (sys.executable, "-m", "celery", "--app", "mitigauge.embedded.worker", "--quiet")
 # Several at a time, so that a long import does not hold up the tick.
 WORKER_ARGUMENTS = (
     "worker",
@@ -25,7 +25,14 @@ SCHEDULER_ARGUMENTS = ("beat", "--scheduler=celery.beat:Scheduler")
 
 
 def api_command(listener: socket.socket, awaited_machine: str | None) -> Command:
-    uvicorn = [sys.executable, "-m", "uvicorn", "mitigauge.api:create_app", "--factory", f"--fd={listener.fileno()}"]
+    uvicorn = [
+        sys.executable,
+        "-m",
+        "uvicorn",
+        "mitigauge.web.app:create_app",
+        "--factory",
+        f"--fd={listener.fileno()}",
+    ]
     # An access log would hold sign-in links.
     options = ["--no-access-log", "--log-level=warning", "--timeout-graceful-shutdown=5", "--workers=1"]
     options.append(f"--forwarded-allow-ips={config().trusted_proxies}")

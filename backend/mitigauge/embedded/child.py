@@ -10,8 +10,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from mitigauge_agent.host.accounts import Account, demotion
-from mitigauge_agent.host.processes import Ledger, end_tree, signal_on_parent_death
+from mitigauge_core.host.accounts import Account, demotion
+from mitigauge_core.host.processes import Ledger, end_tree, signal_on_parent_death
 
 _ROTATE_LOG_AT_BYTES = 10 * 1024**2
 _COMPLAINT = re.compile(r"(?:FATAL|PANIC|DETAIL|error):\s+(.*)")

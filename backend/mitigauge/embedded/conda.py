@@ -11,11 +11,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from mitigauge.errors import UserError
-from mitigauge.kits.registries import brief, conda_client, conda_forge
-from mitigauge.locations import cache_dir
-from mitigauge_agent.host.files import make_public_folder
-from mitigauge_agent.host.processes import signal_on_parent_death
+from mitigauge.base.errors import UserError
+from mitigauge.base.locations import cache_dir
+from mitigauge.control.kits.registries import brief, conda_client, conda_forge
+from mitigauge_core.host.files import make_public_folder
+from mitigauge_core.host.processes import signal_on_parent_death
 
 # A prefix cannot be renamed into place, since its path is written into its programs. This file is written last.
 _COMPLETE = ".complete"

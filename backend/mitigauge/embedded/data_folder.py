@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from mitigauge.errors import UserError
-from mitigauge.locations import ADMIN_TOKEN_FILE
-from mitigauge_agent.host.files import make_public_folder, try_lock
+from mitigauge.base.errors import UserError
+from mitigauge.base.locations import ADMIN_TOKEN_FILE
+from mitigauge_core.host.files import make_public_folder, try_lock
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from redis.retry import Retry
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from mitigauge.database import connect
-from mitigauge.errors import UserError, first_line
+from mitigauge.base.errors import UserError, first_line
+from mitigauge.store.database import connect
 
 
 def check_database(url: str) -> None:

@@ -6,7 +6,7 @@ import os
 import socket
 import time
 
-from mitigauge.errors import UserError
+from mitigauge.base.errors import UserError
 
 
 def listen(host: str, port: int, patience_seconds: float) -> socket.socket:

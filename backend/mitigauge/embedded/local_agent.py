@@ -6,13 +6,13 @@ import sysconfig
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mitigauge.agents.enrolment import enrol
-from mitigauge.database import transaction
+from mitigauge.base.errors import UserError
+from mitigauge.control.agents.enrolment import enrol
 from mitigauge.embedded.child import Command
 from mitigauge.embedded.console import say
 from mitigauge.embedded.programs import Programs
-from mitigauge.errors import UserError
-from mitigauge_agent.runner.credentials import Credentials, save_credentials
+from mitigauge.store.database import transaction
+from mitigauge_core.connection.credentials import Credentials, save_credentials
 
 MACHINE = "local"
 _SECRETS = (
@@ -52,7 +52,7 @@ def agent_command(agent_dir: Path, url: str, programs: Programs) -> Command:
 
 
 def measure_now(url: str) -> None:
-    from mitigauge.runs.first_run import start_first_run  # brings in SciPy, which most starts can do without
+    from mitigauge.control.runs.first_run import start_first_run  # brings in SciPy, which most starts can do without
 
     try:
         with transaction() as db:

@@ -9,13 +9,13 @@ from urllib.parse import quote
 import psycopg
 from psycopg import pq
 
+from mitigauge.base.errors import UserError, first_line
 from mitigauge.embedded.child import Command
 from mitigauge.embedded.data_folder import DataFolder
 from mitigauge.embedded.supervisor import Supervisor
-from mitigauge.errors import UserError, first_line
-from mitigauge_agent.host.accounts import Account, can_reach
-from mitigauge_agent.host.kernel import IS_LINUX, read_value
-from mitigauge_agent.host.processes import find_process
+from mitigauge_core.host.accounts import Account, can_reach
+from mitigauge_core.host.kernel import IS_LINUX, read_value
+from mitigauge_core.host.processes import find_process
 
 _NAME = "mitigauge"  # of the role and of the database
 _ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"}

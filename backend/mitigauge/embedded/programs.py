@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from mitigauge.base.errors import UserError
 from mitigauge.embedded import conda
 from mitigauge.embedded.console import say
-from mitigauge.errors import UserError
 
 PACKAGES = ("postgresql 18.*", "valkey-server")
 

@@ -3,10 +3,10 @@
 import os
 import secrets
 
-from mitigauge.config import checked_config, config, split_keys
+from mitigauge.base.config import checked_config, config, split_keys
+from mitigauge.base.errors import UserError
 from mitigauge.embedded.data_folder import DataFolder
-from mitigauge.errors import UserError
-from mitigauge_agent.host.files import write_durably
+from mitigauge_core.host.files import write_durably
 
 
 def known_keys(data: DataFolder) -> list[str]:

@@ -9,10 +9,10 @@ from pathlib import Path
 import httpx
 from sqlalchemy.exc import DBAPIError
 
-from mitigauge import __version__, models  # noqa: F401  (every table must be known before the first query)
-from mitigauge.alerts.encryption import encrypt_stored_urls
-from mitigauge.config import Config, checked_config, config
-from mitigauge.database import engine, transaction
+from mitigauge import __version__
+from mitigauge.base.config import Config, checked_config, config
+from mitigauge.base.errors import UserError, first_line
+from mitigauge.base.plain_text import printable
 from mitigauge.embedded import admin, application, external, local_agent
 from mitigauge.embedded.console import say
 from mitigauge.embedded.data_folder import DataFolder, hold
@@ -23,12 +23,12 @@ from mitigauge.embedded.secret_key import provide_keys
 from mitigauge.embedded.socket_folder import socket_folder
 from mitigauge.embedded.supervisor import Supervisor
 from mitigauge.embedded.valkey import start_valkey
-from mitigauge.errors import UserError, first_line
-from mitigauge.migrate import migrate
-from mitigauge.plain_text import printable
-from mitigauge_agent.host.accounts import Account, system_account
-from mitigauge_agent.host.processes import Ledger
-from mitigauge_agent.host.stop_signals import ignore_stop_signals, interrupt_on_stop_signals
+from mitigauge.store.alerts.encryption import encrypt_stored_urls
+from mitigauge.store.database import engine, transaction
+from mitigauge.store.migrate import migrate
+from mitigauge_core.host.accounts import Account, system_account
+from mitigauge_core.host.processes import Ledger
+from mitigauge_core.host.stop_signals import ignore_stop_signals, interrupt_on_stop_signals
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mitigauge_agent.host.accounts import Account
+from mitigauge_core.host.accounts import Account
 
 _PREFIX = "mitigauge-sockets-"
 

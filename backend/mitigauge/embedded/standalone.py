@@ -8,16 +8,16 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
-from mitigauge import __version__, models  # noqa: F401  (every table must be known before the first query)
-from mitigauge.alerts.encryption import encrypt_stored_urls
-from mitigauge.config import checked_config, config
-from mitigauge.database import engine, transaction
+from mitigauge import __version__
+from mitigauge.base.config import checked_config, config
+from mitigauge.base.errors import UserError, first_line
+from mitigauge.base.logs import set_up_logging
 from mitigauge.embedded import external
 from mitigauge.embedded.application import SCHEDULER_ARGUMENTS, WORKER_ARGUMENTS
 from mitigauge.embedded.listener import listen, local_url
-from mitigauge.errors import UserError, first_line
-from mitigauge.logs import set_up_logging
-from mitigauge.migrate import migrate
+from mitigauge.store.alerts.encryption import encrypt_stored_urls
+from mitigauge.store.database import engine, transaction
+from mitigauge.store.migrate import migrate
 
 logger = logging.getLogger(__name__)
 _ALIVE_SECONDS = 10
@@ -31,13 +31,13 @@ def run_migration() -> None:
 def run_api(host: str, port: int) -> None:
     import uvicorn
 
-    from mitigauge.agents.authority import agents_authority
+    from mitigauge.control.agents.authority import agents_authority
 
     _prepare("api")
     agents_authority()  # so that a bad file is noticed now
     with listen(host, port, patience_seconds=0) as listener:
         options = uvicorn.Config(
-            "mitigauge.api:create_app",
+            "mitigauge.web.app:create_app",
             factory=True,
             workers=1,
             log_config=None,
@@ -83,7 +83,7 @@ def _run_celery(service: str, arguments: tuple[str, ...], alive_file: Path | Non
     external.check_redis(config().redis_url or "")
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]  # meant for some other application, and it would override our options
-    from mitigauge.worker import app
+    from mitigauge.embedded.worker import app
 
     # Celery leaves logging alone once anything listens to this.
     signals.setup_logging.connect(lambda **_: None, weak=False)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
 
+from mitigauge.base.errors import UserError
 from mitigauge.embedded.child import Child, Command
 from mitigauge.embedded.console import say
-from mitigauge.errors import UserError
-from mitigauge_agent.host.processes import Ledger
-from mitigauge_agent.host.stop_signals import pause
+from mitigauge_core.host.processes import Ledger
+from mitigauge_core.host.stop_signals import pause
 
 _FIRST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 1.0, 30.0
 _STEADY_AFTER_SECONDS = 60

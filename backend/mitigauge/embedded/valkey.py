@@ -6,7 +6,7 @@ from pathlib import Path
 from mitigauge.embedded.child import Command
 from mitigauge.embedded.data_folder import DataFolder
 from mitigauge.embedded.supervisor import Supervisor
-from mitigauge_agent.host.accounts import Account
+from mitigauge_core.host.accounts import Account
 
 _SOCKET = "valkey"
 

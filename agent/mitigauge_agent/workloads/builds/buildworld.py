@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 from typing import ClassVar
 
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Need, Params
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.builds.project import OBJECTS, Invocation, Project, build_duration
 from mitigauge_agent.workloads.builds.sources import SYSTEM, SYSTEM_FOLDER, Source, any_named
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Need, Params
 
 _LANDMARK = "Makefile.inc1"
 _CPU_SECONDS = 50_000

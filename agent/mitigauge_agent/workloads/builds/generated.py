@@ -7,11 +7,11 @@ import random
 from pathlib import Path
 from typing import ClassVar
 
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Parameter, Params
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.builds.project import OBJECTS, Invocation, Project, build_duration
 from mitigauge_agent.workloads.compiling import required_compiler
 from mitigauge_agent.workloads.prepared import prepare_once
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, Params
 
 # Goes up with any change to the generated text, so that old data and old results are not taken for new.
 _REVISION = 1

@@ -8,12 +8,12 @@ from typing import ClassVar
 
 from mitigauge_agent.host.packages import install_command
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Need, Parameter, Params
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.builds.project import MAKE, OBJECTS, Invocation, Project, build_duration
 from mitigauge_agent.workloads.builds.sources import SYSTEM, SYSTEM_FOLDER, Source, any_named, digest_of
 from mitigauge_agent.workloads.compiling import required_compiler
 from mitigauge_agent.workloads.prepared import prepare_once
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Need, Parameter, Params
 
 # Roughly, the CPU seconds and the bytes of a whole build.
 _CONFIGS = {

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Need, Parameter, Params
 from mitigauge_agent.state.facts import usable_cpus
 from mitigauge_agent.workloads.bench import Bench
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Need, Parameter, Params
 
 # FreeBSD's is part of the system.
 MAKE = Tool("make", dict.fromkeys(("apt", "dnf", "zypper", "pacman", "apk"), "make"))

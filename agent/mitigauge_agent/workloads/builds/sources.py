@@ -6,10 +6,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.definitions import DefinitionError, as_record, definition_files, read_table
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.prepared import prepare_once
+from mitigauge_core.errors import WorkloadError
 
 SYSTEM = "system"
 SYSTEM_FOLDER = Path("/usr/src")

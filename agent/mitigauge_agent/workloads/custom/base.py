@@ -5,12 +5,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from pathlib import Path
 
-from mitigauge_agent.errors import WorkloadError
-from mitigauge_agent.parameters import size_in_bytes
-from mitigauge_agent.protocol import Params
 from mitigauge_agent.workloads.base import Workload
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.custom.definition import Definition
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import Params
+from mitigauge_core.workloads.parameters import size_in_bytes
 
 
 class Custom(Workload):

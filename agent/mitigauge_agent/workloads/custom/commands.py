@@ -6,13 +6,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Optional
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.compiler import compiler_need
 from mitigauge_agent.host.definitions import DefinitionError, as_record
 from mitigauge_agent.host.folders import kit_folder
 from mitigauge_agent.host.programs import clean_environment
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Parameter, Params, WorkloadOffer
 from mitigauge_agent.state.facts import usable_cpus
 from mitigauge_agent.workloads.base import Measured
 from mitigauge_agent.workloads.bench import Bench, Command, Timing
@@ -24,6 +22,8 @@ from mitigauge_agent.workloads.custom.definition import bytes_of, digest_of
 from mitigauge_agent.workloads.custom.metrics import Reader
 from mitigauge_agent.workloads.custom.patterns import Searcher
 from mitigauge_agent.workloads.prepared import prepare_once
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, Params, WorkloadOffer
 
 _FOLDER = "custom-trial"
 # Where the shell has it, a command that fails in a pipeline fails the whole.

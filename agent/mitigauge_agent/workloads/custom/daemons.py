@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from mitigauge_agent.protocol import Caution
 from mitigauge_agent.switches.base import Launch
+from mitigauge_core.protocol import Caution
 
 _CLIENT = re.compile(
     r"^[^#\n]*?(?<![\w.-])(docker|docker-compose|nerdctl|kubectl|lxc|incus|systemctl|systemd-run)(?=\s)", re.MULTILINE

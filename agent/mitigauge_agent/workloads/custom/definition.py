@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Optional, Union
 
-from mitigauge_agent.errors import unknown_name
 from mitigauge_agent.host.definitions import DefinitionError, as_record, read_table
-from mitigauge_agent.parameters import ParameterError, check_params, size_in_bytes
-from mitigauge_agent.protocol import CLASSES, Parameter, Scalar
+from mitigauge_core.errors import unknown_name
+from mitigauge_core.protocol import CLASSES, Parameter, Scalar
+from mitigauge_core.workloads.parameters import ParameterError, check_params, size_in_bytes
 
 # A PostgreSQL socket's path holds it, and has little room.
 _LONGEST_NAME = 40

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mitigauge_agent.errors import WorkloadError
-from mitigauge_agent.formats.base import FormatError
 from mitigauge_agent.workloads.bench import Bench
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.formats.base import FormatError
 
 _WITHHELD = "[withheld]"
 _MESSAGE = re.compile(r"\b(?:ERROR|FATAL|WARNING|NOTICE|INFO): ")

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.definitions import DefinitionError
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.custom.base import require_readable
 from mitigauge_agent.workloads.custom.definition import Definition, bytes_of, digest_of
 from mitigauge_agent.workloads.postgres.server import Server
+from mitigauge_core.errors import WorkloadError
 
 # How much larger a database is than its dump, at a guess: with indexes, and unpacked if need be.
 _GROWTH_OF_TEXT, _GROWTH_OF_PACKED = 3, 12

@@ -5,9 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import cast
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.definitions import DefinitionError
-from mitigauge_agent.protocol import WorkloadOffer
 from mitigauge_agent.workloads.base import Measured, Workload
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.custom.base import Custom
@@ -15,6 +13,8 @@ from mitigauge_agent.workloads.custom.commands import Commands
 from mitigauge_agent.workloads.custom.definition import read_definition
 from mitigauge_agent.workloads.custom.own_queries import OwnQueries
 from mitigauge_agent.workloads.custom.own_script import OwnScript
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import WorkloadOffer
 
 _BY_SECTION: dict[str, type[Custom]] = {"pgbench": OwnScript, "sql": OwnQueries}
 

@@ -6,16 +6,16 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Optional, cast
 
-from mitigauge_agent.errors import WorkloadError, unknown_name
-from mitigauge_agent.formats.numerals import Numerals, last_digit
-from mitigauge_agent.formats.parsed import ParsedResult
-from mitigauge_agent.formats.units import direction_of
 from mitigauge_agent.host.definitions import DefinitionError, as_record
-from mitigauge_agent.known_formats import FORMATS, Format
-from mitigauge_agent.protocol import Better, Caution, Measurement
 from mitigauge_agent.workloads.bench import Timing
 from mitigauge_agent.workloads.custom.patterns import Searcher
 from mitigauge_agent.workloads.reported import require_success
+from mitigauge_core.errors import WorkloadError, unknown_name
+from mitigauge_core.formats.numerals import Numerals, last_digit
+from mitigauge_core.formats.parsed import ParsedResult
+from mitigauge_core.formats.units import direction_of
+from mitigauge_core.known_formats import FORMATS, Format
+from mitigauge_core.protocol import Better, Caution, Measurement
 
 _CLOCK_RESOLUTION = 0.001
 # Starting the shell counts too. That takes up to 10 ms, and pays for mitigations more than most work does.

@@ -7,10 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Optional
 
-from mitigauge_agent.formats.values import canonical_value
 from mitigauge_agent.host.definitions import DefinitionError, as_record
-from mitigauge_agent.parameters import members
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Parameter, WorkloadOffer
 from mitigauge_agent.workloads.base import Measured
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.custom.base import Custom
@@ -22,6 +19,9 @@ from mitigauge_agent.workloads.postgres.installations import chosen_installation
 from mitigauge_agent.workloads.postgres.options import server_options, server_parameters, wal_bytes
 from mitigauge_agent.workloads.postgres.queries import TIMING_PARAMETERS, Query, time_query
 from mitigauge_agent.workloads.postgres.server import running_server
+from mitigauge_core.formats.values import canonical_value
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, WorkloadOffer
+from mitigauge_core.workloads.parameters import members
 
 _MOST_QUERIES = 500
 _COMMENTS = re.compile(r"--.*|/\*[\s\S]*?\*/")

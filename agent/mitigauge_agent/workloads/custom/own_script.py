@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Optional
 
 from mitigauge_agent.host.definitions import as_record
-from mitigauge_agent.protocol import Caution, DiskTerm, DurationTerm, WorkloadOffer
 from mitigauge_agent.workloads.base import Measured
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.custom.base import Custom
@@ -18,6 +17,7 @@ from mitigauge_agent.workloads.postgres.datasets import EMPTY_CLUSTER_BYTES, Dat
 from mitigauge_agent.workloads.postgres.installations import chosen_installation
 from mitigauge_agent.workloads.postgres.options import wal_bytes
 from mitigauge_agent.workloads.postgres.server import Server
+from mitigauge_core.protocol import Caution, DiskTerm, DurationTerm, WorkloadOffer
 
 _COPY_OF_SCRIPT = "own-script.sql"
 _READ_EVERY_TABLE = r"SELECT format('SELECT count(*) FROM %s', relid::regclass) FROM pg_stat_user_tables \gexec"

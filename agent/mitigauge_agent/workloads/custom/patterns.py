@@ -9,9 +9,9 @@ import signal
 import time
 from dataclasses import dataclass
 
-from mitigauge_agent.errors import TimedOut, WorkloadError
 from mitigauge_agent.host.forking import text_from_child
 from mitigauge_agent.workloads.bench import Monitor
+from mitigauge_core.errors import TimedOut, WorkloadError
 
 _GRACE_SECONDS = 60
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mitigauge_agent.host.kernel import IS_LINUX
-from mitigauge_agent.protocol import Params
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.postgres.installations import Installation
 from mitigauge_agent.workloads.postgres.server import SUPERUSER, Server, running_server
 from mitigauge_agent.workloads.prepared import prepare_once
+from mitigauge_core.host.kernel import IS_LINUX
+from mitigauge_core.protocol import Params
 
 # A fixed name, so that interruptions do not pile up leftovers.
 WORKING_COPY = "working-copy"

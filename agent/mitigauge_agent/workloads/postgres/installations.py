@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.folders import kit_folder
 from mitigauge_agent.host.packages import install_advice, install_command
 from mitigauge_agent.host.programs import ask, stamp_of
-from mitigauge_agent.protocol import Need, Params
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import Need, Params
 
 _PREFERRED = "MITIGAUGE_AGENT_POSTGRES"
 _USUAL_PLACES = (

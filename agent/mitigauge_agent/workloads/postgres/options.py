@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mitigauge_agent.parameters import size_in_bytes
-from mitigauge_agent.protocol import Parameter, Params
 from mitigauge_agent.workloads.postgres.installations import Installation
+from mitigauge_core.protocol import Parameter, Params
+from mitigauge_core.workloads.parameters import size_in_bytes
 
 _MB, _TB = 1024**2, 1024**4
 _ON_OFF = ["on", "off"]

@@ -6,10 +6,10 @@ import hashlib
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from mitigauge_agent.formats.psql import RESOLUTION_MS, parse_timings
-from mitigauge_agent.protocol import Measurement, Parameter, Params, Scalar
 from mitigauge_agent.workloads.bench import Bench, describe_failure
 from mitigauge_agent.workloads.postgres.server import Server
+from mitigauge_core.formats.psql import RESOLUTION_MS, parse_timings
+from mitigauge_core.protocol import Measurement, Parameter, Params, Scalar
 
 _LIMIT_HELP = "Seconds after which a query is given up."
 TIMING_PARAMETERS = (

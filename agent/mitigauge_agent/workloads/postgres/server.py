@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mitigauge_agent.errors import TimedOut, WorkloadError
 from mitigauge_agent.host.children import Child
-from mitigauge_agent.host.kernel import IS_LINUX, read_value
-from mitigauge_agent.host.processes import descendants
-from mitigauge_agent.protocol import Params
 from mitigauge_agent.workloads.bench import Bench, Command, describe_failure
 from mitigauge_agent.workloads.load import Load
 from mitigauge_agent.workloads.postgres.installations import Installation
+from mitigauge_core.errors import TimedOut, WorkloadError
+from mitigauge_core.host.kernel import IS_LINUX, read_value
+from mitigauge_core.host.processes import descendants
+from mitigauge_core.protocol import Params
 
 SUPERUSER = "bench"
 _START_SECONDS = 300

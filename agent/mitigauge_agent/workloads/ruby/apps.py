@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.definitions import DefinitionError, as_record, definition_files, read_table
+from mitigauge_core.errors import WorkloadError
 
 SAMPLE = "sample"
 _REQUEST = re.compile(r"(?:(?:GET|POST|PUT|PATCH|DELETE) )?/[!-~]*")

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.packages import install_command
 from mitigauge_agent.host.programs import ask, stamp_of
-from mitigauge_agent.protocol import Need
-from mitigauge_agent.terms import why_lacking
+from mitigauge_core.errors import WorkloadError
+from mitigauge_core.protocol import Need
+from mitigauge_core.workloads.needs import why_lacking
 
 _PREFERRED = "MITIGAUGE_AGENT_RUBY"
 _USUAL_PLACES = (

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from mitigauge_agent.errors import TimedOut, WorkloadError
-from mitigauge_agent.host.processes import Process, descendants, find_process, is_alive
 from mitigauge_agent.workloads.bench import Bench, Command, describe_failure
 from mitigauge_agent.workloads.load import Load
+from mitigauge_core.errors import TimedOut, WorkloadError
+from mitigauge_core.host.processes import Process, descendants, find_process, is_alive
 
 LOOPBACK = "127.0.0.1"
 _OTHER_OPEN_FILES = 64

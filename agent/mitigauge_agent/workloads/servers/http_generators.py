@@ -8,14 +8,14 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from mitigauge_agent.errors import WorkloadError
 from mitigauge_agent.host.tools import Tool
 from mitigauge_agent.workloads.bench import Bench, Command
 from mitigauge_agent.workloads.reported import require_success
 from mitigauge_agent.workloads.servers.daemon import LOOPBACK
+from mitigauge_core.errors import WorkloadError
 
 if TYPE_CHECKING:
-    from mitigauge_agent.formats.parsed import ParsedFile
+    from mitigauge_core.formats.parsed import ParsedFile
 
 WRK = Tool("wrk", dict.fromkeys(("apt", "zypper", "apk", "brew", "pkg"), "wrk"))
 AB = Tool(
@@ -88,7 +88,7 @@ class Wrk(Generator):
         return [self._program, *sizes, "--latency", "--timeout", f"{traffic.timeout}s", *closing, traffic.url]
 
     def _parse(self, output: str) -> ParsedFile:
-        from mitigauge_agent.formats import wrk  # only here: the idle agent stays small
+        from mitigauge_core.formats import wrk  # only here: the idle agent stays small
 
         return wrk.parse(output)
 
@@ -113,6 +113,6 @@ class Ab(Generator):
         return [self._program, "-q", "-c", traffic.connections, "-s", traffic.timeout, *keeping, *length, traffic.url]
 
     def _parse(self, output: str) -> ParsedFile:
-        from mitigauge_agent.formats import ab
+        from mitigauge_core.formats import ab
 
         return ab.parse(output)

@@ -6,13 +6,13 @@ from abc import abstractmethod
 from pathlib import Path
 
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.parameters import size_in_bytes
-from mitigauge_agent.protocol import DiskTerm, DurationTerm, Parameter, WorkloadOffer
 from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.reported import measurements_of
 from mitigauge_agent.workloads.servers.daemon import Startup, free_port, require_open_files, running
 from mitigauge_agent.workloads.servers.http_generators import AB, WRK, Ab, Traffic, Wrk
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, WorkloadOffer
+from mitigauge_core.workloads.parameters import size_in_bytes
 
 SITE = "site"
 DOCUMENTS = "documents"

@@ -1,0 +1,67 @@
+"""The units whose size and better direction are known."""
+
+import re
+from functools import lru_cache
+from typing import Optional
+
+from mitigauge_core.protocol import Better
+
+_SECONDS = {
+    **dict.fromkeys(("ns", "nsec", "nsecs", "nanosecond", "nanoseconds"), 1e-9),
+    **dict.fromkeys(("us", "\N{GREEK SMALL LETTER MU}s", "usec", "usecs", "microsecond", "microseconds"), 1e-6),
+    **dict.fromkeys(("ms", "msec", "msecs", "millisecond", "milliseconds"), 1e-3),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
+}
+# Case matters here: Mb is not MB.
+_BYTES = {
+    **dict.fromkeys(("B", "byte", "bytes"), 1.0),
+    **{"kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12},
+    **{"KiB": 2.0**10, "MiB": 2.0**20, "GiB": 2.0**30, "TiB": 2.0**40},
+}
+_EVENTS = {
+    *("", "1", "op", "ops", "operation", "operations", "req", "reqs", "request", "requests"),
+    *("event", "events", "transaction", "transactions", "query", "queries"),
+}
+_RATES = {"tps": "1/s", "qps": "1/s", "rps": "1/s", "iops": "1/s", "hz": "1/s", "tpm": "1/min", "fps": "frames/s"}
+_EFFORTS = {"cycles", "instructions"}
+_PER = re.compile(" per ", re.IGNORECASE)
+
+
+@lru_cache
+def normalise(unit: str) -> tuple[str, float]:
+    """The base unit, and what to multiply a value by to express it in that. An unknown unit is its own base."""
+    amount, per = _split(unit)
+    if amount.casefold() in _SECONDS and (per is None or per in _EVENTS):
+        return "s", _SECONDS[amount.casefold()]
+    if per is None:
+        return ("B", _BYTES[amount]) if amount in _BYTES else (unit, 1.0)
+    if per in _SECONDS and amount in _BYTES:
+        return "B/s", _BYTES[amount] / _SECONDS[per]
+    if per in _SECONDS and amount.casefold() in _EVENTS:
+        return "1/s", 1 / _SECONDS[per]
+    return unit, 1.0
+
+
+@lru_cache
+def conversion(unit: str, wanted: str) -> Optional[float]:
+    """What a value in `unit` is multiplied by to give it in `wanted`. None if the two are of different kinds."""
+    (base, size), (wanted_base, wanted_size) = normalise(unit), normalise(wanted)
+    return size / wanted_size if base == wanted_base else None
+
+
+def direction_of(unit: str) -> Optional[Better]:
+    """Time taken is better lower, and anything per unit of time higher. None where the unit does not say."""
+    amount, per = _split(unit)
+    takes_effort = amount.casefold() in _SECONDS or amount.casefold() in _EFFORTS
+    if per in _SECONDS:
+        return None if takes_effort else "higher"
+    # Instructions per cycle are no effort spent on a piece of work.
+    return "lower" if takes_effort and f"{per}s" not in _EFFORTS else None
+
+
+def _split(unit: str) -> tuple[str, Optional[str]]:
+    spelled_out = _RATES.get(unit.strip().casefold(), unit)
+    amount, slash, per = _PER.sub("/", spelled_out).partition("/")
+    return amount.strip(), per.strip().casefold() if slash else None

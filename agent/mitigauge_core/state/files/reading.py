@@ -1,0 +1,70 @@
+"""What the readers of saved files share."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.protocol import Caution, State
+
+# Above any list of CPU flags, and short enough that no pattern is slow on it.
+_LONGEST_LINE = 8000
+# In characters, and more than any tool prints before or after its clues.
+_MARGIN = 30_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one tool's output says. A file may hold several."""
+
+    kind: str
+    state: State
+    facts: dict[str, Any] = field(default_factory=dict)
+    cautions: list[Caution] = field(default_factory=list)
+
+
+def lines_around(text: str, *clues: str) -> list[str]:
+    """The lines from a little before the first clue to a little after the last, so that a long log is hardly read."""
+    present = [clue for clue in clues if clue in text]
+    if not present:
+        return []
+    start = text.rfind("\n", 0, max(min(map(text.find, present)) - _MARGIN, 0)) + 1
+    end = text.find("\n", max(map(text.rfind, present)) + _MARGIN)
+    lines = text[start : end if end >= 0 else None].split("\n")
+    return [line for line in lines if line and len(line) <= _LONGEST_LINE]
+
+
+def agreed(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """A capture may be repeated, but not with another outcome."""
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if found.setdefault(name, value) != value:
+            raise listed_twice(name, found[name], value)
+    return found
+
+
+def listed_twice(name: str, first: object, second: object) -> FormatError:
+    return FormatError(f"{name} is listed twice, as {first!r:.200} and {second!r:.200}. Give one capture a file.")
+
+
+def given(**facts: Any) -> dict[str, Any]:
+    return {name: value for name, value in facts.items() if value not in (None, "", [])}
+
+
+def count(text: object) -> int | None:
+    return int(str(text)) if re.fullmatch(r"[1-9][0-9]{0,17}", str(text)) else None
+
+
+def json_documents(text: str, start: re.Pattern[str], tool: str) -> Iterator[Any]:
+    """Each document that begins as `start` does, whatever prompts and warnings lie around it."""
+    position = 0
+    while found := start.search(text, position):
+        try:
+            document, position = json.JSONDecoder(strict=False).raw_decode(text, found.start())
+        except (ValueError, RecursionError) as error:
+            raise FormatError(f"The JSON of {tool} is cut short or damaged ({error}). Save it again.") from None
+        yield document

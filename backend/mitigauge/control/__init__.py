@@ -1,0 +1,1 @@
+"""Decides what the agents do: planning, leases, stages, schedules, settings, suites and kits."""

@@ -1,0 +1,28 @@
+"""Gives an agent a token that is good for its own machine only."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from mitigauge.base.errors import Conflict
+from mitigauge.store.accounts.service import issue_token, revoke_tokens
+from mitigauge.store.machines.service import ensure_machines
+from mitigauge.store.models.accounts import Token
+from mitigauge.store.models.machines import Machine
+from mitigauge_core.protocol import Enrolled
+
+
+def enrol(db: Session, name: str, labels: Sequence[str] = (), *, replace: bool = False) -> Enrolled:
+    """Unless told to replace it, refuses a name that has an agent: an enrolment token must not take over a machine."""
+    machine = db.get_one(Machine, ensure_machines(db, [name])[name], with_for_update={"key_share": True})
+    if replace:
+        revoke_agent(db, machine)
+    elif db.scalar(select(exists().where(Token.machine_id == machine.id, Token.revoked_at.is_(None)))):
+        raise Conflict(f"{name} already has an agent. Choose another name with --name, or have an admin revoke it.")
+    machine.labels = sorted({*machine.labels, *labels})
+    return Enrolled(machine=name, token=issue_token(db, "agent", machine_id=machine.id))
+
+
+def revoke_agent(db: Session, machine: Machine) -> None:
+    revoke_tokens(db, Token.machine_id == machine.id)

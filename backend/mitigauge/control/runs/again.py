@@ -1,0 +1,56 @@
+"""The request behind Run again: the one that started the run, with what it left open filled in as it was then."""
+
+from dataclasses import asdict
+
+from pydantic import TypeAdapter
+from sqlalchemy.orm import Session
+
+from mitigauge.control.runs.schemas import NewRun
+from mitigauge.control.suites.service import all_suites
+from mitigauge.store.database import Json
+from mitigauge.store.models.runs import Job, Run
+from mitigauge_core.protocol import WorkloadRequest
+
+_WORKLOADS = TypeAdapter(list[WorkloadRequest])
+
+
+def request_to_repeat(db: Session, run: Run) -> NewRun | None:
+    job = next((each for each in run.jobs if each.role == "measured"), None)
+    if job is None or run.kind != "measured":
+        return None
+    # With the parameters as they were filled in, so that the results join the same series.
+    workloads = _WORKLOADS.validate_python(job.order["workloads"])
+    if not run.brief:
+        return _from_jobs(run, job, workloads)
+    request = NewRun.model_validate(run.brief["request"])
+    request.name = request.name and run.name
+    if not _suite_is_unchanged(db, request.suite, run.brief):
+        request.suite, request.workloads = None, workloads
+    if run.keeps_to_windows:  # a schedule may have fired for only some of its machines
+        request.machines, request.labels = run.machines, []
+    if not request.find_costs:
+        request.baseline = run.baseline
+        request.settings = request.settings if request.settings or request.factors else run.settings
+    return request
+
+
+def _suite_is_unchanged(db: Session, name: str | None, brief: Json) -> bool:
+    suite = all_suites(db).get(name.lower()) if name else None
+    return suite is not None and list(map(asdict, suite.workloads)) == brief.get("suite")
+
+
+def _from_jobs(run: Run, job: Job, workloads: list[WorkloadRequest]) -> NewRun:
+    """For a run of an earlier release, which did not keep its request."""
+    mechanisms = {each.order.get("mechanism") for each in run.jobs}
+    # Not validated, since a matrix can make more settings than a request may list.
+    return NewRun.model_construct(
+        machines=run.machines,
+        workloads=workloads,
+        settings=run.settings,
+        baseline=run.baseline,
+        rounds=max(trial["round"] for trial in job.order["trials"]),
+        name=run.name,
+        mechanism=mechanisms.pop() if len(mechanisms) == 1 else None,
+        max_parallel=run.max_parallel,
+        budget_seconds=job.order.get("pace", {}).get("budget_seconds"),
+    )

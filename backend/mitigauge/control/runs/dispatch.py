@@ -1,0 +1,92 @@
+"""Decides which job a machine gets next, and when."""
+
+from datetime import timedelta
+
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session, aliased
+
+from mitigauge.control.runs.durations import window_needed
+from mitigauge.control.runs.leases import lock_job, renew
+from mitigauge.store.database import Json, now
+from mitigauge.store.machines.service import is_online
+from mitigauge.store.models.machines import Machine
+from mitigauge.store.models.runs import HOLDING, LEASED, WAITING, Job
+
+
+def lease_next_job(db: Session, machine: Machine) -> Json | None:
+    """What the machine is to do now. An agent that asks while it holds a job has lost it, and gets the rest again."""
+    open_jobs = db.execute(
+        select(Job.id, Job.state)
+        .where(Job.machine_id == machine.id, Job.state.in_((*WAITING, *HOLDING)))
+        .order_by(Job.created_at, Job.run_id, Job.position)
+    ).all()
+    held = [row.id for row in open_jobs if row.state in HOLDING]
+    for job_id in held or [row.id for row in open_jobs]:
+        job = lock_job(db, machine, job_id)
+        if job.state in LEASED:
+            renew(db, job)
+            return _remainder(job)
+        if job.state in WAITING and _has_partner_at_hand(db, job) and why_waiting(db, job) is None:
+            for each in filter(None, (job, job.partner)):
+                each.leased_at = now()
+                each.started_at = each.started_at or now()
+                each.run.started_at = each.run.started_at or now()
+                renew(db, each)
+            return _remainder(job)
+    return None
+
+
+def why_waiting(db: Session, job: Job) -> str | None:
+    """None if nothing keeps a queued or paused job from starting."""
+    for each in filter(None, (job, job.partner)):
+        machine, needed = each.machine, timedelta(seconds=window_needed(each) if each.disrupts else 0)
+        whose = "" if each is job else f" of {machine.name}"
+        if not is_online(machine) and not is_held(db, machine):
+            return f"Waiting for the agent{whose}, which is silent"
+        bound = each.disrupts or each.run.keeps_to_windows
+        if bound and machine.window_until and machine.window_until - now() < needed:
+            windows = ", ".join((machine.policy or {}).get("windows", []))
+            room = " with room for a round" * each.disrupts
+            return f"Waiting for a maintenance window{whose}{room} ({windows}, its local time)"
+        if is_held(db, machine):
+            return "Waiting for its turn"
+    return _why_no_slot(db, job)
+
+
+def _has_partner_at_hand(db: Session, job: Job) -> bool:
+    """Locks the other machine too. If one of its requests is being served, the next poll tries again."""
+    if job.partner is None:
+        return True
+    other = select(Machine.id).where(Machine.id == job.partner.machine_id)
+    return job.partner.state in WAITING and bool(db.scalar(other.with_for_update(key_share=True, skip_locked=True)))
+
+
+def is_held(db: Session, machine: Machine) -> bool:
+    """By a job of its own, by the other job of a pairing, or by one that is changing its host."""
+    partner = aliased(Job)
+    paired = exists().where(partner.id == Job.partner_id, partner.machine_id == machine.id)
+    of_host = (Job.machine_id == machine.host_id) & Job.disrupts
+    holding = exists().where(Job.state.in_(HOLDING), (Job.machine_id == machine.id) | paired | of_host)
+    return bool(db.scalar(select(holding)))
+
+
+def _why_no_slot(db: Session, job: Job) -> str | None:
+    limit = job.run.max_parallel
+    if limit is None:
+        return None
+    # A guest and its host count as one.
+    pair = func.least(Job.id, Job.partner_id)
+    holding = db.execute(select(pair, Job.state).where(Job.run_id == job.run_id, Job.state.in_(HOLDING))).all()
+    if job.disrupts and any(state == "lost" for _, state in holding):
+        return "Waiting, since another machine of this run has not come back"
+    if len({key for key, _ in holding}) >= limit:
+        return f"Waiting for its turn: this run takes {'one machine' if limit == 1 else f'{limit} machines'} at a time"
+    return None
+
+
+def _remainder(job: Job) -> Json:
+    due = set() if job.run.cancelled_at else {str(trial.id) for trial in job.due_trials()}
+    order = {**job.order, "trials": [trial for trial in job.order["trials"] if trial["id"] in due]}
+    if order.get("pace", {}).get("budget_seconds"):
+        order["pace"] = order["pace"] | {"budget_seconds": order["pace"]["budget_seconds"] - job.spent_seconds}
+    return order

@@ -1,0 +1,236 @@
+"""Checks a request against each machine's catalogue, and lays out its trials. Stores nothing."""
+
+import random
+import secrets
+import uuid
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from sqlalchemy.orm import Session
+
+from mitigauge.base.errors import UserError
+from mitigauge.control.runs import screening
+from mitigauge.control.runs.schemas import LeftOut, NewRun
+from mitigauge.control.runs.switching import Switchings, plan_switching
+from mitigauge.control.runs.workloads import all_compiled, applies, check_workloads, not_applicable
+from mitigauge.control.settings.names import MAX_SETTINGS, canonical, matrix, parts_of
+from mitigauge.control.settings.resolution import Offer
+from mitigauge.control.settings.service import saved_settings
+from mitigauge.control.suites.service import suite_named
+from mitigauge.stats.precision import FIRST_ROUNDS
+from mitigauge.stats.screening import first_stage
+from mitigauge.store.machines.service import machine_named, machines_labelled
+from mitigauge.store.models.machines import Machine
+from mitigauge.store.models.settings import SavedSetting
+from mitigauge_core.errors import unknown_name
+from mitigauge_core.protocol import PlannedTrial, Setting, WorkloadOffer, WorkloadRequest
+from mitigauge_core.settings.switches import BOOT, changes_machine, values_of
+
+MAX_TRIALS = 50_000
+Item = TypeVar("Item")
+Made = TypeVar("Made")
+
+
+@dataclass(frozen=True)
+class MachinePlan:
+    switchings: Switchings
+    workloads: list[WorkloadRequest]
+    offers: list[WorkloadOffer]  # one for each of `workloads`
+    trials: list[PlannedTrial]
+    # In a screening, one for each factor.
+    screened: list[Setting] = field(default_factory=list)
+
+    @property
+    def machine(self) -> Machine:
+        return self.switchings.own.offer.machine
+
+    @property
+    def settings(self) -> list[Setting]:
+        return self.switchings.own.settings
+
+    @property
+    def rounds(self) -> int:
+        return len({trial.round for trial in self.trials})
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: NewRun
+    settings: list[str]
+    baseline: str
+    seed: int
+    machines: list[MachinePlan]
+    left_out: list[LeftOut]
+
+    @property
+    def max_parallel(self) -> int | None:
+        return self.request.max_parallel or (1 if any(each.switchings.disrupts for each in self.machines) else None)
+
+
+def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) -> Plan:
+    """`only` narrows it to some of the machines that it names or labels."""
+    wanted = [*(suite_named(db, request.suite).workloads if request.suite else []), *request.workloads]
+    if not wanted:
+        raise UserError("Name at least one workload, or a suite.")
+    left_out: list[LeftOut] = []
+    machines = [each for each in _machines(db, request) if only is None or each.name in only]
+    offers = _each_possible(machines, lambda machine: machine, Offer.of, request, left_out)
+    seed = secrets.randbits(32) if request.seed is None else request.seed
+    if request.find_costs:
+        return _plan_screening(db, request, offers, wanted, seed, left_out)
+    if request.until and request.rounds < FIRST_ROUNDS:
+        raise UserError(
+            f"A run that goes on until its intervals are narrow needs room for {FIRST_ROUNDS} rounds or more."
+        )
+    saved, rounds = saved_settings(db), FIRST_ROUNDS if request.until else request.rounds
+    settings = _setting_names(request, offers, saved)
+    if len(offers) * len(settings) * request.rounds > MAX_TRIALS:
+        raise UserError(f"A run holds at most {MAX_TRIALS:,} trials. Split it, or use fewer rounds.")
+    baseline = canonical(request.baseline) if request.baseline else settings[0]
+    if baseline not in settings:
+        raise UserError(unknown_name("baseline", baseline, settings, " among this run's settings"))
+
+    def plan_machine(offer: Offer) -> MachinePlan:
+        switchings = plan_switching(offer, settings, saved, request.mechanism)
+        _require_available(baseline, switchings)
+        plan = _lay_out(switchings, wanted, range(1, rounds + 1), random.Random(f"{seed} {offer.machine.name}"))
+        _require_applicable(baseline, plan)
+        return plan
+
+    plans = _each_possible(offers, lambda offer: offer.machine, plan_machine, request, left_out)
+    for name in settings:
+        if all(name in plan.switchings.unavailable for plan in plans):
+            _require_available(name, plans[0].switchings)
+    left_out += [
+        LeftOut(machine=plan.machine.name, setting=name, reason=reason)
+        for plan in plans
+        for name, reason in plan.switchings.unavailable.items()
+    ]
+    return Plan(request, settings, baseline, seed, plans, left_out)
+
+
+def plan_stage(
+    offer: Offer,
+    request: NewRun,
+    saved: Mapping[str, SavedSetting],
+    wanted: list[WorkloadRequest],
+    settings: list[str],
+    rounds: range,
+    seed: str,
+) -> MachinePlan:
+    """With all of these settings, or not at all."""
+    switchings = plan_switching(offer, settings, saved, request.mechanism)
+    for name in settings:
+        _require_available(name, switchings)
+    return _lay_out(switchings, wanted, rounds, random.Random(f"{seed} {offer.machine.name}"))
+
+
+def _plan_screening(
+    db: Session, request: NewRun, offers: list[Offer], wanted: list[WorkloadRequest], seed: int, left_out: list[LeftOut]
+) -> Plan:
+    if request.factors or request.baseline:
+        raise UserError(
+            "Finding what costs the most makes its own matrix and baseline. Name only settings, or nothing."
+        )
+    saved, reboots = saved_settings(db), any(map(screening.own_switches, offers))
+
+    def plan_machine(offer: Offer) -> MachinePlan:
+        compiled = all_compiled(offer, wanted)
+        own = screening.own_switches(offer) if reboots else screening.workload_switches(offer, compiled)
+        switches = screening.resolve_switches(offer, request.settings or own, saved, compiled)
+        stage = first_stage([each.name for each in switches])
+        names = screening.setting_names(stage, switches, screening.base_of(switches))
+        plan = plan_stage(offer, request, saved, wanted, names, range(1, stage.rounds + 1), str(seed))
+        return replace(plan, screened=switches)
+
+    plans = _each_possible(offers, lambda offer: offer.machine, plan_machine, request, left_out)
+    settings = list(dict.fromkeys(each.name for plan in plans for each in plan.settings))
+    return Plan(request, settings, settings[0], seed, plans, left_out)
+
+
+def _require_applicable(baseline: str, plan: MachinePlan) -> None:
+    gaps = not_applicable(plan.machine.name, [each for each in plan.settings if each.name == baseline], plan.offers)
+    if gaps:
+        raise UserError(f"{gaps[0].reason} So it cannot be the baseline: choose another.")
+
+
+def _machines(db: Session, request: NewRun) -> list[Machine]:
+    if not request.machines and not request.labels:
+        raise UserError("Name at least one machine, or a label.")
+    named = [machine_named(db, name) for name in request.machines]
+    return list(dict.fromkeys([*named, *(machines_labelled(db, request.labels) if request.labels else [])]))
+
+
+def _each_possible(
+    items: list[Item],
+    machine_of: Callable[[Item], Machine],
+    step: Callable[[Item], Made],
+    request: NewRun,
+    left_out: list[LeftOut],
+) -> list[Made]:
+    """A machine that only its label chose is left out where one that was named stops the run."""
+    made = []
+    for item in items:
+        try:
+            made.append(step(item))
+        except UserError as error:
+            name = machine_of(item).name
+            if name in request.machines or (item is items[-1] and not made):
+                raise
+            left_out.append(LeftOut(machine=name, setting=None, reason=str(error)))
+    return made
+
+
+def _setting_names(request: NewRun, offers: list[Offer], saved: Mapping[str, SavedSetting]) -> list[str]:
+    def sets_arguments(part: str) -> bool:
+        built_in = filter(None, (offer.built_in(part) for offer in offers))
+        is_saved = part in saved and saved[part].arguments is not None
+        return is_saved or any(values_of(setting.switches, BOOT) is not None for setting in built_in)
+
+    named = [canonical(name) for name in request.settings]
+    if len({frozenset(parts_of(name)) for name in named}) < len(named):
+        raise UserError("A setting is named twice. To measure the same thing twice, use as-is and as-is-again.")
+    names = list(dict.fromkeys([*named, *matrix(request.factors, sets_arguments)]))
+    if len(names) > MAX_SETTINGS:
+        raise UserError(f"A run holds at most {MAX_SETTINGS} settings, and this one has {len(names)}.")
+    return names or _harmless_on_all(offers)
+
+
+def _harmless_on_all(offers: list[Offer]) -> list[str]:
+    """A machine is changed only by settings that were named."""
+    offered = [
+        [each.name for each in offer.catalogue.settings if not each.unavailable and not changes_machine(each.switches)]
+        for offer in offers
+    ]
+    common = [name for name in offered[0] if all(name in names for names in offered)]
+    if not common:
+        raise UserError("These machines have no setting in common.")
+    return common
+
+
+def _require_available(name: str, switchings: Switchings) -> None:
+    reason = switchings.unavailable.get(name)
+    if reason:
+        prefix = f"The setting {name} is unavailable on {switchings.own.offer.machine.name}. "
+        raise UserError(reason if reason.startswith("Unknown") else prefix + reason)
+
+
+def _lay_out(
+    switchings: Switchings, wanted: list[WorkloadRequest], rounds: range, shuffler: random.Random
+) -> MachinePlan:
+    settings, machine = switchings.own.settings, switchings.own.offer.machine
+    workloads, offers = check_workloads(machine, switchings.own.offer.catalogue, wanted)
+    positions = {
+        setting.name: [position for position, offer in enumerate(offers) if applies(setting, offer)]
+        for setting in settings
+    }
+    visited = [name for name in positions if positions[name]]
+    if not visited:
+        raise UserError(not_applicable(machine.name, settings, offers)[0].reason + " Nothing is left to run.")
+    trials = [
+        PlannedTrial(str(uuid.uuid4()), round_number, name, positions[name])
+        for round_number in rounds
+        for name in shuffler.sample(visited, len(visited))
+    ]
+    return MachinePlan(switchings, workloads, offers, trials)

@@ -1,0 +1,81 @@
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from mitigauge.control.suites.schemas import MAX_WORKLOADS
+from mitigauge.stats.model import MAX_ROUNDS, Stopping
+from mitigauge.store.machines.schemas import Label, Name
+from mitigauge_core.protocol import WorkloadRequest
+
+_MOST_ROUNDS_UNTIL = 30
+
+
+class NewRun(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    machines: list[Name] = Field(default=[], max_length=1000)
+    labels: list[Label] = Field(default=[], max_length=20, description="Adds every machine that has all of them.")
+    workloads: list[WorkloadRequest] = Field(default=[], max_length=MAX_WORKLOADS)
+    suite: Name | None = None
+    settings: list[Name] = Field(
+        default=[],
+        max_length=64,
+        description="Names, or names joined by +, among them kernel=VERSION and host:NAME. "
+        "With none and no factors, all on offer that leave the machine itself alone.",
+    )
+    factors: list[Annotated[list[Name], Field(min_length=1, max_length=64)]] = Field(
+        default=[],
+        max_length=6,
+        description="Adds every combination of one setting from each list. A list of one means without and with it.",
+    )
+    baseline: Name | None = Field(default=None, description="If absent, the first setting.")
+    rounds: int = Field(default=5, ge=1, le=MAX_ROUNDS, description="With `until`, the most; if absent there, 30.")
+    name: Name | None = None
+    seed: int | None = Field(default=None, ge=0, lt=2**53, description="Fixes the order within each round.")
+    mechanism: Name | None = Field(default=None, description="How to boot. If absent, each machine's own choice.")
+    max_parallel: int | None = Field(
+        default=None, ge=1, le=1000, description="Machines at a time. If absent, one if the run changes them, else all."
+    )
+    budget_seconds: float | None = Field(default=None, ge=1, le=366 * 86400, description="For each machine.")
+    find_costs: bool | None = Field(
+        default=None,
+        description="Screen the factors, then measure on where the answer is open. `settings` are the switches to "
+        "screen, and if absent each machine's own. It chooses its rounds itself.",
+    )
+    until: float | None = Field(
+        default=None,
+        ge=0.001,
+        le=0.5,
+        description="Add rounds until every primary interval is within this, such as 0.02 for ±2%. "
+        "With `find_costs`, the smallest cost that is worth more trials; 0.03 if absent.",
+    )
+
+    @property
+    def stopping(self) -> Stopping:
+        return "screening" if self.find_costs else "until" if self.until else "fixed"
+
+    @model_validator(mode="after")
+    def _room_to_go_on(self) -> Self:
+        if self.stopping == "until" and "rounds" not in self.model_fields_set:
+            self.rounds = _MOST_ROUNDS_UNTIL
+        return self
+
+
+class NotApplicable(BaseModel):
+    machine: str
+    setting: str
+    workload: str
+    reason: str
+
+
+class LeftOut(BaseModel):
+    machine: str
+    setting: str | None = Field(description="Null if the whole machine is.")
+    reason: str
+
+
+class Progress(BaseModel):
+    trials_done: int
+    trials: int
+    fraction: float
+    seconds_left: float | None

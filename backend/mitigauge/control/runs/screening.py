@@ -1,0 +1,88 @@
+"""What a search for the costliest factors switches on one machine."""
+
+from collections.abc import Mapping, Sequence
+
+from mitigauge.base.errors import UserError
+from mitigauge.control.settings.names import AS_IS, DEFAULT, HOST, KERNEL, canonical, parts_of
+from mitigauge.control.settings.resolution import Offer, resolve_parts
+from mitigauge.stats.screening import MOST_FACTORS, Stage
+from mitigauge.store.models.settings import SavedSetting
+from mitigauge_core.protocol import Setting
+from mitigauge_core.settings.switches import BOOT, changes_machine, values_of
+
+_SPECTRE_V2, _RETBLEED, _SRSO = "no-spectre-v2", "no-retbleed", "no-srso"
+# spectre_v2=off takes these with it, and on Intel Retbleed's mitigation too.
+_WITH_SPECTRE_V2 = ("no-stibp", "no-bhi", "no-its", "no-bhb")
+# It protects nothing.
+_NO_MITIGATION = "no-pcid"
+
+
+def boot_switches(offer: Offer) -> list[Setting]:
+    """Those that each take one mitigation from the kernel's default, whether or not the policy allows them."""
+    return [
+        each
+        for each in offer.catalogue.settings
+        if each.name.startswith("no-") and each.name != _NO_MITIGATION and not each.changes_nothing and _boots(each)
+    ]
+
+
+def own_switches(offer: Offer) -> list[str]:
+    """One for each factor that the machine has. Those that the kernel couples are one."""
+    names = [each.name for each in boot_switches(offer) if not each.unavailable]
+    if _SPECTRE_V2 in names:
+        coupled = (*_WITH_SPECTRE_V2, *[_RETBLEED] * (offer.facts.cpu_vendor == "GenuineIntel"))
+        names = [name for name in names if name not in coupled]
+    if _RETBLEED in names and _SRSO in names:  # on AMD they share the return thunk
+        names = [f"{name}+{_SRSO}" if name == _RETBLEED else name for name in names if name != _SRSO]
+    return names
+
+
+def workload_switches(offer: Offer, all_compiled: bool) -> list[str]:
+    """Those that need no reboot."""
+    usable = (each for each in offer.catalogue.settings if each.factors and not each.unavailable)
+    return [each.name for each in usable if not changes_machine(each.switches) and all_compiled >= each.compiled_only]
+
+
+def why_no_reboots(offer: Offer) -> str:
+    refusals = (each.unavailable for each in boot_switches(offer) if each.unavailable)
+    return next(refusals, "Its kernel has no mitigation on that a boot setting could switch off.")
+
+
+def resolve_switches(
+    offer: Offer, names: Sequence[str], saved: Mapping[str, SavedSetting], all_compiled: bool
+) -> list[Setting]:
+    where = offer.machine.name
+    if not names:
+        raise UserError(f"No factor can be switched on {where}. {why_no_reboots(offer)}")
+    if len(names) > MOST_FACTORS:
+        raise UserError(f"At most {MOST_FACTORS} factors are screened at once, not {len(names)}.")
+    if any(part.startswith((HOST, KERNEL)) for name in names for part in parts_of(name)):
+        raise UserError("Kernels and a host's settings cannot be screened. Cross them as factors of an ordinary run.")
+    settings = [resolve_parts(offer, canonical(name), parts_of(name), saved) for name in dict.fromkeys(names)]
+    for each in settings:
+        if each.unavailable:
+            raise UserError(f"The setting {each.name} is unavailable on {where}. {each.unavailable}")
+        if each.changes_nothing or not each.factors:
+            raise UserError(f"{each.name} switches no factor on {where}. {each.changes_nothing or 'Leave it out.'}")
+        if each.compiled_only and not all_compiled:
+            raise UserError(f"{each.name} can be screened only with workloads that the agent compiles.")
+    return settings
+
+
+def base_of(switches: Sequence[Setting]) -> str:
+    """Leaving out a boot setting must give the kernel's default, not the machine's own arguments."""
+    return DEFAULT if any(map(_boots, switches)) else AS_IS
+
+
+def setting_names(stage: Stage, switches: Sequence[Setting], base: str) -> list[str]:
+    booted = {each.name for each in switches if _boots(each)}
+
+    def name(chosen: list[str]) -> str:
+        needs_base = not chosen or (base == DEFAULT and booted.isdisjoint(chosen))
+        return canonical("+".join([base] * needs_base + [each.name for each in switches if each.name in chosen]))
+
+    return list(dict.fromkeys(map(name, stage.settings)))
+
+
+def _boots(setting: Setting) -> bool:
+    return values_of(setting.switches, BOOT) is not None

@@ -1,0 +1,71 @@
+"""Starting and cancelling runs, and the state that follows from their jobs.
+
+Whoever changes a run, its jobs or its trials locks the run's row first.
+"""
+
+import uuid
+from dataclasses import asdict
+
+from sqlalchemy.orm import Session
+
+from mitigauge.control.runs.jobs import add_jobs
+from mitigauge.control.runs.planning import Plan
+from mitigauge.control.suites.service import suite_named
+from mitigauge.store.accounts.roles import require_role
+from mitigauge.store.accounts.service import audit
+from mitigauge.store.database import Json
+from mitigauge.store.models.accounts import Role, User
+from mitigauge.store.models.runs import Run
+from mitigauge.store.results.classes import declare_classes
+
+
+def require_may_start(plan: Plan, role: Role) -> None:
+    require_role(role, "runner", "Starting a run")
+    if any(each.switchings.disrupts for each in plan.machines):
+        require_role(role, "operator", "A run that reboots or changes a machine")
+
+
+def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run_id: uuid.UUID | None = None) -> Run:
+    """`role` is the one that they act with, where a token's scope lowers their own."""
+    require_may_start(plan, role or user.role)
+    request = plan.request
+    machines = [each.machine.name for each in plan.machines]
+    workloads = list(dict.fromkeys(workload.name for workload in plan.machines[0].workloads))
+    where = machines[0] if len(machines) == 1 else f"{len(machines)} machines"
+    what = request.suite if request.suite and not request.workloads else ", ".join(workloads)
+    run = Run(
+        id=run_id or uuid.uuid4(),
+        name=request.name or "What costs the most: " * bool(request.find_costs) + f"{what} on {where}",
+        kind="measured",
+        state="queued",
+        baseline=plan.baseline,
+        rounds=max(each.rounds for each in plan.machines),
+        stopping=request.stopping,
+        brief=_brief(db, plan),
+        seed=plan.seed,
+        suite=request.suite and request.suite.lower(),
+        machines=machines,
+        settings=plan.settings,
+        workloads=workloads,
+        max_parallel=plan.max_parallel,
+        left_out=[each.model_dump() for each in plan.left_out],
+        created_by=user.id,
+    )
+    db.add(run)
+    db.flush()
+    for machine_plan in plan.machines:
+        add_jobs(db, run, machine_plan, request.budget_seconds)
+    declare_classes(db, {offer.name: offer.category for each in plan.machines for offer in each.offers})
+    audit(db, user, "run.start", run=str(run.id), machines=", ".join(machines), settings=", ".join(plan.settings))
+    db.flush()
+    return run
+
+
+def _brief(db: Session, plan: Plan) -> Json:
+    request = plan.request
+    screened = plan.machines if request.find_costs else []
+    return {
+        "request": request.model_dump(mode="json"),
+        "suite": request.suite and list(map(asdict, suite_named(db, request.suite).workloads)),
+        "screened": {each.machine.name: list(map(asdict, each.screened)) for each in screened},
+    }

@@ -1,0 +1,159 @@
+"""Carries a run on where the data decides how long it is. Each stage is a job of its own, and so ends restored."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from sqlalchemy.orm import Session
+
+from mitigauge.base.errors import UserError, first_line
+from mitigauge.base.spelling import list_briefly
+from mitigauge.control.runs.durations import estimate_durations
+from mitigauge.control.runs.jobs import add_jobs
+from mitigauge.control.runs.planning import plan_stage
+from mitigauge.control.runs.schemas import NewRun
+from mitigauge.control.runs.screening import resolve_switches, setting_names
+from mitigauge.control.runs.switching import Switchings
+from mitigauge.control.runs.workloads import all_compiled
+from mitigauge.control.settings.resolution import Offer
+from mitigauge.control.settings.service import saved_settings
+from mitigauge.stats.attribution.attribute import attribute
+from mitigauge.stats.compare import compare
+from mitigauge.stats.factors.unmeasured import unmeasured_factors
+from mitigauge.stats.facts import Fact, IdleFactor
+from mitigauge.stats.model import Observation
+from mitigauge.stats.precision import further_rounds, widest_reach
+from mitigauge.stats.screening import SMALLEST_COST, next_stage, open_factors
+from mitigauge.store.models.results import Series
+from mitigauge.store.models.runs import Job
+from mitigauge.store.results.observations import observations_of
+from mitigauge_core.protocol import WorkloadRequest
+
+logger = logging.getLogger(__name__)
+_UNPLANNED = "No further stage could be planned."
+
+
+@dataclass(frozen=True)
+class _Decision:
+    finding: str
+    # None if the run ends here.
+    settings: list[str] | None = None
+    rounds: int = 0
+
+
+def continue_run(db: Session, ended: Job) -> None:
+    """The run must be locked. Whatever goes wrong here, the job's proof of restoration is still stored."""
+    job, run = ended.measuring_job, ended.run
+    if (
+        run.stopping == "fixed"
+        or run.cancelled_at
+        or any(each.state in ("unrestored", "released") for each in run.jobs)
+    ):
+        return
+    if any(each.state != "finished" for each in (job, job.partner) if each):
+        return
+    db.flush()
+    try:
+        with db.begin_nested():
+            conclusion = _next_stage(db, job)
+    except UserError as error:
+        conclusion, job.problem = _UNPLANNED, job.problem or f"{_UNPLANNED} {error}"
+    except Exception as error:
+        logger.exception("Run %s could not be carried on", run.id)
+        conclusion, job.problem = _UNPLANNED, job.problem or f"{_UNPLANNED} {first_line(error)}"
+    job.conclusion = conclusion
+
+
+def _next_stage(db: Session, job: Job) -> str:
+    run, request = job.run, NewRun.model_validate((job.run.brief or {})["request"])
+    stages = [each for each in run.jobs if each.machine_id == job.machine_id and each.role == "measured"]
+    if any(trial.status != "finished" for trial in job.trials) and (job.problem or run.stopping == "until"):
+        return "Not every trial of this stage finished, so no other follows."
+    offer, saved, done = Offer.of(job.machine), saved_settings(db), job.trials[-1].round or 0
+    workloads = [WorkloadRequest(**each) for each in job.order["workloads"]]
+    if run.stopping == "screening":
+        decision = _after_screening(db, request, offer, workloads, stages)
+    else:
+        decision = _after_rounds(db, request, job, done)
+    if decision.settings is None:
+        return decision.finding
+
+    rounds = range(done + 1, done + decision.rounds + 1)
+    plan = plan_stage(offer, request, saved, workloads, decision.settings, rounds, f"{run.seed} {done}")
+    _require_as_previewed(plan.switchings, stages[0])
+    budget = request.budget_seconds and request.budget_seconds - sum(map(_seconds_spent, stages))
+    if budget is not None and budget < estimate_durations(db, plan).least:
+        return f"{decision.finding} The time budget has no room for another stage."
+    run.settings = list(dict.fromkeys([*run.settings, *decision.settings]))
+    run.rounds = max(run.rounds or 0, rounds[-1])
+    add_jobs(db, run, plan, budget)
+    return f"{decision.finding} {len(plan.trials)} more trials follow."
+
+
+def _require_as_previewed(switchings: Switchings, first: Job) -> None:
+    """Whoever started the run agreed to what its first stage does, and to more of that."""
+    agreed = {(each.machine_id, each.order.get("mechanism")) for each in (first, first.partner) if each}
+    if {(part.offer.machine.id, part.mechanism_name) for part in switchings.parts} != agreed:
+        raise UserError("Its host, or the way to boot it, is no longer that of the first stage.")
+    if switchings.disrupts and not any(each.disrupts for each in (first, first.partner) if each):
+        raise UserError("It would change the machine, which the first stage did not.")
+
+
+def _after_screening(
+    db: Session, request: NewRun, offer: Offer, workloads: list[WorkloadRequest], stages: Sequence[Job]
+) -> _Decision:
+    run, smallest = stages[0].run, request.until or SMALLEST_COST
+    observations = _observations_on(db, stages[0])
+    attributed = attribute(observations, run.baseline, stopping=run.stopping)
+    found, unmeasured = attributed.attributions, _unmeasured(stages, observations, attributed.facts)
+    if not found:
+        return _Decision("The trials that finished tell nothing of any factor.")
+    screened = (run.brief or {})["screened"][offer.machine.name]
+    names = [each["name"] for each in screened]
+    switches = resolve_switches(offer, names, saved_settings(db), all_compiled(offer, workloads))
+    if [asdict(each)["switches"] for each in switches] != [each["switches"] for each in screened]:
+        raise UserError("A setting no longer means what it meant when the run began.")
+    factors = open_factors(found, smallest)
+    doubtful = list(dict.fromkeys(each.name for factor in factors for each in switches if factor in each.factors))
+    if not factors and unmeasured:
+        finding = f"{list_briefly(unmeasured)} could not be measured."
+        return _Decision(f"{finding} More trials would tell nothing further of the other factors.")
+    if not factors:
+        return _Decision(
+            f"Settled: each factor has a verdict, or costs under {100 * smallest:g}% or under a third of the largest."
+        )
+    finding, stage = f"Still open: {', '.join(factors)}.", next_stage(doubtful, [len(each.trials) for each in stages])
+    if stage is None:
+        return _Decision(f"{finding} The search ends here; an ordinary run of just those can take more rounds.")
+    return _Decision(finding, setting_names(stage, switches, run.baseline or ""), stage.rounds)
+
+
+def _observations_on(db: Session, job: Job) -> list[Observation]:
+    """Loads the results of every stage so far on the job's machine. Each machine is judged by itself."""
+    return observations_of(db, job.run, Series.machine_id == job.machine_id)
+
+
+def _unmeasured(stages: Sequence[Job], observations: Sequence[Observation], facts: Sequence[Fact]) -> list[str]:
+    """Names the factors that gave no result, or that were observed to be the same under every setting."""
+    levels = {trial.setting.name: trial.setting.factors for job in stages for trial in job.trials}
+    missing = unmeasured_factors(levels, {each.setting for each in observations})
+    return [*missing, *(fact.factor for fact in facts if isinstance(fact, IdleFactor))]
+
+
+def _after_rounds(db: Session, request: NewRun, job: Job, done: int) -> _Decision:
+    observations, baseline = _observations_on(db, job), job.run.baseline
+    reach = widest_reach(compare(observations, baseline, stopping=job.run.stopping).comparisons) if baseline else None
+    if reach is None or request.until is None:
+        return _Decision("There is no interval that more rounds would narrow.")
+    finding = f"After {done} rounds the widest interval is ±{100 * reach:.2g}%"
+    if reach <= request.until:
+        return _Decision(f"{finding}, as narrow as was asked.")
+    if done >= request.rounds:
+        return _Decision(f"{finding}, not ±{100 * request.until:g}%, and no more rounds were allowed.")
+    rounds = min(further_rounds(reach, request.until, done), request.rounds - done)
+    return _Decision(f"{finding}.", [each["name"] for each in job.order["settings"]], rounds)
+
+
+def _seconds_spent(job: Job) -> float:
+    last = (job.ended_at - job.leased_at).total_seconds() if job.ended_at and job.leased_at else 0.0
+    return job.spent_seconds + last

@@ -1,0 +1,7 @@
+from mitigauge.control.runs import leases
+from mitigauge.store.database import transaction
+
+
+def expire_leases() -> None:
+    with transaction() as db:
+        leases.expire_leases(db)

@@ -1,0 +1,139 @@
+"""Turns a schedule that is due into a run.
+
+A schedule has one live run at most. All that came due meanwhile, or while the service was away, makes one more.
+"""
+
+import logging
+from collections.abc import Collection
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, delete, exists, or_, select
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
+
+from mitigauge.base.config import config
+from mitigauge.base.errors import Forbidden, UserError, first_line
+from mitigauge.base.plain_text import has_controls, on_one_line
+from mitigauge.control.runs.planning import plan_run
+from mitigauge.control.runs.schemas import NewRun
+from mitigauge.control.runs.service import start_run
+from mitigauge.control.schedules.cron import next_time, zone_named
+from mitigauge.control.schedules.ownership import disown, refusal_of_owner, role_of, why_rights_ended
+from mitigauge.control.schedules.triggers import covers
+from mitigauge.store.accounts.service import audit
+from mitigauge.store.alerts.outbox import raise_alert
+from mitigauge.store.database import now
+from mitigauge.store.models.accounts import Role, User
+from mitigauge.store.models.runs import WAITING, Run
+from mitigauge.store.models.schedules import Firing, Schedule, Trigger
+from mitigauge.store.runs.lifecycle import close_job, settle
+
+logger = logging.getLogger(__name__)
+
+
+def is_due() -> ColumnElement[bool]:
+    return ~Schedule.paused & or_(Schedule.due_at <= now(), exists().where(Trigger.schedule_id == Schedule.id))
+
+
+def live_run(db: Session, schedule: Schedule) -> Run | None:
+    return db.scalar(select(Run).join(Firing).where(Firing.schedule_id == schedule.id, Run.finished_at.is_(None)))
+
+
+def last_firing(db: Session, schedule: Schedule) -> Firing | None:
+    return db.scalar(select(Firing).filter_by(schedule_id=schedule.id).order_by(Firing.id.desc()).limit(1))
+
+
+def fire_if_due(db: Session, schedule_id: int) -> None:
+    claim = select(Schedule).filter_by(id=schedule_id, paused=False).with_for_update(skip_locked=True, key_share=True)
+    schedule = db.scalar(claim)
+    if schedule is None:
+        return
+    if cause := why_rights_ended(db, schedule):
+        disown(db, schedule, cause)
+        return
+    # Read under the lock, since another worker may have just fired it.
+    triggers = db.scalars(select(Trigger).filter_by(schedule_id=schedule.id).order_by(Trigger.id)).all()
+    came_due = schedule.due_at if schedule.due_at and schedule.due_at <= now() else None
+    if not (came_due or triggers) or not _make_way(db, schedule):
+        return
+    db.execute(delete(Trigger).where(Trigger.id.in_([each.id for each in triggers])))
+    changed = [each for each in triggers if covers(schedule, each.machine)]
+    reasons = [f"{each.machine.name}: {each.change}" for each in changed]
+    if came_due and schedule.cron:
+        reasons.insert(0, f"Due at {came_due.astimezone(zone_named(schedule.time_zone)):%Y-%m-%d %H:%M %Z}")
+        schedule.due_at = next_time(schedule.cron, schedule.time_zone, now())
+    if reasons:
+        _fire(db, schedule, "; ".join(reasons), None if came_due else {each.machine.name for each in changed})
+
+
+def start(
+    db: Session, schedule: Schedule, user: User, role: Role, reason: str, only: Collection[str] | None = None
+) -> Firing:
+    """The schedule must be locked."""
+    request = NewRun.model_validate(schedule.request)
+    request.name = request.name or schedule.name
+    if has_controls(request.name):  # an earlier release stored any name
+        request.name = on_one_line(request.name) or None
+    run = start_run(db, plan_run(db, request, only), user, role)
+    run.keeps_to_windows, run.tags = True, ["scheduled"]
+    firing = Firing(schedule_id=schedule.id, reason=reason, run=run)
+    db.add(firing)
+    audit(db, user, "schedule.fire", schedule=schedule.name, run=str(run.id), reason=reason)
+    db.flush()
+    return firing
+
+
+def _fire(db: Session, schedule: Schedule, reason: str, only: Collection[str] | None) -> None:
+    """A firing that fails is used up too: trying again at each tick would start it at a time that nobody chose."""
+    try:
+        with db.begin_nested():
+            start(db, schedule, schedule.owner, role_of(schedule), reason, only)
+    except Forbidden as error:
+        cause = refusal_of_owner(schedule, error)
+        db.add(Firing(schedule_id=schedule.id, reason=reason, problem=cause))
+        disown(db, schedule, cause)
+    except UserError as error:
+        _record_failure(db, schedule, reason, str(error))
+    except OperationalError:
+        raise  # the next tick tries again
+    except Exception as error:
+        logger.exception("Schedule %d could not fire", schedule.id)
+        _record_failure(db, schedule, reason, first_line(error))
+
+
+def _record_failure(db: Session, schedule: Schedule, reason: str, problem: str) -> None:
+    last = last_firing(db, schedule)
+    db.add(Firing(schedule_id=schedule.id, reason=reason, problem=problem))
+    if last is None or last.problem != problem:
+        raise_alert(db, "run-failed", f"Schedule could not start: {schedule.name}", [reason, problem], "/schedules")
+
+
+def _make_way(db: Session, schedule: Schedule) -> bool:
+    """Whether its last run has ended. If that only waits for agents that are gone, it ends now."""
+    run = live_run(db, schedule)
+    if run is None:
+        return True
+    if not _is_abandoned(run):
+        return False
+    if db.scalar(select(Run.id).filter_by(id=run.id).with_for_update(skip_locked=True, key_share=True)) is None:
+        return False
+    db.flush()
+    db.expire_all()  # an agent may have come back before the lock was ours
+    if not _is_abandoned(run):
+        return False
+    for job in run.jobs:
+        if job.state in WAITING:
+            job.problem = "The schedule came due again while this job still waited for a silent agent."
+            close_job(job, "failed")
+    settle(db, run)
+    return True
+
+
+def _is_abandoned(run: Run) -> bool:
+    long_ago = now() - timedelta(seconds=config().lost_after_seconds)
+    return all(
+        job.state in WAITING
+        and any((each.machine.last_seen_at or long_ago) <= long_ago for each in (job, job.partner) if each)
+        for job in run.jobs
+        if job.ended_at is None
+    )

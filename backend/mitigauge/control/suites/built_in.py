@@ -1,0 +1,59 @@
+"""The built-in suites."""
+
+from mitigauge.control.suites.defining import with_short_variant, workload
+from mitigauge.control.suites.schemas import SuiteView
+from mitigauge.control.suites.studies import STUDIES
+
+QUICK = SuiteView(
+    name="quick",
+    description="A first look: small PostgreSQL OLTP and OLAP workloads, system calls and indirect calls.",
+    workloads=[
+        workload("pgbench", mode="read-only", scale=1, seconds=2),
+        workload("pgbench", mode="read-only", scale=10, seconds=2),
+        workload("tpch", scale=0.01),
+        workload("syscall"),
+        workload("indirect-call"),
+    ],
+    notice=(
+        "This suite's figures are not this machine's whole mitigation cost. They come from small workloads, under "
+        "settings that need no reboot; the kernel's own mitigations, such as PTI and its retpolines, are the same on "
+        "both sides. To measure those, add a machine that runs no untrusted code, allow reboots and weakening in its "
+        "policy, and run the settings `default` and `off` there."
+    ),
+)
+
+# Only what the kit, make and a C compiler can run, so that a host with no internet can.
+_STANDARD = with_short_variant(
+    "standard",
+    "Every class of workload, in about 20 minutes a trial, so that a run fits a night.",
+    [
+        workload("pgbench", mode="read-only", scale=50, shared_buffers="1GB", clients=16, threads=4, seconds=120),
+        workload("pgbench", mode="read-write", scale=50, shared_buffers="1GB", clients=16, threads=4, seconds=180),
+        workload("tpch", scale=1, shared_buffers="1GB", samples=5),
+        workload("nginx", seconds=90),
+        workload("nginx", keep_alive="off", seconds=60),
+        workload("redis", requests=1_000_000, samples=5),
+        workload("build", samples=2),
+        workload("file-tree"),
+        workload("fio", seconds=20),
+        workload("syscall", samples=10, milliseconds=500),
+        workload("os-primitives", samples=10),
+        workload("indirect-call", samples=10, milliseconds=500),
+    ],
+    [
+        workload("pgbench", mode="read-only", scale=5, clients=16, threads=4, seconds=3),
+        workload("pgbench", mode="read-write", scale=5, clients=16, threads=4, seconds=3),
+        workload("tpch", scale=0.02, samples=1),
+        workload("nginx", seconds=3, warmup=1),
+        workload("nginx", keep_alive="off", seconds=3, warmup=1),
+        workload("redis", requests=100_000, samples=1),
+        workload("build", files=40),
+        workload("file-tree", files=2000, samples=2),
+        workload("fio", size="32MB", seconds=1),
+        workload("syscall"),
+        workload("os-primitives", milliseconds=50),
+        workload("indirect-call"),
+    ],
+)
+
+BUILT_IN = {suite.name: suite for suite in (QUICK, *_STANDARD, *STUDIES)}

@@ -1,0 +1,48 @@
+"""What `celery --app mitigauge.embedded.worker` loads: the tasks, and the one tick that the scheduler sends."""
+
+from celery import signals
+
+from mitigauge.base.config import config
+from mitigauge.base.scratch import remove_leftovers
+from mitigauge.control.runs import tasks as run_tasks
+from mitigauge.control.schedules import tasks as schedule_tasks
+from mitigauge.ingest.imports import tasks as import_tasks
+from mitigauge.insight.history import tasks as history_tasks
+from mitigauge.present.alerts import tasks as alert_tasks
+from mitigauge.present.views import tasks as view_tasks
+from mitigauge.store.deletion import tasks as deletion_tasks
+from mitigauge.store.queue import ANALYSE_RUN, DELIVER, RENEW_VIEW, WORK_ON_IMPORT, celery_app
+from mitigauge.store.revisions import guard_against_newer_database
+from mitigauge.web.accounts import tasks as account_tasks
+from mitigauge.web.monitoring.pulse import note_tick
+
+app = celery_app()
+
+DUE_WORK = (
+    remove_leftovers,
+    run_tasks.expire_leases,
+    alert_tasks.send_for_due_deliveries,
+    schedule_tasks.fire_due_schedules,
+    import_tasks.sweep_imports,
+    account_tasks.forget_old_failures,
+    history_tasks.catch_up,
+    deletion_tasks.purge_deleted_runs,
+)
+
+
+def tick() -> None:
+    for claim_and_do in DUE_WORK:
+        claim_and_do()
+    note_tick()
+
+
+for starting in (signals.worker_init, signals.beat_init):
+    starting.connect(lambda **_: guard_against_newer_database(), weak=False)
+app.task(tick, name="tick")
+app.task(history_tasks.analyse_run, name=ANALYSE_RUN)
+app.task(alert_tasks.deliver, name=DELIVER)
+app.task(import_tasks.work_on_import, name=WORK_ON_IMPORT)
+app.task(view_tasks.renew_view, name=RENEW_VIEW)
+app.conf.beat_schedule = {
+    "tick": {"task": "tick", "schedule": config().tick_seconds, "options": {"expires": 6 * config().tick_seconds}}
+}

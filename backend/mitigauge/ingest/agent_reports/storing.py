@@ -1,0 +1,141 @@
+"""Stores an agent's report of one trial, exactly once."""
+
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import Text, cast, select
+from sqlalchemy.orm import Session
+
+from mitigauge.base.digests import content_id
+from mitigauge.base.errors import NotFound, UserError
+from mitigauge.base.plain_text import controls_spelled_out
+from mitigauge.ingest.agent_reports.hosts import UNCONFIRMED, note_idle_host, store_host_report
+from mitigauge.ingest.submissions.schemas import MAX_SAMPLES
+from mitigauge.store.database import moment_of, now
+from mitigauge.store.machines.service import snapshot_of, store_state
+from mitigauge.store.models.results import RawOutput, Result, Series, StoredExecution
+from mitigauge.store.models.runs import REPORTED, Job, Trial, TrialState
+from mitigauge.store.results.store import NewResult, likeness, series_row, store_results
+from mitigauge.store.runs.lifecycle import settle
+from mitigauge.store.runs.schemas import OFFERS
+from mitigauge_core.protocol import Execution, Measurement, TrialReport, WorkloadRequest
+from mitigauge_core.workloads.parameters import identifying
+
+# Four times what the agent keeps.
+MAX_OUTPUT_CHARACTERS = 2**20
+_CLOCKS_AGREE = timedelta(minutes=5)
+
+
+def store_report(db: Session, job: Job, report: TrialReport) -> None:
+    """The job's run must be locked. A late report is as welcome as a punctual one."""
+    trial = db.scalar(
+        select(Trial).where(cast(Trial.id, Text) == report.trial_id, Trial.job_id == job.measuring_job.id)
+    )
+    if trial is None:
+        raise NotFound(f"This job has no trial {report.trial_id}.")
+    if job.role == "host":
+        store_host_report(db, job, trial, report)
+    elif trial.status not in REPORTED:
+        _store_measured(db, job, trial, report)
+    else:
+        return
+    job.run.revision += 1
+    settle(db, job.run)
+
+
+def _store_measured(db: Session, job: Job, trial: Trial, report: TrialReport) -> None:
+    positions = [execution.position for execution in report.executions]
+    planned = job.order["trials"][trial.position]["workloads"]
+    if len(set(positions)) < len(positions) or not set(positions) <= set(planned):
+        raise UserError(f"The report covers workloads {positions}, but the trial has {planned}.")
+    for execution in report.executions:
+        _require_within_limits(execution)
+
+    trial.status = report.status
+    trial.attempt = report.attempt
+    trial.problem = report.problem
+    trial.boot_id, trial.boot_seconds, trial.host_visit = report.boot_id, report.boot_seconds, report.host_visit
+    trial.started_at, trial.finished_at = _, finished_at = _by_our_clock(job, report)
+    trial.snapshot = snapshot_of(db, job.machine, report.facts, report.state)
+    trial.states.append(TrialState(role="measured", state_id=store_state(db, report.state)))
+    if job.partner is None:
+        note_idle_host(db, job.machine, trial)
+    elif report.status == "finished":
+        trial.status, trial.problem = "unconfirmed", UNCONFIRMED
+
+    offers = OFFERS.validate_python(job.offers)
+    results = []
+    for execution in report.executions:
+        workload = WorkloadRequest(**job.order["workloads"][execution.position])
+        execution_id = _store_execution(db, job, trial, workload, execution)
+        if report.status != "finished" or execution.status != "finished":
+            continue
+        shared = identifying(offers[execution.position], workload.params)
+        for each in map(_with_plain_names, execution.measurements):
+            series = series_row(job.machine_id, trial.setting.name, workload.name, shared, each)
+            results.append(NewResult(trial.id, series, each, finished_at, execution_id=execution_id))
+    store_results(db, _with_answers_checked(db, job, results))
+
+
+def _require_within_limits(execution: Execution) -> None:
+    if len(execution.output) > MAX_OUTPUT_CHARACTERS:
+        raise UserError(f"A workload's raw output may have {MAX_OUTPUT_CHARACTERS:,} characters.")
+    if any(len(each.samples) > MAX_SAMPLES for each in execution.measurements):
+        raise UserError(f"A result may have {MAX_SAMPLES:,} samples.")
+
+
+def _with_plain_names(each: Measurement) -> Measurement:
+    """An upload with such names is refused. An agent could not correct its report, so that would lose the trial."""
+    plain = controls_spelled_out
+    params = {plain(name): plain(value) if isinstance(value, str) else value for name, value in each.params.items()}
+    return replace(each, metric=plain(each.metric), unit=plain(each.unit), params=params)
+
+
+def _by_our_clock(job: Job, report: TrialReport) -> tuple[datetime, datetime]:
+    """A trial that cannot have been when it says ends now. Dated next year, it would hide every newer result."""
+    started, finished = moment_of(report.started), moment_of(report.finished)
+    earliest, latest = job.started_at or job.created_at, now()
+    if earliest - _CLOCKS_AGREE <= started <= finished <= latest + _CLOCKS_AGREE:
+        return started, finished
+    return latest - min(max(finished - started, timedelta(0)), latest - earliest), latest
+
+
+def _store_execution(db: Session, job: Job, trial: Trial, workload: WorkloadRequest, execution: Execution) -> int:
+    fields = asdict(execution)
+    del fields["measurements"], fields["output"]
+    stored = StoredExecution(
+        trial_id=trial.id,
+        workload=workload.name,
+        params=workload.params,
+        likeness=likeness(job.machine_id, workload),
+        **fields,
+    )
+    db.add(stored)
+    db.flush()
+    db.add(RawOutput(execution_id=stored.id, text=execution.output))
+    return stored.id
+
+
+def _with_answers_checked(db: Session, job: Job, results: list[NewResult]) -> list[NewResult]:
+    """Fails each result whose answer differs from the one that the same case gave earlier in the run."""
+    earlier = db.execute(
+        select(Series.workload, Series.params, Result.answer)
+        .distinct()
+        .select_from(Result)
+        .join(Series)
+        .join(Trial)
+        .where(Trial.run_id == job.run_id, Series.machine_id == job.machine_id)
+        .where(Result.status == "ok", Result.answer.is_not(None))
+    )
+    answers = {content_id(row.workload, row.params): row.answer for row in earlier}
+
+    def checked(result: NewResult) -> NewResult:
+        each = result.measurement
+        expected = answers.get(content_id(result.series["workload"], result.series["params"]))
+        if each.status != "ok" or expected in (None, each.answer):
+            return result
+        case = ", ".join(f"{name} {value}" for name, value in each.params.items()) or "the workload"
+        problem = f"The answer to {case} differs from the one in an earlier trial, so its time is not used."
+        return replace(result, measurement=replace(each, status="failed", problem=problem))
+
+    return [checked(result) for result in results]

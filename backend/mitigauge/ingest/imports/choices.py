@@ -1,0 +1,31 @@
+"""What a person says about how files map onto machines, settings and workloads."""
+
+from dataclasses import dataclass, field
+
+from mitigauge.ingest.imports.report import LayoutRule
+from mitigauge_core.protocol import Better
+
+NO_MANIFEST = "none"
+
+
+@dataclass(frozen=True)
+class Choices:
+    # They replace the manifest's.
+    layouts: list[LayoutRule] = field(default_factory=list)
+    # The name of a shipped manifest, or "none". If absent: a mitigauge.toml among the files, or a study that we know.
+    manifest: str | None = None
+    manifest_text: str | None = None
+    # With neither layouts nor a manifest, guess layouts from the paths.
+    propose: bool = False
+    # Of results that name none.
+    machine: str | None = None
+    baseline: str | None = None
+    # The settings that are the protected side.
+    protected: list[str] = field(default_factory=list)
+    name: str | None = None
+    ignore: list[str] = field(default_factory=list)
+    # Go on without the files that cannot be read.
+    skip_failed: bool = False
+    # Of results that do not tell.
+    unit: str | None = None
+    better: Better | None = None

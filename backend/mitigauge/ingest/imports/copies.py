@@ -1,0 +1,27 @@
+"""Tells figures that were copied out of other files from ones that were measured."""
+
+import uuid
+from collections.abc import Sequence
+
+from mitigauge.base.digests import content_id
+from mitigauge.ingest.imports.pool import Piece
+
+# One number may well equal another by chance.
+_FEWEST_TELLING = 2
+
+
+def fingerprint(samples: Sequence[float]) -> uuid.UUID | None:
+    """The same in any order, and in any unit that differs by a power of a thousand."""
+    if len(samples) < _FEWEST_TELLING:
+        return None
+    digits, _, exponents = zip(*(f"{sample:.9e}".partition("e") for sample in sorted(samples)), strict=True)
+    powers = [int(each or 0) for each in exponents]
+    return content_id(digits, powers[0] % 3, [each - powers[0] for each in powers])
+
+
+def concatenation_among(pieces: Sequence[Piece]) -> list[int]:
+    """The file, if any, whose samples are those of all the other files together."""
+    longest, *others = sorted(pieces, key=lambda piece: -len(piece.result.samples))
+    together = sorted(sample for piece in others for sample in piece.result.samples)
+    is_copy = len(others) >= _FEWEST_TELLING and together and together == sorted(longest.result.samples)
+    return [longest.file] if is_copy and all(piece.file != longest.file for piece in others) else []

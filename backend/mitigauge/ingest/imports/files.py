@@ -1,0 +1,129 @@
+"""Reads one file as results, as a state, or as neither."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mitigauge.ingest.imports import limits
+from mitigauge.ingest.imports.mixtures import read_log
+from mitigauge.ingest.imports.sources import Source
+from mitigauge.ingest.imports.unpacking import looks_packed
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.parsed import ParsedFile
+from mitigauge_core.formats.terminal import as_shown
+from mitigauge_core.known_formats import FORMATS, Format, format_of
+from mitigauge_core.protocol import Caution
+from mitigauge_core.state.saved import format_name, read_saved
+
+_EXCERPT_BYTES = 2**16
+_LARGEST_STATE_FILE = 4 * 2**20
+_ENCODING = "utf-8-sig"
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+class Unknown(FormatError):
+    """It holds neither results nor a state, as far as we can tell."""
+
+
+@dataclass(frozen=True)
+class ReadFile:
+    format: str
+    parsed: ParsedFile
+    digest: uuid.UUID
+    size: int
+
+
+def recognise(source: Source) -> Format | None:
+    """By its start and its end, since a report may follow megabytes of progress lines."""
+    try:
+        with _location(source).open("rb") as file:
+            start = file.read(_EXCERPT_BYTES)
+            size = file.seek(0, 2)
+            file.seek(max(len(start), size - _EXCERPT_BYTES))
+            excerpt = start + (b"\n" if size > 2 * _EXCERPT_BYTES else b"") + file.read(_EXCERPT_BYTES)
+    except OSError as error:
+        raise FormatError(f"{error.strerror}.") from None
+    if looks_packed(start):
+        raise Unknown("is an archive, or compressed. Unpack it, or give it as a path of its own.")
+    found = format_of(as_shown(excerpt.decode(_ENCODING, errors="replace")), source.name.suffix)
+    if found is None and start.startswith(_WIDE_MARKS):
+        raise Unknown("line 1: is not UTF-8 text. Save the file in UTF-8.")
+    return found
+
+
+def read_file(source: Source) -> ReadFile:
+    found = recognise(source)
+    return read_results(source, found) if found else read_state(source)
+
+
+def read_results(source: Source, found: Format) -> ReadFile:
+    data = _bytes(source, limits.MAX_FILE_BYTES)
+    if len(data) > limits.MAX_FILE_BYTES:
+        raise FormatError(f"is larger than {limits.MAX_FILE_BYTES // 2**20} MiB. Split it.")
+    try:
+        # A stray byte in a prompt harms no log, but in a table it is part of a name.
+        text = data.decode(_ENCODING, errors="strict" if found.is_table else "replace")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise FormatError(f"line {line}: is not UTF-8 text. Save the file in UTF-8.") from None
+    text = text if found.takes_raw_text else as_shown(text)
+    parsed = read_log(found, text, _excerpt(text)) if found.in_logs else found.parse(text)
+    if not found.is_table and not found.has_own_state:
+        parsed = _with_capture(parsed, text)
+    return ReadFile(found.name, parsed, uuid.UUID(bytes=hashlib.sha256(data).digest()[:16]), len(data))
+
+
+def read_state(source: Source) -> ReadFile:
+    data = _bytes(source, _LARGEST_STATE_FILE)
+    text = as_shown(data.decode(_ENCODING, errors="replace"))
+    parsed = read_saved(text) if len(data) <= _LARGEST_STATE_FILE else None
+    if parsed is None:
+        known = f" Known: {', '.join(each.name for each in FORMATS)}, and state files." if source.named else ""
+        raise Unknown(f"is in no known format.{known}" if text.strip() else "is empty.")
+    return ReadFile(format_name(text), parsed, uuid.UUID(int=0), len(data))
+
+
+def raw_text(location: Path, most_bytes: int) -> str:
+    """Its start and its end, if it is longer than that."""
+    with location.open("rb") as file:
+        left_out = location.stat().st_size - most_bytes
+        if left_out <= 0:
+            data = file.read()
+        else:
+            data = file.read(most_bytes // 2) + f"\n[{left_out:,} bytes are left out]\n".encode()
+            file.seek(left_out, 1)
+            data += file.read()
+    return as_shown(data.decode(_ENCODING, errors="replace"))
+
+
+def _excerpt(text: str) -> str:
+    return text if len(text) <= 2 * _EXCERPT_BYTES else f"{text[:_EXCERPT_BYTES]}\n{text[-_EXCERPT_BYTES:]}"
+
+
+def _with_capture(parsed: ParsedFile, text: str) -> ParsedFile:
+    """A log may show the state above its results. One that shows several cannot say which result had which."""
+    try:
+        capture = read_saved(text)
+    except FormatError as error:
+        advice = "Its runs are pooled all the same. If they ran under different settings, split the file."
+        return replace(parsed, cautions=[*parsed.cautions, Caution("differing_states", str(error), advice)])
+    if capture is None:
+        return parsed
+    cautions = [*parsed.cautions, *capture.cautions]
+    return replace(parsed, state=capture.state, facts=capture.facts | parsed.facts, cautions=cautions)
+
+
+def _bytes(source: Source, most: int) -> bytes:
+    location = _location(source)
+    try:
+        with location.open("rb") as file:
+            return file.read(min(most, location.stat().st_size) + 1)
+    except OSError as error:
+        raise FormatError(f"{error.strerror}.") from None
+
+
+def _location(source: Source) -> Path:
+    if source.location is None:
+        raise Unknown(f"{source.why_skipped}.")
+    return source.location

@@ -1,0 +1,70 @@
+"""Warnings about a study's files. Many files with one fault make one warning."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.ingest.imports.intake import File
+from mitigauge.ingest.imports.report import FileAccount
+from mitigauge_core.protocol import Caution
+
+_NAMED = 5
+_SEE_ALL = "`mitigauge import --dry-run` lists every file."
+_REMARKS = {
+    "failed_files": ("Left out the files that cannot be read", _SEE_ALL),
+    "failed_runs": (
+        "Runs failed, and give no sample",
+        "Look at the files. If one setting fails more, that is a finding.",
+    ),
+    "unread_files": (
+        "Left out the files that are empty or in no known format",
+        f"{_SEE_ALL} Give one as a path of its own to see why.",
+    ),
+    "lost_files": (
+        "These files are named like a setting, but are empty, packed, links or in no known format",
+        "Unpack or copy such a file, or measure that setting again. If it is no result, leave it out with --ignore.",
+    ),
+    "unmatched_files": ("Left out the results that match no layout", f"Add a layout, or ignore them. {_SEE_ALL}"),
+    "derived_files": ("Left out the files that only repeat others", "To use one, give it as a path of its own."),
+    "identical_files": (
+        "Some files are the same byte for byte",
+        "Two measurements hardly ever are. A copy among the samples of one result counts once; look into the others.",
+    ),
+}
+# These say nothing about the figures, so a run does not keep them.
+PASSING = ("unread_files", "unmatched_files", "derived_files", "unused_machine", "no_counterpart")
+
+
+def fault_of(account: FileAccount) -> str:
+    return f"{account.path}: {f'line {account.line}: ' if account.line else ''}{account.cause}"
+
+
+def about_files(files: Sequence[File]) -> Iterator[Caution]:
+    for code, (opening, advice) in _REMARKS.items():
+        if concerned := [file for file in files if file.remark == code]:
+            yield Caution(code, f"{opening}: {listing([_named(file) for file in concerned])}.", advice)
+    raised = [(caution, file.source.shown) for file in files for caution in file.cautions]
+    for kind in groups_of(raised, lambda each: (each[0].code, each[0].advice)):
+        alike = groups_of(kind, lambda each: each[0].message)
+        for (caution, path), *others in alike[:_NAMED]:
+            where = f"{path} and {len(others):,} more" if others else path
+            yield replace(caution, message=f"{where}: {caution.message}")
+        if len(alike) > _NAMED:
+            yield replace(kind[0][0], message=f"There are {len(alike) - _NAMED:,} more warnings like these.")
+
+
+def about_lone_results(lone: Sequence[tuple[str, str, str, int]]) -> Iterator[Caution]:
+    if lone:
+        places = [f"{count} of {workload} under {setting} on {machine}" for machine, workload, setting, count in lone]
+        advice = "They are stored, but compare with nothing. Check that the settings ran with the same parameters."
+        yield Caution("no_counterpart", f"No other setting has these results: {listing(places)}.", advice)
+
+
+def listing(names: Sequence[str]) -> str:
+    return "; ".join(names[:_NAMED]) + (f"; and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")
+
+
+def _named(file: File) -> str:
+    if file.remark == "identical_files" and file.twin:
+        return f"{file.twin.source.shown} and {file.source.shown}"
+    return fault_of(file.account).rstrip(".") if file.remark in ("failed_files", "failed_runs") else file.source.shown

@@ -1,0 +1,60 @@
+"""What reading a study found: the account of every file, and what would be stored."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mitigauge_core.protocol import Caution
+
+FileStatus = Literal["read", "skipped", "failed"]
+
+
+@dataclass(frozen=True)
+class LayoutRule:
+    pattern: str
+    # Fixed values for placeholders that the pattern does not have.
+    values: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class FileAccount:
+    path: str
+    status: FileStatus
+    format: str | None = None
+    # Why it was skipped or failed, or which of its runs failed.
+    cause: str | None = None
+    line: int | None = None
+    results: int = 0
+    # Where a layout put it, such as {"setting": "off", "scale": "100"}.
+    placeholders: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Found:
+    """One workload under one setting on one machine."""
+
+    machine: str
+    setting: str
+    workload: str
+    results: int = 0
+    samples: int = 0
+    # Whether each of these results has an observed state.
+    verified: bool = True
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    credit: str | None
+    # The manifest in use: a file's path, or the name of one that ships with mitigauge.
+    manifest: str | None
+    layouts: list[LayoutRule]
+    # As asked for, as the manifest or the first file has it, or else None.
+    baseline: str | None
+    # A guess from the settings' names, to offer to a person.
+    likely_baseline: str | None
+    settings: list[str]
+    found: list[Found]
+    files: list[FileAccount]
+    warnings: list[Caution]
+    # Why nothing can be stored as things stand.
+    problem: str | None

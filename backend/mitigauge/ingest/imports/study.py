@@ -1,0 +1,260 @@
+"""Reads files as one study: find, map, parse, place, pool."""
+
+import tempfile
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC
+from pathlib import Path
+from typing import Self
+
+from mitigauge.base.digests import content_id
+from mitigauge.base.errors import UserError
+from mitigauge.ingest.imports import remarks
+from mitigauge.ingest.imports.choices import Choices
+from mitigauge.ingest.imports.evidence import Evidence
+from mitigauge.ingest.imports.intake import Collided, Intake
+from mitigauge.ingest.imports.mapping import choose_mapping, proposal_for
+from mitigauge.ingest.imports.placement import spell_levels
+from mitigauge.ingest.imports.pool import Pool, joined
+from mitigauge.ingest.imports.proposal import likely_baseline
+from mitigauge.ingest.imports.report import Found, Report
+from mitigauge.ingest.imports.sources import Given, find_files
+from mitigauge.stats.model import Observation, Summary
+from mitigauge.stats.occasions import with_occasions
+from mitigauge.store.results.circumstances import known, machine_circumstances
+from mitigauge.store.results.observed_levels import observed_levels
+from mitigauge_core.errors import unknown_name
+from mitigauge_core.formats.parsed import ParsedResult
+from mitigauge_core.protocol import Caution
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A result with all its names and a direction."""
+
+    result: ParsedResult
+    evidence: Evidence
+    files: tuple[int, ...]
+
+
+class Study:
+    def __init__(self, givens: Sequence[Given], choices: Choices, progress: Progress | None = None) -> None:
+        """A fault that other choices could mend does not raise, but becomes `problem`."""
+        self._scratch = tempfile.TemporaryDirectory(prefix="mitigauge-import-")
+        self._pool = Pool(Path(self._scratch.name))
+        self._choices = choices
+        try:
+            self.tree = find_files(givens, Path(self._scratch.name))
+            self.mapping = choose_mapping(self.tree, choices)
+            manifest = self.mapping.manifest
+            self.name = choices.name or manifest.name or self._own_name()
+            machine = choices.machine or manifest.machine or self.tree.name
+            self.intake = Intake(self.mapping, machine, self._pool, choices)
+            self.problem = self._take_files(progress) or self._why_unusable()
+            self.found, self._digests = self._survey()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._pool.close()
+        self._scratch.cleanup()
+
+    @property
+    def digest(self) -> uuid.UUID:
+        return content_id(sorted(self._digests.items()))
+
+    def digest_on(self, machine: str) -> uuid.UUID:
+        """As if the folder, where only it names the machine, had this name."""
+        is_guessed = self.intake.needs_machine and not (self._choices.machine or self.mapping.manifest.machine)
+        renamed = {self.tree.name: machine} if is_guessed else {}
+        return content_id(sorted((renamed.get(name, name), digest) for name, digest in self._digests.items()))
+
+    def __len__(self) -> int:
+        return self._pool.size
+
+    def placed(self) -> Iterator[Placed]:
+        for pieces in self._pool.groups():
+            result = joined(pieces)
+            first = self.intake.files[pieces[0].file].source
+            result.better = self.intake.metrics.direction(result, first.name.name)
+            result.factors = self.intake.factors[result.setting]
+            evidence = self.intake.witnesses.of([(self.intake.files[each.file].source, each.result) for each in pieces])
+            yield Placed(result, evidence, tuple(dict.fromkeys(each.file for each in pieces)))
+
+    @property
+    def results(self) -> list[ParsedResult]:
+        return [each.result for each in self.placed()]
+
+    @property
+    def settings(self) -> list[str]:
+        return list(self.intake.factors)
+
+    @property
+    def warnings(self) -> list[Caution]:
+        intake = self.intake
+        cautions = [*remarks.about_files(intake.files), *self._unused_machine(), *intake.spellings.cautions()]
+        return [*cautions, *intake.metrics.cautions, *intake.witnesses.cautions()]
+
+    def observations(self) -> list[Observation]:
+        protected = self.protected()
+        return with_occasions([_observation(each, each.result.setting in protected) for each in self.placed()])
+
+    def protected(self) -> list[str]:
+        named = self._choices.protected or self.mapping.manifest.protected
+        return list(dict.fromkeys(self._setting_called(name, "protected setting") for name in named))
+
+    def baseline(self, asked: str | None = None) -> str:
+        if len(self.settings) == 1:
+            raise UserError(
+                f"All results are of one setting, {self.settings[0]!r}, so there is nothing to compare. "
+                "Name two or more in a setting column or a layout, or give one file for each."
+            )
+        name = asked or self._choices.baseline or self.mapping.manifest.baseline
+        if name is None and self.intake.names_settings:
+            raise UserError(f"Which setting is the baseline? Give --baseline, one of: {', '.join(self.settings)}.")
+        return self._setting_called(name) if name else self.settings[0]
+
+    def baseline_to_store(self) -> str | None:
+        """A lone setting needs none: it adds to history."""
+        if len(self.settings) > 1:
+            return self.baseline()
+        return self._setting_called(self._choices.baseline) if self._choices.baseline else None
+
+    def report(self) -> Report:
+        is_asked = self._choices.baseline or self.mapping.manifest.baseline
+        try:
+            # Where we propose, a likely name beats the first file's.
+            baseline = self.baseline_to_store() if is_asked or not self._choices.propose else None
+        except UserError:
+            baseline = None
+        lone = self._pool.without_counterpart() if len(self.settings) > 1 else []
+        return Report(
+            name=self.name,
+            credit=self.mapping.manifest.credit,
+            manifest=self.mapping.manifest_name,
+            layouts=[layout.rule for layout in self.mapping.layouts],
+            baseline=baseline,
+            likely_baseline=baseline or likely_baseline(self.intake.factors),
+            settings=self.settings,
+            found=self.found,
+            files=[file.account for file in self.intake.files],
+            warnings=[*self.warnings, *remarks.about_lone_results(lone)],
+            problem=self.problem,
+        )
+
+    def _take_files(self, progress: Progress | None) -> str | None:
+        total = sum(len(root.sources) for root in self.tree.roots)
+        try:
+            for done, (source, match) in enumerate(self.mapping.apply(self.tree)):
+                if progress:
+                    progress(done, total)
+                self.intake.take(source, match)
+            self.intake.finish()
+        except Collided as error:
+            return f"{error}{'' if self.mapping.layouts else self._suggestion()}"
+        return None
+
+    def _why_unusable(self) -> str | None:
+        files = self.intake.files
+        faults = [remarks.fault_of(file.account) for file in files if file.remark == "failed_files"]
+        if faults and not self._choices.skip_failed:
+            others = f" {len(faults) - 1} more cannot be read." if len(faults) > 1 else ""
+            way_on = " To go on without such files, give --skip-failed." if len(self) else ""
+            return f"{faults[0]}{others}{way_on}"
+        if len(self):
+            return None
+        where = ", ".join(root.given.shown for root in self.tree.roots[:3])
+        if failed := [file for file in files if file.account.status == "failed"]:
+            return f"No good result in {where}. {remarks.fault_of(failed[0].account)}"
+        if unmatched := [file for file in files if file.remark == "unmatched_files"]:
+            return f"No layout matches a file of results, such as {unmatched[0].source.below}.{self._suggestion()}"
+        return f"No file of results in {where}. `mitigauge parse FILE` says why a file is not read."
+
+    def _suggestion(self) -> str:
+        rules = proposal_for(self.tree, self.mapping)
+        return f" This may fit: {' '.join(f'--layout {rule.pattern!r}' for rule in rules)}" if rules else ""
+
+    def _survey(self) -> tuple[list[Found], Counter[str]]:
+        """Each machine's digest is a sum, so that the order of the files does not matter."""
+        found: dict[tuple[str, str, str], Found] = {}
+        digests: Counter[str] = Counter()
+        for each in self.placed():
+            result = each.result
+            key = (result.machine, result.setting, result.workload)
+            entry = found.setdefault(key, Found(*key))
+            entry.results += 1
+            entry.samples += result.summary.n if result.summary else len(result.samples)
+            entry.verified &= each.evidence.state is not None
+            series = (*key[1:], result.params, result.metric, result.unit, result.better, result.round, result.factors)
+            content = (result.samples, repr(result.summary), str(result.date), each.evidence.key)
+            digests[result.machine] += content_id(series, *content).int
+        return list(found.values()), digests
+
+    def _own_name(self) -> str:
+        (first, *others) = self.tree.roots
+        is_one_file = not others and first.sources and first.sources[0].named
+        return first.sources[0].name.stem if is_one_file else self.tree.name
+
+    def _setting_called(self, name: str, role: str = "baseline") -> str:
+        """By its name, or by its levels, as in pti-off-pcid-on or pti=off,pcid=on."""
+        by_levels = {spell_levels(factors): setting for setting, factors in self.intake.factors.items() if factors}
+        by_name = {setting.casefold(): setting for setting in self.settings}
+        renamed = self.mapping.manifest.rename.get("setting", {}).get(name, name).casefold()
+        setting = by_name.get(renamed) or by_levels.get(renamed.replace("=", "-").replace(",", "-"))
+        if setting is None:
+            raise UserError(unknown_name(role, name, self.settings, " among these results' settings"))
+        return setting
+
+    def _unused_machine(self) -> Iterator[Caution]:
+        machine = self._choices.machine
+        if machine and not self.intake.needs_machine and {each.machine for each in self.found} - {machine}:
+            message = f"Every result names its own machine, so --machine {machine} changes nothing."
+            yield Caution("unused_machine", message, "To rename a machine, use [rename.machine] in a manifest.")
+
+
+def read_study(paths: Sequence[Path], machine: str | None = None, choices: Choices | None = None) -> Study:
+    """Raises where the files cannot be used. `machine` names the machine of results that name none."""
+    choices = choices or Choices()
+    study = Study([Given.on_disk(path) for path in paths], replace(choices, machine=machine or choices.machine))
+    if study.problem:
+        study.close()
+        raise UserError(study.problem)
+    return study
+
+
+def _observation(placed: Placed, said_protected: bool) -> Observation:
+    result, state, facts = placed.result, placed.evidence.state, placed.evidence.facts
+    assert result.better is not None
+    circumstances = machine_circumstances(vars(state) if state else None, facts) | {"tool version": result.tool_version}
+    return Observation(
+        machine=result.machine,
+        setting=result.setting,
+        workload=result.workload,
+        params=result.params,
+        metric=result.metric,
+        unit=result.unit,
+        better=result.better,
+        round=result.round,
+        samples=result.samples,
+        summary=Summary(**asdict(result.summary)) if result.summary else None,
+        primary=result.primary,
+        last_digit=result.last_digit,
+        factors=result.factors,
+        observed_levels=observed_levels(state) if state else {},
+        vulnerabilities={name: each.status for name, each in state.vulnerabilities.items()} if state else None,
+        circumstances=known(circumstances),
+        host_unknown=bool(facts.get("guest")),
+        said_protected=said_protected,
+        measured_at=result.date and result.date.replace(tzinfo=result.date.tzinfo or UTC),
+    )

@@ -1,0 +1,53 @@
+import uuid
+
+from pydantic import BaseModel, Field
+
+from mitigauge.insight.advice.capacity import Range
+from mitigauge.insight.advice.choice import Candidate
+from mitigauge.insight.advice.performance import Performance
+from mitigauge.insight.advice.vectors import Use, Vector
+from mitigauge.insight.answers.model import Answer
+
+MOST_MACHINES = 1_000_000
+
+
+class Advice(BaseModel):
+    run_id: uuid.UUID
+    answer: Answer
+    machine: str
+    workloads: list[str]
+    microbenchmarks: list[str] = Field(description="Those of the workloads that only explain, and decide nothing.")
+    use: Use
+    needs: list[Vector] = Field(description="The attack vectors that must be closed for this use.")
+    reference: str = Field(description="What each setting's performance is against: `default`, if that was measured.")
+    cheapest: str | None = Field(description="The setting that measured fastest among those that cover the use.")
+    recommended: str | None = Field(description="The same, unless its gain is unproven or too small for any risk.")
+    headline: str
+    reasons: list[str]
+    steps: list[str] = Field(description="How to set what is recommended. Nothing applies it but you.")
+    caveats: list[str]
+    limits: list[str] = Field(description="What holds for any advice.")
+    settings: list[Candidate]
+
+
+class WorkloadShare(BaseModel):
+    workload: str
+    share: float
+    performance: Performance
+
+
+class Capacity(BaseModel):
+    run_id: uuid.UUID
+    answer: Answer
+    machine: str
+    baseline: str
+    setting: str
+    machines_before: int
+    utilisation_before: float
+    mix: list[WorkloadShare]
+    demand: Range = Field(description="The CPU time for the same work, over that under the baseline.")
+    utilisation: Range = Field(description="On as many machines as before.")
+    machines: Range = Field(description="Those needed for the same utilisation as before.")
+    headline: str
+    details: list[str]
+    assumptions: list[str]

@@ -1,0 +1,165 @@
+"""The caveats that an answer can have: how grave each is, and what it says."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.spelling import list_briefly
+from mitigauge.insight.answers.cases import namer
+from mitigauge.insight.answers.marks import Mark
+from mitigauge.insight.answers.model import Caveat, RunCaveat
+
+# With one of these, an answer is not complete.
+GAPS = {
+    "unmeasured_factor": "A factor could not be measured.",
+    "unmeasured_machine": "A machine was not measured.",
+    "unmeasured_setting": "A setting was not measured.",
+    "missing_cases": "Some cases have no comparison.",
+    "cut_short": "The run did not finish.",
+    "failed_files": "Some files could not be read.",
+    "lost_files": "A file that is named like a setting is empty, packed, a link or in no known format.",
+    "nothing_compared": "Nothing could be compared.",
+}
+# With one of these, a figure may be of something other than the settings. Each has a cause, and what follows from it.
+_CONFOUNDERS = {
+    "stalled": ("the workload stalled", "some samples are zero, and they count"),
+    "state_mismatch": ("an observed state contradicts its setting", "that setting may not have been in force"),
+    "outside_setting": ("a daemon may have done the work", "the setting may not have reached it"),
+    "several_dates": ("the figure pools dates that span over a week", "it may not hold for the newest"),
+    "unlike_trials": ("trials with no partner differ widely from those that count", "something changed on the way"),
+    "different_kernels": ("the trials ran under different kernels", "the figure includes all that those differ in"),
+    "different_times": ("the sides were measured at different times", "the figure includes whatever else changed"),
+    "different_versions": ("the microcode, the CPU or a tool's version changed", "the figure includes that change"),
+    "differing_plan": ("a query's plan was not the same throughout", "the figure includes that change"),
+    "kernel_comparison": ("this compares kernels", "it is not the cost of a mitigation"),
+    "contrary_unit": ("the results and their unit disagree on which way is better", "the ratio may be upside down"),
+    "assumed_direction": ("nothing says whether higher or lower is better", "the ratio may be upside down"),
+}
+CONFOUNDERS = {code: f"{cause[0].upper()}{cause[1:]}, so {effect}." for code, (cause, effect) in _CONFOUNDERS.items()}
+_OTHERS = {
+    "direction_unknown": "Which side is protected? Until that is known, the difference is not counted as a cost. "
+    "Say it with --protected, or on the run's page.",
+    "changed_nothing": "A setting changed nothing, so its ratio is noise and does not show a mitigation to be free.",
+    "noisy_control": "One setting, measured twice, differed from itself, so other differences may be noise too.",
+    "many_machines": "A verdict holds for its machine alone, but among so many machines it may be chance. "
+    "Measure that machine again by itself.",
+    "unlike_cases": "Some figures are of other cases or settings than the rest, so they cannot be ranked.",
+    "undated": "An import with no date may be of any age.",
+    "no_replicates": "There are too few values for an interval, so noise cannot be told from effect.",
+    "single_trial": "Samples of a single trial stand in for trials, so an interval may be too narrow.",
+    "pooled_trials": "ministat pools all trials, so it may read noise between them as effect.",
+    "unverified": "No observed state shows that the settings were in force.",
+    "host_unknown": "The machine is a guest, and its host's mitigations were not observed.",
+    "invalid_samples": "Samples that can make no ratio were set aside.",
+    "skipped_samples": "First samples were set aside, as asked.",
+    "unpaired_trials": "Trials with no partner in their round were left out.",
+    "outlying_trial": "A trial lies far from the others of its setting.",
+    "cold_first_sample": "First samples were slower than later ones.",
+    "coarse_timer": "A coarse timer limits the precision.",
+    "differing_conditions": "A condition was not the same in all trials.",
+    "busy_machine": "Other programs kept the machine busy.",
+    "steal_time": "The hypervisor took CPU time.",
+    "governor": "The CPU governor varied the clock speed.",
+    "throttled": "The CPU slowed down because of heat.",
+    "on_battery": "The machine ran on battery.",
+    "generator_bound": "The load generator, and not the server, may have been the limit.",
+    "cached_direct_io": "ZFS may have served direct I/O from its cache, so those cases need not show the disk.",
+    "inseparable": "Some factors were never switched apart, so they share one figure.",
+    "unplaced_interaction": "Two factors interact, and the data cannot tell which.",
+    "excluded_trial": "A person excluded a trial.",
+    "failed_runs": "Some runs of the benchmark failed, and gave no sample.",
+    "staged": "The data decided when the run ended, so its intervals are wider and its tests stricter.",
+}
+_SENTENCES = GAPS | CONFOUNDERS | _OTHERS
+_WORDED_WHERE_THEY_ARISE = ("gap_elsewhere", "time_budget", "lost_trials")
+_RANKS = {code: rank for rank, code in enumerate([*GAPS, *_WORDED_WHERE_THEY_ARISE, *CONFOUNDERS, *_OTHERS])}
+_MOST_NAMED, _LONGEST_REASON = 6, 300
+
+
+def caveats_of(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat] = ()) -> list[Caveat]:
+    """One for each code that a mark or the run has, the gravest first."""
+    machines = {each.machine for each in marks} | {each.machine for each in run_caveats}
+    several = len(machines - {None}) > 1
+    messages = {own[0].code: _of_run(own, several) for own in groups_of(run_caveats, lambda each: each.code)}
+    affected: dict[str, list[Mark]] = {}
+    for mark in marks:
+        for code in mark.caveats:
+            affected.setdefault(code, []).append(mark)
+    for code, own in affected.items():
+        if code not in messages:
+            messages[code] = sentence_for(code) + (f" This holds for {some}." if (some := which(own, marks)) else "")
+    ordered = sorted(messages, key=lambda code: _RANKS.get(code, len(_RANKS)))
+    return [Caveat(code, messages[code], code in GAPS) for code in ordered]
+
+
+def sentence_for(code: str) -> str:
+    """Agents and file formats may bring codes of their own."""
+    return _SENTENCES.get(code) or f"The run's warnings include “{code.replace('_', ' ')}”."
+
+
+def objection(caveats: Sequence[Caveat]) -> str:
+    """A sentence to follow a reassurance that rests on a confounded figure. Empty if there is none."""
+    codes = (each.code for each in caveats if each.code in _CONFOUNDERS and each.code != "kernel_comparison")
+    return next((f" But {_CONFOUNDERS[code][0]}." for code in codes), "")
+
+
+def is_a_loss(caveat: RunCaveat) -> bool:
+    """Whether it is a gap beyond its own run too. A run of one setting compares nothing, and yet has lost nothing."""
+    return caveat.code in GAPS and caveat.code != "nothing_compared"
+
+
+def is_doubtful(mark: Mark) -> bool:
+    """Whether it is incomplete or confounded."""
+    return any(code in GAPS or code in CONFOUNDERS for code in mark.caveats)
+
+
+def which(some: Sequence[Mark], among: Sequence[Mark], name: Callable[[Mark], str] | None = None) -> str:
+    """Names them by what sets them apart: their settings, their machines or else their cases. Empty if they are all."""
+    if len(some) == len(among):
+        return ""
+    for kind in ("contrast", "machine", "workload"):
+        names = dict.fromkeys(getattr(each, kind) for each in some)
+        if all(names) and sum(getattr(each, kind) in names for each in among) == len(some):
+            return list_briefly(names)
+    return list_briefly(map(name or namer(among), some))
+
+
+def concerning(
+    run_caveats: Iterable[RunCaveat],
+    machine: str | None = None,
+    settings: Sequence[str | None] = (),
+    workloads: Sequence[str] = (),
+) -> list[RunCaveat]:
+    """Those that bear on this part of a run. What is left empty stands for all.
+
+    A gap in another workload leaves this part complete. It is named all the same, since a setting is chosen for a
+    whole machine.
+    """
+    found = []
+    for each in run_caveats:
+        if (machine and each.machine not in (None, machine)) or (settings and each.setting not in (None, *settings)):
+            continue
+        if not workloads or each.workload is None or each.workload in workloads:
+            found.append(each)
+        elif is_a_loss(each):
+            text = f"Outside what is counted here, {each.text}"
+            found.append(replace(each, code="gap_elsewhere", text=text, workload=None))
+    return found
+
+
+def _of_run(alike: Sequence[RunCaveat], name_machines: bool) -> str:
+    groups = groups_of(alike, lambda each: each.text)
+    sentences, quoted = [], set()
+    for own in groups[:_MOST_NAMED]:
+        machines = list_briefly(each.machine for each in own if each.machine) if name_machines else ""
+        sentences.append(f"{own[0].text}{machines and f' (on {machines})'}.")
+        if (reason := next((each.reason for each in own if each.reason), "")) and reason not in quoted:
+            quoted.add(reason)
+            sentences.append(_as_sentence(reason))
+    more = len(groups) - _MOST_NAMED
+    return " ".join([*sentences, *[f"There are {more:,} more like these."] * (more > 0)])
+
+
+def _as_sentence(reason: str) -> str:
+    flat = " ".join(reason.split())
+    return f"{flat[:_LONGEST_REASON]}…" if len(flat) > _LONGEST_REASON else f"{flat.rstrip('.')}."

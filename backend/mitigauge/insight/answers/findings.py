@@ -1,0 +1,121 @@
+"""The way from observations to an answer, which the service and `mitigauge compare` share."""
+
+from collections.abc import Iterator, Sequence
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.spelling import list_briefly
+from mitigauge.insight.answers.answer import answer_for, tally_of
+from mitigauge.insight.answers.attribution import attribution_findings
+from mitigauge.insight.answers.caveats import CONFOUNDERS, GAPS, concerning
+from mitigauge.insight.answers.gaps import Asked, Gaps
+from mitigauge.insight.answers.marks import Mark, as_cost, basic_caveats, leading, mark_of
+from mitigauge.insight.answers.model import Finding, Findings, RunCaveat, SettingFinding
+from mitigauge.insight.answers.warnings import explained, grouped
+from mitigauge.stats.compare import compare
+from mitigauge.stats.model import Comparison, Observation, Options
+from mitigauge.stats.protection import CONTROL
+from mitigauge_core.protocol import Caution
+
+_NOTHING_ASKED, _DEFAULTS = Asked(), Options()
+_OF_RELATION = {"unknown": "direction_unknown", "kernels": "kernel_comparison"}
+
+
+def findings_of(
+    observations: Sequence[Observation],
+    baseline: str | None,
+    options: Options = _DEFAULTS,
+    asked: Asked = _NOTHING_ASKED,
+) -> Findings:
+    analysis = compare(observations, baseline, options, asked.stopping) if baseline else None
+    comparisons = analysis.comparisons if analysis else ()
+    gaps = Gaps(asked, observations, analysis.leftovers if analysis else ())
+    run_caveats, warnings = gaps.caveats(), gaps.warnings()
+    settings = list(
+        dict.fromkeys([*(setting for _, setting in asked.settings), *(each.setting for each in observations)])
+    )
+    if baseline is None:
+        warnings.append(Caution("no_baseline", "This run names no baseline.", f"Choose one of {', '.join(settings)}."))
+    if not comparisons and not any(each.code in GAPS for each in run_caveats):
+        run_caveats.append(RunCaveat("nothing_compared", _why_nothing(baseline, settings)))
+
+    index = _CaveatIndex(run_caveats)
+    worded = [_worded(each, index.of(each.machine, each.workload)) for each in comparisons]
+    marks = [mark for mark, _ in worded]
+    if asked.stopping == "screening":  # it is about its factors, and its settings are only a means to that
+        by_factor = attribution_findings(observations, baseline, options, asked)
+        answer, run_caveats = by_factor.answer, by_factor.run_caveats
+    else:
+        answer = answer_for(marks, run_caveats)
+    return Findings(
+        answer=answer,
+        baseline=baseline,
+        comparisons=[finding for _, finding in worded],
+        by_setting=list(by_setting(marks, run_caveats)),
+        run_caveats=run_caveats,
+        warnings=warnings,
+        warning_groups=grouped(warnings, [(mark, finding.warnings) for mark, finding in worded]),
+    )
+
+
+def by_setting(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> Iterator[SettingFinding]:
+    index = _CaveatIndex(run_caveats)
+    for own in groups_of(marks, lambda each: (each.machine, each.setting)):
+        first = own[0]
+        answer = answer_for(own, concerning(index.of(first.machine), settings=(first.setting, first.against)))
+        yield SettingFinding(first.machine, first.setting, tally_of(leading(own)), answer.headline)
+
+
+class _CaveatIndex:
+    """Spares a large run from looking through all of its caveats for each figure."""
+
+    def __init__(self, run_caveats: Sequence[RunCaveat]) -> None:
+        self._own: dict[str | None, dict[str | None, list[RunCaveat]]] = {}
+        for each in run_caveats:
+            self._own.setdefault(each.machine, {}).setdefault(each.workload, []).append(each)
+
+    def of(self, machine: str, workload: str | None = None) -> list[RunCaveat]:
+        found = []
+        for own in filter(None, map(self._own.get, (None, machine))):
+            found += [each for name in ((None, workload) if workload else own) for each in own.get(name, ())]
+        return found
+
+
+def _why_nothing(baseline: str | None, settings: Sequence[str]) -> str:
+    if not settings:
+        return "Nothing was measured"
+    if len(settings) == 1:
+        return f"Only {settings[0]} was measured, so there is nothing to compare"
+    if baseline is None:
+        return "This run names no baseline, so nothing is compared"
+    return (
+        f"Nothing was measured under both {baseline} and {list_briefly(each for each in settings if each != baseline)}"
+    )
+
+
+def _worded(comparison: Comparison, run_caveats: Sequence[RunCaveat]) -> tuple[Mark, Finding]:
+    each = comparison
+    warnings, codes = explained(each.facts)
+    if each.relation == "kernels":
+        codes = [code for code in codes if code != "different_kernels"]
+    if each.relation in _OF_RELATION and not each.changed_nothing:
+        codes.append(_OF_RELATION[each.relation])
+    if {each.setting, each.baseline} == {"as-is", CONTROL} and each.verdict in ("slower", "faster"):
+        codes.append("noisy_control")
+    if each.may_be_chance:
+        codes.append("many_machines")
+    inherited = concerning(run_caveats, settings=(each.setting, each.baseline))
+    codes += (caveat.code for caveat in inherited if caveat.code in GAPS or caveat.code in CONFOUNDERS)
+
+    mark = mark_of(each, tuple(dict.fromkeys([*basic_caveats(each.verified, each.single_trial), *codes])))
+    cost = as_cost(mark) if each.relation == "cost" else None
+    finding = Finding(
+        **{name: value for name, value in vars(each).items() if name not in ("facts", "may_be_chance")},
+        finding=mark.finding,
+        next_step=mark.next_step,
+        cost=cost.value if cost else None,
+        cost_low=cost.low if cost else None,
+        cost_high=cost.high if cost else None,
+        caveats=mark.caveats,
+        warnings=warnings,
+    )
+    return mark, finding

@@ -1,0 +1,227 @@
+"""Holds what was measured against what was asked for, and names all that is missing."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.spelling import list_briefly, spell_params
+from mitigauge.insight.answers.cases import name_case, telling
+from mitigauge.insight.answers.caveats import sentence_for
+from mitigauge.insight.answers.model import RunCaveat
+from mitigauge.stats.factors.unmeasured import unmeasured_factors
+from mitigauge.stats.facts import Leftover
+from mitigauge.stats.model import Observation, Stopping, metric_of, params_identity
+from mitigauge_core.protocol import Caution, Params
+
+# A machine and a setting.
+Place = tuple[str, str]
+
+_MOST_CASES_NAMED = 8
+# For each cause: what the caveat says of the cases, and the code and advice of the warning.
+_LEFTOVERS = {
+    "no_result": (
+        "has no result under {setting}",
+        "no_counterpart",
+        "Measure both settings with the same workload and parameters, or choose another baseline.",
+    ),
+    "no_newest_result": (
+        "has no usable result under {setting} on {day}, the newest date",
+        "no_counterpart",
+        "Measure both settings on that date, or leave its rows out.",
+    ),
+    "only_zeros": (
+        "stalled under {setting}, where every sample is zero",
+        "stalled",
+        "Look at the workload's output. If the setting causes the stall, its cost is total.",
+    ),
+    "no_usable_sample": (
+        "has no usable sample under {setting}",
+        "invalid_samples",
+        "Only positive, finite values make a ratio. Look at the workload's output for a failure.",
+    ),
+    "differing_unit": (
+        "has results under {setting} in {0}, not {1}, which are left out",
+        "differing_unit",
+        "Give both settings the same unit and direction, or give the metrics different names.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Something that was tried and gave no result: a trial, a workload in it, or with a metric a single case."""
+
+    machine: str
+    setting: str
+    reason: str
+    workload: str = ""
+    params: Params = field(default_factory=dict)
+    metric: str = ""
+    # Whether the workload is known never to have finished with these parameters, under any setting.
+    never_finished: bool = False
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What a run set out to measure, and what is known of how that went."""
+
+    # With each setting's factor levels.
+    settings: Mapping[Place, Mapping[str, str]] = field(default_factory=dict)
+    stopping: Stopping = "fixed"
+    failures: Sequence[Failure] = ()
+    # The workloads that an agent ran under a setting. Where that is known, no others apply to it.
+    workloads: Mapping[Place, Collection[str]] = field(default_factory=dict)
+    caveats: Sequence[RunCaveat] = ()
+    warnings: Sequence[Caution] = ()
+
+
+class Gaps:
+    def __init__(self, asked: Asked, observations: Sequence[Observation], leftovers: Iterable[Leftover]) -> None:
+        self._asked = asked
+        self._measured = {(each.machine, each.setting) for each in observations}
+        self._has_primary = {each.machine for each in observations if each.primary}
+        # A baseline's leftover may come once for each setting that it is compared with.
+        distinct_leftovers = {(metric_of(each), each.setting, each.cause, each.scales): each for each in leftovers}
+        self._leftovers = [each for each in distinct_leftovers.values() if self._was_asked_for(each)]
+        needed = observations if self._leftovers or asked.failures else ()
+        distinct = {metric_of(each): each for each in needed}
+        self._metrics = distinct.keys()
+        self._working = {metric_of(each) for each in needed if any(each.samples) or each.summary}
+        by_workload = groups_of(distinct.values(), lambda each: (each.machine, each.workload))
+        self._cases = {(own[0].machine, own[0].workload): own for own in by_workload}
+        self._workloads = {own[0][0]: [name for _, name in own] for own in groups_of(self._cases, lambda key: key[0])}
+        self._telling: dict[tuple[str, str], tuple[list[str], Counter[Hashable]]] = {}
+        self._reasons: dict[tuple[str, ...], Counter[str]] = {}
+        for each in asked.failures:
+            for key in ((each.machine, each.setting), (each.machine, each.setting, each.workload)):
+                self._reasons.setdefault(key, Counter())[each.reason] += 1
+
+    def caveats(self) -> list[RunCaveat]:
+        """The run's own warnings are among them, so that no surface can leave those out."""
+        warned = (
+            RunCaveat(
+                each.code, sentence_for(each.code).removesuffix("."), reason=each.message * (each.code != "staged")
+            )
+            for each in self._asked.warnings
+        )
+        return [*self._asked.caveats, *self._unmeasured(), *self._missing_cases(), *self._failed(), *warned]
+
+    def warnings(self) -> list[Caution]:
+        """Those of the run, and one for each workload and fault, so that 22 queries with one fault make one."""
+        own = (
+            Caution(code, f"On {alike[0].machine}, {self._clause(alike)}.", advice)
+            for alike in self._alike(self._leftovers)
+            for _, code, advice in [_LEFTOVERS[alike[0].cause]]
+        )
+        return [*self._asked.warnings, *own]
+
+    def unmeasured_factors(self) -> Iterator[RunCaveat]:
+        """The factors that have a level only in settings that gave no result."""
+        for own in groups_of(self._asked.settings, lambda place: place[0]):
+            machine = own[0][0]
+            levels = {setting: self._asked.settings[machine, setting] for _, setting in own}
+            measured = [setting for setting in levels if (machine, setting) in self._measured]
+            for name, setting in unmeasured_factors(levels, measured).items():
+                why = self._why(machine, setting)
+                yield RunCaveat("unmeasured_factor", f"{name} could not be measured", machine, reason=why)
+
+    def _was_asked_for(self, leftover: Leftover) -> bool:
+        """A setting with no result at all is named once, not for each case. Agents may each have their own plan."""
+        place = (leftover.machine, leftover.setting)
+        if place not in self._measured and (place in self._asked.settings or self._asked.workloads):
+            return False
+        return leftover.workload in self._asked.workloads.get(place, [leftover.workload])
+
+    def _unmeasured(self) -> Iterator[RunCaveat]:
+        for machine, setting in self._asked.settings:
+            if (machine, setting) not in self._measured:
+                why = self._why(machine, setting)
+                yield RunCaveat("unmeasured_setting", f"{setting} was not measured", machine, setting, reason=why)
+
+    def _missing_cases(self) -> Iterator[RunCaveat]:
+        def leaves_a_gap(each: Leftover) -> bool:
+            """A secondary metric is often too small to measure, as a short command's system time is."""
+            if each.primary or each.machine not in self._has_primary:
+                return True
+            return metric_of(each) in self._working if each.cause == "only_zeros" else each.cause != "no_usable_sample"
+
+        for own in self._alike(filter(leaves_a_gap, self._leftovers)):
+            where = (own[0].machine, own[0].setting, own[0].workload)
+            code = "lost_trials" if own[0].is_compared else "missing_cases"
+            yield RunCaveat(code, self._clause(own), *where, self._why(*where))
+
+    def _failed(self) -> Iterator[RunCaveat]:
+        """Names what failed under every setting, and the failures that other trials made up for."""
+        explained = {(each.machine, each.setting, each.workload) for each in self._leftovers}
+        failures = (each for each in self._asked.failures if (each.machine, each.setting) in self._measured)
+        for own in groups_of(failures, lambda each: (each.machine, each.workload, self._has_no_result(each))):
+            machine, workload = own[0].machine, own[0].workload
+            if self._has_no_result(own[0]):
+                text = f"{self._name_failed(own)} has no result under any setting"
+                yield RunCaveat("missing_cases", text, machine, None, workload, own[0].reason)
+                continue
+            for setting, reason in {each.setting: each.reason for each in reversed(own)}.items():
+                if (machine, setting, workload) not in explained:
+                    text = f"Some trials of {setting} gave no result{workload and f' for {workload}'}"
+                    yield RunCaveat("lost_trials", text, machine, setting, workload or None, reason)
+
+    def _has_no_result(self, failure: Failure) -> bool:
+        if failure.metric:
+            return metric_of(failure) not in self._metrics
+        # A log that holds only a failed run names its tool, and not which of the tool's tests it was.
+        ran = any(name.startswith(failure.workload) for name in self._workloads.get(failure.machine, ()))
+        return failure.never_finished or not ran
+
+    def _alike(self, leftovers: Iterable[Leftover]) -> list[list[Leftover]]:
+        return groups_of(
+            leftovers,
+            lambda each: (
+                each.machine,
+                each.workload,
+                each.setting,
+                each.cause,
+                each.scales,
+                each.day,
+                each.is_compared,
+            ),
+        )
+
+    def _clause(self, alike: Sequence[Leftover]) -> str:
+        first = alike[0]
+        scales = (f"{unit or 'no unit'} ({better} is better)" for unit, better in first.scales)
+        return f"{self._name(alike)} {_LEFTOVERS[first.cause][0].format(*scales, setting=first.setting, day=first.day)}"
+
+    def _name(self, leftovers: Sequence[Leftover]) -> str:
+        """The workload, and unless these are all of its cases, what tells them from the others."""
+        key = (leftovers[0].machine, leftovers[0].workload)
+        known = self._cases[key]
+        if len(leftovers) == len(known):
+            return key[1]
+        if key not in self._telling:
+            self._telling[key] = telling(known), Counter(params_identity(each.params) for each in known)
+        params, metrics = self._telling[key]
+        names = []
+        for own in groups_of(leftovers, lambda each: params_identity(each.params)):
+            # A case that is missing whole needs no list of its metrics.
+            is_whole = len(own) == metrics[params_identity(own[0].params)]
+            names += [" ".join(filter(None, [name_case(each, params), each.metric * (not is_whole)])) for each in own]
+        return _with_cases(key[1], (name or f"no {' or '.join(params)}" for name in names))
+
+    def _name_failed(self, failures: Sequence[Failure]) -> str:
+        """The workload, and what tells these cases from those of its cases that gave a result."""
+        known = self._cases.get((failures[0].machine, failures[0].workload))
+        if known is None:
+            return failures[0].workload
+        unusual = (dict(sorted(each.params.items() - known[0].params.items())) for each in failures)
+        names = (", ".join(spell_params(params)) or each.metric for params, each in zip(unusual, failures, strict=True))
+        return _with_cases(failures[0].workload, names)
+
+    def _why(self, *key: str) -> str:
+        """The first of the commonest reasons."""
+        return self._reasons[key].most_common(1)[0][0] if key in self._reasons else ""
+
+
+def _with_cases(workload: str, cases: Iterable[str]) -> str:
+    listed = list_briefly(filter(None, cases), _MOST_CASES_NAMED)
+    return f"{workload} ({listed})" if listed else workload

@@ -1,0 +1,202 @@
+"""A mark is one figure with its interval and its caveats. Answers and charts are both made from marks."""
+
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property, partial
+from typing import Any
+
+from mitigauge.base.spelling import spell_percent, spell_value
+from mitigauge.insight.answers import phrases
+from mitigauge.insight.answers.addresses import comparison_address
+from mitigauge.insight.answers.model import Finding
+from mitigauge.stats.model import ComparisonFigures, Level, Observation, Options, Outcome, Relation
+from mitigauge_core.protocol import Better, Params
+
+_TURNED: dict[Outcome | None, Outcome] = {"slower": "faster", "faster": "slower"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mark:
+    """A ratio, a cost, a mean of those, or a value in the metric's unit."""
+
+    machine: str
+    workload: str
+    params: Params
+    metric: str
+    unit: str
+    better: Better
+    primary: bool
+    setting: str
+    # What a ratio is relative to. None for an absolute value.
+    against: str | None
+    value: float
+    low: float | None
+    high: float | None
+    outcome: Outcome | None = None
+    relation: Relation = "cost"
+    # Whether `against` is the more protected side, so that a cost shows as a gain.
+    against_protected: bool = False
+    margin: float = Options.margin
+    widening: float = 1.0
+    # The codes of its caveats, which `caveats.py` explains.
+    caveats: tuple[str, ...]
+    # Labels that cast no doubt on it, such as what it is the mean of.
+    notes: tuple[str, ...] = ()
+    # What it is, where it has no outcome.
+    description: str = ""
+    next_step: str = ""
+    # The marks that it is the mean of.
+    parts: Sequence["Mark"] = ()
+    breadth: tuple[int, ...] = ()
+    by_round: Mapping[int, float] = field(default_factory=dict)
+    measured_at: datetime | None = None
+    run_id: uuid.UUID | None = None
+    # The page of the dashboard that tells more. Most marks only go into a mean, so it may be spelled on demand.
+    link: str | Callable[[], str] | None = None
+
+    @property
+    def address(self) -> str | None:
+        return self.link() if callable(self.link) else self.link
+
+    @cached_property
+    def case(self) -> tuple[str, str]:
+        """Equal for equal parameters and metric."""
+        return repr(sorted(self.params.items())), self.metric
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for marks of the same thing from different runs."""
+        return self.machine, self.workload, self.case, self.setting, self.against
+
+    @property
+    def source(self) -> tuple[str, uuid.UUID | None]:
+        return self.machine, self.run_id
+
+    @property
+    def contrast(self) -> str:
+        return self.setting if self.against is None else f"{self.setting} against {self.against}"
+
+    @property
+    def verified(self) -> bool:
+        return "unverified" not in self.caveats
+
+    @property
+    def single_trial(self) -> bool:
+        return "single_trial" in self.caveats
+
+    @property
+    def is_noise(self) -> bool:
+        """Whether both sides were the same, so that it would make a mitigation look free."""
+        return self.relation == "control" or self.outcome == "changed nothing"
+
+    @property
+    def finding(self) -> str:
+        if self.outcome in ("slower", "faster"):
+            return phrases.change(self)
+        if self.outcome == "equivalent":
+            return f"equivalent within ±{100 * self.margin:g}%"
+        if self.outcome != "inconclusive":
+            return self.outcome or self.description
+        if self.relation != "cost":
+            return f"inconclusive: {phrases.span(self, briefly=True)}"
+        cost = as_cost(self)
+        if self.against_protected and phrases.most_cost(cost):
+            return f"inconclusive: baseline {phrases.cost_bound(cost, '≤')}"  # in full, it would not fit a terminal
+        return f"inconclusive: {phrases.cost_bound(cost)}"
+
+    def with_caveat(self, code: str) -> "Mark":
+        return self if code in self.caveats else replace(self, caveats=(*self.caveats, code))
+
+
+def case_of(source: ComparisonFigures | Observation | Mark) -> dict[str, Any]:
+    names = ("machine", "workload", "params", "metric", "unit", "better", "primary", "setting")
+    return {name: getattr(source, name) for name in names}
+
+
+def mark_of(comparison: ComparisonFigures, caveats: tuple[str, ...], **others: Any) -> Mark:
+    each = comparison
+    return Mark(
+        **case_of(each),
+        against=each.baseline,
+        value=each.ratio,
+        low=each.ci_low,
+        high=each.ci_high,
+        outcome=each.outcome,
+        relation=each.relation,
+        against_protected=each.baseline_is_protected,
+        margin=each.margin,
+        widening=each.widening,
+        caveats=caveats,
+        notes=() if each.corrected else ("uncorrected",),
+        next_step=phrases.next_step(each),
+        by_round=each.by_round,
+        **others,
+    )
+
+
+def ratio_mark(finding: Finding, run_id: uuid.UUID | None = None, skip_first: int = 0) -> Mark:
+    """With a run, it leads to the comparison's own page."""
+    case = (finding.machine, finding.workload, finding.params, finding.metric, finding.setting, finding.baseline)
+    link = partial(comparison_address, run_id, *case, skip_first) if run_id else None
+    return mark_of(finding, finding.caveats, run_id=run_id, link=link)
+
+
+def level_mark(level: Level) -> Mark:
+    return Mark(
+        **case_of(level.latest),
+        against=None,
+        value=level.value,
+        low=level.low,
+        high=level.high,
+        caveats=(*basic_caveats(level.verified, level.trials == 1), *["stalled"] * level.stalled),
+        measured_at=level.latest.measured_at,
+    )
+
+
+def basic_caveats(verified: bool, single_trial: bool) -> tuple[str, ...]:
+    return ("unverified",) * (not verified) + ("single_trial",) * single_trial
+
+
+def as_cost(mark: Mark) -> Mark:
+    """Turns it so that the more protected side is compared with the less protected, whichever was the baseline."""
+    if not mark.against_protected or mark.against is None:
+        return mark
+    return replace(
+        mark,
+        setting=mark.against,
+        against=mark.setting,
+        against_protected=False,
+        value=1 / mark.value,
+        low=mark.high and 1 / mark.high,
+        high=mark.low and 1 / mark.low,
+        by_round={number: 1 / ratio for number, ratio in mark.by_round.items()},
+        outcome=_TURNED.get(mark.outcome, mark.outcome),
+    )
+
+
+def costs_among(marks: Sequence[Mark]) -> list[Mark]:
+    """Those that tell what a mitigation costs, each turned to a cost."""
+    return [as_cost(each) for each in marks if each.relation == "cost" and not each.is_noise]
+
+
+def leading(marks: Sequence[Mark]) -> list[Mark]:
+    """The primary ones, or all if none is."""
+    return [each for each in marks if each.primary] or list(marks)
+
+
+def spell_mark(mark: Mark) -> str:
+    return spell_value(mark.value, mark.unit) if mark.against is None else spell_percent(mark.value)
+
+
+def spell_interval(mark: Mark) -> str:
+    if mark.low is None or mark.high is None:
+        return "none"
+    spell = spell_value if mark.against is None else spell_percent
+    return f"{spell(mark.low)} to {spell(mark.high)}"
+
+
+def labels_of(mark: Mark) -> list[str]:
+    """Its caveats and notes, each in a few words."""
+    return [*(code.replace("_", " ") for code in mark.caveats), *mark.notes]

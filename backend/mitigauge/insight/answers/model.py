@@ -1,0 +1,134 @@
+"""What an answer is, and the documents that carry one."""
+
+from dataclasses import dataclass, field
+
+from mitigauge.stats.attribution.model import AttributionFigures, Effect, Waterfall
+from mitigauge.stats.model import ComparisonFigures, Outcome
+from mitigauge_core.protocol import Caution
+
+
+@dataclass(frozen=True)
+class Caveat:
+    code: str
+    message: str
+    # Whether it is why the answer is not complete.
+    is_gap: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a run or view says. All text is plain."""
+
+    headline: str
+    # False if anything that was asked for, or measured on one side, has no comparison.
+    complete: bool = True
+    # The gravest first.
+    caveats: list[Caveat] = field(default_factory=list)
+    details: list[str] = field(default_factory=list)
+
+    @property
+    def lines(self) -> list[str]:
+        """All that it says, in reading order, for a terminal or a message."""
+        gaps, others = ([each.message for each in self.caveats if each.is_gap == is_gap] for is_gap in (True, False))
+        return [self.headline, *gaps, *self.details, *others]
+
+
+@dataclass(frozen=True)
+class RunCaveat:
+    """A caveat that no single figure could carry, such as a setting that gave none. None stands for all."""
+
+    code: str
+    # A clause that names no machine and quotes nobody, so that a share link may show it.
+    text: str
+    machine: str | None = None
+    setting: str | None = None
+    workload: str | None = None
+    # The words of an agent, a tool or a person.
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Finding(ComparisonFigures):
+    """A comparison with its words."""
+
+    finding: str
+    # What would settle it, if it is inconclusive.
+    next_step: str
+    # The ratio of the more protected side to the less protected. None unless `relation` is cost.
+    cost: float | None
+    cost_low: float | None
+    cost_high: float | None
+    # The codes of the caveats that hold for it. Whatever is made from it inherits them.
+    caveats: tuple[str, ...]
+    warnings: tuple[Caution, ...]
+
+
+@dataclass(frozen=True)
+class Wording:
+    text: str
+    # The figures that have it. Empty for a warning about the whole run.
+    about: str
+
+
+@dataclass(frozen=True)
+class WarningGroup:
+    """The warnings of one kind, with one advice."""
+
+    code: str
+    advice: str
+    messages: list[Wording]
+
+
+@dataclass(frozen=True)
+class SettingFinding:
+    """The answer for one setting on one machine."""
+
+    machine: str
+    setting: str
+    verdicts: dict[Outcome, int]
+    headline: str
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that is said of a run's comparisons, whether they come from the service or from files."""
+
+    answer: Answer
+    baseline: str | None
+    comparisons: list[Finding]
+    by_setting: list[SettingFinding]
+    run_caveats: list[RunCaveat]
+    # Those that belong to no comparison.
+    warnings: list[Caution]
+    # All warnings, the comparisons' too.
+    warning_groups: list[WarningGroup]
+
+
+@dataclass(frozen=True)
+class EffectFinding(Effect):
+    finding: str
+
+
+@dataclass(frozen=True)
+class WaterfallFinding(Waterfall):
+    finding: str
+
+
+@dataclass(frozen=True)
+class AttributionFinding(AttributionFigures):
+    """One metric's attribution with its words."""
+
+    # The costliest first, and interactions last.
+    effects: list[EffectFinding]
+    waterfall: WaterfallFinding | None
+    caveats: tuple[str, ...]
+    warnings: list[Caution]
+
+
+@dataclass(frozen=True)
+class AttributionFindings:
+    answer: Answer
+    attributions: list[AttributionFinding]
+    run_caveats: list[RunCaveat]
+    warnings: list[Caution]
+    warning_groups: list[WarningGroup]

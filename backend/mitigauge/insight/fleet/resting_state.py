@@ -1,0 +1,57 @@
+"""Notices that a machine's own state has changed: the one that it has while no run holds it.
+
+What a run does in between is never compared, so its boots and knobs raise no alert and set off no trigger.
+"""
+
+from dataclasses import asdict
+
+from pydantic import TypeAdapter
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from mitigauge.base.digests import content_id
+from mitigauge.control.runs.dispatch import is_held
+from mitigauge.control.schedules.triggers import note_change
+from mitigauge.insight.states.changes import Change, Situation, changes_between
+from mitigauge.store.alerts.outbox import raise_alert
+from mitigauge.store.machines.service import store_state
+from mitigauge.store.models.machines import Machine, StoredState
+from mitigauge.store.models.runs import Job, Run
+from mitigauge_core.protocol import State
+
+_STATE = TypeAdapter(State)
+
+
+def rests_in_new_state(db: Session, machine: Machine, state: State) -> bool:
+    """Ask before a poll leases a job, which then holds the machine."""
+    return machine.resting_state_id != content_id(asdict(state)) and not is_held(db, machine)
+
+
+def record_resting_state(db: Session, machine: Machine, state: State) -> None:
+    earlier = db.get(StoredState, machine.resting_state_id) if machine.resting_state_id else None
+    machine.resting_state_id = store_state(db, state)
+    changes = _changes(earlier, state) if earlier else []
+    if not changes or _is_left_by_a_run(db, machine, state):
+        return
+    title = f"State changed outside a run: {machine.name}"
+    raise_alert(db, "state-changed", title, (each.text for each in changes), f"/machines/{machine.id}")
+    if updates := [each.text for each in changes if each.kind in ("kernel", "microcode")]:
+        note_change(db, machine, ", ".join(updates))
+
+
+def _changes(earlier: StoredState, state: State) -> list[Change]:
+    return changes_between(_situation(_STATE.validate_python(earlier.observed)), _situation(state))
+
+
+def _situation(state: State) -> Situation:
+    versions = {"kernel": state.kernel, "microcode": state.microcode}
+    return Situation({name: version for name, version in versions.items() if version}, state)
+
+
+def _is_left_by_a_run(db: Session, machine: Machine, state: State) -> bool:
+    """A machine that an admin released may still be as its job left it, or have just been put back."""
+    ended = select(Job).where(Job.machine_id == machine.id, Job.started_at.is_not(None), Job.ended_at.is_not(None))
+    job = db.scalar(ended.join(Job.run).where(Run.kind == "measured").order_by(Job.ended_at.desc()).limit(1))
+    if job is None or job.state != "released":
+        return False
+    return any(each and not _changes(each, state) for each in (job.state_before, job.state_after))

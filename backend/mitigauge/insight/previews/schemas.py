@@ -1,0 +1,43 @@
+"""Describes what a run would do, as the API reports it before the run starts."""
+
+from pydantic import BaseModel, Field
+
+from mitigauge.control.runs.schemas import LeftOut, NotApplicable
+from mitigauge_core.protocol import Caution, Switch
+
+
+class Detectable(BaseModel):
+    workload: str
+    cost: float | None = Field(description="What the plan finds four times in five; null while the noise is unknown.")
+
+
+class SettingPreview(BaseModel):
+    name: str
+    switches: list[Switch] = Field(description="A host's have `host:` before their mechanism.")
+    weakens: bool
+    changes_nothing: str | None = Field(description="Why its state is expected to be the baseline's or the default's.")
+
+
+class MachineEstimate(BaseModel):
+    machine: str
+    trials: int
+    seconds: float
+    mechanism: str | None
+    reboots: int
+    proof_reboots: int = Field(description="Those of them that prove, with nothing changed, that a one-shot clears.")
+    replaced_arguments: str = Field(description="The machine's own mitigation arguments, which boot settings replace.")
+    host: str | None
+    host_reboots: int
+    settings: list[SettingPreview]
+    detectable: list[Detectable]
+    disk_bytes: float = Field(description="The most that its workloads hold in the work folder, if none is prepared.")
+    free_disk_bytes: int | None
+
+
+class Estimate(BaseModel):
+    seconds: float = Field(description="For all machines. Queueing and closed windows are not included.")
+    max_parallel: int | None
+    left_out: list[LeftOut]
+    machines: list[MachineEstimate]
+    not_applicable: list[NotApplicable]
+    warnings: list[Caution]

@@ -1,0 +1,169 @@
+"""What the new-run form says before anything starts: duration, what can be detected, and what will not run."""
+
+import statistics
+from collections.abc import Iterator
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from mitigauge.control.runs.durations import estimate_durations, in_all, require_fit
+from mitigauge.control.runs.leases import holding_runs
+from mitigauge.control.runs.planning import MachinePlan, Plan
+from mitigauge.control.runs.schemas import NewRun
+from mitigauge.control.runs.screening import own_switches, why_no_reboots
+from mitigauge.control.runs.workloads import cases, not_applicable
+from mitigauge.insight.analyses.service import analysis_of
+from mitigauge.insight.previews.schemas import Detectable, Estimate, MachineEstimate
+from mitigauge.insight.previews.settings import preview
+from mitigauge.stats.power import detectable_cost
+from mitigauge.stats.precision import most_further_stages
+from mitigauge.stats.protection import CONTROL
+from mitigauge.stats.screening import MOST_STAGES, most_further_trials
+from mitigauge.store.machines.service import is_online
+from mitigauge.store.models.runs import Job, Run
+from mitigauge.store.visibility import NOT_DELETED
+from mitigauge_core.consent.refusals import MANUAL
+from mitigauge_core.protocol import Caution
+from mitigauge_core.settings.arguments import mitigation_arguments, spell
+from mitigauge_core.settings.switches import BOOT, values_of
+from mitigauge_core.workloads.needs import disk_bytes
+
+_RUNS_CONSULTED = 5
+
+
+def estimate(db: Session, plan: Plan) -> Estimate:
+    machines, warnings, budget = [], _warnings(db, plan), plan.request.budget_seconds
+    for each in plan.machines:
+        durations, own, host = estimate_durations(db, each), each.switchings.own, each.switchings.host
+        require_fit(each, durations, budget)
+        rounds = each.rounds
+        if budget and durations.total > budget:
+            rounds = max(int((budget - durations.preparation - durations.way_back) / durations.round), 1)
+            message = f"On {each.machine.name} the time budget has room for about {rounds} of the rounds."
+            warnings.append(Caution("time_budget", message, "The run ends after the last whole one."))
+        trials = len(each.trials) // each.rounds * rounds
+        disk, free = _disk_need(each), own.offer.catalogue.free_disk_bytes
+        if free is not None and disk > free:
+            needed, left = (f"{size / 1e9:,.1f} GB" for size in (disk, free))
+            message = f"The workloads need up to {needed} on {each.machine.name}, which has {left} free."
+            warnings.append(Caution("disk", message, "Unless their data is there from earlier runs, some will fail."))
+        replaced = mitigation_arguments(own.offer.state.cmdline or "") if own.mechanism else {}
+        machines.append(
+            MachineEstimate(
+                machine=each.machine.name,
+                trials=trials,
+                seconds=min(durations.total, budget or durations.total),
+                mechanism=own.mechanism_name,
+                reboots=own.reboots(trials),
+                proof_reboots=own.mechanism.proof_boots if own.mechanism else 0,
+                replaced_arguments=spell(replaced),
+                host=host.offer.machine.name if host else None,
+                host_reboots=host.reboots(trials) if host else 0,
+                settings=[preview(each.switchings, setting.name, plan.baseline) for setting in each.settings],
+                detectable=_detectable(db, each, rounds) if plan.request.stopping == "fixed" else [],
+                disk_bytes=disk,
+                free_disk_bytes=free,
+            )
+        )
+    return Estimate(
+        seconds=in_all([each.seconds for each in machines], plan.max_parallel),
+        max_parallel=plan.max_parallel,
+        left_out=plan.left_out,
+        machines=machines,
+        not_applicable=[
+            pair for each in plan.machines for pair in not_applicable(each.machine.name, each.settings, each.offers)
+        ],
+        warnings=warnings,
+    )
+
+
+def _disk_need(plan: MachinePlan) -> float:
+    """Entries of one workload with the same need are taken to share their data."""
+    needs = {
+        (offer.name, disk_bytes(offer, each.params)) for each, offer in zip(plan.workloads, plan.offers, strict=True)
+    }
+    return sum(size for _, size in needs)
+
+
+def _detectable(db: Session, plan: MachinePlan, rounds: int) -> list[Detectable]:
+    recent = db.scalars(
+        select(Run)
+        .join(Job)
+        .where(Job.machine_id == plan.machine.id, Job.state == "finished", NOT_DELETED)
+        .order_by(Run.created_at.desc())
+        .limit(_RUNS_CONSULTED)
+    )
+    noises: dict[str, list[float]] = {workload.name: [] for workload in plan.workloads}
+    for run in recent:
+        for each in analysis_of(db, run).comparisons:
+            if each.machine == plan.machine.name and each.primary and each.noise and each.workload in noises:
+                noises[each.workload].append(each.noise)
+    sizes = [len(cases(offer, each.params)) for each, offer in zip(plan.workloads, plan.offers, strict=True)]
+    visits = {trial.setting: trial.workloads for trial in plan.trials if trial.setting != CONTROL}
+    # The baseline is compared with each of the other settings.
+    family = max(sum(sizes[position] for own in visits.values() for position in own) - sum(sizes), sum(sizes))
+    return [
+        Detectable(workload=name, cost=detectable_cost(statistics.median(seen), rounds, family) if seen else None)
+        for name, seen in noises.items()
+    ]
+
+
+def _about_stages(request: NewRun, plan: MachinePlan) -> Iterator[Caution]:
+    """The estimate is of the first stage, so this says how far the others may go."""
+    name, offer = plan.machine.name, plan.switchings.own.offer
+    if request.find_costs:
+        switches = [each.name for each in plan.screened]
+        trials, stages = most_further_trials(switches), MOST_STAGES - 1
+        when = f"On {name} this screens {', '.join(switches)}. Where the answer is open"
+    elif request.until:
+        trials = len(plan.trials) // plan.rounds * (request.rounds - plan.rounds)
+        stages = most_further_stages(request.rounds)
+        when = f"Until the intervals on {name} are within ±{100 * request.until:g}%"
+    else:
+        return
+    reboots = f", in up to {trials + stages} more reboots" * any(part.mechanism for part in plan.switchings.parts)
+    advice = [
+        *["Each stage ends with the machine restored."] * plan.switchings.disrupts,
+        *["A time budget ends it sooner."] * (not request.budget_seconds),
+    ]
+    yield Caution("stages", f"{when}, up to {trials} more trials follow{reboots}.", " ".join(advice))
+    if request.find_costs and not request.settings and not own_switches(offer):
+        message = f"The kernel's own mitigations on {name} are not among these."
+        yield Caution("no_boot_factors", message, why_no_reboots(offer))
+
+
+def _warnings(db: Session, plan: Plan) -> list[Caution]:
+    warnings = [caution for each in plan.machines for caution in _about_stages(plan.request, each)]
+    if plan.request.rounds == 1 and not plan.request.find_costs:
+        message = "One round cannot show the noise between trials."
+        warnings.append(Caution("single_trial", message, "Use five rounds or more."))
+    if any(len({trial.setting for trial in each.trials}) == 1 for each in plan.machines):
+        message = "Only one setting will be measured, so there will be nothing to compare."
+        warnings.append(Caution("single_setting", message, "Add a setting, such as as-is-again."))
+    held = holding_runs(db)
+    for part in (part for each in plan.machines for part in each.switchings.parts):
+        machine, windows = part.offer.machine, part.offer.policy.windows
+        if windows and part.changes_machine:
+            message = f"{machine.name} may be changed only at these local times: {', '.join(windows)}."
+            warnings.append(Caution("windows", message, "The run restores it and pauses in between."))
+        own = spell(mitigation_arguments(part.offer.state.cmdline or ""))
+        keeping = [each.name for each in part.settings if values_of(each.switches, BOOT) is None]
+        if own and keeping and len(keeping) < len(part.settings):
+            message = (
+                f"{machine.name} keeps its own {own} under {', '.join(keeping)}, and not under the other settings."
+            )
+            warnings.append(
+                Caution("own_arguments", message, "To leave that out of the ratios, add +default to those.")
+            )
+        if part.mechanism_name == MANUAL:
+            message = f"A person must boot {machine.name} for every trial, and back at the end."
+            warnings.append(Caution("manual", message, "The run page says what to boot. No deadline protects it."))
+        if machine.id in held:
+            warnings.append(Caution("busy", f"{machine.name} is in another run; this one will wait its turn."))
+        elif not is_online(machine):
+            message = f"The agent on {machine.name} is silent; the run will wait for it."
+            warnings.append(Caution("offline", message, "Start `mitigauge-agent run` there."))
+        if machine.on_battery:
+            message = f"{machine.name} is on battery, where its clock speed varies."
+            warnings.append(Caution("on_battery", message, "Plug it in."))
+    return warnings

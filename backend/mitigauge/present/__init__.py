@@ -1,0 +1,1 @@
+"""Renders answers as views, charts, reports, exports and alerts."""

@@ -1,0 +1,87 @@
+"""Decides which marks share a chart, and in what order."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.spelling import spell_params
+from mitigauge.insight.answers.cases import only, params_order, shared_params, spell_along, varying
+from mitigauge.insight.answers.marks import Mark
+from mitigauge.present.charts.assembly import Draw, against, by_setting, chart_of, draw_to_fit
+from mitigauge.present.charts.model import Chart, Grid, Kind
+from mitigauge.present.charts.style import PALETTE, Slots
+
+_AXIS_TITLES = {"scale": "size", "case": ""}
+
+
+@dataclass(frozen=True)
+class Style:
+    kind: Kind
+    title: str
+    # The parameter along the horizontal axis.
+    along: str
+    # Whether each value of this parameter gets a chart of its own. Others that differ are named on the axis.
+    splits: Callable[[str], bool]
+
+
+_OLTP = Style("oltp", "OLTP by size", along="scale", splits=lambda name: name == "mode")
+OLAP = Style("olap", "OLAP by query", along="query", splits=lambda name: name != "query")
+_CASES = Style("cases", "", along="case", splits=lambda _: False)
+_STYLES = {"pgbench": _OLTP, "tpch": OLAP}
+_KINDS = [style.kind for style in (_OLTP, OLAP, _CASES)]
+
+
+def charts_of(marks: Sequence[Mark], slots: Slots | None = None) -> list[Chart]:
+    """Every comparison is in exactly one chart. For each machine: OLTP, OLAP, the rest; then secondary metrics."""
+    slots = slots or {name: slot % len(PALETTE) for slot, name in enumerate(sorted({each.setting for each in marks}))}
+    return [
+        chart_along(group, _style(group[0]), slots)
+        for on_machine in groups_of(marks, lambda each: each.machine)
+        for group in groups_of(sorted(on_machine, key=_chart_order), _chart_order)
+    ]
+
+
+def chart_along(marks: Sequence[Mark], style: Style, slots: Slots, draw: Draw = draw_to_fit) -> Chart:
+    """Of one machine and workload."""
+    first = marks[0]
+    measured = [first.metric] if len({each.metric for each in marks}) == 1 else []
+    subtitle = [*measured, *spell_params(shared_params(marks, but=style.along)), *against(marks)]
+    title = f"{style.title}: {first.workload}" if style.title else first.workload
+    return chart_of(style.kind, title, subtitle, grid_along(marks, style.along, slots), draw)
+
+
+def grid_along(marks: Sequence[Mark], along: str, slots: Slots) -> Grid:
+    others = [name for name in varying(marks) if name != along]
+    one_metric = len({each.metric for each in marks}) == 1
+
+    def order(each: Mark) -> tuple[object, ...]:
+        return each.metric, params_order(only(each.params, others)), params_order(only(each.params, [along]))
+
+    def label(each: Mark) -> tuple[str, ...]:
+        place = [spell_along(along, each.params[along])] if along in each.params else []
+        return (*place, *spell_params(only(each.params, others)), *([] if one_metric else [each.metric])) or (
+            each.metric,
+        )
+
+    title = _AXIS_TITLES.get(along, along) + " (derived from TPC-H)" * (
+        marks[0].workload == "tpch" and along == "query"
+    )
+    return by_setting(((label(each), each) for each in sorted(marks, key=order)), slots, title)
+
+
+def _style(mark: Mark) -> Style:
+    style = _STYLES.get(mark.workload, _CASES)
+    return style if style.along in mark.params else _CASES
+
+
+def _chart_order(mark: Mark) -> tuple[object, ...]:
+    style = _style(mark)
+    return (
+        not mark.primary,
+        _KINDS.index(style.kind),
+        mark.workload,
+        mark.against,
+        params_order(mark.params, style.splits),
+        # Ratios have no unit, so a workload with many metrics needs only one chart.
+        "" if style is _CASES else mark.metric,
+    )

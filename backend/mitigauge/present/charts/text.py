@@ -1,0 +1,42 @@
+"""Labels. Plotly reads tags, entities, %{templates} and $TeX$ in them, so users' text must pass through `escape`."""
+
+import textwrap
+from collections.abc import Iterable
+from functools import lru_cache
+
+from mitigauge.base.spelling import spell_date, spell_params
+from mitigauge.insight.answers.marks import Mark, labels_of, spell_interval, spell_mark
+
+_HOVER_CHARACTERS = 44
+# Only in less room than this is a name such as no-pti broken at its hyphen.
+_NARROW = 25
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "%": "&#37;", "$": "&#36;"})
+
+
+def escape(text: str) -> str:
+    return text.translate(_ENTITIES)
+
+
+def wrap(lines: Iterable[str], width: int, most_lines: int | None = None) -> str:
+    """Plain lines as one Plotly label. Each is broken before it is escaped, so that no entity is cut."""
+    return "<br>".join(filter(None, (_wrap_line(line, width, most_lines) for line in lines)))
+
+
+# A heat map's hundreds of labels share most of their lines.
+@lru_cache(maxsize=4096)
+def _wrap_line(line: str, width: int, most_lines: int | None) -> str:
+    pieces = textwrap.wrap(line, width, max_lines=most_lines, placeholder="…", break_on_hyphens=width < _NARROW)
+    return "<br>".join(map(escape, pieces))
+
+
+def hover_text(mark: Mark) -> str:
+    interval = "no interval" if mark.low is None else f"95% interval {spell_interval(mark)}"
+    lines = [
+        f"{mark.contrast} on {mark.machine}" if mark.machine else mark.contrast,
+        ", ".join(filter(None, [f"{mark.workload} {mark.metric}".strip(), *spell_params(mark.params)])),
+        f"{spell_mark(mark)}, {interval}",
+        "changed nothing, so this ratio is noise" if mark.outcome == "changed nothing" else mark.finding,
+        ", ".join(labels_of(mark)),
+        spell_date(mark.measured_at) if mark.measured_at else "",
+    ]
+    return wrap(lines, _HOVER_CHARACTERS)

@@ -1,0 +1,116 @@
+"""Draws marks over time, with what changed along the top, and the levels on both sides of each lasting shift."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from mitigauge.base.spelling import spell_date
+from mitigauge.insight.states.changes import Change, ChangeKind
+from mitigauge.present.charts.axis import absolute_axis, ratio_axis
+from mitigauge.present.charts.model import Drawing, Grid
+from mitigauge.present.charts.style import FIXED_AXIS, GREY, GRID, Trace, faded, layout, rule
+from mitigauge.present.charts.symbols import LARGE, cells_by_series, entry, legend, marks_trace
+from mitigauge.present.charts.text import wrap
+
+_LETTERS: dict[ChangeKind, str] = {"kernel": "K", "microcode": "M", "state": "S", "other": "O"}
+_MEANINGS = {"K": "kernel", "M": "microcode", "S": "mitigation state", "O": "other, such as a tool’s version"}
+_MOST_LARGE_MARKS, _SMALL, _MIN_WIDTH = 30, 7, 320
+
+
+@dataclass(frozen=True)
+class Event:
+    at: datetime
+    changes: Sequence[Change]
+
+
+@dataclass(frozen=True)
+class Step:
+    series: str
+    at: datetime
+    before: float
+    after: float
+
+
+def draw_timeline(grid: Grid, events: Sequence[Event], steps: Sequence[Step]) -> Drawing:
+    marks = grid.marks
+    times = [each.measured_at for each in marks if each.measured_at]
+    first, last = min(times), max(times)
+    is_ratio = marks[0].against is not None
+    size = LARGE if len(marks) <= _MOST_LARGE_MARKS * len(grid.colours) else _SMALL
+    traces = []
+    for name, cells in cells_by_series(grid).items():
+        colour, own = grid.colours[name], [cell.mark.measured_at or first for _, cell in cells]
+        trace = marks_trace(cells, [_spelled(each) for each in own], colour, size)
+        trace["error_y"] |= {"color": faded(colour, 0.45), "width": 0}
+        traces.append(trace | {"mode": "lines+markers", "line": {"color": faded(colour, 0.35), "width": 1}})
+        traces += _levels([step for step in steps if step.series == name], own[0], own[-1], colour)
+    key = legend(grid) + [
+        entry("thick line: a lasting shift", "lines", line={"color": GREY, "width": 2.5, "shape": "hv"})
+    ] * bool(steps)
+    padding = max((last - first) / 40, timedelta(days=1) if first == last else timedelta(minutes=5))
+    parts = {
+        "xaxis": {
+            **FIXED_AXIS,
+            "type": "date",
+            "showgrid": False,
+            "linecolor": GRID,
+            "range": [_moved(first, -padding), _moved(last, padding)],
+        },
+        "yaxis": {**(ratio_axis(marks) if is_ratio else absolute_axis(marks, from_zero=False)), "domain": [0, 0.92]},
+        "yaxis2": {"domain": [0.92, 1], "range": [-1, 1], "visible": False, "fixedrange": True},
+        "shapes": [rule("y", 1)] * is_ratio
+        + [rule("x", _spelled(each.at), faded(GREY, 0.6), 1, "dot") | {"y1": 0.92} for each in events],
+    }
+    letters = {letter for event in events for letter in _letters(event)}
+    meanings = ", ".join(f"{letter} {meaning}" for letter, meaning in _MEANINGS.items() if letter in letters)
+    figure = {"data": [*traces, _events(events), *key], "layout": layout(400, **parts)}
+    return Drawing(figure, _MIN_WIDTH, meanings and f"Along the top, what changed: {meanings}.")
+
+
+def _spelled(time: datetime) -> str:
+    """Plotly knows no time zones."""
+    return time.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds")
+
+
+def _moved(time: datetime, by: timedelta) -> str:
+    try:
+        return _spelled(time + by)
+    except OverflowError:
+        return _spelled(time)
+
+
+def _levels(steps: Sequence[Step], start: datetime, end: datetime, colour: str) -> list[Trace]:
+    if not steps:
+        return []
+    times = [start, *(each.at for each in steps), end]
+    levels = [steps[0].before, *(each.after for each in steps), steps[-1].after]
+    line = {"shape": "hv", "color": colour, "width": 2.5}
+    return [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": list(map(_spelled, times)),
+            "y": levels,
+            "line": line,
+            "showlegend": False,
+            "hoverinfo": "skip",
+        }
+    ]
+
+
+def _letters(event: Event) -> str:
+    return "".join(letter for kind, letter in _LETTERS.items() if any(each.kind == kind for each in event.changes))
+
+
+def _events(events: Sequence[Event]) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "text",
+        "yaxis": "y2",
+        "showlegend": False,
+        "x": [_spelled(each.at) for each in events],
+        "y": [0] * len(events),
+        "text": [f"<b>{_letters(each)}</b>" for each in events],
+        "hoverinfo": "text",
+        "hovertext": [wrap([spell_date(each.at), *(change.text for change in each.changes)], 60) for each in events],
+    }

@@ -1,0 +1,102 @@
+"""Which of a run's settings to take, for those who run code on the machine."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.spelling import count, list_briefly, spell_percent
+from mitigauge.insight.advice.choice import Candidate
+from mitigauge.insight.advice.measured import measured_settings
+from mitigauge.insight.advice.schemas import Advice
+from mitigauge.insight.advice.service import advise
+from mitigauge.insight.advice.vectors import USES, Use
+from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.fleet import Fleet
+from mitigauge.present.views.model import Entry, Listing, View, row
+from mitigauge.present.views.of_run import WantedRun, next_questions, without_figures
+from mitigauge.store.runs.lifecycle import get_run
+
+TITLE = "Which setting to take"
+# Until the user says otherwise, assume the worst.
+_USUAL_USE = "tenants"
+
+
+def advice_view(fleet: Fleet, chooser: Chooser) -> View:
+    db = fleet.db
+    run = get_run(db, chooser.read(WantedRun).run)
+    use = choose_use(chooser)
+    machine = chooser.pick("machine", "Machine", run.machines, resets=["workload"])
+    links = next_questions(run, "advice", machine, use)
+    if not measured_settings(db, run, machine):
+        answer = without_figures(fleet, run, machine, "No trial has finished on this machine.")
+        return View(TITLE, answer, run.name, chooser.choices, links=links)
+    workload = chooser.narrow("workload", "Workload", run.workloads, "all applications, equally")
+    advice = advise(db, run, use, machine, [workload] if workload else [], fleet.published_caveats)
+    return View(
+        TITLE,
+        advice.answer,
+        run.name,
+        chooser.choices,
+        notes=[*chooser.notes, *advice.limits, "mitigauge never applies advice."],
+        parts=[each for each in (_settings(advice), _exposures(advice.settings)) if each.rows],
+        links=links,
+        machines=[machine],
+        run_ids=[run.id],
+    )
+
+
+def choose_use(chooser: Chooser, resets: Sequence[str] = ()) -> Use:
+    return cast(Use, chooser.pick("use", "Who runs code on it", cast(dict[str, str], USES), _USUAL_USE, resets))
+
+
+def _settings(advice: Advice) -> Listing:
+    def cells(each: Candidate) -> list[str | Entry]:
+        marks = {"recommended": advice.recommended, "cheapest that covers": advice.cheapest}
+        covers = [
+            "yes" if each.covers else "no" if each.verified else "no: unverified",
+            *(mark for mark, name in marks.items() if name == each.setting),
+        ]
+        performance = "the reference" if each.setting == advice.reference else "not measured on every application"
+        if each.performance:
+            doubt = " (single trial)" * each.performance.single_trial
+            performance = f"{spell_percent(each.performance.ratio)}, {each.performance.finding}{doubt}"
+        others = [exposure.title for exposure in each.exposures if exposure not in each.gaps]
+        arguments = "not recorded" if each.arguments is None else f"`{each.arguments}`" if each.arguments else "none"
+        return [
+            each.setting,
+            ", ".join(covers),
+            performance,
+            list_briefly(exposure.title for exposure in each.gaps) or "nothing",
+            Entry(f"{len(others)} more", folded="; ".join(others)) if others else "nothing",
+            " ".join([arguments + "." * bool(each.other_switches), *each.other_switches]),
+        ]
+
+    needs = (
+        f"This use needs {list_briefly(advice.needs, most=5)} closed."
+        if advice.needs
+        else "This use needs nothing closed."
+    )
+    head = ["Setting", "Covers it", f"Against {advice.reference}", "Open to this use", "Open to others", "Arguments"]
+    return Listing("Cost and exposure", needs, head, [row(*cells(each)) for each in advice.settings])
+
+
+def _exposures(settings: Sequence[Candidate]) -> Listing:
+    found = [(exposure, each) for each in settings for exposure in each.exposures]
+    found.sort(key=lambda pair: pair[0] not in pair[1].gaps)
+    rows = []
+    for own in groups_of(found, lambda pair: (pair[0].name, pair[0].on_host, tuple(pair[0].vectors))):
+        (exposure, first), names = own[0], [each.setting for _, each in own]
+        under = Entry(count(len(names), "setting"), folded="; ".join(names)) if len(names) > 2 else "; ".join(names)
+        rows.append(
+            row(
+                exposure.title + " on its host" * exposure.on_host,
+                "yes" if exposure in first.gaps else "no",
+                "every setting" if len(names) == len(settings) else under,
+                ", ".join(exposure.vectors),
+                ", ".join(exposure.cves),
+                exposure.evidence,
+            )
+        )
+    note = "By the kernel's own table of attack vectors. What the state does not show to be closed counts as open."
+    head = ["Vulnerability", "Matters here", "Open under", "Attack vectors", "CVE ids", "Observed"]
+    return Listing("What is left open", note, head, rows)

@@ -1,0 +1,65 @@
+"""Reads a view's choices from its address, and records them for the page to offer."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from mitigauge.base.errors import UserError
+from mitigauge.present.views.model import Choice, Option
+
+ALL = "*"
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Chooser:
+    def __init__(self, asked: Mapping[str, str]) -> None:
+        self.asked = asked
+        self.choices: list[Choice] = []
+        self.notes: list[str] = []
+
+    def pick(
+        self,
+        name: str,
+        label: str,
+        options: Iterable[str] | Mapping[str, str],
+        default: str | None = None,
+        resets: Sequence[str] = (),
+    ) -> str:
+        """`options` may map values to labels. What was asked for and is not there gives way, with a note."""
+        labels = dict(options) if isinstance(options, Mapping) else {each: each for each in options}
+        value = self.asked.get(name)
+        if value is None or value not in labels:
+            fallback = default if default is not None and default in labels else next(iter(labels))
+            if value is not None and value != ALL:
+                self.notes.append(f"{label}: “{value[:200]}” is not available here, so this shows {labels[fallback]}.")
+            value = fallback
+        self.choices.append(Choice(name, label, value, [Option(*each) for each in labels.items()], list(resets)))
+        return value
+
+    def number(self, name: str, label: str, default: float, least: float, most: float, whole: bool = False) -> float:
+        asked = self.asked.get(name, f"{default:g}")
+        try:
+            value = float(asked.strip().removesuffix("%"))
+        except ValueError:
+            value = math.nan
+        if not least <= value <= most or (whole and not value.is_integer()):
+            kind = f"a {'whole ' * whole}number from {least:g} to {most:,.0f}"
+            self.notes.append(f"{label}: “{asked[:200]}” is not {kind}, so this shows {default:g}.")
+            asked, value = f"{default:g}", default
+        self.choices.append(Choice(name, label, asked, [Option(asked, asked)], [], typed=True))
+        return value
+
+    def read(self, model: type[Model]) -> Model:
+        """For a view that is about one thing, and has nothing to fall back on."""
+        try:
+            return model.model_validate(self.asked)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise UserError(f"This address is incomplete or damaged. {fault['loc'][0]}: {fault['msg']}.") from None
+
+    def narrow(self, name: str, label: str, options: Iterable[str], everything: str = "all") -> str | None:
+        """None stands for all of them."""
+        value = self.pick(name, label, {ALL: everything} | {each: each for each in options if each != ALL})
+        return None if value == ALL else value

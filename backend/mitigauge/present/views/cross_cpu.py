@@ -1,0 +1,221 @@
+"""Each machine against its own baseline, side by side. Machines meet only as ratios, and only on like cases."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.spelling import count, list_briefly, spell_scalar
+from mitigauge.insight.answers.addresses import address
+from mitigauge.insight.answers.answer import answer_for
+from mitigauge.insight.answers.cases import by_case, name_case, telling, value_order, varying
+from mitigauge.insight.answers.classes import CLASSES
+from mitigauge.insight.answers.marks import Mark, costs_among, spell_mark
+from mitigauge.present.charts.assembly import against, by_series, by_setting, chart_of
+from mitigauge.present.charts.heat_map import draw_heat_map
+from mitigauge.present.charts.model import Cell, Chart
+from mitigauge.present.charts.rows import draw_to_length
+from mitigauge.present.charts.style import Slots
+from mitigauge.present.views import current
+from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.empty import nothing_yet
+from mitigauge.present.views.fleet import Fleet
+from mitigauge.present.views.model import Listing, View
+from mitigauge.present.views.open_caveats import open_caveats
+from mitigauge.present.views.summaries import (
+    GROUPINGS,
+    UNLIKE,
+    fleet_mean,
+    group_of,
+    kind_of,
+    like_with_like,
+    of_case,
+    of_pair,
+)
+
+_TITLE, _MOST_HEAT_COLUMNS = "Cross-CPU", 10
+
+
+@dataclass(frozen=True)
+class _Page:
+    fleet: Fleet
+    examples: bool
+    contrast: str | None
+    grouping: str
+    slots: Slots
+
+    def group(self, machine: str) -> str:
+        return group_of(self.fleet, self.grouping, machine)
+
+    def mean(self, costs: Sequence[Mark], **which: str | None) -> Mark:
+        """It leads to the page that shows it with its parts."""
+        shared = {"workload": costs[0].workload, "settings": self.contrast, "examples": self.examples or None}
+        return fleet_mean(costs, partial(address, "/figure", **shared, **which))
+
+    def by_machine(self, costs: Sequence[Mark], case: str | None = None) -> list[Mark]:
+        own = groups_of(costs, lambda each: each.machine)
+        means = (self.mean(each, machine=each[0].machine, case=case) for each in own)
+        return sorted(means, key=lambda each: (self.group(each.machine), value_order(each.machine)))
+
+    def label(self, machine: str) -> str:
+        return machine + " (guest)" * self.fleet.is_guest(machine)
+
+    def place(self, machine: str) -> tuple[str, ...]:
+        kind = kind_of(self.fleet, self.grouping, machine)
+        return (self.label(machine), *([kind] if kind else []))
+
+
+def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
+    examples, costs = _choose_results(fleet, chooser)
+    if not costs:
+        return nothing_yet(_TITLE, "No mitigation has been measured yet")
+    reach = Counter(workload for _, workload in {(each.machine, each.workload) for each in costs})
+    likeliest = min(
+        costs, key=lambda each: (-reach[each.workload], each.low is None, _class_order(fleet, each), each.workload)
+    ).workload
+    workload = chooser.pick("workload", "Workload", sorted(reach), likeliest, resets=["settings", "case"])
+    contrasts = sorted({each.contrast for each in costs if each.workload == workload})
+    contrast = chooser.narrow("settings", "Settings", contrasts, "each machine’s widest pair")
+    costs = of_pair(costs, contrast)
+
+    own = [each for each in costs if each.workload == workload]
+    names = telling(own)
+    cases = [name_case(group[0], names) for group in by_case(own, names)]
+    case = chooser.narrow("case", "Case", filter(None, cases), "all, as a geometric mean")
+    page = _Page(fleet, examples, contrast, chooser.pick("group", "Group by", GROUPINGS), fleet.slots(costs))
+
+    measured = of_case(own, case)
+    counted = like_with_like(measured)
+    by_machine = page.by_machine(counted, case)
+    ranked, others = ([each for each in by_machine if (UNLIKE in each.caveats) == unlike] for unlike in (False, True))
+    parts: list[Chart | Listing] = [
+        *_groups(page, [each for each in counted if UNLIKE not in each.caveats], case),
+        _machines(page, "Each machine", ranked or others, case),
+        *(
+            [_machines(page, "Not ranked, since their cases or settings differ", others, case)]
+            if ranked and others
+            else []
+        ),
+        _heat_map(page, like_with_like(costs)),
+    ]
+    answer = answer_for(
+        by_machine,
+        open_caveats(fleet, counted, [workload], everywhere=not examples),
+        lambda each: f"{workload} on {each.machine}",
+        "machine",
+        list(_best(ranked)),
+        measured,
+    )
+    return View(
+        _TITLE,
+        answer,
+        f"{'Published examples. ' * examples}Each machine against its own baseline, by its newest results.",
+        chooser.choices,
+        [*chooser.notes, *_unlike(measured, counted), *_declared(fleet, costs)],
+        parts,
+        **fleet.sources(costs),
+    )
+
+
+def _choose_results(fleet: Fleet, chooser: Chooser) -> tuple[bool, list[Mark]]:
+    """A team's own costs, or the published examples, but never both."""
+    own = costs_among(current.current_costs(fleet, primary=True, examples=False))
+    examples = not own
+    if of_examples := {each.workload for each in fleet.holdings() if each.is_example and each.has_cost}:
+        offered = ({"own": "our own"} if own else {}) | {"examples": "published examples"}
+        # A link to a workload that only the examples have opens on those.
+        only_theirs = of_examples - {each.workload for each in own}
+        usual = "examples" if not own or chooser.asked.get("workload") in only_theirs else "own"
+        examples = chooser.pick("results", "Results", offered, usual, ["workload", "settings", "case"]) == "examples"
+    return examples, costs_among(current.current_costs(fleet, primary=True, examples=True)) if examples else own
+
+
+def _class_order(fleet: Fleet, mark: Mark) -> int:
+    return CLASSES.index(fleet.class_of(mark))
+
+
+def _best(ranked: Sequence[Mark]) -> Iterator[str]:
+    if len(ranked) > 1:
+        *others, best = sorted(ranked, key=lambda each: each.value)
+        rivals = list_briefly(each.machine for each in reversed(others) if (each.high or best.value) >= (best.low or 0))
+        doubt = rivals and f", but {rivals} may do as well"
+        yield f"It fares best on {best.machine}, which keeps {spell_mark(best)}{doubt}."
+
+
+def _machines(page: _Page, title: str, marks: Sequence[Mark], case: str | None) -> Chart:
+    grid = by_setting(((page.place(each.machine), each) for each in marks), page.slots, "machine")
+    return chart_of("summary", f"{title}: {marks[0].workload}", [case or "", *against(marks)], grid, draw_to_length)
+
+
+def _groups(page: _Page, costs: Sequence[Mark], case: str | None) -> Iterator[Chart]:
+    """Only if some group has more than one machine."""
+    groups = {page.group(own[0].machine): own for own in groups_of(costs, lambda each: page.group(each.machine))}
+    sizes = {name: len({each.machine for each in own}) for name, own in groups.items()}
+    if any(size > 1 for size in sizes.values()):
+        placed = (
+            ((name, count(sizes[name], "machine")), page.mean(own, group=page.grouping, kind=name, case=case))
+            for name, own in sorted(groups.items())
+        )
+        subtitle = ["geometric mean of just these machines", case or "", *against(costs)]
+        grid = by_setting(placed, page.slots, page.grouping)
+        yield chart_of("summary", f"By {page.grouping}: {costs[0].workload}", subtitle, grid, draw_to_length)
+
+
+def _heat_map(page: _Page, costs: Sequence[Mark]) -> Chart:
+    by_workload = groups_of(costs, lambda each: each.workload)
+    ordered = sorted(by_workload, key=lambda own: (_class_order(page.fleet, own[0]), own[0].workload))
+    means = [each for own in ordered for each in page.by_machine(own)]
+    contrasts = {each.contrast for each in means}
+    if len(contrasts) > 1:
+        means = [replace(each, notes=(each.contrast, *each.notes)) for each in means]
+    machines = sorted({each.machine for each in means}, key=lambda name: (page.group(name), value_order(name)))
+    # The longer list runs down the page.
+    if len(ordered) > max(len(machines), _MOST_HEAT_COLUMNS):
+        in_order = sorted(means, key=lambda each: machines.index(each.machine))
+        cells = [Cell((page.label(each.machine),), each.workload, each) for each in in_order]
+        grid = replace(by_series(cells, "machine", "workload"), colours={own[0].workload: "" for own in ordered})
+    else:
+        labels = {name: " · ".join(page.place(name)) for name in machines}
+        grid = by_series([Cell((each.workload,), labels[each.machine], each) for each in means], "workload", "machine")
+        grid = replace(grid, colours=dict.fromkeys(labels.values(), ""))
+    subtitle = [
+        "geometric mean of each workload’s cases",
+        contrasts.pop() if len(contrasts) == 1 else "the settings differ: see the table",
+    ]
+    return chart_of("summary", "Every workload on every machine", subtitle, grid, draw_heat_map)
+
+
+def _unlike(measured: Sequence[Mark], counted: Sequence[Mark]) -> Iterator[str]:
+    """Says how the machines' results are not alike."""
+    if len({each.contrast for each in counted}) > 1:
+        yield "The machines were not all measured under the same two settings. Colour tells which."
+    if len(counted) < len(measured):
+        shared, all_cases = (
+            len({each.case for each in some if UNLIKE not in each.caveats}) for some in (counted, measured)
+        )
+        yield f"Only the cases that all ranked machines share are counted: {shared} of {all_cases}."
+    if not any(UNLIKE in each.caveats for each in counted):
+        return
+    by_machine = groups_of(counted, lambda each: each.machine)
+    spellings = {"The metric": lambda mark: mark.metric} | {
+        f"The parameter {name}": lambda mark, name=name: spell_scalar(mark.params.get(name, "not given"))
+        for name in varying(counted)
+    }
+    for subject, spell in spellings.items():
+        values = {own[0].machine: list_briefly(sorted(set(map(spell, own)), key=value_order)) for own in by_machine}
+        if len(set(values.values())) > 1:
+            parts = (f"{values[alike[0]]} on {list_briefly(alike)}" for alike in groups_of(values, values.get))
+            yield f"{subject} differs, so the ratios are not strictly alike: {'; '.join(parts)}."
+
+
+def _declared(fleet: Fleet, costs: Sequence[Mark]) -> Iterator[str]:
+    shown: dict[str, set[str | None]] = {
+        "machine": set() if fleet.pseudonyms else {each.machine for each in costs},
+        "workload": {each.workload for each in costs},
+        "setting": {name for each in costs for name in (each.setting, each.against)},
+    }
+    used = [(kind, same, name) for (kind, name), same in sorted(fleet.aliases.declared.items()) if same in shown[kind]]
+    for alike in groups_of(used, lambda each: each[:2]):
+        kind, same, _ = alike[0]
+        yield f"As declared, the {kind} {same} includes {list_briefly(name for *_, name in alike)}."

@@ -1,0 +1,212 @@
+"""Reads points as marks, under the declared names. It never reads a sample."""
+
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, partial
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, FromClause, Select, select, true
+from sqlalchemy.orm import Session
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.insight.answers.addresses import address, comparison_address
+from mitigauge.insight.answers.classes import class_of
+from mitigauge.insight.answers.marks import Mark, ratio_mark
+from mitigauge.insight.answers.model import Finding, RunCaveat
+from mitigauge.insight.fleet.processors import Processor, processor_of
+from mitigauge.present.charts.style import PALETTE, Slots
+from mitigauge.present.views.colours import colour_slots
+from mitigauge.store.database import Json
+from mitigauge.store.history.holdings import newest_point
+from mitigauge.store.machines.aliases import load_aliases
+from mitigauge.store.models.history import Point, StoredHolding, Track, TrackedRun
+from mitigauge.store.models.machines import Machine, Snapshot
+from mitigauge.store.models.runs import Run
+from mitigauge.store.results.classes import declared_classes
+from mitigauge.store.visibility import machine_is_shown
+
+IS_COST, IS_LEVEL = Track.against.is_not(None), Track.against.is_(None)
+
+
+class Member(NamedTuple):
+    """One machine as it is stored. Several may be declared one."""
+
+    id: int
+    name: str
+    shown_as: str
+    host_id: int | None
+
+
+class Holding(NamedTuple):
+    """That a machine has results of a workload."""
+
+    machine: str
+    workload: str
+    workload_class: str
+    has_cost: bool
+    is_example: bool
+    newest: datetime
+
+
+class Fleet:
+    def __init__(self, db: Session, pseudonyms: Mapping[str, str] | None = None, quotes: bool = True) -> None:
+        """A share link may give `pseudonyms` for all machines, and may keep caveats from quoting agents and tools."""
+        self._quotes = quotes
+        self.db, self.aliases, self.pseudonyms = db, load_aliases(db), pseudonyms or {}
+        for name, shown_as in [(name, self.aliases.name("machine", name)) for name in self.pseudonyms]:
+            self.aliases.declared["machine", name] = self.pseudonyms.get(shown_as, "another machine")
+        self._classes = {self.aliases.name("workload", name): each for name, each in declared_classes(db).items()}
+        rows = db.execute(
+            select(Machine.id, Machine.name, Machine.host_id).where(machine_is_shown()).order_by(Machine.name)
+        )
+        self.members = {key: Member(key, name, self.aliases.name("machine", name), host) for key, name, host in rows}
+        self._facts: dict[int, Json] = {}
+        self._processors: dict[str, Processor] = {}
+        self.machines = {
+            group[0].shown_as: group for group in groups_of(self.members.values(), lambda each: each.shown_as)
+        }
+
+    def published(self, machine: str) -> str:
+        """For figures that come from a run, and so bear a machine's own name."""
+        return self.pseudonyms.get(machine, machine)
+
+    def published_marks(self, findings: Iterable[Finding], run: Run, skip_first: int = 0) -> list[Mark]:
+        marks = [ratio_mark(each, run.id, skip_first) for each in findings]
+        return [replace(each, machine=self.published(each.machine)) for each in marks] if self.pseudonyms else marks
+
+    def published_caveats(self, caveats: Iterable[RunCaveat]) -> list[RunCaveat]:
+        return [replace(self.quotable(each), machine=each.machine and self.published(each.machine)) for each in caveats]
+
+    def quotable(self, caveat: RunCaveat) -> RunCaveat:
+        return caveat if self._quotes else replace(caveat, reason="")
+
+    def undirected_runs(self, *only: ColumnElement[bool]) -> list[tuple[uuid.UUID, str]]:
+        """The ids and names of those with a difference whose protected side is unknown, newest first."""
+        undirected = TrackedRun.caveats.contains([{"code": "direction_unknown"}])
+        runs = select(Run.id, Run.name).join(TrackedRun).where(undirected, *only).order_by(Run.created_at.desc())
+        return [(run_id, name) for run_id, name in self.db.execute(runs)]
+
+    def of(self, machine: str, workload: str | None = None) -> list[ColumnElement[bool]]:
+        """The conditions for one machine's tracks, or those of one of its workloads."""
+        own = Track.machine_id.in_([each.id for each in self.machines.get(machine, [])])
+        return [own, *([Track.workload.in_(self.aliases.stored_names("workload", workload))] if workload else [])]
+
+    def holdings(self) -> list[Holding]:
+        """The most telling first: with a cost, not an example, and newest."""
+        stored = StoredHolding.__table__.c
+        rows = self.db.connection().execute(
+            select(
+                stored.machine_id, stored.workload, stored.has_query, stored.has_cost, stored.is_example, stored.newest
+            ).order_by(stored.tracks.desc(), stored.workload, stored.machine_id)
+        )
+
+        @cache
+        def shown(name: str, has_query: bool) -> tuple[str, str]:
+            workload = self.aliases.name("workload", name)
+            return workload, class_of(workload, {"query": ""} if has_query else {}, self._classes.get(workload))
+
+        holdings = [
+            Holding(self.members[machine_id].shown_as, *shown(workload, has_query), *rest)
+            for machine_id, workload, has_query, *rest in rows.all()
+            if machine_id in self.members
+        ]
+        return sorted(holdings, key=lambda each: (each.is_example, not each.has_cost, -each.newest.toordinal()))
+
+    def newest(self, *only: ColumnElement[bool], primary: bool = False, with_baseline: bool = False) -> list[Any]:
+        """Each track's newest point, oldest first."""
+        point = newest_point(
+            *[Point.run_id.in_(select(Run.id).where(Run.baseline.is_not(None)).correlate(None))] * with_baseline
+        )
+        query = _tracks_with(point).join(point, true()).join(Run, Run.id == point.c.run_id)
+        wanted = [point.c.is_primary] * primary
+        return self._rows(
+            query.where(*only, *wanted).order_by(point.c.is_dated, point.c.measured_at, Run.created_at, Track.id)
+        )
+
+    def all_points(self, *only: ColumnElement[bool]) -> list[Any]:
+        point = select(Point).subquery()
+        query = _tracks_with(point).join(point, point.c.track_id == Track.id).join(Run, Run.id == point.c.run_id)
+        return self._rows(query.where(*only).order_by(point.c.measured_at, point.c.run_id, Track.id))
+
+    def mark(self, point: Any) -> Mark:
+        member = self.members[point.machine_id]
+        if point.against is None:
+            link = partial(address, f"/runs/{point.run_id}", machine=member.name)
+        else:
+            setting = point.against if point.setting == point.baseline else point.setting
+            case = (member.name, point.workload, point.params, point.metric)
+            link = partial(comparison_address, point.run_id, *case, setting, point.baseline, 0, point.occasion)
+        return Mark(
+            machine=member.shown_as,
+            workload=self.aliases.name("workload", point.workload),
+            params=dict(sorted(point.params.items())),
+            metric=point.metric,
+            unit=point.unit,
+            better=point.better,
+            primary=point.is_primary,
+            setting=self.aliases.name("setting", point.setting),
+            against=point.against and self.aliases.name("setting", point.against),
+            value=point.value,
+            low=point.low,
+            high=point.high,
+            outcome=point.outcome,
+            widening=point.widening,
+            caveats=(*point.caveats, *["undated"] * (not point.is_dated)),
+            by_round={int(number): ratio for number, ratio in (point.by_round or {}).items()},
+            breadth=tuple(point.breadth or ()),
+            measured_at=point.measured_at,
+            run_id=point.run_id,
+            link=link,
+        )
+
+    def slots(self, marks: Sequence[Mark], first: Sequence[str] = ()) -> Slots:
+        """Baselines before the others."""
+        names = [
+            *first,
+            *sorted({each.against for each in marks if each.against}),
+            *sorted({each.setting for each in marks}),
+        ]
+        return colour_slots(self.db, names, len(PALETTE))
+
+    def sources(self, marks: Sequence[Mark]) -> dict[str, Any]:
+        """For a view's `machines` and `run_ids`."""
+        shown = dict.fromkeys(each.machine for each in marks)
+        return {
+            "machines": [name for each in shown for name in self.aliases.stored_names("machine", each)],
+            "run_ids": list(dict.fromkeys(each.run_id for each in marks if each.run_id)),
+        }
+
+    def class_of(self, mark: Mark) -> str:
+        return class_of(mark.workload, mark.params, self._classes.get(mark.workload))
+
+    def is_guest(self, machine: str) -> bool:
+        return any(each.host_id or self._facts_of(each).get("guest") for each in self.machines[machine])
+
+    def processor(self, machine: str) -> Processor:
+        if machine not in self._processors:
+            self._processors[machine] = processor_of(self._facts_of(self.machines[machine][0]))
+        return self._processors[machine]
+
+    def _facts_of(self, member: Member) -> Json:
+        """A view is about one machine or about all, so asking for a second reads them all."""
+        if member.id not in self._facts:
+            wanted = list(self.members) if self._facts else [member.id]
+            facts = select(Machine.id, Snapshot.facts).join(Machine.snapshot).where(Machine.id.in_(wanted))
+            self._facts |= {key: {} for key in wanted} | dict(self.db.execute(facts).all())
+        return self._facts[member.id]
+
+    def _rows(self, query: Select[*tuple[Any, ...]]) -> list[Any]:
+        result = self.db.execute(query)
+        # Several times quicker to read than SQLAlchemy's rows.
+        names = list(result.keys())
+        points = (SimpleNamespace(**dict(zip(names, row, strict=True))) for row in result)
+        # A machine that was added since this fleet was read waits for the next request.
+        return [each for each in points if each.machine_id in self.members]
+
+
+def _tracks_with(point: FromClause) -> Select[*tuple[Any, ...]]:
+    of_track = (each for each in Track.__table__.c if each.name != "id")
+    return select(*of_track, *point.c, Run.baseline).select_from(Track)

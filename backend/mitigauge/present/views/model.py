@@ -1,0 +1,87 @@
+"""A view: all that one page of the dashboard says. Its report is made from the same document."""
+
+import uuid
+from dataclasses import dataclass, field
+
+from mitigauge.insight.answers.model import Answer
+from mitigauge.present.charts.model import Chart
+
+
+@dataclass(frozen=True)
+class Option:
+    value: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A filter or switch. `name` is its parameter in the address."""
+
+    name: str
+    label: str
+    value: str
+    options: list[Option]
+    # The parameters that mean nothing once this one changes.
+    resets: list[str]
+    # Whether it is a number to type. Its one option is then its value.
+    typed: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    text: str
+    link: str | None = None
+    # What opens under the text.
+    folded: str | None = None
+
+
+@dataclass(frozen=True)
+class ExcludableTrial:
+    run_id: uuid.UUID
+    id: uuid.UUID
+    name: str
+    excluded: bool
+
+
+@dataclass(frozen=True)
+class ListingRow:
+    entries: list[Entry]
+    trial: ExcludableTrial | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table or, with `text`, lines in a fixed-width font. With neither, the note says why."""
+
+    title: str
+    note: str = ""
+    head: list[str] = field(default_factory=list)
+    rows: list[ListingRow] = field(default_factory=list)
+    text: str = ""
+    folded: bool = False
+    # So many of the last columns hold nothing but links, and a report leaves them out.
+    link_columns: int = 0
+
+
+@dataclass(frozen=True)
+class View:
+    """All text is plain, but for that in the figures."""
+
+    title: str
+    answer: Answer
+    subtitle: str = ""
+    choices: list[Choice] = field(default_factory=list)
+    # How to read the page. Whatever casts doubt on a figure is among the answer's caveats.
+    notes: list[str] = field(default_factory=list)
+    # In reading order.
+    parts: list[Chart | Listing] = field(default_factory=list)
+    links: list[Entry] = field(default_factory=list)
+    # Where its figures come from, by the machines' own names.
+    machines: list[str] = field(default_factory=list)
+    run_ids: list[uuid.UUID] = field(default_factory=list)
+    # Runs that the worker has yet to take in. Ask again until there are none.
+    pending: int = 0
+
+
+def row(*entries: str | Entry, trial: ExcludableTrial | None = None) -> ListingRow:
+    return ListingRow([Entry(each) if isinstance(each, str) else each for each in entries], trial)

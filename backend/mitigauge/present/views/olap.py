@@ -1,0 +1,132 @@
+"""What each query of an analytical workload costs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.spelling import count, spell_params, spell_scalar
+from mitigauge.insight.answers.answer import answer_for
+from mitigauge.insight.answers.cases import by_case, name_case, shared_params, telling, value_order
+from mitigauge.insight.answers.classes import OLAP
+from mitigauge.insight.answers.marks import Mark, as_cost, costs_among, spell_mark
+from mitigauge.insight.answers.means import mean_mark
+from mitigauge.present.charts.arrangement import grid_along
+from mitigauge.present.charts.assembly import Draw, against, by_series, by_setting, chart_of, draw_to_fit
+from mitigauge.present.charts.columns import draw_columns
+from mitigauge.present.charts.heat_map import draw_heat_map
+from mitigauge.present.charts.model import Cell, Chart, Grid
+from mitigauge.present.charts.rows import draw_rows
+from mitigauge.present.charts.style import Slots
+from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.empty import nothing_matches, nothing_yet
+from mitigauge.present.views.filters import Filters, choose_absolute, choose_metric
+from mitigauge.present.views.fleet import Fleet
+from mitigauge.present.views.model import Entry, Listing, View, row
+from mitigauge.present.views.scope import choose_scope
+
+_TITLE, _QUERY, _WORST = "OLAP", "query", 5
+_DRAWINGS: dict[str, Draw] = {"auto": draw_to_fit, "marks": draw_columns, "heat map": draw_heat_map}
+
+
+def olap_view(fleet: Fleet, chooser: Chooser) -> View:
+    scope = choose_scope(fleet, chooser, OLAP)
+    if scope is None:
+        return nothing_yet(_TITLE, "No analytical workload, such as tpch, has been measured yet")
+    known = scope.ratios or scope.levels()
+    if not known:
+        return nothing_matches(_TITLE, chooser)
+    metric = choose_metric(chooser, known)
+    filters = Filters(chooser, [each for each in known if each.metric == metric], but=[_QUERY])
+    absolute = choose_absolute(chooser, bool(scope.ratios))
+    by_cost = chooser.pick("sort", "Sort by", [_QUERY, "cost"]) == "cost"
+    draw = draw_columns if absolute else _DRAWINGS[chooser.pick("draw", "Draw", list(_DRAWINGS))]
+    ratios = filters.apply([each for each in scope.ratios if each.metric == metric])
+    drawn = filters.apply([each for each in scope.levels() if each.metric == metric]) if absolute else ratios
+    if not drawn:
+        return nothing_matches(_TITLE, chooser)
+
+    slots, sizes = scope.slots(drawn), telling(drawn, but=[_QUERY])
+    means = [mean_mark(own) for size in by_case(ratios, sizes) for own in groups_of(size, lambda each: each.contrast)]
+    order = _queries_by_cost(ratios) if by_cost else None
+    parts: list[Chart | Listing] = [
+        _by_query(alike, slots, order, draw)
+        for size in by_case(drawn, sizes)
+        for alike in groups_of(size, lambda each: absolute and each.unit)
+    ]
+    if ratios:
+        parts += [*_across_sizes(ratios, means, sizes, order), _means(means, sizes, slots), _worst(ratios, sizes)]
+    answer = scope.answer(ratios, drawn, _typical(means, sizes) if len(means) < len(ratios) else [])
+    return View(_TITLE, answer, choices=chooser.choices, notes=chooser.notes, parts=parts, **scope.described(drawn))
+
+
+def _typical(means: Sequence[Mark], sizes: Sequence[str]) -> list[str]:
+    """What the geometric means say, unless that is only that a query is missing from them."""
+
+    def name(mean: Mark) -> str:
+        size = name_case(mean, [*sizes, _QUERY])
+        return ("" if _QUERY in mean.params else "the typical query of ") + mean.workload + (size and f" ({size})")
+
+    answer = answer_for(means, name=name)
+    return [f"By the geometric mean: {answer.headline}"] if answer.complete else []
+
+
+def _costliest(ratios: Sequence[Mark]) -> list[Mark]:
+    costs = costs_among(ratios)
+    return sorted((each for each in costs if each.outcome == "slower"), key=lambda each: each.value)
+
+
+def _query(mark: Mark) -> str:
+    return spell_scalar(mark.params.get(_QUERY, mark.metric))
+
+
+def _name(mark: Mark, sizes: Sequence[str]) -> str:
+    size = name_case(mark, sizes)
+    return _query(mark) + (size and f" ({size})")
+
+
+def _queries_by_cost(ratios: Sequence[Mark]) -> dict[str, float]:
+    """One order for every chart of the page."""
+    return {_query(own[0]): mean_mark([as_cost(each) for each in own]).value for own in groups_of(ratios, _query)}
+
+
+def _ordered(grid: Grid, order: dict[str, float] | None) -> Grid:
+    return replace(grid, cells=sorted(grid.cells, key=lambda cell: order.get(_query(cell.mark), 1))) if order else grid
+
+
+def _by_query(marks: Sequence[Mark], slots: Slots, order: dict[str, float] | None, draw: Draw) -> Chart:
+    subtitle = [marks[0].metric, *spell_params(shared_params(marks, but=_QUERY)), *against(marks)]
+    grid = _ordered(grid_along(marks, _QUERY, slots), order)
+    return chart_of("olap", f"By query: {marks[0].workload}", subtitle, grid, draw)
+
+
+def _across_sizes(
+    ratios: Sequence[Mark], means: Sequence[Mark], sizes: Sequence[str], order: dict[str, float] | None
+) -> list[Chart]:
+    """The costliest setting that was measured at several sizes."""
+    several = [own for own in groups_of(means, lambda each: each.contrast) if len(own) > 1]
+    if not several:
+        return []
+    contrast = min(several, key=lambda own: as_cost(mean_mark(own)).value)[0].contrast
+    own = [each for size in by_case(ratios, sizes) for each in size if each.contrast == contrast]
+    grid = by_series([Cell((_query(each),), name_case(each, sizes) or "no size", each) for each in own], _QUERY, "size")
+    grid = replace(grid, cells=sorted(grid.cells, key=lambda cell: value_order(cell.mark.params.get(_QUERY, ""))))
+    return [chart_of("olap", "One setting across sizes", [contrast, own[0].metric], _ordered(grid, order))]
+
+
+def _means(means: Sequence[Mark], sizes: Sequence[str], slots: Slots) -> Chart:
+    grid = by_setting((((name_case(each, sizes) or each.workload,), each) for each in means), slots, "size")
+    return chart_of("summary", "Geometric mean of the queries", against(means), grid, draw_rows)
+
+
+def _worst(ratios: Sequence[Mark], sizes: Sequence[str]) -> Listing:
+    costliest = _costliest(ratios)
+    rows = [
+        row(Entry(_name(each, sizes), each.address), each.contrast, spell_mark(each), each.finding)
+        for each in costliest[:_WORST]
+    ]
+    note = (
+        f"Of {count(len(costliest), 'comparison')} that showed a cost."
+        if rows
+        else "None of the queries that were compared is shown to have a cost."
+    )
+    return Listing("Worst queries", note, ["Query", "Settings", "Performance", "Finding"], rows)

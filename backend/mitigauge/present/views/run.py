@@ -1,0 +1,104 @@
+"""A whole run, for its report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.spelling import count, list_briefly, spell_date, spell_params
+from mitigauge.insight.analyses.service import analysis_of
+from mitigauge.insight.answers.answer import answer_for, spell_tally
+from mitigauge.insight.answers.attribution import costliest
+from mitigauge.insight.answers.cases import shared_params, telling
+from mitigauge.insight.answers.findings import by_setting
+from mitigauge.insight.answers.marks import Mark, leading, level_mark
+from mitigauge.insight.answers.model import AttributionFinding, RunCaveat
+from mitigauge.present.charts.arrangement import charts_of, grid_along
+from mitigauge.present.charts.assembly import chart_of
+from mitigauge.present.charts.model import Chart
+from mitigauge.present.runs.documents import run_detail
+from mitigauge.present.runs.schemas import RunDetail
+from mitigauge.present.views import attribution
+from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.fleet import Fleet
+from mitigauge.present.views.model import Listing, View, row
+from mitigauge.present.views.of_run import WantedRun, warning_listing
+from mitigauge.stats.levels import levels_of
+from mitigauge.stats.model import Options
+from mitigauge.store.models.runs import Run
+from mitigauge.store.results.observations import observations_of
+from mitigauge.store.runs.lifecycle import get_run
+
+FINDINGS, PROBLEMS = "Findings", "Problems"
+
+
+def run_view(fleet: Fleet, chooser: Chooser) -> View:
+    db, wanted = fleet.db, chooser.read(WantedRun)
+    run = get_run(db, wanted.run)
+    detail, analysis = run_detail(db, run), analysis_of(db, run, wanted.baseline, Options(skip_first=wanted.skip))
+    marks, run_caveats = (
+        fleet.published_marks(analysis.comparisons, run, wanted.skip),
+        fleet.published_caveats(analysis.run_caveats),
+    )
+    charts = charts_of(leading(marks), fleet.slots([], run.settings))
+    attributed = attribution.published_attribution(fleet, run, wanted)
+    levels = [] if marks else [level_mark(each) for each in levels_of(observations_of(db, run), wanted.skip)]
+    levels = [replace(each, machine=fleet.published(each.machine)) for each in levels]
+    for alike in groups_of(levels, lambda each: (each.machine, each.workload, each.metric, each.unit)):
+        grid = grid_along(alike, next(iter(telling(alike)), ""), fleet.slots([], run.settings))
+        charts.append(
+            chart_of("cases", f"{alike[0].workload} {alike[0].metric}", spell_params(shared_params(alike)), grid)
+        )
+    if len(run.machines) > 1:
+        charts = [replace(each, title=f"{each.title} on {each.machine}") for each in charts]
+    every_part: list[Chart | Listing] = [
+        _findings(marks, run_caveats),
+        *_attribution(run, attributed.attributions),
+        *charts,
+        warning_listing(analysis.warning_groups),
+        _problems(detail),
+    ]
+    return View(
+        run.name,
+        attributed.answer if run.stopping == "screening" else answer_for(marks, run_caveats),
+        _subtitle(detail),
+        notes=list(filter(None, [detail.notice, run.notes])),
+        parts=[each for each in every_part if each.rows],
+        machines=run.machines,
+        run_ids=[run.id],
+    )
+
+
+def _subtitle(run: RunDetail) -> str:
+    parts = [
+        run.credit and f"Measured by {run.credit}",
+        list_briefly(run.machines),
+        count(run.rounds, "round") if run.rounds else None,
+        "imported " * (run.kind == "imported") + spell_date(run.started_at or run.created_at),
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _findings(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> Listing:
+    several = len({each.machine for each in marks}) > 1
+    rows = [
+        row(each.setting + f" on {each.machine}" * several, spell_tally(each.verdicts), each.headline)
+        for each in by_setting(marks, run_caveats)
+    ]
+    note = f"The verdicts are against {marks[0].against}." if marks else ""
+    return Listing(FINDINGS, note, ["Setting", "Verdicts", "Main finding"], rows)
+
+
+def _attribution(run: Run, found: Sequence[AttributionFinding]) -> Iterator[Chart | Listing]:
+    """For each machine on which the cost falls into more than one part."""
+    for own in groups_of((each for each in found if len(each.effects) > 1), lambda each: each.machine):
+        machine = own[0].machine
+        where = f" on {machine}" * (len(run.machines) > 1)
+        yield from (replace(each, title=each.title + where) for each in attribution.charts_of(costliest(own)))
+        if len(own) > 1:
+            listing = attribution.by_metric(run, machine, attribution.named_cases(own))
+            yield replace(listing, note=f"On {machine}. {listing.note}")
+
+
+def _problems(run: RunDetail) -> Listing:
+    rows = [row(each.machine, each.setting or "", each.workload or "", each.message) for each in run.problems]
+    return Listing(PROBLEMS, "Not everything was measured.", ["Machine", "Setting", "Workload", "Problem"], rows)

@@ -1,0 +1,104 @@
+"""Chooses and averages the costs that the Overview and Cross-CPU set side by side, so that both say the same."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.insight.answers.cases import name_case, telling
+from mitigauge.insight.answers.marks import Mark
+from mitigauge.insight.answers.means import cases_in, mean_mark
+from mitigauge.present.views import current
+from mitigauge.present.views.fleet import Fleet
+
+UNLIKE = "unlike_cases"
+GROUPINGS = ["microarchitecture", "vendor", "machine"]
+
+
+class ClassCost(NamedTuple):
+    """What one class of workloads costs on one CPU."""
+
+    workload_class: str
+    cpu: str
+    mark: Mark
+
+
+def of_pair(costs: Sequence[Mark], contrast: str | None) -> list[Mark]:
+    """Those of these two settings or, with none, of each machine's widest pair."""
+    return [each for each in costs if each.contrast == contrast] if contrast else current.widest(costs)
+
+
+def of_case(costs: Sequence[Mark], case: str | None) -> list[Mark]:
+    names = telling(costs) if case else []
+    return [each for each in costs if case in (None, name_case(each, names))]
+
+
+def like_with_like(costs: Sequence[Mark]) -> list[Mark]:
+    """For each workload, the cases that as many machines as possible share, under the same two settings.
+
+    A machine that shares none of them keeps its own, with a caveat that bars them from any ranking.
+    """
+    kept = []
+    for own in groups_of(costs, lambda each: each.workload):
+        by_machine = groups_of(own, lambda each: each.machine)
+        cases = {marks[0].machine: {(each.contrast, each.case) for each in marks} for marks in by_machine}
+        reach = Counter(case for held in cases.values() for case in held)
+        commonest = min(reach, key=lambda case: (-reach[case], case))
+        ranked = {name: held for name, held in cases.items() if commonest in held}
+        if len(ranked) == 1 < len(cases):
+            ranked = {}
+        shared = set.intersection(*ranked.values()) if ranked else set()
+        kept += [
+            each if each.machine in ranked else each.with_caveat(UNLIKE)
+            for each in own
+            if each.machine not in ranked or (each.contrast, each.case) in shared
+        ]
+    return kept
+
+
+def fleet_mean(costs: Sequence[Mark], link: Callable[[], str] | None = None) -> Mark:
+    """Each case weighs the same in its workload, each workload on its machine, and each machine in the whole."""
+    by_machine = (groups_of(own, lambda each: each.workload) for own in groups_of(costs, lambda each: each.machine))
+    mean = mean_mark([mean_mark([mean_mark(cases) for cases in workloads]) for workloads in by_machine])
+    return replace(mean, link=link, parts=mean.parts or [mean])
+
+
+def class_costs(fleet: Fleet, costs: Sequence[Mark]) -> list[ClassCost]:
+    """A CPU that ran other work than most in its class has the caveat that says so."""
+    found = []
+    for in_class in groups_of(costs, fleet.class_of):
+        by_cpu = groups_of(in_class, lambda each: (cpu_of(fleet, each.machine), each.contrast))
+        means = list(map(fleet_mean, by_cpu))
+        works = [frozenset((case.workload, case.case, case.contrast) for case in cases_in(each)) for each in means]
+        usual, sharing = Counter(works).most_common(1)[0]
+        found += [
+            ClassCost(
+                fleet.class_of(own[0]),
+                cpu_of(fleet, own[0].machine),
+                mean if work == usual and sharing >= min(len(works), 2) else mean.with_caveat(UNLIKE),
+            )
+            for own, mean, work in zip(by_cpu, means, works, strict=True)
+        ]
+    return found
+
+
+def cpu_of(fleet: Fleet, machine: str) -> str:
+    name = fleet.processor(machine).name
+    return (machine if name == "unknown" else name) + " (guest)" * fleet.is_guest(machine)
+
+
+def kind_of(fleet: Fleet, grouping: str, machine: str) -> str | None:
+    """Its vendor or microarchitecture. None if that is unknown."""
+    cpu = fleet.processor(machine)
+    kind = cpu.vendor if grouping == "vendor" else cpu.name
+    if grouping == "microarchitecture" and cpu.microarchitecture:
+        kind = f"{cpu.vendor} {cpu.microarchitecture}"
+    return None if kind == "unknown" else kind
+
+
+def group_of(fleet: Fleet, grouping: str, machine: str) -> str:
+    """Guests stand apart, since their hosts' mitigations weigh on them too."""
+    if grouping == "machine":
+        return machine
+    return (kind_of(fleet, grouping, machine) or f"unknown {grouping}") + ", guests" * fleet.is_guest(machine)

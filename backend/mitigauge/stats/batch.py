@@ -1,0 +1,76 @@
+"""Lays the samples of all comparisons out as flat arrays, and reduces each trial to one value."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mitigauge.stats.model import Aggregate
+from mitigauge.stats.moments import Flags, Floats, Groups, Indices, Moments
+from mitigauge.stats.pairing import Pair
+from mitigauge.stats.series import Result
+
+# In an array with one entry per side, a comparison's baseline is followed by its setting.
+BASELINES = slice(0, None, 2)
+SETTINGS = slice(1, None, 2)
+
+
+class Batch:
+    """Samples group into results, results into sides, and two sides into a comparison."""
+
+    def __init__(self, pairs: Sequence[Pair], aggregate: Aggregate) -> None:
+        self.pairs = pairs
+        self.aggregate = aggregate
+
+        # Per comparison. `direction` turns a difference of logarithms into one of performance.
+        self.direction: Floats = np.array([1.0 if pair.reference.better == "higher" else -1.0 for pair in pairs])
+        self.paired: Flags = np.array([pair.paired for pair in pairs])
+        self.single_trial: Flags = np.array([pair.single_trial for pair in pairs])
+
+        self.stalls_hide_noise: Flags = np.array([pair.stalls_hide_noise for pair in pairs])
+
+        # Per result.
+        self.results = [result for pair in pairs for result in pair.results]
+        self.by_side = Groups([len(side) for pair in pairs for side in (pair.baseline_results, pair.setting_results)])
+        self.comparison_of: Indices = self.by_side.owner // 2
+
+        # Per sample.
+        self.samples, self.by_result = read_samples(self.results)
+        self.sample_logs = self.samples.logarithms()
+
+        higher_is_better = self.direction[self.comparison_of] > 0
+        values = reduce_samples(self.results, self.samples, self.by_result, aggregate, higher_is_better)
+        self.trial_logs: Floats = np.log(values)
+
+        # Per side.
+        self.side_trial_logs = Moments.of_each(self.trial_logs).pooled(self.by_side)
+        self.side_sample_logs = self.sample_logs.pooled(self.by_result).pooled(self.by_side)
+
+
+def reduce_samples(
+    results: Sequence[Result], samples: Moments, by_result: Groups, aggregate: Aggregate, higher_is_better: Flags
+) -> Floats:
+    mean = samples.pooled(by_result).mean
+    if aggregate == "mean":
+        return mean
+    if aggregate == "median":
+        reduced = by_result.median(samples.mean)
+    else:
+        reduced = np.where(higher_is_better, by_result.max(samples.mean), by_result.min(samples.mean))
+    # A summary has no median or best to offer.
+    return np.where([bool(result.summaries) for result in results], mean, reduced)
+
+
+def read_samples(results: Sequence[Result]) -> tuple[Moments, Groups]:
+    """All samples, and their groups by result. A summary is one entry that weighs as much as its samples."""
+    by_result = Groups([len(result.samples) + len(result.summaries) for result in results])
+    samples = Moments.of_each(np.array([value for result in results for value in values_of(result)], float))
+    for index, result in enumerate(results):
+        if result.summaries:
+            for position, summary in enumerate(result.summaries, by_result.starts[index] + len(result.samples)):
+                samples.n[position] = summary.n
+                samples.squares[position] = (summary.n - 1) * summary.stddev**2
+    return samples, by_result
+
+
+def values_of(result: Result) -> list[float]:
+    return result.samples + [summary.mean for summary in result.summaries]

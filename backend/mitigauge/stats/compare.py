@@ -1,0 +1,189 @@
+"""Compares every setting with the baseline. The arithmetic runs once, over all comparisons together."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from mitigauge.stats.anomalies import cold_first_samples, outlying_trials
+from mitigauge.stats.batch import Batch
+from mitigauge.stats.doubts import facts_about
+from mitigauge.stats.estimate import Estimates, alpha_of, estimate
+from mitigauge.stats.factors.explanation import explain
+from mitigauge.stats.facts import Fact
+from mitigauge.stats.ministat import run_ministat
+from mitigauge.stats.model import (
+    MAX_ROUNDS,
+    Analysis,
+    Comparison,
+    Ministat,
+    Noise,
+    Observation,
+    Options,
+    Side,
+    Stopping,
+    Verdict,
+    metric_of,
+)
+from mitigauge.stats.moments import Floats
+from mitigauge.stats.pairing import Pair, find_pairs, group_by_metric
+from mitigauge.stats.power import rounds_to_settle
+from mitigauge.stats.protection import Standing, standings_of
+from mitigauge.stats.verdict import Significance, correct, judge, uncorrected
+
+_DEFAULT_OPTIONS = Options()
+
+
+@dataclass(frozen=True)
+class _Outcomes:
+    """All that the arithmetic gave: one entry per comparison, but per side in `sides`."""
+
+    estimates: Estimates
+    sides: list[Side]
+    verdicts: list[Verdict]
+    significance: Significance
+    standings: list[Standing]
+    rounds_needed: Floats
+    ministat: Sequence[Ministat | None]
+    anomalies: list[list[Fact]]
+
+
+def compare(
+    observations: Sequence[Observation],
+    baseline: str,
+    options: Options = _DEFAULT_OPTIONS,
+    stopping: Stopping = "fixed",
+) -> Analysis:
+    """Comparisons come in order of first appearance of machine, workload, parameters, metric and setting."""
+    options.check()
+    pairs, leftovers = find_pairs(observations, baseline, options)
+    if not pairs:
+        return Analysis((), tuple(leftovers))
+    if stopping == "screening" and options.method == "trials":
+        pairs = _with_pooled_noise(pairs, observations, options)
+    batch = Batch(pairs, options.aggregate)
+    outcomes = _compute(batch, options, alpha_of(stopping))
+    return Analysis(tuple(_assemble(batch, outcomes, index, options) for index in range(len(pairs))), tuple(leftovers))
+
+
+def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation], options: Options) -> list[Pair]:
+    """A screening visits most settings once. What its factors leave unexplained is the noise between its trials."""
+    explained = filter(None, (explain(own, options, "screening") for own in group_by_metric(observations)))
+    noises = {metric_of(each.results[0].observations[0]): each.noise for each in explained}
+    return [replace(pair, pooled_noise=noises.get(metric_of(pair.reference), Noise(0, 0))) for pair in pairs]
+
+
+def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
+    standings = list(standings_of(batch.pairs))
+    is_noise = [each.relation == "control" or each.changed_nothing for each in standings]
+    ministat: Sequence[Ministat | None]
+    if options.method == "ministat":
+        tests = run_ministat(batch)
+        estimates, significance, ministat, margin = tests.estimates, uncorrected(tests.significant), tests.figures, None
+    else:
+        estimates = estimate(batch, alpha)
+        significance, ministat, margin = (
+            correct(batch.pairs, is_noise, estimates, alpha),
+            [None] * len(batch.pairs),
+            options.margin,
+        )
+
+    anomalies: list[list[Fact]] = [[] for _ in batch.pairs]
+    for index, fact in chain(outlying_trials(batch), cold_first_samples(batch, options.skip_first)):
+        anomalies[index].append(fact)
+
+    # Where samples were tested in place of trials, the median or the best is shown all the same.
+    values = estimates.side_values if options.aggregate == "mean" else np.exp(batch.side_trial_logs.mean)
+    counts = zip(values.tolist(), batch.by_side.sizes.tolist(), batch.side_sample_logs.n.tolist(), strict=True)
+    return _Outcomes(
+        estimates=estimates,
+        sides=[Side(value, trials, int(samples)) for value, trials, samples in counts],
+        verdicts=judge(estimates, significance.significant, margin),
+        significance=significance,
+        standings=standings,
+        rounds_needed=rounds_to_settle(
+            estimates.effect, estimates.round_deviation, significance.family_size, margin or 0.0
+        ),
+        ministat=ministat,
+        anomalies=anomalies,
+    )
+
+
+def _assemble(batch: Batch, outcomes: _Outcomes, index: int, options: Options) -> Comparison:
+    pair, estimates, verdict = batch.pairs[index], outcomes.estimates, outcomes.verdicts[index]
+    reference = pair.reference
+    baseline, setting = outcomes.sides[2 * index : 2 * index + 2]
+    testable = bool(estimates.testable[index])
+    limiting_step = float(estimates.limiting_step[index])
+
+    ratio = setting.value / baseline.value if reference.better == "higher" else baseline.value / setting.value
+    interval = _interval(estimates, index)
+    relation, baseline_is_protected, unchanged, facts = outcomes.standings[index]
+    rounds = None
+    if unchanged or (pair.stalled and verdict == "equivalent"):
+        verdict = "inconclusive"
+    elif verdict == "inconclusive" and testable and not limiting_step:
+        needed = max(outcomes.rounds_needed[index], min(baseline.trials, setting.trials) + 1)
+        rounds = _roughly(int(needed)) if needed <= MAX_ROUNDS else None
+
+    return Comparison(
+        machine=reference.machine,
+        workload=reference.workload,
+        params=dict(reference.params),
+        metric=reference.metric,
+        unit=reference.unit,
+        better=reference.better,
+        primary=reference.primary,
+        setting=pair.setting.setting,
+        baseline=pair.baseline.setting,
+        ratio=ratio,
+        ci_low=interval[0] if interval else None,
+        ci_high=interval[1] if interval else None,
+        verdict=verdict,
+        relation=relation,
+        baseline_is_protected=baseline_is_protected,
+        margin=options.margin,
+        widening=float(outcomes.significance.widening[index]),
+        p_value=float(estimates.p_value[index]) if testable else None,
+        corrected=bool(outcomes.significance.corrected[index]),
+        paired=pair.paired,
+        verified=all(each.vulnerabilities is not None for result in pair.results for each in result.observations),
+        noise=None if pair.single_trial else _noise(batch, estimates, index),
+        rounds_to_settle=rounds,
+        baseline_side=baseline,
+        setting_side=setting,
+        facts=(*facts, *facts_about(pair, options, testable, limiting_step), *outcomes.anomalies[index]),
+        may_be_chance=verdict in ("slower", "faster") and bool(outcomes.significance.may_be_chance[index]),
+        ministat=outcomes.ministat[index],
+        changed_nothing=unchanged,
+        timer_limited=limiting_step > 0,
+        by_round=_by_round(batch, index) if pair.paired and not (limiting_step or pair.pooled_noise) else {},
+        pooled_noise=pair.pooled_noise is not None,
+    )
+
+
+def _by_round(batch: Batch, index: int) -> dict[int, float]:
+    results, start = batch.pairs[index].baseline_results, batch.by_side.starts[2 * index]
+    baseline, setting = batch.trial_logs[start : start + 2 * len(results)].reshape(2, -1)
+    ratios = np.exp(batch.direction[index] * (setting - baseline)).tolist()
+    return {result.round or 0: ratio for result, ratio in zip(results, ratios, strict=True)}
+
+
+def _roughly(rounds: int) -> int:
+    """Rounded up to two digits, which is all that an estimate of the noise supports."""
+    step: int = 10 ** max(len(str(rounds)) - 2, 0)
+    return math.ceil(rounds / step) * step
+
+
+def _interval(estimates: Estimates, index: int) -> tuple[float, float] | None:
+    low, high = float(estimates.low[index]), float(estimates.high[index])
+    return (low, high) if estimates.testable[index] and math.isfinite(low) and math.isfinite(high) else None
+
+
+def _noise(batch: Batch, estimates: Estimates, index: int) -> float:
+    """If paired, without the drift that a round's trials share, since pairing cancels it in a later run too."""
+    if batch.paired[index] or batch.pairs[index].pooled_noise:
+        return float(estimates.round_deviation[index]) / math.sqrt(2)
+    return math.sqrt(batch.side_trial_logs[2 * index : 2 * index + 2].variance.mean())

@@ -1,0 +1,136 @@
+"""Finds the facts about how a comparison's data was gathered and used."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from statistics import fmean, stdev
+
+from mitigauge.stats import facts
+from mitigauge.stats.ministat import FEWEST_SAMPLES
+from mitigauge.stats.model import Options
+from mitigauge.stats.occasions import PAUSE
+from mitigauge.stats.pairing import Pair, days_of
+from mitigauge.stats.series import Result, trials_of
+from mitigauge_core.formats.units import direction_of
+from mitigauge_core.protocol import Caution
+
+# Sides that take turns have about the same mean round. These lie further apart than this share of all rounds.
+_APART = 0.25
+_FEWEST_IN_A_BLOCK = 3
+# Dates that span more than this are a history, and not one study.
+_LONGEST_STUDY = timedelta(days=7)
+# Trials that were left out are unlike the others if they lie beyond them by this share, and by so many deviations.
+_UNLIKE, _UNLIKE_DEVIATIONS = 0.05, 4
+
+
+def facts_about(pair: Pair, options: Options, testable: bool, limiting_step: float) -> Iterator[facts.Fact]:
+    reference = pair.reference
+    yield from _thin_data(pair, options, testable)
+    yield from _not_counted_as_given(pair, options)
+    if limiting_step:
+        yield facts.CoarseTimer(limiting_step, reference.unit)
+    if direction_of(reference.unit) not in (None, reference.better):
+        yield facts.ContraryUnit(reference.unit, reference.better)
+    yield from _times(pair)
+    yield from _circumstances(pair)
+
+
+def _thin_data(pair: Pair, options: Options, testable: bool) -> Iterator[facts.Fact]:
+    if pair.stalls_hide_noise:
+        return
+    if not testable:
+        yield facts.NoReplicates(FEWEST_SAMPLES if options.method == "ministat" else 2)
+    elif pair.single_trial:
+        yield facts.SingleTrial(options.aggregate)
+    elif options.method == "ministat" and any(result.summaries or len(result.samples) > 1 for result in pair.results):
+        yield facts.PooledTrials()
+
+
+def _not_counted_as_given(pair: Pair, options: Options) -> Iterator[facts.Fact]:
+    everything = pair.baseline.results + pair.setting.results
+    if stalled := [result for result in everything if result.stalls]:
+        yield facts.Stalls(sum(result.stalls for result in stalled), trials_of(stalled))
+    if spoilt := [result for result in everything if result.invalid]:
+        yield facts.InvalidSamples(sum(result.invalid for result in spoilt), trials_of(spoilt))
+    if any(result.skipped for result in pair.results):
+        some_kept = any(result.skipped < options.skip_first for result in pair.results)
+        yield facts.SkippedSamples(options.skip_first, some_kept)
+    used = set(pair.results)
+    if unpaired := [result for result in pair.baseline.usable + pair.setting.usable if result not in used]:
+        yield facts.UnpairedTrials(trials_of(unpaired), _are_unlike(unpaired, pair))
+
+
+def _are_unlike(left_out: Sequence[Result], pair: Pair) -> bool:
+    def logs(results: Iterable[Result]) -> list[float]:
+        return [math.log(fmean([*each.samples, *(own.mean for own in each.summaries)])) for each in results]
+
+    for side in (pair.baseline_results, pair.setting_results):
+        kept, others = logs(side), logs(each for each in left_out if each.setting == side[0].setting)
+        if others and abs(fmean(others) - fmean(kept)) > _UNLIKE + _UNLIKE_DEVIATIONS * stdev(kept):
+            return True
+    return False
+
+
+def _times(pair: Pair) -> Iterator[facts.Fact]:
+    sides = (pair.baseline_results, pair.setting_results)
+    days = sorted(days_of(sides[0]) & days_of(sides[1]))
+    if days and days[-1] - days[0] > _LONGEST_STUDY:
+        yield facts.SeveralDates(tuple(days))
+    # A screening visits most settings once, in stages, and takes its noise from all of them.
+    if pair.pooled_noise is None and (lag := _lag_by_clock(*sides) or (not pair.paired and _lag_by_round(*sides))):
+        names = (pair.baseline.setting, pair.setting.setting)
+        yield facts.DifferentTimes(*(names if lag > 0 else reversed(names)))
+
+
+def _lag_by_round(baseline: Sequence[Result], setting: Sequence[Result]) -> float:
+    """How many rounds later the setting was measured, or 0 if the two sides took turns."""
+    first, second = ([each.round for each in side if each.round is not None] for side in (baseline, setting))
+    if not first or not second:
+        return 0
+    lag, span = fmean(second) - fmean(first), max(first + second) - min(first + second)
+    return lag if abs(lag) > max(_APART * span, 1) else 0
+
+
+def _lag_by_clock(baseline: Sequence[Result], setting: Sequence[Result]) -> float:
+    """How many seconds later the setting was measured, or 0 if the two sides took turns."""
+    first, second = (
+        {each.measured_at for result in side for each in result.observations if each.measured_at}
+        for side in (baseline, setting)
+    )
+    if not first or not second or first == second:
+        return 0
+    lag = fmean(each.timestamp() for each in second) - fmean(each.timestamp() for each in first)
+    if max(min(second) - max(first), min(first) - max(second)) >= PAUSE:
+        return lag
+    # Sides that take turns lie less than a round apart.
+    rounds, span = min(len(first), len(second)), (max(first | second) - min(first | second)).total_seconds()
+    return lag if rounds >= _FEWEST_IN_A_BLOCK and abs(lag) > span * max(_APART, 1 / (rounds - 1)) else 0
+
+
+def _circumstances(pair: Pair) -> Iterator[facts.Fact]:
+    seen: dict[str, dict[str, list[Result]]] = {}
+    reported: dict[Caution, list[Result]] = {}
+    host_unknown = False
+    for result in pair.results:
+        for observation in result.observations:
+            host_unknown |= observation.host_unknown
+            for name, value in observation.circumstances.items():
+                seen.setdefault(name, {}).setdefault(value, []).append(result)
+            for caution in observation.cautions:
+                reported.setdefault(caution, []).append(result)
+
+    for name, by_value in seen.items():
+        if len(by_value) > 1:
+            yield facts.Differing(name, {value: _briefly(results, pair) for value, results in by_value.items()})
+    if reported:
+        yield facts.Reported({caution: trials_of(results) for caution, results in reported.items()})
+    if host_unknown:
+        yield facts.HostUnknown()
+
+
+def _briefly(results: list[Result], pair: Pair) -> facts.Trials:
+    """A whole side is its setting, with no rounds."""
+    for side in (pair.baseline_results, pair.setting_results):
+        if set(results) == set(side):
+            return ((side[0].setting, None),)
+    return trials_of(results)

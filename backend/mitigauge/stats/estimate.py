@@ -1,0 +1,142 @@
+"""The ratio and its interval: a t-test on logarithms, paired by round where it can be, else Welch's."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+from scipy import special
+
+from mitigauge.stats.batch import BASELINES, SETTINGS, Batch, values_of
+from mitigauge.stats.model import Stopping
+from mitigauge.stats.moments import Flags, Floats, Groups, Indices, Moments
+from mitigauge.stats.series import Result
+
+ALPHA = 0.05
+# Where the data decides when a run ends, each look at it is held to this, so that all together stay within ALPHA.
+STAGED_ALPHA = 0.02
+# A standard error below this is rounding in the arithmetic, not scatter in the data.
+NO_SCATTER = 1e-13
+# exp() of this, and its reciprocal, are still finite.
+LARGEST_LOG = 700.0
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """One entry per comparison. Where `testable` is false, only `effect` and `side_values` mean anything."""
+
+    # One entry per side: the value that was tested, in the metric's unit.
+    side_values: Floats
+    # The logarithm of the ratio.
+    effect: Floats
+    testable: Flags
+    low: Floats
+    high: Floats
+    p_value: Floats
+    freedom: Floats
+    # The standard deviation that one more round's difference would have.
+    round_deviation: Floats
+    # Where the standard error was raised to the timer's step, that step; else 0.
+    limiting_step: Floats
+
+
+def alpha_of(stopping: Stopping) -> float:
+    return ALPHA if stopping == "fixed" else STAGED_ALPHA
+
+
+def bounded_ratio(logarithm: float) -> float:
+    return math.exp(min(max(logarithm, -LARGEST_LOG), LARGEST_LOG))
+
+
+def estimate(batch: Batch, alpha: float = ALPHA) -> Estimates:
+    sides = batch.side_sample_logs.where(np.repeat(batch.single_trial, 2), batch.side_trial_logs)
+    baseline, setting = sides[BASELINES], sides[SETTINGS]
+    effect = batch.direction * (setting.mean - baseline.mean)
+    testable = np.minimum(baseline.n, setting.n) >= 2
+
+    error, freedom = _welch(baseline, setting)
+    round_deviation = np.sqrt(baseline.variance + setting.variance)
+    paired = np.flatnonzero(batch.paired)
+    differences = _differences_by_round(batch, paired)
+    round_deviation[paired] = np.sqrt(differences.variance)
+    error[paired] = np.sqrt(differences.variance / differences.n)
+    freedom[paired] = differences.n - 1
+    for index, pair in enumerate(batch.pairs):
+        if pair.pooled_noise:
+            round_deviation[index] = pair.pooled_noise.deviation * math.sqrt(2)
+            error[index] = pair.pooled_noise.deviation * math.sqrt(1 / baseline.n[index] + 1 / setting.n[index])
+            freedom[index], testable[index] = max(pair.pooled_noise.freedom, 1), pair.pooled_noise.freedom > 0
+
+    testable &= ~batch.stalls_hide_noise
+
+    # Summaries whose means agree still state a scatter, and the means are known no better than it allows.
+    agreeing = (error < NO_SCATTER) & _states_scatter(batch)
+    sample_error, _ = _welch(batch.side_sample_logs[BASELINES], batch.side_sample_logs[SETTINGS])
+    error = np.where(agreeing, sample_error, error)
+
+    step = _timer_steps(batch, tied=testable & ((error < NO_SCATTER) | _mostly_ties(batch)))
+    floor = step / np.exp(np.minimum(baseline.mean, setting.mean))
+    limiting_step = np.where(testable & (floor > error), step, 0.0)
+    error = np.maximum(np.maximum(error, floor), NO_SCATTER)
+
+    reach = special.stdtrit(freedom, 1 - alpha / 2) * error
+    return Estimates(
+        side_values=np.exp(sides.mean),
+        effect=effect,
+        testable=testable,
+        low=np.exp(np.maximum(effect - reach, -LARGEST_LOG)),
+        high=np.exp(np.minimum(effect + reach, LARGEST_LOG)),
+        p_value=2 * special.stdtr(freedom, -np.abs(effect) / error),
+        freedom=freedom,
+        round_deviation=round_deviation,
+        limiting_step=limiting_step,
+    )
+
+
+def _welch(baseline: Moments, setting: Moments) -> tuple[Floats, Floats]:
+    """The standard error of the difference, and its degrees of freedom."""
+    baseline_part = baseline.variance / baseline.n
+    total = baseline_part + setting.variance / setting.n
+    share = np.divide(baseline_part, total, out=np.full_like(total, 0.5), where=total > 0)
+    freedom = 1 / (share**2 / np.maximum(baseline.n - 1, 1) + (1 - share) ** 2 / np.maximum(setting.n - 1, 1))
+    return np.sqrt(total), freedom
+
+
+def _differences_by_round(batch: Batch, paired: Indices) -> Moments:
+    in_paired = batch.paired[batch.comparison_of]
+    in_setting = batch.by_side.owner % 2 == 1
+    differences = batch.trial_logs[in_paired & in_setting] - batch.trial_logs[in_paired & ~in_setting]
+    return Moments.of_each(differences).pooled(Groups(batch.by_side.sizes[BASELINES][paired]))
+
+
+def _states_scatter(batch: Batch) -> Flags:
+    """Whether either side has a summary with a deviation above 0."""
+    stated: Flags = batch.by_side.max(batch.by_result.max(batch.samples.squares)) > 0
+    return stated[BASELINES] | stated[SETTINGS]
+
+
+def _mostly_ties(batch: Batch) -> Flags:
+    """Whether on both sides most samples have one value, which a timer finer than the scatter would not give."""
+    by_side = Groups(np.add.reduceat(batch.by_result.sizes, batch.by_side.starts))
+    values = batch.samples.mean
+    # The samples behind a summary with a deviation differ, whatever its mean.
+    ties = (values == by_side.median(values)[by_side.owner]) & (batch.samples.squares == 0)
+    commonest = by_side.sum(ties.astype(np.float64))
+    tied: Flags = (commonest >= 2) & (2 * commonest > by_side.sizes)
+    return tied[BASELINES] & tied[SETTINGS]
+
+
+def _timer_steps(batch: Batch, tied: Flags) -> Floats:
+    declared = batch.by_side.max(np.array([result.resolution for result in batch.results]))
+    steps: Floats = np.maximum(declared[BASELINES], declared[SETTINGS])
+    # Values that tie were rounded, and are known no better than to their last digit.
+    for index in np.flatnonzero(tied & (steps == 0)).tolist():
+        steps[index] = min(map(last_digit, batch.pairs[index].results))
+    return steps
+
+
+def last_digit(result: Result) -> float:
+    """As written, if that is known: the values alone have lost their trailing zeros."""
+    if result.last_digits:
+        return min(result.last_digits)
+    return 10.0 ** min(int(Decimal(f"{value:.12g}").as_tuple().exponent) for value in set(values_of(result)))

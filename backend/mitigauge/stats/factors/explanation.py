@@ -1,0 +1,109 @@
+"""Explains one metric's trials by their factors and rounds."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mitigauge.stats.batch import read_samples, reduce_samples
+from mitigauge.stats.estimate import NO_SCATTER, alpha_of, last_digit
+from mitigauge.stats.factors.interactions import Interaction, testable_interactions, with_clear_interactions
+from mitigauge.stats.factors.levels import Levels, levels_of, unknown_levels
+from mitigauge.stats.factors.regression import Coefficient, Fit
+from mitigauge.stats.factors.terms import Term, terms_of
+from mitigauge.stats.model import Noise, Observation, Options, Stopping
+from mitigauge.stats.moments import Floats, Moments
+from mitigauge.stats.series import Result, read_series
+
+# With less, the trials say too little of their own noise.
+_LEAST_FREEDOM = 3
+
+
+@dataclass(frozen=True)
+class Explanation:
+    results: list[Result]
+    levels: Levels
+    # Logarithms of performance.
+    effects: dict[Term, Coefficient]
+    interactions: dict[Interaction, Coefficient]
+    # What each effect is shown as. It differs only where samples stand in for trials, and the aggregate is no mean.
+    shown: dict[Term, float]
+    from_samples: bool
+    noise: Noise
+
+
+def explain(
+    by_setting: Mapping[str, Sequence[Observation]], options: Options, stopping: Stopping
+) -> Explanation | None:
+    """None if fewer than two settings have a usable result."""
+    reference = next(iter(by_setting.values()))[0]
+    left_out = unknown_levels(by_setting)
+    series = [
+        read_series(own, reference, options.skip_first) for name, own in by_setting.items() if name not in left_out
+    ]
+    series = [each for each in series if each.usable]
+    if len(series) < 2:
+        return None
+    results = [result for each in series for result in each.usable]
+    levels = levels_of([each.observations[0] for each in results])
+    terms = terms_of(levels.columns)
+    trials, samples = _logarithms(results, reference, options)
+
+    columns = _with_blocks([*(term.column for term in terms), np.ones(len(results))], results, options)
+    by_trial = Fit.of(trials, columns)
+    thin = by_trial.freedom < _LEAST_FREEDOM and min(len(each.usable) for each in series) == 1 and stopping == "fixed"
+    from_samples = (thin or options.method == "ministat") and bool(samples.n.max() > 1)
+    fit = Fit.of(samples, columns) if from_samples else by_trial
+
+    least_error = _least_error(results, trials, fit)
+    interactions = testable_interactions(terms, fit)
+    level = alpha_of(stopping) / max(len(terms) + len(interactions), 1)
+    fit, kept = with_clear_interactions(fit, interactions, level, least_error)
+    shown = fit if options.aggregate == "mean" else Fit.of(trials, list(fit.matrix.T))
+    return Explanation(
+        results=results,
+        levels=levels,
+        effects={term: fit.coefficient(index, least_error) for index, term in enumerate(terms)},
+        interactions={
+            each: fit.coefficient(len(columns) + kept.index(each), least_error)
+            if each in kept
+            else fit.adding(each.column).coefficient(-1, least_error)
+            for each in interactions
+        },
+        shown=dict(zip(terms, shown.values.tolist(), strict=False)),
+        from_samples=from_samples,
+        noise=Noise(fit.deviation, fit.freedom),
+    )
+
+
+def _logarithms(results: Sequence[Result], reference: Observation, options: Options) -> tuple[Moments, Moments]:
+    """Of performance: each trial's one value, and its samples."""
+    higher = reference.better == "higher"
+    samples, by_result = read_samples(results)
+    values = reduce_samples(results, samples, by_result, options.aggregate, np.full(len(results), higher))
+    logs, sign = samples.logarithms().pooled(by_result), 1 if higher else -1
+    return Moments.of_each(sign * np.log(values)), Moments(logs.n, sign * logs.mean, logs.squares)
+
+
+def _with_blocks(columns: list[Floats], results: Sequence[Result], options: Options) -> list[Floats]:
+    """Takes out what the trials of one kernel share, and those of one round, where the factors can be told from it."""
+    kernels: list[Hashable] = [each.observations[0].circumstances.get("kernel") for each in results]
+    rounds: list[Hashable] = [each.round for each in results]
+    for labels in (kernels, rounds) if options.method == "trials" else (kernels,):
+        blocks = [np.array([each == label for each in labels], float) for label in list(dict.fromkeys(labels))[1:]]
+        widened = [*columns, *blocks]
+        # Like pairing, it is worth some of the trials but not most of them.
+        affordable = 3 * (len(results) - len(widened)) >= len(results) - len(columns) or labels is kernels
+        if blocks and affordable and np.linalg.matrix_rank(np.column_stack(widened)) == len(widened):
+            columns = widened
+    return columns
+
+
+def _least_error(results: Sequence[Result], trials: Moments, fit: Fit) -> float:
+    """One step of the timer, as in a comparison."""
+    step = max(each.resolution for each in results)
+    if not step and fit.deviation < 1e3 * NO_SCATTER:
+        step = min(map(last_digit, results))
+    higher = results[0].observations[0].better == "higher"
+    smallest = float(np.exp((trials.mean if higher else -trials.mean).min()))
+    return max(step / smallest, NO_SCATTER)

@@ -1,0 +1,70 @@
+"""Absolute values with their intervals, from the same trials and samples as the ratios."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.stats.batch import read_samples
+from mitigauge.stats.estimate import ALPHA, LARGEST_LOG
+from mitigauge.stats.model import ComparisonFigures, Level, Observation
+from mitigauge.stats.moments import Groups, Moments
+from mitigauge.stats.pairing import group_by_metric
+from mitigauge.stats.series import Series, read_series
+from mitigauge_core.formats.units import normalise
+from mitigauge_core.protocol import Better
+
+
+def levels_of(observations: Sequence[Observation], skip_first: int = 0) -> list[Level]:
+    """One for each series that has a usable sample. With a single trial, its samples stand in for trials."""
+    read = (
+        (alike[0], read_series(alike, alike[0], skip_first))
+        for by_setting in group_by_metric(observations)
+        for members in by_setting.values()
+        for alike in groups_of(members, scale_of)
+    )
+    usable = [(reference, series) for reference, series in read if series.usable]
+    if not usable:
+        return []
+    logs = _logarithms([series for _, series in usable])
+    reach = special.stdtrit(np.maximum(logs.n - 1, 1), 1 - ALPHA / 2) * np.sqrt(logs.variance / logs.n)
+    return [
+        _level(reference, series, mean, each_reach if n > 1 else None)
+        for (reference, series), n, mean, each_reach in zip(usable, logs.n, logs.mean, reach, strict=True)
+    ]
+
+
+def scale_of(case: Observation | ComparisonFigures) -> tuple[str, Better]:
+    """Equal for values that can be converted into each other."""
+    return normalise(case.unit)[0], case.better
+
+
+def _logarithms(all_series: Sequence[Series]) -> Moments:
+    by_series = Groups([len(series.usable) for series in all_series])
+    samples, by_result = read_samples([result for series in all_series for result in series.usable])
+    of_samples = samples.logarithms().pooled(by_result).pooled(by_series)
+    of_trials = Moments.of_each(np.log(samples.pooled(by_result).mean)).pooled(by_series)
+    return of_samples.where(by_series.sizes == 1, of_trials)
+
+
+def _level(reference: Observation, series: Series, mean: float, reach: float | None) -> Level:
+    counted = [each for result in series.usable for each in result.observations]
+    in_its_unit = [each for each in counted if each.unit == reference.unit] or [reference]
+    latest = max(reversed(in_its_unit), key=lambda each: each.measured_at.timestamp() if each.measured_at else 0)
+    if any(result.stalls and (result not in series.usable or len(series.usable) == 1) for result in series.results):
+        reach = None
+    if reach is not None:
+        step = max(result.resolution for result in series.usable)
+        # Values that tie are known no better than the timer's step.
+        reach = max(reach, math.log1p(step / math.exp(mean)))
+    return Level(
+        latest=latest,
+        value=math.exp(mean),
+        low=None if reach is None else math.exp(max(mean - reach, -LARGEST_LOG)),
+        high=None if reach is None else math.exp(min(mean + reach, LARGEST_LOG)),
+        trials=len(series.usable),
+        verified=all(each.vulnerabilities is not None for each in counted),
+        stalled=any(result.stalls for result in series.results),
+    )

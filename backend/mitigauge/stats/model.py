@@ -1,0 +1,220 @@
+"""What the statistics take and give."""
+
+import uuid
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Literal, Protocol
+
+from mitigauge.base.errors import UserError
+from mitigauge.stats.facts import Fact, Leftover
+from mitigauge_core.protocol import Better, Caution, Params, Status
+
+# Stored comparisons and points are keyed by this. Raise it with any change to what the statistics give.
+ANALYSIS_VERSION: int = 6
+# The most that a run may have.
+MAX_ROUNDS = 200
+
+Aggregate = Literal["mean", "median", "best"]
+Method = Literal["trials", "ministat"]
+# How a run came to its number of trials: fixed beforehand, or by looking at the data between stages.
+Stopping = Literal["fixed", "until", "screening"]
+Verdict = Literal["slower", "faster", "equivalent", "inconclusive"]
+# What stands where a verdict would: a setting that changed nothing has none.
+Outcome = Literal["slower", "faster", "equivalent", "inconclusive", "changed nothing"]
+# What two sides differ in. Only a cost has a more protected side. Sides that are alike differ in something that
+# protects nothing, such as PCID. The control is one setting measured twice.
+Relation = Literal["cost", "kernels", "alike", "control", "unknown"]
+
+
+@dataclass(frozen=True)
+class Options:
+    aggregate: Aggregate = "mean"
+    skip_first: int = 0
+    method: Method = "trials"
+    margin: float = 0.01
+
+    def check(self) -> None:
+        if not 0 <= self.margin < 1:
+            raise UserError(f"The margin is a fraction from 0 to below 1, such as 0.01 for ±1%, not {self.margin:g}.")
+        if self.method == "ministat" and self.margin != Options.margin:
+            raise UserError("The method ministat has no margin. Leave out the margin, or use the method trials.")
+        if self.skip_first < 0:
+            raise UserError(f"The number of samples to skip must be 0 or more, not {self.skip_first}.")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A result of which only these three numbers are known."""
+
+    n: int
+    mean: float
+    stddev: float
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The standard deviation of the logarithm of one trial's value. With no freedom, it is unknown."""
+
+    deviation: float
+    freedom: float
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One series in one trial. Parameters are canonical."""
+
+    machine: str
+    setting: str
+    workload: str
+    params: Params
+    metric: str
+    unit: str
+    better: Better
+    round: int | None = None
+    samples: Sequence[float] = ()
+    summary: Summary | None = None
+    primary: bool = True
+    # The smallest step that the tool can report, in the metric's unit.
+    resolution: float | None = None
+    # The finest place to which a value was written, where that is known. It matters only if values tie.
+    last_digit: float | None = None
+    factors: Mapping[str, str] = field(default_factory=dict)
+    # None where no state was observed.
+    vulnerabilities: Mapping[str, Status] | None = None
+    # What ought to be the same in every trial, by plain name: {"kernel": "6.1.0", "query plan": "3fa4"}.
+    circumstances: Mapping[str, str] = field(default_factory=dict)
+    cautions: Sequence[Caution] = ()
+    # Equal where all that a setting can change was observed to be equal. None where not all of it was observed.
+    in_force: str | None = None
+    host_unknown: bool = False
+    # Whether the user said that its setting is the protected one.
+    said_protected: bool = False
+    # None for an import that gives no date.
+    measured_at: datetime | None = None
+    # Where an import holds its metric for several dates, the one that it belongs to.
+    occasion: date | None = None
+    state_id: uuid.UUID | None = None
+    # Those factors that the state shows to be on or off.
+    observed_levels: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Level:
+    """What one series measured, in its own unit: the geometric mean of its trials."""
+
+    # The latest of its observations, which names the series and its circumstances.
+    latest: Observation
+    value: float
+    low: float | None
+    high: float | None
+    trials: int
+    verified: bool
+    stalled: bool
+
+
+@dataclass(frozen=True)
+class Ministat:
+    difference: float
+    difference_margin: float
+    percent: float
+    percent_margin: float
+    pooled_s: float
+
+
+@dataclass(frozen=True)
+class Side:
+    """What one setting contributed to a comparison."""
+
+    value: float  # in the metric's unit
+    trials: int
+    samples: int
+
+
+@dataclass(frozen=True)
+class ComparisonFigures:
+    """The numbers of one setting against the baseline."""
+
+    machine: str
+    workload: str
+    params: Params
+    metric: str
+    unit: str
+    better: Better
+    primary: bool
+    setting: str
+    baseline: str
+    # Relative performance: below 1 is slower, whatever the metric's direction.
+    ratio: float
+    ci_low: float | None
+    ci_high: float | None
+    verdict: Verdict
+    relation: Relation
+    baseline_is_protected: bool
+    # How small a difference counted as equivalent.
+    margin: float
+    # By how much the interval's reach must grow to allow for all the settings that the baseline is compared with.
+    widening: float
+    p_value: float | None
+    # Whether the verdict allows for the other primary metrics of its family.
+    corrected: bool
+    paired: bool
+    # Whether every trial on both sides has an observed state.
+    verified: bool
+    # Standard deviation between trials of the logarithm of one trial's value; None if a side has a single trial.
+    noise: float | None
+    # None unless a run may have that many rounds.
+    rounds_to_settle: int | None
+    baseline_side: Side
+    setting_side: Side
+    ministat: Ministat | None
+    # The two sides had the same state, so the ratio says nothing of what the mitigation costs.
+    changed_nothing: bool
+    # Each round's own ratio. Empty unless the interval comes from just these.
+    by_round: dict[int, float]
+    # Whether a coarse timer, and not the noise, decides the interval's width.
+    timer_limited: bool
+    # Whether the noise is that of all of a screening's trials, so that one trial a side is enough.
+    pooled_noise: bool
+
+    @property
+    def outcome(self) -> Outcome:
+        return "changed nothing" if self.changed_nothing else self.verdict
+
+    @property
+    def single_trial(self) -> bool:
+        return min(self.baseline_side.trials, self.setting_side.trials) == 1 and not self.pooled_noise
+
+
+@dataclass(frozen=True)
+class Comparison(ComparisonFigures):
+    facts: tuple[Fact, ...]
+    # Whether the difference is significant on its own machine, but not among all of the run's machines.
+    may_be_chance: bool
+
+
+@dataclass(frozen=True)
+class Analysis:
+    comparisons: tuple[Comparison, ...]
+    leftovers: tuple[Leftover, ...]
+
+
+class OfMetric(Protocol):
+    @property
+    def machine(self) -> str: ...
+    @property
+    def workload(self) -> str: ...
+    @property
+    def params(self) -> Params: ...
+    @property
+    def metric(self) -> str: ...
+
+
+def metric_of(case: OfMetric) -> Hashable:
+    """Equal for figures of the same machine, workload, parameters and metric."""
+    return case.machine, case.workload, params_identity(case.params), case.metric
+
+
+def params_identity(params: Params) -> Hashable:
+    # Python holds True and 1 to be equal; as parameters they are not.
+    return frozenset((name, value, isinstance(value, bool)) for name, value in params.items())

@@ -1,0 +1,62 @@
+"""Tells the dates of imported results apart, since one file may hold a year of weekly measurements."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.stats.model import Observation, metric_of
+
+# Results that follow each other more closely belong together, even across midnight.
+PAUSE = timedelta(hours=6)
+_LONGEST = timedelta(days=1)
+
+
+def with_occasions(observations: list[Observation]) -> list[Observation]:
+    """Gives each observation its occasion, wherever a metric was measured on several. The order is kept."""
+    if len({each.measured_at for each in observations}) < 2:
+        return observations
+    changed: dict[int, Observation] = {}
+    for on_machine in groups_of(observations, lambda each: each.machine):
+        days = _days(each.measured_at for each in on_machine if each.measured_at)
+        for own in groups_of(on_machine, metric_of) if len(set(days.values())) > 1 else ():
+            if len({days.get(each.measured_at) for each in own}) > 1:
+                dated = [replace(each, occasion=days.get(each.measured_at)) for each in own]
+                changed |= dict(zip(map(id, own), _with_distinct_rounds(dated), strict=True))
+    return [changed.get(id(each), each) for each in observations]
+
+
+def by_occasion(observations: Sequence[Observation], baseline: str | None) -> dict[date | None, list[Observation]]:
+    """Splits each metric by occasion, unless fewer than two of those hold a comparison. That stays under None."""
+    if not any(each.occasion for each in observations):
+        return {None: list(observations)}
+    parts: dict[date | None, list[Observation]] = {}
+    for own in groups_of(observations, metric_of):
+        by_day = [{each.setting for each in day} for day in groups_of(own, lambda each: each.occasion)]
+        compares = baseline is not None and len(set().union(*by_day)) > 1
+        is_history = not compares or sum(baseline in each and len(each) > 1 for each in by_day) > 1
+        for each in own:
+            parts.setdefault(each.occasion if is_history else None, []).append(each)
+    return parts
+
+
+def _days(times: Iterable[datetime]) -> dict[datetime | None, date]:
+    """For each time, the day on which its occasion began."""
+    days: dict[datetime | None, date] = {}
+    ordered = sorted({each.astimezone(UTC) for each in times})
+    start = last = next(iter(ordered), datetime.min)
+    for time in ordered:
+        if time.date() != start.date() and (time - last >= PAUSE or time - start >= _LONGEST):
+            start = time
+        days[time], last = start.date(), time
+    return days
+
+
+def _with_distinct_rounds(observations: list[Observation]) -> list[Observation]:
+    """Where each occasion counts its rounds afresh, numbers them through, so that no two days are one trial."""
+    visits = {(each.setting, each.round, each.occasion) for each in observations}
+    if len({visit[:2] for visit in visits}) == len(visits):
+        return observations
+    rounds = sorted({visit[1:] for visit in visits}, key=lambda each: (each[1] or date.min, each[0] or 0))
+    numbers = {visit: number for number, visit in enumerate(rounds, 1)}
+    return [replace(each, round=numbers[each.round, each.occasion]) for each in observations]

@@ -1,0 +1,131 @@
+"""Decides what is compared with what, and which trials take part."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from mitigauge.stats.facts import Leftover, LeftoverCause
+from mitigauge.stats.model import Noise, Observation, Options, params_identity
+from mitigauge.stats.series import Result, Series, read_series
+from mitigauge_core.protocol import Better
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """The two sides of one comparison."""
+
+    # Names the machine, workload, parameters, metric, unit and direction.
+    reference: Observation
+    baseline: Series
+    setting: Series
+    # The results that take part. If paired, the two lists match round for round.
+    baseline_results: list[Result]
+    setting_results: list[Result]
+    paired: bool
+    # In a screening, that of all of the metric's trials.
+    pooled_noise: Noise | None = None
+    # Whether any sample of a throughput was zero.
+    stalled: bool = False
+    # Whether the test would run on values that a stall is missing from, so that its interval would be too narrow.
+    stalls_hide_noise: bool = False
+
+    @property
+    def single_trial(self) -> bool:
+        return min(len(self.baseline_results), len(self.setting_results)) == 1 and self.pooled_noise is None
+
+    @property
+    def results(self) -> list[Result]:
+        return self.baseline_results + self.setting_results
+
+
+def find_pairs(
+    observations: Sequence[Observation], baseline: str, options: Options
+) -> tuple[list[Pair], list[Leftover]]:
+    """Also lists what gives no comparison. Each case is expected under every setting that its machine should have."""
+    settings: dict[str, dict[str, None]] = {}
+    for observation in observations:
+        settings.setdefault(observation.machine, {baseline: None})[observation.setting] = None
+    # A machine with only some of another's settings lacks the rest. One with settings of its own had another plan.
+    plans = {frozenset(own): own for own in settings.values()}
+    expected = {
+        plan: dict.fromkeys(name for other in plans if plan <= other for name in plans[other]) for plan in plans
+    }
+    settings = {machine: expected[frozenset(own)] for machine, own in settings.items()}
+
+    pairs, leftovers = [], []
+    for by_setting in group_by_metric(observations):
+        reference = (by_setting.get(baseline) or next(iter(by_setting.values())))[0]
+        absent = [name for name in settings[reference.machine] if name not in by_setting]
+        leftovers += [_leftover("no_result", reference, name) for name in absent]
+        if baseline in absent:
+            continue
+        series = {name: read_series(members, reference, options.skip_first) for name, members in by_setting.items()}
+        for each in series.values():
+            leftovers += _unusable(each, reference)
+            if each.setting != baseline and each.usable and series[baseline].usable:
+                pairs.append(_pair(reference, series[baseline], each, options))
+                leftovers += _without_newest_date(pairs[-1])
+    return pairs, leftovers
+
+
+def group_by_metric(observations: Sequence[Observation]) -> Iterator[dict[str, list[Observation]]]:
+    """Each metric's observations by setting, in order of first appearance at every level."""
+    tree: dict[str, dict[str, dict[Hashable, dict[str, dict[str, list[Observation]]]]]] = {}
+    setting_order: dict[str, int] = {}
+    for observation in observations:
+        params = params_identity(observation.params)
+        metrics = tree.setdefault(observation.machine, {}).setdefault(observation.workload, {}).setdefault(params, {})
+        metrics.setdefault(observation.metric, {}).setdefault(observation.setting, []).append(observation)
+        setting_order.setdefault(observation.setting, len(setting_order))
+    for workloads in tree.values():
+        for cases in workloads.values():
+            for metrics in cases.values():
+                for by_setting in metrics.values():
+                    yield {name: by_setting[name] for name in sorted(by_setting, key=setting_order.__getitem__)}
+
+
+def _leftover(
+    cause: LeftoverCause, case: Observation, setting: str, *scales: tuple[str, Better], is_compared: bool = False
+) -> Leftover:
+    where = (case.machine, setting, case.workload, dict(case.params), case.metric)
+    return Leftover(cause, *where, case.primary, scales, is_compared=is_compared)
+
+
+def _unusable(series: Series, reference: Observation) -> Iterator[Leftover]:
+    for scale in dict.fromkeys((each.unit, each.better) for each in series.unlike):
+        scales = (scale, (reference.unit, reference.better))
+        yield _leftover("differing_unit", reference, series.setting, *scales, is_compared=bool(series.usable))
+    if series.results and not series.usable:
+        stalled = all(result.stalls and not result.invalid for result in series.results)
+        yield _leftover("only_zeros" if stalled else "no_usable_sample", reference, series.setting)
+
+
+def _without_newest_date(pair: Pair) -> Iterator[Leftover]:
+    """The older dates of an import must not speak for a newest one that has only one side."""
+    if pair.reference.occasion is None:
+        return
+    newest = max(days_of(pair.baseline.results + pair.setting.results))
+    usable = {side.setting: days_of(side.usable) for side in (pair.baseline, pair.setting)}
+    # A round that ends a day later is no gap, and nor are two sides that were each measured in one go.
+    is_apart = newest not in days_of(pair.results) if pair.paired else len(set.intersection(*usable.values())) > 1
+    for setting in (name for name, days in usable.items() if is_apart and newest not in days):
+        yield replace(_leftover("no_newest_result", pair.reference, setting), day=newest)
+
+
+def days_of(results: Sequence[Result]) -> set[date]:
+    return {each.occasion for result in results for each in result.observations if each.occasion}
+
+
+def _pair(reference: Observation, baseline: Series, setting: Series, options: Options) -> Pair:
+    shared = {result.round for result in baseline.usable} & {result.round for result in setting.usable}
+    shared.discard(None)
+    stalled = [result for result in (*baseline.results, *setting.results) if result.stalls]
+    trials = min(len(baseline.usable), len(setting.usable))
+    by_sample = trials == 1 or options.method == "ministat"
+    hidden = any(by_sample or not (result.samples or result.summaries) for result in stalled)
+    # Pairing cancels drift, which is worth a few trials but not most of them.
+    paired = len(shared) >= 2 and 2 * len(shared) > trials and options.method == "trials" and not hidden
+    first, second = (
+        [each for each in side.usable if not paired or each.round in shared] for side in (baseline, setting)
+    )
+    return Pair(reference, baseline, setting, first, second, paired, stalled=bool(stalled), stalls_hide_noise=hidden)

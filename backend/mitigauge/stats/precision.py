@@ -1,0 +1,44 @@
+"""How many more rounds a run needs until its intervals are narrow enough."""
+
+import math
+from collections.abc import Sequence
+
+from scipy import special
+
+from mitigauge.stats.estimate import STAGED_ALPHA
+from mitigauge.stats.model import ComparisonFigures
+
+# With fewer, the noise is too often underestimated, and the run would stop on that.
+FIRST_ROUNDS = 4
+
+
+def widest_reach(comparisons: Sequence[ComparisonFigures]) -> float | None:
+    """Half of the widest interval that more rounds would narrow, as a fraction. None if there is no such interval."""
+    reaches = [
+        math.sqrt(each.ci_high / each.ci_low) - 1
+        for each in comparisons
+        if each.primary and each.ci_low and each.ci_high and not each.changed_nothing and not each.timer_limited
+    ]
+    return max(reaches, default=None)
+
+
+def most_further_stages(most_rounds: int) -> int:
+    rounds, stages = FIRST_ROUNDS, 0
+    while rounds < most_rounds:
+        rounds, stages = rounds + _fewest_more(rounds), stages + 1
+    return stages
+
+
+def _fewest_more(rounds: int) -> int:
+    """A stage may cost a boot of its own."""
+    return math.ceil(rounds / 4)
+
+
+def further_rounds(reach: float, wanted: float, rounds: int) -> int:
+    """At most as many again, since the estimate of the noise improves meanwhile."""
+
+    def width(count: int) -> float:
+        return float(special.stdtrit(count - 1, 1 - STAGED_ALPHA / 2)) / math.sqrt(count)
+
+    enough = width(rounds) * math.log1p(wanted) / math.log1p(reach)
+    return next((more for more in range(_fewest_more(rounds), rounds) if width(rounds + more) <= enough), rounds)

@@ -1,0 +1,128 @@
+"""Gathers observations into series, and sets aside the samples that cannot or should not count."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from mitigauge.stats.facts import Trials
+from mitigauge.stats.model import Observation, Summary
+from mitigauge_core.formats.units import conversion
+from mitigauge_core.protocol import Better
+
+# No measurement lies outside these limits, and inside them no ratio or square overflows.
+SMALLEST_SAMPLE = 1e-100
+LARGEST_SAMPLE = 1e100
+_LARGEST_COUNT = 10**12
+_LARGEST_RELATIVE_DEVIATION = 1e6
+
+
+@dataclass(eq=False)
+class Result:
+    """One series in one trial, in the series' unit."""
+
+    setting: str
+    round: int | None
+    observations: list[Observation] = field(default_factory=list)
+    samples: list[float] = field(default_factory=list)
+    summaries: list[Summary] = field(default_factory=list)
+    resolution: float = 0.0
+    last_digits: list[float] = field(default_factory=list)
+    invalid: int = 0
+    # The samples of a throughput that were zero.
+    stalls: int = 0
+    skipped: int = 0
+
+
+@dataclass(eq=False)
+class Series:
+    setting: str
+    results: list[Result]
+    # Those that have a sample left.
+    usable: list[Result]
+    # Observations in another unit or direction than the reference.
+    unlike: list[Observation]
+
+
+def read_series(observations: Sequence[Observation], reference: Observation, skip_first: int) -> Series:
+    """The observations of one series, as results in the reference's unit."""
+    by_round: dict[int | None, Result] = {}
+    unlike = []
+    for observation in observations:
+        factor = _conversion(observation, reference)
+        if factor is None:
+            unlike.append(observation)
+            continue
+        if observation.round not in by_round:
+            by_round[observation.round] = Result(observation.setting, observation.round)
+        _add(by_round[observation.round], observation, factor)
+    results = sorted(by_round.values(), key=lambda result: (result.round is not None, result.round))
+    for result in results:
+        _set_aside(result, skip_first, reference.better)
+    usable = [result for result in results if result.samples or result.summaries]
+    if any(result.stalls for result in results):
+        _count_stalls(results, usable)
+    return Series(observations[0].setting, results, usable, unlike)
+
+
+def trials_of(results: Iterable[Result]) -> Trials:
+    return tuple(dict.fromkeys((result.setting, result.round) for result in results))
+
+
+def _conversion(observation: Observation, reference: Observation) -> float | None:
+    if observation.better != reference.better:
+        return None
+    return 1.0 if observation.unit == reference.unit else conversion(observation.unit, reference.unit)
+
+
+def _add(result: Result, observation: Observation, factor: float) -> None:
+    result.observations.append(observation)
+    summary = observation.summary
+    if len(observation.samples):
+        result.samples.extend(observation.samples if factor == 1 else [each * factor for each in observation.samples])
+    elif summary is not None:
+        result.summaries.append(Summary(summary.n, summary.mean * factor, summary.stddev * factor))
+    if observation.resolution is not None and 0 < observation.resolution <= LARGEST_SAMPLE:
+        result.resolution = max(result.resolution, observation.resolution * factor)
+    if observation.last_digit is not None and 0 < observation.last_digit <= LARGEST_SAMPLE:
+        result.last_digits.append(observation.last_digit * factor)
+
+
+def counted_samples(samples: Sequence[float], skip_first: int, better: Better) -> list[float]:
+    """A throughput of zero counts, as a stall. A duration of zero was too short to measure."""
+    kept = samples[_skipped(samples, skip_first) :]
+    return [each for each in kept if SMALLEST_SAMPLE <= each <= LARGEST_SAMPLE or (each == 0 and better == "higher")]
+
+
+def _skipped(samples: Sequence[float], skip_first: int) -> int:
+    # The last sample stays, so that an option meant for one workload does not wipe out another's lone samples.
+    return min(skip_first, max(len(samples) - 1, 0))
+
+
+def _set_aside(result: Result, skip_first: int, better: Better) -> None:
+    result.skipped = _skipped(result.samples, skip_first)
+    offered = len(result.samples) - result.skipped + len(result.summaries)
+    counted = counted_samples(result.samples, skip_first, better)
+    result.stalls = counted.count(0)
+    result.samples = list(filter(None, counted)) if result.stalls else counted
+    result.stalls += sum(each.mean == 0 and better == "higher" for each in result.summaries)
+    result.summaries = [summary for summary in result.summaries if _is_usable(summary)]
+    result.invalid = offered - len(result.samples) - len(result.summaries) - result.stalls
+
+
+def _count_stalls(results: Sequence[Result], usable: Sequence[Result]) -> None:
+    """Zero has no logarithm, so the other values are lowered until their mean is that of all, stalls included."""
+    working_trials = len(usable) / sum(bool(each.stalls or each.samples or each.summaries) for each in results)
+    for result in usable:
+        working = len(result.samples) + sum(each.n for each in result.summaries)
+        share = working_trials * working / (working + result.stalls)
+        result.samples = [each * share for each in result.samples]
+        result.summaries = [
+            replace(each, mean=each.mean * share, stddev=each.stddev * share) for each in result.summaries
+        ]
+
+
+def _is_usable(summary: Summary) -> bool:
+    return (
+        1 <= summary.n <= _LARGEST_COUNT
+        and SMALLEST_SAMPLE <= summary.mean <= LARGEST_SAMPLE
+        and 0 <= summary.stddev <= summary.mean * _LARGEST_RELATIVE_DEVIATION
+    )

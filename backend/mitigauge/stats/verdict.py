@@ -1,0 +1,74 @@
+"""Turns estimates into verdicts, allowing for the number of comparisons that are judged together."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from mitigauge.stats.estimate import ALPHA, Estimates
+from mitigauge.stats.model import Verdict, metric_of
+from mitigauge.stats.moments import Flags, Floats, Groups, Indices
+from mitigauge.stats.pairing import Pair
+
+
+@dataclass(frozen=True)
+class Significance:
+    significant: Flags
+    corrected: Flags
+    family_size: Indices
+    widening: Floats
+    # Significant on its own machine, but not among all machines.
+    may_be_chance: Flags
+
+
+def correct(pairs: Sequence[Pair], is_noise: Sequence[bool], estimates: Estimates, alpha: float) -> Significance:
+    """Benjamini–Hochberg over the primary metrics of each machine, under all of its settings.
+
+    Each secondary metric is a family of its own. So are the comparisons that show only noise, such as the control.
+    """
+    keys: list[Hashable] = [
+        (noise, pair.reference.machine if pair.reference.primary else metric_of(pair.reference)) if testable else index
+        for index, (pair, noise, testable) in enumerate(zip(pairs, is_noise, estimates.testable, strict=True))
+    ]
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    family = np.array([numbers[key] for key in keys])
+    significant = estimates.testable & benjamini_hochberg(estimates.p_value, family, alpha)
+    is_counted = estimates.testable & np.array([pair.reference.primary for pair in pairs]) & ~np.array(is_noise)
+    across_machines = benjamini_hochberg(estimates.p_value, np.unique(is_counted, return_inverse=True)[1], alpha)
+    may_be_chance = is_counted & significant & ~across_machines
+    corrected = estimates.testable & np.array([pair.reference.primary for pair in pairs])
+
+    compared = {
+        (pair.reference.machine, pair.setting.setting) for pair, noise in zip(pairs, is_noise, strict=True) if not noise
+    }
+    settings = Counter(machine for machine, _ in compared)
+    rivals = np.array([settings[pair.reference.machine] or 1 for pair in pairs])
+    widening = special.stdtrit(estimates.freedom, alpha / 2 / rivals) / special.stdtrit(estimates.freedom, ALPHA / 2)
+    return Significance(significant, corrected, np.bincount(family)[family], widening, may_be_chance)
+
+
+def uncorrected(significant: Flags) -> Significance:
+    ones, none = np.ones(len(significant)), np.zeros_like(significant)
+    return Significance(significant, none, ones.astype(np.intp), ones, none)
+
+
+def benjamini_hochberg(p_values: Floats, family: Indices, alpha: float = ALPHA) -> Flags:
+    """Which tests are discoveries. Families are numbered from 0, without gaps."""
+    families = Groups(np.bincount(family))
+    ordered = p_values[np.lexsort((p_values, family))]
+    rank = np.arange(len(ordered)) - families.starts[families.owner] + 1
+    passes = ordered <= alpha * rank / families.sizes[families.owner]
+    return p_values <= families.max(np.where(passes, ordered, -1.0))[family]
+
+
+def judge(estimates: Estimates, significant: Flags, margin: float | None) -> list[Verdict]:
+    """With no margin, nothing is equivalent."""
+    within = np.zeros_like(significant)
+    if margin is not None:
+        within = estimates.testable & (estimates.low >= 1 - margin) & (estimates.high <= 1 + margin)
+    verdicts: list[Verdict] = np.select(
+        [within, significant & (estimates.effect < 0), significant], ["equivalent", "slower", "faster"], "inconclusive"
+    ).tolist()
+    return verdicts

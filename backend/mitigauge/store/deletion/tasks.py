@@ -1,0 +1,19 @@
+import time
+from contextlib import suppress
+
+from mitigauge.base.config import config
+from mitigauge.base.errors import NotFound
+from mitigauge.store.database import transaction
+from mitigauge.store.deletion import service
+
+
+def purge_deleted_runs() -> None:
+    """Each in a transaction of its own, since it locks the run's machines. Ends before the next tick."""
+    deadline = time.monotonic() + config().tick_seconds
+    while time.monotonic() < deadline:
+        # Not found: another worker has purged it meanwhile, or an admin has restored it.
+        with suppress(NotFound), transaction() as db:
+            run_id = service.due_for_purging(db)
+            if run_id is None:
+                return
+            service.purge_run(db, run_id, None)

@@ -1,0 +1,181 @@
+"""Reads a run's results back, for the statistics and for the API."""
+
+import uuid
+from datetime import datetime
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy.orm import Session, joinedload, selectinload
+
+from mitigauge.base.dates import CLOCK_ALLOWANCE
+from mitigauge.base.digests import content_id
+from mitigauge.stats.model import Observation, Summary
+from mitigauge.stats.occasions import with_occasions
+from mitigauge.store.database import Json
+from mitigauge.store.models.results import Result, Series, StoredExecution
+from mitigauge.store.models.runs import FrozenSetting, Run, Trial, TrialState
+from mitigauge.store.results.circumstances import known, machine_circumstances
+from mitigauge.store.results.conditions import cautions_about
+from mitigauge.store.results.observed_levels import observed_levels
+from mitigauge.store.results.schemas import ResultView
+from mitigauge_core.protocol import Caution, Conditions, State
+from mitigauge_core.state.differences import mitigation_levels
+
+_STATE = TypeAdapter(State)
+# Fields of an observation.
+_AS_THEY_ARE = {
+    **{name: getattr(Series, name) for name in ("workload", "params", "metric", "unit", "better")},
+    **{name: getattr(Result, name) for name in ("samples", "resolution", "last_digit", "measured_at")},
+    "primary": Result.is_primary,
+}
+_OBSERVED = (
+    Result.trial_id,
+    Result.execution_id,
+    Result.plan,
+    Result.n,
+    Result.mean,
+    Result.stddev,
+    *_AS_THEY_ARE.values(),
+)
+
+
+def load_trials(db: Session, run: Run) -> dict[uuid.UUID, Trial]:
+    trials = db.scalars(
+        select(Trial)
+        .where(Trial.run_id == run.id)
+        .options(
+            joinedload(Trial.setting).joinedload(FrozenSetting.machine),
+            selectinload(Trial.states),
+            selectinload(Trial.snapshot),
+        )
+    )
+    return {trial.id: trial for trial in trials}
+
+
+def observations_of(db: Session, run: Run, *only: ColumnElement[bool]) -> list[Observation]:
+    """Every good result of a trial that nobody excluded."""
+    # Rows first: an upload that commits meanwhile then adds trials and executions that no row refers to.
+    usable = (Result.status == "ok", Trial.status == "finished", Trial.excluded_at.is_(None))
+    query = _results(run).with_only_columns(*_OBSERVED).where(*usable, *only)
+    rows = db.connection().execute(query).all()
+    contexts = _contexts(db, run, {row[:2] for row in rows})
+    is_from_elsewhere = run.kind == "imported" and not run.jobs
+    observations = []
+    # By position, which is several times quicker than by name.
+    for trial, execution, plan, n, mean, stddev, *named in rows:
+        fields = contexts[trial, execution] | dict(zip(_AS_THEY_ARE, named, strict=True))
+        fields["params"] = dict(sorted(fields["params"].items()))
+        if is_from_elsewhere:
+            fields["measured_at"] = _date_as_given(run, fields["measured_at"])
+        if plan:
+            fields["circumstances"] = fields["circumstances"] | {"query plan": plan}
+        summary = Summary(n, mean, stddev) if n and not fields["samples"] else None
+        observations.append(Observation(**fields, summary=summary))
+    return with_occasions(observations) if is_from_elsewhere else observations
+
+
+def _date_as_given(run: Run, stored: datetime) -> datetime | None:
+    """None if it is unknown. A file with no date is stored with the import's, and old releases took any date."""
+    is_undated = run.import_digest is not None and stored == run.created_at
+    return None if is_undated or stored > run.created_at + CLOCK_ALLOWANCE else stored
+
+
+def _contexts(db: Session, run: Run, keys: set[Any]) -> dict[tuple[uuid.UUID, int | None], dict[str, Any]]:
+    """The fields that the results of one execution, or of one imported trial, share."""
+    trials = load_trials(db, run)
+    executions = {each.id: each for each in db.scalars(select(StoredExecution).join(Trial).filter_by(run_id=run.id))}
+    links = {(link.role, link.state_id): link for trial in trials.values() for link in trial.states}
+    levels = {key: _levels(link) for key, link in links.items()}
+    by_trial = {
+        trial.id: {name: level for link in trial.states for name, level in levels[link.role, link.state_id].items()}
+        for trial in trials.values()
+    }
+    return {
+        (trial, execution): _context(trials[trial], executions.get(execution))
+        | {"observed_levels": by_trial[trial], "said_protected": trials[trial].setting.name in run.protected}
+        for trial, execution in keys
+    }
+
+
+def result_views(db: Session, run: Run, *only: ColumnElement[bool]) -> list[ResultView]:
+    rows = db.execute(_results(run).where(*only)).mappings().all()
+    trials = load_trials(db, run)
+    return [
+        ResultView(
+            **row,
+            machine=trials[row["trial_id"]].setting.machine.name,
+            setting=trials[row["trial_id"]].setting.name,
+            round=trials[row["trial_id"]].round,
+        )
+        for row in rows
+    ]
+
+
+def _results(run: Run) -> Select[*tuple[Any, ...]]:
+    """In the order in which the run names its settings, whatever order they were measured in."""
+    return (
+        select(
+            *(Result.trial_id, Result.execution_id, Result.is_primary.label("primary"), Result.status, Result.problem),
+            *(Result.samples, Result.n, Result.mean, Result.stddev, Result.measured_at),
+            *(Series.workload, Series.params, Series.metric, Series.unit, Series.better),
+        )
+        .select_from(Result)
+        .join(Series)
+        .join(Trial)
+        .join(FrozenSetting)
+        .where(Trial.run_id == run.id)
+        .order_by(FrozenSetting.position, FrozenSetting.machine_id, Trial.round, Result.id)
+    )
+
+
+def _levels(link: TrialState) -> dict[str, str]:
+    return observed_levels(_STATE.validate_python(link.state.observed), "host." if link.role == "host" else "")
+
+
+def _context(trial: Trial, execution: StoredExecution | None) -> dict[str, Any]:
+    state, host = trial.observed(), trial.observed("host")
+    facts = trial.snapshot.facts if trial.snapshot else {}
+    circumstances = machine_circumstances(state, facts)
+    cautions = []
+    if host:
+        circumstances |= {"host's kernel": host["kernel"], "host's microcode": host["microcode"]}
+    if execution:
+        conditions = Conditions(**execution.conditions or {})
+        circumstances |= {"tool version": execution.tool_version, "governor": conditions.governor}
+        circumstances |= {"turbo": conditions.turbo, "confinement": _confinement(execution)} | execution.resolved
+        cautions = [
+            *(Caution(**each) for each in execution.cautions),
+            *cautions_about(conditions, facts.get("cpus") or 1),
+        ]
+    statuses = {name: each["status"] for name, each in state["vulnerabilities"].items()} if state else None
+    return {
+        "machine": trial.setting.machine.name,
+        "setting": trial.setting.name,
+        "factors": trial.setting.factors,
+        "round": trial.round,
+        "state_id": next((link.state_id for link in trial.states if link.role == "measured"), None),
+        "vulnerabilities": statuses,
+        "circumstances": known(circumstances),
+        "cautions": cautions,
+        # Only an agent observes all that a setting can change; a state file shows a part.
+        "in_force": _in_force([state, host], facts, execution) if state and execution and trial.attempt else None,
+        "host_unknown": bool(facts.get("guest")) and host is None,
+    }
+
+
+def _confinement(execution: StoredExecution) -> str | None:
+    """Of the measured processes. None from an agent that does not look."""
+    seen = [each for each in execution.processes if each.get("seccomp")]
+    held = {
+        "seccomp": any(each["seccomp"] != "off" for each in seen),
+        "a container": any(each["container"] for each in seen),
+    }
+    return (" and ".join(name for name in held if held[name]) or "none") if seen else None
+
+
+def _in_force(states: list[Json | None], facts: Json, execution: StoredExecution) -> str:
+    """A digest of all that was observed and that a setting can change."""
+    machines = [(each["kernel"], mitigation_levels(_STATE.validate_python(each))) for each in states if each]
+    controls = sorted({item for process in execution.processes for item in process["controls"].items()})
+    return str(content_id(machines, facts.get("cpu_flags"), facts.get("cpus"), controls, bool(execution.thunks)))

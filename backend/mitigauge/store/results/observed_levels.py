@@ -1,0 +1,41 @@
+"""Which mitigations a state shows to be running, under the names that settings give their factors."""
+
+import re
+
+from mitigauge_core.protocol import State
+from mitigauge_core.settings.verification import observations
+from mitigauge_core.state.classify import classify
+
+# The reports of L1TF and iTLB multihit follow KVM and its guests, so they do not tell.
+_FACTORS = {
+    "meltdown": "pti",
+    "spectre_v1": "spectre-v1",
+    "spectre_v2": "spectre-v2",
+    "spec_store_bypass": "ssbd",
+    **dict.fromkeys(("mds", "tsx_async_abort", "mmio_stale_data", "reg_file_data_sampling"), "mds"),
+    "srbds": "srbds",
+    "retbleed": "retbleed",
+    "spec_rstack_overflow": "srso",
+    "gather_data_sampling": "gds",
+    "indirect_target_selection": "its",
+    "tsa": "tsa",
+    "vmscape": "vmscape",
+}
+# These protect too little, and cost all the same.
+_RUNS_IN_VAIN = re.compile(r"attempted|safe ret, no|lfence|ibrs|retpoline", re.IGNORECASE)
+_FIELDS = {"IBPB": ("stibp", "disabled"), "BHI": ("bhi", "Vulnerable")}
+
+
+def observed_levels(state: State, prefix: str = "") -> dict[str, str]:
+    texts, running = observations(state), dict[str, bool]()
+    for name, factor in _FACTORS.items():
+        status = classify(texts.get(name, ""))
+        if status not in ("not-affected", "unknown") and "TSX disabled" not in texts[name]:
+            runs = status != "vulnerable" or bool(_RUNS_IN_VAIN.search(texts[name]))
+            running[factor] = running.get(factor, False) or runs
+    for field, (factor, off) in _FIELDS.items():
+        if texts.get(field, "Not affected") not in ("Not affected", "…"):
+            running[factor] = not texts[field].startswith(off)
+    flags = {"pti": state.pti, "pcid": state.pcid, "smt": state.smt}
+    running |= {name: flag for name, flag in flags.items() if flag is not None}
+    return {prefix + name: "on" if runs else "off" for name, runs in running.items()}

@@ -1,0 +1,1 @@
+"""The HTTP application: routes, accounts, sharing, limits and monitoring."""

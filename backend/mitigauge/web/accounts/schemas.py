@@ -1,0 +1,120 @@
+import unicodedata
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+from mitigauge.store.models.accounts import Role
+
+SHORTEST_PASSWORD = 12
+MAX_TOKEN_DAYS = 3650
+
+
+def canonical_name(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().lower()
+
+
+def _plain(text: str) -> str:
+    if not text or not text.isprintable():
+        raise ValueError("it must be one line of plain text")
+    return text
+
+
+UserName = Annotated[str, StringConstraints(max_length=200), AfterValidator(canonical_name), AfterValidator(_plain)]
+Password = Annotated[str, StringConstraints(max_length=1000)]
+NewPassword = Annotated[str, StringConstraints(min_length=SHORTEST_PASSWORD, max_length=1000)]
+Title = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100), AfterValidator(_plain)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class SignIn(BaseModel):
+    token: str
+
+
+class PasswordSignIn(Body):
+    name: UserName
+    password: Password
+
+
+class Acceptance(Body):
+    token: str
+    password: NewPassword
+
+
+class PasswordChange(Body):
+    current: Password | None = Field(default=None, description="Needed if there is one.")
+    new: NewPassword
+
+
+class Me(BaseModel):
+    name: str
+    role: Role = Field(description="The user's, or the token's scope if that is lower.")
+    token_id: int | None = Field(default=None, description="Of the API token that asks.")
+    has_password: bool = False
+    manages_credentials: bool = Field(default=True, description="False for a personal API token.")
+
+
+class SignInOptions(BaseModel):
+    single_sign_on: bool
+    public_read: bool
+
+
+class Link(BaseModel):
+    url: str
+
+
+class NewUser(Body):
+    name: UserName = Field(description="For single sign-on, their mail address there.")
+    role: Role
+
+
+class UserChange(Body):
+    role: Role | None = None
+    disabled: bool | None = None
+
+
+class UserView(BaseModel):
+    id: int
+    name: str
+    role: Role
+    has_password: bool
+    single_sign_on: bool
+    disabled: bool
+    created_at: datetime
+
+
+class Invitation(BaseModel):
+    user: UserView
+    url: str = Field(description="Works once. Whoever opens it chooses this user's password.")
+    expires_at: datetime
+
+
+class NewApiToken(Body):
+    name: Title
+    scope: Role | None = Field(default=None, description="The highest role that it acts with. By default, yours.")
+    days: int = Field(default=90, ge=1, le=MAX_TOKEN_DAYS)
+
+
+class ApiTokenView(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    name: str | None
+    scope: Role | None
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class IssuedApiToken(ApiTokenView):
+    token: str = Field(description="Shown only this once.")
+
+
+class AuditEntry(BaseModel):
+    id: int
+    at: datetime
+    user: str | None = Field(description="Null for what was done by an agent, or on the service's own host.")
+    action: str
+    details: dict[str, str]

@@ -1,0 +1,111 @@
+"""The HTTP application: every feature's routes, and how faults become replies."""
+
+import gc
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import APIRouter, FastAPI
+from starlette.middleware.gzip import GZipMiddleware
+
+from mitigauge import __version__
+from mitigauge.store.database import now
+from mitigauge.store.revisions import guard_against_newer_database
+from mitigauge.web.faults import HANDLERS, Fault
+from mitigauge.web.limits.bodies import with_body_limits
+from mitigauge.web.limits.rate import with_rate_limit
+from mitigauge.web.monitoring.requests import with_request_log
+from mitigauge.web.routes import (
+    accounts,
+    administration,
+    advice,
+    agents,
+    alerts,
+    aliases,
+    charts,
+    dashboard,
+    deletion,
+    exports,
+    health,
+    history,
+    imports,
+    kits,
+    machines,
+    monitoring,
+    reports,
+    results,
+    runs,
+    schedules,
+    settings,
+    sharing,
+    suites,
+    tokens,
+    views,
+)
+from mitigauge.web.security_headers import with_security_headers
+
+PREFIX = "/api/v1"
+_FEATURES = (
+    health,
+    monitoring,
+    accounts,
+    tokens,
+    administration,
+    machines,
+    agents,
+    settings,
+    suites,
+    runs,
+    schedules,
+    alerts,
+    results,
+    advice,
+    history,
+    aliases,
+    imports,
+    deletion,
+    exports,
+    charts,
+    views,
+    reports,
+    sharing,
+    kits,
+)
+
+
+@asynccontextmanager
+async def _life(_: FastAPI) -> AsyncIterator[None]:
+    guard_against_newer_database()
+    yield
+
+
+def create_app() -> FastAPI:
+    app = FastAPI(
+        title="mitigauge",
+        version=__version__,
+        openapi_url=f"{PREFIX}/openapi.json",
+        # FastAPI's own pages load their scripts from another site.
+        docs_url=None,
+        redoc_url=None,
+        lifespan=_life,
+        exception_handlers=HANDLERS,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.started_at = now()
+    api = APIRouter(prefix=PREFIX, responses={"4XX": {"model": Fault}})
+    for feature in _FEATURES:
+        api.include_router(feature.router)
+    app.include_router(api)
+    app.include_router(health.router, include_in_schema=False)
+    app.include_router(dashboard.router)  # last: it takes every other address
+    app.add_middleware(GZipMiddleware, compresslevel=3)
+    app.add_middleware(with_body_limits)
+    app.add_middleware(with_rate_limit)
+    app.add_middleware(with_security_headers)
+    app.add_middleware(with_request_log)
+    # Or the collector would walk all that was imported, several times in one large request.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    # After each query a thread waits this long for one that computes, so planning a large run would stall all agents.
+    sys.setswitchinterval(0.001)
+    return app

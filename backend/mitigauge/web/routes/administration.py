@@ -1,0 +1,65 @@
+"""Users and the audit log, for admins."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from sqlalchemy import select
+from sqlalchemy.orm import joinedload
+
+from mitigauge.control.schedules.ownership import review_schedules_of
+from mitigauge.store.models.accounts import AuditEvent, User
+from mitigauge.web.accounts import users
+from mitigauge.web.accounts.schemas import AuditEntry, Invitation, NewUser, UserChange, UserView
+from mitigauge.web.dependencies import Admin, AdminInPerson, BaseUrl, Db
+
+router = APIRouter(tags=["accounts"])
+
+
+@router.get("/users")
+def list_users(db: Db, _: Admin) -> list[UserView]:
+    return [users.user_view(each) for each in db.scalars(select(User).order_by(User.name))]
+
+
+@router.post("/users", status_code=201)
+def add_user(body: NewUser, db: Db, admin: AdminInPerson, base_url: BaseUrl) -> Invitation:
+    return users.invite(db, users.add_user(db, body.name, body.role, admin), admin, base_url)
+
+
+@router.patch("/users/{user_id}")
+def change_user(user_id: int, body: UserChange, db: Db, admin: AdminInPerson) -> UserView:
+    """It holds from their next request. Disabling a user ends their sessions and tokens.
+
+    That, or making them a viewer, also ends their links for good and pauses their schedules.
+    """
+    user = users.get_user(db, user_id)
+    users.change_user(db, user, body, admin)
+    review_schedules_of(db, user)
+    return users.user_view(user)
+
+
+@router.post("/users/{user_id}/invitation", status_code=201)
+def invite_again(user_id: int, db: Db, admin: AdminInPerson, base_url: BaseUrl) -> Invitation:
+    """For a lost invitation or a forgotten password."""
+    return users.invite(db, users.get_user(db, user_id), admin, base_url)
+
+
+@router.get("/audit")
+def read_audit_log(
+    db: Db,
+    _: Admin,
+    user: str | None = None,
+    action: Annotated[str, Query(description="Or the start of one, such as run.")] = "",
+    before: Annotated[int | None, Query(description="The id of the last entry that you have.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> list[AuditEntry]:
+    """The newest first."""
+    query = select(AuditEvent).where(AuditEvent.action.startswith(action, autoescape=True))
+    query = query.where(AuditEvent.user.has(name=user)) if user else query
+    query = query if before is None else query.where(AuditEvent.id < before)
+    events = db.scalars(query.options(joinedload(AuditEvent.user)).order_by(AuditEvent.id.desc()).limit(limit))
+    return [_entry(each) for each in events]
+
+
+def _entry(event: AuditEvent) -> AuditEntry:
+    name = event.user.name if event.user else None
+    return AuditEntry(id=event.id, at=event.at, user=name, action=event.action, details=event.details)

@@ -1,0 +1,43 @@
+import uuid
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+
+from mitigauge.insight.advice.schemas import MOST_MACHINES, Advice, Capacity
+from mitigauge.insight.advice.service import advise
+from mitigauge.insight.advice.sizing import capacity_of, read_mix
+from mitigauge.insight.advice.vectors import Use
+from mitigauge.store.runs.lifecycle import get_run
+from mitigauge.web.dependencies import Db, may_read
+
+router = APIRouter(tags=["advice"], dependencies=[Depends(may_read)])
+
+
+@router.get("/runs/{run_id}/advice")
+def read_advice(
+    run_id: uuid.UUID,
+    db: Db,
+    use: Use,
+    machine: str | None = None,
+    workload: Annotated[list[str] | None, Query(description="Repeat for several. If absent, all.")] = None,
+) -> Advice:
+    """Each measured setting's cost beside what it leaves exposed, and the one to take for this use."""
+    return advise(db, get_run(db, run_id), use, machine, workload or [])
+
+
+@router.get("/runs/{run_id}/capacity")
+def read_capacity(
+    run_id: uuid.UUID,
+    db: Db,
+    setting: str,
+    machines: Annotated[int, Query(ge=1, le=MOST_MACHINES)],
+    utilisation: Annotated[float, Query(gt=0, le=1, description="At the peak, under the baseline.")],
+    mix: Annotated[
+        list[str] | None,
+        Query(description="Shares of CPU time, such as pgbench=70. If absent, the applications share equally."),
+    ] = None,
+    machine: str | None = None,
+    baseline: str | None = None,
+) -> Capacity:
+    """What a change from the baseline to the setting does to a fleet of machines like the measured one."""
+    return capacity_of(db, get_run(db, run_id), setting, machines, utilisation, read_mix(mix or []), machine, baseline)

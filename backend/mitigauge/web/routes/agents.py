@@ -1,0 +1,136 @@
+"""What agents call, and what an admin needs in order to add one."""
+
+import uuid
+from functools import cache
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import TypeAdapter
+from pydantic import ValidationError as PydanticError
+from sqlalchemy import text
+
+from mitigauge.base.errors import Conflict, Forbidden, UserError
+from mitigauge.control.agents import enrolment
+from mitigauge.control.agents.invitations import JOIN_SCRIPT, EnrolmentToken, NewEnrolmentToken, invite
+from mitigauge.control.agents.polling import seconds_until_next_poll
+from mitigauge.control.agents.zipapp import agent_zipapp
+from mitigauge.control.runs import leases
+from mitigauge.control.runs.dispatch import lease_next_job
+from mitigauge.ingest.agent_reports.storing import store_report
+from mitigauge.insight.fleet.resting_state import record_resting_state, rests_in_new_state
+from mitigauge.store.accounts.service import audit, revoke_tokens
+from mitigauge.store.database import now
+from mitigauge.store.machines.schemas import NewName
+from mitigauge.store.machines.service import get_machine, record_poll, record_window
+from mitigauge.store.models.accounts import Token
+from mitigauge.store.models.machines import Machine
+from mitigauge.web.dependencies import Admin, BaseUrl, Credential, Db
+from mitigauge_core import protocol
+from mitigauge_core.host.system import THIS_MACHINE
+
+router = APIRouter(tags=["agents"])
+_boot_id = cache(THIS_MACHINE.boot_id)
+
+
+def _calling_machine(token: Credential, db: Db) -> Machine:
+    if token.kind != "agent":
+        raise Forbidden("This route takes an agent's token.")
+    # Few agents are served at a time, so one that waits behind a long deletion must give way.
+    db.execute(text("SET LOCAL lock_timeout = '3s'"))
+    # The lock keeps one machine's requests in single file.
+    machine = db.get_one(Machine, token.machine_id, with_for_update={"key_share": True})
+    machine.last_seen_at = now()
+    return machine
+
+
+Caller = Annotated[Machine, Depends(_calling_machine)]
+
+
+def _enrolment_token(token: Credential) -> Token:
+    if token.kind != "enrolment":
+        raise Forbidden("Enrolling takes an enrolment token: `mitigauge enrolment-token` makes one.")
+    return token
+
+
+@router.post("/enrolment-tokens", status_code=201)
+def create_enrolment_token(
+    db: Db, admin: Admin, token: Credential, base_url: BaseUrl, body: NewEnrolmentToken | None = None
+) -> EnrolmentToken:
+    """Good for any number of machines, for a day."""
+    return invite(db, admin, body or NewEnrolmentToken(), base_url, token)
+
+
+@router.delete("/enrolment-tokens", status_code=204)
+def revoke_enrolment_tokens(db: Db, admin: Admin) -> None:
+    """All of them. Machines that have joined stay."""
+    revoke_tokens(db, Token.kind == "enrolment")
+    audit(db, admin, "enrolment-token.revoke")
+
+
+@router.delete("/machines/{machine_id}/agent", status_code=204)
+def revoke_agent(machine_id: int, db: Db, admin: Admin) -> None:
+    """Ends the agent's access, and lets another enrol under the machine's name."""
+    machine = get_machine(db, machine_id)
+    enrolment.revoke_agent(db, machine)
+    audit(db, admin, "agent.revoke", machine=machine.name)
+
+
+@router.get("/agent/join", response_class=PlainTextResponse)
+def download_join_script() -> str:
+    """Open to all: it is the same for every service, and holds no secret."""
+    return JOIN_SCRIPT.read_text(encoding="utf-8")
+
+
+@router.get("/agent/zipapp", response_class=Response)
+def download_agent(_: Credential) -> Response:
+    disposition = {"Content-Disposition": 'attachment; filename="mitigauge-agent"'}
+    return Response(agent_zipapp(), media_type="application/octet-stream", headers=disposition)
+
+
+@router.post("/agent/enrol", status_code=201)
+def enrol(body: protocol.Enrolment, token: Annotated[Token, Depends(_enrolment_token)], db: Db) -> protocol.Enrolled:
+    try:
+        name = TypeAdapter(NewName).validate_python(body.name)
+    except PydanticError:
+        raise UserError("A machine's name has 1 to 200 characters, and no control character.") from None
+    audit(db, token.user, "agent.enrol", machine=name)
+    return enrolment.enrol(db, name, token.labels)
+
+
+@router.post("/agent/leave", status_code=204)
+def leave(machine: Caller, db: Db) -> None:
+    """Revokes the caller's token, and fails the jobs that were waiting for it."""
+    enrolment.revoke_agent(db, machine)
+    audit(db, None, "agent.leave", machine=machine.name)
+    leases.fail_queued_jobs(db, machine, "The agent was uninstalled before this job began.")
+
+
+@router.post("/agent/poll", response_model=None, responses={200: {"model": protocol.PollReply}})
+def poll(body: protocol.Poll, machine: Caller, db: Db) -> dict[str, object]:
+    if not 1 <= body.protocol <= protocol.PROTOCOL_VERSION:
+        raise Conflict(f"This service speaks protocol 1 to {protocol.PROTOCOL_VERSION}, not {body.protocol}.")
+    record_window(machine, body.window_seconds)
+    has_changed = rests_in_new_state(db, machine, body.state)
+    # The job goes out as stored, so a field added by a later release never reaches an agent that would refuse it.
+    job = lease_next_job(db, machine)
+    # Last, since a report too locks its run before it stores a state. The other order could deadlock with one.
+    record_poll(db, machine, body)
+    if has_changed:
+        record_resting_state(db, machine, body.state)
+    return {"job": job, "poll_seconds": seconds_until_next_poll(db), "service_boot_id": _boot_id()}
+
+
+@router.post("/agent/jobs/{job_id}/heartbeat")
+def heartbeat(job_id: uuid.UUID, body: protocol.Heartbeat, machine: Caller, db: Db) -> protocol.HeartbeatReply:
+    return leases.record_heartbeat(db, leases.lock_job(db, machine, job_id), body)
+
+
+@router.post("/agent/jobs/{job_id}/trials", status_code=204)
+def report_trial(job_id: uuid.UUID, body: protocol.TrialReport, machine: Caller, db: Db) -> None:
+    store_report(db, leases.lock_job(db, machine, job_id), body)
+
+
+@router.post("/agent/jobs/{job_id}/end", status_code=204)
+def end_job(job_id: uuid.UUID, body: protocol.JobReport, machine: Caller, db: Db) -> None:
+    leases.end_job(db, leases.lock_job(db, machine, job_id), body)

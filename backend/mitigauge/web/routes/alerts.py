@@ -1,0 +1,59 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from mitigauge.present.alerts import service
+from mitigauge.present.alerts.schemas import AlertView, DestinationChange, DestinationView, NewDestination
+from mitigauge.web.dependencies import Admin, BaseUrl, Db
+
+router = APIRouter(tags=["alerts"])
+
+
+@router.get("/alert-destinations")
+def list_destinations(db: Db, _: Admin) -> list[DestinationView]:
+    return service.destination_views(db)
+
+
+@router.post("/alert-destinations", status_code=201)
+def add_destination(body: NewDestination, db: Db, admin: Admin, base_url: BaseUrl) -> DestinationView:
+    return service.destination_views(db, service.add_destination(db, body, admin, base_url))[0]
+
+
+@router.patch("/alert-destinations/{destination_id}")
+def change_destination(
+    destination_id: int, body: DestinationChange, db: Db, admin: Admin, base_url: BaseUrl
+) -> DestinationView:
+    """Deliveries that are still due go to the new URL."""
+    destination = service.get_destination(db, destination_id)
+    service.change_destination(db, destination, body, admin, base_url)
+    return service.destination_views(db, destination)[0]
+
+
+@router.delete("/alert-destinations/{destination_id}", status_code=204)
+def delete_destination(destination_id: int, db: Db, admin: Admin) -> None:
+    """Its deliveries go with it. The alerts stay."""
+    service.delete_destination(db, service.get_destination(db, destination_id), admin)
+
+
+@router.post("/alert-destinations/{destination_id}/test", status_code=202)
+def send_test_alert(destination_id: int, db: Db, admin: Admin) -> AlertView:
+    """The worker sends it, once. The list of alerts tells how that went."""
+    return service.send_test(db, service.get_destination(db, destination_id), admin)
+
+
+@router.get("/alerts")
+def list_alerts(
+    db: Db,
+    _: Admin,
+    undelivered: Annotated[bool, Query(description="Only those with a delivery whose last attempt failed.")] = False,
+    before: Annotated[int | None, Query(description="The id of the last alert that you have.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+) -> list[AlertView]:
+    """The newest first."""
+    return service.alert_views(db, undelivered, before, limit)
+
+
+@router.post("/alert-deliveries/{delivery_id}/retry", status_code=204)
+def retry_delivery(delivery_id: int, db: Db, admin: Admin) -> None:
+    """Makes the next attempt now, even after the last."""
+    service.retry_delivery(db, delivery_id, admin)

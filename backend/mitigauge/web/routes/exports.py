@@ -1,0 +1,63 @@
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import IO, Annotated
+
+from fastapi import APIRouter, Depends, Query
+from fastapi.responses import PlainTextResponse, StreamingResponse
+
+from mitigauge.base.errors import UserError
+from mitigauge.present.charts.ministat_cases import ministat_text
+from mitigauge.present.exports.formats import FORMATS, format_named
+from mitigauge.present.exports.service import export_run
+from mitigauge.store.results.observations import observations_of
+from mitigauge.store.runs.lifecycle import get_run
+from mitigauge.web.dependencies import Db, may_read
+from mitigauge.web.routes.results import SkipFirst
+from mitigauge_core.errors import unknown_name
+
+router = APIRouter(tags=["exports"], dependencies=[Depends(may_read)])
+_CHUNK_BYTES = 2**18
+# Not a Literal, so that a refusal is in our own words.
+WantedFormat = Annotated[str, Query(alias="format", json_schema_extra={"enum": list(FORMATS)})]
+
+
+@router.get(
+    "/runs/{run_id}/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {each.media_type: {} for each in FORMATS.values()}}},
+)
+def download_run(run_id: uuid.UUID, format_name: WantedFormat) -> StreamingResponse:
+    """csv: the samples that count. json: every result, and the comparisons. html: a report.
+
+    archive: all of a run that has ended.
+    """
+    wanted = format_named(format_name)
+    # Written in full first: a fault then has a status, and a slow reader holds no transaction open.
+    with ExitStack() as on_failure:
+        file = on_failure.enter_context(tempfile.TemporaryFile(prefix="mitigauge-export-"))
+        name = export_run(run_id, wanted, file)
+        on_failure.pop_all()
+    headers = {
+        "Content-Disposition": f'attachment; filename="{name}"',
+        "Content-Length": str(file.tell()),
+    }
+    return StreamingResponse(_chunks(file), headers=headers, media_type=wanted.media_type)
+
+
+@router.get("/runs/{run_id}/ministat", response_class=PlainTextResponse)
+def read_ministat(run_id: uuid.UUID, db: Db, baseline: str | None = None, skip_first: SkipFirst = 0) -> str:
+    """ministat's dot plot and table for each case. Empty if nothing can be compared."""
+    run = get_run(db, run_id)
+    baseline = baseline or run.baseline
+    if baseline is not None and baseline not in run.settings:
+        raise UserError(unknown_name("baseline", baseline, run.settings, " among this run's settings"))
+    return ministat_text(observations_of(db, run), baseline, skip_first) if baseline else ""
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(partial(file.read, _CHUNK_BYTES), b"")

@@ -1,0 +1,56 @@
+import uuid
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Depends
+
+from mitigauge.ingest.imports import examples, service
+from mitigauge.ingest.imports.manifests import shipped_manifests
+from mitigauge.ingest.imports.schemas import ImportRequest, ImportView, NewImport, ShippedManifest
+from mitigauge.store.runs.lifecycle import get_run
+from mitigauge.web.dependencies import Admin, Db, Runner, may_read
+
+router = APIRouter(tags=["imports"], dependencies=[Depends(may_read)])
+Bytes = Annotated[bytes, Body(media_type="application/octet-stream")]
+
+
+@router.get("/manifests")
+def list_manifests() -> list[ShippedManifest]:
+    return [
+        ShippedManifest(name=name, title=each.name or name, credit=each.credit)
+        for name, each in shipped_manifests().items()
+    ]
+
+
+@router.post("/imports", status_code=201)
+def open_import(body: NewImport, db: Db, user: Runner) -> ImportView:
+    """Announces the files. What is not imported within a day is deleted."""
+    return ImportView.model_validate(service.open_import(db, body.uploads, user))
+
+
+@router.put("/imports/{import_id}/uploads/{position}", status_code=204)
+def upload_chunk(import_id: uuid.UUID, position: int, data: Bytes, db: Db, user: Runner, offset: int = 0) -> None:
+    """One piece of one of the announced uploads, counted from 0. Sending it twice stores it once."""
+    service.store_chunk(db, service.own_import(db, import_id, user), position, offset, data)
+
+
+@router.post("/imports/{import_id}/start", status_code=202)
+def start_import(import_id: uuid.UUID, body: ImportRequest, db: Db, user: Runner) -> ImportView:
+    """Queues the work. After a dry run or a failure, it may be started again with other choices."""
+    return ImportView.model_validate(service.start_import(db, service.own_import(db, import_id, user), body))
+
+
+@router.get("/imports/{import_id}")
+def read_import(import_id: uuid.UUID, db: Db, _: Runner) -> ImportView:
+    return ImportView.model_validate(service.get_import(db, import_id))
+
+
+@router.get("/runs/{run_id}/import")
+def read_import_of_run(run_id: uuid.UUID, db: Db) -> ImportView | None:
+    """The account of the files that a run came from; null if it came from none."""
+    found = service.import_of(db, get_run(db, run_id))
+    return ImportView.model_validate(found) if found else None
+
+
+@router.delete("/examples", status_code=204)
+def remove_examples(db: Db, admin: Admin) -> None:
+    examples.remove_examples(db, admin)

@@ -1,0 +1,96 @@
+import uuid
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Response
+
+from mitigauge.control.runs import leases
+from mitigauge.control.runs.planning import plan_run
+from mitigauge.control.runs.schemas import NewRun
+from mitigauge.control.runs.starting import start_once
+from mitigauge.insight.previews import service as previews
+from mitigauge.insight.previews.schemas import Estimate
+from mitigauge.present.runs import alarms, documents
+from mitigauge.present.runs.schemas import Alarm, LogView, Restoration, RunDetail, TrialView
+from mitigauge.store.machines.service import get_machine
+from mitigauge.store.runs import editing, lifecycle
+from mitigauge.store.runs.schemas import Reason, RunChange
+from mitigauge.web.dependencies import ActingRole, Admin, Db, Runner, may_read
+
+router = APIRouter(tags=["runs"], dependencies=[Depends(may_read)])
+Limit = Annotated[int, Query(ge=1, le=1000)]
+IdempotencyKey = Annotated[str | None, Header(description="The same request starts one run for each key.")]
+
+
+@router.get("/alarms")
+def list_alarms(db: Db) -> list[Alarm]:
+    """Every machine that a run has weakened now, or that is overdue, lost or unrestored."""
+    return alarms.alarms(db)
+
+
+@router.post("/runs/estimate")
+def estimate_run(body: NewRun, db: Db) -> Estimate:
+    """Checks a run as starting it would, and starts nothing."""
+    return previews.estimate(db, plan_run(db, body))
+
+
+@router.post("/runs", status_code=201)
+def start_run(
+    body: NewRun, db: Db, user: Runner, role: ActingRole, response: Response, idempotency_key: IdempotencyKey = None
+) -> RunDetail:
+    """One that reboots or changes a machine needs an operator.
+
+    While your run lasts, the same request gets that run again, with the header `Idempotent-Replayed: true`.
+    """
+    run, is_repeat = start_once(db, body, user, role, idempotency_key)
+    if is_repeat:
+        response.headers["Idempotent-Replayed"] = "true"
+    return documents.run_detail(db, run)
+
+
+@router.get("/runs/{run_id}")
+def read_run(run_id: uuid.UUID, db: Db) -> RunDetail:
+    return documents.run_detail(db, lifecycle.get_run(db, run_id))
+
+
+@router.patch("/runs/{run_id}")
+def change_run(run_id: uuid.UUID, body: RunChange, db: Db, user: Runner) -> RunDetail:
+    return documents.run_detail(db, editing.change_run(db, run_id, body, user))
+
+
+@router.post("/runs/{run_id}/cancel")
+def cancel_run(run_id: uuid.UUID, db: Db, user: Runner) -> RunDetail:
+    """Any runner may cancel any run, since that only ever leads back to safety."""
+    return documents.run_detail(db, lifecycle.cancel_run(db, run_id, user))
+
+
+@router.get("/runs/{run_id}/log")
+def read_log(run_id: uuid.UUID, db: Db, limit: Limit = 100) -> list[LogView]:
+    """The last lines, oldest first."""
+    return documents.log_tail(db, lifecycle.get_run(db, run_id), limit)
+
+
+@router.get("/runs/{run_id}/trials")
+def list_trials(run_id: uuid.UUID, db: Db, baseline: str | None = None) -> list[TrialView]:
+    return documents.trial_views(db, lifecycle.get_run(db, run_id), baseline)
+
+
+@router.get("/runs/{run_id}/restorations")
+def list_restorations(run_id: uuid.UUID, db: Db) -> list[Restoration]:
+    """Each machine's state before its job and after it."""
+    return documents.restorations(lifecycle.get_run(db, run_id))
+
+
+@router.put("/runs/{run_id}/trials/{trial_id}/exclusion", status_code=204)
+def exclude_trial(run_id: uuid.UUID, trial_id: uuid.UUID, body: Reason, db: Db, user: Runner) -> None:
+    editing.set_exclusion(db, run_id, trial_id, user, body.reason)
+
+
+@router.delete("/runs/{run_id}/trials/{trial_id}/exclusion", status_code=204)
+def include_trial(run_id: uuid.UUID, trial_id: uuid.UUID, db: Db, user: Runner) -> None:
+    editing.set_exclusion(db, run_id, trial_id, user, None)
+
+
+@router.post("/machines/{machine_id}/release", status_code=204)
+def release_machine(machine_id: int, body: Reason, db: Db, admin: Admin) -> None:
+    """Frees a machine from an overdue, lost or unrestored job. Recorded in the audit log."""
+    leases.release_machine(db, get_machine(db, machine_id), admin, body.reason)

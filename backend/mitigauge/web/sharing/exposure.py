@@ -1,0 +1,149 @@
+"""What a share link shows: a view that is built anew from only the parts that its maker chose."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, cast
+
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session
+
+from mitigauge.base.errors import NotFound, UserError
+from mitigauge.base.spelling import spell_params
+from mitigauge.insight.answers.model import Answer
+from mitigauge.insight.states.kernel_lines import Redaction
+from mitigauge.present.charts.model import Chart
+from mitigauge.present.runs.redaction import redaction_for
+from mitigauge.present.views import attribution, capacity
+from mitigauge.present.views.evidence import evidence_listings
+from mitigauge.present.views.model import Entry, Listing, View, row
+from mitigauge.present.views.run import FINDINGS, PROBLEMS
+from mitigauge.present.views.service import ViewName, built_view
+from mitigauge.store.models.history import Point, TrackedRun
+from mitigauge.store.models.results import RawOutput, StoredExecution
+from mitigauge.store.models.runs import FrozenSetting, Run, Trial
+from mitigauge.store.models.sharing import Share
+from mitigauge.store.runs.lifecycle import get_run
+from mitigauge.web.sharing.pseudonyms import Pseudonyms
+from mitigauge.web.sharing.schemas import Shared
+from mitigauge.web.sharing.service import GONE
+
+Hide = Callable[[str], str]
+_OF_FIGURES = (FINDINGS, attribution.BY_METRIC, capacity.FLEET, capacity.MIX, capacity.ASSUMED)
+# Where a figure holds words. Elsewhere a string is one of Plotly's own.
+_WORDED = {"text", "hovertext", "ticktext", "tickvals", "categoryarray", "meta", "name", "legendgroup", "x", "y"}
+
+
+def shared_page(db: Session, share: Share, secret: str) -> Shared:
+    named = _view_of(db, share, None)
+    pseudonyms = None if share.host_names else Pseudonyms(db, named.machines, named.run_ids)
+    view, hide = (_view_of(db, share, pseudonyms), pseudonyms.within) if pseudonyms else (named, str)
+    # Before any name in a kernel line is replaced, after which the line would not be known again.
+    redaction = redaction_for(db, named.run_ids)
+    view = redaction.document(view)
+
+    runs = db.scalars(select(Run).where(Run.id.in_(named.run_ids))).all()
+    meaningful = {name.lower() for run in runs for name in (*run.workloads, *run.settings)}
+    # A figure's machine is a pseudonym already, but a parameter or a setting may name one too.
+    tidy: Hide = partial(pseudonyms.beside_figures, meaningful=meaningful) if pseudonyms else str
+
+    def is_chosen(part: Chart | Listing) -> bool:
+        if isinstance(part, Chart) or part.title in _OF_FIGURES:
+            return True
+        return share.raw_output if part.title == PROBLEMS else share.states
+
+    parts = list(filter(is_chosen, view.parts))
+    parts += redaction.document(evidence_listings(db, named.run_ids, named.machines)) if share.states else []
+    bare: list[Chart | Listing] = [
+        _bare_chart(each, tidy) if isinstance(each, Chart) else _bare_listing(each, hide) for each in parts
+    ]
+    bare += [_outputs(db, share, secret, hide, redaction)] if share.raw_output else []
+    private = {redaction.text(run.notes) for run in runs}
+    measured = func.coalesce(TrackedRun.measured_at, Run.finished_at, Run.created_at)
+    dates = select(func.min(measured), func.max(measured)).select_from(Run).outerjoin(TrackedRun)
+    first, last = db.execute(dates.where(Run.id.in_(named.run_ids))).one()
+    if share.run_id:
+        days = select(func.min(Point.measured_at)).where(Point.run_id == share.run_id, Point.occasion.is_not(None))
+        first = db.scalar(days) or first
+    title = share.saved_view.name if share.saved_view else view.title
+    notes = [hide(each) for each in view.notes if each not in private]
+    # Quoted words may name a machine in any way.
+    caveats = [replace(each, message=(hide if _quotes(share) else tidy)(each.message)) for each in view.answer.caveats]
+    answer = Answer(tidy(view.answer.headline), view.answer.complete, caveats, list(map(tidy, view.answer.details)))
+    return Shared(
+        view=View(hide(title), answer, hide(view.subtitle), notes=notes, parts=bare),
+        measured_from=first,
+        measured_until=last,
+        expires_at=share.expires_at,
+    )
+
+
+def shared_output(db: Session, share: Share, execution_id: int) -> str:
+    own = _executions(share).where(StoredExecution.id == execution_id)
+    text = db.scalar(own.with_only_columns(RawOutput.text)) if share.raw_output else None
+    if text is None or share.run_id is None:
+        raise NotFound("This link shows no such output.")
+    text, machines = redaction_for(db, [share.run_id]).text(text), get_run(db, share.run_id).machines
+    return text if share.host_names else Pseudonyms(db, machines).within(text)
+
+
+def _quotes(share: Share) -> bool:
+    """Whether caveats give their reasons, which come from a run's problems and from its warnings."""
+    return share.raw_output and share.states
+
+
+def _view_of(db: Session, share: Share, pseudonyms: Pseudonyms | None) -> View:
+    saved = share.saved_view
+    name, choices = (saved.view, saved.choices) if saved else ("run", {"run": str(share.run_id)})
+    try:
+        view = built_view(db, cast(ViewName, name), choices, pseudonyms.by_name if pseudonyms else None, _quotes(share))
+    except UserError:
+        raise NotFound(GONE) from None
+    # The dashboard falls back on another machine or run, which nobody chose to share.
+    if not pseudonyms and any(choices.get(each.name, each.value) != each.value for each in view.choices):
+        raise NotFound(GONE)
+    return view
+
+
+def _bare_chart(chart: Chart, hide: Hide) -> Chart:
+    """With no link, since each holds names and ids."""
+    rows = [replace(each, place=hide(each.place), series=hide(each.series), link=None) for each in chart.rows]
+    title, subtitle = hide(chart.title), hide(chart.subtitle)
+    return replace(chart, machine="", title=title, subtitle=subtitle, figure=_reworded(chart.figure, hide), rows=rows)
+
+
+def _reworded(part: Any, hide: Hide, key: str = "") -> Any:
+    if isinstance(part, dict):
+        return {name: _reworded(each, hide, name) for name, each in part.items()}
+    if isinstance(part, list | tuple):
+        return [_reworded(each, hide, key) for each in part]
+    return hide(part) if isinstance(part, str) and key in _WORDED else part
+
+
+def _bare_listing(part: Listing, hide: Hide) -> Listing:
+    kept = len(part.head) - part.link_columns
+    rows = [
+        row(*(Entry(hide(entry.text), folded=entry.folded and hide(entry.folded)) for entry in each.entries[:kept]))
+        for each in part.rows
+    ]
+    return Listing(hide(part.title), hide(part.note), part.head[:kept], rows, hide(part.text), part.folded)
+
+
+def _executions(share: Share) -> Select[StoredExecution, Trial]:
+    kept = select(StoredExecution, Trial).join_from(StoredExecution, Trial).join_from(StoredExecution, RawOutput)
+    return kept.where(Trial.run_id == share.run_id)
+
+
+def _outputs(db: Session, share: Share, secret: str, hide: Hide, redaction: Redaction) -> Listing:
+    ordered = _executions(share).join(Trial.setting).order_by(FrozenSetting.machine_id, Trial.position)
+    rows = [
+        row(
+            hide(trial.setting.machine.name),
+            str(trial.round or ""),
+            trial.setting.name,
+            " ".join([execution.workload, *map(redaction.text, spell_params(execution.params))]),
+            Entry("Output", f"/api/v1/shared/{secret}/outputs/{execution.id}"),
+        )
+        for execution, trial in db.execute(ordered.order_by(StoredExecution.id))
+    ]
+    return Listing("Raw output", head=["Machine", "Round", "Setting", "Workload", "Text"], rows=rows, folded=True)

@@ -1,0 +1,97 @@
+"""Numbers in place of machines' names, and of the addresses of other hosts."""
+
+import re
+import uuid
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import select, union
+from sqlalchemy.orm import Session
+
+from mitigauge.base.spelling import spell_params
+from mitigauge.present.charts.text import escape
+from mitigauge.store.models.machines import Alias, Machine, Snapshot
+from mitigauge.store.models.results import Result, Series
+from mitigauge.store.models.runs import Trial
+
+# A host that the service does not know is found by where it stands: in a URL, after an option or a user's name,
+# or as an IP address. A kernel's version may look like one, so it is matched first, to be spared.
+_ADDRESS = re.compile(
+    r"(?i:\b(?:kernel|linux)(?: version)?(?::? |=|<br>))(?P<version>[2-9](?:\.\d{1,3}){3})(?!\d)"
+    r"|(?:(?<=://)|(?<=\s-h )|(?<=--host )|(?<=\bhost=)|(?<=_host=)|(?<=HOST=))(?!/)[^\s/,;'\"<>()]+"
+    r"|(?<=\w@)(?:[\w-]+\.)+[A-Za-z][\w-]*"
+    r"|(?<![\w.-])(?:\d{1,3}\.){3}\d{1,3}(?![\w-]|\.\d)"
+)
+_HARMLESS = re.compile(r"(localhost|127\.[\d.]+|\[::1\]|machine|other-host-\d+)(:\d+)?\W?", re.IGNORECASE)
+# Fewer characters of an address tell next to nothing, and are the start of many other words.
+_LEAST_BEFORE_ELLIPSIS = 4
+
+
+class Pseudonyms:
+    def __init__(self, db: Session, shown: Sequence[str], run_ids: Sequence[uuid.UUID] = ()) -> None:
+        """Those that are shown come first, so that their numbers tell nothing of the others."""
+        declared = (select(name).where(Alias.kind == "machine") for name in (Alias.name, Alias.same_as))
+        names = dict.fromkeys([*shown, *sorted(db.scalars(union(select(Machine.name), *declared)))])
+        self.by_name = {name: f"machine {number}" for number, name in enumerate(names, 1)}
+        # A machine's own messages may leave its domain out. A number that is there already stays.
+        full = {host: self.by_name[name] for name, host in _host_names(db, shown) if host} | self.by_name
+        short = {name.partition(".")[0]: each for name, each in full.items() if not name[0].isdigit()}
+        spellings = short | {each: each for each in self.by_name.values()} | full
+        self._by_spelling = {name.lower(): each for name, each in spellings.items() if name}
+        self._other_hosts: dict[str, str] = {}
+        self._in_labels: list[tuple[re.Pattern[str], str]] = []
+        longest_first = sorted(self._by_spelling, key=len, reverse=True)
+        self._pattern = re.compile(
+            rf"(?<![^\W_])(?:{'|'.join(map(re.escape, longest_first))})(?![^\W_])", re.IGNORECASE
+        )
+        self._without_addresses(" ".join(_parameters(db, run_ids)))
+        self._in_labels = [
+            (_broken_across_lines(address), self._other_hosts[address])
+            for address in sorted(self._other_hosts, key=len, reverse=True)
+        ]
+
+    def within(self, text: str) -> str:
+        return self._pattern.sub(self._pseudonym, self._without_addresses(text))
+
+    def beside_figures(self, text: str, meaningful: Collection[str]) -> str:
+        """Spares what also means something else: a number, the word "a", or the name of a workload."""
+
+        def hidden(found: re.Match[str]) -> str:
+            spared = found[0].lower() in meaningful or found[0].lower() == "a" or not any(map(str.isalpha, found[0]))
+            return found[0] if spared else self._pseudonym(found)
+
+        return self._pattern.sub(hidden, self._without_addresses(text))
+
+    def _pseudonym(self, found: re.Match[str]) -> str:
+        return self._by_spelling.get(found[0].lower(), "a machine")
+
+    def _without_addresses(self, text: str) -> str:
+        def hidden(found: re.Match[str]) -> str:
+            if found["version"] or _HARMLESS.fullmatch(found[0]) or found[0].lower() in self._by_spelling:
+                return found[0]
+            return self._other_hosts.setdefault(found[0], f"other-host-{len(self._other_hosts) + 1}")
+
+        for pattern, pseudonym in self._in_labels if "<br>" in text or "…" in text else []:
+            text = pattern.sub(pseudonym, text)
+        return _ADDRESS.sub(hidden, text)
+
+
+def _parameters(db: Session, run_ids: Sequence[uuid.UUID]) -> list[str]:
+    measured = select(Result.series_id).join(Trial, Trial.id == Result.trial_id).where(Trial.run_id.in_(run_ids))
+    cases = db.scalars(select(Series.params).where(Series.id.in_(measured)).distinct().order_by(Series.params))
+    return [spelt for params in cases for spelt in spell_params(params)]
+
+
+def _broken_across_lines(address: str) -> re.Pattern[str]:
+    """Matches it in a chart's label, which may break a line anywhere and may end early with an ellipsis."""
+    first, *rest = (re.escape(escape(character)) for character in address)
+    following = (
+        f"(?:<br>)?(?:{each}|(?=…))" if place >= _LEAST_BEFORE_ELLIPSIS else f"(?:<br>)?{each}"
+        for place, each in enumerate(rest, 1)
+    )
+    return re.compile(rf"(?<![^\W_]){first}{''.join(following)}(?![^\W_])")
+
+
+def _host_names(db: Session, machines: Sequence[str]) -> list[tuple[str, str | None]]:
+    """Returns what each machine has called itself, which need not be its name here."""
+    known = select(Machine.name, Snapshot.facts["hostname"].astext).join(Snapshot, Snapshot.machine_id == Machine.id)
+    return [(name, host) for name, host in db.execute(known.where(Machine.name.in_(machines)).distinct())]

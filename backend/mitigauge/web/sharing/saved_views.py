@@ -1,0 +1,76 @@
+"""Saving a view under a name, for everyone."""
+
+from sqlalchemy import select
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Session
+
+from mitigauge.base.errors import Conflict, NotFound
+from mitigauge.insight.answers.addresses import address
+from mitigauge.present.views.service import view_of
+from mitigauge.store.accounts.roles import require_role
+from mitigauge.store.accounts.service import audit, remember_revocation
+from mitigauge.store.models.accounts import Role, User
+from mitigauge.store.models.sharing import SavedView, Share
+from mitigauge.web.sharing.schemas import ListedView, NewSavedView
+
+# These are about particular machines and what changed on them, in every sentence.
+TELLING_ALL = ("overview", "history", "figure", "compare", "comparison", "advice")
+_OF_ONE_RUN = {"run", "baseline", "skip"}
+
+
+def save_view(db: Session, wanted: NewSavedView, user: User) -> SavedView:
+    """Fills in every default, so that a newer run cannot turn it to another machine or workload.
+
+    It stays on one run only if that was asked for. Otherwise it follows new results.
+    """
+    shown = view_of(db, wanted.view, wanted.choices)
+    follows = () if wanted.choices.keys() & _OF_ONE_RUN else _OF_ONE_RUN
+    choices = wanted.choices | {each.name: each.value for each in shown.choices if each.name not in follows}
+    values = {"name": wanted.name, "view": wanted.view, "choices": choices, "created_by": user.id}
+    if not shown.parts:
+        raise Conflict("This view has nothing to show yet.")
+    saved: SavedView | None = db.scalar(insert(SavedView).values(values).on_conflict_do_nothing().returning(SavedView))
+    if saved is None:
+        raise Conflict(f"There is a saved view called {wanted.name} already.")
+    audit(db, user, "view.save", name=wanted.name)
+    return saved
+
+
+def get_saved_view(db: Session, view_id: int) -> SavedView:
+    saved = db.get(SavedView, view_id)
+    if saved is None:
+        raise NotFound(f"There is no saved view {view_id}.")
+    return saved
+
+
+def delete_saved_view(db: Session, view_id: int, user: User, role: Role) -> None:
+    saved = get_saved_view(db, view_id)
+    if saved.created_by != user.id:
+        require_role(role, "admin", "Deleting another's view")
+    for digest in db.scalars(select(Share.digest).filter_by(saved_view_id=saved.id)).all():
+        remember_revocation(db, digest)
+    db.delete(saved)
+    audit(db, user, "view.delete", name=saved.name)
+
+
+def saved_views(db: Session) -> list[ListedView]:
+    return [listed_view(each) for each in db.scalars(select(SavedView).order_by(SavedView.name))]
+
+
+def listed_view(saved: SavedView) -> ListedView:
+    return ListedView(
+        id=saved.id,
+        name=saved.name,
+        view=saved.view,
+        address=address_of(saved),
+        author=saved.author.name,
+        created_at=saved.created_at,
+        tells_all=saved.view in TELLING_ALL,
+    )
+
+
+def address_of(saved: SavedView) -> str:
+    choices = dict(saved.choices)
+    if saved.view in ("run", "comparison", "attribution", "advice", "capacity"):
+        return address(f"/runs/{choices.pop('run')}" + f"/{saved.view}" * (saved.view != "run"), **choices)
+    return address("/" + saved.view.removeprefix("overview"), **choices)
