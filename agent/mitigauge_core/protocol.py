@@ -16,7 +16,8 @@ Params = dict[str, Scalar]
 Better = Literal["higher", "lower"]
 Status = Literal["mitigated", "partial", "vulnerable", "not-affected", "unknown"]
 # paused: restored, with trials left for the next maintenance window.
-Outcome = Literal["finished", "cancelled", "failed", "paused"]
+# How a job ended. Reports and journals keep it in a field named `outcome`.
+JobEnding = Literal["finished", "cancelled", "failed", "paused"]
 ENDING = "ending/"
 # The classes of workload, each as people see it.
 CLASSES = {
@@ -177,11 +178,19 @@ class WorkloadOffer:
 
 @dataclass(frozen=True)
 class Switch:
-    """Of the machine: `boot` (kernel arguments; a bare word has the value ""), `kernel` (its `version`) or `runtime`
-    (knobs). Of the workload: `prctl` or `compiler`."""
+    """One change that a setting makes.
 
+    Three kinds change the machine: `boot` (kernel arguments, where a bare word has the value ""), `kernel` (its
+    `version`) and `runtime` (knobs). Two change only the workload: `prctl` and `compiler`.
+    """
+
+    # Stored runs and the API name the kind thus. In the code a mechanism is a way of booting, so read `kind`.
     mechanism: str
     values: dict[str, str]
+
+    @property
+    def kind(self) -> str:
+        return self.mechanism
 
 
 @dataclass(frozen=True)
@@ -472,7 +481,7 @@ class Check:
 class JobReport:
     """The end of a job, with the evidence that the machine is as it was."""
 
-    outcome: Outcome
+    outcome: JobEnding
     restored: bool
     state_before: State
     state_after: State

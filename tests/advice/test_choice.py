@@ -6,7 +6,7 @@ import pytest
 
 from mitigauge.insight.advice.choice import choose
 from mitigauge.insight.advice.exposure import exposures_of
-from mitigauge.insight.advice.measured import Measured
+from mitigauge.insight.advice.measured import MeasuredSetting
 from mitigauge.insight.advice.performance import Performance
 from mitigauge.insight.advice.service import candidate_for
 from mitigauge.store.models.runs import FrozenSetting
@@ -17,7 +17,7 @@ FASTER = Performance(1.2, 1.19, 1.21, 1.18, 1.22, "faster", "faster", single_tri
 
 def candidate(name, use, own, host=None, performance=None):
     exposures = [*exposures_of(own), *(replace(each, on_host=True) for each in (exposures_of(host) if host else ()))]
-    return candidate_for(Measured(FrozenSetting(name=name, switches=[]), [own], exposures, {}), performance, use)
+    return candidate_for(MeasuredSetting(FrozenSetting(name=name, switches=[]), [own], exposures, {}), performance, use)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from mitigauge.insight.advice.choice import choose
 from mitigauge.insight.advice.exposure import exposures_of
-from mitigauge.insight.advice.measured import Measured
+from mitigauge.insight.advice.measured import MeasuredSetting
 from mitigauge.insight.advice.performance import Performance
 from mitigauge.insight.advice.service import candidate_for
 from mitigauge.insight.advice.vectors import IN_ORDER
@@ -34,7 +34,9 @@ def open_in(state, facts=None, **options):
 
 
 def candidate(state, use, name="default", performance=None, facts=None):
-    measured = Measured(FrozenSetting(name=name, switches=[]), [state], exposures_of(state, facts or {}), facts or {})
+    measured = MeasuredSetting(
+        FrozenSetting(name=name, switches=[]), [state], exposures_of(state, facts or {}), facts or {}
+    )
     return candidate_for(measured, performance, use)
 
 

@@ -34,7 +34,7 @@ def test_a_job_survives_the_wire():
         (["pace"], {"boot_seconds": 10**400}, "boot_seconds must be finite"),
         (["trials", 0, "workloads"], [-1], "that the job lacks"),
         (["trials", 0, "setting"], "other", "that the job lacks"),
-        (["settings", 0, "switches", 0, "mechanism"], "grub", "unknown mechanism"),
+        (["settings", 0, "switches", 0, "mechanism"], "grub", "unknown kind of switch"),
         (["settings", 0, "switches", 0, "values", "ssbd"], "off", "not allowed"),
         (["settings", 0, "expected", "kernel.pti"], "off", "cannot be observed"),
         (["workloads", 0, "name"], "shell", "'shell' is unknown"),

@@ -22,7 +22,7 @@ from mitigauge.present.charts.heat_map import draw_heat_map
 from mitigauge.present.charts.rows import draw_rows
 from mitigauge.present.charts.samples import draw_samples
 from mitigauge.present.charts.style import PALETTE, colours_for
-from mitigauge.present.charts.timeline import Event, Step, draw_timeline
+from mitigauge.present.charts.timeline import Step, TimelineEvent, draw_timeline
 
 DAY = datetime(2026, 1, 1, tzinfo=UTC)
 SOLID = Mark(
@@ -38,7 +38,9 @@ DOUBTS = [
     {"caveats": ("unverified", "single_trial")},
 ]
 MARKUP = "<a href=x>%{y}$x$&lt;"
-TIMELINE = partial(draw_timeline, events=[Event(DAY, [Change("kernel", MARKUP)])], steps=[Step("on", DAY, 0.9, 0.89)])
+TIMELINE = partial(
+    draw_timeline, events=[TimelineEvent(DAY, [Change("kernel", MARKUP)])], steps=[Step("on", DAY, 0.9, 0.89)]
+)
 ABSOLUTE = {"against": None, "outcome": None}
 
 

@@ -3,7 +3,7 @@ from dataclasses import fields
 import pytest
 
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.pts_systems import System
+from mitigauge_core.formats.pts_systems import PtsSystem
 from mitigauge_core.protocol import Facts
 from mitigauge_core.state import pts
 from tests.support.tool_outputs import output
@@ -59,7 +59,7 @@ def test_other_processors_are_other_machines():
     ],
 )
 def test_version_8_names_no_vulnerability(security, expected):
-    assert statuses(pts.state_of(System({}, security=security))) == expected
+    assert statuses(pts.state_of(PtsSystem({}, security=security))) == expected
 
 
 @pytest.mark.parametrize(

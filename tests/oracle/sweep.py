@@ -4,7 +4,7 @@ from functools import cache
 
 from mitigauge_core.protocol import Switch
 from mitigauge_core.settings.arguments import mitigation_arguments, spell
-from mitigauge_core.settings.outcome import exposures
+from mitigauge_core.settings.exposure import exposures
 from mitigauge_core.settings.resolve import resolve
 from mitigauge_core.settings.verification import mismatches
 from mitigauge_core.state.differences import mitigation_levels
@@ -34,7 +34,7 @@ def resolved(own, line):
 
 def booted(machine, setting):
     """The boot that the setting leads to. Its arguments replace the machine's own."""
-    values = {switch.mechanism: switch.values for switch in setting.switches}
+    values = {switch.kind: switch.values for switch in setting.switches}
     return machine.boot(spell(values["boot"]))
 
 

@@ -9,7 +9,7 @@ from mitigauge_core.errors import SettingError
 from mitigauge_core.protocol import Policy, Switch
 from mitigauge_core.settings.arguments import parse_arguments, spell
 from mitigauge_core.settings.catalogue import machine_settings
-from mitigauge_core.settings.outcome import exposures
+from mitigauge_core.settings.exposure import exposures
 from mitigauge_core.settings.resolve import resolve
 from mitigauge_core.settings.verification import mismatches
 from mitigauge_core.state.capture import read_state

@@ -6,7 +6,7 @@ import pytest
 
 from mitigauge_core.protocol import Switch
 from mitigauge_core.settings.catalogue import machine_settings
-from mitigauge_core.settings.outcome import exposures, exposures_at_boot
+from mitigauge_core.settings.exposure import exposures, exposures_at_boot
 from mitigauge_core.settings.resolve import resolve
 from mitigauge_core.settings.verification import mismatches
 from tests.oracle.cpus import CPUS
@@ -74,7 +74,7 @@ def test_every_argument_on_a_machine_with_any_arguments_of_its_own(each):
 def test_what_is_offered_as_weakening_does_weaken_and_the_agent_can_see_it(kernel):
     for each in running(kernel):
         own = each.boot()
-        boots = [setting for setting in offered(own) if setting.switches[0].mechanism == "boot"]
+        boots = [setting for setting in offered(own) if setting.switches[0].kind == "boot"]
         assert {"default", "off"} <= {setting.name for setting in boots}
         for setting in boots:
             after, where = booted(each, setting), f"{setting.name} on {each}"
@@ -94,7 +94,7 @@ def test_what_is_refused_for_want_of_support_would_not_have_applied(kernel):
     for each in running(kernel):
         own = each.boot()
         for setting in machine_settings(own.facts, own.state):
-            if setting.unavailable and setting.switches[0].mechanism == "boot":
+            if setting.unavailable and setting.switches[0].kind == "boot":
                 after = booted(each, setting)
                 assert after.state.vulnerabilities == own.state.vulnerabilities, f"{setting.name} on {each}"
 

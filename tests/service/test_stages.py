@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from mitigauge.control.runs.screening import own_switches
-from mitigauge.control.settings.resolution import Offer
+from mitigauge.control.settings.resolution import MachineOffer
 from mitigauge_core import protocol
 from mitigauge_core.settings.catalogue import machine_settings
 from tests.service.scripted_agent import ScriptedAgent
@@ -29,7 +29,7 @@ def get(api, route):
 def test_a_machines_factors_are_those_that_it_has_with_coupled_ones_as_one(capture, expected):
     state = captured(capture)
     catalogue = protocol.Catalogue([], machine_settings(facts_of(state), state))
-    assert own_switches(Offer(None, catalogue, protocol.Policy(), facts_of(state), state)) == expected
+    assert own_switches(MachineOffer(None, catalogue, protocol.Policy(), facts_of(state), state)) == expected
 
 
 def test_a_clear_answer_takes_one_stage(api, agent, bare_service):

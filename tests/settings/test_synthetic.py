@@ -163,7 +163,7 @@ def test_arm64():
 def test_other_architectures_get_default_and_off():
     power = synthetic({"mds": "Not affected", "meltdown": "Mitigation: RFI Flush, L1D private per thread"})
     settings = catalogue(power, "ppc64le")
-    assert [name for name, each in settings.items() if each.switches[0].mechanism == "boot"] == ["default", "off"]
+    assert [name for name, each in settings.items() if each.switches[0].kind == "boot"] == ["default", "off"]
     assert_verifies_only(settings["off"], edited(power, ("Mitigation: RFI Flush,", "Vulnerable:")), power)
     assert catalogue(synthetic({"spectre_v2": "Mitigation: etokens"}), "s390x")["off"].changes_nothing
     assert catalogue(synthetic({"mds": "Not affected"}), "riscv64")["off"].changes_nothing

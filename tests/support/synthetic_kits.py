@@ -11,7 +11,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from mitigauge_agent.host.kit_checks import this_platform
-from mitigauge_core.host.kit_format import MANIFEST_FILE, Manifest, Placeholder, Program
+from mitigauge_core.host.kit_format import MANIFEST_FILE, KitManifest, Placeholder, Program
 from mitigauge_core.wire import encode
 
 BUILT_FOR = "/built/for/" + "x" * 140
@@ -50,7 +50,7 @@ def synthetic_kit(*more, script=f"echo {BUILT_FOR}/share", **changes):
         "placeholders": {"bin/fio": Placeholder(BUILT_FOR, False), "lib/strings": Placeholder(BUILT_FOR, True)},
         "packages": {},
     }
-    manifest = member(MANIFEST_FILE, encode(Manifest(**fields | changes)).encode())
+    manifest = member(MANIFEST_FILE, encode(KitManifest(**fields | changes)).encode())
     return tar_of([manifest, member("bin/fio", f"#!/bin/sh\n{script}\n".encode()), *more])
 
 

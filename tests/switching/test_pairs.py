@@ -158,7 +158,7 @@ def test_a_host_whose_report_is_refused_stops_and_if_unrestored_keeps_its_guest_
 
 def test_a_report_that_never_gets_through_stops_a_paired_job(tmp_path, monkeypatch):
     journal, spool = Journal.begin(tmp_path, job_of([]), State({}), []), Spool(tmp_path)
-    delivery = pairing.Delivery(Site(System(tmp_path), journal, Heartbeats(Client(NO_SERVICE, ""), "job")), spool)
+    delivery = pairing.ReportDelivery(Site(System(tmp_path), journal, Heartbeats(Client(NO_SERVICE, ""), "job")), spool)
     spool.add("jobs/job/trials", Heartbeat("any report"))
     for _ in range(2):
         delivery.require()

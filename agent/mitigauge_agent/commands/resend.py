@@ -12,8 +12,8 @@ from mitigauge_core.errors import AgentError
 
 def resend(arguments: argparse.Namespace) -> None:
     client = Client.of(load_credentials(arguments.data_dir))
-    outcomes = dict(Spool(arguments.data_dir).resend(client))
-    problems = [f"{path}: {error}" for path, error in outcomes.items() if error]
-    print(f"Trials delivered: {len(outcomes) - len(problems)} of {len(outcomes)}.")
+    errors = dict(Spool(arguments.data_dir).resend(client))
+    problems = [f"{path}: {error}" for path, error in errors.items() if error]
+    print(f"Trials delivered: {len(errors) - len(problems)} of {len(errors)}.")
     if problems:
         raise AgentError("\n".join(problems))

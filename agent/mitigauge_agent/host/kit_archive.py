@@ -14,7 +14,7 @@ from typing import IO, cast
 
 from mitigauge_core.errors import AgentError
 from mitigauge_core.host.files import flush
-from mitigauge_core.host.kit_format import MANIFEST_FILE, Manifest, Placeholder
+from mitigauge_core.host.kit_format import MANIFEST_FILE, KitManifest, Placeholder
 from mitigauge_core.host.tar_headers import CheckedMember
 from mitigauge_core.wire import decode_json
 
@@ -59,12 +59,12 @@ class KitArchive:
     def _open(self, member: tarfile.TarInfo) -> IO[bytes]:
         return cast(IO[bytes], self._tar.extractfile(member))
 
-    def _read_manifest(self) -> Manifest:
+    def _read_manifest(self) -> KitManifest:
         first = self._members[0] if self._members else None
         if not first or first.name != MANIFEST_FILE or first.issym() or first.size > _MOST_MANIFEST_BYTES:
             raise BadArchive(f"it does not begin with {MANIFEST_FILE}")
         try:
-            manifest = decode_json(Manifest, self._open(first).read())
+            manifest = decode_json(KitManifest, self._open(first).read())
         except ValueError as error:
             raise BadArchive(f"its {MANIFEST_FILE} is damaged, or for a newer agent ({error})") from None
         names = {member.name for member in self._members}

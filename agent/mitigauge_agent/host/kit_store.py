@@ -20,7 +20,7 @@ from mitigauge_agent.host.kit_checks import require_fit, require_room, require_u
 from mitigauge_core.errors import AgentError
 from mitigauge_core.host.accounts import is_root
 from mitigauge_core.host.files import flush, make_public_folder, remove_if_empty
-from mitigauge_core.host.kit_format import MANIFEST_FILE, Manifest, identity_of
+from mitigauge_core.host.kit_format import MANIFEST_FILE, KitManifest, identity_of
 from mitigauge_core.wire import decode_json, encode
 
 _RECEIPT_FILE = "receipt.json"
@@ -40,8 +40,8 @@ def read_receipt(identity: str) -> Receipt:
     return decode_json(Receipt, (home_of(identity) / _RECEIPT_FILE).read_bytes())
 
 
-def read_manifest(identity: str) -> Manifest:
-    return decode_json(Manifest, (home_of(identity) / MANIFEST_FILE).read_bytes())
+def read_manifest(identity: str) -> KitManifest:
+    return decode_json(KitManifest, (home_of(identity) / MANIFEST_FILE).read_bytes())
 
 
 def why_altered(identity: str) -> str | None:

@@ -17,7 +17,7 @@ from mitigauge_agent.loaders.mounts import mount_of, why_read_only
 from mitigauge_agent.loaders.systemd_boot_menu import (
     ENTRIES,
     SORT_KEYS_SINCE,
-    Entry,
+    MenuEntry,
     config_file,
     config_value,
     default_of,
@@ -181,18 +181,18 @@ class SystemdBoot(Loader):
                 break
         return None
 
-    def _always_precedes_ours(self, entry: Entry) -> bool:
+    def _always_precedes_ours(self, entry: MenuEntry) -> bool:
         """The order by name differs between versions, and an entry that uses up its tries moves to the end."""
         sorts_by_key = loader_version(self.system) >= SORT_KEYS_SINCE
         return sorts_by_key and bool(entry.value("sort-key")) and entry.tries_left is None
 
-    def _ignores_arguments(self, entry: Entry) -> bool:
+    def _ignores_arguments(self, entry: MenuEntry) -> bool:
         return entry.has_built_in_cmdline and efi.secure_boot(self.system)
 
-    def _menu(self) -> list[Entry]:
+    def _menu(self) -> list[MenuEntry]:
         return [entry for entry in read_menu(self.system) if entry.id != ENTRY_ID]
 
-    def _models(self) -> dict[str, Entry]:
+    def _models(self) -> dict[str, MenuEntry]:
         """The machine's own entry for each kernel."""
         menu = self._menu()
         default = default_of(menu, default_patterns(self.system))
@@ -222,7 +222,7 @@ def _added_folders(memo: Memo) -> list[Path]:
     return sorted((Path(folder) for folder, was in memo.items() if was == "absent"), reverse=True)
 
 
-def _copy_of(model: Entry, cmdline: str) -> str:
+def _copy_of(model: MenuEntry, cmdline: str) -> str:
     if re.search(r"[\0\r\n]", cmdline):
         raise AgentError("systemd-boot cannot pass on a kernel command line of several lines.")
     # The loader takes one pair of quotes off a value.

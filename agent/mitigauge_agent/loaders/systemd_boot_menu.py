@@ -24,7 +24,7 @@ _COUNTER = re.compile(r"\+([0-9]+)(-[0-9]+)?(?=\.\w+$)")
 
 
 @dataclass(frozen=True)
-class Entry:
+class MenuEntry:
     partition: Path
     file: Path
     fields: Fields
@@ -75,7 +75,7 @@ def config_value(system: System, key: str) -> str:
     return _fields(system, path).get(key, [""])[-1] if path else ""
 
 
-def read_menu(system: System) -> list[Entry]:
+def read_menu(system: System) -> list[MenuEntry]:
     """In the loader's order."""
     found = [
         _entry(system, partition, file)
@@ -98,7 +98,7 @@ def default_patterns(system: System) -> list[str]:
     return [(last_booted if pattern == "@saved" else pattern).lower() for pattern in named]
 
 
-def default_of(menu: list[Entry], patterns: list[str]) -> Entry | None:
+def default_of(menu: list[MenuEntry], patterns: list[str]) -> MenuEntry | None:
     for pattern in patterns:
         # Windows, the firmware's setup and the like, which the loader finds by itself.
         if pattern.startswith("auto-"):
@@ -115,7 +115,7 @@ def _fields(system: System, path: Path) -> Fields:
     }
 
 
-def _entry(system: System, partition: Path, file: Path) -> Entry | None:
+def _entry(system: System, partition: Path, file: Path) -> MenuEntry | None:
     is_image = file.suffix == ".efi"
     fields = {"efi": [f"/{file.relative_to(partition)}"]} if is_image else _fields(system, file)
     program = next((fields[key][-1] for key in ("linux", "efi", "uki") if key in fields), "")
@@ -124,7 +124,7 @@ def _entry(system: System, partition: Path, file: Path) -> Entry | None:
         return None
     options, unified = " ".join(fields.get("options", [])), read_unified_image(system, image)
     if unified is None:
-        return None if is_image else Entry(partition, file, fields, version_in(system, image), options, False)
+        return None if is_image else MenuEntry(partition, file, fields, version_in(system, image), options, False)
     if is_image:
         for key, names in (
             ("sort-key", ("IMAGE_ID", "ID")),
@@ -133,4 +133,4 @@ def _entry(system: System, partition: Path, file: Path) -> Entry | None:
             fields[key] = [next(filter(None, map(unified.os_release.get, names)), "")]
     if unified.cmdline is not None and (not options or efi.secure_boot(system)):
         options = unified.cmdline
-    return Entry(partition, file, fields, unified.kernel, options, unified.cmdline is not None)
+    return MenuEntry(partition, file, fields, unified.kernel, options, unified.cmdline is not None)

@@ -68,13 +68,13 @@ def why_not_allowed(job: Job, offers: Catalogue, policy: Policy, state: State) -
 
 
 def _check_machine_switches(setting: Setting, facts: Facts) -> None:
-    mechanisms = [switch.mechanism for switch in setting.switches]
-    if len(set(mechanisms)) < len(mechanisms):
+    kinds = [switch.kind for switch in setting.switches]
+    if len(set(kinds)) < len(kinds):
         raise NotUnderstood(f"{setting.name} has two switches of one mechanism")
     for switch in setting.switches:
-        if switch.mechanism == KERNEL and switch.values.keys() != {"version"}:
+        if switch.kind == KERNEL and switch.values.keys() != {"version"}:
             raise NotUnderstood(f"{setting.name} names a kernel by something other than its version")
-        if switch.mechanism in (BOOT, RUNTIME):
+        if switch.kind in (BOOT, RUNTIME):
             try:
                 check_switch(switch, facts, with_extras=True)  # why_not_allowed asks the policy
             except SettingError as error:

@@ -19,7 +19,7 @@ from mitigauge_agent.runner.hooks import drain
 from mitigauge_agent.runner.journal import Ending, Journal
 from mitigauge_agent.runner.knobs import release_knobs
 from mitigauge_agent.runner.pacing import begin_round, require_time_left
-from mitigauge_agent.runner.pairing import Delivery, await_guest, require_service
+from mitigauge_agent.runner.pairing import ReportDelivery, await_guest, require_service
 from mitigauge_agent.runner.restoration import restore
 from mitigauge_agent.runner.settling import regain_knobs
 from mitigauge_agent.runner.site import Site
@@ -29,7 +29,7 @@ from mitigauge_agent.workloads.workspace import Workspace
 from mitigauge_core.errors import AgentError, AwaitingBoot, Cancelled, OutOfTime, Paused, Stopped
 from mitigauge_core.host.processes import Ledger
 from mitigauge_core.host.system import THIS_MACHINE, System
-from mitigauge_core.protocol import Check, JobReport, Outcome, PlannedTrial, TrialReport
+from mitigauge_core.protocol import Check, JobEnding, JobReport, PlannedTrial, TrialReport
 from mitigauge_core.settings.switches import disrupts
 from mitigauge_core.wire import encode
 
@@ -51,7 +51,7 @@ class JobRunner:
         self._job = journal.entry.job
         self._heartbeats = Heartbeats(client, self._job.id, lambda: journal.entry.weakened)
         self._site = Site(system, journal, self._heartbeats)
-        self._delivery = Delivery(self._site, spool)
+        self._delivery = ReportDelivery(self._site, spool)
         self._tasks = [
             Task(position, request, resolved)
             for position, (request, resolved) in enumerate(zip(self._job.workloads, journal.entry.resolved))
@@ -103,7 +103,7 @@ class JobRunner:
         return report
 
     def _ending_of(self, work: Callable[[], None]) -> Ending:
-        outcome: Outcome = "finished"
+        ending: JobEnding = "finished"
         problem = None
         try:
             work()
@@ -111,20 +111,20 @@ class JobRunner:
             self._journal.pause_trial()
             raise
         except Paused as reason:
-            outcome = "paused"
+            ending = "paused"
             self._heartbeats.log(str(reason))
         except OutOfTime as reason:
             problem = str(reason)
         except Exception as error:
             if type(error) is Cancelled:
-                outcome = "cancelled"
+                ending = "cancelled"
             else:
                 if not isinstance(error, (Stopped, AgentError, OSError)):
                     logger.exception("The job failed")
-                outcome, problem = "failed", f"The job could not go on. {error}"
+                ending, problem = "failed", f"The job could not go on. {error}"
         finally:
             nothing_left = end_descendants()
-        return Ending(outcome, problem, nothing_left)
+        return Ending(ending, problem, nothing_left)
 
     def _run_trials(self) -> None:
         self._heartbeats.watchers.append(partial(require_time_left, self._site))

@@ -11,7 +11,7 @@ from typing import Optional
 
 from mitigauge_core.errors import AgentError
 from mitigauge_core.host.files import write_durably
-from mitigauge_core.protocol import Job, Outcome, Params, State
+from mitigauge_core.protocol import Job, JobEnding, Params, State
 from mitigauge_core.wire import decode_json, encode
 
 _FORMAT = 2
@@ -38,13 +38,13 @@ class Boot:
 
 @dataclass
 class Ending:
-    outcome: Outcome
+    outcome: JobEnding
     problem: Optional[str]
     processes_ended: bool
 
 
 @dataclass
-class Entry:
+class JournalEntry:
     format: int
     job: Job
     state_before: State
@@ -87,7 +87,7 @@ class Entry:
 
 
 class Journal:
-    def __init__(self, data_dir: Path, entry: Entry) -> None:
+    def __init__(self, data_dir: Path, entry: JournalEntry) -> None:
         self.data_dir = data_dir
         self._path = data_dir / JOURNAL_FILE
         self.entry = entry
@@ -102,7 +102,7 @@ class Journal:
         hosts_service: bool = False,
         guests: int = 0,
     ) -> Journal:
-        entry = Entry(
+        entry = JournalEntry(
             _FORMAT, job, state, resolved, started_at=time.time(), hosts_service=hosts_service, running_guests=guests
         )
         journal = cls(data_dir, entry)
@@ -112,7 +112,7 @@ class Journal:
     @classmethod
     def unfinished(cls, data_dir: Path) -> Journal | None:
         try:
-            entry = decode_json(Entry, (data_dir / JOURNAL_FILE).read_text(encoding="utf-8"))
+            entry = decode_json(JournalEntry, (data_dir / JOURNAL_FILE).read_text(encoding="utf-8"))
         except FileNotFoundError:
             return None
         except ValueError as error:

@@ -11,7 +11,7 @@ from mitigauge_agent.runner.site import Site
 from mitigauge_agent.runner.spool import Spool
 from mitigauge_core.errors import Stopped
 from mitigauge_core.host.stop_signals import pause
-from mitigauge_core.protocol import ENDING, Check, Outcome, PlannedTrial
+from mitigauge_core.protocol import ENDING, Check, JobEnding, PlannedTrial
 from mitigauge_core.settings.switches import goes_down_with_host
 
 # The guest is being timed meanwhile.
@@ -19,7 +19,7 @@ _HOLDING_SECONDS = 5
 _AT_WORK = ("running", "overdue")
 
 
-class Delivery:
+class ReportDelivery:
     """Without a report, the other job would wait for ever, and the host would hold its setting. Raises Stopped."""
 
     def __init__(self, site: Site, spool: Spool) -> None:
@@ -70,14 +70,14 @@ def await_guest(site: Site, trial: PlannedTrial, title: str) -> None:
     _await_partner(site, trial, f"{title}: waiting for the guest")
 
 
-def await_restored_host(site: Site, outcome: Outcome, needs_no_service: bool) -> list[Check]:
+def await_restored_host(site: Site, ending: JobEnding, needs_no_service: bool) -> list[Check]:
     """The host's way back takes the guest down once more. Without the service, that is given until the deadline.
 
     A drained guest waits however long it takes, or it might go back into service on a host that is still weakened.
     """
     heartbeats = site.heartbeats
     heartbeats.stage("Waiting for the host to be restored")
-    heartbeats.visit = ENDING + outcome
+    heartbeats.visit = ENDING + ending
     heartbeats.send()
     patience = math.inf if site.entry.undrain else _patience_seconds(site) * (1 if site.entry.service_lost else 2)
     longest_silence = 0 if needs_no_service else patience

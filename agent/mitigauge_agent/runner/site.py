@@ -9,7 +9,7 @@ from mitigauge_agent.host.guests import running_guests
 from mitigauge_agent.installation.deadlines import Deadlines
 from mitigauge_agent.policy import policy_in_force
 from mitigauge_agent.runner.heartbeats import Heartbeats
-from mitigauge_agent.runner.journal import Entry, Journal
+from mitigauge_agent.runner.journal import Journal, JournalEntry
 from mitigauge_agent.state.live import observe_state
 from mitigauge_core.consent.refusals import (
     why_guest_refuses,
@@ -30,7 +30,7 @@ class Site:
     heartbeats: Heartbeats
 
     @property
-    def entry(self) -> Entry:
+    def entry(self) -> JournalEntry:
         return self.journal.entry
 
     @property

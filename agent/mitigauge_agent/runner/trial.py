@@ -16,7 +16,7 @@ from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.switches.registry import applied
 from mitigauge_core.errors import BootFailed, StateMismatch
 from mitigauge_core.protocol import Execution, PlannedTrial, Setting, State, TrialReport
-from mitigauge_core.settings.outcome import exposures, exposures_at_boot
+from mitigauge_core.settings.exposure import exposures, exposures_at_boot
 from mitigauge_core.settings.switches import changes_machine
 from mitigauge_core.settings.verification import mismatches
 from mitigauge_core.settings.weakening import weakens
@@ -81,7 +81,7 @@ class Visit:
                 for task in self._tasks:
                     site.heartbeats.stage(f"{self._title}, {task.label}", self._trial.id)
                     executions.append(self._executor.execute(task, launch, self._setting.expected))
-                    site.heartbeats.log(f"{self._title}, {task.label}: {_outcome(executions[-1])}")
+                    site.heartbeats.log(f"{self._title}, {task.label}: {_summary(executions[-1])}")
                 _require_unchanged(report.state, site.state(), "during the trial")
         except StateMismatch as mismatch:
             if self.exposure:
@@ -137,7 +137,7 @@ def _require_unchanged(before: State, after: State, when: str) -> None:
         raise StateMismatch(f"The machine's state has changed {when}: {'; '.join(differences)}.")
 
 
-def _outcome(execution: Execution) -> str:
+def _summary(execution: Execution) -> str:
     if execution.problem:
         return f"failed. {execution.problem}"
     problems = [each.problem for each in execution.measurements if each.problem]

@@ -1,4 +1,4 @@
-"""What a switch mechanism is, and what it may change about a workload's processes."""
+"""What a kind of switch is, and what it may change about a workload's processes."""
 
 from __future__ import annotations
 
@@ -19,13 +19,13 @@ class Launch:
     before_exec: list[Callable[[], None]] = field(default_factory=list)
 
 
-class Mechanism(Protocol):
+class SwitchKind(Protocol):
     name: str
     # The values that a job may give each of its switches.
     allowed: Mapping[str, tuple[str, ...]]
 
     def as_found(self) -> dict[str, str]:
-        """What a trial must observe if it leaves this mechanism alone."""
+        """What a trial must observe if it leaves this kind of switch alone."""
 
     def settings(self) -> list[Setting]:
         """What it offers. Each expects only what it changes."""

@@ -1,4 +1,4 @@
-"""Every mechanism that switches a workload alone, and the settings that they add up to on this machine."""
+"""Every kind of switch that applies to a workload alone, and the settings that they add up to on this machine."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from mitigauge_agent.switches.base import Launch, Mechanism
+from mitigauge_agent.switches.base import Launch, SwitchKind
 from mitigauge_agent.switches.compiler import CompilerFlags
 from mitigauge_agent.switches.prctl import Prctl
 from mitigauge_core.protocol import Setting, Switch
@@ -14,8 +14,8 @@ from mitigauge_core.settings.switches import changes_machine, untouched
 from mitigauge_core.settings.verification import is_observable
 from mitigauge_core.wire import NotUnderstood
 
-_ALL: tuple[Mechanism, ...] = (Prctl(), CompilerFlags())
-MECHANISMS = {mechanism.name: mechanism for mechanism in _ALL}
+_ALL: tuple[SwitchKind, ...] = (Prctl(), CompilerFlags())
+SWITCH_KINDS = {kind.name: kind for kind in _ALL}
 
 
 def offered_settings() -> list[Setting]:
@@ -23,7 +23,7 @@ def offered_settings() -> list[Setting]:
     settings = [
         Setting("as-is", "The machine as it is."),
         Setting("as-is-again", "The same as as-is. What differs between the two is this machine's noise."),
-        *(setting for mechanism in _ALL for setting in mechanism.settings()),
+        *(setting for kind in _ALL for setting in kind.settings()),
     ]
     return [with_processes_as_found(setting) for setting in settings]
 
@@ -34,10 +34,10 @@ def with_processes_as_found(setting: Setting) -> Setting:
 
 def check_setting(setting: Setting) -> None:
     for switch in _of_workload(setting):
-        if switch.mechanism not in MECHANISMS:
-            raise NotUnderstood(f"{setting.name} uses the unknown mechanism {switch.mechanism!r}")
+        if switch.kind not in SWITCH_KINDS:
+            raise NotUnderstood(f"{setting.name} uses the unknown kind of switch {switch.kind!r}")
         for name, value in switch.values.items():
-            if value not in MECHANISMS[switch.mechanism].allowed.get(name, ()):
+            if value not in SWITCH_KINDS[switch.kind].allowed.get(name, ()):
                 raise NotUnderstood(f"{setting.name} sets {name} to {value!r}, which is not allowed")
     unobservable = sorted(key for key in setting.expected.keys() - _as_found().keys() if not is_observable(key))
     if unobservable:
@@ -49,7 +49,7 @@ def applied(setting: Setting) -> Iterator[Launch]:
     launch = Launch()
     with ExitStack() as undo:
         for switch in _of_workload(setting):
-            undo.enter_context(MECHANISMS[switch.mechanism].applied(switch.values, launch))
+            undo.enter_context(SWITCH_KINDS[switch.kind].applied(switch.values, launch))
         yield launch
 
 
@@ -58,4 +58,4 @@ def _of_workload(setting: Setting) -> list[Switch]:
 
 
 def _as_found() -> dict[str, str]:
-    return {key: level for mechanism in _ALL for key, level in mechanism.as_found().items()}
+    return {key: level for kind in _ALL for key, level in kind.as_found().items()}

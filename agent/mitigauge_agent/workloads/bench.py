@@ -19,7 +19,7 @@ from mitigauge_agent.host import cpu_time, network
 from mitigauge_agent.host.children import Child, Children
 from mitigauge_agent.host.folders import kit_folder
 from mitigauge_agent.switches.base import Launch
-from mitigauge_agent.workloads.evidence import Evidence
+from mitigauge_agent.workloads.evidence import ProcessEvidence
 from mitigauge_agent.workloads.workspace import Workspace
 from mitigauge_core.errors import StateMismatch, TimedOut, WorkloadError
 from mitigauge_core.host.processes import descendants
@@ -75,7 +75,7 @@ class Bench:
         self.workspace = workspace
         self.monitor = monitor
         self.launch = launch
-        self.evidence = Evidence(expected)
+        self.evidence = ProcessEvidence(expected)
         self.used_kit = False
         self._children = children
         self._transcript: list[str] = []

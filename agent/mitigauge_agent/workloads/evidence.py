@@ -20,7 +20,7 @@ class _Kind(NamedTuple):
     container: bool | None
 
 
-class Evidence:
+class ProcessEvidence:
     def __init__(self, expected: Mapping[str, str]) -> None:
         self._expected = expected
         self._seen: dict[int, _Kind] = {}

@@ -28,7 +28,7 @@ _READ_IF_USABLE = 'test -w "$1" && test -w "$1/../.." && test -f "$0" && head -c
 
 
 @dataclass(frozen=True)
-class Site:
+class PtsConfig:
     """What the host's owner may say in pts.toml."""
 
     # Holds installed-tests and test-profiles.
@@ -45,9 +45,9 @@ def site_file() -> Path:
     return config_folder() / "pts.toml"
 
 
-def read_site() -> Site:
+def read_site() -> PtsConfig:
     try:
-        site = as_record(Site, read_table(site_file())) if site_file().exists() else Site()
+        site = as_record(PtsConfig, read_table(site_file())) if site_file().exists() else PtsConfig()
         if not site.path.is_absolute():
             raise DefinitionError("its folder must be absolute")
         if any(re.search("[;=]", answer) for answer in site.answers.values()):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Optional
 
 from mitigauge_core.formats.figures import Figure, measured, shortened
-from mitigauge_core.formats.findings import CUT_OFF, Findings, Labels
 from mitigauge_core.formats.http_errors import failure_by_errors
 from mitigauge_core.formats.log_blocks import COUNT, NUMBER, Block, LinePatterns, as_cause
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult
+from mitigauge_core.formats.readings import CUT_OFF, Labels, Readings
 from mitigauge_core.protocol import Params
 
 _PERCENTILES = ("50", "90", "99")
@@ -49,12 +49,12 @@ def recognises(excerpt: str) -> bool:
 
 
 def parse(text: str) -> ParsedFile:
-    findings = Findings("ab")
+    readings = Readings("ab")
     for block in _blocks(text):
         if block.has(_LANDMARKS[1:]):
             run = ParsedResult(block.line, workload="ab", params=_params(block), tool_version=block.get("version"))
-            findings.add(block.line, list(_results(run, block)), _failure(block, findings), _labels(block))
-    return findings.parsed()
+            readings.add(block.line, list(_results(run, block)), _failure(block, readings), _labels(block))
+    return readings.parsed()
 
 
 def _blocks(text: str) -> Iterator[Block]:
@@ -94,7 +94,7 @@ def _results(run: ParsedResult, block: Block) -> Iterator[ParsedResult]:
         yield measured(run, "transfer", "B/s", Figure.read(block["transfer"], 1024), primary=False)
 
 
-def _failure(block: Block, findings: Findings) -> Optional[str]:
+def _failure(block: Block, readings: Readings) -> Optional[str]:
     if "rate" not in block:
         return as_cause("ab gave up", block["abort"]) if "abort" in block else CUT_OFF
     if "responses" not in block:
@@ -103,13 +103,13 @@ def _failure(block: Block, findings: Findings) -> Optional[str]:
     if _was_interrupted(block):
         return f"The run was stopped after {responses:,} requests."
     if other_length:
-        findings.caution(
+        readings.caution(
             "varying_length",
             f"ab counted responses as failed because their length varied, first in the run at line {block.line}.",
             "That is harmless for a page that changes; ab -l accepts it.",
         )
     socket_errors = max(block.count("failed") - other_length, block.count("write_errors"))
-    return failure_by_errors(findings, block.line, responses, block.count("errors"), socket_errors)
+    return failure_by_errors(readings, block.line, responses, block.count("errors"), socket_errors)
 
 
 def _was_interrupted(block: Block) -> bool:

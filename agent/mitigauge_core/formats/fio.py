@@ -6,11 +6,11 @@ from functools import reduce
 
 from mitigauge_core.formats import fio_json, fio_text
 from mitigauge_core.formats.figures import Figure, measured
-from mitigauge_core.formats.findings import CUT_OFF, Findings
-from mitigauge_core.formats.fio_jobs import STOPPED_AFTER, UNITS, Job
+from mitigauge_core.formats.fio_jobs import STOPPED_AFTER, UNITS, FioJob
 from mitigauge_core.formats.json_lists import has_list
 from mitigauge_core.formats.log_blocks import is_script_or_document
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult
+from mitigauge_core.formats.readings import CUT_OFF, Readings
 from mitigauge_core.formats.values import canonical_value
 
 
@@ -23,33 +23,33 @@ def recognises(excerpt: str) -> bool:
 
 
 def parse(text: str) -> ParsedFile:
-    findings = Findings("fio")
-    together: dict[str, list[Job]] = {}
+    readings = Readings("fio")
+    together: dict[str, list[FioJob]] = {}
     for job in _jobs(text):
         together.setdefault(repr((job.invocation, job.group, job.params, job.target)), []).append(job)
     for clones in together.values():
         failure = next((job.failure for job in clones if job.failure), None)
-        findings.add(clones[0].line, list(_results(clones)), failure, {"target": clones[0].target})
+        readings.add(clones[0].line, list(_results(clones)), failure, {"target": clones[0].target})
         if STOPPED_AFTER in clones[0].params:
             advice = "It is compared only with runs that were stopped as early. Run it again."
-            findings.caution("stopped_early", "A signal ended a timed job of fio early.", advice)
+            readings.caution("stopped_early", "A signal ended a timed job of fio early.", advice)
     if not together and recognises(text):
-        findings.fail(1, CUT_OFF)
-    return findings.parsed()
+        readings.fail(1, CUT_OFF)
+    return readings.parsed()
 
 
 def _has_text_report(text: str) -> bool:
     return ("(g=" in text or "(groupid=" in text) and bool(fio_text.LINES.names_in(text) & {"defined", "reported"})
 
 
-def _jobs(text: str) -> list[Job]:
+def _jobs(text: str) -> list[FioJob]:
     """fio can print one run in all its forms, of which only one may count."""
     if '"fio version"' in text and (jobs := list(fio_json.jobs(text))):
         return jobs
     return fio_text.jobs(text) or list(fio_text.terse_jobs(text))
 
 
-def _results(clones: list[Job]) -> Iterator[ParsedResult]:
+def _results(clones: list[FioJob]) -> Iterator[ParsedResult]:
     """The clones that numjobs makes share the device, so they add up to one run, as with group_reporting."""
     first = clones[0]
     params = dict(first.params)

@@ -14,7 +14,7 @@ WAS_INTERRUPTED = "fio was ended by a signal."
 
 
 @dataclass
-class Job:
+class FioJob:
     line: int
     # Tells one start of fio from the next. The jobs of one group in it run at the same time.
     invocation: int

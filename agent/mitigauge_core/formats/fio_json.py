@@ -6,9 +6,9 @@ from decimal import Decimal
 from typing import Optional
 
 from mitigauge_core.formats.figures import Figure, shortened
-from mitigauge_core.formats.findings import CUT_OFF, scaled
-from mitigauge_core.formats.fio_jobs import DIRECTIONS, INTERRUPTED, STOPPED_AFTER, WAS_INTERRUPTED, Job
+from mitigauge_core.formats.fio_jobs import DIRECTIONS, INTERRUPTED, STOPPED_AFTER, WAS_INTERRUPTED, FioJob
 from mitigauge_core.formats.json_lists import Item, JsonList, as_count, as_figure, as_item, as_text, lists_named, member
+from mitigauge_core.formats.readings import CUT_OFF, scaled
 from mitigauge_core.protocol import Params
 
 LISTS = "jobs|client_stats"
@@ -22,7 +22,7 @@ _ALIASES = {"readwrite": "rw", "blocksize": "bs"}
 _MICROSECONDS_PER_NANOSECOND = Decimal("0.001")
 
 
-def jobs(text: str) -> Iterator[Job]:
+def jobs(text: str) -> Iterator[FioJob]:
     reports = list(lists_named(text, LISTS))
     for invocation, report in enumerate(reports):
         if invocation + 1 < len(reports) and _is_interim(report, reports[invocation + 1]):
@@ -37,10 +37,10 @@ def jobs(text: str) -> Iterator[Job]:
                     _note_interruption(job, item)
                 yield job
         if report.broken_at_line:
-            yield Job(report.broken_at_line, invocation, "", {}, failure=CUT_OFF)
+            yield FioJob(report.broken_at_line, invocation, "", {}, failure=CUT_OFF)
 
 
-def _note_interruption(job: Job, item: Item) -> None:
+def _note_interruption(job: FioJob, item: Item) -> None:
     """A timed job's rates hold for as long as it ran. The parameter keeps them apart from those of whole runs."""
     elapsed = as_count(item.get("elapsed"))
     if job.params.get("time_based", "0") != "0" and elapsed:
@@ -64,7 +64,7 @@ def _start_and_elapsed(report: JsonList) -> Optional[tuple[int, int]]:
     return (now - elapsed, elapsed) if now and elapsed else None
 
 
-def _job(line: int, invocation: int, item: Item, options: Item) -> Job:
+def _job(line: int, invocation: int, item: Item, options: Item) -> FioJob:
     params: Params = {
         _ALIASES.get(name, as_text(name)): shortened(as_text(value)) or True
         for name, value in options.items()
@@ -72,7 +72,7 @@ def _job(line: int, invocation: int, item: Item, options: Item) -> Job:
     }
     params["job"] = shortened(as_text(item.get("jobname")))
     error = as_count(item.get("error"))
-    return Job(
+    return FioJob(
         line,
         invocation,
         as_text(item.get("groupid")),

@@ -6,9 +6,9 @@ from decimal import Decimal
 from typing import Optional
 
 from mitigauge_core.formats.figures import Figure, shortened
-from mitigauge_core.formats.findings import CUT_OFF
-from mitigauge_core.formats.fio_jobs import INTERRUPTED, WAS_INTERRUPTED, Job
+from mitigauge_core.formats.fio_jobs import INTERRUPTED, WAS_INTERRUPTED, FioJob
 from mitigauge_core.formats.log_blocks import COUNT, NUMBER, Fields, LinePatterns, as_cause
+from mitigauge_core.formats.readings import CUT_OFF
 from mitigauge_core.protocol import Params
 
 _IOPS = rf"(?P<iops>{NUMBER})(?P<iops_prefix>[kKM]?)"
@@ -41,12 +41,12 @@ _TERSE_FIELDS = {"iops": (2, 1), "bandwidth": (1, 1024), "latency": (34, 1)}
 class _Reader:
     def __init__(self) -> None:
         # By the invocation and the process, since --status-interval reports a job again with its totals so far.
-        self.jobs: dict[tuple[int, str, str], Job] = {}
+        self.jobs: dict[tuple[int, str, str], FioJob] = {}
         self._invocation = 0
         self._version: Optional[str] = None
         self._line = 1
         self._definitions: dict[tuple[str, str], Params] = {}
-        self._job: Optional[Job] = None
+        self._job: Optional[FioJob] = None
         self._started = self._interrupted = self._summed_up = False
         # Of the direction being read.
         self._figures: dict[str, Figure] = {}
@@ -72,7 +72,7 @@ class _Reader:
     def finish_invocation(self, next_line: int) -> None:
         if self._definitions and not self._job:
             failure = WAS_INTERRUPTED if self._interrupted else CUT_OFF
-            self.jobs[self._invocation, "", ""] = Job(self._line, self._invocation, "", {}, failure=failure)
+            self.jobs[self._invocation, "", ""] = FioJob(self._line, self._invocation, "", {}, failure=failure)
         self._start_invocation(next_line)
 
     def _start_invocation(self, line: int) -> None:
@@ -87,7 +87,7 @@ class _Reader:
             self._start_invocation(line)
         defined = self._definitions.get((name, group), {})
         params: Params = {**defined, "job": shortened(name), "numjobs": int(fields["jobs"])}
-        self._job = Job(line, self._invocation, group, params, version=self._version, failure=CUT_OFF)
+        self._job = FioJob(line, self._invocation, group, params, version=self._version, failure=CUT_OFF)
         self.jobs[self._invocation, name, process] = self._job
         self._started, self._summed_up = True, False
         self._figures, self._percentile_unit = {}, None
@@ -96,7 +96,7 @@ class _Reader:
         elif int(fields["error"]):
             self._job.failure = as_cause("The job failed", fields.get("message") or f"error {fields['error']}")
 
-    def _read_figures(self, job: Job, fields: Fields) -> None:
+    def _read_figures(self, job: FioJob, fields: Fields) -> None:
         if "direction" in fields:
             self._figures = job.figures[fields["direction"]] = _rates(fields)
             self._percentile_unit = None
@@ -111,7 +111,7 @@ class _Reader:
             self._summed_up = fields["end"].startswith("Run")
 
 
-def jobs(text: str) -> list[Job]:
+def jobs(text: str) -> list[FioJob]:
     reader = _Reader()
     for line, fields in LINES.scan(text):
         reader.read(line, fields)
@@ -119,13 +119,13 @@ def jobs(text: str) -> list[Job]:
     return list(reader.jobs.values())
 
 
-def terse_jobs(text: str) -> Iterator[Job]:
+def terse_jobs(text: str) -> Iterator[FioJob]:
     """Nothing tells a job's clones from its repeats, so each line counts as a run."""
     interrupted = False
     for line, content in enumerate(text.split("\n"), 1):
         if found := TERSE.match(content):
             form, version, name, group, error, rest = found.groups()
-            job = Job(line, line, group, {"job": shortened(name)}, _terse_figures(form, rest.split(";")), version)
+            job = FioJob(line, line, group, {"job": shortened(name)}, _terse_figures(form, rest.split(";")), version)
             if interrupted or int(error):
                 job.failure = WAS_INTERRUPTED if interrupted else f"The job ended with error {error}."
             elif not job.figures:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Optional
 
 from mitigauge_core.formats.figures import measured
-from mitigauge_core.formats.findings import CUT_OFF, Findings, summarised
 from mitigauge_core.formats.google_benchmark_rows import (
     CONSOLE_HEADER,
     CSV_COLUMNS,
@@ -17,6 +16,7 @@ from mitigauge_core.formats.google_benchmark_rows import (
 from mitigauge_core.formats.json_lists import has_list
 from mitigauge_core.formats.log_blocks import is_script_or_document, tidy_lines
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult
+from mitigauge_core.formats.readings import CUT_OFF, Readings, summarised
 from mitigauge_core.formats.tool_tables import separator_of
 
 _UNITS = {"real_time": "ns", "cpu_time": "ns", "bytes_per_second": "B/s", "items_per_second": "1/s"}
@@ -31,19 +31,19 @@ def recognises(excerpt: str) -> bool:
 
 
 def parse(text: str) -> ParsedFile:
-    findings = Findings("Google Benchmark")
+    readings = Readings("Google Benchmark")
     rows = [row for row in _rows(text) if not row.name.endswith(_COMPLEXITY)]
     if not rows and recognises(text):
-        findings.fail(1, CUT_OFF)
+        readings.fail(1, CUT_OFF)
     classified = list(_with_statistics(rows))
     repeated = {name for _, name, statistic in classified if not statistic}
     deviations = _deviations(classified)
     for index, (row, name, statistic) in enumerate(classified):
         if row.failure:
-            findings.fail(row.line, row.failure)
+            readings.fail(row.line, row.failure)
         elif not statistic or (statistic == "mean" and name not in repeated):
-            findings.add(row.line, list(_results(row, name, deviations.get(index))))
-    return findings.parsed()
+            readings.add(row.line, list(_results(row, name, deviations.get(index))))
+    return readings.parsed()
 
 
 def _is_json(text: str) -> bool:

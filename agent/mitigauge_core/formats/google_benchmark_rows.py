@@ -8,9 +8,9 @@ from typing import Optional
 
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.figures import Figure
-from mitigauge_core.formats.findings import CUT_OFF, scaled
 from mitigauge_core.formats.json_lists import Item, as_count, as_figure, as_text, lists_named, member
 from mitigauge_core.formats.log_blocks import COUNT, as_cause, tidy_lines
+from mitigauge_core.formats.readings import CUT_OFF, scaled
 from mitigauge_core.formats.tool_tables import CellFigures, number_like, rows_under
 
 CSV_COLUMNS = ("name", "iterations", "real_time", "cpu_time")

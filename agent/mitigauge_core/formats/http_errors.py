@@ -2,14 +2,14 @@
 
 from typing import Optional
 
-from mitigauge_core.formats.findings import Findings
+from mitigauge_core.formats.readings import Readings
 
 _SPOILING_SHARE = 0.25
 # A server that closes each connection causes one socket error per good response.
 _SPOILING_SOCKET_ERRORS_PER_RESPONSE = 2
 
 
-def failure_by_errors(findings: Findings, line: int, responses: int, errors: int, socket_errors: int) -> Optional[str]:
+def failure_by_errors(readings: Readings, line: int, responses: int, errors: int, socket_errors: int) -> Optional[str]:
     """Errors too few to fail the run become a caution."""
     if not responses:
         return "No request was answered."
@@ -18,7 +18,7 @@ def failure_by_errors(findings: Findings, line: int, responses: int, errors: int
     if socket_errors > _SPOILING_SOCKET_ERRORS_PER_RESPONSE * responses:
         return f"There were {socket_errors:,} socket errors for {responses:,} responses."
     if errors or socket_errors:
-        findings.caution(
+        readings.caution(
             "request_errors",
             f"Some runs had errors; the one at line {line} had {errors + socket_errors:,} for {responses:,} responses.",
             "Errors distort the rate and the latency. Lower the load until there are none.",

@@ -6,10 +6,10 @@ from typing import Optional
 
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.figures import Figure, measured, shortened
-from mitigauge_core.formats.findings import CUT_OFF, Findings, sampled, summarised
 from mitigauge_core.formats.json_lists import Item, as_figure, as_item, as_list, as_text, has_list, lists_named
 from mitigauge_core.formats.log_blocks import COUNT, NUMBER, Block, LinePatterns, as_cause, is_script_or_document
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult
+from mitigauge_core.formats.readings import CUT_OFF, Readings, sampled, summarised
 from mitigauge_core.formats.tool_tables import CellFigures, number_like, rows_under, separator_of
 
 _COLUMNS = ("command", "mean", "stddev", "user", "system")
@@ -44,19 +44,19 @@ def recognises(excerpt: str) -> bool:
 
 
 def parse(text: str) -> ParsedFile:
-    findings = Findings("hyperfine")
+    readings = Readings("hyperfine")
     if _is_json(text):
         for export in lists_named(text, "results"):
             for line, item in export.items:
-                _add_exported(findings, line, item)
+                _add_exported(readings, line, item)
             if export.broken_at_line:
-                findings.fail(export.broken_at_line, CUT_OFF)
+                readings.fail(export.broken_at_line, CUT_OFF)
     elif separator := separator_of(text, _COLUMNS):
-        _add_rows(findings, text, separator)
+        _add_rows(readings, text, separator)
     else:
         for block in _blocks(text):
-            findings.add(block.line, list(_printed(block)), _failure(block))
-    return findings.parsed()
+            readings.add(block.line, list(_printed(block)), _failure(block))
+    return readings.parsed()
 
 
 def _is_json(text: str) -> bool:
@@ -70,7 +70,7 @@ def _run(line: int, command: str, parameters: dict[str, str]) -> ParsedResult:
     )
 
 
-def _add_exported(findings: Findings, line: int, item: Item) -> None:
+def _add_exported(readings: Readings, line: int, item: Item) -> None:
     parameters = {as_text(name): as_text(value) for name, value in as_item(item.get("parameters")).items()}
     # Versions before 1.11 scan one parameter, and do not name it.
     run = _run(line, as_text(item.get("command")), parameters or {"parameter": as_text(item.get("parameter"))})
@@ -84,14 +84,14 @@ def _add_exported(findings: Findings, line: int, item: Item) -> None:
     good = by_code.pop("0", None)
     for code, failed in by_code.items():
         ending = f"ended with exit code {code[:20]}" if code else "were ended by a signal"
-        findings.add(line, [sampled(run, "elapsed", "s", failed)], f"{len(failed)} of {len(times)} runs {ending}.")
+        readings.add(line, [sampled(run, "elapsed", "s", failed)], f"{len(failed)} of {len(times)} runs {ending}.")
     if good:
         # The CPU times are means over all runs, the failed ones too.
         cpu_times = {} if by_code else {name: as_figure(item.get(name)) for name in _CPU_TIMES}
-        findings.add(line, [sampled(run, "elapsed", "s", good), *_cpu_times(run, cpu_times)])
+        readings.add(line, [sampled(run, "elapsed", "s", good), *_cpu_times(run, cpu_times)])
 
 
-def _add_rows(findings: Findings, text: str, separator: str) -> None:
+def _add_rows(readings: Readings, text: str, separator: str) -> None:
     rows = [row for row in rows_under(text, _COLUMNS) if number_like(row.cells.get("mean", ""))]
     numbers = CellFigures((row.cells.get(name, "") for row in rows for name in _COLUMNS[1:]), separator)
     for row in rows:
@@ -103,8 +103,8 @@ def _add_rows(findings: Findings, text: str, separator: str) -> None:
         run = _run(row.line, row.cells.get("command", ""), parameters)
         figures = {name: numbers.read(row.line, row.cells.get(name, "")) for name in ("mean", *_CPU_TIMES)}
         elapsed = [measured(run, "elapsed", "s", figures["mean"])] if figures["mean"] else []
-        findings.add(row.line, [*elapsed, *_cpu_times(run, figures)], CUT_OFF if row.cut_off else None)
-        findings.caution(
+        readings.add(row.line, [*elapsed, *_cpu_times(run, figures)], CUT_OFF if row.cut_off else None)
+        readings.caution(
             "mean_only",
             "hyperfine's CSV holds neither the count of runs nor their exit codes, so each mean is one sample.",
             "Use --export-json, which keeps every run.",

@@ -28,7 +28,7 @@ class Time:
 
 
 @dataclass
-class Report:
+class PerfReport:
     line: int
     # None where perf prints no header: with -x, -j or -I.
     subject: Optional[str] = None
@@ -44,22 +44,24 @@ class Report:
         return self.subject is not None and not self.times
 
 
-def reports(text: str) -> Iterator[Report]:
+def reports(text: str) -> Iterator[PerfReport]:
     return (each for each in _reports(text) if each.subject is not None or each.counts or each.death)
 
 
-def _reports(text: str) -> Iterator[Report]:
+def _reports(text: str) -> Iterator[PerfReport]:
     lines = text.split("\n")
-    report, signal = Report(1), None
+    report, signal = PerfReport(1), None
     for line, tidy in tidy_lines(text):
         if header := HEADER.match(tidy):
             yield report
-            report = Report(line, header["subject"], int(header["runs"] or 1), death=_death(signal, header["subject"]))
+            report = PerfReport(
+                line, header["subject"], int(header["runs"] or 1), death=_death(signal, header["subject"])
+            )
         elif tidy.startswith(NOT_STARTED):
-            yield Report(line, death=tidy)
+            yield PerfReport(line, death=tidy)
         elif tidy.startswith("# started on "):
             yield report
-            report = Report(line)
+            report = PerfReport(line)
         elif report.subject is not None and (time := _TIME.match(tidy)):
             report.times.setdefault(time["name"], Time(time["value"], time["error"], tidy))
         elif report.is_open_table:
@@ -67,14 +69,14 @@ def _reports(text: str) -> Iterator[Report]:
         elif count := _headless_count(line, lines[line - 1], tidy):
             if _starts_another_run(report, count):
                 yield report
-                report = Report(line)
+                report = PerfReport(line)
             report.counts.setdefault((count.time, count.place, count.event), count)
         if not tidy.startswith("# started on "):
             signal = _SIGNAL.match(tidy)
     yield report
 
 
-def _add_table_line(report: Report, line: int, tidy: str) -> None:
+def _add_table_line(report: PerfReport, line: int, tidy: str) -> None:
     if single_run := _SINGLE_RUN.match(tidy):
         report.single_runs.append(single_run[1])
     elif count := table_count(line, tidy):
@@ -87,7 +89,7 @@ def _headless_count(line: int, content: str, tidy: str) -> Optional[Count]:
     return count if count and count.time else machine_count(line, content)
 
 
-def _starts_another_run(report: Report, count: Count) -> bool:
+def _starts_another_run(report: PerfReport, count: Count) -> bool:
     if report.subject is not None or not report.counts:
         return True
     last = next(reversed(report.counts.values()))

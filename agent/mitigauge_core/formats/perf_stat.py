@@ -11,7 +11,6 @@ from typing import Callable, Optional
 
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.figures import Figure, measured, shortened
-from mitigauge_core.formats.findings import CUT_OFF, Findings, sampled, scaled, summarised
 from mitigauge_core.formats.log_blocks import NUMBER, as_cause, is_script_or_document, tidy_lines
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult
 from mitigauge_core.formats.perf_counts import (
@@ -22,7 +21,8 @@ from mitigauge_core.formats.perf_counts import (
     machine_count,
     table_count,
 )
-from mitigauge_core.formats.perf_reports import HEADER, NOT_STARTED, Report, reports, seconds
+from mitigauge_core.formats.perf_reports import HEADER, NOT_STARTED, PerfReport, reports, seconds
+from mitigauge_core.formats.readings import CUT_OFF, Readings, sampled, scaled, summarised
 from mitigauge_core.formats.tool_tables import CellFigures
 from mitigauge_core.protocol import Params
 
@@ -55,7 +55,7 @@ def recognises(excerpt: str) -> bool:
 
 
 def parse(text: str) -> ParsedFile:
-    findings = Findings("perf stat")
+    readings = Readings("perf stat")
     found = list(reports(text))
     headless = [count for report in found if not report.times for count in report.counts.values()]
     cells = CellFigures(
@@ -67,15 +67,15 @@ def parse(text: str) -> ParsedFile:
             results = [*_times(run, report), *_totals(run, report, _table_reader(report))] if report.times else []
         elif any(count.time for count in report.counts.values()):
             results = list(_intervals(run, report, lambda count: cells.read(count.line, count.value)))
-            findings.caution(
+            readings.caution(
                 "interval_counts",
                 "Each interval of perf stat -I is a sample. A count per interval shows activity, not work done.",
                 "Compare these only where both settings did the same work per second.",
             )
         else:
             results = list(_totals(run, report, lambda count: cells.read(count.line, count.value)))
-        findings.add(report.line, _with_primary(results), _failure(report))
-    return findings.parsed()
+        readings.add(report.line, _with_primary(results), _failure(report))
+    return readings.parsed()
 
 
 def _separator(counts: list[Count]) -> str:
@@ -96,13 +96,13 @@ def _params(subject: Optional[str]) -> Params:
     return {"scope" if name == "system wide" or name.startswith("CPU(s) ") else "command": shortened(name)}
 
 
-def _failure(report: Report) -> Optional[str]:
+def _failure(report: PerfReport) -> Optional[str]:
     if report.death:
         return as_cause("The command did not finish", report.death)
     return CUT_OFF if report.subject is not None and "time elapsed" not in report.times else None
 
 
-def _times(run: ParsedResult, report: Report) -> Iterator[ParsedResult]:
+def _times(run: ParsedResult, report: PerfReport) -> Iterator[ParsedResult]:
     for name, time in report.times.items():
         if name == "time elapsed" and len(report.single_runs) == report.runs:
             yield sampled(run, _TIMES[name], "s", [Figure.read(each) for each in report.single_runs])
@@ -115,7 +115,7 @@ def _times(run: ParsedResult, report: Report) -> Iterator[ParsedResult]:
             yield _mean_of_runs(result, report, _share_of(result, percent[1] if percent else None))
 
 
-def _table_reader(report: Report) -> ReadCount:
+def _table_reader(report: PerfReport) -> ReadCount:
     """Times are never grouped, so their mark is the decimal one, and any other groups thousands."""
     has_comma = any("," in time.value for time in report.times.values())
     grouping = str.maketrans("", "", "'’ ." if has_comma else "'’ ,")
@@ -129,7 +129,7 @@ def _table_reader(report: Report) -> ReadCount:
     return read
 
 
-def _totals(run: ParsedResult, report: Report, read: ReadCount) -> Iterator[ParsedResult]:
+def _totals(run: ParsedResult, report: PerfReport, read: ReadCount) -> Iterator[ParsedResult]:
     for counts in _by_event(report).values():
         total = _sum(counts, read)
         if total and not (report.times and _event(counts[0]) in _TIME_EVENTS):
@@ -139,7 +139,7 @@ def _totals(run: ParsedResult, report: Report, read: ReadCount) -> Iterator[Pars
             )
 
 
-def _intervals(run: ParsedResult, report: Report, read: ReadCount) -> Iterator[ParsedResult]:
+def _intervals(run: ParsedResult, report: PerfReport, read: ReadCount) -> Iterator[ParsedResult]:
     ends = list(dict.fromkeys(count.time for count in report.counts.values()))
     lengths = {end: seconds(end) - seconds(start) for start, end in zip(["0", *ends], ends)}
     usual = median(list(lengths.values())[:-1] or lengths.values())
@@ -154,7 +154,7 @@ def _intervals(run: ParsedResult, report: Report, read: ReadCount) -> Iterator[P
             yield _counted(run, counts[0], totals)
 
 
-def _by_event(report: Report) -> dict[str, list[Count]]:
+def _by_event(report: PerfReport) -> dict[str, list[Count]]:
     events: dict[str, list[Count]] = {}
     for count in report.counts.values():
         events.setdefault(count.event, []).append(count)
@@ -191,7 +191,7 @@ def _share_of(result: ParsedResult, percent: Optional[str]) -> Optional[float]:
     return result.samples[0] * float(Figure.read(percent).value) / 100 if percent else None
 
 
-def _mean_of_runs(result: ParsedResult, report: Report, standard_error: Optional[float]) -> ParsedResult:
+def _mean_of_runs(result: ParsedResult, report: PerfReport, standard_error: Optional[float]) -> ParsedResult:
     """What perf prints after +- is the error of the mean, not the deviation of the runs."""
     return summarised(result, report.runs, None if standard_error is None else standard_error * math.sqrt(report.runs))
 

@@ -8,11 +8,11 @@ from typing import Any, Callable, Optional
 
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.figures import Figure, shortened
-from mitigauge_core.formats.findings import Findings, sampled
 from mitigauge_core.formats.json_lists import as_figure, as_item, as_text, decoded
 from mitigauge_core.formats.log_blocks import as_cause, is_script_or_document
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult
-from mitigauge_core.formats.pts_systems import System, read_system
+from mitigauge_core.formats.pts_systems import PtsSystem, read_system
+from mitigauge_core.formats.readings import Readings, sampled
 from mitigauge_core.formats.xml_tree import Element, read_element
 from mitigauge_core.protocol import Better, Params, State
 
@@ -29,22 +29,22 @@ def recognises(excerpt: str) -> bool:
     return _START.search(excerpt) is not None and not is_script_or_document(excerpt)
 
 
-def parse(text: str, state_of: Callable[[System], Optional[State]] = lambda _: None) -> ParsedFile:
+def parse(text: str, state_of: Callable[[PtsSystem], Optional[State]] = lambda _: None) -> ParsedFile:
     root = read_element(text, _ROOT)
     systems = {element.text_of("Identifier"): read_system(element) for element in root.all("System")}
     states = {name: state_of(system) for name, system in systems.items()}
     processors = {system.facts["cpu_name"] for system in systems.values() if "cpu_name" in system.facts}
-    findings = Findings("the Phoronix Test Suite")
+    readings = Readings("the Phoronix Test Suite")
     for graph in filter(_is_measurement, root.all("Result")):
         test = _test(graph)
         for entry in _entries(graph):
             name = entry.text_of("Identifier")
-            system = systems.get(name, System({}))
+            system = systems.get(name, PtsSystem({}))
             machine = system.facts.get("cpu_name", "") if len(processors) > 1 else ""
             run = replace(test, line=entry.line, machine=machine, setting=name, date=system.date)
-            _add_entry(findings, replace(run, state=states.get(name), facts=system.facts), entry)
+            _add_entry(readings, replace(run, state=states.get(name), facts=system.facts), entry)
     return replace(
-        findings.parsed(),
+        readings.parsed(),
         facts=_shared_facts(list(systems.values())) if len(processors) < 2 else {},
         state=next(iter(states.values())) if len(states) == 1 else None,
     )
@@ -82,16 +82,16 @@ def _entries(graph: Element) -> Iterator[Element]:
     return (entry for data in graph.all("Data") for entry in data.all("Entry"))
 
 
-def _add_entry(findings: Findings, run: ParsedResult, entry: Element) -> None:
+def _add_entry(readings: Readings, run: ParsedResult, entry: Element) -> None:
     value = entry.text_of("Value")
     printed = [each.strip() for each in entry.text_of("RawString").split(":") if each.strip()] or [value]
     if not value:
         error = as_text(as_item(decoded(entry.text_of("JSON"))).get("error")) or "it has no value"
-        findings.fail(entry.line, as_cause(f"{run.workload} failed", error))
+        readings.fail(entry.line, as_cause(f"{run.workload} failed", error))
         return
     figures = [_figure(entry.line, each) for each in printed]
     result = replace(sampled(run, run.metric, run.unit, list(filter(None, figures))), better=run.better)
-    findings.add(
+    readings.add(
         entry.line,
         [result] if result.samples else [],
         "A value is negative or out of range." if None in figures else None,
@@ -104,6 +104,6 @@ def _figure(line: int, text: str) -> Optional[Figure]:
     return as_figure(Decimal(text))
 
 
-def _shared_facts(systems: list[System]) -> dict[str, Any]:
+def _shared_facts(systems: list[PtsSystem]) -> dict[str, Any]:
     first = systems[0].facts if systems else {}
     return {name: value for name, value in first.items() if all(each.facts.get(name) == value for each in systems)}

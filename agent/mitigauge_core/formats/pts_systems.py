@@ -21,7 +21,7 @@ _CONTAINER = re.compile(r"docker|lxc|podman|nspawn|openvz|container", re.IGNOREC
 
 
 @dataclass(frozen=True)
-class System:
+class PtsSystem:
     facts: dict[str, Any]
     date: Optional[datetime] = None
     security: str = ""
@@ -30,7 +30,7 @@ class System:
     smt: Optional[bool] = None
 
 
-def read_system(element: Element) -> System:
+def read_system(element: Element) -> PtsSystem:
     parts = _components(element.text_of("Hardware")) | _components(element.text_of("Software"))
     details = as_item(decoded(element.text_of("JSON")))
     cores = _CORES.search(parts.get("Processor", ""))
@@ -44,7 +44,7 @@ def read_system(element: Element) -> System:
         "architecture": kernel[2] if kernel else None,
         **_layer(parts.get("System Layer", "")),
     }
-    return System(
+    return PtsSystem(
         {name: value for name, value in facts.items() if value is not None},
         _date(element.text_of("TimeStamp")),
         as_text(details.get("security")) or parts.get("Security", ""),

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Optional
 
 from mitigauge_core.formats.figures import Figure, measured, shortened
-from mitigauge_core.formats.findings import CUT_OFF, Findings
 from mitigauge_core.formats.log_blocks import COUNT, NUMBER, Block, LinePatterns, as_cause, is_script_or_document
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult
+from mitigauge_core.formats.readings import CUT_OFF, Readings
 from mitigauge_core.formats.redis_benchmark_options import COMMAND, CommandLines
 from mitigauge_core.formats.redis_benchmark_rows import BUILT_IN_TEST, HEADER, rows
 from mitigauge_core.formats.tool_tables import SEPARATORS, CellFigures, cells_of, separator_of
@@ -53,7 +53,7 @@ def recognises(excerpt: str) -> bool:
 
 
 def parse(text: str) -> ParsedFile:
-    findings = Findings("redis-benchmark")
+    readings = Readings("redis-benchmark")
     commands = CommandLines(text)
     for block in _blocks(text):
         test = block.get("title") or block.get("quiet") or block.get("progress") or ""
@@ -61,9 +61,9 @@ def parse(text: str) -> ParsedFile:
         run = _run(block.line, test, commands.params_at(block.line) | printed)
         # Pipelines and threads complete a few more requests than were asked for.
         requests = f"{float(format(block.count('requests'), '.2g')):.0f}" if "requests" in block else None
-        findings.add(block.line, list(_results(run, block)), _failure(block), {"requests": requests})
-    _add_rows(findings, text, commands)
-    return findings.parsed()
+        readings.add(block.line, list(_results(run, block)), _failure(block), {"requests": requests})
+    _add_rows(readings, text, commands)
+    return readings.parsed()
 
 
 def _starts_with_bare_rows(excerpt: str) -> bool:
@@ -127,7 +127,7 @@ def _failure(block: Block) -> Optional[str]:
     return None if "rate" in block else CUT_OFF
 
 
-def _add_rows(findings: Findings, text: str, commands: CommandLines) -> None:
+def _add_rows(readings: Readings, text: str, commands: CommandLines) -> None:
     found = list(rows(text))
     cells = (cell for row in found for name, cell in row.cells.items() if name != "test")
     numbers = CellFigures(cells, found[0].separator if found else ",")
@@ -138,4 +138,4 @@ def _add_rows(findings: Findings, text: str, commands: CommandLines) -> None:
             for metric, column in {"requests": "rps", **_LATENCY_COLUMNS}.items()
             if (figure := numbers.read(row.line, row.cells.get(column, "")))
         ]
-        findings.add(row.line, results, None if row.cells else CUT_OFF)
+        readings.add(row.line, results, None if row.cells else CUT_OFF)

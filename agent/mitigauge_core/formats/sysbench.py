@@ -7,7 +7,7 @@ from typing import Optional
 from mitigauge_core.formats.figures import Figure, measured, parsed_log, told_apart
 from mitigauge_core.formats.log_blocks import as_cause
 from mitigauge_core.formats.parsed import FailedRun, ParsedFile, ParsedResult
-from mitigauge_core.formats.sysbench_report import LINES, Report, reports
+from mitigauge_core.formats.sysbench_report import LINES, SysbenchReport, reports
 from mitigauge_core.protocol import Caution
 
 _PRIMARY = {"memory": "throughput", "fileio": "requests", "oltp": "tps", "mutex": "time"}
@@ -43,7 +43,7 @@ def parse(text: str) -> ParsedFile:
     return replace(parsed, results=[result for result in parsed.results if any(result.samples)])
 
 
-def _failure(report: Report, figures: list[ParsedResult]) -> Optional[FailedRun]:
+def _failure(report: SysbenchReport, figures: list[ParsedResult]) -> Optional[FailedRun]:
     if "fatal" in report:
         return FailedRun(report.lines["fatal"], as_cause("sysbench failed", report["fatal"]))
     if "latency" not in report:
@@ -53,7 +53,7 @@ def _failure(report: Report, figures: list[ParsedResult]) -> Optional[FailedRun]
     return None
 
 
-def _figures(report: Report) -> list[ParsedResult]:
+def _figures(report: SysbenchReport) -> list[ParsedResult]:
     test = report.test
     workload = f"sysbench-{test}" if test else "sysbench"
     run = ParsedResult(report.line, workload=workload, params=report.params, tool_version=report.get("version"))
@@ -68,7 +68,7 @@ def _figures(report: Report) -> list[ParsedResult]:
     return sorted(figures, key=lambda figure: not figure.primary)
 
 
-def _rates(report: Report) -> _Metrics:
+def _rates(report: SysbenchReport) -> _Metrics:
     rates = {name: Figure.read(report[name]) for name in _RATES if name in report}
     if "reads" in rates and "writes" in rates:
         rates["requests"] = rates["reads"] + rates["writes"]
@@ -77,14 +77,14 @@ def _rates(report: Report) -> _Metrics:
     return {name: ("1/s", figure) for name, figure in rates.items()}
 
 
-def _events_per_second(report: Report) -> Optional[Figure]:
+def _events_per_second(report: SysbenchReport) -> Optional[Figure]:
     if printed := report.get("cpu_events") or report.get("events_per_second"):
         return Figure.read(printed)
     seconds = Figure.read(report.get("time") or "0").value - report.last_checkpoint
     return Figure(report.count("events") / seconds) if seconds > 0 and "events" in report else None
 
 
-def _throughputs(report: Report) -> _Metrics:
+def _throughputs(report: SysbenchReport) -> _Metrics:
     figures = {name: Figure.read(report[name]) for name in ("read_throughput", "write_throughput") if name in report}
     if len(figures) == 2:
         figures["throughput"] = figures["read_throughput"] + figures["write_throughput"]
@@ -95,7 +95,7 @@ def _throughputs(report: Report) -> _Metrics:
     return {name: ("MiB/s", figure) for name, figure in figures.items()}
 
 
-def _times(report: Report) -> _Metrics:
+def _times(report: SysbenchReport) -> _Metrics:
     times: _Metrics = {"time": ("s", Figure.read(report["time"]))} if "time" in report else {}
     factor = 1000 if "latency_in_seconds" in report else 1
     if "latency" in report:

@@ -90,7 +90,7 @@ _PREFIXES = ("", "K", "M", "G", "T")
 
 
 @dataclass
-class Report(Block):
+class SysbenchReport(Block):
     # sysbench does not name its Lua script, so this comes from a command line above the report.
     script: Optional[str] = None
     # Each checkpoint resets the counters, so the last report covers only the time after it.
@@ -138,9 +138,9 @@ class Report(Block):
         return params
 
 
-def reports(text: str) -> list[Report]:
+def reports(text: str) -> list[SysbenchReport]:
     """Without the prepare and cleanup steps, unless they failed."""
-    found: list[Report] = []
+    found: list[SysbenchReport] = []
     script, in_checkpoint = None, False
     for line, fields in LINES.scan(text):
         if "script" in fields:
@@ -152,12 +152,12 @@ def reports(text: str) -> list[Report]:
         else:
             in_checkpoint = False
             if not found or _begins_run(found[-1], fields):
-                found.append(Report(line, script=script))
+                found.append(SysbenchReport(line, script=script))
             found[-1].add(line, fields)
     return [report for report in found if report.has(("options", "fatal", "time", "latency")) or report.test]
 
 
-def _begins_run(report: Report, fields: Fields) -> bool:
+def _begins_run(report: SysbenchReport, fields: Fields) -> bool:
     if "fatal" in fields:
         return "latency" in report
     return "version" in fields or report.has(fields) or "fairness" in report

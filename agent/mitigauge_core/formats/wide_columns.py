@@ -27,7 +27,7 @@ _WITH_UNIT = re.compile(r"(?P<name>.*[^ ]) ?[(\[](?P<unit>[^()\[\]]+)[)\]]")
 
 
 @dataclass(frozen=True)
-class Case:
+class CaseColumn:
     position: int
     name: str
     unit: str
@@ -38,7 +38,7 @@ class WideColumns:
     naming: dict[str, int] = field(default_factory=dict)
     # Such as an index, a date or a remark.
     labels: list[int] = field(default_factory=list)
-    cases: list[Case] = field(default_factory=list)
+    cases: list[CaseColumn] = field(default_factory=list)
 
 
 def find_wide_table(text: str) -> Optional[Table]:
@@ -128,10 +128,10 @@ def _is_case(heading: str) -> bool:
     return heading.casefold() not in _LABELS and heading.casefold() not in _NAMING
 
 
-def _case(position: int, heading: str) -> Case:
+def _case(position: int, heading: str) -> CaseColumn:
     """In "read (ms)" the brackets hold a unit; in "read (cached)" they are part of the name."""
     heading = unicodedata.normalize("NFKC", heading)
     match = _WITH_UNIT.fullmatch(heading[:300])
     if match and direction_of(match["unit"]):
-        return Case(position, match["name"].casefold(), match["unit"].strip())
-    return Case(position, heading.casefold(), "")
+        return CaseColumn(position, match["name"].casefold(), match["unit"].strip())
+    return CaseColumn(position, heading.casefold(), "")

@@ -14,7 +14,7 @@ from mitigauge_core.formats.parsed import ParsedFile, ParsedResult
 from mitigauge_core.formats.units import direction_of
 from mitigauge_core.formats.values import canonical_params
 from mitigauge_core.formats.wide_columns import (
-    Case,
+    CaseColumn,
     WideColumns,
     find_wide_table,
     fits,
@@ -118,7 +118,7 @@ def _past_the_count(rows: _Rows, columns: WideColumns) -> set[int]:
     return set()
 
 
-def _cases(columns: WideColumns, rows: _Rows) -> tuple[list[Case], list[Caution]]:
+def _cases(columns: WideColumns, rows: _Rows) -> tuple[list[CaseColumn], list[Caution]]:
     cases, cautions = [], []
     for case in columns.cases:
         cells = [cells[case.position] for _, cells in rows]
@@ -168,6 +168,6 @@ def _is_title(table: Table) -> bool:
     return len(table.header) == 1 and " " in table.header[0]
 
 
-def _result(line: int, trial: tuple[str, str, Optional[int]], case: Case, is_titled: bool) -> ParsedResult:
+def _result(line: int, trial: tuple[str, str, Optional[int]], case: CaseColumn, is_titled: bool) -> ParsedResult:
     params = {} if is_titled and not case.unit else canonical_params({"case": case.name})
     return ParsedResult(line, *trial, params=params, unit=case.unit, better=direction_of(case.unit))

@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import Optional
 
 from mitigauge_core.formats.figures import Figure, measured, shortened
-from mitigauge_core.formats.findings import CUT_OFF, Findings
 from mitigauge_core.formats.http_errors import failure_by_errors
 from mitigauge_core.formats.log_blocks import COUNT, NUMBER, Block, LinePatterns, as_cause
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult
+from mitigauge_core.formats.readings import CUT_OFF, Readings
 from mitigauge_core.protocol import Params
 
 _MILLISECONDS = {"us": Decimal("0.001"), "ms": Decimal(1), "s": Decimal(1000), "m": Decimal(60_000)}
@@ -46,27 +46,27 @@ def recognises(excerpt: str) -> bool:
 
 
 def parse(text: str) -> ParsedFile:
-    findings = Findings("wrk")
+    readings = Readings("wrk")
     blocks = list(_blocks(text))
     version = next((block["version"] for block in blocks if "version" in block), None)
     fixed_rate = any("fixed_rate" in block for block in blocks)
     for block in blocks:
         if "refusal" in block:
-            findings.fail(block.line, as_cause("wrk did not start", block["refusal"]))
+            readings.fail(block.line, as_cause("wrk did not start", block["refusal"]))
         elif block.has(["url", "responses", "rate"]):
             url = _URL.fullmatch(block.get("url") or "")
             workload = "wrk2" if "fixed_rate" in block else "wrk"
             run = ParsedResult(block.line, workload=workload, params=_params(block, url), tool_version=version)
             # The credentials that a URL may carry are no part of its name.
             target = url["host"].rpartition("@")[2] if url else None
-            findings.add(block.line, list(_results(run, block)), _failure(block, findings), {"target": target})
+            readings.add(block.line, list(_results(run, block)), _failure(block, readings), {"target": target})
     if fixed_rate:
-        findings.caution(
+        readings.caution(
             "fixed_rate",
             "wrk2 sends requests at a rate that it does not print, so equal rates do not show equal speed.",
             "Judge by the latency, and check that both settings used the same --rate.",
         )
-    return findings.parsed()
+    return readings.parsed()
 
 
 def _blocks(text: str) -> Iterator[Block]:
@@ -102,7 +102,7 @@ def _results(run: ParsedResult, block: Block) -> Iterator[ParsedResult]:
         yield measured(run, "transfer", "B/s", Figure.read(block["transfer"], _BYTES[block["transfer_prefix"]]), False)
 
 
-def _failure(block: Block, findings: Findings) -> Optional[str]:
+def _failure(block: Block, readings: Readings) -> Optional[str]:
     if "rate" not in block:
         return CUT_OFF
     if "responses" not in block:
@@ -111,7 +111,7 @@ def _failure(block: Block, findings: Findings) -> Optional[str]:
         elapsed, planned = (block[name] + block[f"{name}_unit"] for name in ("elapsed", "duration"))
         return f"The run was stopped after {elapsed} of {planned}."
     socket_errors = sum(block.count(name) for name in ("connect", "read", "write", "timeout"))
-    return failure_by_errors(findings, block.line, block.count("responses"), block.count("errors"), socket_errors)
+    return failure_by_errors(readings, block.line, block.count("responses"), block.count("errors"), socket_errors)
 
 
 def _shortest_full_run(block: Block) -> Decimal:

@@ -39,7 +39,7 @@ class Placeholder:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class KitManifest:
     platform: str
     glibc: str
     tools: dict[str, str]

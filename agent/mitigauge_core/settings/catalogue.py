@@ -11,10 +11,10 @@ from mitigauge_core.settings.freebsd import OFF_KNOBS, OFF_TUNABLES
 from mitigauge_core.settings.linux_knobs import knob_offers
 from mitigauge_core.settings.platforms import tables_for
 from mitigauge_core.settings.resolve import resolve
-from mitigauge_core.settings.rules import Offer
+from mitigauge_core.settings.rules import BuiltInSetting
 
-_DEFAULT = Offer("default", "The kernel's own choice of mitigations, with no argument about them.", "")
-_OFF = Offer("off", "Every mitigation that can be switched off is off.", "mitigations=off")
+_DEFAULT = BuiltInSetting("default", "The kernel's own choice of mitigations, with no argument about them.", "")
+_OFF = BuiltInSetting("off", "Every mitigation that can be switched off is off.", "mitigations=off")
 
 
 def machine_settings(facts: Facts, state: State) -> list[Setting]:
@@ -30,7 +30,7 @@ def _switched_off(state: State) -> dict[str, str]:
     return {name: value for name, value in own.items() if (known := find_argument(name)) and value in known.weakening}
 
 
-def _offers(facts: Facts, state: State) -> list[Offer]:
+def _offers(facts: Facts, state: State) -> list[BuiltInSetting]:
     if facts.system == "Linux":
         return [_DEFAULT, _OFF, *tables_for(facts).offers, *knob_offers(facts, state)]
     if facts.system != "FreeBSD":
@@ -41,7 +41,7 @@ def _offers(facts: Facts, state: State) -> list[Offer]:
     return [_DEFAULT, off, *(tables_for(facts).offers if architecture_of(facts) == "x86" else ())]
 
 
-def _switches(offer: Offer) -> list[Switch]:
+def _switches(offer: BuiltInSetting) -> list[Switch]:
     boot = [] if offer.boot is None else [Switch("boot", mitigation_arguments(offer.boot))]
     knobs = dict(word.split("=") for word in offer.runtime.split())
     return [*boot, *([Switch("runtime", knobs)] if knobs else [])]

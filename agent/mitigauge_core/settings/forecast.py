@@ -11,7 +11,7 @@ from mitigauge_core.settings.arguments import mitigation_arguments, spell, witho
 from mitigauge_core.settings.attack_vectors import implied_arguments, vectors_in
 from mitigauge_core.settings.extras import extras_among
 from mitigauge_core.settings.platforms import tables_for
-from mitigauge_core.settings.rules import Effect, KernelLacks, NoEffect, Situation, Unavailable, Unshown
+from mitigauge_core.settings.rules import ArgumentEffect, BootSituation, KernelLacks, NoEffect, Unavailable, Unshown
 from mitigauge_core.settings.spectre_v2 import defaults_to_ibrs
 from mitigauge_core.settings.verification import BUT, KNOWN, as_found, meets, observations
 from mitigauge_core.state.differences import argument_key, knob_key
@@ -19,7 +19,7 @@ from mitigauge_core.state.evidence import ATTACK_VECTORS, GIVEN, L1D_FLUSH
 from mitigauge_core.state.knobs import MODULE_KNOBS, writable_knobs
 from mitigauge_core.state.texts import ANYTHING, NOT_LISTED
 
-_UNKNOWN_EFFECT = Effect(lambda _situation, _value: {}, None)
+_UNKNOWN_EFFECT = ArgumentEffect(lambda _situation, _value: {}, None)
 _NO_MITIGATIONS = ("kernel", "PCID", "SMT", "knob smt")
 _MOVED_BY_SMT = ("SMT", "knob smt", "STIBP", "spec_rstack_overflow")
 _ALREADY = {
@@ -38,7 +38,7 @@ class Forecast:
         self._state, self._tables = state, tables_for(facts)
         self._own = without_synonyms(mitigation_arguments(state.cmdline or ""))
         other_kernel = kernel not in (None, state.kernel)
-        self.situation = Situation(facts, observations(state), {}, other_kernel, self._own, state)
+        self.situation = BootSituation(facts, observations(state), {}, other_kernel, self._own, state)
         self.expected = as_found(state)
         self.unavailable: str | None = None
         # Against the kernel's defaults if it is booted with arguments, else against the present state.
@@ -142,7 +142,9 @@ class Forecast:
                 yield "spectre_v2", text("spectre_v2")
             yield from ((key, f"{BUT}Vulnerable") for key in ("spectre_v2", "mds") if text(key) == "Vulnerable")
 
-    def _apply(self, effect: Effect, name: str, value: str, baseline: Mapping[str, str], excuse_kernel: bool) -> None:
+    def _apply(
+        self, effect: ArgumentEffect, name: str, value: str, baseline: Mapping[str, str], excuse_kernel: bool
+    ) -> None:
         try:
             promised = effect.rule(self.situation, value)
         except NoEffect as reason:
@@ -161,7 +163,7 @@ class Forecast:
         self._promised.update({key: self._tolerant(key, wanted) for key, wanted in promised.items()})
         self.expected.update(self._promised)
 
-    def _forget(self, effect: Effect, name: str, value: str) -> None:
+    def _forget(self, effect: ArgumentEffect, name: str, value: str) -> None:
         moved = [key for key in self.expected if key not in _NO_MITIGATIONS] if effect.moves is None else effect.moves
         for key in (*moved, *(_MOVED_BY_SMT if _moves_smt(name, value) else ())):
             if self.expected.get(key) != "Not affected":
@@ -181,10 +183,10 @@ class Forecast:
         self.unavailable = self.unavailable or reason
 
 
-def _at_most(effect: Effect) -> Effect:
+def _at_most(effect: ArgumentEffect) -> ArgumentEffect:
     """Attack vectors keep a part of a mitigation only if the kernel was built with it on."""
 
-    def rule(situation: Situation, value: str) -> dict[str, str]:
+    def rule(situation: BootSituation, value: str) -> dict[str, str]:
         return {key: f"{wanted} or Vulnerable" for key, wanted in effect.rule(situation, value).items()}
 
     return effect._replace(rule=rule)

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import re
 
-from mitigauge_core.settings.rules import Effect, KernelLacks, NoEffect, Offer, Platform, Situation, Unavailable
+from mitigauge_core.settings.rules import (
+    ArgumentEffect,
+    BootSituation,
+    BuiltInSetting,
+    KernelLacks,
+    NoEffect,
+    Platform,
+    Unavailable,
+)
 from mitigauge_core.settings.verification import BUT
 from mitigauge_core.state.differences import knob_key
 from mitigauge_core.state.freebsd import OUTCOMES
@@ -17,38 +25,46 @@ OFF_TUNABLES = {"vm.pmap.pti": "0"}
 OFF_KNOBS = {_IBRS: "1", **dict.fromkeys((_SSBD, _TAA, _MDS, _SRBDS, _ZENBLEED, _RSB), "0")}
 
 _OFFERS = (
-    Offer("nosmt", "Sibling threads off from boot, which halves the CPU count.", "machdep.hyperthreading_allowed=0"),
-    Offer("no-pti", "Page-table isolation (Meltdown) off.", "vm.pmap.pti=0"),
-    Offer("force-pti", "Page-table isolation on, even where the CPU does not need it.", "vm.pmap.pti=1"),
-    Offer("no-pcid", "PCID off, which makes page-table isolation dearer.", "vm.pmap.pcid_enabled=0"),
-    Offer("ibrs", "IBRS (Spectre v2) on in the kernel.", runtime=f"{_IBRS}=0"),
-    Offer("no-ibrs", "IBRS (Spectre v2) off.", runtime=f"{_IBRS}=1"),
-    Offer("ssbd-always", "Store bypass disabled (Spectre v4) for every process.", runtime=f"{_SSBD}=1"),
-    Offer("no-ssbd", "Store bypass (Spectre v4) allowed.", runtime=f"{_SSBD}=0"),
-    Offer("mds", "CPU buffer clearing (MDS) on, by the method that suits the CPU.", runtime=f"{_MDS}=3"),
-    Offer("no-mds", "CPU buffer clearing (MDS) off, and TAA's use of it too.", runtime=f"{_MDS}=0"),
-    Offer("taa", "TAA mitigated, by disabling TSX or else by switching MDS's clearing on.", runtime=f"{_TAA}=3"),
-    Offer("no-taa", "The mitigation of TAA off.", runtime=f"{_TAA}=0"),
-    Offer("no-srbds", "The microcode's protection of RDRAND and RDSEED (SRBDS) off.", runtime=f"{_SRBDS}=0"),
-    Offer("no-zenbleed", "The mitigation of Zenbleed off.", runtime=f"{_ZENBLEED}=0"),
-    Offer("no-rsb-flush", "The flush of the return stack buffer on context switches off.", runtime=f"{_RSB}=0"),
+    BuiltInSetting(
+        "nosmt", "Sibling threads off from boot, which halves the CPU count.", "machdep.hyperthreading_allowed=0"
+    ),
+    BuiltInSetting("no-pti", "Page-table isolation (Meltdown) off.", "vm.pmap.pti=0"),
+    BuiltInSetting("force-pti", "Page-table isolation on, even where the CPU does not need it.", "vm.pmap.pti=1"),
+    BuiltInSetting("no-pcid", "PCID off, which makes page-table isolation dearer.", "vm.pmap.pcid_enabled=0"),
+    BuiltInSetting("ibrs", "IBRS (Spectre v2) on in the kernel.", runtime=f"{_IBRS}=0"),
+    BuiltInSetting("no-ibrs", "IBRS (Spectre v2) off.", runtime=f"{_IBRS}=1"),
+    BuiltInSetting("ssbd-always", "Store bypass disabled (Spectre v4) for every process.", runtime=f"{_SSBD}=1"),
+    BuiltInSetting("no-ssbd", "Store bypass (Spectre v4) allowed.", runtime=f"{_SSBD}=0"),
+    BuiltInSetting("mds", "CPU buffer clearing (MDS) on, by the method that suits the CPU.", runtime=f"{_MDS}=3"),
+    BuiltInSetting("no-mds", "CPU buffer clearing (MDS) off, and TAA's use of it too.", runtime=f"{_MDS}=0"),
+    BuiltInSetting(
+        "taa", "TAA mitigated, by disabling TSX or else by switching MDS's clearing on.", runtime=f"{_TAA}=3"
+    ),
+    BuiltInSetting("no-taa", "The mitigation of TAA off.", runtime=f"{_TAA}=0"),
+    BuiltInSetting("no-srbds", "The microcode's protection of RDRAND and RDSEED (SRBDS) off.", runtime=f"{_SRBDS}=0"),
+    BuiltInSetting("no-zenbleed", "The mitigation of Zenbleed off.", runtime=f"{_ZENBLEED}=0"),
+    BuiltInSetting(
+        "no-rsb-flush", "The flush of the return stack buffer on context switches off.", runtime=f"{_RSB}=0"
+    ),
 )
 
 
-def _tunable(name: str, key: str, *also_moves: str) -> Effect:
-    def rule(situation: Situation, value: str) -> dict[str, str]:
+def _tunable(name: str, key: str, *also_moves: str) -> ArgumentEffect:
+    def rule(situation: BootSituation, value: str) -> dict[str, str]:
         _require_sysctl(situation, name)
         if value == "1" and key != "PTI":
             raise NoEffect(f"{name}=1 is the default.")
         return {key: "on" if value == "1" else "off"}
 
-    return Effect(rule, (key, knob_key(name), *also_moves))
+    return ArgumentEffect(rule, (key, knob_key(name), *also_moves))
 
 
-def _sysctl(name: str, vulnerability: str, outcomes: dict[str, str], *flags: str, also: tuple[str, ...] = ()) -> Effect:
+def _sysctl(
+    name: str, vulnerability: str, outcomes: dict[str, str], *flags: str, also: tuple[str, ...] = ()
+) -> ArgumentEffect:
     outcome = knob_key(OUTCOMES[name])
 
-    def rule(situation: Situation, value: str) -> dict[str, str]:
+    def rule(situation: BootSituation, value: str) -> dict[str, str]:
         _require_sysctl(situation, name)
         said, switches_on = situation.text(outcome), value != OFF_KNOBS[name]
         if switches_on and flags and situation.facts.cpu_flags and not situation.has(*flags):
@@ -66,21 +82,21 @@ def _sysctl(name: str, vulnerability: str, outcomes: dict[str, str], *flags: str
             return {outcome: "inactive"}
         return {outcome: outcomes[value]} if value in outcomes and outcome in situation.now else {}
 
-    return Effect(rule, (vulnerability, knob_key(name), outcome, *also))
+    return ArgumentEffect(rule, (vulnerability, knob_key(name), outcome, *also))
 
 
-def _lacks_intels_bit(situation: Situation, flag: str) -> bool:
+def _lacks_intels_bit(situation: BootSituation, flag: str) -> bool:
     """A hypervisor may offer Intel's form on an AMD CPU."""
     offered = re.search(rf"Structured Extended Features3=.*\b{flag.upper()}\b", situation.state.raw)
     return situation.facts.cpu_vendor in ("AuthenticAMD", "HygonGenuine") and not offered
 
 
-def _rsb_flush(situation: Situation, value: str) -> dict[str, str]:
+def _rsb_flush(situation: BootSituation, value: str) -> dict[str, str]:
     _require_sysctl(situation, _RSB)
     return {knob_key(_RSB): value}
 
 
-def _require_sysctl(situation: Situation, name: str) -> None:
+def _require_sysctl(situation: BootSituation, name: str) -> None:
     if knob_key(name) not in situation.now:
         raise KernelLacks(f"This kernel has no {name}.")
 
@@ -103,6 +119,6 @@ FREEBSD = Platform(
         ),
         _SRBDS: _sysctl(_SRBDS, "srbds", {"0": "RDSEED not serialized", "1": "Mitigated"}),
         _ZENBLEED: _sysctl(_ZENBLEED, "zenbleed", {"0": "Mitigation disabled", "1": "Mitigation enabled"}),
-        _RSB: Effect(_rsb_flush, (knob_key(_RSB),)),
+        _RSB: ArgumentEffect(_rsb_flush, (knob_key(_RSB),)),
     },
 )

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from mitigauge_core.settings.rules import Effect, NoEffect, Platform, Situation, switched_off
+from mitigauge_core.settings.rules import ArgumentEffect, BootSituation, NoEffect, Platform, switched_off
 from mitigauge_core.settings.verification import BUT
 
 
-def _removes(key: str, *remedies: str) -> Effect:
+def _removes(key: str, *remedies: str) -> ArgumentEffect:
     return switched_off(key, BUT + " or ".join(f"Mitigation: {remedy}" for remedy in remedies))._replace(moves=None)
 
 
-def _whatever_there_is(situation: Situation, _value: str) -> dict[str, str]:
+def _whatever_there_is(situation: BootSituation, _value: str) -> dict[str, str]:
     if not any(text.startswith(("Mitigation", "Vulnerable")) for text in situation.now.values()):
         raise NoEffect("This kernel reports nothing to mitigate.")
     return {}
@@ -32,4 +32,4 @@ POWER = Platform(
     older_flags=_POWER_FLAGS,
 )
 S390 = Platform((), {"nobp": _S390_BRANCHES, "spectre_v2": _S390_BRANCHES}, _S390_FLAGS, older_flags=_S390_FLAGS)
-UNKNOWN = Platform((), {"mitigations": Effect(_whatever_there_is, None)})
+UNKNOWN = Platform((), {"mitigations": ArgumentEffect(_whatever_there_is, None)})

@@ -32,10 +32,10 @@ def resolve(
             check_switch(switch, facts, with_extras)
     except SettingError as error:
         return Setting(name, description, {}, switches, unavailable=str(error), weakens=weakens(switches, state))
-    kernel = next((each.values.get("version") for each in merged if each.mechanism == "kernel"), None)
+    kernel = next((each.values.get("version") for each in merged if each.kind == "kernel"), None)
     forecast = Forecast(facts, state, kernel)
     settled = [_settle(switch, forecast, state) for switch in merged]
-    values = {switch.mechanism: switch.values for switch in settled}
+    values = {switch.kind: switch.values for switch in settled}
     boot, runtime = values.get("boot"), values.get("runtime", {})
     if boot is not None:
         forecast.boot(boot)
@@ -53,15 +53,15 @@ def resolve(
 
 
 def merge(switches: Iterable[Switch]) -> list[Switch]:
-    """One switch per mechanism. Raises SettingError."""
+    """Merges them into one switch of each kind. Raises SettingError."""
     merged: dict[str, dict[str, str]] = {}
     for switch in switches:
-        values = merged.setdefault(switch.mechanism, {})
+        values = merged.setdefault(switch.kind, {})
         for name, value in switch.values.items():
             if values.setdefault(name, value) != value:
                 raise SettingError(f"{spell({name: values[name]})} and {spell({name: value})} contradict each other.")
     check_synonyms_agree(merged.get("boot", {}))
-    return [Switch(mechanism, values) for mechanism, values in merged.items()]
+    return [Switch(kind, values) for kind, values in merged.items()]
 
 
 def check_switch(switch: Switch, facts: Facts, with_extras: bool = False) -> None:
@@ -69,15 +69,15 @@ def check_switch(switch: Switch, facts: Facts, with_extras: bool = False) -> Non
 
     `with_extras` also passes what a policy could add to the list. The caller must then ask the host's, in consent.py.
     """
-    if switch.mechanism == "boot":
+    if switch.kind == "boot":
         kind, allowed, find = "mitigation argument", ALLOWED.get(platform_of(facts)), find_argument
-    elif switch.mechanism == "runtime":
+    elif switch.kind == "runtime":
         kind, allowed, find = "knob", ALLOWED_KNOBS.get(facts.system), find_knob
     else:
         return
     if allowed is None:
         raise SettingError(f"The mitigations of {facts.system} cannot be switched.")
-    may_be_extended = with_extras and switch.mechanism == "boot" and facts.system == "Linux"
+    may_be_extended = with_extras and switch.kind == "boot" and facts.system == "Linux"
     for name, value in switch.values.items():
         if may_be_extended and could_be_extra(name, value):
             continue
@@ -91,9 +91,9 @@ def check_switch(switch: Switch, facts: Facts, with_extras: bool = False) -> Non
 
 
 def _settle(switch: Switch, forecast: Forecast, state: State) -> Switch:
-    if switch.mechanism == "runtime":
+    if switch.kind == "runtime":
         return Switch("runtime", in_writing_order(switch.values))
-    if switch.mechanism != "boot" or switch.values.get("mitigations") != "off":
+    if switch.kind != "boot" or switch.values.get("mitigations") != "off":
         return switch
     tables = tables_for(forecast.situation.facts)
     # mitigations= came with the mds file, and was backported with it.

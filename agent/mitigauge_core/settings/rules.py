@@ -26,7 +26,7 @@ class Unshown(dict[str, str]):
     """A rule's answer where something changes even if the state meets the answer already."""
 
 
-class Situation(NamedTuple):
+class BootSituation(NamedTuple):
     facts: Facts
     # What is observed now, perhaps under mitigation arguments of the machine's own.
     now: Mapping[str, str]
@@ -71,16 +71,16 @@ class Situation(NamedTuple):
 
 
 # Given a value, what is then certain. An empty answer means that something changes, but not what. May raise the above.
-Rule = Callable[[Situation, str], dict[str, str]]
+Rule = Callable[[BootSituation, str], dict[str, str]]
 
 
-class Effect(NamedTuple):
+class ArgumentEffect(NamedTuple):
     rule: Rule
     # The keys that it may move, promised or not. None: any mitigation.
     moves: tuple[str, ...] | None = ()
 
 
-class Offer(NamedTuple):
+class BuiltInSetting(NamedTuple):
     name: str
     description: str
     boot: str | None = None
@@ -88,27 +88,27 @@ class Offer(NamedTuple):
 
 
 class Platform(NamedTuple):
-    offers: tuple[Offer, ...]
-    effects: Mapping[str, Effect]
+    offers: tuple[BuiltInSetting, ...]
+    effects: Mapping[str, ArgumentEffect]
     # What mitigations=off stands for, and what to pass beside it: always, and to kernels that may not know it.
     off_means: str = ""
     off_needs: str = ""
     older_flags: str = ""
 
 
-def switched_off(key: str, text: str = "Vulnerable") -> Effect:
+def switched_off(key: str, text: str = "Vulnerable") -> ArgumentEffect:
     """For an argument that can only switch off, and moves nothing else."""
 
-    def rule(situation: Situation, _value: str) -> dict[str, str]:
+    def rule(situation: BootSituation, _value: str) -> dict[str, str]:
         situation.require_affected(key)
         return {key: text}
 
-    return Effect(rule, (key,))
+    return ArgumentEffect(rule, (key,))
 
 
-def by_value(key: str, texts: Mapping[str, str], *also_moves: str) -> Effect:
-    def rule(situation: Situation, value: str) -> dict[str, str]:
+def by_value(key: str, texts: Mapping[str, str], *also_moves: str) -> ArgumentEffect:
+    def rule(situation: BootSituation, value: str) -> dict[str, str]:
         situation.require_affected(key)
         return {key: texts[value]} if value in texts else {}
 
-    return Effect(rule, (key, *also_moves))
+    return ArgumentEffect(rule, (key, *also_moves))

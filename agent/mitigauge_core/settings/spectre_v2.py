@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from mitigauge_core.settings.rules import Effect, KernelLacks, NoEffect, Situation, Unavailable, Unshown
+from mitigauge_core.settings.rules import ArgumentEffect, BootSituation, KernelLacks, NoEffect, Unavailable, Unshown
 from mitigauge_core.settings.verification import BUT, SPECTRE_V2_FIELDS
 from mitigauge_core.state.evidence import ATTACK_VECTORS, STUFFING
 from mitigauge_core.state.texts import ANYTHING, NOT_LISTED
@@ -34,12 +34,12 @@ _ITS_VMEXIT_ONLY = "Mitigation: Vulnerable, KVM: Not affected"
 _ITS_NATIVE_MODELS = ("106", "108", "126", "140", "141", "167")
 
 
-def defaults_to_ibrs(situation: Situation) -> bool:
+def defaults_to_ibrs(situation: BootSituation) -> bool:
     kernel_ibrs = situation.is_intel and situation.has("ibrs") and situation.is_affected("retbleed")
     return kernel_ibrs or situation.has("ibrs_enhanced")
 
 
-def _spectre_v2(situation: Situation, value: str) -> dict[str, str]:
+def _spectre_v2(situation: BootSituation, value: str) -> dict[str, str]:
     situation.require_affected("spectre_v2")
     if value == "on":
         try:
@@ -60,7 +60,7 @@ def _spectre_v2(situation: Situation, value: str) -> dict[str, str]:
     return {"spectre_v2": "Mitigation: Retpolines" + (f" or {_OLDER_RETPOLINES}" if may_be_older else "")}
 
 
-def _between_processes(situation: Situation, value: str) -> dict[str, str]:
+def _between_processes(situation: BootSituation, value: str) -> dict[str, str]:
     _require_spectre_v2(situation, value, "spectre_v2_user")
     if situation.arguments.get("spectre_v2") == "on" and value != "on":
         raise Unavailable("spectre_v2=on overrides spectre_v2_user.")
@@ -82,7 +82,7 @@ def _between_processes(situation: Situation, value: str) -> dict[str, str]:
     return Unshown(promised) if value == "seccomp" else promised
 
 
-def _bhi(situation: Situation, value: str) -> dict[str, str]:
+def _bhi(situation: BootSituation, value: str) -> dict[str, str]:
     _require_spectre_v2(situation, value, "spectre_bhi")
     _require_shown(situation, "BHI")
     situation.require_affected("BHI")
@@ -91,14 +91,14 @@ def _bhi(situation: Situation, value: str) -> dict[str, str]:
     return {"BHI": _BHI[value]}
 
 
-def _may_know_bhi_vmexit(situation: Situation) -> bool:
+def _may_know_bhi_vmexit(situation: BootSituation) -> bool:
     """No file or symbol came with it, so this goes by the version. A kernel that ignores it still fails to verify."""
     release = situation.text("kernel")
     version = [int(number) for number in re.findall(r"[0-9]+", release)[:2]]
     return not version or version >= [6, 11] or ".el" in release or bool(situation.knows(ATTACK_VECTORS))
 
 
-def _its(situation: Situation, value: str) -> dict[str, str]:
+def _its(situation: BootSituation, value: str) -> dict[str, str]:
     if value != "off":
         _require_spectre_v2(situation, value, "indirect_target_selection")
     if value != "force" or situation.text("indirect_target_selection") == NOT_LISTED:
@@ -114,7 +114,7 @@ def _its(situation: Situation, value: str) -> dict[str, str]:
     return {"indirect_target_selection": _ITS.get(value, _ITS_THUNKS)}
 
 
-def _require_stuffing(situation: Situation, argument: str, *other_methods: str) -> None:
+def _require_stuffing(situation: BootSituation, argument: str, *other_methods: str) -> None:
     method = situation.arguments.get("spectre_v2", "auto")
     by_default = method == "auto" and not defaults_to_ibrs(situation)
     if not (situation.is_intel and (by_default or method in ("retpoline", "retpoline,generic", *other_methods))):
@@ -122,7 +122,7 @@ def _require_stuffing(situation: Situation, argument: str, *other_methods: str) 
     situation.require_of_kernel(situation.knows(STUFFING) is not False, f"This kernel does not know {argument}.")
 
 
-def _forced_retbleed(situation: Situation) -> dict[str, str]:
+def _forced_retbleed(situation: BootSituation) -> dict[str, str]:
     if situation.is_affected("retbleed") and "force" not in situation.own.get("retbleed", ""):
         raise NoEffect("This CPU counts as affected by retbleed without it.")
     # It came together with retbleed=stuff.
@@ -131,7 +131,7 @@ def _forced_retbleed(situation: Situation) -> dict[str, str]:
     return {"retbleed": f"{BUT}Not affected"}
 
 
-def _retbleed(situation: Situation, value: str) -> dict[str, str]:
+def _retbleed(situation: BootSituation, value: str) -> dict[str, str]:
     if value == "force":
         return _forced_retbleed(situation)
     situation.require_affected("retbleed")
@@ -156,32 +156,32 @@ def _retbleed(situation: Situation, value: str) -> dict[str, str]:
     return {"retbleed": "Mitigation: IBPB" if value == "ibpb" else "Mitigation: untrained return thunk", **smt}
 
 
-def _rhel_flag(knob: str) -> Effect:
-    def rule(situation: Situation, _value: str) -> dict[str, str]:
+def _rhel_flag(knob: str) -> ArgumentEffect:
+    def rule(situation: BootSituation, _value: str) -> dict[str, str]:
         if knob not in situation.now and ".el" not in situation.text("kernel"):
             raise KernelLacks("Only the kernels of RHEL 7 and its relatives know noibrs and noibpb.")
         return {}
 
-    return Effect(rule, MOVED)
+    return ArgumentEffect(rule, MOVED)
 
 
-def _require_spectre_v2(situation: Situation, value: str, name: str) -> None:
+def _require_spectre_v2(situation: BootSituation, value: str, name: str) -> None:
     if situation.arguments.get("spectre_v2") == "off":
         raise (NoEffect if value == "off" else Unavailable)(f"spectre_v2=off overrides {name}.")
     situation.require_affected("spectre_v2")
 
 
-def _require_shown(situation: Situation, field: str) -> None:
+def _require_shown(situation: BootSituation, field: str) -> None:
     if situation.text(field) == ANYTHING:
         raise Unavailable(f"While unprivileged eBPF is allowed the kernel hides {field}, so it could not be verified.")
 
 
 EFFECTS = {
-    "spectre_v2": Effect(_spectre_v2, MOVED),
-    "spectre_v2_user": Effect(_between_processes, ("IBPB", "STIBP", "knob ibpb_enabled")),
-    "spectre_bhi": Effect(_bhi, ("BHI", "vmscape")),
-    "indirect_target_selection": Effect(_its, ("indirect_target_selection", "retbleed")),
-    "retbleed": Effect(_retbleed, (*MOVED, "spec_rstack_overflow")),
+    "spectre_v2": ArgumentEffect(_spectre_v2, MOVED),
+    "spectre_v2_user": ArgumentEffect(_between_processes, ("IBPB", "STIBP", "knob ibpb_enabled")),
+    "spectre_bhi": ArgumentEffect(_bhi, ("BHI", "vmscape")),
+    "indirect_target_selection": ArgumentEffect(_its, ("indirect_target_selection", "retbleed")),
+    "retbleed": ArgumentEffect(_retbleed, (*MOVED, "spec_rstack_overflow")),
     "noibrs": _rhel_flag("knob ibrs_enabled"),
     "noibpb": _rhel_flag("knob ibpb_enabled"),
 }

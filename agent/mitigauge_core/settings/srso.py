@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mitigauge_core.settings.rules import Situation, Unavailable
+from mitigauge_core.settings.rules import BootSituation, Unavailable
 from mitigauge_core.settings.verification import meets
 
 _KEY = "spec_rstack_overflow"
@@ -20,7 +20,7 @@ _NEEDLESS = "Mitigation: SMT disabled"
 _ZEN_5 = 0x1A
 
 
-def switch_srso(situation: Situation, value: str) -> dict[str, str]:
+def switch_srso(situation: BootSituation, value: str) -> dict[str, str]:
     situation.require_affected(_KEY)
     if value.startswith("ibpb") and "no microcode" in situation.text(_KEY).lower():
         raise Unavailable("IBPB mitigates SRSO only with newer microcode.")
@@ -32,7 +32,7 @@ def switch_srso(situation: Situation, value: str) -> dict[str, str]:
     return {_KEY: " or ".join([_MODES[value], *guests_only, _NEEDLESS])}
 
 
-def under_vectors(situation: Situation, vectors: list[str]) -> dict[str, str]:
+def under_vectors(situation: BootSituation, vectors: list[str]) -> dict[str, str]:
     """Empty unless these attack vectors weaken the mitigation. Kernels differ on whether the microcode's part stays."""
     if not situation.is_affected(_KEY) or _KEY in situation.arguments or _follows_retbleed(situation):
         return {}
@@ -43,11 +43,11 @@ def under_vectors(situation: Situation, vectors: list[str]) -> dict[str, str]:
     return {_KEY: " or ".join(["Vulnerable", _MODES["microcode"], _NEEDLESS, *doubt])}
 
 
-def _follows_retbleed(situation: Situation) -> bool:
+def _follows_retbleed(situation: BootSituation) -> bool:
     return situation.is_affected("retbleed") and situation.arguments.get("retbleed", "").startswith("ibpb")
 
 
-def _spares_kernel(situation: Situation) -> bool | None:
+def _spares_kernel(situation: BootSituation) -> bool | None:
     """Whether the CPU says that SRSO does not cross from a process to the kernel. None if that cannot be told.
 
     Zen 5 says so unless a hypervisor hides it. No flag shows it, but the kernel then never chooses Safe RET.

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from mitigauge_core.protocol import Job, Pairing, Switch
 
-BOOT, KERNEL, RUNTIME = MACHINE_MECHANISMS = ("boot", "kernel", "runtime")
+BOOT, KERNEL, RUNTIME = MACHINE_KINDS = ("boot", "kernel", "runtime")
 
 
-def values_of(switches: Iterable[Switch], mechanism: str) -> dict[str, str] | None:
-    return next((switch.values for switch in switches if switch.mechanism == mechanism), None)
+def values_of(switches: Iterable[Switch], kind: str) -> dict[str, str] | None:
+    return next((switch.values for switch in switches if switch.kind == kind), None)
 
 
 def kernel_of(switches: Iterable[Switch]) -> str | None:
@@ -18,11 +18,11 @@ def kernel_of(switches: Iterable[Switch]) -> str | None:
 
 
 def needs_boot(switches: Iterable[Switch]) -> bool:
-    return any(switch.mechanism in (BOOT, KERNEL) for switch in switches)
+    return any(switch.kind in (BOOT, KERNEL) for switch in switches)
 
 
 def changes_machine(switches: Iterable[Switch]) -> bool:
-    return any(switch.mechanism in MACHINE_MECHANISMS for switch in switches)
+    return any(switch.kind in MACHINE_KINDS for switch in switches)
 
 
 def goes_down_with_host(pairing: Pairing | None) -> bool:

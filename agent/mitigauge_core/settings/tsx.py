@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mitigauge_core.settings.rules import NoEffect, Situation, Unavailable
+from mitigauge_core.settings.rules import BootSituation, NoEffect, Unavailable
 from mitigauge_core.settings.verification import BUT, TSX
 from mitigauge_core.state.evidence import known_switches
 
@@ -11,7 +11,7 @@ DISABLED = "Mitigation: TSX disabled"
 _MODELS_WITH_TSX = ("106", "108", "143", "207", "173", "174")
 
 
-def switch_tsx(situation: Situation, value: str) -> dict[str, str]:
+def switch_tsx(situation: BootSituation, value: str) -> dict[str, str]:
     taa = situation.text("tsx_async_abort")
     situation.require_of_kernel("tsx_async_abort" in situation.now, "This kernel has no switch for TSX.")
     affected = situation.is_affected("tsx_async_abort")
@@ -30,7 +30,7 @@ def switch_tsx(situation: Situation, value: str) -> dict[str, str]:
     return {TSX: "on" if wanted else "off"}
 
 
-def has_tsx_switch(situation: Situation) -> bool:
+def has_tsx_switch(situation: BootSituation) -> bool:
     if not situation.is_intel or situation.is_affected("mds"):
         return False
     if situation.is_affected("tsx_async_abort"):

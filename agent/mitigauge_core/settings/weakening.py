@@ -17,9 +17,9 @@ def weakens(switches: Iterable[Switch], state: State) -> bool:
 
 
 def _switch_weakens(switch: Switch, state: State) -> bool:
-    if switch.mechanism == "kernel":
+    if switch.kind == "kernel":
         return switch.values.get("version") != state.kernel
-    if switch.mechanism == "boot":
+    if switch.kind == "boot":
         own = mitigation_arguments(state.cmdline or "")
         # These ask for the conditional flush.
         if switch.values.get("l1tf", "").startswith("flush") and state.knobs.get("vmentry_l1d_flush") == "always":
@@ -28,7 +28,7 @@ def _switch_weakens(switch: Switch, state: State) -> bool:
         if switch.values.get("spectre_v2") == "on" != own.get("spectre_v2") and _ibrs_closes_retbleed(state):
             return True
         return _arguments_weaken(without_synonyms(own), without_synonyms(switch.values))
-    return switch.mechanism == "runtime" and any(
+    return switch.kind == "runtime" and any(
         value != state.knobs.get(name) and value not in (find_knob(name) or _NOTHING_KNOWN).strengthening
         for name, value in switch.values.items()
     )

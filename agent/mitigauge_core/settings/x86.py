@@ -5,12 +5,12 @@ from __future__ import annotations
 from mitigauge_core.settings import spectre_v2, srso, tsx
 from mitigauge_core.settings.attack_vectors import vectors_in
 from mitigauge_core.settings.rules import (
-    Effect,
+    ArgumentEffect,
+    BootSituation,
+    BuiltInSetting,
     KernelLacks,
     NoEffect,
-    Offer,
     Platform,
-    Situation,
     Unavailable,
     by_value,
     switched_off,
@@ -33,49 +33,57 @@ _TSA_MODES = {
 _GDS_MODES = {"off": f"{BUT}Mitigation: Microcode or Mitigation: AVX…", "force": f"{BUT}Vulnerable…"}
 
 _OFFERS = (
-    Offer("nosmt", "Sibling threads off from boot, which halves the CPU count.", "nosmt"),
-    Offer("l1tf-full", "L1TF fully mitigated: an L1D flush on every VM entry, and SMT off.", "l1tf=full"),
-    Offer("no-pti", "Page-table isolation (Meltdown) off.", "pti=off"),
-    Offer("force-pti", "Page-table isolation on, even where the CPU does not need it.", "pti=on"),
-    Offer("no-pcid", "PCID off, which makes page-table isolation dearer.", "nopcid"),
-    Offer("no-spectre-v1", "Spectre v1's swapgs barriers off; pointer sanitization stays.", "nospectre_v1"),
-    Offer(
+    BuiltInSetting("nosmt", "Sibling threads off from boot, which halves the CPU count.", "nosmt"),
+    BuiltInSetting("l1tf-full", "L1TF fully mitigated: an L1D flush on every VM entry, and SMT off.", "l1tf=full"),
+    BuiltInSetting("no-pti", "Page-table isolation (Meltdown) off.", "pti=off"),
+    BuiltInSetting("force-pti", "Page-table isolation on, even where the CPU does not need it.", "pti=on"),
+    BuiltInSetting("no-pcid", "PCID off, which makes page-table isolation dearer.", "nopcid"),
+    BuiltInSetting("no-spectre-v1", "Spectre v1's swapgs barriers off; pointer sanitization stays.", "nospectre_v1"),
+    BuiltInSetting(
         "no-spectre-v2",
         "Spectre v2 mitigations off, and with them IBPB, STIBP, RSB filling, BHI, ITS and Intel's Retbleed.",
         "spectre_v2=off",
     ),
-    Offer("retpoline", "Spectre v2 mitigated by retpolines, in place of any IBRS.", "spectre_v2=retpoline"),
-    Offer("ibrs", "Spectre v2 mitigated by IBRS in the kernel, in place of retpolines.", "spectre_v2=ibrs"),
-    Offer("stibp-always", "STIBP and IBPB (Spectre v2) for every process.", "spectre_v2_user=on"),
-    Offer("no-stibp", "STIBP and IBPB (Spectre v2) off, even for processes that ask.", "spectre_v2_user=off"),
-    Offer("no-bhi", "The mitigation of Branch History Injection off.", "spectre_bhi=off"),
-    Offer("no-retbleed", "Retbleed's mitigation off; on Intel, retpolines then replace plain IBRS.", "retbleed=off"),
-    Offer("no-its", "The mitigation of Indirect Target Selection off.", "indirect_target_selection=off"),
-    Offer("no-srso", "The mitigation of SRSO off; Retbleed's return thunk stays.", "spec_rstack_overflow=off"),
-    Offer("ssbd-always", "Store bypass disabled (Spectre v4) for every process.", "spec_store_bypass_disable=on"),
-    Offer("no-ssbd", "Store bypass (Spectre v4) allowed, even in sandboxes.", "spec_store_bypass_disable=off"),
-    Offer("no-mds", "CPU buffer clearing off, for MDS, TAA, MMIO stale data and RFDS, which share it.", _NO_VERW),
-    Offer("no-l1tf", "The L1D flush on VM entry (L1TF) off; PTE inversion stays.", "l1tf=off"),
-    Offer("no-itlb-multihit", "KVM's splitting of huge pages (iTLB multihit) off.", "kvm.nx_huge_pages=off"),
-    Offer("no-srbds", "The microcode's protection of RDRAND and RDSEED (SRBDS) off.", "srbds=off"),
-    Offer("no-gds", "The mitigation of Gather Data Sampling (Downfall) off.", "gather_data_sampling=off"),
-    Offer("no-tsa", "The mitigation of Transient Scheduler Attacks off.", "tsa=off"),
-    Offer("no-vmscape", "The IBPB after running a guest (VMSCAPE) off.", "vmscape=off"),
-    Offer(
+    BuiltInSetting("retpoline", "Spectre v2 mitigated by retpolines, in place of any IBRS.", "spectre_v2=retpoline"),
+    BuiltInSetting("ibrs", "Spectre v2 mitigated by IBRS in the kernel, in place of retpolines.", "spectre_v2=ibrs"),
+    BuiltInSetting("stibp-always", "STIBP and IBPB (Spectre v2) for every process.", "spectre_v2_user=on"),
+    BuiltInSetting("no-stibp", "STIBP and IBPB (Spectre v2) off, even for processes that ask.", "spectre_v2_user=off"),
+    BuiltInSetting("no-bhi", "The mitigation of Branch History Injection off.", "spectre_bhi=off"),
+    BuiltInSetting(
+        "no-retbleed", "Retbleed's mitigation off; on Intel, retpolines then replace plain IBRS.", "retbleed=off"
+    ),
+    BuiltInSetting("no-its", "The mitigation of Indirect Target Selection off.", "indirect_target_selection=off"),
+    BuiltInSetting("no-srso", "The mitigation of SRSO off; Retbleed's return thunk stays.", "spec_rstack_overflow=off"),
+    BuiltInSetting(
+        "ssbd-always", "Store bypass disabled (Spectre v4) for every process.", "spec_store_bypass_disable=on"
+    ),
+    BuiltInSetting("no-ssbd", "Store bypass (Spectre v4) allowed, even in sandboxes.", "spec_store_bypass_disable=off"),
+    BuiltInSetting(
+        "no-mds", "CPU buffer clearing off, for MDS, TAA, MMIO stale data and RFDS, which share it.", _NO_VERW
+    ),
+    BuiltInSetting("no-l1tf", "The L1D flush on VM entry (L1TF) off; PTE inversion stays.", "l1tf=off"),
+    BuiltInSetting("no-itlb-multihit", "KVM's splitting of huge pages (iTLB multihit) off.", "kvm.nx_huge_pages=off"),
+    BuiltInSetting("no-srbds", "The microcode's protection of RDRAND and RDSEED (SRBDS) off.", "srbds=off"),
+    BuiltInSetting("no-gds", "The mitigation of Gather Data Sampling (Downfall) off.", "gather_data_sampling=off"),
+    BuiltInSetting("no-tsa", "The mitigation of Transient Scheduler Attacks off.", "tsa=off"),
+    BuiltInSetting("no-vmscape", "The IBPB after running a guest (VMSCAPE) off.", "vmscape=off"),
+    BuiltInSetting(
         "trust-users",
         "No protection from this machine's own processes; that from its guests stays.",
         "mitigations=auto,no_user_kernel,no_user_user",
     ),
-    Offer(
+    BuiltInSetting(
         "trust-guests",
         "No protection from this machine's guests; that from its own processes stays.",
         "mitigations=auto,no_guest_host,no_guest_guest",
     ),
-    Offer("trust-threads", "No protection between a core's sibling threads.", "mitigations=auto,no_cross_thread"),
+    BuiltInSetting(
+        "trust-threads", "No protection between a core's sibling threads.", "mitigations=auto,no_cross_thread"
+    ),
 )
 
 
-def _pti(situation: Situation, value: str) -> dict[str, str]:
+def _pti(situation: BootSituation, value: str) -> dict[str, str]:
     if "XEN PV" in situation.text("meltdown"):
         raise (NoEffect if value == "off" else Unavailable)("A Xen PV guest cannot use PTI.")
     if (
@@ -90,12 +98,12 @@ def _pti(situation: Situation, value: str) -> dict[str, str]:
     return {"PTI": value, "meltdown": "Mitigation: PTI" if value == "on" else "Vulnerable"}
 
 
-def _no_smt(situation: Situation, _value: str) -> dict[str, str]:
+def _no_smt(situation: BootSituation, _value: str) -> dict[str, str]:
     situation.require_of_kernel(situation.text("SMT") != "unknown", "This kernel has no SMT control.")
     return {"SMT": "off"}
 
 
-def _mitigations(situation: Situation, value: str) -> dict[str, str]:
+def _mitigations(situation: BootSituation, value: str) -> dict[str, str]:
     """The part of `mitigations=auto,…` that no single switch stands for."""
     if promised := srso.under_vectors(situation, vectors_in(value)):
         return promised
@@ -106,7 +114,7 @@ def _mitigations(situation: Situation, value: str) -> dict[str, str]:
     raise NoEffect("This CPU needs none of the mitigations that these vectors switch off.")
 
 
-def _cross_thread(situation: Situation) -> dict[str, str]:
+def _cross_thread(situation: BootSituation) -> dict[str, str]:
     if situation.own or situation.other_kernel:
         return {}
     if situation.text("STIBP") in (NOT_LISTED, "disabled", ANYTHING) and situation.arguments.get("spectre_v2") != "off":
@@ -116,7 +124,7 @@ def _cross_thread(situation: Situation) -> dict[str, str]:
     return {} if situation.arguments.keys() & {"spectre_v2", "spectre_v2_user"} else {"STIBP": "disabled"}
 
 
-def _auto_no_smt(situation: Situation) -> dict[str, str]:
+def _auto_no_smt(situation: BootSituation) -> dict[str, str]:
     if situation.text("SMT") == "off" and not situation.own and situation.text("knob smt") != "off":
         return {"SMT": "off"}
     causes = [name for name in ("l1tf", "mmio_stale_data") if situation.is_affected(name)]
@@ -128,7 +136,7 @@ def _auto_no_smt(situation: Situation) -> dict[str, str]:
     return {}
 
 
-def _spectre_v1(situation: Situation, _value: str) -> dict[str, str]:
+def _spectre_v1(situation: BootSituation, _value: str) -> dict[str, str]:
     situation.require_affected("spectre_v1")
     if situation.other_kernel:
         return {"spectre_v1": f"{BUT}Mitigation: …swapgs…"}
@@ -137,14 +145,14 @@ def _spectre_v1(situation: Situation, _value: str) -> dict[str, str]:
     return {"spectre_v1": "Vulnerable…"}
 
 
-def _store_bypass(situation: Situation, value: str) -> dict[str, str]:
+def _store_bypass(situation: BootSituation, value: str) -> dict[str, str]:
     situation.require_affected("spec_store_bypass")
     if not situation.has("ssbd", "virt_ssbd", "amd_ssbd"):
         raise (NoEffect if value == "off" else Unavailable)("This CPU does not offer SSBD.")
     return {"spec_store_bypass": _SSBD_MODES.get(value, "Vulnerable")}
 
 
-def _l1tf(situation: Situation, value: str) -> dict[str, str]:
+def _l1tf(situation: BootSituation, value: str) -> dict[str, str]:
     situation.require_affected("l1tf")
     if situation.arguments.get("mitigations") == "auto,nosmt" and value != "flush,nosmt":
         raise Unavailable("Kernels differ on whether l1tf wins over mitigations=auto,nosmt. Use nosmt instead.")
@@ -156,7 +164,7 @@ def _l1tf(situation: Situation, value: str) -> dict[str, str]:
     return promised
 
 
-def _huge_pages(situation: Situation, value: str) -> dict[str, str]:
+def _huge_pages(situation: BootSituation, value: str) -> dict[str, str]:
     if value != "force":
         situation.require_affected("itlb_multihit")
     if situation.text(_HUGE_PAGES) == ANYTHING:
@@ -164,7 +172,7 @@ def _huge_pages(situation: Situation, value: str) -> dict[str, str]:
     return {_HUGE_PAGES: "N or never" if value == "off" else "Y"}
 
 
-def _smt_rsb(situation: Situation, value: str) -> dict[str, str]:
+def _smt_rsb(situation: BootSituation, value: str) -> dict[str, str]:
     if value == "0":
         raise NoEffect("kvm.mitigate_smt_rsb=0 is the default.")
     if situation.is_intel or situation.facts.cpu_family not in ("23", "24"):
@@ -176,13 +184,13 @@ def _smt_rsb(situation: Situation, value: str) -> dict[str, str]:
     return {_SMT_RSB: "Y"}
 
 
-def _l1d_flush(situation: Situation, _value: str) -> dict[str, str]:
+def _l1d_flush(situation: BootSituation, _value: str) -> dict[str, str]:
     if not situation.has("flush_l1d"):
         raise Unavailable("This CPU does not offer a flush of its L1 data cache.")
     return {"argument l1d_flush": "on"}
 
 
-def _vmscape(situation: Situation, value: str) -> dict[str, str]:
+def _vmscape(situation: BootSituation, value: str) -> dict[str, str]:
     if value != "force" or "vmscape" not in situation.now:
         situation.require_affected("vmscape")
     if value != "off" and not situation.has("ibpb"):
@@ -192,8 +200,8 @@ def _vmscape(situation: Situation, value: str) -> dict[str, str]:
     return {"vmscape": "Vulnerable" if value == "off" else "Mitigation: IBPB…"}
 
 
-def _buffer_clearing(name: str) -> Effect:
-    def rule(situation: Situation, value: str) -> dict[str, str]:
+def _buffer_clearing(name: str) -> ArgumentEffect:
+    def rule(situation: BootSituation, value: str) -> dict[str, str]:
         if "mds" in situation.now and not any(map(situation.is_affected, _VERW)):
             raise NoEffect("This CPU is not affected by MDS, TAA, MMIO stale data or RFDS.")
         if situation.text(name) == NOT_LISTED and "mds" in situation.now and not situation.other_kernel:
@@ -212,10 +220,10 @@ def _buffer_clearing(name: str) -> Effect:
         may_lose_tsx = name == "tsx_async_abort" and (situation.other_kernel or uses_tsx is None)
         return {name: f"Vulnerable or {tsx.DISABLED}" if may_lose_tsx else "Vulnerable"}
 
-    return Effect(rule, _VERW)
+    return ArgumentEffect(rule, _VERW)
 
 
-def _uses_tsx(situation: Situation) -> bool | None:
+def _uses_tsx(situation: BootSituation) -> bool | None:
     """Whether TSX will be on in a CPU that has TAA. None where the machine's own argument hides the default."""
     if not situation.is_affected("tsx_async_abort"):
         return False
@@ -226,7 +234,7 @@ def _uses_tsx(situation: Situation) -> bool | None:
     return situation.text("tsx_async_abort") != tsx.DISABLED
 
 
-def _still_clearing(situation: Situation, taa: bool) -> list[str]:
+def _still_clearing(situation: BootSituation, taa: bool) -> list[str]:
     """The vulnerabilities that keep VERW on the way out of the kernel."""
     mds = situation.is_affected("mds")
     mmio = situation.is_affected("mmio_stale_data") and (mds or taa)
@@ -241,24 +249,24 @@ X86 = Platform(
     effects={
         **spectre_v2.EFFECTS,
         **{name: _buffer_clearing(name) for name in _VERW},
-        "mitigations": Effect(_mitigations, (_FLUSH, "STIBP", "spec_rstack_overflow", "vmscape")),
-        "nosmt": Effect(_no_smt),
-        "pti": Effect(_pti, ("PTI", "meltdown", "knob pti_enabled")),
-        "nopcid": Effect(lambda _situation, _value: {"PCID": "off"}, ("PCID",)),
-        "nospectre_v1": Effect(_spectre_v1, ("spectre_v1",)),
-        "spec_store_bypass_disable": Effect(_store_bypass, ("spec_store_bypass",)),
-        "l1tf": Effect(_l1tf, ("l1tf", _FLUSH)),
-        "kvm.nx_huge_pages": Effect(_huge_pages, (_HUGE_PAGES,)),
-        "tsx": Effect(tsx.switch_tsx, (*_VERW, "srbds")),
-        "kvm.mitigate_smt_rsb": Effect(_smt_rsb, (_SMT_RSB,)),
-        "l1d_flush": Effect(_l1d_flush),
+        "mitigations": ArgumentEffect(_mitigations, (_FLUSH, "STIBP", "spec_rstack_overflow", "vmscape")),
+        "nosmt": ArgumentEffect(_no_smt),
+        "pti": ArgumentEffect(_pti, ("PTI", "meltdown", "knob pti_enabled")),
+        "nopcid": ArgumentEffect(lambda _situation, _value: {"PCID": "off"}, ("PCID",)),
+        "nospectre_v1": ArgumentEffect(_spectre_v1, ("spectre_v1",)),
+        "spec_store_bypass_disable": ArgumentEffect(_store_bypass, ("spec_store_bypass",)),
+        "l1tf": ArgumentEffect(_l1tf, ("l1tf", _FLUSH)),
+        "kvm.nx_huge_pages": ArgumentEffect(_huge_pages, (_HUGE_PAGES,)),
+        "tsx": ArgumentEffect(tsx.switch_tsx, (*_VERW, "srbds")),
+        "kvm.mitigate_smt_rsb": ArgumentEffect(_smt_rsb, (_SMT_RSB,)),
+        "l1d_flush": ArgumentEffect(_l1d_flush),
         "srbds": switched_off("srbds", f"{BUT}Mitigation: Microcode"),
         "gather_data_sampling": by_value("gather_data_sampling", _GDS_MODES),
-        "spec_rstack_overflow": Effect(
+        "spec_rstack_overflow": ArgumentEffect(
             srso.switch_srso, ("spec_rstack_overflow", "retbleed", "STIBP", "vmscape", "PBRSB-eIBRS")
         ),
         "tsa": by_value("tsa", _TSA_MODES),
-        "vmscape": Effect(_vmscape, ("vmscape",)),
+        "vmscape": ArgumentEffect(_vmscape, ("vmscape",)),
     },
     off_means=(
         "pti=off nospectre_v1 spectre_v2=off spectre_v2_user=off spectre_bhi=off spec_store_bypass_disable=off "

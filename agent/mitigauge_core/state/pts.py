@@ -6,7 +6,7 @@ import re
 
 from mitigauge_core.formats import pts
 from mitigauge_core.formats.parsed import ParsedFile
-from mitigauge_core.formats.pts_systems import System
+from mitigauge_core.formats.pts_systems import PtsSystem
 from mitigauge_core.protocol import State, Vulnerability
 from mitigauge_core.state.classify import classify
 
@@ -39,7 +39,7 @@ def parse(text: str) -> ParsedFile:
     return pts.parse(text, state_of)
 
 
-def state_of(system: System) -> State | None:
+def state_of(system: PtsSystem) -> State | None:
     """None where no vulnerability is described. One that is not mentioned may be open or may not apply."""
     security = " ".join(system.security.split()).removesuffix(" Protection")
     texts = _named(security) or _unnamed(security)

@@ -16,7 +16,7 @@ from mitigauge.base.errors import UserError
 from mitigauge.base.plain_text import printable
 from mitigauge.cli.client import Client
 from mitigauge.cli.options import RunName
-from mitigauge.present.exports.formats import FORMATS, Format, format_named
+from mitigauge.present.exports.formats import FORMATS, ExportFormat, format_named
 
 _BY_SUFFIX = {".htm": "html", **{each.suffix: name for name, each in FORMATS.items()}}
 
@@ -50,7 +50,7 @@ def export(
         print(printable(f"Wrote {path}.{so_far}"), file=sys.stderr)
 
 
-def _format(name: str | None, path: Path | None) -> Format:
+def _format(name: str | None, path: Path | None) -> ExportFormat:
     name = name or (_BY_SUFFIX.get(path.suffix.lower()) if path else "csv")
     if name is None:
         raise UserError(f"The name {path} does not tell the format. Give --format, one of: {', '.join(FORMATS)}.")

@@ -36,10 +36,10 @@ def serve(
 
     Set MITIGAUGE_DATABASE_URL or MITIGAUGE_REDIS_URL to use a PostgreSQL or a Redis of your own.
     """
-    from mitigauge.embedded.service import Options, run_service
+    from mitigauge.embedded.service import ServeOptions, run_service
 
     run_service(
-        Options(
+        ServeOptions(
             data_dir=(data_dir or default_data_dir()).resolve(),
             host=host,
             port=port,

@@ -32,7 +32,7 @@ from mitigauge_core.host.stop_signals import ignore_stop_signals, interrupt_on_s
 
 
 @dataclass(frozen=True)
-class Options:
+class ServeOptions:
     data_dir: Path
     host: str
     port: int
@@ -42,7 +42,7 @@ class Options:
     examples: bool = True
 
 
-def run_service(options: Options) -> None:
+def run_service(options: ServeOptions) -> None:
     """Returns once a stop signal has come and everything has stopped."""
     interrupt_on_stop_signals()
     given = _checked_config()
@@ -99,7 +99,7 @@ def _server_account() -> Account | None:
         raise UserError(str(error)) from None
 
 
-def _prepare_database(options: Options, data: DataFolder, url: str) -> None:
+def _prepare_database(options: ServeOptions, data: DataFolder, url: str) -> None:
     try:
         migrate(engine())
         with transaction() as db:
@@ -114,7 +114,7 @@ def _prepare_database(options: Options, data: DataFolder, url: str) -> None:
 
 
 def _start_application(
-    supervisor: Supervisor, programs: Programs, data: DataFolder, options: Options, listener: socket.socket
+    supervisor: Supervisor, programs: Programs, data: DataFolder, options: ServeOptions, listener: socket.socket
 ) -> None:
     url = local_url(listener)
     supervisor.start(application.api_command(listener, local_agent.MACHINE if options.local_agent else None))
@@ -128,7 +128,7 @@ def _start_application(
     supervisor.start(application.scheduler_command(data.logs))
 
 
-def _announce(options: Options, data: DataFolder, listener: socket.socket) -> None:
+def _announce(options: ServeOptions, data: DataFolder, listener: socket.socket) -> None:
     url = local_url(listener)
     say(f"mitigauge {__version__} is serving {url}. Ctrl-C stops it.")
     if not is_loopback(listener):

@@ -37,7 +37,7 @@ _DEFAULT_OPTIONS = Options()
 
 
 @dataclass(frozen=True)
-class _Outcomes:
+class _Arithmetic:
     """All that the arithmetic gave: one entry per comparison, but per side in `sides`."""
 
     estimates: Estimates
@@ -64,8 +64,8 @@ def compare(
     if stopping == "screening" and options.method == "trials":
         pairs = _with_pooled_noise(pairs, observations, options)
     batch = Batch(pairs, options.aggregate)
-    outcomes = _compute(batch, options, alpha_of(stopping))
-    return Analysis(tuple(_assemble(batch, outcomes, index, options) for index in range(len(pairs))), tuple(leftovers))
+    computed = _compute(batch, options, alpha_of(stopping))
+    return Analysis(tuple(_assemble(batch, computed, index, options) for index in range(len(pairs))), tuple(leftovers))
 
 
 def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation], options: Options) -> list[Pair]:
@@ -75,7 +75,7 @@ def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation
     return [replace(pair, pooled_noise=noises.get(metric_of(pair.reference), Noise(0, 0))) for pair in pairs]
 
 
-def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
+def _compute(batch: Batch, options: Options, alpha: float) -> _Arithmetic:
     standings = list(standings_of(batch.pairs))
     is_noise = [each.relation == "control" or each.changed_nothing for each in standings]
     ministat: Sequence[Ministat | None]
@@ -97,7 +97,7 @@ def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
     # Where samples were tested in place of trials, the median or the best is shown all the same.
     values = estimates.side_values if options.aggregate == "mean" else np.exp(batch.side_trial_logs.mean)
     counts = zip(values.tolist(), batch.by_side.sizes.tolist(), batch.side_sample_logs.n.tolist(), strict=True)
-    return _Outcomes(
+    return _Arithmetic(
         estimates=estimates,
         sides=[Side(value, trials, int(samples)) for value, trials, samples in counts],
         verdicts=judge(estimates, significance.significant, margin),
@@ -111,21 +111,21 @@ def _compute(batch: Batch, options: Options, alpha: float) -> _Outcomes:
     )
 
 
-def _assemble(batch: Batch, outcomes: _Outcomes, index: int, options: Options) -> Comparison:
-    pair, estimates, verdict = batch.pairs[index], outcomes.estimates, outcomes.verdicts[index]
+def _assemble(batch: Batch, computed: _Arithmetic, index: int, options: Options) -> Comparison:
+    pair, estimates, verdict = batch.pairs[index], computed.estimates, computed.verdicts[index]
     reference = pair.reference
-    baseline, setting = outcomes.sides[2 * index : 2 * index + 2]
+    baseline, setting = computed.sides[2 * index : 2 * index + 2]
     testable = bool(estimates.testable[index])
     limiting_step = float(estimates.limiting_step[index])
 
     ratio = setting.value / baseline.value if reference.better == "higher" else baseline.value / setting.value
     interval = _interval(estimates, index)
-    relation, baseline_is_protected, unchanged, facts = outcomes.standings[index]
+    relation, baseline_is_protected, unchanged, facts = computed.standings[index]
     rounds = None
     if unchanged or (pair.stalled and verdict == "equivalent"):
         verdict = "inconclusive"
     elif verdict == "inconclusive" and testable and not limiting_step:
-        needed = max(outcomes.rounds_needed[index], min(baseline.trials, setting.trials) + 1)
+        needed = max(computed.rounds_needed[index], min(baseline.trials, setting.trials) + 1)
         rounds = _roughly(int(needed)) if needed <= MAX_ROUNDS else None
 
     return Comparison(
@@ -145,18 +145,18 @@ def _assemble(batch: Batch, outcomes: _Outcomes, index: int, options: Options) -
         relation=relation,
         baseline_is_protected=baseline_is_protected,
         margin=options.margin,
-        widening=float(outcomes.significance.widening[index]),
+        widening=float(computed.significance.widening[index]),
         p_value=float(estimates.p_value[index]) if testable else None,
-        corrected=bool(outcomes.significance.corrected[index]),
+        corrected=bool(computed.significance.corrected[index]),
         paired=pair.paired,
         verified=all(each.vulnerabilities is not None for result in pair.results for each in result.observations),
         noise=None if pair.single_trial else _noise(batch, estimates, index),
         rounds_to_settle=rounds,
         baseline_side=baseline,
         setting_side=setting,
-        facts=(*facts, *facts_about(pair, options, testable, limiting_step), *outcomes.anomalies[index]),
-        may_be_chance=verdict in ("slower", "faster") and bool(outcomes.significance.may_be_chance[index]),
-        ministat=outcomes.ministat[index],
+        facts=(*facts, *facts_about(pair, options, testable, limiting_step), *computed.anomalies[index]),
+        may_be_chance=verdict in ("slower", "faster") and bool(computed.significance.may_be_chance[index]),
+        ministat=computed.ministat[index],
         changed_nothing=unchanged,
         timer_limited=limiting_step > 0,
         by_round=_by_round(batch, index) if pair.paired and not (limiting_step or pair.pooled_noise) else {},

@@ -9,7 +9,7 @@ from scipy import special
 from mitigauge.base.grouping import groups_of
 from mitigauge.stats.batch import read_samples
 from mitigauge.stats.estimate import ALPHA, LARGEST_LOG
-from mitigauge.stats.model import ComparisonFigures, Level, Observation
+from mitigauge.stats.model import ComparisonFigures, Observation, SeriesLevel
 from mitigauge.stats.moments import Groups, Moments
 from mitigauge.stats.pairing import group_by_metric
 from mitigauge.stats.series import Series, read_series
@@ -17,7 +17,7 @@ from mitigauge_core.formats.units import normalise
 from mitigauge_core.protocol import Better
 
 
-def levels_of(observations: Sequence[Observation], skip_first: int = 0) -> list[Level]:
+def levels_of(observations: Sequence[Observation], skip_first: int = 0) -> list[SeriesLevel]:
     """One for each series that has a usable sample. With a single trial, its samples stand in for trials."""
     read = (
         (alike[0], read_series(alike, alike[0], skip_first))
@@ -49,7 +49,7 @@ def _logarithms(all_series: Sequence[Series]) -> Moments:
     return of_samples.where(by_series.sizes == 1, of_trials)
 
 
-def _level(reference: Observation, series: Series, mean: float, reach: float | None) -> Level:
+def _level(reference: Observation, series: Series, mean: float, reach: float | None) -> SeriesLevel:
     counted = [each for result in series.usable for each in result.observations]
     in_its_unit = [each for each in counted if each.unit == reference.unit] or [reference]
     latest = max(reversed(in_its_unit), key=lambda each: each.measured_at.timestamp() if each.measured_at else 0)
@@ -59,7 +59,7 @@ def _level(reference: Observation, series: Series, mean: float, reach: float | N
         step = max(result.resolution for result in series.usable)
         # Values that tie are known no better than the timer's step.
         reach = max(reach, math.log1p(step / math.exp(mean)))
-    return Level(
+    return SeriesLevel(
         latest=latest,
         value=math.exp(mean),
         low=None if reach is None else math.exp(max(mean - reach, -LARGEST_LOG)),

@@ -100,7 +100,7 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Level:
+class SeriesLevel:
     """What one series measured, in its own unit: the geometric mean of its trials."""
 
     # The latest of its observations, which names the series and its circumstances.

@@ -2525,24 +2525,6 @@ export interface components {
             /** Folded */
             folded?: string | null;
         };
-        /** Estimate */
-        Estimate: {
-            /**
-             * Seconds
-             * @description For all machines. Queueing and closed windows are not included.
-             */
-            seconds: number;
-            /** Max Parallel */
-            max_parallel: number | null;
-            /** Left Out */
-            left_out: components["schemas"]["LeftOut"][];
-            /** Machines */
-            machines: components["schemas"]["MachineEstimate"][];
-            /** Not Applicable */
-            not_applicable: components["schemas"]["NotApplicable"][];
-            /** Warnings */
-            warnings: components["schemas"]["Caution"][];
-        };
         /** ExcludableTrial */
         ExcludableTrial: {
             /**
@@ -2626,17 +2608,6 @@ export interface components {
             thunks: string[] | null;
             usage: components["schemas"]["Usage"] | null;
             conditions: components["schemas"]["Conditions"] | null;
-        };
-        /** Explanation */
-        Explanation: {
-            /** Name */
-            name: string;
-            /** Title */
-            title: string;
-            /** Risk */
-            risk: string;
-            /** Cves */
-            cves: string[];
         };
         /** Exposure */
         Exposure: {
@@ -2906,6 +2877,31 @@ export interface components {
             /** Host Visit */
             host_visit?: string | null;
         };
+        /** ImportReport */
+        ImportReport: {
+            /** Name */
+            name: string;
+            /** Credit */
+            credit: string | null;
+            /** Manifest */
+            manifest: string | null;
+            /** Layouts */
+            layouts: components["schemas"]["LayoutRule-Output"][];
+            /** Baseline */
+            baseline: string | null;
+            /** Likely Baseline */
+            likely_baseline: string | null;
+            /** Settings */
+            settings: string[];
+            /** Found */
+            found: components["schemas"]["Found"][];
+            /** Files */
+            files: components["schemas"]["FileAccount"][];
+            /** Warnings */
+            warnings: components["schemas"]["Caution"][];
+            /** Problem */
+            problem: string | null;
+        };
         /** ImportRequest */
         ImportRequest: {
             /**
@@ -2953,7 +2949,7 @@ export interface components {
             done: number;
             /** Total */
             total: number;
-            report: components["schemas"]["Report"] | null;
+            report: components["schemas"]["ImportReport"] | null;
             /**
              * Problem
              * @description Why it failed. Nothing was stored, and it may be started again.
@@ -3453,8 +3449,8 @@ export interface components {
             held_by_run: string | null;
             catalogue: components["schemas"]["Catalogue"] | null;
         };
-        /** MachineEstimate */
-        MachineEstimate: {
+        /** MachinePreview */
+        MachinePreview: {
             /** Machine */
             machine: string;
             /** Trials */
@@ -4202,31 +4198,6 @@ export interface components {
             /** Reason */
             reason: string;
         };
-        /** Report */
-        Report: {
-            /** Name */
-            name: string;
-            /** Credit */
-            credit: string | null;
-            /** Manifest */
-            manifest: string | null;
-            /** Layouts */
-            layouts: components["schemas"]["LayoutRule-Output"][];
-            /** Baseline */
-            baseline: string | null;
-            /** Likely Baseline */
-            likely_baseline: string | null;
-            /** Settings */
-            settings: string[];
-            /** Found */
-            found: components["schemas"]["Found"][];
-            /** Files */
-            files: components["schemas"]["FileAccount"][];
-            /** Warnings */
-            warnings: components["schemas"]["Caution"][];
-            /** Problem */
-            problem: string | null;
-        };
         /** Restoration */
         Restoration: {
             /** Machine */
@@ -4487,6 +4458,24 @@ export interface components {
             tag: string[];
             /** Author */
             author: string[];
+        };
+        /** RunPreview */
+        RunPreview: {
+            /**
+             * Seconds
+             * @description For all machines. Queueing and closed windows are not included.
+             */
+            seconds: number;
+            /** Max Parallel */
+            max_parallel: number | null;
+            /** Left Out */
+            left_out: components["schemas"]["LeftOut"][];
+            /** Machines */
+            machines: components["schemas"]["MachinePreview"][];
+            /** Not Applicable */
+            not_applicable: components["schemas"]["NotApplicable"][];
+            /** Warnings */
+            warnings: components["schemas"]["Caution"][];
         };
         /** RunSummary */
         RunSummary: {
@@ -4953,8 +4942,10 @@ export interface components {
         };
         /**
          * Switch
-         * @description Of the machine: `boot` (kernel arguments; a bare word has the value ""), `kernel` (its `version`) or `runtime`
-         *     (knobs). Of the workload: `prctl` or `compiler`.
+         * @description One change that a setting makes.
+         *
+         *     Three kinds change the machine: `boot` (kernel arguments, where a bare word has the value ""), `kernel` (its
+         *     `version`) and `runtime` (knobs). Two change only the workload: `prctl` and `compiler`.
          */
         Switch: {
             /** Mechanism */
@@ -5149,6 +5140,17 @@ export interface components {
             status: "mitigated" | "partial" | "vulnerable" | "not-affected" | "unknown";
             /** Raw */
             raw: string;
+        };
+        /** VulnerabilityNote */
+        VulnerabilityNote: {
+            /** Name */
+            name: string;
+            /** Title */
+            title: string;
+            /** Risk */
+            risk: string;
+            /** Cves */
+            cves: string[];
         };
         /**
          * WarningGroup
@@ -6018,7 +6020,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Explanation"][];
+                    "application/json": components["schemas"]["VulnerabilityNote"][];
                 };
             };
             /** @description Client Error */
@@ -6601,7 +6603,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Estimate"];
+                    "application/json": components["schemas"]["RunPreview"];
                 };
             };
             /** @description Client Error */

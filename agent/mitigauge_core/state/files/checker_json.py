@@ -7,7 +7,7 @@ from typing import Any
 
 from mitigauge_core.state.files.checker_text import CVE
 from mitigauge_core.state.files.reading import given, json_documents
-from mitigauge_core.state.files.verdicts import Scan, Verdict
+from mitigauge_core.state.files.verdicts import CheckerFinding, Scan
 
 _START = re.compile(
     r'\[\s*\{\s*(?:"NAME"\s*:\s*"[^"]{0,40}"\s*,\s*)?"CVE"\s*:\s*"CVE-[^"]{0,30}"\s*,\s*"(?:VULNERABLE|INFOS)"'
@@ -26,9 +26,9 @@ def scan_json(text: str) -> Scan:
     return scan
 
 
-def _verdict(entry: Any) -> Verdict:
+def _verdict(entry: Any) -> CheckerFinding:
     vulnerable = _at(entry, "VULNERABLE") if _text(entry, "CVE") else _at(entry, "vulnerable")
-    return Verdict(
+    return CheckerFinding(
         cve=_text(entry, "CVE") or _text(entry, "cve"),
         outcome="VULN" if vulnerable is True else "OK" if vulnerable is False else "UNK",
         reason=_text(entry, "INFOS") or _text(entry, "info"),

@@ -6,7 +6,7 @@ import re
 
 from mitigauge_core.state.files.reading import given, lines_around
 from mitigauge_core.state.files.system import architecture_in
-from mitigauge_core.state.files.verdicts import Scan, Verdict
+from mitigauge_core.state.files.verdicts import CheckerFinding, Scan
 
 CVE = r"CVE-[0-9]{4}-[0-9]{4,7}(?:/[0-9]{4}){0,2}"
 _HEADING = re.compile(rf"({CVE}) (?:aka |\[).*")
@@ -38,7 +38,7 @@ def scan_lines(text: str) -> Scan:
     return scan
 
 
-def _report_verdicts(lines: list[str]) -> list[Verdict]:
+def _report_verdicts(lines: list[str]) -> list[CheckerFinding]:
     verdicts, cve, report = [], "", ""
     for line in lines:
         if heading := _HEADING.fullmatch(line):
@@ -46,16 +46,16 @@ def _report_verdicts(lines: list[str]) -> list[Verdict]:
         elif cve and (quoted := _SYSFS.fullmatch(line)):
             report = quoted[1] or quoted[2] or ""
         elif cve and (status := _STATUS.fullmatch(line)):
-            verdicts.append(Verdict(cve, _outcome(status[1]), (status[2] or "").removesuffix(")"), report))
+            verdicts.append(CheckerFinding(cve, _outcome(status[1]), (status[2] or "").removesuffix(")"), report))
             cve = ""
     return verdicts
 
 
 def _read_batch(line: str, scan: Scan) -> None:
     if batch := _BATCH.fullmatch(line):
-        scan.verdicts.append(Verdict(batch[1], batch[2], batch[3].removesuffix(")")))
+        scan.verdicts.append(CheckerFinding(batch[1], batch[2], batch[3].removesuffix(")")))
     elif detail := _NRPE_DETAIL.fullmatch(line):
-        scan.verdicts.append(Verdict(detail[2], _outcome(detail[1]), detail[3]))
+        scan.verdicts.append(CheckerFinding(detail[2], _outcome(detail[1]), detail[3]))
     elif metric := _METRIC.fullmatch(line):
         _read_metric(metric[1], dict(re.findall(r'\b(\w+)="([^"]*)"', metric[2])), metric[3], scan)
 
@@ -63,10 +63,10 @@ def _read_batch(line: str, scan: Scan) -> None:
 def _read_metric(name: str, labels: dict[str, str], value: str, scan: Scan) -> None:
     cve = labels.get("cve", "")
     if name == "specex_vuln_status" and re.fullmatch(CVE, cve):
-        scan.verdicts.append(Verdict(cve, _outcome(labels.get("status", "")), labels.get("info", "")))
+        scan.verdicts.append(CheckerFinding(cve, _outcome(labels.get("status", "")), labels.get("info", "")))
     elif name == "smc_vulnerability_status" and re.fullmatch(CVE, cve):
         reason = "not affected" if labels.get("cpu_affected") == "false" else "affected CPU"
-        scan.verdicts.append(Verdict(cve, _outcome(value), reason))
+        scan.verdicts.append(CheckerFinding(cve, _outcome(value), reason))
     elif name == "smc_build_info":
         scan.is_offline |= labels.get("mode", "live") != "live" or labels.get("mocked") == "true"
     elif name == "smc_system_info":
@@ -90,11 +90,11 @@ def _read_header(line: str, scan: Scan) -> None:
         scan.is_offline = True
 
 
-def _summary(line: str) -> list[Verdict]:
+def _summary(line: str) -> list[CheckerFinding]:
     if nrpe := _NRPE_SUMMARY.fullmatch(line):
-        return [Verdict(cve, "VULN") for cve in re.findall(CVE, nrpe[0])]
+        return [CheckerFinding(cve, "VULN") for cve in re.findall(CVE, nrpe[0])]
     if line.startswith("> SUMMARY:") or _SUMMARY_ENTRY.match(line):
-        return [Verdict(cve, _outcome(mark)) for cve, mark in _SUMMARY_ENTRY.findall(line)]
+        return [CheckerFinding(cve, _outcome(mark)) for cve, mark in _SUMMARY_ENTRY.findall(line)]
     return []
 
 

@@ -43,7 +43,7 @@ _NO_GUESTS = re.compile(r"not running a hypervisor|not a hypervisor", re.IGNOREC
 _OFFLINE = re.compile(r"(?:offline|no-runtime|non-live) mode", re.IGNORECASE)
 
 
-class Verdict(NamedTuple):
+class CheckerFinding(NamedTuple):
     cve: str
     # OK, VULN or UNK.
     outcome: str
@@ -54,7 +54,7 @@ class Verdict(NamedTuple):
 
 @dataclass
 class Scan:
-    verdicts: list[Verdict] = field(default_factory=list)
+    verdicts: list[CheckerFinding] = field(default_factory=list)
     # Pairs of a field of `State` and its value.
     settings: list[tuple[str, Any]] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
@@ -65,7 +65,7 @@ class Scan:
         return not self.is_offline and not any(_OFFLINE.search(verdict.reason) for verdict in self.verdicts)
 
 
-def vulnerabilities_by_verdict(verdicts: Iterable[Verdict]) -> dict[str, Vulnerability]:
+def vulnerabilities_by_verdict(verdicts: Iterable[CheckerFinding]) -> dict[str, Vulnerability]:
     judged = [(verdict.cve, _judged(verdict)) for verdict in verdicts]
     agreed((NAMES.get(cve, cve) + f" ({cve})", each.status) for cve, each in judged)
     groups: dict[str, dict[str, Vulnerability]] = {}
@@ -85,7 +85,7 @@ def kernel_report(found: Vulnerability) -> Vulnerability | None:
     return Vulnerability(classify(report), report) if report else None
 
 
-def _judged(verdict: Verdict) -> Vulnerability:
+def _judged(verdict: CheckerFinding) -> Vulnerability:
     report = next(filter(REPORT.fullmatch, (verdict.report, verdict.reason)), "")
     status = _status(verdict, report)
     if report and status in (classify(report), classify(report).replace("partial", "mitigated")):
@@ -94,7 +94,7 @@ def _judged(verdict: Verdict) -> Vulnerability:
     return Vulnerability(status, f"{_HEADS[status]}{reason}{_SIGNATURE}{_QUOTE + report if report else ''}]")
 
 
-def _status(verdict: Verdict, report: str) -> Status:
+def _status(verdict: CheckerFinding, report: str) -> Status:
     if verdict.outcome != "OK":
         return "vulnerable" if verdict.outcome == "VULN" else "unknown"
     # These say that nothing is at risk, but not whether a mitigation runs.

@@ -15,10 +15,10 @@ from mitigauge.control.kits.lock import Lock, read_lock
 from mitigauge.control.kits.packing import pack
 from mitigauge_core.host.processes import signal_on_parent_death
 
-Report = Callable[[str], None]
+OnProgress = Callable[[str], None]
 
 
-def assembled(lock: Lock, report: Report) -> Path:
+def assembled(lock: Lock, report: OnProgress) -> Path:
     """Needs the network only if it is not in the cache."""
     cached = CachedKit(lock.kit)
     cached.create()
@@ -28,7 +28,7 @@ def assembled(lock: Lock, report: Report) -> Path:
     return cached.archive
 
 
-def build(lock: Lock, work: Path, report: Report) -> Path:
+def build(lock: Lock, work: Path, report: OnProgress) -> Path:
     downloads, scratch, archive = work / "downloads", work / "unpacked", work / "kit.tar"
     download_packages(lock, downloads, report)
     report("packing")
@@ -40,7 +40,7 @@ def build(lock: Lock, work: Path, report: Report) -> Path:
     return archive
 
 
-def _assemble(lock: Lock, cached: CachedKit, report: Report) -> None:
+def _assemble(lock: Lock, cached: CachedKit, report: OnProgress) -> None:
     if cached.is_ready():
         return
     archive = build(lock, cached.work, report)

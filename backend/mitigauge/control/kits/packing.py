@@ -18,7 +18,7 @@ from rattler.package_streaming import extract
 from mitigauge.base.errors import UserError
 from mitigauge.control.kits.lock import Lock
 from mitigauge.control.kits.tools import TOOLS
-from mitigauge_core.host.kit_format import MANIFEST_FILE, Manifest, Placeholder
+from mitigauge_core.host.kit_format import MANIFEST_FILE, KitManifest, Placeholder
 from mitigauge_core.wire import encode
 
 # What no program reads while it runs. All names that differ only in case are here too, so macOS packs the same.
@@ -78,8 +78,8 @@ def _header(name: str, size: int = 0, executable: bool = False) -> tarfile.TarIn
     return header
 
 
-def _manifest(lock: Lock, entries: dict[str, _Entry]) -> Manifest:
-    return Manifest(
+def _manifest(lock: Lock, entries: dict[str, _Entry]) -> KitManifest:
+    return KitManifest(
         lock.kit.platform,
         lock.kit.glibc,
         lock.kit.tools,

@@ -10,11 +10,11 @@ from pathlib import Path
 import rattler
 
 from mitigauge.base.errors import UserError
-from mitigauge.control.kits.assembly import Report, build
+from mitigauge.control.kits.assembly import OnProgress, build
 from mitigauge.control.kits.cache import sha256_of
 from mitigauge.control.kits.lock import Lock, Package, require_platform
 from mitigauge.control.kits.registries import brief, conda_client, conda_forge, download_wheel
-from mitigauge.control.kits.tools import TOOLS, Tool
+from mitigauge.control.kits.tools import TOOLS, KitTool
 from mitigauge_core.errors import unknown_name
 from mitigauge_core.host.kit_format import KitOffer
 
@@ -43,7 +43,7 @@ def newest_packages(platform: str, glibc: str, without: Collection[str]) -> Lock
     return Lock(kit, sorted(packages, key=lambda package: package.name))
 
 
-def with_checksum(lock: Lock, report: Report) -> Lock:
+def with_checksum(lock: Lock, report: OnProgress) -> Lock:
     with tempfile.TemporaryDirectory(prefix="mitigauge-pin-") as folder:
         archive = build(lock, Path(folder), report)
         return replace(lock, kit=replace(lock.kit, sha256=sha256_of(archive), size=archive.stat().st_size))
@@ -75,6 +75,6 @@ def _pinned(record: rattler.RepoDataRecord) -> Package:
     return Package(record.name.normalized, str(record.version), file, record.sha256.hex())
 
 
-def _newest_wheel(tool: Tool, platform: str, glibc: str, folder: Path) -> Package:
+def _newest_wheel(tool: KitTool, platform: str, glibc: str, folder: Path) -> Package:
     wheel = download_wheel(tool.name + tool.versions, platform, glibc, folder)
     return Package(tool.name, wheel.name.split("-")[1], wheel.name, sha256_of(wheel))

@@ -6,7 +6,7 @@ from mitigauge_core.host.kit_format import Program
 
 
 @dataclass(frozen=True)
-class Tool:
+class KitTool:
     # Its package's name, too.
     name: str
     programs: tuple[Program, ...]
@@ -19,10 +19,10 @@ def _programs(names: str) -> tuple[Program, ...]:
 
 
 TOOLS = (
-    Tool("postgresql", _programs("postgres initdb psql pgbench pg_isready pg_restore"), "18.*"),
-    Tool("valkey-server", _programs("valkey-server valkey-benchmark valkey-cli")),
-    Tool("nginx", (Program("nginx", "-v"),)),
-    Tool("wrk", (Program("wrk", "-v", exit_status=1),)),
-    Tool("fio", _programs("fio")),
-    Tool("tpchgen-cli", _programs("tpchgen-cli"), ">=4,<5", from_pypi=True),
+    KitTool("postgresql", _programs("postgres initdb psql pgbench pg_isready pg_restore"), "18.*"),
+    KitTool("valkey-server", _programs("valkey-server valkey-benchmark valkey-cli")),
+    KitTool("nginx", (Program("nginx", "-v"),)),
+    KitTool("wrk", (Program("wrk", "-v", exit_status=1),)),
+    KitTool("fio", _programs("fio")),
+    KitTool("tpchgen-cli", _programs("tpchgen-cli"), ">=4,<5", from_pypi=True),
 )

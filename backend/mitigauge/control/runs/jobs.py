@@ -14,6 +14,7 @@ from mitigauge.control.settings.names import HOST
 from mitigauge.store.database import Json
 from mitigauge.store.models.runs import FrozenSetting, Job, Run, StateRole, Trial
 from mitigauge_core import protocol
+from mitigauge_core.protocol import Switch
 from mitigauge_core.settings.switches import disrupts
 
 # Left out of an order unless set, since an older agent refuses a job with a field that it does not know.
@@ -95,7 +96,7 @@ def _trials(db: Session, run: Run, plan: MachinePlan, durations: Durations) -> l
 def _frozen(run: Run, plan: MachinePlan, setting: protocol.Setting) -> FrozenSetting:
     host = plan.switchings.host.setting(setting.name) if plan.switchings.host else protocol.Setting("")
     of_machine = {key: level for key, level in host.expected.items() if not key.startswith(("process.", "binary."))}
-    host_switches = [replace(switch, mechanism=HOST + switch.mechanism) for switch in host.switches]
+    host_switches = [Switch(HOST + switch.kind, switch.values) for switch in host.switches]
     return FrozenSetting(
         run_id=run.id,
         machine_id=plan.machine.id,

@@ -15,7 +15,7 @@ from mitigauge.control.runs.schemas import LeftOut, NewRun
 from mitigauge.control.runs.switching import Switchings, plan_switching
 from mitigauge.control.runs.workloads import all_compiled, applies, check_workloads, not_applicable
 from mitigauge.control.settings.names import MAX_SETTINGS, canonical, matrix, parts_of
-from mitigauge.control.settings.resolution import Offer
+from mitigauge.control.settings.resolution import MachineOffer
 from mitigauge.control.settings.service import saved_settings
 from mitigauge.control.suites.service import suite_named
 from mitigauge.stats.precision import FIRST_ROUNDS
@@ -75,7 +75,7 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
         raise UserError("Name at least one workload, or a suite.")
     left_out: list[LeftOut] = []
     machines = [each for each in _machines(db, request) if only is None or each.name in only]
-    offers = _each_possible(machines, lambda machine: machine, Offer.of, request, left_out)
+    offers = _each_possible(machines, lambda machine: machine, MachineOffer.of, request, left_out)
     seed = secrets.randbits(32) if request.seed is None else request.seed
     if request.find_costs:
         return _plan_screening(db, request, offers, wanted, seed, left_out)
@@ -91,7 +91,7 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
     if baseline not in settings:
         raise UserError(unknown_name("baseline", baseline, settings, " among this run's settings"))
 
-    def plan_machine(offer: Offer) -> MachinePlan:
+    def plan_machine(offer: MachineOffer) -> MachinePlan:
         switchings = plan_switching(offer, settings, saved, request.mechanism)
         _require_available(baseline, switchings)
         plan = _lay_out(switchings, wanted, range(1, rounds + 1), random.Random(f"{seed} {offer.machine.name}"))
@@ -111,7 +111,7 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
 
 
 def plan_stage(
-    offer: Offer,
+    offer: MachineOffer,
     request: NewRun,
     saved: Mapping[str, SavedSetting],
     wanted: list[WorkloadRequest],
@@ -127,7 +127,12 @@ def plan_stage(
 
 
 def _plan_screening(
-    db: Session, request: NewRun, offers: list[Offer], wanted: list[WorkloadRequest], seed: int, left_out: list[LeftOut]
+    db: Session,
+    request: NewRun,
+    offers: list[MachineOffer],
+    wanted: list[WorkloadRequest],
+    seed: int,
+    left_out: list[LeftOut],
 ) -> Plan:
     if request.factors or request.baseline:
         raise UserError(
@@ -135,7 +140,7 @@ def _plan_screening(
         )
     saved, reboots = saved_settings(db), any(map(screening.own_switches, offers))
 
-    def plan_machine(offer: Offer) -> MachinePlan:
+    def plan_machine(offer: MachineOffer) -> MachinePlan:
         compiled = all_compiled(offer, wanted)
         own = screening.own_switches(offer) if reboots else screening.workload_switches(offer, compiled)
         switches = screening.resolve_switches(offer, request.settings or own, saved, compiled)
@@ -182,7 +187,7 @@ def _each_possible(
     return made
 
 
-def _setting_names(request: NewRun, offers: list[Offer], saved: Mapping[str, SavedSetting]) -> list[str]:
+def _setting_names(request: NewRun, offers: list[MachineOffer], saved: Mapping[str, SavedSetting]) -> list[str]:
     def sets_arguments(part: str) -> bool:
         built_in = filter(None, (offer.built_in(part) for offer in offers))
         is_saved = part in saved and saved[part].arguments is not None
@@ -197,7 +202,7 @@ def _setting_names(request: NewRun, offers: list[Offer], saved: Mapping[str, Sav
     return names or _harmless_on_all(offers)
 
 
-def _harmless_on_all(offers: list[Offer]) -> list[str]:
+def _harmless_on_all(offers: list[MachineOffer]) -> list[str]:
     """A machine is changed only by settings that were named."""
     offered = [
         [each.name for each in offer.catalogue.settings if not each.unavailable and not changes_machine(each.switches)]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from mitigauge.base.errors import UserError
 from mitigauge.control.settings.names import AS_IS, DEFAULT, HOST, KERNEL, canonical, parts_of
-from mitigauge.control.settings.resolution import Offer, resolve_parts
+from mitigauge.control.settings.resolution import MachineOffer, resolve_parts
 from mitigauge.stats.screening import MOST_FACTORS, Stage
 from mitigauge.store.models.settings import SavedSetting
 from mitigauge_core.protocol import Setting
@@ -17,7 +17,7 @@ _WITH_SPECTRE_V2 = ("no-stibp", "no-bhi", "no-its", "no-bhb")
 _NO_MITIGATION = "no-pcid"
 
 
-def boot_switches(offer: Offer) -> list[Setting]:
+def boot_switches(offer: MachineOffer) -> list[Setting]:
     """Those that each take one mitigation from the kernel's default, whether or not the policy allows them."""
     return [
         each
@@ -26,7 +26,7 @@ def boot_switches(offer: Offer) -> list[Setting]:
     ]
 
 
-def own_switches(offer: Offer) -> list[str]:
+def own_switches(offer: MachineOffer) -> list[str]:
     """One for each factor that the machine has. Those that the kernel couples are one."""
     names = [each.name for each in boot_switches(offer) if not each.unavailable]
     if _SPECTRE_V2 in names:
@@ -37,19 +37,19 @@ def own_switches(offer: Offer) -> list[str]:
     return names
 
 
-def workload_switches(offer: Offer, all_compiled: bool) -> list[str]:
+def workload_switches(offer: MachineOffer, all_compiled: bool) -> list[str]:
     """Those that need no reboot."""
     usable = (each for each in offer.catalogue.settings if each.factors and not each.unavailable)
     return [each.name for each in usable if not changes_machine(each.switches) and all_compiled >= each.compiled_only]
 
 
-def why_no_reboots(offer: Offer) -> str:
+def why_no_reboots(offer: MachineOffer) -> str:
     refusals = (each.unavailable for each in boot_switches(offer) if each.unavailable)
     return next(refusals, "Its kernel has no mitigation on that a boot setting could switch off.")
 
 
 def resolve_switches(
-    offer: Offer, names: Sequence[str], saved: Mapping[str, SavedSetting], all_compiled: bool
+    offer: MachineOffer, names: Sequence[str], saved: Mapping[str, SavedSetting], all_compiled: bool
 ) -> list[Setting]:
     where = offer.machine.name
     if not names:

@@ -15,7 +15,7 @@ from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.screening import resolve_switches, setting_names
 from mitigauge.control.runs.switching import Switchings
 from mitigauge.control.runs.workloads import all_compiled
-from mitigauge.control.settings.resolution import Offer
+from mitigauge.control.settings.resolution import MachineOffer
 from mitigauge.control.settings.service import saved_settings
 from mitigauge.stats.attribution.attribute import attribute
 from mitigauge.stats.compare import compare
@@ -69,7 +69,7 @@ def _next_stage(db: Session, job: Job) -> str:
     stages = [each for each in run.jobs if each.machine_id == job.machine_id and each.role == "measured"]
     if any(trial.status != "finished" for trial in job.trials) and (job.problem or run.stopping == "until"):
         return "Not every trial of this stage finished, so no other follows."
-    offer, saved, done = Offer.of(job.machine), saved_settings(db), job.trials[-1].round or 0
+    offer, saved, done = MachineOffer.of(job.machine), saved_settings(db), job.trials[-1].round or 0
     workloads = [WorkloadRequest(**each) for each in job.order["workloads"]]
     if run.stopping == "screening":
         decision = _after_screening(db, request, offer, workloads, stages)
@@ -100,7 +100,7 @@ def _require_as_previewed(switchings: Switchings, first: Job) -> None:
 
 
 def _after_screening(
-    db: Session, request: NewRun, offer: Offer, workloads: list[WorkloadRequest], stages: Sequence[Job]
+    db: Session, request: NewRun, offer: MachineOffer, workloads: list[WorkloadRequest], stages: Sequence[Job]
 ) -> _Decision:
     run, smallest = stages[0].run, request.until or SMALLEST_COST
     observations = _observations_on(db, stages[0])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from mitigauge.base.errors import UserError
 from mitigauge.control.settings.names import split_roles
-from mitigauge.control.settings.resolution import Offer, resolve_parts
+from mitigauge.control.settings.resolution import MachineOffer, resolve_parts
 from mitigauge.store.models.settings import SavedSetting
 from mitigauge_core.consent.kexec_limits import why_mechanism_misleads
 from mitigauge_core.consent.refusals import why_guest_refuses, why_guests_forbid
@@ -17,7 +17,7 @@ from mitigauge_core.settings.switches import changes_machine, needs_boot
 class Switching:
     """One machine's part. A host's settings have the same names as its guest's."""
 
-    offer: Offer
+    offer: MachineOffer
     settings: list[Setting]
     mechanism: MechanismOffer | None
 
@@ -62,7 +62,7 @@ class Switchings:
 
 
 def plan_switching(
-    offer: Offer, names: list[str], saved: Mapping[str, SavedSetting], mechanism: str | None
+    offer: MachineOffer, names: list[str], saved: Mapping[str, SavedSetting], mechanism: str | None
 ) -> Switchings:
     host_offer = _host_offer(offer) if any(split_roles(name)[1] for name in names) else None
     own, of_host, unavailable = [], [], {}
@@ -81,16 +81,16 @@ def plan_switching(
     return Switchings(_switching(offer, own, mechanism, None), host, unavailable)
 
 
-def _host_offer(offer: Offer) -> Offer:
+def _host_offer(offer: MachineOffer) -> MachineOffer:
     if offer.machine.host is None:
         name = offer.machine.name
         raise UserError(
             f"{name} names no host. Name it on the machine's page, or: mitigauge machine {name} --host HOST"
         )
-    return Offer.of(offer.machine.host)
+    return MachineOffer.of(offer.machine.host)
 
 
-def _why_host_cannot(guest: Offer, setting: Setting) -> str | None:
+def _why_host_cannot(guest: MachineOffer, setting: Setting) -> str | None:
     if setting.unavailable:
         return f"On its host: {setting.unavailable}"
     if not all(changes_machine([switch]) for switch in setting.switches):
@@ -105,7 +105,7 @@ def _why_host_cannot(guest: Offer, setting: Setting) -> str | None:
     )
 
 
-def _switching(offer: Offer, settings: list[Setting], wanted: str | None, pairing: Pairing | None) -> Switching:
+def _switching(offer: MachineOffer, settings: list[Setting], wanted: str | None, pairing: Pairing | None) -> Switching:
     if not any(needs_boot(setting.switches) for setting in settings):
         return Switching(offer, settings, None)
     mechanism = _for_settings(offer, settings).mechanism(wanted)
@@ -114,7 +114,7 @@ def _switching(offer: Offer, settings: list[Setting], wanted: str | None, pairin
     return Switching(offer, settings, mechanism)
 
 
-def _for_settings(offer: Offer, settings: list[Setting]) -> Offer:
+def _for_settings(offer: MachineOffer, settings: list[Setting]) -> MachineOffer:
     """Makes a mechanism unavailable if it cannot boot these settings faithfully."""
     mechanisms = []
     for each in offer.catalogue.mechanisms:

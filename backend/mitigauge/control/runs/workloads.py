@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mitigauge.base.errors import UserError
 from mitigauge.control.runs.schemas import NotApplicable
-from mitigauge.control.settings.resolution import Offer
+from mitigauge.control.settings.resolution import MachineOffer
 from mitigauge.store.models.machines import Machine
 from mitigauge_core.errors import unknown_name
 from mitigauge_core.protocol import Catalogue, Params, Setting, WorkloadOffer, WorkloadRequest
@@ -58,7 +58,7 @@ def check_workloads(
     return workloads, offers
 
 
-def all_compiled(offer: Offer, wanted: list[WorkloadRequest]) -> bool:
+def all_compiled(offer: MachineOffer, wanted: list[WorkloadRequest]) -> bool:
     return all(_workload_offer(each.name, offer.catalogue, offer.machine).compiled for each in wanted)
 
 

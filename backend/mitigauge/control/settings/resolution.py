@@ -25,7 +25,7 @@ class _Unavailable(Exception):
 
 
 @dataclass(frozen=True)
-class Offer:
+class MachineOffer:
     """All that a machine's agent has said."""
 
     machine: Machine
@@ -35,7 +35,7 @@ class Offer:
     state: State
 
     @classmethod
-    def of(cls, machine: Machine) -> "Offer":
+    def of(cls, machine: Machine) -> "MachineOffer":
         catalogue, snapshot = catalogue_of(machine), machine.snapshot
         if catalogue is None or snapshot is None or snapshot.state is None:
             raise UserError(f"No agent has reported from {machine.name}, so nothing can be run there.")
@@ -60,7 +60,7 @@ class Offer:
         raise UserError((reason or f"No boot loader that the agent knows was found on {where}.") + advice)
 
 
-def resolve_parts(offer: Offer, name: str, parts: list[str], saved: Mapping[str, SavedSetting]) -> Setting:
+def resolve_parts(offer: MachineOffer, name: str, parts: list[str], saved: Mapping[str, SavedSetting]) -> Setting:
     """A setting that cannot apply here comes back with the reason."""
     try:
         found = [_part(offer, part, saved) for part in parts or [AS_IS]]
@@ -71,7 +71,7 @@ def resolve_parts(offer: Offer, name: str, parts: list[str], saved: Mapping[str,
         return Setting(name, unavailable=str(reason))
 
 
-def _part(offer: Offer, name: str, saved: Mapping[str, SavedSetting]) -> Setting:
+def _part(offer: MachineOffer, name: str, saved: Mapping[str, SavedSetting]) -> Setting:
     if name.startswith(KERNEL):
         return Setting(name, switches=[_kernel(offer, name.removeprefix(KERNEL))])
     built_in, own = offer.built_in(name), saved.get(name)
@@ -88,7 +88,7 @@ def _part(offer: Offer, name: str, saved: Mapping[str, SavedSetting]) -> Setting
     return Setting(name, own.description, switches=[*chosen, *([_kernel(offer, own.kernel)] if own.kernel else [])])
 
 
-def _kernel(offer: Offer, wanted: str) -> Switch:
+def _kernel(offer: MachineOffer, wanted: str) -> Switch:
     installed = [each.version for each in offer.catalogue.kernels]
     words = {"running": offer.state.kernel, "newest": installed[-1] if installed else None}
     version = words.get(wanted.lower()) or wanted
@@ -98,7 +98,7 @@ def _kernel(offer: Offer, wanted: str) -> Switch:
     return Switch(switches.KERNEL, {"version": version})
 
 
-def _combined(offer: Offer, name: str, parts: list[Setting]) -> Setting:
+def _combined(offer: MachineOffer, name: str, parts: list[Setting]) -> Setting:
     merged = merge(switch for part in parts for switch in part.switches)
     description = " ".join(filter(None, (part.description for part in parts)))
     setting = Setting(name, description, switches=merged)

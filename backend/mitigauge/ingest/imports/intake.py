@@ -53,7 +53,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedRuns:
     """The failed runs of one workload in one file."""
 
     file: int
@@ -64,7 +64,7 @@ class Failure:
 class Intake:
     def __init__(self, mapping: Mapping, machine: str, pool: Pool, choices: Choices) -> None:
         self.files: list[File] = []
-        self.failures: list[Failure] = []
+        self.failures: list[FailedRuns] = []
         self.factors: dict[str, dict[str, str]] = {}
         self.metrics = Metrics()
         self.witnesses = Witnesses(mapping.manifest)
@@ -229,7 +229,7 @@ class Intake:
             key = (place.machine, place.setting, place.round, place.workload)
             problems.setdefault(key, (place, []))[1].append(f"line {run.line}: {run.cause}")
         for place, causes in problems.values():
-            self.failures.append(Failure(number, place, f"{file.source.shown}: {causes[0]}{_others(len(causes))}"))
+            self.failures.append(FailedRuns(number, place, f"{file.source.shown}: {causes[0]}{_others(len(causes))}"))
         file.account.line, file.account.cause = runs[0].line, runs[0].cause + _others(len(runs))
         file.remark = "failed_runs"
 

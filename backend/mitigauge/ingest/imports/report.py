@@ -42,7 +42,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Report:
+class ImportReport:
     name: str
     credit: str | None
     # The manifest in use: a file's path, or the name of one that ships with mitigauge.

@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from mitigauge.ingest.imports.choices import Choices
 from mitigauge.ingest.imports.limits import CHUNK_BYTES
-from mitigauge.ingest.imports.report import Report
+from mitigauge.ingest.imports.report import ImportReport
 from mitigauge.store.models.imports import ImportState
 
 
@@ -39,7 +39,7 @@ class ImportView(BaseModel):
     choices: Choices
     done: int = Field(description="Of `total` files while reading, and of `total` results while storing.")
     total: int
-    report: Report | None
+    report: ImportReport | None
     problem: str | None = Field(description="Why it failed. Nothing was stored, and it may be started again.")
     run_id: uuid.UUID | None
     already_imported: bool = Field(description="`run_id` held the same results before, so nothing was added.")

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from mitigauge.ingest.imports.evidence import Evidence
 from mitigauge.ingest.imports.files import raw_text
 from mitigauge.ingest.imports.remarks import PASSING
-from mitigauge.ingest.imports.study import Placed, Progress, Study
+from mitigauge.ingest.imports.study import OnProgress, Placed, Study
 from mitigauge.stats.model import Summary
 from mitigauge.store.database import now
 from mitigauge.store.machines.service import ensure_machines, show_newest_snapshots, store_state
@@ -28,7 +28,7 @@ _RAW_BYTES = 2**20
 _UNKNOWN_FACTS = Facts(hostname="", system="", architecture="", cpus=0, memory_bytes=0)
 
 
-def store_study(db: Session, study: Study, user: User, progress: Progress | None = None) -> Run:
+def store_study(db: Session, study: Study, user: User, progress: OnProgress | None = None) -> Run:
     failures = [each.place for each in study.intake.failures]
     run = Run(
         id=uuid.uuid4(),

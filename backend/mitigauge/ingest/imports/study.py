@@ -19,7 +19,7 @@ from mitigauge.ingest.imports.mapping import choose_mapping, proposal_for
 from mitigauge.ingest.imports.placement import spell_levels
 from mitigauge.ingest.imports.pool import Pool, joined
 from mitigauge.ingest.imports.proposal import likely_baseline
-from mitigauge.ingest.imports.report import Found, Report
+from mitigauge.ingest.imports.report import Found, ImportReport
 from mitigauge.ingest.imports.sources import Given, find_files
 from mitigauge.stats.model import Observation, Summary
 from mitigauge.stats.occasions import with_occasions
@@ -29,7 +29,7 @@ from mitigauge_core.errors import unknown_name
 from mitigauge_core.formats.parsed import ParsedResult
 from mitigauge_core.protocol import Caution
 
-Progress = Callable[[int, int], None]
+OnProgress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Placed:
 
 
 class Study:
-    def __init__(self, givens: Sequence[Given], choices: Choices, progress: Progress | None = None) -> None:
+    def __init__(self, givens: Sequence[Given], choices: Choices, progress: OnProgress | None = None) -> None:
         """A fault that other choices could mend does not raise, but becomes `problem`."""
         self._scratch = tempfile.TemporaryDirectory(prefix="mitigauge-import-")
         self._pool = Pool(Path(self._scratch.name))
@@ -131,7 +131,7 @@ class Study:
             return self.baseline()
         return self._setting_called(self._choices.baseline) if self._choices.baseline else None
 
-    def report(self) -> Report:
+    def report(self) -> ImportReport:
         is_asked = self._choices.baseline or self.mapping.manifest.baseline
         try:
             # Where we propose, a likely name beats the first file's.
@@ -139,7 +139,7 @@ class Study:
         except UserError:
             baseline = None
         lone = self._pool.without_counterpart() if len(self.settings) > 1 else []
-        return Report(
+        return ImportReport(
             name=self.name,
             credit=self.mapping.manifest.credit,
             manifest=self.mapping.manifest_name,
@@ -153,7 +153,7 @@ class Study:
             problem=self.problem,
         )
 
-    def _take_files(self, progress: Progress | None) -> str | None:
+    def _take_files(self, progress: OnProgress | None) -> str | None:
         total = sum(len(root.sources) for root in self.tree.roots)
         try:
             for done, (source, match) in enumerate(self.mapping.apply(self.tree)):

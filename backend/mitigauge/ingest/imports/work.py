@@ -22,10 +22,10 @@ from mitigauge.ingest.imports.archive.recognising import lone_archive
 from mitigauge.ingest.imports.archive.storing import run_from, shared_names, store_archive
 from mitigauge.ingest.imports.archive.survey import survey
 from mitigauge.ingest.imports.choices import Choices
-from mitigauge.ingest.imports.report import Report
+from mitigauge.ingest.imports.report import ImportReport
 from mitigauge.ingest.imports.sources import Given
 from mitigauge.ingest.imports.storing import store_study
-from mitigauge.ingest.imports.study import Progress, Study
+from mitigauge.ingest.imports.study import OnProgress, Study
 from mitigauge.store.accounts.service import audit
 from mitigauge.store.database import DATABASE_ERRORS, driver_of, now, transaction
 from mitigauge.store.models.accounts import User
@@ -95,7 +95,7 @@ def _import_files(db: Session, job: Import, givens: list[Given]) -> dict[str, An
         return {**_outcome(job, report, run), "file_digests": digests}
 
 
-def _unfit_name(report: Report) -> str | None:
+def _unfit_name(report: ImportReport) -> str | None:
     """These names may come from a path or from the request, where no reader of a format has checked them."""
     found = (name for each in report.found for name in (each.machine, each.setting, each.workload))
     unfit = next(filter(has_controls, (report.name, *found)), None)
@@ -121,7 +121,9 @@ def _import_archive(db: Session, job: Import, given: Given) -> dict[str, Any]:
         return _outcome(job, report, run)
 
 
-def _outcome(job: Import, report: Report, run: Run | None = None, already_imported: bool = False) -> dict[str, Any]:
+def _outcome(
+    job: Import, report: ImportReport, run: Run | None = None, already_imported: bool = False
+) -> dict[str, Any]:
     state = "previewed" if job.dry_run else "imported"
     return {"state": state, "report": asdict(report), "run_id": run and run.id, "already_imported": already_imported}
 
@@ -169,7 +171,7 @@ def _overlaps(db: Session, digests: list[uuid.UUID]) -> list[Caution]:
     ]
 
 
-def _progress(job: Import, state: ImportState) -> Progress:
+def _progress(job: Import, state: ImportState) -> OnProgress:
     due = 0.0
 
     def note(done: int, total: int) -> None:

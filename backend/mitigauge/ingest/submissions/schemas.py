@@ -32,7 +32,7 @@ def _level(given: object) -> str:
     return given.casefold()
 
 
-Level = Annotated[Literal["on", "off"], BeforeValidator(_level)]
+FactorLevel = Annotated[Literal["on", "off"], BeforeValidator(_level)]
 
 
 class SubmittedResult(BaseModel):
@@ -92,7 +92,9 @@ class Submission(BaseModel):
     name: NewName = "Uploaded results"
     baseline: NewName | None = Field(default=None, description="Without one, the results only add to history.")
     protected: list[NewName] = Field(default=[], max_length=64, description="The settings that are the protected side.")
-    factors: dict[NewName, dict[NewName, Level]] = Field(default={}, description='By setting: {"off": {"pti": "off"}}.')
+    factors: dict[NewName, dict[NewName, FactorLevel]] = Field(
+        default={}, description='By setting: {"off": {"pti": "off"}}.'
+    )
     states: list[SubmittedState] = Field(default=[], max_length=10_000, description="Without one: unverified.")
     results: list[SubmittedResult] = Field(min_length=1, max_length=MAX_RESULTS, fail_fast=True)
 

@@ -27,7 +27,7 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Need:
+class MachinesNeeded:
     # The CPU time for the same work, over that before the change.
     demand: Range
     utilisation: Range
@@ -46,7 +46,7 @@ def utilisation_without_smt(before: float, demand: float) -> float:
 
 def need_after(
     mix: Mapping[str, float], performance: Mapping[str, Performance], machines: int, utilisation: float
-) -> Need:
+) -> MachinesNeeded:
     """`mix` has each workload's share of the CPU time at the peak, in any unit."""
     parts = [(share / sum(mix.values()), performance[name]) for name, share in mix.items() if share]
     demand = Range(sum(share / each.ratio for share, each in parts), None, None)
@@ -58,4 +58,4 @@ def need_after(
     figures = (demand.value, demand.low, demand.high)
     value, least, most = (each and each * utilisation for each in figures)
     needed, fewest, enough = (each and max(math.ceil(round(each * machines, 9)), 1) for each in figures)
-    return Need(demand, Range(value or 0, least, most), Range(needed or 0, fewest, enough))
+    return MachinesNeeded(demand, Range(value or 0, least, most), Range(needed or 0, fewest, enough))

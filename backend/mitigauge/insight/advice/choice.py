@@ -46,20 +46,22 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Recommendation:
     headline: str
     reasons: list[str] = field(default_factory=list)
     cheapest: str | None = None
     recommended: str | None = None
 
 
-def choose(reference: Candidate, others: Sequence[Candidate], use: Use, is_complete: bool = True) -> Choice:
+def choose(reference: Candidate, others: Sequence[Candidate], use: Use, is_complete: bool = True) -> Recommendation:
     covering = [each for each in (reference, *others) if each.covers]
     shortfall = list(_shortfall(reference, use, bool(covering)))
     if not covering:
-        return Choice(f"No measured setting is shown to cover {USES[use]}.", shortfall)
+        return Recommendation(f"No measured setting is shown to cover {USES[use]}.", shortfall)
     if not is_complete:
-        return Choice(_NO_ADVICE, [*shortfall, "Measure what is missing, or ask about the workloads that are whole."])
+        return Recommendation(
+            _NO_ADVICE, [*shortfall, "Measure what is missing, or ask about the workloads that are whole."]
+        )
 
     eligible = [each for each in covering if not each.obstacle]
     eligible = [each for each in eligible if each.performance or each is reference] or eligible
@@ -68,11 +70,11 @@ def choose(reference: Candidate, others: Sequence[Candidate], use: Use, is_compl
     worthwhile = [each for each in eligible if safe and _is_worth_it(each, safe)]
     obstacles = list(dict.fromkeys(each.obstacle for each in (reference, *others) if each.obstacle))
     if safe is None or safe.obstacle or (obstacles and safe is reference and not worthwhile):
-        return Choice(_NO_ADVICE, [*shortfall, *obstacles[:3]])
+        return Recommendation(_NO_ADVICE, [*shortfall, *obstacles[:3]])
 
     cheapest = max(eligible, key=lambda each: each.ratio)
     if safe is reference and not worthwhile:
-        return Choice(
+        return Recommendation(
             f"Keep {reference.setting}.", [_why_keep(reference, eligible)], cheapest.setting, reference.setting
         )
     best = max((each.ratio for each in worthwhile), default=0)
@@ -84,7 +86,7 @@ def choose(reference: Candidate, others: Sequence[Candidate], use: Use, is_compl
         reasons.append(f"{cheapest.setting} measured faster still, but {why}.")
     if chosen.exposures:
         reasons.append(f"It leaves open what this use does not need closed: {_titles(chosen.exposures)}.")
-    return Choice(
+    return Recommendation(
         f"For {USES[use]}, {chosen.setting} is the setting to take.", reasons, cheapest.setting, chosen.setting
     )
 

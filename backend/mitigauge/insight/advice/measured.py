@@ -21,7 +21,7 @@ _STATE: TypeAdapter[State | None] = TypeAdapter(State | None)
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredSetting:
     frozen: FrozenSetting
     # Each distinct one that its trials had. None stands for a trial with no state.
     states: list[State | None]
@@ -46,7 +46,7 @@ def machine_of(run: Run, asked: str | None) -> str:
     return asked or run.machines[0]
 
 
-def measured_settings(db: Session, run: Run, machine: str) -> list[Measured]:
+def measured_settings(db: Session, run: Run, machine: str) -> list[MeasuredSetting]:
     trials = [
         each
         for each in load_trials(db, run).values()
@@ -57,11 +57,11 @@ def measured_settings(db: Session, run: Run, machine: str) -> list[Measured]:
     return [_measured(own, with_host) for own in groups_of(trials, lambda each: each.setting_id)]
 
 
-def usual_setting(run: Run, settings: list[Measured]) -> Measured:
+def usual_setting(run: Run, settings: list[MeasuredSetting]) -> MeasuredSetting:
     """The kernel's own choice, else the machine's, else the most protected. Of those, the one on the newest kernel."""
     kernels = oldest_first(each.kernel or "" for each in settings)
 
-    def rank(setting: Measured) -> tuple[bool, bool, int, int, int, bool]:
+    def rank(setting: MeasuredSetting) -> tuple[bool, bool, int, int, int, bool]:
         openings = sum(len(each.vectors) for each in setting.exposures) + 1000 * (None in setting.states)
         levels = [(level == "on") != (name == "smt") for name, level in setting.frozen.factors.items()]
         lead = levels.count(True) - levels.count(False)
@@ -78,7 +78,7 @@ def usual_setting(run: Run, settings: list[Measured]) -> Measured:
     return min(settings, key=rank)
 
 
-def _measured(trials: list[Trial], with_host: bool) -> Measured:
+def _measured(trials: list[Trial], with_host: bool) -> MeasuredSetting:
     facts = (trials[0].snapshot.facts if trials[0].snapshot else None) or {}
     states, hosts = _states(trials, "measured"), _states(trials, "host") if with_host else []
     host_smt = any(not each or each.smt is not False for each in hosts) if hosts else None
@@ -87,7 +87,7 @@ def _measured(trials: list[Trial], with_host: bool) -> Measured:
     of_host = {"architecture": facts.get("architecture")}
     found += [replace(each, on_host=True) for state in hosts for each in exposures_of(state, of_host)]
     distinct = groups_of(found, lambda each: (each.name, each.on_host, tuple(each.vectors)))
-    return Measured(trials[0].setting, states, [each[0] for each in distinct], facts)
+    return MeasuredSetting(trials[0].setting, states, [each[0] for each in distinct], facts)
 
 
 def _states(trials: list[Trial], role: StateRole) -> list[State | None]:

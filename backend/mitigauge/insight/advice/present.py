@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.spelling import list_briefly
 from mitigauge.control.settings.names import AS_IS
-from mitigauge.insight.advice.measured import Measured
+from mitigauge.insight.advice.measured import MeasuredSetting
 from mitigauge.insight.states.differences import Observed, summary_of
 from mitigauge.store.models.machines import Machine, StoredState
 from mitigauge.store.models.runs import Run, Trial
@@ -18,7 +18,7 @@ from mitigauge_core.settings.arguments import mitigation_arguments, spell
 _STATE = TypeAdapter(State)
 
 
-def present_state(db: Session, run: Run, name: str, settings: list[Measured]) -> State | None:
+def present_state(db: Session, run: Run, name: str, settings: list[MeasuredSetting]) -> State | None:
     """As its agent last saw it outside a run. With no agent, as newer results or else this run's as-is show it."""
     machine = db.scalars(select(Machine).filter_by(name=name)).one()
     state_id = machine.resting_state_id

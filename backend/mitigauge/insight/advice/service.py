@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 from mitigauge.base.errors import UserError
 from mitigauge.base.spelling import list_briefly
 from mitigauge.control.settings.names import HOST
-from mitigauge.insight.advice.choice import Candidate, Choice, choose
+from mitigauge.insight.advice.choice import Candidate, Recommendation, choose
 from mitigauge.insight.advice.cpus import Cpu, cpu_of
-from mitigauge.insight.advice.measured import Measured, machine_of, measured_settings, usual_setting
+from mitigauge.insight.advice.measured import MeasuredSetting, machine_of, measured_settings, usual_setting
 from mitigauge.insight.advice.performance import Measurements, Performance, Publish, mean_by_setting, measurements_of
 from mitigauge.insight.advice.present import changes_from, present_state
 from mitigauge.insight.advice.schemas import Advice
@@ -61,7 +61,7 @@ def advise(
     found = measurements_of(db, run, machine, usual.name, workloads)
     means = mean_by_setting(found.applications)
 
-    def candidate(setting: Measured) -> Candidate:
+    def candidate(setting: MeasuredSetting) -> Candidate:
         performance = Performance.of(means[setting.name]) if setting.name in means else None
         own = [each for each in leading(found.marks) if each.setting == setting.name]
         return replace(candidate_for(setting, performance, use), obstacle=_obstacle(setting, own, settings, present))
@@ -104,7 +104,7 @@ def advise(
     )
 
 
-def candidate_for(setting: Measured, performance: Performance | None, use: Use) -> Candidate:
+def candidate_for(setting: MeasuredSetting, performance: Performance | None, use: Use) -> Candidate:
     gaps = [each for each in setting.exposures if each.matters_to(use)]
     state, verified = setting.states[-1], None not in setting.states
     switches = [each for each in setting.frozen.switches if each["mechanism"] not in (BOOT, KERNEL)]
@@ -142,7 +142,7 @@ def _instruction(mechanism: str, values: dict[str, str]) -> str:
 
 
 def _obstacle(
-    setting: Measured, marks: Sequence[Mark], settings: Sequence[Measured], present: State | None
+    setting: MeasuredSetting, marks: Sequence[Mark], settings: Sequence[MeasuredSetting], present: State | None
 ) -> str | None:
     if confounder := next((code for each in marks for code in each.caveats if code in CONFOUNDERS), None):
         return f"{setting.name} cannot be weighed against {marks[0].against}. {CONFOUNDERS[confounder]}"
@@ -165,7 +165,7 @@ def _unknown_arguments(state: State) -> dict[str, str]:
     return extras_among(listed) | extra_arguments(line)
 
 
-def _headline(choice: Choice, reference: Candidate, is_change: bool, worse: Worse) -> str:
+def _headline(choice: Recommendation, reference: Candidate, is_change: bool, worse: Worse) -> str:
     if is_change and choice.recommended == reference.setting:
         return f"Change to {reference.setting}, which is not what this machine runs now."
     return choice.headline + worse.objection
@@ -177,7 +177,7 @@ def _of_applications(mean: Mark) -> str:
     return f"For the applications, {mean.contrast} is {Performance.of(mean).finding}."
 
 
-def _of_microbenchmarks(found: Measurements, choice: Choice) -> Iterator[str]:
+def _of_microbenchmarks(found: Measurements, choice: Recommendation) -> Iterator[str]:
     if not found.microbenchmarks:
         return
     own = leading([each for each in found.marks if each.workload in found.microbenchmarks])

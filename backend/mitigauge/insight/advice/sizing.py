@@ -8,7 +8,14 @@ from sqlalchemy.orm import Session
 from mitigauge.base.errors import UserError
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly
-from mitigauge.insight.advice.capacity import ASSUMPTIONS, WITH_SMT, Need, Range, need_after, utilisation_without_smt
+from mitigauge.insight.advice.capacity import (
+    ASSUMPTIONS,
+    WITH_SMT,
+    MachinesNeeded,
+    Range,
+    need_after,
+    utilisation_without_smt,
+)
 from mitigauge.insight.advice.measured import machine_of, measured_settings, usual_setting
 from mitigauge.insight.advice.performance import Measurements, Performance, Publish, measurements_of
 from mitigauge.insight.advice.schemas import Capacity, WorkloadShare
@@ -130,7 +137,7 @@ def _whole(number: float) -> str:
     return f"{number:,.0f}"
 
 
-def _details(need: Need, before: float, loses_smt: bool) -> Iterator[str]:
+def _details(need: MachinesNeeded, before: float, loses_smt: bool) -> Iterator[str]:
     after, most = spell_range(need.utilisation, "{:.1%}".format), need.utilisation.high or need.utilisation.value
     if loses_smt and (hidden := utilisation_without_smt(before, need.demand.high or need.demand.value)) > most:
         after, most = f"at least {after}, and to as much as {hidden:.0%}, since idle sibling threads hide load", hidden

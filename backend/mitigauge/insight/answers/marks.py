@@ -11,7 +11,7 @@ from mitigauge.base.spelling import spell_percent, spell_value
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.addresses import comparison_address
 from mitigauge.insight.answers.model import Finding
-from mitigauge.stats.model import ComparisonFigures, Level, Observation, Options, Outcome, Relation
+from mitigauge.stats.model import ComparisonFigures, Observation, Options, Outcome, Relation, SeriesLevel
 from mitigauge_core.protocol import Better, Params
 
 _TURNED: dict[Outcome | None, Outcome] = {"slower": "faster", "faster": "slower"}
@@ -143,7 +143,7 @@ def ratio_mark(finding: Finding, run_id: uuid.UUID | None = None, skip_first: in
     return mark_of(finding, finding.caveats, run_id=run_id, link=link)
 
 
-def level_mark(level: Level) -> Mark:
+def level_mark(level: SeriesLevel) -> Mark:
     return Mark(
         **case_of(level.latest),
         against=None,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Explanation:
+class VulnerabilityNote:
     # As in sysfs.
     name: str
     title: str
@@ -13,8 +13,8 @@ class Explanation:
     cves: list[str]
 
 
-def _explain(name: str, title: str, risk: str, numbers: str = "") -> Explanation:
-    return Explanation(name, title, risk, [f"CVE-{number}" for number in numbers.split()])
+def _explain(name: str, title: str, risk: str, numbers: str = "") -> VulnerabilityNote:
+    return VulnerabilityNote(name, title, risk, [f"CVE-{number}" for number in numbers.split()])
 
 
 EXPLANATIONS = [

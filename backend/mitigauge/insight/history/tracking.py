@@ -18,7 +18,7 @@ from mitigauge.insight.answers.marks import Mark, as_cost, level_mark, ratio_mar
 from mitigauge.insight.answers.model import Finding, Findings, RunCaveat
 from mitigauge.insight.history.situations import without_versions
 from mitigauge.stats.levels import levels_of, scale_of
-from mitigauge.stats.model import Level, Observation, Options, metric_of
+from mitigauge.stats.model import Observation, Options, SeriesLevel, metric_of
 from mitigauge.stats.occasions import by_occasion
 from mitigauge.stats.protection import breadth
 from mitigauge.store.bulk import add_missing, copy_rows
@@ -78,7 +78,7 @@ def findings_on(run: Run, occasion: Sequence[Observation], baseline: str | None,
     return findings_of(occasion, baseline, options, Asked(warnings=[Caution(**each) for each in run.cautions]))
 
 
-def _costs(comparisons: Sequence[Finding], levels: Sequence[Level], occasion: date | None) -> Iterator[_Entry]:
+def _costs(comparisons: Sequence[Finding], levels: Sequence[SeriesLevel], occasion: date | None) -> Iterator[_Entry]:
     latest = {(metric_of(each.latest), each.latest.setting, scale_of(each.latest)): each.latest for each in levels}
     for each in (each for each in comparisons if each.relation == "cost"):
         cost = as_cost(ratio_mark(each))

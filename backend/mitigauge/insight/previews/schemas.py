@@ -18,7 +18,7 @@ class SettingPreview(BaseModel):
     changes_nothing: str | None = Field(description="Why its state is expected to be the baseline's or the default's.")
 
 
-class MachineEstimate(BaseModel):
+class MachinePreview(BaseModel):
     machine: str
     trials: int
     seconds: float
@@ -34,10 +34,10 @@ class MachineEstimate(BaseModel):
     free_disk_bytes: int | None
 
 
-class Estimate(BaseModel):
+class RunPreview(BaseModel):
     seconds: float = Field(description="For all machines. Queueing and closed windows are not included.")
     max_parallel: int | None
     left_out: list[LeftOut]
-    machines: list[MachineEstimate]
+    machines: list[MachinePreview]
     not_applicable: list[NotApplicable]
     warnings: list[Caution]

@@ -13,7 +13,7 @@ from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.screening import own_switches, why_no_reboots
 from mitigauge.control.runs.workloads import cases, not_applicable
 from mitigauge.insight.analyses.service import analysis_of
-from mitigauge.insight.previews.schemas import Detectable, Estimate, MachineEstimate
+from mitigauge.insight.previews.schemas import Detectable, MachinePreview, RunPreview
 from mitigauge.insight.previews.settings import preview
 from mitigauge.stats.power import detectable_cost
 from mitigauge.stats.precision import most_further_stages
@@ -31,7 +31,7 @@ from mitigauge_core.workloads.needs import disk_bytes
 _RUNS_CONSULTED = 5
 
 
-def estimate(db: Session, plan: Plan) -> Estimate:
+def preview_run(db: Session, plan: Plan) -> RunPreview:
     machines, warnings, budget = [], _warnings(db, plan), plan.request.budget_seconds
     for each in plan.machines:
         durations, own, host = estimate_durations(db, each), each.switchings.own, each.switchings.host
@@ -49,7 +49,7 @@ def estimate(db: Session, plan: Plan) -> Estimate:
             warnings.append(Caution("disk", message, "Unless their data is there from earlier runs, some will fail."))
         replaced = mitigation_arguments(own.offer.state.cmdline or "") if own.mechanism else {}
         machines.append(
-            MachineEstimate(
+            MachinePreview(
                 machine=each.machine.name,
                 trials=trials,
                 seconds=min(durations.total, budget or durations.total),
@@ -65,7 +65,7 @@ def estimate(db: Session, plan: Plan) -> Estimate:
                 free_disk_bytes=free,
             )
         )
-    return Estimate(
+    return RunPreview(
         seconds=in_all([each.seconds for each in machines], plan.max_parallel),
         max_parallel=plan.max_parallel,
         left_out=plan.left_out,

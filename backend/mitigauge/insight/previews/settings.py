@@ -1,18 +1,17 @@
 """What each setting will do to a machine, said before anything starts."""
 
-from dataclasses import replace
-
 from mitigauge.control.runs.switching import Switching, Switchings
 from mitigauge.control.settings.names import HOST
 from mitigauge.insight.previews.schemas import SettingPreview
 from mitigauge.stats.protection import CONTROL
+from mitigauge_core.protocol import Switch
 from mitigauge_core.settings.arguments import mitigation_arguments
 from mitigauge_core.settings.switches import BOOT, KERNEL, kernel_of, values_of
 
 
 def preview(switchings: Switchings, name: str, baseline: str) -> SettingPreview:
     settings = [part.setting(name) for part in switchings.parts]
-    of_host = [replace(each, mechanism=HOST + each.mechanism) for setting in settings[1:] for each in setting.switches]
+    of_host = [Switch(HOST + each.kind, each.values) for setting in settings[1:] for each in setting.switches]
     return SettingPreview(
         name=name,
         switches=[*settings[0].switches, *of_host],
@@ -36,5 +35,5 @@ def _effect(part: Switching, name: str) -> object:
     return (
         kernel_of(switches) or state.kernel,
         mitigation_arguments(state.cmdline or "") if arguments is None else arguments,
-        {each.mechanism: each.values for each in switches if each.mechanism not in (BOOT, KERNEL)},
+        {each.kind: each.values for each in switches if each.kind not in (BOOT, KERNEL)},
     )

@@ -10,7 +10,7 @@ from mitigauge.stats.model import Outcome
 
 Kind = Literal["oltp", "olap", "cases", "summary", "history", "samples", "attribution"]
 # Plotly's JSON form, {"data": […], "layout": {…}}. Its `Figure` class takes it, but is slow to build.
-Figure = dict[str, Any]
+PlotlyFigure = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Grid:
 class Drawing:
     """A mark's `customdata` is the index of its cell."""
 
-    figure: Figure
+    figure: PlotlyFigure
     # In pixels; any narrower, and the marks run into each other.
     min_width: int
     # How to read it, where the figure has no room to say.
@@ -84,7 +84,7 @@ class Chart:
     title: str
     subtitle: str
     min_width: int
-    figure: Figure
+    figure: PlotlyFigure
     key: str
     # What a row's place and series are.
     headings: list[str]

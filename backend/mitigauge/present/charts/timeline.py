@@ -18,7 +18,7 @@ _MOST_LARGE_MARKS, _SMALL, _MIN_WIDTH = 30, 7, 320
 
 
 @dataclass(frozen=True)
-class Event:
+class TimelineEvent:
     at: datetime
     changes: Sequence[Change]
 
@@ -31,7 +31,7 @@ class Step:
     after: float
 
 
-def draw_timeline(grid: Grid, events: Sequence[Event], steps: Sequence[Step]) -> Drawing:
+def draw_timeline(grid: Grid, events: Sequence[TimelineEvent], steps: Sequence[Step]) -> Drawing:
     marks = grid.marks
     times = [each.measured_at for each in marks if each.measured_at]
     first, last = min(times), max(times)
@@ -98,11 +98,11 @@ def _levels(steps: Sequence[Step], start: datetime, end: datetime, colour: str) 
     ]
 
 
-def _letters(event: Event) -> str:
+def _letters(event: TimelineEvent) -> str:
     return "".join(letter for kind, letter in _LETTERS.items() if any(each.kind == kind for each in event.changes))
 
 
-def _events(events: Sequence[Event]) -> Trace:
+def _events(events: Sequence[TimelineEvent]) -> Trace:
     return {
         "type": "scatter",
         "mode": "text",

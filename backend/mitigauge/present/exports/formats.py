@@ -12,7 +12,7 @@ FormatName = Literal["csv", "json", "html", "archive"]
 
 
 @dataclass(frozen=True)
-class Format:
+class ExportFormat:
     name: FormatName
     suffix: str
     media_type: str
@@ -21,18 +21,18 @@ class Format:
         return f"{safe_stem(run_name) or 'run'}-{run_id.hex[:8]}{self.suffix}"
 
 
-FORMATS: dict[str, Format] = {
+FORMATS: dict[str, ExportFormat] = {
     each.name: each
     for each in (
-        Format("csv", ".csv", "text/csv"),
-        Format("json", ".json", "application/json"),
-        Format("html", ".html", "text/html"),
-        Format("archive", ".zip", "application/zip"),
+        ExportFormat("csv", ".csv", "text/csv"),
+        ExportFormat("json", ".json", "application/json"),
+        ExportFormat("html", ".html", "text/html"),
+        ExportFormat("archive", ".zip", "application/zip"),
     )
 }
 
 
-def format_named(name: str) -> Format:
+def format_named(name: str) -> ExportFormat:
     if name.lower() not in FORMATS:
         raise UserError(unknown_name("format", name, FORMATS))
     return FORMATS[name.lower()]

@@ -13,7 +13,7 @@ from mitigauge.present.exports.as_archive import write_archive
 from mitigauge.present.exports.as_csv import write_csv
 from mitigauge.present.exports.as_html import write_html
 from mitigauge.present.exports.as_json import write_json
-from mitigauge.present.exports.formats import Format, FormatName
+from mitigauge.present.exports.formats import ExportFormat, FormatName
 from mitigauge.store.database import engine, transaction
 from mitigauge.store.models.runs import Run
 from mitigauge.store.runs.lifecycle import get_run
@@ -27,7 +27,7 @@ _WRITERS: dict[FormatName, Callable[[Session, Run, IO[bytes]], None]] = {
 _ATTEMPTS = 5
 
 
-def export_run(run_id: uuid.UUID, wanted: Format, file: IO[bytes]) -> str:
+def export_run(run_id: uuid.UUID, wanted: ExportFormat, file: IO[bytes]) -> str:
     """Returns a name for the file."""
     for _ in range(_ATTEMPTS):
         file.seek(0)

@@ -17,7 +17,7 @@ from mitigauge.insight.history.situations import changes_along, datable, load_st
 from mitigauge.present.charts.assembly import against, by_setting, chart_of
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.style import Slots
-from mitigauge.present.charts.timeline import Event, Step, draw_timeline
+from mitigauge.present.charts.timeline import Step, TimelineEvent, draw_timeline
 from mitigauge.present.views.choosing import ALL, Chooser
 from mitigauge.present.views.empty import nothing_matches, nothing_yet
 from mitigauge.present.views.filters import choose_metric
@@ -134,27 +134,30 @@ def _day(mark: Mark) -> str:
     return spell_date(mark.measured_at) if mark.measured_at else ""
 
 
-def _events(fleet: Fleet, points: Sequence[Any]) -> list[tuple[Event, str]]:
+def _events(fleet: Fleet, points: Sequence[Any]) -> list[tuple[TimelineEvent, str]]:
     """Each with the address that compares the runs on its two sides. Every setting is followed by itself."""
     levels = [each for each in points if each.against is None]
     states = load_states(fleet.db, (each.state_id for each in levels))
-    found: dict[tuple[object, ...], tuple[Event, str]] = {}
+    found: dict[tuple[object, ...], tuple[TimelineEvent, str]] = {}
     for track in map(one_per_run, groups_of(levels, lambda each: fleet.mark(each).identity)):
         for index, changes in changes_along(track, states).items():
             point, earlier = track[index], track[index - 1].run_id
             link = f"/runs/{earlier}" if earlier == point.run_id else address("/compare", a=earlier, b=point.run_id)
             key = (point.run_id, point.occasion)
-            event, _ = found.get(key, (Event(point.measured_at, []), link))
+            event, _ = found.get(key, (TimelineEvent(point.measured_at, []), link))
             setting = fleet.aliases.name("setting", point.setting)
             named = [
                 replace(each, text=f"{each.text} under {setting}") if each.kind == "state" else each for each in changes
             ]
-            found[key] = Event(min(event.at, point.measured_at), list(dict.fromkeys([*event.changes, *named]))), link
+            found[key] = (
+                TimelineEvent(min(event.at, point.measured_at), list(dict.fromkeys([*event.changes, *named]))),
+                link,
+            )
     return sorted(found.values(), key=lambda each: each[0].at)
 
 
 def _chart(
-    fleet: Fleet, marks: Sequence[Mark], case: str, events: Sequence[Event], shifts: Sequence[Any], slots: Slots
+    fleet: Fleet, marks: Sequence[Mark], case: str, events: Sequence[TimelineEvent], shifts: Sequence[Any], slots: Slots
 ) -> Chart:
     first = marks[0]
     in_order = sorted(marks, key=lambda each: each.measured_at.timestamp() if each.measured_at else 0)
@@ -173,7 +176,7 @@ def _chart(
     )
 
 
-def _change_listing(events: Sequence[tuple[Event, str]]) -> Listing:
+def _change_listing(events: Sequence[tuple[TimelineEvent, str]]) -> Listing:
     rows = [
         row(spell_date(event.at), "; ".join(each.text for each in event.changes), Entry("Compare", link))
         for event, link in reversed(events)

@@ -11,7 +11,7 @@ from mitigauge.stats.attribution.waterfall import ends_of, waterfall_of
 from mitigauge.stats.compare import compare
 from mitigauge.stats.estimate import ALPHA, alpha_of, bounded_ratio
 from mitigauge.stats.factors.explanation import Explanation, explain
-from mitigauge.stats.factors.interactions import Pair
+from mitigauge.stats.factors.interactions import TermPair
 from mitigauge.stats.factors.levels import unknown_levels
 from mitigauge.stats.factors.regression import Coefficient
 from mitigauge.stats.model import Comparison, Observation, Options, Stopping, Verdict, metric_of
@@ -173,5 +173,5 @@ def _single_effects(explanation: Explanation, judge: _Judge) -> Iterator[Effect]
         yield judge.effect(factors, kind, name, tested, shown, term.given, list(along))
 
 
-def _factors(pair: Pair) -> list[str]:
+def _factors(pair: TermPair) -> list[str]:
     return [name for term in pair for name in term.levels]

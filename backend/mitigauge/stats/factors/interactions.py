@@ -10,14 +10,14 @@ from mitigauge.stats.factors.regression import Fit
 from mitigauge.stats.factors.terms import Term
 from mitigauge.stats.moments import Floats
 
-Pair = tuple[Term, Term]
+TermPair = tuple[Term, Term]
 _MOST = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Interaction:
     # More than one if the design cannot tell them apart. That of the largest factors is first.
-    pairs: list[Pair]
+    pairs: list[TermPair]
     column: Floats
 
 
@@ -54,7 +54,7 @@ def with_clear_interactions(
     return fit, kept
 
 
-def _common_column(pairs: Sequence[Pair], otherwise: Floats) -> Floats:
+def _common_column(pairs: Sequence[TermPair], otherwise: Floats) -> Floats:
     """Measured from the middle, so that a factor's estimate is its average over both levels of the other.
 
     Where that would make the estimates depend on which of the pairs it is, from a level at which they agree.

@@ -28,7 +28,7 @@ class Edition(BaseModel):
     revision: str
 
 
-class Manifest(Edition):
+class BackupManifest(Edition):
     made_at: datetime
     tables: list[Table]
     # Alert destinations that an earlier release stored, and that no process has encrypted yet.

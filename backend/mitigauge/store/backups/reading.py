@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from mitigauge import __version__
 from mitigauge.base.errors import UserError
-from mitigauge.store.backups.manifest import FORMAT, MANIFEST, Edition, Manifest, Table
+from mitigauge.store.backups.manifest import FORMAT, MANIFEST, BackupManifest, Edition, Table
 from mitigauge.store.revisions import KNOWN_REVISIONS
 
 _CHUNK_BYTES = 2**18
@@ -34,7 +34,7 @@ class Backup:
                     f"This backup is from a newer release, {edition.release} with the schema {edition.revision}, "
                     f"and this is {__version__}. Upgrade first."
                 )
-            self.manifest = Manifest.model_validate_json(text)
+            self.manifest = BackupManifest.model_validate_json(text)
 
     def chunks_of(self, table: Table) -> Iterator[bytes]:
         """The checksum is checked with the last."""

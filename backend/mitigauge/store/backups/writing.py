@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Engine, func, select
 from mitigauge import __version__
 from mitigauge.base.errors import UserError
 from mitigauge.store.backups.catalogue import counters_of, listed, tables_of, use_portable_text
-from mitigauge.store.backups.manifest import FORMAT, MANIFEST, Manifest, Table
+from mitigauge.store.backups.manifest import FORMAT, MANIFEST, BackupManifest, Table
 from mitigauge.store.database import driver_of, now
 from mitigauge.store.migrate import MIGRATION_LOCK
 from mitigauge.store.revisions import known_revision
@@ -21,7 +21,7 @@ from mitigauge.store.revisions import known_revision
 _BUFFER_BYTES = 2**18
 
 
-def write_backup(engine: Engine, file: IO[bytes]) -> Manifest:
+def write_backup(engine: Engine, file: IO[bytes]) -> BackupManifest:
     """It migrates nothing, so a new release can back up the database that it is about to upgrade."""
     with engine.connect() as connection, _no_migration(connection):
         db = driver_of(connection)
@@ -33,7 +33,7 @@ def write_backup(engine: Engine, file: IO[bytes]) -> Manifest:
         use_portable_text(db)
         # Before the first query fixes the moment: a TRUNCATE after it would empty a table for us too.
         db.execute(SQL("LOCK {} IN ACCESS SHARE MODE").format(listed(table.name for table in tables)))
-        manifest = Manifest(format=FORMAT, release=__version__, revision=revision, made_at=now(), tables=tables)
+        manifest = BackupManifest(format=FORMAT, release=__version__, revision=revision, made_at=now(), tables=tables)
         manifest.readable_destinations = _readable_destinations(db, tables)
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
             for table in manifest.tables:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import joinedload
 
 from mitigauge.control.runs.leases import holding_runs
 from mitigauge.insight.fleet.processors import processor_of
-from mitigauge.insight.fleet.vulnerabilities import EXPLANATIONS, Explanation
+from mitigauge.insight.fleet.vulnerabilities import EXPLANATIONS, VulnerabilityNote
 from mitigauge.store.accounts.service import audit
 from mitigauge.store.machines import service
 from mitigauge.store.machines.schemas import MachineChange, MachineDetail, MachineView
@@ -45,7 +45,7 @@ def change_machine(machine_id: int, body: MachineChange, db: Db, admin: Admin) -
 
 
 @router.get("/vulnerabilities")
-def list_vulnerabilities() -> list[Explanation]:
+def list_vulnerabilities() -> list[VulnerabilityNote]:
     """Those that this version can explain. A newer kernel may report others."""
     return EXPLANATIONS
 

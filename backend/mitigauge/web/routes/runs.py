@@ -8,7 +8,7 @@ from mitigauge.control.runs.planning import plan_run
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.starting import start_once
 from mitigauge.insight.previews import service as previews
-from mitigauge.insight.previews.schemas import Estimate
+from mitigauge.insight.previews.schemas import RunPreview
 from mitigauge.present.runs import alarms, documents
 from mitigauge.present.runs.schemas import Alarm, LogView, Restoration, RunDetail, TrialView
 from mitigauge.store.machines.service import get_machine
@@ -28,9 +28,9 @@ def list_alarms(db: Db) -> list[Alarm]:
 
 
 @router.post("/runs/estimate")
-def estimate_run(body: NewRun, db: Db) -> Estimate:
+def estimate_run(body: NewRun, db: Db) -> RunPreview:
     """Checks a run as starting it would, and starts nothing."""
-    return previews.estimate(db, plan_run(db, body))
+    return previews.preview_run(db, plan_run(db, body))
 
 
 @router.post("/runs", status_code=201)

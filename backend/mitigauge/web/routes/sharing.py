@@ -2,7 +2,7 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.responses import PlainTextResponse
 
 from mitigauge.web.dependencies import ActingRole, BaseUrl, Credential, Db, Person, Runner, may_read
-from mitigauge.web.sharing import exposure, saved_views, service
+from mitigauge.web.sharing import disclosure, saved_views, service
 from mitigauge.web.sharing.schemas import IssuedShare, ListedShare, ListedView, NewSavedView, NewShare, Shared
 
 router = APIRouter(tags=["sharing"])
@@ -45,9 +45,9 @@ def revoke_share(share_id: int, db: Db, user: Person, role: ActingRole) -> None:
 @router.get("/shared/{secret}")
 def read_shared(secret: str, db: Db, response: Response) -> Shared:
     response.headers["X-Robots-Tag"] = "noindex"
-    return exposure.shared_page(db, service.find_share(db, secret), secret)
+    return disclosure.shared_page(db, service.find_share(db, secret), secret)
 
 
 @router.get("/shared/{secret}/outputs/{execution_id}", response_class=PlainTextResponse)
 def read_shared_output(secret: str, execution_id: int, db: Db) -> str:
-    return exposure.shared_output(db, service.find_share(db, secret), execution_id)
+    return disclosure.shared_output(db, service.find_share(db, secret), execution_id)

@@ -27,19 +27,19 @@ class ListedView(BaseModel):
     tells_all: bool = Field(description="Whether a link to it must show host names and states.")
 
 
-class Exposure(Body):
+class Disclosure(Body):
     host_names: bool = False
     states: bool = False
     raw_output: bool = Field(default=False, description="For a run only.")
 
 
-class NewShare(Exposure):
+class NewShare(Disclosure):
     run_id: uuid.UUID | None = None
     saved_view_id: int | None = None
     days: int = Field(default=30, ge=1, le=3650)
 
 
-class ListedShare(Exposure):
+class ListedShare(Disclosure):
     id: int
     subject: str
     address: str = Field(description="Of the run or view, for those who are signed in.")

@@ -14,7 +14,7 @@ from mitigauge.store.models.accounts import Role, Token, User
 from mitigauge.store.models.sharing import Share
 from mitigauge.store.runs.lifecycle import get_run
 from mitigauge.web.sharing.saved_views import TELLING_ALL, address_of, get_saved_view
-from mitigauge.web.sharing.schemas import Exposure, IssuedShare, ListedShare, NewShare
+from mitigauge.web.sharing.schemas import Disclosure, IssuedShare, ListedShare, NewShare
 
 GONE = "This link has expired or was revoked, or what it showed is gone."
 
@@ -40,7 +40,7 @@ def create_share(db: Session, wanted: NewShare, user: User, credential: Token, b
     db.add(share)
     db.flush()
     listed = _listed(db, share)
-    shows = ", ".join(name for name in Exposure.model_fields if getattr(wanted, name))
+    shows = ", ".join(name for name in Disclosure.model_fields if getattr(wanted, name))
     audit(db, user, "share.create", share=str(share.id), subject=listed.subject, shows=shows, days=str(wanted.days))
     return IssuedShare(url=f"{base_url}/shared/{secret}", **listed.model_dump())
 

@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from mitigauge.ingest.imports.archive import records
 from mitigauge.ingest.imports.archive.reading import Archive
-from mitigauge.ingest.imports.report import Report
-from mitigauge.ingest.imports.study import Progress
+from mitigauge.ingest.imports.report import ImportReport
+from mitigauge.ingest.imports.study import OnProgress
 from mitigauge.stats.model import Summary
 from mitigauge.store.machines.service import ensure_machines, show_newest_snapshots, store_state
 from mitigauge.store.models.accounts import User
@@ -50,7 +50,7 @@ def shared_names(db: Session, archive: Archive) -> Iterator[Caution]:
         )
 
 
-def store_archive(db: Session, archive: Archive, report: Report, user: User, progress: Progress) -> Run:
+def store_archive(db: Session, archive: Archive, report: ImportReport, user: User, progress: OnProgress) -> Run:
     run = Run(
         **archive.run.model_dump(exclude={"name", "baseline", "state"}),
         id=uuid.uuid4(),
@@ -86,7 +86,7 @@ class _Writer:
         self._trials: dict[str, tuple[uuid.UUID, FrozenSetting]] = {}
         self._executions: dict[str | None, int] = {}
 
-    def write(self, progress: Progress) -> None:
+    def write(self, progress: OnProgress) -> None:
         each = self._archive.each
         for state in each(records.State):
             self._states[state.key] = store_state(self._db, _STATE.validate_python(state.observed.model_dump()))
@@ -177,7 +177,7 @@ class _Writer:
         if execution.output is not None:
             self._db.execute(insert(RawOutput), {"execution_id": stored, "text": execution.output})
 
-    def _results(self, progress: Progress) -> None:
+    def _results(self, progress: OnProgress) -> None:
         batch, samples = [], 0
         for done, result in enumerate(self._archive.each(records.Result)):
             progress(done, self._archive.count(records.Result))

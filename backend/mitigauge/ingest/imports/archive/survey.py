@@ -8,8 +8,8 @@ from mitigauge.ingest.imports import limits
 from mitigauge.ingest.imports.archive import records
 from mitigauge.ingest.imports.archive.reading import Archive
 from mitigauge.ingest.imports.choices import Choices
-from mitigauge.ingest.imports.report import FileAccount, Found, Report
-from mitigauge.ingest.imports.study import Progress
+from mitigauge.ingest.imports.report import FileAccount, Found, ImportReport
+from mitigauge.ingest.imports.study import OnProgress
 from mitigauge_core.errors import unknown_name
 from mitigauge_core.protocol import Caution
 
@@ -22,7 +22,7 @@ Keyed = TypeVar(
 )
 
 
-def survey(archive: Archive, choices: Choices, progress: Progress | None = None) -> Report:
+def survey(archive: Archive, choices: Choices, progress: OnProgress | None = None) -> ImportReport:
     """Raises if it is damaged. Of the choices, only the name, the baseline and the protected settings apply."""
     run = archive.run
     found = _Survey(archive).found(progress)
@@ -30,7 +30,7 @@ def survey(archive: Archive, choices: Choices, progress: Progress | None = None)
     if baseline is not None and baseline not in run.settings:
         problem = unknown_name("baseline", baseline, run.settings, " among this run's settings")
         baseline = None
-    return Report(
+    return ImportReport(
         name=choices.name or run.name,
         credit=run.credit,
         manifest=None,
@@ -59,7 +59,7 @@ class _Survey:
         self._archive = archive
         self._keys: dict[type[records.Record], set[str]] = {}
 
-    def found(self, progress: Progress | None) -> list[Found]:
+    def found(self, progress: OnProgress | None) -> list[Found]:
         self._check_machines()
         trials = self._trials(self._settings())
         executions = self._executions()

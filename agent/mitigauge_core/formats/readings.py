@@ -15,7 +15,7 @@ CUT_OFF = "The report is missing or cut off."
 Labels = Mapping[str, Optional[str]]
 
 
-class Findings:
+class Readings:
     def __init__(self, tool: str) -> None:
         self._tool = tool
         self._runs: list[tuple[ParsedResult, Labels]] = []
