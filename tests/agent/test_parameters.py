@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mitigauge.base.errors import UserError
-from mitigauge.cli.workload_spec import parse_workload
+from mitigauge.cli.options.workload_spec import parse_workload
 from mitigauge_agent.workloads.pgbench import Pgbench, named_scales
 from mitigauge_agent.workloads.tpch import Tpch
 from mitigauge_core.workloads.parameters import ParameterError, check_params

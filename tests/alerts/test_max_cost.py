@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from mitigauge.base.errors import UserError
-from mitigauge.cli.cost_limit import LimitOptions
+from mitigauge.cli.options.cost_limit import LimitOptions
 from mitigauge.insight.answers.findings import findings_of
 from mitigauge.insight.answers.limit import judge
 from mitigauge.stats.model import Observation

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from rich.console import Console
 
-from mitigauge.cli.tables import print_comparisons
+from mitigauge.cli.printing.tables import print_comparisons
 from mitigauge.insight.answers.findings import findings_of
 from tests.analysis.synthetic import rounds, trial
 

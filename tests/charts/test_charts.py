@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from mitigauge.base.spelling import spell_ratio
-from mitigauge.cli.tables import print_comparisons
+from mitigauge.cli.printing.tables import print_comparisons
 from mitigauge.insight.answers.marks import ratio_mark
 from mitigauge.insight.answers.model import Finding
 from mitigauge.present.charts.arrangement import charts_of

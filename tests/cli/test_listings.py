@@ -9,8 +9,8 @@ import psycopg
 import pytest
 from typer.testing import CliRunner
 
-from mitigauge.cli import listings
-from mitigauge.cli.client import Client, ServiceAway
+from mitigauge.cli.commands import listings
+from mitigauge.cli.connection.client import Client, ServiceAway
 from mitigauge.cli.main import app
 from mitigauge_core.protocol import State, Vulnerability
 from tests.service.scripted_agent import ScriptedAgent

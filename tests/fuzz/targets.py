@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from mitigauge.base.errors import UserError
-from mitigauge.cli.parse import parse as parse_command
+from mitigauge.cli.commands.parse import parse as parse_command
 from mitigauge.control.schedules import cron
 from mitigauge.ingest.imports.archive.reading import open_archive
 from mitigauge.ingest.imports.archive.recognising import lone_archive

@@ -3,7 +3,7 @@
 import pytest
 
 from mitigauge.base.errors import UserError
-from mitigauge.cli.options import duration_seconds
+from mitigauge.cli.options.common import duration_seconds
 from mitigauge.control.settings.names import canonical, matrix, split_roles
 
 

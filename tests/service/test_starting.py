@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psycopg
 import pytest
 
-from mitigauge.cli.client import Client
+from mitigauge.cli.connection.client import Client
 from tests.support.people import Colleague
 
 

@@ -10,27 +10,27 @@ import typer
 from mitigauge import __version__
 from mitigauge.base.errors import UserError
 from mitigauge.base.plain_text import printable
-from mitigauge.cli import alerts, schedules
-from mitigauge.cli.access import add_machine, download_agent, enrolment_token, sign_in_link
-from mitigauge.cli.accounts import admin, invite, login, logout
-from mitigauge.cli.advice import advise, capacity
-from mitigauge.cli.attribute import attribute
-from mitigauge.cli.backups import backup, restore
-from mitigauge.cli.catalogues import settings, workloads
-from mitigauge.cli.compare import compare
-from mitigauge.cli.deletion import delete_run, deleted_runs, purge_run, restore_run
-from mitigauge.cli.export import export
-from mitigauge.cli.imports import import_files, undo_import
-from mitigauge.cli.kit import kit, pin_kit
-from mitigauge.cli.listings import machines, runs
-from mitigauge.cli.machines import machine
-from mitigauge.cli.parse import parse
-from mitigauge.cli.processes import api, migrate, scheduler, worker
-from mitigauge.cli.runs import cancel, run, show
-from mitigauge.cli.saved_settings import define_setting, delete_setting
-from mitigauge.cli.serve import serve
-from mitigauge.cli.sharing import share
-from mitigauge.cli.suites import define_suite, delete_suite, suites
+from mitigauge.cli.commands import alerts, schedules
+from mitigauge.cli.commands.access import add_machine, download_agent, enrolment_token, sign_in_link
+from mitigauge.cli.commands.accounts import admin, invite, login, logout
+from mitigauge.cli.commands.advice import advise, capacity
+from mitigauge.cli.commands.attribute import attribute
+from mitigauge.cli.commands.backups import backup, restore
+from mitigauge.cli.commands.catalogues import settings, workloads
+from mitigauge.cli.commands.compare import compare
+from mitigauge.cli.commands.deletion import delete_run, deleted_runs, purge_run, restore_run
+from mitigauge.cli.commands.export import export
+from mitigauge.cli.commands.imports import import_files, undo_import
+from mitigauge.cli.commands.kit import kit, pin_kit
+from mitigauge.cli.commands.listings import machines, runs
+from mitigauge.cli.commands.machines import machine
+from mitigauge.cli.commands.parse import parse
+from mitigauge.cli.commands.processes import api, migrate, scheduler, worker
+from mitigauge.cli.commands.runs import cancel, run, show
+from mitigauge.cli.commands.saved_settings import define_setting, delete_setting
+from mitigauge.cli.commands.serve import serve
+from mitigauge.cli.commands.sharing import share
+from mitigauge.cli.commands.suites import define_suite, delete_suite, suites
 
 app = typer.Typer(
     help="Measure what CPU-vulnerability mitigations cost your workloads on your hardware.",

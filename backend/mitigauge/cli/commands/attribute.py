@@ -1,0 +1,72 @@
+"""`mitigauge attribute`: what each factor costs, in files or in a run."""
+
+import json
+import re
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from mitigauge.base.errors import UserError
+from mitigauge.cli.connection.client import Client, Json
+from mitigauge.cli.options.common import AsJson, Baseline, StatisticsOptions
+from mitigauge.cli.options.groups import with_option_groups
+from mitigauge.cli.options.study import StudyOptions, refuse_archive
+from mitigauge.cli.printing.answers import print_answer, print_file_warnings
+from mitigauge.cli.printing.attributions import print_attributions
+from mitigauge.ingest.imports.choices import Choices
+from mitigauge.stats.model import Options
+
+_RUN = re.compile(r"latest|[0-9a-f][0-9a-f-]*", re.IGNORECASE)
+Sources = Annotated[
+    list[Path], typer.Argument(metavar="PATH|RUN", help="Files as for `compare`, or a run's id, its start, or latest.")
+]
+
+
+@with_option_groups
+def attribute(
+    sources: Sources,
+    *,
+    baseline: Baseline = None,
+    reading: StudyOptions,
+    statistics: StatisticsOptions,
+    as_json: AsJson = False,
+) -> None:
+    """Say what each mitigation costs. Files need no server."""
+    options = statistics.for_analysis()
+    if len(sources) == 1 and not sources[0].exists() and _RUN.fullmatch(str(sources[0])):
+        if any(astuple(reading)):
+            raise UserError(f"There is no file {sources[0]}, and some of these options are only for files.")
+        client = Client()
+        run = client.find_run(str(sources[0]))
+        passing: list[Json] = []
+        document = client.get(f"/runs/{run['id']}/attribution", baseline=baseline, **asdict(options))
+    else:
+        document, passing = _of_files(sources, reading.choices(baseline), options)
+    if not document["attributions"]:
+        causes = (f"{each['message']} {each['advice']}" for each in document["warnings"] if each["code"] != "staged")
+        gaps = (each["message"] for each in document["answer"]["caveats"] if each["is_gap"])
+        raise UserError(" ".join(["Nothing can be attributed.", *gaps, *causes]))
+    if as_json:
+        print(json.dumps(document | {"warnings": [*passing, *document["warnings"]]}, indent=2, allow_nan=False))
+    else:
+        print_answer(document["answer"], Console())
+        print_attributions(document, Console())
+        print_file_warnings(passing, Console())
+
+
+def _of_files(paths: list[Path], choices: Choices, options: Options) -> tuple[Json, list[Json]]:
+    """Also gives the warnings that are only about reading the files."""
+    from mitigauge.ingest.imports.study import read_study
+    from mitigauge.insight.analyses.asked_in_files import asked_in
+
+    refuse_archive(paths)
+    with read_study(paths, choices=choices) as study:
+        baseline, observations, asked = study.report().baseline, study.observations(), asked_in(study)
+
+    from mitigauge.insight.answers.attribution import attribution_findings
+
+    document = asdict(attribution_findings(observations, baseline, options, asked))
+    return document, [asdict(each) for each in study.warnings if each not in asked.warnings]

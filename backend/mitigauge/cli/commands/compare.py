@@ -1,0 +1,67 @@
+"""`mitigauge compare`: the statistics on files, with no server."""
+
+import json
+from dataclasses import asdict
+
+import typer
+from rich.console import Console
+
+from mitigauge.base.errors import UserError
+from mitigauge.cli.options.common import AsJson, Baseline, StatisticsOptions
+from mitigauge.cli.options.cost_limit import LimitOptions, exit_status
+from mitigauge.cli.options.groups import with_option_groups
+from mitigauge.cli.options.study import Paths, Protected, StudyOptions, refuse_archive
+from mitigauge.cli.printing.answers import print_answer, print_file_warnings
+from mitigauge.cli.printing.study import print_tally
+from mitigauge.cli.printing.tables import print_comparisons
+
+
+@with_option_groups
+def compare(
+    paths: Paths,
+    *,
+    baseline: Baseline = None,
+    protected: Protected = None,
+    reading: StudyOptions,
+    statistics: StatisticsOptions,
+    limiting: LimitOptions,
+    as_json: AsJson = False,
+) -> None:
+    """Compare results in files. Needs no server."""
+    from mitigauge.ingest.imports.study import read_study
+    from mitigauge.insight.analyses.asked_in_files import asked_in
+
+    refuse_archive(paths)
+    options = statistics.for_analysis()
+    choices, limit = reading.choices(baseline, protected=protected), limiting.limit()
+    with read_study(paths, choices=choices) as study:
+        baseline, observations, report = study.baseline(), study.observations(), asdict(study.report())
+        asked = asked_in(study)
+
+    # Only now, so that a fault in a file is reported without the wait for numpy and scipy.
+    from mitigauge.insight.answers.findings import findings_of
+
+    found = findings_of(observations, baseline, options, asked)
+    if not found.comparisons and limit is None:
+        causes = [
+            *(each for each in study.warnings if each.code == "failed_runs"),
+            *found.warnings[len(asked.warnings) :],
+        ]
+        cause = f"{causes[0].message} {causes[0].advice}" if causes else found.answer.caveats[0].message
+        raise UserError(f"Nothing can be compared. {cause}")
+    document = asdict(found) | {"files": report["files"]}
+    passing = [asdict(each) for each in study.warnings if each not in asked.warnings]
+    judgement = limiting.judge(document)
+    if as_json:
+        print(json.dumps(document | {"warnings": [*passing, *document["warnings"]]}, indent=2, allow_nan=False))
+    else:
+        print_tally(report, Console(stderr=True))
+        print_answer(document["answer"], Console())
+        print_comparisons(document, Console())
+        print_file_warnings(passing, Console())
+        if options.method == "ministat":
+            from mitigauge.present.charts.ministat_cases import ministat_text
+
+            print(f"\n{ministat_text(observations, baseline, options.skip_first)}", end="")
+    if status := exit_status(judgement):
+        raise typer.Exit(status)

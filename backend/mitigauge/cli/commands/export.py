@@ -1,0 +1,87 @@
+"""`mitigauge export`."""
+
+import shutil
+import stat
+import sys
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
+from mitigauge.cli.connection.client import Client
+from mitigauge.cli.options.common import RunName
+from mitigauge.present.exports.formats import FORMATS, ExportFormat, format_named
+
+_BY_SUFFIX = {".htm": "html", **{each.suffix: name for name, each in FORMATS.items()}}
+
+
+def export(
+    run_name: RunName,
+    format_name: Annotated[
+        str | None,
+        typer.Option("--format", metavar="|".join(FORMATS), help="Default: by the file's suffix, or csv with no file."),
+    ] = None,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.", show_default=False)
+    ] = "-",
+) -> None:
+    """Write a run as CSV, as JSON, as an HTML report, or as an archive that another instance can import."""
+    path = None if output == "-" else Path(output)
+    wanted = _format(format_name, path)
+    if path is None and wanted.name == "archive" and sys.stdout.isatty():
+        raise UserError("An archive is a zip, which a terminal cannot show. Give -o FILE.zip.")
+    client = Client()
+    run = client.find_run(run_name)
+    try:
+        with _replacing(path) if path and not _is_stream(path) else _passing_on(path) as file:
+            client.download_to(file, f"/runs/{run['id']}/export", format=wanted.name)
+    except BrokenPipeError:
+        raise  # as under `| head`, which typer ends quietly
+    except OSError as error:
+        raise UserError(f"{path or 'Standard output'}: cannot be written: {error.strerror}.") from None
+    if path:
+        so_far = "" if run["finished_at"] else f" The run is {run['state']}, so these are its results so far."
+        print(printable(f"Wrote {path}.{so_far}"), file=sys.stderr)
+
+
+def _format(name: str | None, path: Path | None) -> ExportFormat:
+    name = name or (_BY_SUFFIX.get(path.suffix.lower()) if path else "csv")
+    if name is None:
+        raise UserError(f"The name {path} does not tell the format. Give --format, one of: {', '.join(FORMATS)}.")
+    return format_named(name)
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as a pipe or /dev/null, which must be written to and not replaced."""
+    return path.exists() and not path.is_file()
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all, and an earlier one stays until then."""
+    target = path.resolve()
+    partial = target.with_name(f".mitigauge-{uuid.uuid4().hex[:8]}.part")
+    try:
+        with partial.open("xb") as file:
+            if target.exists():
+                partial.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield file
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _passing_on(path: Path | None) -> Iterator[IO[bytes]]:
+    """Nothing goes out until all has arrived."""
+    with tempfile.TemporaryFile(prefix="mitigauge-export-") as file:
+        yield file
+        file.seek(0)
+        with path.open("wb") if path else open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            shutil.copyfileobj(file, stream)

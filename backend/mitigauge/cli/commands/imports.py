@@ -1,0 +1,125 @@
+"""`mitigauge import` and `undo-import`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
+from mitigauge.cli.connection.client import Client, Json
+from mitigauge.cli.options.common import AsJson, Baseline, RunName, StatisticsOptions
+from mitigauge.cli.options.groups import with_option_groups
+from mitigauge.cli.options.study import Paths, Protected, StudyOptions
+from mitigauge.cli.printing.answers import print_file_warnings
+from mitigauge.cli.printing.run import print_run
+from mitigauge.cli.printing.study import print_files, print_found, print_tally
+from mitigauge.ingest.imports.choices import Choices
+from mitigauge.stats.model import Options
+
+
+@with_option_groups
+def import_files(
+    paths: Paths,
+    *,
+    baseline: Baseline = None,
+    protected: Protected = None,
+    reading: StudyOptions,
+    statistics: StatisticsOptions,
+    name: Annotated[str | None, typer.Option(help="What to call the run.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be stored, and every file.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Store results in files as a run: all of them, or none. The statistics' options change only what is printed."""
+    from mitigauge.cli.connection.uploading import import_study
+    from mitigauge.ingest.imports.archive.recognising import lone_archive
+    from mitigauge.ingest.imports.sources import Given
+    from mitigauge.ingest.imports.study import Study
+
+    options = statistics.for_analysis()
+    options.check()
+    choices = reading.choices(baseline, name, protected)
+    progress = Console(stderr=True, soft_wrap=True)
+    givens = [Given.on_disk(path) for path in paths]
+    if archive := lone_archive(givens):
+        _import_archive(archive.location, archive.shown, choices, options, dry_run, as_json)
+        return
+    with Study(givens, choices) as study:
+        report = asdict(study.report())
+        if dry_run:
+            _print_dry_run(report, as_json)
+        if study.problem:
+            raise UserError(study.problem)
+        baseline, protected = study.baseline_to_store(), study.protected()
+        if dry_run:
+            return
+        client = Client()
+        view = import_study(client, study, choices, progress)
+    _print_imported(client, view, report, as_json, {**asdict(options), "baseline": baseline}, protected)
+
+
+def undo_import(run_name: RunName) -> None:
+    """Delete an imported run. It can be restored for 30 days. Only an admin may."""
+    client = Client()
+    run = client.find_run(run_name)
+    if run["kind"] != "imported":
+        raise UserError("This run was measured here, so it is not an import to undo. `delete-run` deletes any run.")
+    client.delete(f"/runs/{run['id']}")
+    print(printable(f"Deleted {run['name']}."))
+
+
+def _import_archive(path: Path, shown: str, choices: Choices, options: Options, dry_run: bool, as_json: bool) -> None:
+    from mitigauge.cli.connection.uploading import Parcel, import_parcels
+    from mitigauge.ingest.imports.archive.reading import open_archive
+    from mitigauge.ingest.imports.archive.survey import survey
+
+    with open_archive(path, shown) as archive:
+        report = asdict(survey(archive, choices))
+    if dry_run:
+        _print_dry_run(report, as_json)
+    if report["problem"]:
+        raise UserError(report["problem"])
+    if not dry_run:
+        client = Client()
+        view = import_parcels(client, [Parcel(path, Path(shown).name)], choices, Console(stderr=True, soft_wrap=True))
+        report["warnings"] = view["report"]["warnings"]
+        _print_imported(
+            client, view, report, as_json, {**asdict(options), "baseline": choices.baseline}, choices.protected
+        )
+
+
+def _print_dry_run(report: Json, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({"dry_run": True, **report}, indent=2))
+        return
+    console = Console()
+    print_files(report["files"], console)
+    console.print()
+    print_tally(report, console)
+    if not report["problem"]:
+        console.print(Text(printable(f"Would store, as {report['name']}:"), "bold"))
+        print_found(report, console)
+    print_file_warnings(report["warnings"], console)
+
+
+def _print_imported(
+    client: Client, view: Json, report: Json, as_json: bool, options: Json, protected: list[str]
+) -> None:
+    from mitigauge.ingest.imports.archive.survey import ABOUT_THE_IMPORT
+    from mitigauge.ingest.imports.remarks import PASSING
+
+    progress = Console(stderr=True, soft_wrap=True)
+    print_tally(report, progress)
+    if view["already_imported"]:
+        progress.print("These results were imported before, so nothing was added.")
+        if protected:
+            client.patch(f"/runs/{view['run_id']}", {"protected": protected})
+    # The comparisons say better which results have no counterpart.
+    codes = {*PASSING, *ABOUT_THE_IMPORT} - {"no_counterpart"}
+    passing = [each for each in report["warnings"] if each["code"] in codes]
+    extra = {"already_imported": view["already_imported"], "files": report["files"]}
+    print_run(client, client.get(f"/runs/{view['run_id']}"), as_json, options, extra=extra, passing=passing)

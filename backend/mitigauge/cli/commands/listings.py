@@ -1,0 +1,151 @@
+"""`mitigauge machines` and `mitigauge runs`."""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from mitigauge.base.plain_text import printable
+from mitigauge.cli.connection.client import Client, Json
+from mitigauge.cli.options.common import AsJson
+from mitigauge.cli.printing.times import local_time
+from mitigauge_core.errors import unknown_name
+
+# The most runs that the service gives in one reply.
+_PAGE_SIZE = 1000
+_ID_LENGTH = 8
+_MACHINES_NAMED = 3
+_UNLIMITED_WIDTH = 100_000
+# How a vulnerability is listed, for each status that does not show it to be closed.
+_OPEN_STATUSES = {"vulnerable": "{}", "partial": "{} (partly)", "unknown": "{} (unknown)"}
+
+
+def machines(
+    label: Annotated[
+        list[str] | None, typer.Option(help="List only those with this label. If repeated, they must have all.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the machines, with their CPU, kernel and agent, and what each is vulnerable to.
+
+    The state is the last that was seen outside a run. A machine that a run may have weakened is marked.
+    """
+    client = Client()
+    everyone: list[Json] = client.get("/machines")
+    alarms = {each["machine_id"]: each for each in client.get("/alarms")}
+    wanted = [each.strip().lower() for each in label or []]
+    chosen = [
+        each | {"vulnerabilities": (each["state"] or {}).get("vulnerabilities", {}), "alarm": alarms.get(each["id"])}
+        for each in everyone
+        if set(wanted) <= set(each["labels"])
+    ]
+    if as_json:
+        print(json.dumps(chosen, indent=2))
+    elif chosen:
+        _print_table(("name", "CPU", "kernel", "agent", "labels", "vulnerable to"), list(map(_machine_row, chosen)))
+    if not chosen:
+        print(printable(_why_no_machines(everyone, wanted)), file=sys.stderr)
+
+
+def runs(
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="List only the newest N.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the runs and imports, the newest first. Other commands take the short id that is shown."""
+    found = _fetch_runs(Client(), limit)
+    shown = found[:limit]
+    if as_json:
+        print(json.dumps(shown, indent=2))
+    elif shown:
+        _print_table(("id", "name", "state", "created", "machines"), list(map(_run_row, shown)))
+    if not found:
+        print("There are no runs yet. `mitigauge run` starts one.", file=sys.stderr)
+    if len(found) > len(shown):
+        print("There are older runs too. Leave out --limit to list them all.", file=sys.stderr)
+
+
+def _why_no_machines(everyone: Sequence[Json], wanted: Sequence[str]) -> str:
+    if not everyone:
+        return "There are no machines yet. `mitigauge add-machine` prints the command that adds one."
+    known = sorted({label for machine in everyone for label in machine["labels"]})
+    if unknown := [label for label in wanted if label not in known]:
+        return unknown_name("label", unknown[0], known)
+    return f"No machine has all of the labels {', '.join(wanted)}."
+
+
+def _machine_row(machine: Json) -> list[str]:
+    from mitigauge.insight.fleet.processors import processor_of
+
+    return [
+        machine["name"],
+        processor_of(machine["facts"] or {}).name,
+        (machine["state"] or {}).get("kernel") or "unknown",
+        _agent(machine),
+        ", ".join(machine["labels"]),
+        _exposure(machine),
+    ]
+
+
+def _agent(machine: Json) -> str:
+    if machine["last_seen_at"] is None:
+        return "none"
+    if not machine["online"]:
+        return f"silent since {local_time(machine['last_seen_at'])}"
+    if machine["alarm"] and machine["alarm"]["kind"] == "unrestored":
+        return "online, unrestored"
+    return "in a run" if machine["held_by_run"] else "online"
+
+
+def _exposure(machine: Json) -> str:
+    """Says what the machine is open to. It never says "nothing" of a state that is missing or may be out of date."""
+    reported = machine["vulnerabilities"]
+    names = [
+        spelling.format(name)
+        for status, spelling in _OPEN_STATUSES.items()
+        for name in sorted(reported)
+        if reported[name]["status"] == status
+    ]
+    usual = ", ".join(names) or ("nothing reported" if reported else "unknown")
+    alarm = machine["alarm"]
+    if alarm and alarm["kind"] == "weakened":
+        return f"WEAKENED by a run; before it: {usual}"
+    if alarm and alarm["may_be_weakened"]:
+        return f"MAY BE WEAKENED by a run ({alarm['kind']}); last seen: {usual}"
+    return usual
+
+
+def _fetch_runs(client: Client, limit: int | None) -> list[Json]:
+    """Fetches all runs, page by page. With a limit, it stops once it has more than that."""
+    size = min(limit + 1, _PAGE_SIZE) if limit else _PAGE_SIZE
+    # A run that starts meanwhile pushes another onto the next page too, so they are kept by id.
+    found: dict[str, Json] = {}
+    offset = 0
+    while True:
+        page = client.get("/runs", limit=size, offset=offset)
+        found |= {run["id"]: run for run in page}
+        if len(page) < size or (limit and len(found) > limit):
+            return list(found.values())
+        offset += size
+
+
+def _run_row(run: Json) -> list[str]:
+    state = "incomplete" if run["state"] == "finished" and run["complete"] is False else run["state"]
+    where = ", ".join(run["machines"][:_MACHINES_NAMED])
+    if others := run["machines"][_MACHINES_NAMED:]:
+        where += f" and {len(others)} more"
+    return [run["id"][:_ID_LENGTH], run["name"], state, local_time(run["created_at"]), where]
+
+
+def _print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Wraps long cells in a terminal. In a pipe, each row stays on one line, so that grep finds all of it."""
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for title in titles:
+        table.add_column(title, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(table)

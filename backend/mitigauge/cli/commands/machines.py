@@ -1,0 +1,39 @@
+"""`mitigauge machine`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from mitigauge.base.plain_text import printable
+from mitigauge.cli.connection.client import Client, Json
+from mitigauge.cli.options.common import AsJson
+
+
+def machine(
+    name: str,
+    host: Annotated[str | None, typer.Option(help='The machine that this guest runs on; "" for none.')] = None,
+    label: Annotated[
+        list[str] | None, typer.Option(help='Replaces its labels; "" for none. Repeat for several.')
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a machine, after naming its host or setting its labels."""
+    client = Client()
+    change: Json = {} if host is None else {"host": host.strip() or None}
+    change |= {"labels": [each for each in label if each.strip()]} if label else {}
+    if change:
+        client.patch(f"/machines/{client.find_machine(name)['id']}", change)
+    found = client.find_machine(name)
+    if as_json:
+        print(json.dumps(found, indent=2))
+        return
+    catalogue = found["catalogue"] or {"mechanisms": [], "kernels": []}
+    lines = [
+        f"{found['name']}: {'online' if found['online'] else 'silent'}",
+        f"host: {found['host'] or 'none named'}",
+        f"labels: {', '.join(found['labels']) or 'none'}",
+        *(f"mechanism {each['name']}: {each['unavailable'] or 'ready'}" for each in catalogue["mechanisms"]),
+        *(f"kernel {each['version']}: {each['unavailable'] or 'ready'}" for each in catalogue["kernels"]),
+    ]
+    print("\n".join(map(printable, lines)))

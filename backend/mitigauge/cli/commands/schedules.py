@@ -1,0 +1,135 @@
+"""`mitigauge schedule …`."""
+
+import json
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from mitigauge.base.plain_text import printable
+from mitigauge.cli.connection.client import Client, Json
+from mitigauge.cli.options.common import AsJson
+from mitigauge.cli.options.groups import with_option_groups
+from mitigauge.cli.options.run_request import RunOptions
+from mitigauge.cli.printing.preview import print_preview, touches_machines
+from mitigauge.cli.printing.times import local_time
+
+app = typer.Typer(help="Repeat a run at set times, or when a kernel or microcode changes.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_schedules(as_json: AsJson = False) -> None:
+    """List the schedules."""
+    found = Client().get("/schedules")
+    if as_json:
+        print(json.dumps(found, indent=2))
+        return
+    for schedule in found:
+        _print(schedule)
+    if not found:
+        print("There are no schedules.")
+
+
+@app.command()
+@with_option_groups
+def add(
+    name: str,
+    cron: Annotated[str | None, typer.Option(help="Minute, hour, day, month and weekday: '0 2 * * sat'.")] = None,
+    time_zone: Annotated[str, typer.Option(help="Of --cron, such as Europe/Berlin.")] = "UTC",
+    on_change: Annotated[
+        bool, typer.Option("--on-change", help="Measure a machine when its kernel or microcode changes.")
+    ] = False,
+    *,
+    measuring: RunOptions,
+    replace: Annotated[bool, typer.Option("--replace", help="Take the place of a schedule of this name.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Save a schedule. It fires with the rights that you have at the time, and is paused when your token ends."""
+    request = measuring.request()
+    definition = {"name": name, "run": request, "cron": cron, "time_zone": time_zone, "on_change": on_change}
+    client = Client()
+    estimate = client.post("/runs/estimate", request)
+    old = next((each for each in client.get("/schedules") if each["name"] == name.strip()), None) if replace else None
+    saved = client.put(f"/schedules/{old['id']}", definition) if old else client.post("/schedules", definition)
+    _show_what_it_changes(estimate)
+    if as_json:
+        print(json.dumps(saved, indent=2))
+    else:
+        _print(saved)
+
+
+@app.command()
+def history(name: str, as_json: AsJson = False) -> None:
+    """List when it fired and why, the newest first."""
+    client = Client()
+    firings = client.get(f"{_route(client, name)}/firings")
+    print(json.dumps(firings, indent=2) if as_json else "\n".join(map(_firing_line, firings)) or "It has not fired.")
+
+
+@app.command()
+def fire(name: str) -> None:
+    """Start its run now, and print the run's id."""
+    client = Client()
+    print(client.post(f"{_route(client, name)}/firings")["run_id"])
+
+
+@app.command()
+def pause(name: str) -> None:
+    """Keep it from firing. A live run goes on."""
+    client = Client()
+    client.post(f"{_route(client, name)}/pause")
+
+
+@app.command()
+def resume(name: str) -> None:
+    """Let it fire again. Nothing is made up for."""
+    client = Client()
+    client.post(f"{_route(client, name)}/resume")
+
+
+@app.command("take-over")
+def take_over(name: str) -> None:
+    """Become its owner. If it was paused because its owner or token had ended, it is resumed."""
+    client = Client()
+    taken = client.post(f"{_route(client, name)}/take-over")
+    _print(taken)
+    _show_what_it_changes(client.post("/runs/estimate", taken["run"]))
+
+
+@app.command()
+def delete(name: str) -> None:
+    """Delete it. Its runs stay."""
+    client = Client()
+    client.delete(_route(client, name))
+
+
+def _route(client: Client, name: str) -> str:
+    return client.route_of("/schedules", "schedule", name)
+
+
+def _show_what_it_changes(estimate: Json) -> None:
+    if touches_machines(estimate):
+        print_preview(estimate, Console(stderr=True, soft_wrap=True))
+
+
+def _print(schedule: Json) -> None:
+    run = schedule["run"]
+    what = [*filter(None, [run["suite"]]), *(each["name"] for each in run["workloads"])]
+    where = [*run["machines"], *[f"machines labelled {' and '.join(run['labels'])}"] * bool(run["labels"])]
+    lines = [
+        f"{schedule['name']}{' (paused)' * schedule['paused']}, owned by {schedule['owner']}",
+        f"  {', '.join(what)} on {', '.join(where)}",
+        schedule["ownerless"] and f"  {schedule['ownerless']} `mitigauge schedule take-over` resumes it as yours.",
+        schedule["cron"] and f"  {schedule['cron_in_words']} ({schedule['time_zone']})",
+        schedule["on_change"] and "  When a machine's kernel or microcode changes",
+        schedule["due_at"] and not schedule["waits_for_run"] and f"  Next: {local_time(schedule['due_at'])}",
+        schedule["waits_for_run"] and f"  Due, and waiting for its run {schedule['waits_for_run']} to end",
+        schedule["last_firing"] and f"  Last: {_firing_line(schedule['last_firing'])}",
+    ]
+    print("\n".join(printable(line) for line in lines if line))
+
+
+def _firing_line(firing: Json) -> str:
+    run = f"Run {firing['run_id']}, {firing['run_state']}." if firing["run_id"] else "Its run was deleted."
+    outcome = f"Not started. {firing['problem']}" if firing["problem"] else run
+    return printable(f"{local_time(firing['at'])}. {firing['reason']}. {outcome}")

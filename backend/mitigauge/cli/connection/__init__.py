@@ -1,0 +1,1 @@
+"""Connects a command to a running service, or directly to its database."""

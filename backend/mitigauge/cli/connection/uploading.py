@@ -1,0 +1,98 @@
+"""Sends a study's files to the service, and follows the import."""
+
+import tarfile
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from rich.console import Console
+
+from mitigauge.base.errors import UserError
+from mitigauge.cli.connection.client import Client, Json
+from mitigauge.ingest.imports.choices import NO_MANIFEST, Choices
+from mitigauge.ingest.imports.limits import check_uploads
+from mitigauge.ingest.imports.mapping import manifest_text
+from mitigauge.ingest.imports.sources import Root
+from mitigauge.ingest.imports.study import Study
+
+_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Parcel:
+    location: Path
+    name: str
+    folder: bool = False
+
+
+def import_study(client: Client, study: Study, choices: Choices, progress: Console) -> Json:
+    """Of a folder, only the files that were recognised leave this machine."""
+    wanted = {
+        file.source.location for file in study.intake.files if file.account.format or file.remark == "failed_files"
+    }
+    with tempfile.TemporaryDirectory(prefix="mitigauge-upload-") as scratch:
+        parcels = [
+            _parcel(root, study, wanted, Path(scratch, str(number)))
+            for number, root in enumerate(study.tree.roots)
+            if root.sources
+        ]
+        return import_parcels(client, parcels, _settled(study, choices), progress)
+
+
+def import_parcels(client: Client, parcels: Sequence[Parcel], choices: Choices, progress: Console) -> Json:
+    sizes = [each.location.stat().st_size for each in parcels]
+    check_uploads(sizes)
+    uploads = [
+        {"name": each.name, "size": size, "folder": each.folder} for each, size in zip(parcels, sizes, strict=True)
+    ]
+    opened = client.post("/imports", {"uploads": uploads})
+    route = f"/imports/{opened['id']}"
+    with progress.status("Uploading") as status:
+        for position, (parcel, size) in enumerate(zip(parcels, sizes, strict=True)):
+            with parcel.location.open("rb") as file:
+                for offset in range(0, size, opened["chunk_bytes"]):
+                    data = file.read(min(opened["chunk_bytes"], size - offset))
+                    client.put_bytes(f"{route}/uploads/{position}", data, offset=offset)
+        view: Json = client.post(f"{route}/start", {"choices": asdict(choices), "dry_run": False})
+        while view["state"] in ("queued", "reading", "storing"):
+            status.update(
+                f"{view['state'].capitalize()} {view['done']:,} of {view['total']:,}" if view["total"] else "Queued"
+            )
+            time.sleep(_POLL_SECONDS)
+            view = client.get(route)
+    if view["state"] == "failed":
+        raise UserError(view["problem"])
+    return view
+
+
+def _parcel(root: Root, study: Study, wanted: set[Path | None], packed: Path) -> Parcel:
+    given, first = root.given, root.sources[0]
+    name = (
+        str(PurePosixPath(study.tree.name, given.label.relative_to(study.tree.folder)))
+        .encode(errors="replace")
+        .decode()
+    )
+    if not given.location.is_dir():
+        return Parcel(first.location if first.named and first.location else given.location, name)
+    lost = {file.source for file in study.intake.files if file.remark == "lost_files"}
+    # Uncompressed logs would meet the limit on uploads first, and well-packed ones that on expansion.
+    with tarfile.open(packed, "w:gz", compresslevel=1, dereference=True) as archive:
+        for source in root.sources:
+            if source.location and source.location in wanted:
+                archive.add(source.location, source.below)
+            elif source in lost:  # The service needs only its name to know that a setting is missing.
+                member = tarfile.TarInfo(source.below)
+                member.type = tarfile.SYMTYPE if source.is_link else tarfile.REGTYPE
+                archive.addfile(member)
+    return Parcel(packed, name, folder=True)
+
+
+def _settled(study: Study, choices: Choices) -> Choices:
+    """So that the service, which sees fewer files, reads them as they were read here."""
+    name, text = study.mapping.manifest_name, choices.manifest_text
+    own = next((file.source for file in study.intake.files if file.source.shown == name), None)
+    if text is None and own and own.location:
+        text = manifest_text(own.location, own.shown)
+    return replace(choices, manifest=Path(name).name if name else NO_MANIFEST, manifest_text=text, name=study.name)

@@ -1,0 +1,1 @@
+"""Prints the service's documents for a terminal."""

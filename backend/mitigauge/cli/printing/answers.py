@@ -1,0 +1,47 @@
+"""Prints an answer and its warnings. It words nothing itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from mitigauge.base.plain_text import printable
+from mitigauge.cli.connection.client import Json
+from mitigauge.insight.answers.model import Answer, Caveat
+from mitigauge.insight.answers.warnings import grouped
+from mitigauge_core.protocol import Caution
+
+_INDENT = 2
+
+
+def print_answer(answer: Json, console: Console) -> None:
+    """Lines are not broken, so that a script or a search finds each sentence whole."""
+    caveats = [Caveat(**each) for each in answer["caveats"]]
+    styles = {each.message: "red" if each.is_gap else "yellow" for each in caveats}
+    headline, *others = Answer(answer["headline"], answer["complete"], caveats, answer["details"]).lines
+    console.print(Text(printable(headline), "bold" if answer["complete"] else "bold red"), soft_wrap=True)
+    for line in others:
+        console.print(Text(" " * _INDENT + printable(line), styles.get(line, "")), soft_wrap=True)
+    console.print()
+
+
+def print_warnings(
+    groups: Sequence[Json], console: Console, numbers: Mapping[tuple[str, str], int] | None = None
+) -> None:
+    """`numbers` has, by code and text, the number by which a table refers to a warning."""
+    for group in groups:
+        console.print()
+        console.print(Text(printable(f"Warning: {group['code']}"), "yellow"))
+        for text in (each["text"] for each in group["messages"]):
+            number = (numbers or {}).get((group["code"], text))
+            line = Text.assemble((f"[{number}] " if number else "", "yellow"), printable(text))
+            console.print(Padding.indent(line, _INDENT))
+        if group["advice"]:
+            console.print(Padding.indent(Text(printable(group["advice"]), "dim"), _INDENT))
+
+
+def print_file_warnings(warnings: Sequence[Json], console: Console) -> None:
+    """For those that come from reading files, and belong to no answer."""
+    print_warnings([asdict(each) for each in grouped([Caution(**each) for each in warnings], ())], console)

@@ -1,0 +1,46 @@
+"""Prints what a run will do to each machine."""
+
+from rich.console import Console
+from rich.text import Text
+
+from mitigauge.base.plain_text import printable
+from mitigauge.cli.connection.client import Json
+from mitigauge.cli.printing.times import spell_duration
+from mitigauge_core.settings.arguments import spell
+
+
+def print_preview(estimate: Json, console: Console) -> None:
+    def say(line: str, style: str = "") -> None:
+        console.print(Text(printable(line), style), soft_wrap=True)
+
+    for machine in estimate["machines"]:
+        amounts = [f"{machine['trials']} trials", *_reboots(machine), f"about {spell_duration(machine['seconds'])}"]
+        say(f"{machine['machine']}: {', '.join(amounts)}", "bold")
+        if machine["replaced_arguments"]:
+            say(f"  Boot settings replace its own {machine['replaced_arguments']}.")
+        for setting in machine["settings"]:
+            switches = "; ".join(f"{each['mechanism']} {spell(each['values'])}".strip() for each in setting["switches"])
+            say(f"  {setting['name']}: {switches or 'no switches'}{', weakens' if setting['weakens'] else ''}")
+            if setting["changes_nothing"]:
+                say(f"    Would change nothing. {setting['changes_nothing']}", "yellow")
+    if estimate["max_parallel"] and len(estimate["machines"]) > 1:
+        say(f"{estimate['max_parallel']} at a time, about {spell_duration(estimate['seconds'])} in all.")
+    for line in left_out_lines(estimate["left_out"]):
+        say(f"Left out: {line}", "yellow")
+
+
+def left_out_lines(left_out: list[Json]) -> list[str]:
+    return [f"{' on '.join(filter(None, (each['setting'], each['machine'])))}. {each['reason']}" for each in left_out]
+
+
+def touches_machines(estimate: Json) -> bool:
+    previews = (setting for machine in estimate["machines"] for setting in machine["settings"])
+    return bool(estimate["left_out"]) or any(
+        each["mechanism"] not in ("prctl", "compiler") for setting in previews for each in setting["switches"]
+    )
+
+
+def _reboots(machine: Json) -> list[str]:
+    proof = f", {machine['proof_reboots']} of them to prove it" if machine["proof_reboots"] else ""
+    own = [f"{machine['reboots']} reboots ({machine['mechanism']}{proof})"] if machine["reboots"] else []
+    return own + ([f"{machine['host_reboots']} reboots of {machine['host']}"] if machine["host_reboots"] else [])

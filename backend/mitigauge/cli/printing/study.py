@@ -1,0 +1,41 @@
+"""Prints what was found in a study's files."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from mitigauge.base.plain_text import printable
+from mitigauge.cli.connection.client import Json
+
+_STYLES = {"read": "", "skipped": "dim", "failed": "red"}
+
+
+def print_tally(report: Json, console: Console) -> None:
+    counts = Counter(each["status"] for each in report["files"])
+    manifest = f" Manifest: {report['manifest']}." if report["manifest"] else ""
+    tally = ", ".join(f"{counts[status]:,} {status}" for status in _STYLES)
+    console.print(Text(printable(f"Files: {tally}.{manifest}"), "dim"), soft_wrap=True)
+
+
+def print_files(files: Sequence[Json], console: Console) -> None:
+    for each in files:
+        results = f"{each['results']:,} result{'s' * (each['results'] != 1)}" if each["results"] else None
+        cause = f"line {each['line']}: {each['cause']}" if each["line"] else each["cause"]
+        details = ", ".join(filter(None, (each["format"], results, cause)))
+        line = printable(f"{each['status']:8}{each['path']}: {details}")
+        console.print(Text(line, _STYLES[each["status"]]), soft_wrap=True)
+
+
+def print_found(report: Json, console: Console) -> None:
+    table = Table(box=None, header_style="dim", pad_edge=False)
+    for title in ("machine", "setting", "workload", "results", "samples", "state"):
+        table.add_column(title, justify="right" if title in ("results", "samples") else "left", overflow="fold")
+    for each in report["found"]:
+        setting = each["setting"] + (" (baseline)" if each["setting"] == report["baseline"] else "")
+        cells = (each["machine"], setting, each["workload"], f"{each['results']:,}", f"{each['samples']:,}")
+        state = Text("observed") if each["verified"] else Text("unverified", "yellow")
+        table.add_row(*(Text(printable(cell)) for cell in cells), state)
+    console.print(table)

@@ -1,0 +1,173 @@
+"""Prints comparisons for a terminal. Everything goes out as `Text`, so no name is ever read as markup."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.plain_text import printable
+from mitigauge.base.spelling import spell_ratio
+from mitigauge.cli.connection.client import Json
+from mitigauge.cli.printing.answers import print_warnings
+
+Row = list[Text]
+# The number of each distinct warning that holds for only some comparisons, by code and message.
+Notes = dict[tuple[str, str], int]
+
+VERDICT_STYLES = {"slower": "red", "faster": "green", "equivalent": "cyan", "inconclusive": ""}
+_WIDTH_FOR_VALUES = 110
+_NARROWEST_CASE = 12
+_GAP = 2
+_SECONDARY = "*"
+_UNVERIFIED = "?"
+
+
+def print_comparisons(document: Json, console: Console) -> None:
+    """`document` is what `--json` prints."""
+    comparisons: list[Json] = document["comparisons"]
+    notes = _number_notes(comparisons, document["warning_groups"])
+    for section in groups_of(comparisons, lambda each: (each["machine"], each["setting"])):
+        _print_section(section, notes, console)
+    for line in _legend(comparisons) if comparisons else ["No comparisons."]:
+        console.print(Text(line, "dim"))
+    print_warnings(document["warning_groups"], console, notes)
+
+
+def _print_section(section: Sequence[Json], notes: Notes, console: Console) -> None:
+    first = section[0]
+    title = Text(printable(f"{first['setting']} against {first['baseline']} on {first['machine']}"), "bold")
+    unverified = not any(each["verified"] for each in section)
+    if unverified:
+        title.append(" (unverified)", "not bold yellow")
+    if all(each.get("changed_nothing") for each in section):
+        title.append(" (changed nothing)", "not bold yellow")
+    console.print(title)
+
+    with_values = console.width >= _WIDTH_FOR_VALUES
+    header = ["", *(("baseline", "setting") if with_values else ()), "ratio", "95% interval", "verdict"]
+    if any(each["rounds_to_settle"] for each in section):
+        header.append("rounds")
+    blocks, ministat_blocks = [], []
+    for members in groups_of(section, lambda each: each["workload"]):
+        heading, cases = _name_cases(members)
+        rows, ministat_rows = [], []
+        for case, each in zip(cases, members, strict=True):
+            label = Text.assemble(case, (_marks(each, notes, mark_unverified=not unverified), "yellow"))
+            rows.append([label, *(_values(each) if with_values else ()), *_outcome(each)][: len(header)])
+            if each.get("ministat"):
+                ministat_rows.append([Text(case), *_ministat(each["ministat"])])
+        blocks.append((heading, rows))
+        if ministat_rows:
+            ministat_blocks.append((heading, ministat_rows))
+    print_blocks(header, blocks, console)
+    if ministat_blocks:
+        print_blocks(["", "difference", "percent", "pooled s"], ministat_blocks, console)
+
+
+def _name_cases(members: Sequence[Json]) -> tuple[str, list[str]]:
+    """A heading with what one workload's comparisons share, and for each the rest of its name."""
+    names = [[f"{name}={value}" for name, value in each["params"].items()] for each in members]
+    metrics = [f"{each['metric']} ({each['unit']})" if each["unit"] else each["metric"] for each in members]
+    shared = [part for part in names[0] if all(part in parts for parts in names)]
+    cases = [[part for part in parts if part not in shared] for parts in names]
+    heading = " ".join([members[0]["workload"], *shared])
+    if len(set(metrics)) == 1 and all(cases):
+        heading += f": {metrics[0]}"
+    else:
+        cases = [[*parts, metric] for parts, metric in zip(cases, metrics, strict=True)]
+    return printable(heading), [printable(" ".join(parts)) for parts in cases]
+
+
+def _marks(comparison: Json, notes: Notes, mark_unverified: bool) -> str:
+    marks = "" if comparison["primary"] else _SECONDARY
+    if mark_unverified and not comparison["verified"]:
+        marks += _UNVERIFIED
+    numbers = sorted({notes[key] for key in map(_identity, comparison["warnings"]) if key in notes})
+    return f"{marks} [{','.join(map(str, numbers))}]" if numbers else marks
+
+
+def _values(comparison: Json) -> Row:
+    values = (comparison[side]["value"] for side in ("baseline_side", "setting_side"))
+    return [Text(f"{value:,.0f}" if 1e4 <= value < 1e10 else f"{value:.4g}") for value in values]
+
+
+def _outcome(comparison: Json) -> Row:
+    low, high, rounds = comparison["ci_low"], comparison["ci_high"], comparison["rounds_to_settle"]
+    verdict, idle = comparison["finding"], comparison["changed_nothing"]
+    return [
+        Text(spell_ratio(comparison["ratio"]), "dim" if idle else ""),
+        Text("none" if low is None else f"{spell_ratio(low)}–{spell_ratio(high)}", "dim" if idle else ""),
+        Text(printable(verdict), "yellow" if idle else VERDICT_STYLES[comparison["verdict"]]),
+        Text(str(rounds or "")),
+    ]
+
+
+def _ministat(figures: Json) -> Row:
+    return [
+        Text(f"{figures['difference']:g} ± {figures['difference_margin']:g}"),
+        Text(f"{figures['percent']:g}% ± {figures['percent_margin']:g}%"),
+        Text(f"{figures['pooled_s']:g}"),
+    ]
+
+
+def print_blocks(header: Sequence[str], blocks: Sequence[tuple[str, list[Row]]], console: Console) -> None:
+    """Row by row, since in one table neither a heading nor a long case name could span the columns."""
+    titles = [Text(title, "dim") for title in header]
+    columns = zip(titles, *(row for _, rows in blocks for row in rows), strict=True)
+    widths = _fit([max(cell_len(cell.plain) for cell in column) for column in columns], console.width)
+    console.print(_row(titles, widths))
+    for heading, rows in blocks:
+        console.print(Text(heading))
+        for case, *figures in rows:
+            fits = cell_len(case.plain) <= widths[0]
+            if not fits:
+                console.print(Padding.indent(case, _GAP))
+            console.print(_row([case if fits else Text(), *figures], widths))
+    console.print()
+
+
+def _fit(widths: list[int], room: int) -> list[int]:
+    """The case names give way first, then the widest other column, which is the verdict."""
+    excess = sum(widths) + _GAP * len(widths) - room
+    from_cases = max(min(excess, widths[0] - _NARROWEST_CASE), 0)
+    widths[0] -= from_cases
+    widest = widths.index(max(widths[1:]), 1)
+    widths[widest] -= max(min(excess - from_cases, widths[widest] - len("inconclusive:")), 0)
+    return widths
+
+
+def _row(cells: Row, widths: Sequence[int]) -> Table:
+    table = Table(box=None, show_header=False, padding=(0, 0, 0, _GAP))
+    for width in widths:
+        table.add_column(width=width, overflow="fold")
+    table.add_row(*cells)
+    return table
+
+
+def _legend(comparisons: Sequence[Json]) -> list[str]:
+    lines = ["ratio: performance against the baseline; below 1 is slower."]
+    if any(each["rounds_to_settle"] for each in comparisons):
+        lines.append("rounds: about how many in all would settle an inconclusive verdict.")
+    if not all(each["primary"] for each in comparisons):
+        lines.append(f"{_SECONDARY} secondary metric: judged with no correction for the other metrics.")
+    if not all(each["verified"] for each in comparisons):
+        mark = f"{_UNVERIFIED} " if any(each["verified"] for each in comparisons) else ""
+        lines.append(f"{mark}unverified: no observed state shows that the settings were in force.")
+    return lines
+
+
+def _number_notes(comparisons: Sequence[Json], groups: Sequence[Json]) -> Notes:
+    """In the order in which they are printed. A warning that every comparison has needs no number."""
+    own = [{_identity(caution) for caution in each["warnings"]} for each in comparisons]
+    everywhere = set.intersection(*own) if own else set()
+    somewhere = set().union(*own) - everywhere
+    keys = ((group["code"], each["text"]) for group in groups for each in group["messages"])
+    return {key: number for number, key in enumerate((key for key in keys if key in somewhere), 1)}
+
+
+def _identity(caution: Json) -> tuple[str, str]:
+    return caution["code"], caution["message"]
