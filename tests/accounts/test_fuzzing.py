@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
-from mitigauge.store.accounts.service import digest_of
+from mitigauge.store.accounts.credentials import digest_of
 from mitigauge.web.app import create_app
 from tests.accounts.allowed import NEEDS
 from tests.service.scripted_agent import ScriptedAgent, timing

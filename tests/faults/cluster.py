@@ -8,7 +8,7 @@ import httpx
 import psycopg
 import redis
 
-from mitigauge.store.accounts.service import first_admin, issue_token
+from mitigauge.store.accounts.credentials import first_admin, issue_token
 from mitigauge.store.database import connect, transaction
 from mitigauge.store.migrate import migrate
 from tests.support.external_servers import free_port, running_servers

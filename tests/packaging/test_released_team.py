@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from mitigauge.store.backups import restoring
-from mitigauge.store.backups.catalogue import tables_of
 from mitigauge.store.backups.reading import Backup
+from mitigauge.store.backups.tables import tables_of
 from mitigauge.store.database import driver_of
 from mitigauge.store.migrate import upgrade
 from tests.packaging.deployment import mitigauge

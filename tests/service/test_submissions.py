@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.ingest.submissions.schemas import MAX_SAMPLES, Submission
 from mitigauge.ingest.submissions.service import store_submission
-from mitigauge.store.accounts.service import first_admin
+from mitigauge.store.accounts.credentials import first_admin
 from mitigauge.store.database import connect
 from mitigauge_core.protocol import Measurement
 from tests.imports.uploads import finished, send, start

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import exists, select
 
-from mitigauge.store.accounts.service import find_token, first_admin, issue_token, sign_in_link
+from mitigauge.store.accounts.credentials import find_token, first_admin, issue_token, sign_in_link
 from mitigauge.store.database import transaction
 from mitigauge.store.models.accounts import User
 from mitigauge_core.host.files import write_durably

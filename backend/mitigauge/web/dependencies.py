@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.config import config
 from mitigauge.base.errors import Forbidden, NotAuthenticated
+from mitigauge.store.accounts.credentials import find_token
 from mitigauge.store.accounts.roles import acting_role, require_role
-from mitigauge.store.accounts.service import find_token
 from mitigauge.store.database import transaction
 from mitigauge.store.models.accounts import Role, Token, User
 from mitigauge.web.accounts.credentials import SESSION_COOKIE, UNKNOWN_TOKEN

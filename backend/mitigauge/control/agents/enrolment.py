@@ -6,7 +6,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict
-from mitigauge.store.accounts.service import issue_token, revoke_tokens
+from mitigauge.store.accounts.credentials import issue_token, revoke_tokens
 from mitigauge.store.machines.service import ensure_machines
 from mitigauge.store.models.accounts import Token
 from mitigauge.store.models.machines import Machine

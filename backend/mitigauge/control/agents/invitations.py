@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
 from mitigauge.control.agents.authority import agents_authority
-from mitigauge.store.accounts.service import audit, digest_of, issue_token
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.credentials import digest_of, issue_token
 from mitigauge.store.database import now
 from mitigauge.store.machines.schemas import NewLabel
 from mitigauge.store.models.accounts import Token, User

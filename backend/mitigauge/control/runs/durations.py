@@ -15,7 +15,7 @@ from mitigauge.control.runs.switching import Switching
 from mitigauge.store.database import Json, now
 from mitigauge.store.models.results import StoredExecution
 from mitigauge.store.models.runs import REPORTED, Job, Run, Trial
-from mitigauge.store.results.store import likeness
+from mitigauge.store.runs.writer import likeness
 from mitigauge_core.consent.windows import longest_seconds
 from mitigauge_core.workloads.needs import seconds_of
 

@@ -9,7 +9,7 @@ from mitigauge.control.runs.planning import plan_run
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.service import start_run
 from mitigauge.control.suites.built_in import QUICK
-from mitigauge.store.accounts.service import first_admin
+from mitigauge.store.accounts.credentials import first_admin
 from mitigauge.store.machines.service import catalogue_of, machine_named
 from mitigauge.store.models.runs import Run
 

@@ -12,7 +12,7 @@ from mitigauge.base.config import config
 from mitigauge.base.errors import Conflict, NotFound
 from mitigauge.control.runs.durations import pace_as_measured
 from mitigauge.control.runs.stages import continue_run
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.alerts.of_runs import job_was_not_restored, job_went_silent
 from mitigauge.store.database import moment_of, now
 from mitigauge.store.machines.service import store_state

@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session
 from mitigauge.control.runs.jobs import add_jobs
 from mitigauge.control.runs.planning import Plan
 from mitigauge.control.suites.service import suite_named
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.roles import require_role
-from mitigauge.store.accounts.service import audit
 from mitigauge.store.database import Json
 from mitigauge.store.models.accounts import Role, User
 from mitigauge.store.models.runs import Run

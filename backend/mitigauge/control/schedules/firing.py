@@ -20,7 +20,7 @@ from mitigauge.control.runs.service import start_run
 from mitigauge.control.schedules.cron import next_time, zone_named
 from mitigauge.control.schedules.ownership import disown, refusal_of_owner, role_of, why_rights_ended
 from mitigauge.control.schedules.triggers import covers
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.alerts.outbox import raise_alert
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import Role, User

@@ -7,9 +7,9 @@ from mitigauge.base.errors import Forbidden, UserError
 from mitigauge.control.runs.planning import plan_run
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.service import require_may_start
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.makers import why_token_has_ended, why_user_has_no_rights
 from mitigauge.store.accounts.roles import ROLES, reaches
-from mitigauge.store.accounts.service import audit
 from mitigauge.store.alerts.outbox import raise_alert
 from mitigauge.store.models.accounts import Role, User
 from mitigauge.store.models.schedules import Schedule

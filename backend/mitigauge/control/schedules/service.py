@@ -10,8 +10,8 @@ from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.service import require_may_start
 from mitigauge.control.schedules import cron, firing
 from mitigauge.control.schedules.schemas import FiringView, ScheduleDefinition, ScheduleView, Times
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.makers import api_token_behind
-from mitigauge.store.accounts.service import audit
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import Role, Token, User
 from mitigauge.store.models.schedules import Firing, Schedule, Trigger

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict, NotFound, UserError
 from mitigauge.control.settings.schemas import SettingDefinition
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.models.accounts import User
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.settings import SavedSetting

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from mitigauge.base.errors import Conflict, NotFound, UserError
 from mitigauge.control.suites.built_in import BUILT_IN
 from mitigauge.control.suites.schemas import SuiteDefinition, SuiteView
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.machines.service import catalogue_of
 from mitigauge.store.models.accounts import User
 from mitigauge.store.models.machines import Machine

@@ -15,9 +15,9 @@ from mitigauge.store.database import moment_of, now
 from mitigauge.store.machines.service import snapshot_of, store_state
 from mitigauge.store.models.results import RawOutput, Result, Series, StoredExecution
 from mitigauge.store.models.runs import REPORTED, Job, Trial, TrialState
-from mitigauge.store.results.store import NewResult, likeness, series_row, store_results
 from mitigauge.store.runs.lifecycle import settle
 from mitigauge.store.runs.schemas import OFFERS
+from mitigauge.store.runs.writer import NewResult, likeness, series_row, store_results
 from mitigauge_core.protocol import Execution, Measurement, TrialReport, WorkloadRequest
 from mitigauge_core.workloads.parameters import identifying
 

@@ -18,8 +18,8 @@ from mitigauge.store.models.accounts import User
 from mitigauge.store.models.machines import Snapshot
 from mitigauge.store.models.results import RawOutput, StoredExecution
 from mitigauge.store.models.runs import FrozenSetting, Run, Trial, TrialState
-from mitigauge.store.results.store import NewResult, series_row, store_results
 from mitigauge.store.runs.lifecycle import analyse_soon
+from mitigauge.store.runs.writer import NewResult, series_row, store_results
 from mitigauge_core.formats.parsed import ParsedResult
 from mitigauge_core.protocol import Facts, Measurement
 

@@ -26,7 +26,7 @@ from mitigauge.ingest.imports.report import ImportReport
 from mitigauge.ingest.imports.sources import Given
 from mitigauge.ingest.imports.storing import store_study
 from mitigauge.ingest.imports.study import OnProgress, Study
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.database import DATABASE_ERRORS, driver_of, now, transaction
 from mitigauge.store.models.accounts import User
 from mitigauge.store.models.imports import AT_WORK, Chunk, Import, ImportState

@@ -11,15 +11,15 @@ from mitigauge.base.digests import content_id
 from mitigauge.base.errors import UserError
 from mitigauge.base.grouping import groups_of
 from mitigauge.ingest.submissions.schemas import MAX_SAMPLES, Stored, Submission
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.database import now
 from mitigauge.store.machines.service import ensure_machines, show_newest_snapshots, store_state
 from mitigauge.store.models.accounts import User
 from mitigauge.store.models.machines import Snapshot
 from mitigauge.store.models.results import Result
 from mitigauge.store.models.runs import FrozenSetting, Run, Trial, TrialState
-from mitigauge.store.results.store import NewResult, series_row, store_results
 from mitigauge.store.runs.lifecycle import analyse_soon, get_run
+from mitigauge.store.runs.writer import NewResult, series_row, store_results
 from mitigauge_core.errors import unknown_name
 from mitigauge_core.protocol import Measurement
 

@@ -10,7 +10,7 @@ from mitigauge.base.config import config
 from mitigauge.base.errors import first_line
 from mitigauge.insight.history.shifts import search_due_machines
 from mitigauge.store.database import DATABASE_ERRORS, transaction
-from mitigauge.store.history.service import give_up_on, untracked_runs
+from mitigauge.store.history.tracked_runs import give_up_on, untracked_runs
 
 logger = logging.getLogger(__name__)
 _RUNS_PER_TICK = 1000

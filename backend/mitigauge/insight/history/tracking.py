@@ -22,7 +22,7 @@ from mitigauge.stats.model import Observation, Options, SeriesLevel, metric_of
 from mitigauge.stats.occasions import by_occasion
 from mitigauge.stats.protection import breadth
 from mitigauge.store.bulk import add_missing, copy_rows
-from mitigauge.store.history.service import record_tracking, untracked_runs
+from mitigauge.store.history.tracked_runs import record_tracking, untracked_runs
 from mitigauge.store.models.history import Point, Track
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.runs import Run

@@ -8,7 +8,8 @@ from mitigauge.base.config import config
 from mitigauge.base.errors import Conflict, NotFound
 from mitigauge.present.alerts.messages import content_of
 from mitigauge.present.alerts.schemas import AlertView, DeliveryView, DestinationChange, DestinationView, NewDestination
-from mitigauge.store.accounts.service import audit, remember_revocation
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.credentials import remember_revocation
 from mitigauge.store.alerts.encryption import key_problem, store_url
 from mitigauge.store.alerts.outbox import raise_alert
 from mitigauge.store.alerts.subjects import is_shown

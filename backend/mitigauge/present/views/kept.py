@@ -22,7 +22,7 @@ from mitigauge.present.views.model import View
 from mitigauge.present.views.service import ViewName, view_of
 from mitigauge.stats.model import ANALYSIS_VERSION
 from mitigauge.store.database import now
-from mitigauge.store.history.service import pending_runs
+from mitigauge.store.history.tracked_runs import pending_runs
 from mitigauge.store.models.accounts import AuditEvent
 from mitigauge.store.models.history import KeptView, StoredHolding, TrackedRun
 from mitigauge.store.models.machines import Alias, Machine

@@ -22,7 +22,7 @@ from mitigauge.present.views.overview import overview
 from mitigauge.present.views.run import run_view
 from mitigauge.present.views.two_runs import two_runs_view
 from mitigauge.present.views.workloads import oltp_view, workload_view
-from mitigauge.store.history.service import failed_runs, pending_runs
+from mitigauge.store.history.tracked_runs import failed_runs, pending_runs
 
 ViewName = Literal[
     "overview",

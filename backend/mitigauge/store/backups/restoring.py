@@ -10,12 +10,12 @@ from sqlalchemy import Connection, Engine, Select, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.alerts.encryption import encrypt_stored_urls
-from mitigauge.store.backups.catalogue import foreign_keys_checked_at_the_end, listed, tables_of, use_portable_text
 from mitigauge.store.backups.continuity import Continuity, apply_continuity, read_continuity
 from mitigauge.store.backups.manifest import Table
 from mitigauge.store.backups.reading import Backup, damaged
+from mitigauge.store.backups.tables import foreign_keys_checked_at_the_end, listed, tables_of, use_portable_text
 from mitigauge.store.backups.withdrawals import Withdrawals, apply_withdrawals, read_withdrawals
 from mitigauge.store.database import driver_of
 from mitigauge.store.migrate import MIGRATION_LOCK, upgrade

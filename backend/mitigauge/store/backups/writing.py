@@ -12,8 +12,8 @@ from sqlalchemy import Connection, Engine, func, select
 
 from mitigauge import __version__
 from mitigauge.base.errors import UserError
-from mitigauge.store.backups.catalogue import counters_of, listed, tables_of, use_portable_text
 from mitigauge.store.backups.manifest import FORMAT, MANIFEST, BackupManifest, Table
+from mitigauge.store.backups.tables import counters_of, listed, tables_of, use_portable_text
 from mitigauge.store.database import driver_of, now
 from mitigauge.store.migrate import MIGRATION_LOCK
 from mitigauge.store.revisions import known_revision

@@ -6,8 +6,8 @@ from sqlalchemy import delete, exists, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from mitigauge.base.errors import Conflict
-from mitigauge.store.accounts.service import audit
-from mitigauge.store.history.service import note_removal
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.history.tracked_runs import note_removal
 from mitigauge.store.machines.service import show_newest_snapshots
 from mitigauge.store.models.accounts import Token, User
 from mitigauge.store.models.machines import Machine, Snapshot

@@ -7,12 +7,12 @@ from sqlalchemy import Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict, NotFound
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.alerts.subjects import erase_alerts_of
 from mitigauge.store.database import now
 from mitigauge.store.deletion.erasing import erase_run, lock_machines
 from mitigauge.store.deletion.schemas import DeletedRun
-from mitigauge.store.history.service import forget_run
+from mitigauge.store.history.tracked_runs import forget_run
 from mitigauge.store.machines.service import show_newest_snapshots
 from mitigauge.store.models.accounts import User
 from mitigauge.store.models.runs import HOLDING, Run

@@ -6,7 +6,7 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import NotFound, UserError
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import User
 from mitigauge.store.models.runs import Run, Trial

@@ -9,7 +9,7 @@ from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict, NotFound
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.alerts.of_runs import run_ended
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import User

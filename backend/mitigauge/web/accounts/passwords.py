@@ -10,7 +10,8 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import NotFound, TooManyRequests
-from mitigauge.store.accounts.service import audit, digest_of, find_token, new_secret, revoke_tokens
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.credentials import digest_of, find_token, new_secret, revoke_tokens
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import FailedSignIn, Token, User
 

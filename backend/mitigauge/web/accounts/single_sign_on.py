@@ -21,7 +21,8 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.config import config
 from mitigauge.base.errors import first_line
-from mitigauge.store.accounts.service import audit, digest_of
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.credentials import digest_of
 from mitigauge.store.models.accounts import User
 from mitigauge.web.accounts.schemas import canonical_name
 from mitigauge.web.accounts.users import add_user

@@ -5,8 +5,9 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict, NotFound, UserError
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.credentials import LIFETIMES, issue_token, revoke_tokens
 from mitigauge.store.accounts.makers import why_user_has_no_rights
-from mitigauge.store.accounts.service import LIFETIMES, audit, issue_token, revoke_tokens
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import Role, Token, User
 from mitigauge.web.accounts.schemas import Invitation, UserChange, UserView, canonical_name

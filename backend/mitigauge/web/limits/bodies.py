@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mitigauge.store.accounts.service import find_token
+from mitigauge.store.accounts.credentials import find_token
 from mitigauge.store.database import DATABASE_ERRORS, transaction
 from mitigauge.web.accounts.credentials import UNKNOWN_TOKEN, presented_secret
 from mitigauge.web.faults import DATABASE_AWAY

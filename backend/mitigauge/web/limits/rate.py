@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mitigauge.base.config import config
 from mitigauge.base.errors import TooManyRequests
-from mitigauge.store.accounts.service import digest_of, is_live
+from mitigauge.store.accounts.credentials import digest_of, is_live
 from mitigauge.store.database import DATABASE_ERRORS, transaction
 from mitigauge.store.models.accounts import Token
 from mitigauge.web.accounts.credentials import presented_secret

@@ -8,7 +8,7 @@ from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from mitigauge import __version__
-from mitigauge.store.history.service import pending_runs
+from mitigauge.store.history.tracked_runs import pending_runs
 from mitigauge.store.models.imports import Import, ImportState
 from mitigauge.store.models.runs import Run, RunState
 from mitigauge.store.visibility import NOT_DELETED

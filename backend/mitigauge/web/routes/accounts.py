@@ -9,7 +9,8 @@ from fastapi.responses import RedirectResponse
 from mitigauge.base.config import config
 from mitigauge.base.errors import Forbidden, NotAuthenticated
 from mitigauge.control.schedules.ownership import review_schedules_of
-from mitigauge.store.accounts import service
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.credentials import LIFETIMES, issue_token, open_session, revoke_tokens, sign_in_link
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import Token, User
 from mitigauge.web.accounts import passwords, single_sign_on
@@ -31,7 +32,7 @@ def read_sign_in_options() -> SignInOptions:
 
 @router.get("/link/{token}", status_code=303)
 def follow_sign_in_link(token: str, request: Request, db: Db) -> RedirectResponse:
-    session = service.open_session(db, token)
+    session = open_session(db, token)
     response = RedirectResponse("/" if session else "/?link=expired", status_code=303)
     if session:
         _set_cookie(request, response, session)
@@ -41,14 +42,14 @@ def follow_sign_in_link(token: str, request: Request, db: Db) -> RedirectRespons
 @router.post("/links", status_code=201)
 def create_sign_in_link(db: Db, user: Person, token: Credential, base_url: BaseUrl) -> Link:
     """Its session has the scope of the token that asks, and ends with it."""
-    return Link(url=service.sign_in_link(db, user, base_url, traded_for=token))
+    return Link(url=sign_in_link(db, user, base_url, traded_for=token))
 
 
 @router.post("/session", status_code=204)
 def sign_in(body: SignIn | PasswordSignIn, request: Request, db: Db) -> Response:
     """With an API token, or with a name and a password."""
     if isinstance(body, SignIn):
-        session = service.open_session(db, body.token.strip())
+        session = open_session(db, body.token.strip())
         if session is None:
             raise NotAuthenticated("This token is unknown, expired or revoked.")
     elif user := passwords.check_password(db, body.name, body.password, _address(request)):
@@ -87,7 +88,7 @@ def read_invitation(body: SignIn, db: Db) -> Me:
 def accept_invitation(body: Acceptance, request: Request, response: Response, db: Db) -> None:
     """Sets the password, and signs in. It ends the user's personal API tokens, which a thief may have made."""
     user = passwords.invited_user(db, body.token)
-    service.revoke_tokens(db, Token.user_id == user.id, Token.scope.is_not(None))
+    revoke_tokens(db, Token.user_id == user.id, Token.scope.is_not(None))
     review_schedules_of(db, user)
     passwords.set_password(db, user, body.password)
     _set_cookie(request, response, _session_for(db, user, "an invitation"))
@@ -148,8 +149,8 @@ def _address(request: Request) -> str:
 
 
 def _session_for(db: Db, user: User, by: str) -> str:
-    service.audit(db, user, "session.open", by=by)
-    return service.issue_token(db, "session", user_id=user.id)
+    audit(db, user, "session.open", by=by)
+    return issue_token(db, "session", user_id=user.id)
 
 
 def _set_cookie(
@@ -157,7 +158,7 @@ def _set_cookie(
     response: Response,
     value: str,
     name: str = SESSION_COOKIE,
-    seconds: int = int(service.LIFETIMES["session"].total_seconds()),
+    seconds: int = int(LIFETIMES["session"].total_seconds()),
 ) -> Response:
     # A proxy that ends TLS may not say so.
     encrypted = request.url.scheme == "https" or (config().public_url or "").startswith(f"https://{request.url.netloc}")

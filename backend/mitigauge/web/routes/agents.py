@@ -19,7 +19,8 @@ from mitigauge.control.runs import leases
 from mitigauge.control.runs.dispatch import lease_next_job
 from mitigauge.ingest.agent_reports.storing import store_report
 from mitigauge.insight.fleet.resting_state import record_resting_state, rests_in_new_state
-from mitigauge.store.accounts.service import audit, revoke_tokens
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.credentials import revoke_tokens
 from mitigauge.store.database import now
 from mitigauge.store.machines.schemas import NewName
 from mitigauge.store.machines.service import get_machine, record_poll, record_window

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Depends
 from sqlalchemy import select
 
-from mitigauge.store.accounts.service import audit
-from mitigauge.store.history.service import reconsider_shifts
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.history.tracked_runs import reconsider_shifts
 from mitigauge.store.machines import aliases
 from mitigauge.store.machines.schemas import AliasView, NewAlias
 from mitigauge.store.models.machines import Alias, AliasKind, Machine

@@ -8,7 +8,7 @@ from sqlalchemy.orm import joinedload
 from mitigauge.control.runs.leases import holding_runs
 from mitigauge.insight.fleet.processors import processor_of
 from mitigauge.insight.fleet.vulnerabilities import EXPLANATIONS, VulnerabilityNote
-from mitigauge.store.accounts.service import audit
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.machines import service
 from mitigauge.store.machines.schemas import MachineChange, MachineDetail, MachineView
 from mitigauge.store.models.machines import Machine

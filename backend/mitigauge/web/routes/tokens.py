@@ -7,8 +7,9 @@ from sqlalchemy import select
 
 from mitigauge.base.errors import Forbidden, NotFound
 from mitigauge.control.schedules.ownership import review_schedules_of
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.credentials import digest_of, is_live, issue_token
 from mitigauge.store.accounts.roles import require_role
-from mitigauge.store.accounts.service import audit, digest_of, is_live, issue_token
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import Token
 from mitigauge.web.accounts.schemas import ApiTokenView, IssuedApiToken, NewApiToken

@@ -7,8 +7,9 @@ from sqlalchemy.orm import Session
 from mitigauge.base.errors import Conflict, NotFound
 from mitigauge.insight.answers.addresses import address
 from mitigauge.present.views.service import view_of
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.credentials import remember_revocation
 from mitigauge.store.accounts.roles import require_role
-from mitigauge.store.accounts.service import audit, remember_revocation
 from mitigauge.store.models.accounts import Role, User
 from mitigauge.store.models.sharing import SavedView, Share
 from mitigauge.web.sharing.schemas import ListedView, NewSavedView

@@ -6,9 +6,10 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import NotFound, UserError
+from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.credentials import digest_of, new_secret, remember_revocation
 from mitigauge.store.accounts.makers import api_token_behind, why_token_has_ended, why_user_has_no_rights
 from mitigauge.store.accounts.roles import reaches, require_role
-from mitigauge.store.accounts.service import audit, digest_of, new_secret, remember_revocation
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import Role, Token, User
 from mitigauge.store.models.sharing import Share

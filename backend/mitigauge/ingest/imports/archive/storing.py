@@ -21,8 +21,8 @@ from mitigauge.store.models.machines import Machine, Snapshot
 from mitigauge.store.models.results import RawOutput, StoredExecution
 from mitigauge.store.models.runs import FrozenSetting, Job, LogEntry, Run, Trial, TrialState
 from mitigauge.store.results.classes import declare_classes, declared_classes
-from mitigauge.store.results.store import NewResult, series_row, store_results
 from mitigauge.store.runs.lifecycle import analyse_soon
+from mitigauge.store.runs.writer import NewResult, series_row, store_results
 from mitigauge.store.visibility import NOT_DELETED, run_holding
 from mitigauge_core.protocol import Caution, Facts, Measurement, State
 

@@ -10,8 +10,9 @@ from sqlalchemy import ColumnElement, and_, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
+from mitigauge.store.accounts.audit import audit
 from mitigauge.store.database import now
-from mitigauge.store.models.accounts import AuditEvent, Revocation, Role, Token, TokenKind, User
+from mitigauge.store.models.accounts import Revocation, Role, Token, TokenKind, User
 
 LIFETIMES: dict[TokenKind, timedelta] = {
     "session": timedelta(days=30),
@@ -102,8 +103,3 @@ def open_session(db: Session, secret: str) -> str | None:
         token.revoked_at = now()
     audit(db, token.user, "session.open", by="a link" if token.kind == "sign-in" else "an API token")
     return issue_token(db, "session", traded_for=token)
-
-
-def audit(db: Session, user: User | None, action: str, /, **details: str) -> None:
-    """With no user, it was done by an agent, or on the service's own host."""
-    db.add(AuditEvent(user_id=user and user.id, action=action, details=details))
