@@ -41,8 +41,8 @@ export function DeleteRun({ run, label = "Delete", size, onDeleted }: Props) {
         failed="Nothing was deleted"
       >
         It is removed from every list, view and share link, for everyone
-        {run.kind === "imported" && ", along with any machine that no other run names"}. For 30 days, an admin can
-        restore it from the Archive.
+        {run.kind === "imported" && ", along with any imported machine that no other run names"}. For 30 days, an admin
+        can restore it from the Archive.
       </Confirmation>
     </>
   );
