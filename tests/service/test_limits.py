@@ -1,6 +1,7 @@
 """Past each limit the refusal is clear, stores nothing, and takes little memory."""
 
 import asyncio
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -10,6 +11,7 @@ import httpx
 import psycopg
 import pytest
 
+from mitigauge.base.config import Config
 from mitigauge.web.limits import rate
 from mitigauge.web.limits.turns import MOST_WAITING
 from tests.service.scripted_agent import ScriptedAgent, timing
@@ -107,13 +109,47 @@ def test_made_up_tokens_share_the_limit_of_their_address_and_valid_ones_there_go
 
 
 def test_a_made_up_token_is_looked_up_once_unless_the_database_was_away(monkeypatch):
-    replies, minute = [{}, {"made up": False}, {"made up": True}], rate._Minute()
+    replies, callers = [{}, {"made up": False}, {"made up": True}], rate._Callers()
     monkeypatch.setattr(rate, "_validity_of", lambda _: replies.pop(0))
 
     async def ask():
-        return [await minute._is_valid("made up") for _ in range(5)]
+        return [await callers._is_valid("made up") for _ in range(5)]
 
     assert (asyncio.run(ask()), len(replies)) == ([False] * 5, 1)
+
+
+def test_a_crowd_of_callers_takes_bounded_memory_and_hides_no_runaway(monkeypatch):
+    monkeypatch.setattr(rate, "MOST_REMEMBERED", 50)
+    monkeypatch.setattr(rate, "config", lambda: Config(requests_per_minute=10))
+    monkeypatch.setattr(rate, "_validity_of", lambda digests: dict.fromkeys(digests, False))
+    served = {"runaway": 0, "crowd": 0}
+
+    async def route(scope, *_):
+        served[scope["client"][0].split()[0]] += 1
+
+    async def discard(_):
+        pass
+
+    async def flood(app, numbers):
+        for number in numbers:
+            headers = [(b"authorization", b"Bearer made-up-%d" % number)]
+            for address in ("runaway", f"crowd {number}"):
+                await app({"type": "http", "headers": headers, "client": (address, 0)}, None, discard)
+        return tracemalloc.get_traced_memory()[0]
+
+    async def growth():
+        app = rate.with_rate_limit(route)
+        before = await flood(app, range(200))
+        return await flood(app, range(200, 2200)) - before
+
+    tracemalloc.start()
+    try:
+        grown = asyncio.run(growth())
+    finally:
+        tracemalloc.stop()
+    assert grown < 100_000  # remembering all 2,000 callers and tokens takes about 1 MB
+    assert served["crowd"] == 2200
+    assert 10 <= served["runaway"] <= 20  # the minute may turn once meanwhile
 
 
 def test_agents_that_pile_up_are_turned_away_and_leave_room_for_people(limited):

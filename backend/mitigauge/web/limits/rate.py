@@ -1,17 +1,16 @@
-"""How many requests one caller may send to this process in a minute.
+"""Limits how many requests one caller may send to this process in a minute.
 
-A valid token is a caller of its own, since a whole fleet may share one address. Any other request counts against its
-address.
+Each valid token is a caller of its own, since a whole fleet may share one address. Any other request counts against
+its address. The counts are kept in memory, so the limit holds while Redis is down.
 """
 
 import asyncio
-import time
-from collections import Counter
 
 from sqlalchemy import select
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
+from throttled import MemoryStore, RateLimiterType, Throttled, per_min
 
 from mitigauge.base.config import config
 from mitigauge.base.errors import TooManyRequests
@@ -21,30 +20,55 @@ from mitigauge.store.models.accounts import Token
 from mitigauge.web.accounts.credentials import presented_secret
 from mitigauge.web.faults import refusal_of
 
+# Beyond this many callers or tokens, the one that has been silent for longest is forgotten.
+MOST_REMEMBERED = 10_000
+_VALIDITY_SECONDS = 60
 
-class _Minute:
+
+def with_rate_limit(app: ASGIApp) -> ASGIApp:
+    most, callers = config().requests_per_minute, _Callers()
+    limiter = Throttled(using=RateLimiterType.FIXED_WINDOW.value, quota=per_min(most), store=_bounded_store())
+
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        respond = app
+        if scope["type"] == "http":
+            count = limiter.limit(await callers.identify(HTTPConnection(scope)))
+            if count.limited:
+                message = f"More than {most:,} requests in a minute. Try again when it is over."
+                respond = refusal_of(TooManyRequests(message, count.state.retry_after))
+        await respond(scope, receive, send)
+
+    return wrapped
+
+
+class _Callers:
+    """Says whom a request counts against. It remembers for a minute whether a token is valid."""
+
     def __init__(self) -> None:
-        self.ends = time.monotonic() + 60
-        self.counts: Counter[str] = Counter()
-        self._validity: dict[str, bool] = {}
+        self._validity = _bounded_store()
         self._to_look_up: set[str] = set()
         self._looking = asyncio.Lock()
 
-    async def caller_of(self, request: HTTPConnection) -> str:
+    async def identify(self, request: HTTPConnection) -> str:
         secret = presented_secret(request)
         if secret and await self._is_valid(digest := digest_of(secret)):
-            return digest
-        return request.client.host if request.client else ""
+            return f"token {digest}"
+        return f"address {request.client.host if request.client else 'unknown'}"
 
     async def _is_valid(self, digest: str) -> bool:
-        """One query at a time looks up all the tokens that wait, so a flood of made-up ones holds one connection."""
-        if digest not in self._validity:
+        """Looks up all waiting tokens in one query, so that a flood of made-up ones holds only one connection."""
+        if self._validity.get(digest) is None:
             self._to_look_up.add(digest)
             async with self._looking:
                 if digest in self._to_look_up:
                     digests, self._to_look_up = self._to_look_up, set()
-                    self._validity.update(await run_in_threadpool(_validity_of, digests))
-        return self._validity.get(digest, False)
+                    for each, is_valid in (await run_in_threadpool(_validity_of, digests)).items():
+                        self._validity.set(each, is_valid, _VALIDITY_SECONDS)
+        return bool(self._validity.get(digest))
+
+
+def _bounded_store() -> MemoryStore:
+    return MemoryStore(options={"MAX_SIZE": MOST_REMEMBERED})
 
 
 def _validity_of(digests: set[str]) -> dict[str, bool]:
@@ -52,23 +76,5 @@ def _validity_of(digests: set[str]) -> dict[str, bool]:
         with transaction() as db:
             live = set(db.scalars(select(Token.digest).where(Token.digest.in_(digests), is_live())))
     except DATABASE_ERRORS:
-        return {}  # the route will say that the database is away
+        return {}  # Nothing is remembered, and the route will say that the database is away.
     return {digest: digest in live for digest in digests}
-
-
-def with_rate_limit(app: ASGIApp) -> ASGIApp:
-    current: _Minute | None = None
-
-    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
-        nonlocal current
-        answer, most = app, config().requests_per_minute
-        if scope["type"] == "http":
-            minute = current = current if current and time.monotonic() < current.ends else _Minute()
-            caller = await minute.caller_of(HTTPConnection(scope))
-            minute.counts[caller] += 1
-            if minute.counts[caller] > most:
-                message = f"More than {most:,} requests in a minute. Try again when it is over."
-                answer = refusal_of(TooManyRequests(message, max(minute.ends - time.monotonic(), 1)))
-        await answer(scope, receive, send)
-
-    return wrapped
