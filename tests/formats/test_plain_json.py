@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mitigauge.ingest.readers.registry import FORMATS
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.parsed import ParsedResult, ParsedSummary
-from mitigauge_core.formats.plain_json import parse, recognises
+from mitigauge_core.formats.plain_json import recognises
 from tests.support.parsed_views import causes
 
+(parse,) = (each.parse for each in FORMATS if each.name == "plain-json")
 NAMES = {"machine": "db1", "setting": "off", "round": 1, "workload": "pgbench", "metric": "tps", "unit": "1/s"}
 ENTRY = {**NAMES, "params": {"scale": "10"}, "samples": [1, 2.5]}
 

@@ -20,6 +20,7 @@ from mitigauge.ingest.imports.layouts import Layout, first_match, ignoring
 from mitigauge.ingest.imports.report import LayoutRule
 from mitigauge.ingest.imports.sources import Given, find_files
 from mitigauge.ingest.imports.study import Study
+from mitigauge.ingest.readers.registry import FORMATS
 from mitigauge_agent.host.kit_archive import KitArchive
 from mitigauge_agent.loaders import bls_entries, grub_environment, grub_menu, grub_script
 from mitigauge_agent.loaders.unified_image import read_unified_image
@@ -36,7 +37,6 @@ from mitigauge_core.errors import AgentError, SettingError
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.terminal import as_shown
 from mitigauge_core.host.system import System
-from mitigauge_core.known_formats import FORMATS
 from mitigauge_core.protocol import Facts
 from mitigauge_core.settings import arguments
 from mitigauge_core.state.saved import read_capture

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from mitigauge_core.known_formats import FORMATS
+from mitigauge.ingest.readers.registry import FORMATS
 from tests.fuzz.mutations import mutated, stretched
 from tests.fuzz.search import Search
 from tests.fuzz.targets import TARGETS

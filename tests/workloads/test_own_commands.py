@@ -121,6 +121,20 @@ def test_a_few_errors_in_a_known_format_fail_it(definitions):
     assert "had 1 for 100,000 responses" in definitions.tried("synthetic")["problem"]
 
 
+def test_a_script_prints_several_metrics_as_plain_json(definitions):
+    definitions.write(
+        "report",
+        '[{"metric": "orders", "unit": "1/s", "samples": [950.5], "date": "22 Jan 2018"},\n'
+        ' {"metric": "latency", "unit": "ms", "samples": [1.5, 1.75], "primary": false}]',
+    )
+    definitions.write("synthetic.toml", "run = 'cat $HERE/report'\nformat = 'plain-json'\nsamples = 2")
+    found = figures(definitions.tried("synthetic"))
+    assert {name: (each["samples"], each["better"], each["primary"]) for name, each in found.items()} == {
+        "orders": ([950.5, 950.5], "higher", True),
+        "latency": ([1.5, 1.75, 1.5, 1.75], "lower", False),
+    }
+
+
 def test_a_known_format_is_read_with_its_parser(definitions):
     definitions.write(
         "primes.toml", "run = 'sysbench cpu --events=20 run'\nformat = 'sysbench'\ntools = ['sysbench']\nwarmup = 0"

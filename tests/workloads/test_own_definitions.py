@@ -4,9 +4,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from mitigauge.ingest.readers.registry import FORMATS
 from mitigauge_agent.workloads.registry import WORKLOADS, offer_of, offered_workloads
+from mitigauge_core.formats.registry import TOOL_FORMATS
 from mitigauge_core.wire import encode
 
+IMPORT_ONLY = sorted({each.name for each in FORMATS} - {each.name for each in TOOL_FORMATS})
 CLEAN = """description = "Sort."
 class = "file-io"
 run = "sort"
@@ -49,6 +52,7 @@ def test_a_file_as_people_type_it_is_the_same_workload(definitions, content):
         ("run = 'a'\nRun = 'b'", "given twice"),
         ("run = 'a'\nclass = 'oltpp'", "Did you mean oltp?"),
         ("run = 'a'\nformat = 'sysbnch'", "Did you mean sysbench?"),
+        *((f"run = 'a'\nformat = '{name}'", 'or set format = "plain-json" and print') for name in IMPORT_ONLY),
         ("run = 'a'\nbuild = 'cc'", "build and binary go together"),
         ("run = 'a'\ndisk = '12'", "disk: '12' is not a size"),
         ("run = 'a'\nmetrics = 3", "metrics must be a table"),

@@ -1,13 +1,12 @@
 """What each column of a plain CSV file means, by its heading."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field
 
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.delimited import Table
+from mitigauge_core.formats.names import as_it_looks, check_name
 
-LONGEST_NAME = 200
 _KNOWN = ("machine", "setting", "round", "workload", "metric", "unit", "better", "value", "n", "stddev", "date")
 _DETAILS = ("primary", "timer_step", "last_digit")
 _FACTOR = "factor."
@@ -15,7 +14,6 @@ _PARAMETER = "param."
 # With any apostrophes before it, so that text which has one of its own comes back with it.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@])")
 _VALUE_WITH_UNIT = re.compile(r"value ?[(\[](?P<unit>[^()\[\]]+)[)\]]", re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 
 
 @dataclass
@@ -47,7 +45,7 @@ def read_columns(table: Table) -> Columns:
         if not name:
             columns.unnamed.append(position)
             continue
-        if with_unit := _VALUE_WITH_UNIT.fullmatch(_plain(heading)):
+        if with_unit := _VALUE_WITH_UNIT.fullmatch(as_it_looks(heading)):
             columns.unit = with_unit["unit"].strip()
         if name.startswith(_PARAMETER):
             kind, key = columns.params, spelled[len(_PARAMETER) :]
@@ -84,20 +82,6 @@ def cell_text(cell: str) -> str:
     return re.sub("^\n", "\r", cell[1:])
 
 
-def check_name(text: str) -> str:
-    """The name as it looks. Raises ValueError with the rest of a sentence that begins with it."""
-    name = _plain(text)
-    if len(name) > LONGEST_NAME:
-        raise ValueError(f"is longer than {LONGEST_NAME} characters. Is a quote left open?")
-    if any(unicodedata.category(each) == "Cc" for each in name):
-        raise ValueError("holds a control character. Remove it.")
-    return name
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
-
-
 def _column_name(heading: str) -> str:
-    name = _plain(heading).casefold()
+    name = as_it_looks(heading).casefold()
     return "value" if _VALUE_WITH_UNIT.fullmatch(name) else name

@@ -23,10 +23,13 @@ _NAMED = (re.compile(rf"{_DAY}[- ]?{_MONTH}[-, ]*{_YEAR}"), re.compile(rf"{_MONT
 _DAY_FIRST, _MONTH_FIRST = "day first", "month first"
 
 
-class Dates:
-    """The dates of one file. Where day and month could be swapped, as in 01/02/2018, the others decide."""
+def date_reader(all_dates: Iterable[str]) -> Callable[[str], datetime]:
+    """Returns a function that reads one of a file's dates. If day and month could be swapped, the others decide."""
+    return _Dates(all_dates).date
 
-    def __init__(self, all_dates: Callable[[], Iterable[str]]) -> None:
+
+class _Dates:
+    def __init__(self, all_dates: Iterable[str]) -> None:
         self._all_dates = all_dates
         self._read: dict[str, datetime] = {}
 
@@ -48,7 +51,7 @@ class Dates:
 
     @cached_property
     def _orders_shown(self) -> set[str]:
-        certain = (readings for readings in map(_readings, set(self._all_dates())) if len(readings) == 1)
+        certain = (readings for readings in map(_readings, set(self._all_dates)) if len(readings) == 1)
         return {order for readings in certain for order in readings} & {_DAY_FIRST, _MONTH_FIRST}
 
 

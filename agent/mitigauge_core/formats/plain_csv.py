@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Callable, Optional, TypeVar
 
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.csv_columns import Columns, cell_text, check_name, header_score, read_columns
-from mitigauge_core.formats.dates import Dates
+from mitigauge_core.formats.csv_columns import Columns, cell_text, header_score, read_columns
+from mitigauge_core.formats.dates import date_reader
 from mitigauge_core.formats.delimited import HEADER_WITHIN_LINES, Table, check_size, find_table
+from mitigauge_core.formats.names import check_name
 from mitigauge_core.formats.numerals import Numerals, is_numeral, last_digit
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult, ParsedSummary, day_of
 from mitigauge_core.formats.truncation import refuse_if_cut
@@ -63,7 +64,7 @@ class _Reader:
         self._columns = read_columns(table)
         # Semicolons are what a spreadsheet saves where 1.234 is over a thousand.
         self._numerals = Numerals(lambda: self._cells_of("value", "stddev"), point_by_default=table.separator != ";")
-        self._dates = Dates(lambda: self._cells_of("date"))
+        self._read_date = date_reader(self._cells_of("date"))
         per_row = {self._columns.known.get(name) for name in _PER_ROW}.union(self._columns.unnamed)
         self._naming_positions = [position for position in range(len(table.header)) if position not in per_row]
         # Most rows repeat another's names, which are then not read again.
@@ -107,7 +108,7 @@ class _Reader:
 
     def _add_row(self) -> ParsedResult:
         """Returns the result that the row went into."""
-        date = self._optional("date", self._dates.date)
+        date = self._optional("date", self._read_date)
         spelling = (day_of(date), *(self._cells[position] for position in self._naming_positions))
         if spelling not in self._by_spelling:
             self._by_spelling[spelling] = self._find_result(spelling[0])

@@ -3,15 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, Callable, Optional, TypeVar
 
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.csv_columns import check_name
-from mitigauge_core.formats.dates import Dates
 from mitigauge_core.formats.json_entries import entry_lines, read_document
+from mitigauge_core.formats.names import check_name
 from mitigauge_core.formats.parsed import FailedRun, ParsedFile, ParsedResult, ParsedSummary
 from mitigauge_core.formats.repeats import pooled
 from mitigauge_core.formats.units import direction_of
@@ -19,6 +18,7 @@ from mitigauge_core.formats.values import canonical_params
 from mitigauge_core.protocol import Better, Caution, Params
 
 T = TypeVar("T")
+_ReadDate = Callable[[str], datetime]
 
 _OPENING = re.compile(r'\s*(?:\{\s*"|(?P<list>\[)\s*\{)')
 _KEY = re.compile(r'"(results|setting|workload|metric|samples|mean|status)"\s*:')
@@ -47,21 +47,25 @@ def recognises(excerpt: str) -> bool:
     return "setting" in keys and ({"metric", "mean"} <= keys or {"metric", "status"} <= keys or "samples" in keys)
 
 
-def parse(text: str) -> ParsedFile:
-    """Entries of one series and round become one result, except that each summary stays its own."""
+def parse(text: str, date_reader: Optional[Callable[[Iterable[str]], _ReadDate]] = None) -> ParsedFile:
+    """Pools the entries of one series and round into one result, except that each summary stays its own.
+
+    `date_reader` is given all the dates in the file, and returns a function that reads one. Without it, none is read.
+    """
     document = read_document(text)
     body = document if isinstance(document, dict) else {"results": document}
     entries = body.get("results")
     if not isinstance(entries, list) or not entries:
         raise FormatError('line 1: has no list of results. Write {"results": [{"setting": …, "samples": […]}]}.')
     factors = _Entry(1, body).optional("factors", _factors) or {}
-    dates = Dates(lambda: (str(each.get("date")) for each in entries if isinstance(each, dict)))
+    dates = (str(each.get("date")) for each in entries if isinstance(each, dict))
+    read_date = date_reader(dates) if date_reader else None
     results, failed_runs = [], []
     for number, (line, given) in enumerate(zip(entry_lines(text, "results"), entries), 1):
         if not isinstance(given, dict):
             raise FormatError(f"line {line}: result {number} is not an object.")
         entry = _Entry(line, given, f" of result {number}")
-        result = entry.result(dates)
+        result = entry.result(read_date)
         result.factors = factors.get(result.setting, {})
         has_figures = bool(result.samples or result.summary)
         if failure := entry.failure():
@@ -104,10 +108,7 @@ class _Entry:
         self._given = given
         self._whose = whose
 
-    def result(self, dates: Dates) -> ParsedResult:
-        def date(given: Any) -> datetime:
-            return dates.date(_name(given))
-
+    def result(self, read_date: Optional[_ReadDate]) -> ParsedResult:
         machine, setting, workload, metric, unit = (
             self.optional(key, _name) or "" for key in ("machine", "setting", "workload", "metric", "unit")
         )
@@ -117,7 +118,8 @@ class _Entry:
         result.samples = self.optional("samples", _samples) or []
         result.primary = self.optional("primary", _truth) is not False
         result.last_digit = self.optional("resolution", _not_negative) or None
-        result.date = self.optional("date", date)
+        if read_date:
+            result.date = self.optional("date", lambda given: read_date(_name(given)))
         result.tool_version = self.optional("tool_version", _name)
         return result if result.samples else self._summarised(result)
 

@@ -9,8 +9,8 @@ from itertools import islice
 from typing import Optional
 
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.csv_columns import check_name
 from mitigauge_core.formats.delimited import HEADER_WITHIN_LINES, MAX_COLUMNS, Table
+from mitigauge_core.formats.names import check_name
 from mitigauge_core.formats.number_columns import is_number_or_gap
 from mitigauge_core.formats.numerals import is_numeral
 from mitigauge_core.formats.units import direction_of

@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Optional
 
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.csv_columns import check_name
 from mitigauge_core.formats.delimited import Table, check_size
 from mitigauge_core.formats.log_blocks import is_script_or_document
+from mitigauge_core.formats.names import check_name
 from mitigauge_core.formats.number_columns import ColumnReader, counts_rows, mostly
 from mitigauge_core.formats.numerals import Numerals
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult

@@ -32,8 +32,6 @@ _UNNAMED = [
     )
 ]
 
-recognises = pts.recognises
-
 
 def parse(text: str) -> ParsedFile:
     return pts.parse(text, state_of)

@@ -13,10 +13,12 @@ from mitigauge_agent.workloads.reported import require_success
 from mitigauge_core.errors import WorkloadError, unknown_name
 from mitigauge_core.formats.numerals import Numerals, last_digit
 from mitigauge_core.formats.parsed import ParsedResult
+from mitigauge_core.formats.registry import TOOL_FORMATS, Format
 from mitigauge_core.formats.units import direction_of
-from mitigauge_core.known_formats import FORMATS, Format
 from mitigauge_core.protocol import Better, Caution, Measurement
 
+# The backend reads these formats, and the agent cannot.
+_IMPORT_ONLY = ("plain-csv", "wide-csv", "ministat-input", "ministat-output")
 _CLOCK_RESOLUTION = 0.001
 # Starting the shell counts too. That takes up to 10 ms, and pays for mitigations more than most work does.
 _SHORTEST_WALL_SECONDS = 1.0
@@ -74,7 +76,13 @@ class Reader:
 
 
 def _format_named(name: str) -> Format:
-    known = {each.name: each for each in FORMATS}
+    known = {each.name: each for each in TOOL_FORMATS}
+    if name.lower() in _IMPORT_ONLY:
+        raise DefinitionError(
+            f"the format {name.lower()} is only for importing files. Give each figure a [metrics.NAME] table with a "
+            'pattern, or set format = "plain-json" and print a list such as '
+            '[{"metric": "latency", "unit": "ms", "samples": [1.5]}]'
+        )
     if name.lower() not in known:
         raise DefinitionError(unknown_name("format", name, known).rstrip("."))
     return known[name.lower()]

@@ -24,7 +24,7 @@ from mitigauge.stats.model import Stopping
 from mitigauge.stats.setting_names import levels_in_name
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.parsed import ParsedResult
-from mitigauge_core.known_formats import Format
+from mitigauge_core.formats.registry import Format
 from mitigauge_core.protocol import Caution
 
 # Short outputs, such as `time` gives, can be identical by chance.

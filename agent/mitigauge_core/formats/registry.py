@@ -1,4 +1,7 @@
-"""The formats that results are read from. A new one is a parser in `formats` and a line here."""
+"""Lists the formats that programs print, which own workloads and imports both read.
+
+A new one is a module in `tools` and a line here. Tables that people make are read by the backend, in `ingest.readers`.
+"""
 
 from __future__ import annotations
 
@@ -13,25 +16,19 @@ from mitigauge_core.formats import (
     hackbench,
     hyperfine,
     lebench,
-    ministat_input,
-    ministat_output,
     perf_stat,
     pgbench,
-    plain_csv,
     plain_json,
     psql,
+    pts,
     redis_benchmark,
     sysbench,
     syscall_timing,
     time_command,
     tpch_log,
-    wide_csv,
     wrk,
 )
 from mitigauge_core.formats.parsed import ParsedFile
-from mitigauge_core.state import pts
-
-_TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 @dataclass(frozen=True)
@@ -51,10 +48,8 @@ class Format:
     in_logs: Literal["report", "timer"] | None = None
 
 
-PLAIN_CSV = Format("plain-csv", plain_csv.recognises, plain_csv.parse, is_table=True, takes_raw_text=True)
-WIDE_CSV = Format("wide-csv", wide_csv.recognises, wide_csv.parse, is_table=True)
-# The first that recognises a file reads it. `perf stat`, `time` and bare numbers come late: other outputs hold them.
-FORMATS = (
+# The first that recognises a file reads it. `perf stat` and `time` come last, since other outputs hold them.
+TOOL_FORMATS = (
     Format("plain-json", plain_json.recognises, plain_json.parse, is_table=True),
     Format("google-benchmark", google_benchmark.recognises, google_benchmark.parse, in_logs="report"),
     Format("pts", pts.recognises, pts.parse, has_own_state=True),
@@ -71,17 +66,5 @@ FORMATS = (
     Format("lebench", lebench.recognises, lebench.parse),
     Format("psql-timing", psql.recognises, psql.parse, in_logs="timer"),
     Format("perf-stat", perf_stat.recognises, perf_stat.parse, in_logs="timer"),
-    Format("ministat-output", ministat_output.recognises, ministat_output.parse, may_be_copy=True),
-    PLAIN_CSV,
     Format("time", time_command.recognises, time_command.parse, in_logs="timer"),
-    Format("ministat-input", ministat_input.recognises, ministat_input.parse, is_table=True, may_be_copy=True),
-    WIDE_CSV,
 )
-
-
-def format_of(start: str, suffix: str) -> Format | None:
-    by_content = next((each for each in FORMATS if each.recognises(start)), None)
-    if by_content or suffix.lower() not in _TABLE_SUFFIXES:
-        return by_content
-    # It is meant to be a table, so its parser is to name the fault.
-    return WIDE_CSV if wide_csv.has_header(start) else PLAIN_CSV

@@ -1,0 +1,40 @@
+"""Lists every format that an import reads. A new kind of table is a module in this package and a line here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from mitigauge_core.formats import ministat_input, ministat_output, plain_csv, plain_json, wide_csv
+from mitigauge_core.formats.dates import date_reader
+from mitigauge_core.formats.parsed import ParsedFile
+from mitigauge_core.formats.registry import TOOL_FORMATS, Format
+from mitigauge_core.state import pts as pts_states
+
+_TABLE_SUFFIXES = (".csv", ".tsv")
+# An import also needs the dates and states in these formats, for which an own workload has no use.
+_FULLER_PARSERS: dict[str, Callable[[str], ParsedFile]] = {
+    "plain-json": partial(plain_json.parse, date_reader=date_reader),
+    "pts": pts_states.parse,
+}
+_TOOLS = [replace(each, parse=_FULLER_PARSERS.get(each.name, each.parse)) for each in TOOL_FORMATS]
+
+PLAIN_CSV = Format("plain-csv", plain_csv.recognises, plain_csv.parse, is_table=True, takes_raw_text=True)
+WIDE_CSV = Format("wide-csv", wide_csv.recognises, wide_csv.parse, is_table=True)
+# The first that recognises a file reads it. Plain CSV precedes `time`, whose report a row such as "real 1.5" resembles.
+FORMATS = (
+    *(each for each in _TOOLS if each.name != "time"),
+    Format("ministat-output", ministat_output.recognises, ministat_output.parse, may_be_copy=True),
+    PLAIN_CSV,
+    *(each for each in _TOOLS if each.name == "time"),
+    Format("ministat-input", ministat_input.recognises, ministat_input.parse, is_table=True, may_be_copy=True),
+    WIDE_CSV,
+)
+
+
+def format_of(excerpt: str, suffix: str) -> Format | None:
+    """Finds a file's format from its start and end, or from its suffix if they match none."""
+    by_content = next((each for each in FORMATS if each.recognises(excerpt)), None)
+    if by_content or suffix.lower() not in _TABLE_SUFFIXES:
+        return by_content
+    # It is meant to be a table, so a table's parser should name the fault.
+    return WIDE_CSV if wide_csv.has_header(excerpt) else PLAIN_CSV
