@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from mitigauge_agent.commands.probe import probe
-from mitigauge_core.formats.terminal import as_shown
+from mitigauge_core.formats.parsing.terminal import as_shown
 from mitigauge_core.state.saved import format_name, read_saved
 
 CORPUS = Path(__file__).parents[3] / "shared/corpus"

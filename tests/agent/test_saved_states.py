@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.terminal import as_shown
+from mitigauge_core.formats.parsing.terminal import as_shown
 from mitigauge_core.protocol import Facts
 from mitigauge_core.state.capture import read_state
 from mitigauge_core.state.merging import merged
@@ -413,4 +413,4 @@ def test_probes_table_is_a_listing_too():
 
 def test_the_idle_agent_loads_no_reader_of_saved_files():
     loaded = subprocess.check_output([sys.executable, "-c", "import sys, mitigauge_agent.cli; print(*sys.modules)"])
-    assert not [name for name in (b"state.saved", b"state.files", b"formats.terminal") if name in loaded]
+    assert not [name for name in (b"state.saved", b"state.files", b"formats.parsing.terminal") if name in loaded]

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.pgbench import parse_pgbench
+from mitigauge_core.formats.tools.pgbench import parse_pgbench
 from tests.support.jobs import is_gone, job_of, wait_for_descendant, workload
 from tests.support.waiting import wait_until
 

@@ -1,4 +1,4 @@
-from mitigauge_core.formats import ab
+from mitigauge_core.formats.tools import ab
 from tests.support.tool_outputs import only_failure, output, result_of, results_of
 
 PLAIN = output("ab/plain.txt")

@@ -6,19 +6,17 @@ from pathlib import Path
 
 import pytest
 
-from mitigauge_core.formats import (
+from mitigauge.ingest.readers import ministat_input, ministat_output, wide_csv
+from mitigauge_core.formats import plain_json
+from mitigauge_core.formats.tools import (
     hackbench,
     lebench,
-    ministat_input,
-    ministat_output,
     pgbench,
-    plain_json,
     psql,
     sysbench,
     syscall_timing,
     time_command,
     tpch_log,
-    wide_csv,
 )
 from tests.support.tool_outputs import shown
 

@@ -8,21 +8,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge_core.formats import (
+from mitigauge.ingest.readers import ministat_input, ministat_output, wide_csv
+from mitigauge_core.formats import plain_json
+from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.tools import (
     hackbench,
     lebench,
-    ministat_input,
-    ministat_output,
     pgbench,
-    plain_json,
     psql,
     sysbench,
     syscall_timing,
     time_command,
     tpch_log,
-    wide_csv,
 )
-from mitigauge_core.formats.base import FormatError
 from tests.support.parsed_views import OUTPUTS, output
 
 FOLDERS = {

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from mitigauge_core.formats import fio
+from mitigauge_core.formats.tools import fio
 from tests.support.tool_outputs import only_failure, output, result_of
 
 ALL_FORMS = output("fio/all-forms.txt")

@@ -1,6 +1,6 @@
 import pytest
 
-from mitigauge_core.formats import google_benchmark as benchmark
+from mitigauge_core.formats.tools import google_benchmark as benchmark
 from tests.support.tool_outputs import output, result_of, results_of
 
 NAMES = ["BM_getppid", "BM_fill<int, char>/64", "BM_fill<int, char>/4096", "BM_sleep/real_time"]

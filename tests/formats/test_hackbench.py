@@ -1,6 +1,6 @@
 """The texts in this file are synthetic. Those in outputs/ are from rt-tests and perf."""
 
-from mitigauge_core.formats.hackbench import parse, recognises
+from mitigauge_core.formats.tools.hackbench import parse, recognises
 from tests.support.parsed_views import cases, causes, output, primaries
 
 CLASSIC = "Running with 10*40 (== 400) tasks.\nTime: 1.250\n"

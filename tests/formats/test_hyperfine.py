@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from mitigauge_core.formats import hyperfine
+from mitigauge_core.formats.tools import hyperfine
 from tests.support.tool_outputs import only_failure, output, result_of
 
 CSV = output("hyperfine/scan.csv")

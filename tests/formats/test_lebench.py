@@ -3,7 +3,7 @@
 import pytest
 
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.lebench import parse
+from mitigauge_core.formats.tools.lebench import parse
 from tests.support.parsed_views import cases, causes, samples
 
 TWO_RUNS = """\

@@ -2,8 +2,8 @@
 
 import pytest
 
+from mitigauge.ingest.readers.ministat_input import parse, recognises
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.ministat_input import parse, recognises
 from tests.support.parsed_views import cases, causes
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mitigauge_core.formats.ministat_output import parse
+from mitigauge.ingest.readers.ministat_output import parse
 from mitigauge_core.formats.parsed import ParsedSummary
 from tests.support.parsed_views import causes, output
 

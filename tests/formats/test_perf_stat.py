@@ -1,7 +1,7 @@
 import pytest
 
-from mitigauge_core.formats import perf_stat
 from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.tools import perf_stat
 from tests.support.tool_outputs import only_failure, output, result_of
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.pgbench import PgbenchRun, parse, parse_pgbench, recognises
+from mitigauge_core.formats.tools.pgbench import PgbenchRun, parse, parse_pgbench, recognises
 from tests.support.parsed_views import cases, causes, output, primaries, samples
 
 OLD = """\

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mitigauge.ingest.readers.delimited import MAX_LINES
+from mitigauge.ingest.readers.plain_csv import parse
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.delimited import MAX_LINES
 from mitigauge_core.formats.parsed import ParsedResult, ParsedSummary
-from mitigauge_core.formats.plain_csv import parse
 
 HEADER = "machine,setting,round,workload,scale,factor.pti,metric,unit,better,value\n"
 ROWS = """\

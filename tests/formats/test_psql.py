@@ -2,7 +2,7 @@
 
 import pytest
 
-from mitigauge_core.formats.psql import parse, parse_timings
+from mitigauge_core.formats.tools.psql import parse, parse_timings
 from tests.support.parsed_views import cases, causes, output
 
 

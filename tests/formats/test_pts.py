@@ -2,10 +2,10 @@ from dataclasses import fields
 
 import pytest
 
+from mitigauge.ingest.readers import pts
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.pts_systems import PtsSystem
+from mitigauge_core.formats.tools.pts_systems import PtsSystem
 from mitigauge_core.protocol import Facts
-from mitigauge_core.state import pts
 from tests.support.tool_outputs import output
 
 TEXT = output("pts/synthetic-two-settings.xml")

@@ -1,7 +1,7 @@
 import pytest
 
-from mitigauge_core.formats import redis_benchmark as redis
 from mitigauge_core.formats.base import FormatError
+from mitigauge_core.formats.tools import redis_benchmark as redis
 from tests.support.tool_outputs import only_failure, output, result_of, results_of
 
 CSV = output("redis_benchmark/header.csv")

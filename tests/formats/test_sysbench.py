@@ -2,7 +2,7 @@
 
 import pytest
 
-from mitigauge_core.formats.sysbench import parse, recognises
+from mitigauge_core.formats.tools.sysbench import parse, recognises
 from tests.support.parsed_views import cases, causes, output, primaries, samples
 
 OLD = """\

@@ -1,6 +1,6 @@
 """All texts here are synthetic, after the tool's source."""
 
-from mitigauge_core.formats.syscall_timing import parse, recognises
+from mitigauge_core.formats.tools.syscall_timing import parse, recognises
 from tests.support.parsed_views import cases, causes
 
 HEADER = "Clock resolution: 0.000000001\ntest\tloop\ttime\titerations\tperiteration\n"

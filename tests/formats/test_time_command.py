@@ -2,7 +2,7 @@
 
 import pytest
 
-from mitigauge_core.formats.time_command import parse, recognises
+from mitigauge_core.formats.tools.time_command import parse, recognises
 from tests.support.parsed_views import cases, causes, output, primaries, samples
 
 BASH = "\nreal\t1m2.500s\nuser\t0m3.250s\nsys\t0m0.750s\n"

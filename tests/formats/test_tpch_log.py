@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from mitigauge_core.formats.tpch_log import parse, recognises
+from mitigauge_core.formats.tools.tpch_log import parse, recognises
 from tests.support.parsed_views import cases, causes
 
 LOG = """\

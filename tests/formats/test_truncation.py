@@ -2,7 +2,7 @@
 
 import pytest
 
-from mitigauge_core.formats import ministat_input, plain_csv, wide_csv
+from mitigauge.ingest.readers import ministat_input, plain_csv, wide_csv
 from mitigauge_core.formats.base import FormatError
 
 TABLES = pytest.mark.parametrize(

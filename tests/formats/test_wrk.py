@@ -1,6 +1,6 @@
 import pytest
 
-from mitigauge_core.formats import wrk
+from mitigauge_core.formats.tools import wrk
 from tests.support.tool_outputs import only_failure, output, result_of, results_of
 
 TWO_RUNS = output("wrk/two-runs.txt")

@@ -35,7 +35,7 @@ from mitigauge_core import wire
 from mitigauge_core.consent import windows
 from mitigauge_core.errors import AgentError, SettingError
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.terminal import as_shown
+from mitigauge_core.formats.parsing.terminal import as_shown
 from mitigauge_core.host.system import System
 from mitigauge_core.protocol import Facts
 from mitigauge_core.settings import arguments

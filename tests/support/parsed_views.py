@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mitigauge_core.formats.parsed import ParsedFile
-from mitigauge_core.formats.terminal import as_shown
+from mitigauge_core.formats.parsing.terminal import as_shown
 
 OUTPUTS = Path(__file__).parents[1] / "formats" / "outputs"
 

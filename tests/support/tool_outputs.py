@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from mitigauge_core.formats import ab, fio, google_benchmark, hyperfine, perf_stat, redis_benchmark, wrk
-from mitigauge_core.formats.terminal import as_shown
-from mitigauge_core.state import pts
+from mitigauge.ingest.readers import pts
+from mitigauge_core.formats.parsing.terminal import as_shown
+from mitigauge_core.formats.tools import ab, fio, google_benchmark, hyperfine, perf_stat, redis_benchmark, wrk
 
 OUTPUTS = Path(__file__).parents[1] / "formats" / "outputs"
 SERVERS_AND_HARNESSES = {

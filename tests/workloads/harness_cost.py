@@ -20,8 +20,8 @@ from scipy import stats
 
 from mitigauge_agent.host.programs import workload_account
 from mitigauge_agent.workloads.base import bundled
-from mitigauge_core.formats.microbenchmark import parse_samples
-from mitigauge_core.formats.pgbench import parse_pgbench
+from mitigauge_core.formats.tools.microbenchmark import parse_samples
+from mitigauge_core.formats.tools.pgbench import parse_pgbench
 from mitigauge_core.host.accounts import demotion
 from tests.support.jobs import wait_for_descendant
 from tests.support.servers import public_folder

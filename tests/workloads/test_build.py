@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from mitigauge_agent.workloads.registry import offer_of
-from mitigauge_core.formats import time_command
+from mitigauge_core.formats.tools import time_command
 from mitigauge_core.workloads.needs import disk_bytes, seconds_of
 from tests.support.jobs import job_of, workload
 from tests.support.measuring import compared

@@ -4,7 +4,7 @@ import subprocess
 import psutil
 
 from mitigauge_agent.workloads.base import bundled
-from mitigauge_core.formats.microbenchmark import parse_samples
+from mitigauge_core.formats.tools.microbenchmark import parse_samples
 from tests.support.jobs import job_of, wait_for_descendant, workload
 from tests.support.measuring import compared
 from tests.support.system_workloads import executions, left_behind, samples_by

@@ -7,7 +7,7 @@ from mitigauge_agent.workloads.base import Measured, Workload, bundled
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.compiling import build_program
 from mitigauge_core.errors import WorkloadError
-from mitigauge_core.formats.microbenchmark import parse_samples
+from mitigauge_core.formats.tools.microbenchmark import parse_samples
 from mitigauge_core.protocol import DiskTerm, DurationTerm, Measurement, Parameter, WorkloadOffer
 from mitigauge_core.workloads.parameters import members
 

@@ -102,8 +102,8 @@ class Fio(Workload):
         return measurements
 
     def _timed_run(self, bench: Bench, case: str) -> ParsedFile:
-        from mitigauge_core.formats.fio import parse  # only here: the idle agent stays small
-        from mitigauge_core.formats.fio_jobs import INTERRUPTED, WAS_INTERRUPTED
+        from mitigauge_core.formats.tools.fio import parse  # only here: the idle agent stays small
+        from mitigauge_core.formats.tools.fio_jobs import INTERRUPTED, WAS_INTERRUPTED
 
         direction, _, route = case.partition("-")
         seconds, warmup = float(self.params["seconds"]), float(self.params["warmup"])

@@ -54,7 +54,7 @@ class Hackbench(Workload):
         )
 
     def measure(self, bench: Bench) -> Measured:
-        from mitigauge_core.formats.hackbench import parse  # only here: the idle agent stays small
+        from mitigauge_core.formats.tools.hackbench import parse  # only here: the idle agent stays small
 
         loops, samples = int(self.params["loops"]), int(self.params["samples"])
         # Threads share one table of open files. Processes close a group's before they start the next.

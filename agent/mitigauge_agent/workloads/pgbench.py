@@ -22,7 +22,7 @@ from mitigauge_agent.workloads.postgres.options import (
     wal_bytes,
 )
 from mitigauge_agent.workloads.postgres.server import Server, running_server
-from mitigauge_core.formats.pgbench import parse_pgbench
+from mitigauge_core.formats.tools.pgbench import parse_pgbench
 from mitigauge_core.protocol import Caution, DiskTerm, DurationTerm, Measurement, Parameter, Params, WorkloadOffer
 from mitigauge_core.workloads.parameters import size_in_bytes
 

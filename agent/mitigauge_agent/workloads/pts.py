@@ -10,7 +10,7 @@ from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_paramet
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.pts_tests import installed_tests, read_site
 from mitigauge_core.errors import WorkloadError
-from mitigauge_core.formats.xml_tree import read_element
+from mitigauge_core.formats.parsing.xml_tree import read_element
 from mitigauge_core.protocol import DiskTerm, DurationTerm, Measurement, Parameter, WorkloadOffer
 from mitigauge_core.workloads.parameters import LIST_SEPARATOR
 
@@ -78,7 +78,7 @@ class Pts(Workload):
         bench.run(["ln", "-s", site.path / "test-profiles", f"{_WORK}/test-profiles"], 60)
 
     def measure(self, bench: Bench) -> Measured:
-        from mitigauge_core.formats import pts  # only here: the idle agent stays small
+        from mitigauge_core.formats.tools import pts  # only here: the idle agent stays small
 
         composite = self._batch_run(bench)
         parsed = pts.parse(composite)

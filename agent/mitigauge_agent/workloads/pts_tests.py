@@ -13,7 +13,7 @@ from mitigauge_agent.host.folders import config_folder
 from mitigauge_agent.host.programs import ask, stamp_of
 from mitigauge_core.errors import WorkloadError
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.xml_tree import Element, read_element
+from mitigauge_core.formats.parsing.xml_tree import Element, read_element
 from mitigauge_core.host.accounts import is_root
 
 _IDENTIFIER = re.compile(r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.+-]*", re.ASCII)

@@ -98,7 +98,7 @@ class Redis(Workload):
         return int(self.params[name])
 
     def _measure_command(self, bench: Bench, load: Load, command: str) -> list[Measurement]:
-        from mitigauge_core.formats.redis_benchmark import parse  # only here: the idle agent stays small
+        from mitigauge_core.formats.tools.redis_benchmark import parse  # only here: the idle agent stays small
 
         requests, reports = self._number("requests"), []
         if warmup := self._number("warmup"):

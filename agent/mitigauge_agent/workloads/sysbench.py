@@ -51,7 +51,7 @@ class _Sysbench(Workload):
         """Those of this test alone."""
 
     def measure(self, bench: Bench) -> Measured:
-        from mitigauge_core.formats.sysbench import parse  # only here: the idle agent stays small
+        from mitigauge_core.formats.tools.sysbench import parse  # only here: the idle agent stays small
 
         if warmup := int(self.params["warmup"]):
             measurements_of(parse(self._run(bench, warmup)))

@@ -9,10 +9,10 @@ from datetime import datetime
 from typing import Any, Callable, Optional, TypeVar
 
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.formats.json_entries import entry_lines, read_document
-from mitigauge_core.formats.names import check_name
 from mitigauge_core.formats.parsed import FailedRun, ParsedFile, ParsedResult, ParsedSummary
-from mitigauge_core.formats.repeats import pooled
+from mitigauge_core.formats.parsing.json_entries import entry_lines, read_document
+from mitigauge_core.formats.parsing.names import check_name
+from mitigauge_core.formats.parsing.repeats import pooled
 from mitigauge_core.formats.units import direction_of
 from mitigauge_core.formats.values import canonical_params
 from mitigauge_core.protocol import Better, Caution, Params

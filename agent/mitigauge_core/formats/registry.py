@@ -9,7 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from mitigauge_core.formats import (
+from mitigauge_core.formats import plain_json
+from mitigauge_core.formats.parsed import ParsedFile
+from mitigauge_core.formats.tools import (
     ab,
     fio,
     google_benchmark,
@@ -18,7 +20,6 @@ from mitigauge_core.formats import (
     lebench,
     perf_stat,
     pgbench,
-    plain_json,
     psql,
     pts,
     redis_benchmark,
@@ -28,7 +29,6 @@ from mitigauge_core.formats import (
     tpch_log,
     wrk,
 )
-from mitigauge_core.formats.parsed import ParsedFile
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.parsed import ParsedFile
-from mitigauge_core.formats.terminal import as_shown
+from mitigauge_core.formats.parsing.terminal import as_shown
 from mitigauge_core.protocol import Caution, State
 from mitigauge_core.state.files.checker import read_checker_json, read_checker_text
 from mitigauge_core.state.files.cpuinfo import read_cpuinfo

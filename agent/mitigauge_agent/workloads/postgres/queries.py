@@ -8,7 +8,7 @@ from typing import Literal
 
 from mitigauge_agent.workloads.bench import Bench, describe_failure
 from mitigauge_agent.workloads.postgres.server import Server
-from mitigauge_core.formats.psql import RESOLUTION_MS, parse_timings
+from mitigauge_core.formats.tools.psql import RESOLUTION_MS, parse_timings
 from mitigauge_core.protocol import Measurement, Parameter, Params, Scalar
 
 _LIMIT_HELP = "Seconds after which a query is given up."

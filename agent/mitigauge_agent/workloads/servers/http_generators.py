@@ -88,7 +88,7 @@ class Wrk(Generator):
         return [self._program, *sizes, "--latency", "--timeout", f"{traffic.timeout}s", *closing, traffic.url]
 
     def _parse(self, output: str) -> ParsedFile:
-        from mitigauge_core.formats import wrk  # only here: the idle agent stays small
+        from mitigauge_core.formats.tools import wrk  # only here: the idle agent stays small
 
         return wrk.parse(output)
 
@@ -113,6 +113,6 @@ class Ab(Generator):
         return [self._program, "-q", "-c", traffic.connections, "-s", traffic.timeout, *keeping, *length, traffic.url]
 
     def _parse(self, output: str) -> ParsedFile:
-        from mitigauge_core.formats import ab
+        from mitigauge_core.formats.tools import ab
 
         return ab.parse(output)

@@ -12,8 +12,8 @@ from mitigauge.ingest.imports.unpacking import looks_packed
 from mitigauge.ingest.readers.registry import FORMATS, format_of
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.parsed import ParsedFile
+from mitigauge_core.formats.parsing.terminal import as_shown
 from mitigauge_core.formats.registry import Format
-from mitigauge_core.formats.terminal import as_shown
 from mitigauge_core.protocol import Caution
 from mitigauge_core.state.saved import format_name, read_saved
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mitigauge.ingest.readers.registry import FORMATS
-from mitigauge_core.formats.log_blocks import PROMPT, tidy_lines
 from mitigauge_core.formats.parsed import ParsedFile
+from mitigauge_core.formats.parsing.log_blocks import PROMPT, tidy_lines
 from mitigauge_core.formats.registry import Format
 from mitigauge_core.protocol import Caution
 

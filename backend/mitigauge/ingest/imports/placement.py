@@ -9,9 +9,9 @@ from mitigauge.ingest.imports import limits
 from mitigauge.ingest.imports.choices import Choices
 from mitigauge.ingest.imports.layouts import COUNTERS, FACTOR, RESERVED, Match
 from mitigauge.ingest.imports.manifests import Manifest
+from mitigauge.ingest.readers.plain_csv import DIRECTIONS, LEVELS
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.parsed import ParsedResult
-from mitigauge_core.formats.plain_csv import DIRECTIONS, LEVELS
 from mitigauge_core.formats.units import direction_of
 from mitigauge_core.formats.values import canonical_params
 from mitigauge_core.protocol import Better

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from mitigauge_core.formats import ministat_input, ministat_output, plain_csv, plain_json, wide_csv
-from mitigauge_core.formats.dates import date_reader
+from mitigauge.ingest.readers import ministat_input, ministat_output, plain_csv, pts, wide_csv
+from mitigauge.ingest.readers.dates import date_reader
+from mitigauge_core.formats import plain_json
 from mitigauge_core.formats.parsed import ParsedFile
 from mitigauge_core.formats.registry import TOOL_FORMATS, Format
-from mitigauge_core.state import pts as pts_states
 
 _TABLE_SUFFIXES = (".csv", ".tsv")
 # An import also needs the dates and states in these formats, for which an own workload has no use.
 _FULLER_PARSERS: dict[str, Callable[[str], ParsedFile]] = {
     "plain-json": partial(plain_json.parse, date_reader=date_reader),
-    "pts": pts_states.parse,
+    "pts": pts.parse,
 }
 _TOOLS = [replace(each, parse=_FULLER_PARSERS.get(each.name, each.parse)) for each in TOOL_FORMATS]
 

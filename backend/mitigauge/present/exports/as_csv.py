@@ -9,11 +9,11 @@ from typing import IO
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from mitigauge.ingest.readers.csv_columns import as_text, factor_heading, parameter_heading
 from mitigauge.present.exports.rows import COUNTS, AnyRow, factor_levels, results_of, streamed
 from mitigauge.present.runs.redaction import redaction_for
 from mitigauge.store.models.runs import Run
-from mitigauge_core.formats.csv_columns import as_text, factor_heading, parameter_heading
-from mitigauge_core.formats.names import LONGEST_NAME
+from mitigauge_core.formats.parsing.names import LONGEST_NAME
 from mitigauge_core.protocol import Scalar
 
 _NAMES = ("machine", "setting", "round", "workload", "metric", "unit", "better")

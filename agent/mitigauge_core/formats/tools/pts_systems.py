@@ -1,0 +1,90 @@
+"""What a Phoronix Test Suite file says of one system."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from typing import Any, Optional
+
+from mitigauge_core.formats.parsing.json_lists import as_item, as_text, decoded
+from mitigauge_core.formats.parsing.xml_tree import Element
+
+_LONGEST_FIELD = 500
+_COMPONENT = re.compile(r"(?:^|, )([A-Z][A-Za-z -]{0,30}): ")
+_SOCKETS = re.compile(r"^[0-9]{1,4} x ")
+_CORES = re.compile(r"\((?:Total Cores: )?([0-9]{1,5})(?: Cores?)?(?: / ([0-9]{1,5}) Threads)?\)")
+_MEMORY = re.compile(r"(?:([0-9]{1,4}) x )?([0-9]{1,9}) ?([MGT])B\b")
+_KERNEL = re.compile(r"(\S+)(?: \((\w+)\))?")
+_VENDORS = {"Intel": "GenuineIntel", "AMD": "AuthenticAMD"}
+_SYSTEMS = {"DragonFly": "DragonFly", "BSD": None, "Windows": "Windows", "macOS": "Darwin", "OS X": "Darwin"}
+_CONTAINER = re.compile(r"docker|lxc|podman|nspawn|openvz|container", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class PtsSystem:
+    facts: dict[str, Any]
+    date: Optional[datetime] = None
+    security: str = ""
+    kernel: Optional[str] = None
+    microcode: Optional[str] = None
+    smt: Optional[bool] = None
+
+
+def read_system(element: Element) -> PtsSystem:
+    parts = _components(element.text_of("Hardware")) | _components(element.text_of("Software"))
+    details = as_item(decoded(element.text_of("JSON")))
+    cores = _CORES.search(parts.get("Processor", ""))
+    kernel = _KERNEL.match(parts.get("Kernel", ""))
+    facts = {
+        **_processor(parts.get("Processor", "")),
+        "cpus": int(cores[2] or cores[1]) if cores else None,
+        "memory_bytes": _memory(parts.get("Memory", "")),
+        "distribution": parts.get("OS"),
+        "system": _operating_system(parts["OS"]) if parts.get("OS") else None,
+        "architecture": kernel[2] if kernel else None,
+        **_layer(parts.get("System Layer", "")),
+    }
+    return PtsSystem(
+        {name: value for name, value in facts.items() if value is not None},
+        _date(element.text_of("TimeStamp")),
+        as_text(details.get("security")) or parts.get("Security", ""),
+        kernel[1] if kernel else None,
+        as_text(details.get("cpu-microcode")).lower() or None,
+        # Older versions call every thread a core, so a lone count does not show that SMT is off.
+        int(cores[2]) > int(cores[1]) if cores and cores[2] else None,
+    )
+
+
+def _components(text: str) -> dict[str, str]:
+    _, *parts = _COMPONENT.split(text)
+    return {name: value[:_LONGEST_FIELD] for name, value in zip(parts[::2], parts[1::2])}
+
+
+def _processor(text: str) -> dict[str, Optional[str]]:
+    """Without the clock and the threads, which a setting may change."""
+    name = _CORES.sub("", _SOCKETS.sub("", text)).partition(" @ ")[0].strip()
+    return {"cpu_name": name or None, "cpu_vendor": _VENDORS.get(name.partition(" ")[0])}
+
+
+def _memory(text: str) -> Optional[int]:
+    """None for a list of unlike modules, which old versions fill with guesses."""
+    found = None if " + " in text else _MEMORY.match(text)
+    return int(found[1] or 1) * int(found[2]) << 10 * " KMGT".index(found[3]) if found else None
+
+
+def _operating_system(name: str) -> str:
+    for mark, system in _SYSTEMS.items():
+        if mark in name:
+            return system or name.partition(" ")[0]
+    return "Linux"
+
+
+def _layer(text: str) -> dict[str, bool]:
+    layers = {"container": _CONTAINER.search(text), "guest": any(not _CONTAINER.search(each) for each in text.split())}
+    return {name: True for name, present in layers.items() if present}
+
+
+def _date(text: str) -> Optional[datetime]:
+    with suppress(ValueError):
+        return datetime.strptime(text, "%Y-%m-%d %H:%M:%S").replace(tzinfo=timezone.utc)
+    return None

@@ -1,0 +1,124 @@
+"""What `time` prints: the BSD, GNU and BusyBox programs, and the keyword of bash, ksh, zsh and csh."""
+
+import re
+from dataclasses import replace
+from decimal import Decimal
+from typing import Optional
+
+from mitigauge_core.formats.parsed import FailedRun, ParsedFile, ParsedResult
+from mitigauge_core.formats.parsing.figures import Figure, measured, parsed_log, told_apart
+from mitigauge_core.formats.parsing.log_blocks import (
+    PROMPT,
+    Block,
+    Fields,
+    LinePatterns,
+    as_cause,
+    is_script_or_document,
+)
+
+_WHOLE = r"[0-9]{1,9}"
+_SECONDS = rf"{_WHOLE}(?:[.,][0-9]{{1,9}})?"
+# 1h2m3.45s or 0m 3.45s; 1:02:03 or 2:03.45; 3.45.
+_LETTERED = rf"(?:{_WHOLE}h ?)?(?:{_WHOLE}m ?)?{_SECONDS}s"
+_CLOCK = rf"(?:{_WHOLE}:){{0,2}}{_SECONDS}"
+_TIME = rf"(?:{_LETTERED}|{_CLOCK})"
+# A program's last words may share the line.
+_AFTER_OUTPUT = r"(?:.*?[^0-9.,:hm]|.*?[^0-9][.,:hm])??"
+_LINES = LinePatterns(
+    rf"{_AFTER_OUTPUT}(?P<real>{_TIME}) real (?P<user>{_TIME}) user (?P<sys>{_TIME}) sys",
+    rf"{_AFTER_OUTPUT}(?P<user>{_SECONDS})user (?P<sys>{_SECONDS})system (?P<real>{_CLOCK})elapsed",
+    rf"(?P<user>{_SECONDS})u (?P<sys>{_SECONDS})s (?P<real>{_CLOCK}) {_SECONDS}%",
+    rf"(?:(?P<command>.*?) )?(?P<user>{_SECONDS})s user (?P<sys>{_SECONDS})s system "
+    rf"[0-9]+% cpu (?P<real>{_CLOCK}) total",
+    rf"real:? (?P<real>{_TIME}),? user:? (?P<user>{_TIME}),? sys:? (?P<sys>{_TIME})$",
+    rf"real (?P<real>{_TIME})$",
+    rf"user (?P<user>{_TIME})$",
+    rf"sys (?P<sys>{_TIME})$",
+    r'Command being timed: "(?P<verbose>)(?P<command>.*?)"?$',
+    rf"User time \(seconds\): (?P<user>{_SECONDS})$",
+    rf"System time \(seconds\): (?P<sys>{_SECONDS})$",
+    rf"Elapsed \(wall clock\) time \(h:mm:ss or m:ss\): "
+    rf"(?P<real>{_LETTERED}|{_WHOLE}:[0-9]{{2}}[.,:][0-9]{{2}})$",
+    r"(?P<status>Exit status: [1-9][0-9]{0,2})$",
+    r".*?(?P<exit>Command (?:exited with non-zero status|(?:terminated|stopped) by signal) [0-9]{1,3})$",
+    r"(?:time: )?(?P<exit>[Cc]ommand terminated abnormally)",
+    # The shells say nothing of failure, so only what stands right above their report can tell.
+    r"(?P<last_words>.*\^C$|(?:Killed|Terminated|Aborted|Segmentation fault)(?:: [0-9]+| \(core dumped\))?$"
+    r"|.*: command not found$|g?make(?:\[[0-9]+\])?: (?:\*\*\* |stopped in ).*)",
+    rf"{PROMPT} (?:do )?(?:\\|/usr/bin/)?time (?P<typed>.+)",
+    rf"(?P<cut>{_TIME} real\b|{_SECONDS}user\b)",
+)
+_METRICS = ("real", "user", "sys")
+# bash leaves one blank line above its report.
+_LAST_WORDS_WITHIN_LINES = 2
+_PART = re.compile(r"([0-9.,]+)([hms:]?)")
+
+
+def recognises(excerpt: str) -> bool:
+    if is_script_or_document(excerpt) or not re.search("real|user|User time|[0-9]u ", excerpt):
+        return False
+    return any(
+        "verbose" in run or ("real" in run and ("user" in run or run["real"].endswith("s"))) for run in _runs(excerpt)
+    )
+
+
+def parse(text: str) -> ParsedFile:
+    runs = _runs(text)
+    # As `grep real` leaves them.
+    only_real = not any(run.has(("user", "sys", "verbose")) for run in runs)
+    labelled: list[tuple[ParsedResult, Optional[str]]] = []
+    failed_runs = []
+    for run in runs:
+        result = ParsedResult(run.line, workload="time")
+        figures = [measured(result, name, "s", _seconds(run[name]), name == "real") for name in _METRICS if name in run]
+        if failure := _failure(run, ("real",) if only_real else _METRICS):
+            failed_runs.append(replace(failure, printed=figures))
+        else:
+            labelled += [(figure, run.get("command") or run.get("typed")) for figure in figures]
+    return parsed_log("time", told_apart(labelled, "command"), failed_runs)
+
+
+def _runs(text: str) -> list[Block]:
+    runs: list[Block] = []
+    typed: Fields = {}
+    above: Optional[Block] = None
+    for line, fields in _LINES.scan(text):
+        if "typed" in fields:
+            typed, above = fields, None
+        elif "exit" in fields or "last_words" in fields:
+            above = Block(line)
+            above.add(line, fields)
+        elif "status" in fields:
+            if runs and "verbose" in runs[-1]:
+                runs[-1].add(line, fields)
+        elif runs and _continues(runs[-1], fields):
+            runs[-1].add(line, fields)
+        # A lone "user 12" is some program's output.
+        elif fields.keys() & {"real", "verbose", "cut"}:
+            runs.append(Block(line))
+            runs[-1].add(line, {**typed, **fields})
+            if above and ("exit" in above or line - above.line <= _LAST_WORDS_WITHIN_LINES):
+                runs[-1].add(above.line, above.fields)
+            above = None
+    return runs
+
+
+def _continues(run: Block, fields: Fields) -> bool:
+    return len(fields) == 1 and "cut" not in fields and not run.has([*fields, "cut"])
+
+
+def _failure(run: Block, needed: tuple[str, ...]) -> Optional[FailedRun]:
+    for name in ("exit", "status", "last_words"):
+        if name in run:
+            return FailedRun(run.lines[name], as_cause("The timed command failed", run[name]))
+    if not all(name in run for name in needed):
+        return FailedRun(run.line, "The report of time is cut short.")
+    return None
+
+
+def _seconds(text: str) -> Figure:
+    *larger, (seconds, _) = _PART.findall(text)
+    figure = Figure.read(seconds)
+    for place, (amount, letter) in enumerate(reversed(larger), 1):
+        figure = replace(figure, value=figure.value + Decimal(amount) * (3600 if letter == "h" else 60**place))
+    return figure
