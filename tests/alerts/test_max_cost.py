@@ -20,7 +20,7 @@ STEADY = (0.999, 1.001, 1.0, 0.998, 1.002)
 
 
 def rounds(setting, values, **fields):
-    series = Observation("db1", setting, "pgbench", {}, "tps", "1/s", "higher")
+    series = Observation("db1", "pgbench", {}, "tps", "1/s", "higher", setting=setting)
     return [replace(series, round=number, samples=[value], **fields) for number, value in enumerate(values, 1)]
 
 

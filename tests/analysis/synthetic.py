@@ -54,14 +54,14 @@ def simulate(
     observations = [
         Observation(
             f"m{machine}",
-            setting,
             "w",
             {},
             f"metric{metric}",
             "1/s",
             "higher",
-            number,
-            samples[machine][metric][number][side],
+            setting=setting,
+            round=number,
+            samples=samples[machine][metric][number][side],
         )
         for machine, metric, number in np.ndindex(shape)
         for side, setting in enumerate(("off", "on"))

@@ -24,7 +24,8 @@ def means(shared_noise, paired=True, single_trial=False):
     logs[:, :, 1] += np.log(COST)
     observations = [
         Observation(
-            *(f"m{machine}", ("off", "on")[side], "w", {"query": query}, "rate", "1/s", "higher"),
+            *(f"m{machine}", "w", {"query": query}, "rate", "1/s", "higher"),
+            setting=("off", "on")[side],
             round=None if single_trial else number + (0 if paired else side * ROUNDS),
             samples=[float(np.exp(logs[machine, query, side, number]))],
         )

@@ -25,10 +25,9 @@ from mitigauge.stats.model import (
     Side,
     Stopping,
     Verdict,
-    metric_of,
 )
 from mitigauge.stats.moments import Floats
-from mitigauge.stats.pairing import Pair, find_pairs, group_by_metric
+from mitigauge.stats.pairing import Pair, find_pairs, group_by_case
 from mitigauge.stats.power import rounds_to_settle
 from mitigauge.stats.protection import Standing, standings_of
 from mitigauge.stats.verdict import Significance, correct, judge, uncorrected
@@ -70,9 +69,9 @@ def compare(
 
 def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation], options: Options) -> list[Pair]:
     """A screening visits most settings once. What its factors leave unexplained is the noise between its trials."""
-    explained = filter(None, (explain(own, options, "screening") for own in group_by_metric(observations)))
-    noises = {metric_of(each.results[0].observations[0]): each.noise for each in explained}
-    return [replace(pair, pooled_noise=noises.get(metric_of(pair.reference), Noise(0, 0))) for pair in pairs]
+    explained = filter(None, (explain(own, options, "screening") for own in group_by_case(observations)))
+    noises = {each.results[0].observations[0].case_key: each.noise for each in explained}
+    return [replace(pair, pooled_noise=noises.get(pair.reference.case_key, Noise(0, 0))) for pair in pairs]
 
 
 def _compute(batch: Batch, options: Options, alpha: float) -> _Arithmetic:
@@ -129,12 +128,7 @@ def _assemble(batch: Batch, computed: _Arithmetic, index: int, options: Options)
         rounds = _roughly(int(needed)) if needed <= MAX_ROUNDS else None
 
     return Comparison(
-        machine=reference.machine,
-        workload=reference.workload,
-        params=dict(reference.params),
-        metric=reference.metric,
-        unit=reference.unit,
-        better=reference.better,
+        **reference.case_fields(),
         primary=reference.primary,
         setting=pair.setting.setting,
         baseline=pair.baseline.setting,

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from mitigauge_core.protocol import Better, Caution, Params
+from mitigauge.stats.case import Case
+from mitigauge_core.protocol import Better, Caution
 
 # Each trial's setting and round.
 Trials = tuple[tuple[str, int | None], ...]
@@ -189,15 +190,11 @@ LeftoverCause = Literal["no_result", "no_newest_result", "no_usable_sample", "on
 
 
 @dataclass(frozen=True)
-class Leftover:
+class Leftover(Case):
     """A case whose results under one setting are absent, or could not be used."""
 
     cause: LeftoverCause
-    machine: str
     setting: str
-    workload: str
-    params: Params
-    metric: str
     primary: bool
     # For a differing unit: its own unit and direction, and then those of the baseline.
     scales: tuple[tuple[str, Better], ...] = ()

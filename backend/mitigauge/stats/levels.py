@@ -11,7 +11,7 @@ from mitigauge.stats.batch import read_samples
 from mitigauge.stats.estimate import ALPHA, LARGEST_LOG
 from mitigauge.stats.model import ComparisonFigures, Observation, SeriesLevel
 from mitigauge.stats.moments import Groups, Moments
-from mitigauge.stats.pairing import group_by_metric
+from mitigauge.stats.pairing import group_by_case
 from mitigauge.stats.series import Series, read_series
 from mitigauge_core.formats.units import normalise
 from mitigauge_core.protocol import Better
@@ -21,7 +21,7 @@ def levels_of(observations: Sequence[Observation], skip_first: int = 0) -> list[
     """One for each series that has a usable sample. With a single trial, its samples stand in for trials."""
     read = (
         (alike[0], read_series(alike, alike[0], skip_first))
-        for by_setting in group_by_metric(observations)
+        for by_setting in group_by_case(observations)
         for members in by_setting.values()
         for alike in groups_of(members, scale_of)
     )

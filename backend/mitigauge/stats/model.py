@@ -1,14 +1,15 @@
 """What the statistics take and give."""
 
 import uuid
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Literal, Protocol
+from typing import Literal
 
 from mitigauge.base.errors import UserError
+from mitigauge.stats.case import Case
 from mitigauge.stats.facts import Fact, Leftover
-from mitigauge_core.protocol import Better, Caution, Params, Status
+from mitigauge_core.protocol import Caution, Status
 
 # Stored comparisons and points are keyed by this. Raise it with any change to what the statistics give.
 ANALYSIS_VERSION: int = 6
@@ -60,17 +61,11 @@ class Noise:
     freedom: float
 
 
-@dataclass(frozen=True)
-class Observation:
-    """One series in one trial. Parameters are canonical."""
+@dataclass(frozen=True, kw_only=True)
+class Observation(Case):
+    """What one trial measured of one case."""
 
-    machine: str
     setting: str
-    workload: str
-    params: Params
-    metric: str
-    unit: str
-    better: Better
     round: int | None = None
     samples: Sequence[float] = ()
     summary: Summary | None = None
@@ -132,15 +127,9 @@ class Side:
 
 
 @dataclass(frozen=True)
-class ComparisonFigures:
+class ComparisonFigures(Case):
     """The numbers of one setting against the baseline."""
 
-    machine: str
-    workload: str
-    params: Params
-    metric: str
-    unit: str
-    better: Better
     primary: bool
     setting: str
     baseline: str
@@ -197,24 +186,3 @@ class Comparison(ComparisonFigures):
 class Analysis:
     comparisons: tuple[Comparison, ...]
     leftovers: tuple[Leftover, ...]
-
-
-class OfMetric(Protocol):
-    @property
-    def machine(self) -> str: ...
-    @property
-    def workload(self) -> str: ...
-    @property
-    def params(self) -> Params: ...
-    @property
-    def metric(self) -> str: ...
-
-
-def metric_of(case: OfMetric) -> Hashable:
-    """Equal for figures of the same machine, workload, parameters and metric."""
-    return case.machine, case.workload, params_identity(case.params), case.metric
-
-
-def params_identity(params: Params) -> Hashable:
-    # Python holds True and 1 to be equal; as parameters they are not.
-    return frozenset((name, value, isinstance(value, bool)) for name, value in params.items())

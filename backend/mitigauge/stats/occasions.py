@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 from mitigauge.base.grouping import groups_of
-from mitigauge.stats.model import Observation, metric_of
+from mitigauge.stats.model import Observation
 
 # Results that follow each other more closely belong together, even across midnight.
 PAUSE = timedelta(hours=6)
@@ -19,7 +19,7 @@ def with_occasions(observations: list[Observation]) -> list[Observation]:
     changed: dict[int, Observation] = {}
     for on_machine in groups_of(observations, lambda each: each.machine):
         days = _days(each.measured_at for each in on_machine if each.measured_at)
-        for own in groups_of(on_machine, metric_of) if len(set(days.values())) > 1 else ():
+        for own in groups_of(on_machine, lambda each: each.case_key) if len(set(days.values())) > 1 else ():
             if len({days.get(each.measured_at) for each in own}) > 1:
                 dated = [replace(each, occasion=days.get(each.measured_at)) for each in own]
                 changed |= dict(zip(map(id, own), _with_distinct_rounds(dated), strict=True))
@@ -31,7 +31,7 @@ def by_occasion(observations: Sequence[Observation], baseline: str | None) -> di
     if not any(each.occasion for each in observations):
         return {None: list(observations)}
     parts: dict[date | None, list[Observation]] = {}
-    for own in groups_of(observations, metric_of):
+    for own in groups_of(observations, lambda each: each.case_key):
         by_day = [{each.setting for each in day} for day in groups_of(own, lambda each: each.occasion)]
         compares = baseline is not None and len(set().union(*by_day)) > 1
         is_history = not compares or sum(baseline in each and len(each) > 1 for each in by_day) > 1

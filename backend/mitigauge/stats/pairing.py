@@ -1,11 +1,11 @@
 """Decides what is compared with what, and which trials take part."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from mitigauge.stats.facts import Leftover, LeftoverCause
-from mitigauge.stats.model import Noise, Observation, Options, params_identity
+from mitigauge.stats.model import Noise, Observation, Options
 from mitigauge.stats.series import Result, Series, read_series
 from mitigauge_core.protocol import Better
 
@@ -53,7 +53,7 @@ def find_pairs(
     settings = {machine: expected[frozenset(own)] for machine, own in settings.items()}
 
     pairs, leftovers = [], []
-    for by_setting in group_by_metric(observations):
+    for by_setting in group_by_case(observations):
         reference = (by_setting.get(baseline) or next(iter(by_setting.values())))[0]
         absent = [name for name in settings[reference.machine] if name not in by_setting]
         leftovers += [_leftover("no_result", reference, name) for name in absent]
@@ -68,12 +68,12 @@ def find_pairs(
     return pairs, leftovers
 
 
-def group_by_metric(observations: Sequence[Observation]) -> Iterator[dict[str, list[Observation]]]:
+def group_by_case(observations: Sequence[Observation]) -> Iterator[dict[str, list[Observation]]]:
     """Each metric's observations by setting, in order of first appearance at every level."""
-    tree: dict[str, dict[str, dict[Hashable, dict[str, dict[str, list[Observation]]]]]] = {}
+    tree: dict[str, dict[str, dict[str, dict[str, dict[str, list[Observation]]]]]] = {}
     setting_order: dict[str, int] = {}
     for observation in observations:
-        params = params_identity(observation.params)
+        params = observation.params_key
         metrics = tree.setdefault(observation.machine, {}).setdefault(observation.workload, {}).setdefault(params, {})
         metrics.setdefault(observation.metric, {}).setdefault(observation.setting, []).append(observation)
         setting_order.setdefault(observation.setting, len(setting_order))
@@ -87,8 +87,9 @@ def group_by_metric(observations: Sequence[Observation]) -> Iterator[dict[str, l
 def _leftover(
     cause: LeftoverCause, case: Observation, setting: str, *scales: tuple[str, Better], is_compared: bool = False
 ) -> Leftover:
-    where = (case.machine, setting, case.workload, dict(case.params), case.metric)
-    return Leftover(cause, *where, case.primary, scales, is_compared=is_compared)
+    return Leftover(
+        **case.case_fields(), cause=cause, setting=setting, primary=case.primary, scales=scales, is_compared=is_compared
+    )
 
 
 def _unusable(series: Series, reference: Observation) -> Iterator[Leftover]:

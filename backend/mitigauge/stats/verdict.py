@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from mitigauge.stats.estimate import ALPHA, Estimates
-from mitigauge.stats.model import Verdict, metric_of
+from mitigauge.stats.model import Verdict
 from mitigauge.stats.moments import Flags, Floats, Groups, Indices
 from mitigauge.stats.pairing import Pair
 
@@ -29,7 +29,7 @@ def correct(pairs: Sequence[Pair], is_noise: Sequence[bool], estimates: Estimate
     Each secondary metric is a family of its own. So are the comparisons that show only noise, such as the control.
     """
     keys: list[Hashable] = [
-        (noise, pair.reference.machine if pair.reference.primary else metric_of(pair.reference)) if testable else index
+        (noise, pair.reference.machine if pair.reference.primary else pair.reference.case_key) if testable else index
         for index, (pair, noise, testable) in enumerate(zip(pairs, is_noise, estimates.testable, strict=True))
     ]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}

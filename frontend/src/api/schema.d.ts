@@ -4212,19 +4212,8 @@ export interface components {
         };
         /** ResultView */
         ResultView: {
-            /**
-             * Trial Id
-             * Format: uuid
-             */
-            trial_id: string;
-            /** Execution Id */
-            execution_id: number | null;
             /** Machine */
             machine: string;
-            /** Setting */
-            setting: string;
-            /** Round */
-            round: number | null;
             /** Workload */
             workload: string;
             /** Params */
@@ -4240,6 +4229,17 @@ export interface components {
              * @enum {string}
              */
             better: "higher" | "lower";
+            /**
+             * Trial Id
+             * Format: uuid
+             */
+            trial_id: string;
+            /** Execution Id */
+            execution_id: number | null;
+            /** Setting */
+            setting: string;
+            /** Round */
+            round: number | null;
             /** Primary */
             primary: boolean;
             /**

@@ -77,7 +77,7 @@ def measurements_of(db: Session, run: Run, machine: str, baseline: str, workload
 
 def mean_by_setting(marks: Sequence[Mark]) -> dict[str, Mark]:
     """Each workload weighs the same. A setting that lacks a case has no figure, since it would be of other work."""
-    cases = len({(each.workload, each.case) for each in marks})
+    cases = len({(each.workload, each.key_in_workload) for each in marks})
     return {
         own[0].setting: mean_mark([mean_mark(each) for each in groups_of(own, lambda each: each.workload)])
         for own in groups_of(marks, lambda each: each.setting)

@@ -87,11 +87,14 @@ def _failed_cases(db: Session, run: Run) -> list[Failure]:
         _of_trials(run)
         .join(Result, Result.trial_id == Trial.id)
         .join(Series, Series.id == Result.series_id)
-        .add_columns(func.coalesce(Result.problem, "").label("reason"), Series.workload, Series.params, Series.metric)
+        .add_columns(func.coalesce(Result.problem, "").label("reason"), Series)
         .where(Result.status != "ok", *_COUNTS)
         .order_by(Result.id)
     )
-    return [Failure(**each) for each in db.execute(failed).mappings()]
+    return [
+        Failure(machine, setting, reason, series.workload, series.params, series.case_on(machine))
+        for machine, setting, reason, series in db.execute(failed)
+    ]
 
 
 def _left_out(run: Run) -> Iterator[RunCaveat]:

@@ -1,7 +1,7 @@
 """Says which factor costs what."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from mitigauge.base.spelling import list_briefly
 from mitigauge.insight.answers import phrases
@@ -111,9 +111,16 @@ def total_mark(attribution: AttributionFinding, waterfall: Waterfall) -> Mark:
 
 
 def _bare_mark(attribution: AttributionFigures, caveats: tuple[str, ...]) -> Mark:
-    names = ("machine", "workload", "params", "metric", "unit", "better", "primary")
-    case = {name: getattr(attribution, name) for name in names}
-    return Mark(**case, setting="", against="", value=1, low=None, high=None, caveats=caveats)
+    return Mark(
+        **attribution.case_fields(),
+        primary=attribution.primary,
+        setting="",
+        against="",
+        value=1,
+        low=None,
+        high=None,
+        caveats=caveats,
+    )
 
 
 def _with_figure(mark: Mark, figure: Effect | Waterfall) -> Mark:
@@ -124,11 +131,8 @@ def _worded(attribution: Attribution, margin: float) -> AttributionFinding:
     warnings, codes = explained(attribution.facts)
     caveats = tuple(dict.fromkeys([*basic_caveats(attribution.verified, attribution.single_trial), *codes]))
     mark, total = replace(_bare_mark(attribution, caveats), margin=margin), attribution.waterfall
-    figures = {
-        name: value for name, value in vars(attribution).items() if name not in ("effects", "waterfall", "facts")
-    }
     return AttributionFinding(
-        **figures,
+        **{field.name: getattr(attribution, field.name) for field in fields(AttributionFigures)},
         effects=[EffectFinding(**vars(each), finding=_with_figure(mark, each).finding) for each in attribution.effects],
         waterfall=WaterfallFinding(**vars(total), finding=_with_figure(mark, total).finding) if total else None,
         caveats=caveats,

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import spell_params, spell_scalar
-from mitigauge.stats.model import OfMetric
+from mitigauge.stats.case import Case
 from mitigauge_core.protocol import Params, Scalar
 
-Case = TypeVar("Case", bound=OfMetric)
+AnyCase = TypeVar("AnyCase", bound=Case)
 
 _SIZES = {"buffers": "within shared_buffers", "ram": "within RAM", "disk": "beyond RAM"}
 
@@ -32,7 +32,7 @@ def spell_along(name: str, value: Scalar) -> str:
     return _SIZES.get(str(value), f"scale {value}") if name == "scale" else spell_scalar(value)
 
 
-def varying(marks: Iterable[OfMetric]) -> list[str]:
+def varying(marks: Iterable[Case]) -> list[str]:
     """The parameters that are not the same in all."""
     cases = [{name: spell_scalar(value) for name, value in each.params.items()} for each in marks]
     return sorted(
@@ -40,7 +40,7 @@ def varying(marks: Iterable[OfMetric]) -> list[str]:
     )
 
 
-def shared_params(marks: Sequence[OfMetric], but: str = "") -> Params:
+def shared_params(marks: Sequence[Case], but: str = "") -> Params:
     differing = varying(marks)
     return {name: value for name, value in marks[0].params.items() if name not in (*differing, but)}
 
@@ -49,7 +49,7 @@ def only(params: Params, names: Iterable[str]) -> Params:
     return {name: params[name] for name in names if name in params}
 
 
-def telling(marks: Sequence[OfMetric], but: Iterable[str] = ()) -> list[str]:
+def telling(marks: Sequence[Case], but: Iterable[str] = ()) -> list[str]:
     """The varying parameters, less those that follow from others, as a run's length may follow from its mode."""
     fixed, names = list(but), [name for name in varying(marks) if name not in but]
 
@@ -62,20 +62,20 @@ def telling(marks: Sequence[OfMetric], but: Iterable[str] = ()) -> list[str]:
     return names
 
 
-def name_case(mark: OfMetric, names: Iterable[str]) -> str:
+def name_case(mark: Case, names: Iterable[str]) -> str:
     return ", ".join(spell_params(only(mark.params, names)))
 
 
-def by_case(marks: Iterable[Case], names: Sequence[str]) -> list[list[Case]]:
+def by_case(marks: Iterable[AnyCase], names: Sequence[str]) -> list[list[AnyCase]]:
     """A group for each combination of these parameters, in order."""
 
-    def order(mark: OfMetric) -> tuple[object, ...]:
+    def order(mark: Case) -> tuple[object, ...]:
         return params_order(only(mark.params, names))
 
     return groups_of(sorted(marks, key=order), order)
 
 
-def namer(marks: Sequence[OfMetric], other_machines: Iterable[str] = ()) -> Callable[[OfMetric], str]:
+def namer(marks: Sequence[Case], other_machines: Iterable[str] = ()) -> Callable[[Case], str]:
     """Names a mark by what tells it from the others. Each workload's marks are looked through only once."""
     machines = len({each.machine for each in marks}.union(other_machines)) > 1
     by_workload = groups_of(marks, lambda each: (each.machine, each.workload))
@@ -86,7 +86,7 @@ def namer(marks: Sequence[OfMetric], other_machines: Iterable[str] = ()) -> Call
         own = siblings[machine, workload]
         return len({each.metric for each in own}) > 1, telling(own)
 
-    def name(mark: OfMetric) -> str:
+    def name(mark: Case) -> str:
         with_metric, params = differences(mark.machine, mark.workload)
         case = name_case(mark, params)
         return (

@@ -1,6 +1,7 @@
 """The way from observations to an answer, which the service and `mitigauge compare` share."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import list_briefly
@@ -12,11 +13,12 @@ from mitigauge.insight.answers.marks import Mark, as_cost, basic_caveats, leadin
 from mitigauge.insight.answers.model import Finding, Findings, RunCaveat, SettingFinding
 from mitigauge.insight.answers.warnings import explained, grouped
 from mitigauge.stats.compare import compare
-from mitigauge.stats.model import Comparison, Observation, Options
+from mitigauge.stats.model import Comparison, ComparisonFigures, Observation, Options
 from mitigauge.stats.protection import CONTROL
 from mitigauge_core.protocol import Caution
 
 _NOTHING_ASKED, _DEFAULTS = Asked(), Options()
+_FIGURES = [field.name for field in fields(ComparisonFigures)]
 _OF_RELATION = {"unknown": "direction_unknown", "kernels": "kernel_comparison"}
 
 
@@ -109,7 +111,7 @@ def _worded(comparison: Comparison, run_caveats: Sequence[RunCaveat]) -> tuple[M
     mark = mark_of(each, tuple(dict.fromkeys([*basic_caveats(each.verified, each.single_trial), *codes])))
     cost = as_cost(mark) if each.relation == "cost" else None
     finding = Finding(
-        **{name: value for name, value in vars(each).items() if name not in ("facts", "may_be_chance")},
+        **{name: getattr(each, name) for name in _FIGURES},
         finding=mark.finding,
         next_step=mark.next_step,
         cost=cost.value if cost else None,

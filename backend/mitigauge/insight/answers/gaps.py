@@ -9,9 +9,10 @@ from mitigauge.base.spelling import list_briefly, spell_params
 from mitigauge.insight.answers.cases import name_case, telling
 from mitigauge.insight.answers.caveats import sentence_for
 from mitigauge.insight.answers.model import RunCaveat
+from mitigauge.stats.case import Case
 from mitigauge.stats.factors.unmeasured import unmeasured_factors
 from mitigauge.stats.facts import Leftover
-from mitigauge.stats.model import Observation, Stopping, metric_of, params_identity
+from mitigauge.stats.model import Observation, Stopping
 from mitigauge_core.protocol import Caution, Params
 
 # A machine and a setting.
@@ -50,14 +51,15 @@ _LEFTOVERS = {
 
 @dataclass(frozen=True)
 class Failure:
-    """Something that was tried and gave no result: a trial, a workload in it, or with a metric a single case."""
+    """Something that was tried and gave no result: a trial, a workload in it, or a single case."""
 
     machine: str
     setting: str
     reason: str
     workload: str = ""
     params: Params = field(default_factory=dict)
-    metric: str = ""
+    # Given only if it was a single case that failed.
+    case: Case | None = None
     # Whether the workload is known never to have finished with these parameters, under any setting.
     never_finished: bool = False
 
@@ -82,12 +84,12 @@ class Gaps:
         self._measured = {(each.machine, each.setting) for each in observations}
         self._has_primary = {each.machine for each in observations if each.primary}
         # A baseline's leftover may come once for each setting that it is compared with.
-        distinct_leftovers = {(metric_of(each), each.setting, each.cause, each.scales): each for each in leftovers}
+        distinct_leftovers = {(each.case_key, each.setting, each.cause, each.scales): each for each in leftovers}
         self._leftovers = [each for each in distinct_leftovers.values() if self._was_asked_for(each)]
         needed = observations if self._leftovers or asked.failures else ()
-        distinct = {metric_of(each): each for each in needed}
+        distinct = {each.case_key: each for each in needed}
         self._metrics = distinct.keys()
-        self._working = {metric_of(each) for each in needed if any(each.samples) or each.summary}
+        self._working = {each.case_key for each in needed if any(each.samples) or each.summary}
         by_workload = groups_of(distinct.values(), lambda each: (each.machine, each.workload))
         self._cases = {(own[0].machine, own[0].workload): own for own in by_workload}
         self._workloads = {own[0][0]: [name for _, name in own] for own in groups_of(self._cases, lambda key: key[0])}
@@ -144,7 +146,7 @@ class Gaps:
             """A secondary metric is often too small to measure, as a short command's system time is."""
             if each.primary or each.machine not in self._has_primary:
                 return True
-            return metric_of(each) in self._working if each.cause == "only_zeros" else each.cause != "no_usable_sample"
+            return each.case_key in self._working if each.cause == "only_zeros" else each.cause != "no_usable_sample"
 
         for own in self._alike(filter(leaves_a_gap, self._leftovers)):
             where = (own[0].machine, own[0].setting, own[0].workload)
@@ -167,8 +169,8 @@ class Gaps:
                     yield RunCaveat("lost_trials", text, machine, setting, workload or None, reason)
 
     def _has_no_result(self, failure: Failure) -> bool:
-        if failure.metric:
-            return metric_of(failure) not in self._metrics
+        if failure.case:
+            return failure.case.case_key not in self._metrics
         # A log that holds only a failed run names its tool, and not which of the tool's tests it was.
         ran = any(name.startswith(failure.workload) for name in self._workloads.get(failure.machine, ()))
         return failure.never_finished or not ran
@@ -199,12 +201,12 @@ class Gaps:
         if len(leftovers) == len(known):
             return key[1]
         if key not in self._telling:
-            self._telling[key] = telling(known), Counter(params_identity(each.params) for each in known)
+            self._telling[key] = telling(known), Counter(each.params_key for each in known)
         params, metrics = self._telling[key]
         names = []
-        for own in groups_of(leftovers, lambda each: params_identity(each.params)):
+        for own in groups_of(leftovers, lambda each: each.params_key):
             # A case that is missing whole needs no list of its metrics.
-            is_whole = len(own) == metrics[params_identity(own[0].params)]
+            is_whole = len(own) == metrics[own[0].params_key]
             names += [" ".join(filter(None, [name_case(each, params), each.metric * (not is_whole)])) for each in own]
         return _with_cases(key[1], (name or f"no {' or '.join(params)}" for name in names))
 
@@ -213,8 +215,13 @@ class Gaps:
         known = self._cases.get((failures[0].machine, failures[0].workload))
         if known is None:
             return failures[0].workload
-        unusual = (dict(sorted(each.params.items() - known[0].params.items())) for each in failures)
-        names = (", ".join(spell_params(params)) or each.metric for params, each in zip(unusual, failures, strict=True))
+        names = []
+        for each in failures:
+            unusual = dict(sorted(each.params.items() - known[0].params.items()))
+            if unusual:
+                names.append(", ".join(spell_params(unusual)))
+            elif each.case:
+                names.append(each.case.metric)
         return _with_cases(failures[0].workload, names)
 
     def _why(self, *key: str) -> str:

@@ -4,29 +4,23 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from mitigauge.base.spelling import spell_percent, spell_value
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.addresses import comparison_address
 from mitigauge.insight.answers.model import Finding
-from mitigauge.stats.model import ComparisonFigures, Observation, Options, Outcome, Relation, SeriesLevel
-from mitigauge_core.protocol import Better, Params
+from mitigauge.stats.case import Case
+from mitigauge.stats.model import ComparisonFigures, Options, Outcome, Relation, SeriesLevel
 
 _TURNED: dict[Outcome | None, Outcome] = {"slower": "faster", "faster": "slower"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mark:
+class Mark(Case):
     """A ratio, a cost, a mean of those, or a value in the metric's unit."""
 
-    machine: str
-    workload: str
-    params: Params
-    metric: str
-    unit: str
-    better: Better
     primary: bool
     setting: str
     # What a ratio is relative to. None for an absolute value.
@@ -60,15 +54,10 @@ class Mark:
     def address(self) -> str | None:
         return self.link() if callable(self.link) else self.link
 
-    @cached_property
-    def case(self) -> tuple[str, str]:
-        """Equal for equal parameters and metric."""
-        return repr(sorted(self.params.items())), self.metric
-
     @property
     def identity(self) -> tuple[object, ...]:
         """Equal for marks of the same thing from different runs."""
-        return self.machine, self.workload, self.case, self.setting, self.against
+        return self.machine, self.workload, self.key_in_workload, self.setting, self.against
 
     @property
     def source(self) -> tuple[str, uuid.UUID | None]:
@@ -110,15 +99,12 @@ class Mark:
         return self if code in self.caveats else replace(self, caveats=(*self.caveats, code))
 
 
-def case_of(source: ComparisonFigures | Observation | Mark) -> dict[str, Any]:
-    names = ("machine", "workload", "params", "metric", "unit", "better", "primary", "setting")
-    return {name: getattr(source, name) for name in names}
-
-
 def mark_of(comparison: ComparisonFigures, caveats: tuple[str, ...], **others: Any) -> Mark:
     each = comparison
     return Mark(
-        **case_of(each),
+        **each.case_fields(),
+        primary=each.primary,
+        setting=each.setting,
         against=each.baseline,
         value=each.ratio,
         low=each.ci_low,
@@ -145,7 +131,9 @@ def ratio_mark(finding: Finding, run_id: uuid.UUID | None = None, skip_first: in
 
 def level_mark(level: SeriesLevel) -> Mark:
     return Mark(
-        **case_of(level.latest),
+        **level.latest.case_fields(),
+        primary=level.latest.primary,
+        setting=level.latest.setting,
         against=None,
         value=level.value,
         low=level.low,

@@ -60,7 +60,7 @@ def whole_costs(marks: Sequence[Mark]) -> list[Mark]:
     if len({each.against_protected for each in costs}) < 2:
         return []
     wholes = []
-    for own in groups_of(costs, lambda each: (each.source, each.workload, each.case, each.against)):
+    for own in groups_of(costs, lambda each: (each.source, each.workload, each.key_in_workload, each.against)):
         sides = groups_of(sorted(own, key=lambda each: each.against_protected), lambda each: each.against_protected)
         if len(sides) == 2:
             ends = [[min(side, key=rank) for side in sides] for rank in (_by_cost, _by_possible_cost)]

@@ -18,11 +18,12 @@ from mitigauge.insight.answers.marks import Mark, as_cost, level_mark, ratio_mar
 from mitigauge.insight.answers.model import Finding, Findings, RunCaveat
 from mitigauge.insight.history.situations import without_versions
 from mitigauge.stats.levels import levels_of, scale_of
-from mitigauge.stats.model import Observation, Options, SeriesLevel, metric_of
+from mitigauge.stats.model import Observation, Options, SeriesLevel
 from mitigauge.stats.occasions import by_occasion
 from mitigauge.stats.protection import breadth
 from mitigauge.store.bulk import add_missing, copy_rows
 from mitigauge.store.history.tracked_runs import record_tracking, untracked_runs
+from mitigauge.store.models.cases import case_columns
 from mitigauge.store.models.history import Point, Track
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.runs import Run
@@ -79,11 +80,11 @@ def findings_on(run: Run, occasion: Sequence[Observation], baseline: str | None,
 
 
 def _costs(comparisons: Sequence[Finding], levels: Sequence[SeriesLevel], occasion: date | None) -> Iterator[_Entry]:
-    latest = {(metric_of(each.latest), each.latest.setting, scale_of(each.latest)): each.latest for each in levels}
+    latest = {(each.latest.case_key, each.latest.setting, scale_of(each.latest)): each.latest for each in levels}
     for each in (each for each in comparisons if each.relation == "cost"):
         cost = as_cost(ratio_mark(each))
         protected, exposed = (
-            latest[metric_of(each), side or "", scale_of(each)] for side in (cost.setting, cost.against)
+            latest[each.case_key, side or "", scale_of(each)] for side in (cost.setting, cost.against)
         )
         yield _Entry(replace(cost, breadth=breadth(protected, exposed)), protected, occasion)
 
@@ -123,8 +124,8 @@ def _store(db: Session, run: Run, entries: Iterator[_Entry], machine_ids: dict[s
     tracks, points = {}, []
     for entry in entries:
         mark, latest = entry.mark, entry.latest
-        track = {name: getattr(mark, name) for name in ("workload", "params", "metric", "better", "setting", "against")}
-        track |= {"machine_id": machine_ids[mark.machine], "unit": latest.unit}
+        track = case_columns(mark, machine_ids[mark.machine])
+        track |= {"unit": latest.unit, "setting": mark.setting, "against": mark.against}
         track_id = content_id(track)
         tracks[track_id] = {"id": track_id, **track}
         points.append(

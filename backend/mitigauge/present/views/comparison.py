@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from statistics import fmean, stdev
@@ -169,8 +170,8 @@ def _without_those_set_aside(result: ResultView, skip: int) -> ResultView:
     kept = counted_samples(result.samples, skip, result.better)
     if len(kept) == len(result.samples):
         return result
-    figures = {"mean": fmean(kept) if kept else None, "stddev": stdev(kept) if len(kept) > 1 else None}
-    return result.model_copy(update={"samples": kept, "n": len(kept), **figures})
+    mean, stddev = fmean(kept) if kept else None, stdev(kept) if len(kept) > 1 else None
+    return replace(result, samples=kept, n=len(kept), mean=mean, stddev=stddev)
 
 
 def _samples(fleet: Fleet, results: Sequence[ResultView], trials: Trials, skip: int) -> Iterator[Chart]:
@@ -180,9 +181,9 @@ def _samples(fleet: Fleet, results: Sequence[ResultView], trials: Trials, skip: 
     for alike in groups_of(counted, lambda each: each.unit):
         marks = [
             Mark(
-                **each.model_dump(
-                    include={"machine", "workload", "params", "metric", "unit", "better", "primary", "setting"}
-                ),
+                **each.case_fields(),
+                primary=each.primary,
+                setting=each.setting,
                 against=None,
                 value=each.mean or 0,
                 low=None,

@@ -192,7 +192,7 @@ def _unlike(measured: Sequence[Mark], counted: Sequence[Mark]) -> Iterator[str]:
         yield "The machines were not all measured under the same two settings. Colour tells which."
     if len(counted) < len(measured):
         shared, all_cases = (
-            len({each.case for each in some if UNLIKE not in each.caveats}) for some in (counted, measured)
+            len({each.key_in_workload for each in some if UNLIKE not in each.caveats}) for some in (counted, measured)
         )
         yield f"Only the cases that all ranked machines share are counted: {shared} of {all_cases}."
     if not any(UNLIKE in each.caveats for each in counted):

@@ -116,12 +116,12 @@ def _in_unit(mark: Mark, unit: str) -> Mark:
 def mean_history(fleet: Fleet, points: Sequence[Any]) -> list[Mark]:
     """The means are over the same cases in every run, or a change of cases would look like one of performance."""
     marks = _marks(fleet, datable(points))
-    wanted = {each.case for each in marks if each.run_id == marks[-1].run_id}
-    counted = (each for each in marks if each.case in wanted)
+    wanted = {each.key_in_workload for each in marks if each.run_id == marks[-1].run_id}
+    counted = (each for each in marks if each.key_in_workload in wanted)
     groups = groups_of(counted, lambda each: (each.run_id, each.contrast, each.unit))
     # An import of several dates has a point for each.
     groups = [day for own in groups for day in ([own] if len(own) <= len(wanted) else groups_of(own, _day))]
-    means = (mean_mark(own) for own in groups if {each.case for each in own} == wanted)
+    means = (mean_mark(own) for own in groups if {each.key_in_workload for each in own} == wanted)
     return [replace(each, link=partial(_figure_address, each)) for each in means]
 
 

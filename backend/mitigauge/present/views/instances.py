@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, select
 from mitigauge.base.grouping import groups_of
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.findings import findings_of
-from mitigauge.insight.answers.marks import Mark, as_cost, case_of, level_mark, ratio_mark
+from mitigauge.insight.answers.marks import Mark, as_cost, level_mark, ratio_mark
 from mitigauge.insight.history.situations import load_states
 from mitigauge.present.views.fleet import IS_LEVEL, Fleet
 from mitigauge.stats.levels import levels_of
@@ -27,22 +27,20 @@ def pooled_costs(fleet: Fleet, only: Sequence[ColumnElement[bool]], primary: boo
     trials = _as_trials(fleet, points)
     sides = {(each.machine, each.setting): each for each in trials}
     marks = list(map(fleet.mark, points))
-    newest = {(each.machine, each.workload, each.case): each for each in marks}
+    newest = {each.case_key: each for each in marks}
     # With instances as trials, it no longer matters that one of them had a single trial.
     inherited = {
-        (own[0].machine, own[0].workload, own[0].case): [
-            code for each in own for code in each.caveats if code != "single_trial"
-        ]
-        for own in groups_of(marks, lambda each: (each.machine, each.workload, each.case))
+        own[0].case_key: [code for each in own for code in each.caveats if code != "single_trial"]
+        for own in groups_of(marks, lambda each: each.case_key)
     }
     for baseline in dict.fromkeys(fleet.aliases.name("setting", each.baseline) for each in points if each.baseline):
         for comparison in (each for each in findings_of(trials, baseline).comparisons if each.relation == "cost"):
             mark = as_cost(ratio_mark(comparison))
             counts = sorted({comparison.baseline_side.trials, comparison.setting_side.trials})
-            latest = newest[mark.machine, mark.workload, mark.case]
+            latest = newest[mark.case_key]
             yield replace(
                 mark,
-                caveats=tuple(dict.fromkeys([*mark.caveats, *inherited[mark.machine, mark.workload, mark.case]])),
+                caveats=tuple(dict.fromkeys([*mark.caveats, *inherited[mark.case_key]])),
                 notes=(f"{' and '.join(map(str, counts))} instances as trials",),
                 breadth=breadth(sides[mark.machine, mark.setting], sides[mark.machine, mark.against or ""]),
                 measured_at=latest.measured_at,
@@ -58,8 +56,7 @@ def _comparable(fleet: Fleet, only: Sequence[ColumnElement[bool]], primary: bool
     """
 
     def case(point: Any) -> tuple[object, ...]:
-        mark = fleet.mark(point)
-        return mark.machine, mark.workload, mark.case
+        return fleet.mark(point).case_key
 
     compared = []
     with_baseline = fleet.newest(IS_LEVEL, *only, primary=primary, with_baseline=True)
@@ -84,7 +81,9 @@ def _as_trials(fleet: Fleet, points: Sequence[Any]) -> list[Observation]:
     for point in points:
         mark, state = fleet.mark(point), states.get(point.state_id) if "unverified" not in point.caveats else None
         trials[point.machine_id, mark.identity] = Observation(
-            **case_of(mark),
+            **mark.case_fields(),
+            primary=mark.primary,
+            setting=mark.setting,
             round=point.machine_id,
             samples=[point.value],
             factors=factors.get((point.run_id, point.machine_id, point.setting), {}),

@@ -62,9 +62,14 @@ class Scope:
                 for each in levels_of(observations, self.skip_first)
             ]
         links = {
-            (each.case, side, each.run_id): each.link for each in self.ratios for side in (each.against, each.setting)
+            (each.key_in_workload, side, each.run_id): each.link
+            for each in self.ratios
+            for side in (each.against, each.setting)
         }
-        return [replace(each, link=links.get((each.case, each.setting, each.run_id), each.link)) for each in levels]
+        return [
+            replace(each, link=links.get((each.key_in_workload, each.setting, each.run_id), each.link))
+            for each in levels
+        ]
 
     def answer(self, ratios: Sequence[Mark], drawn: Sequence[Mark], details: Sequence[str] = ()) -> Answer:
         if not ratios:

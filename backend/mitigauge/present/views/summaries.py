@@ -42,7 +42,7 @@ def like_with_like(costs: Sequence[Mark]) -> list[Mark]:
     kept = []
     for own in groups_of(costs, lambda each: each.workload):
         by_machine = groups_of(own, lambda each: each.machine)
-        cases = {marks[0].machine: {(each.contrast, each.case) for each in marks} for marks in by_machine}
+        cases = {marks[0].machine: {(each.contrast, each.key_in_workload) for each in marks} for marks in by_machine}
         reach = Counter(case for held in cases.values() for case in held)
         commonest = min(reach, key=lambda case: (-reach[case], case))
         ranked = {name: held for name, held in cases.items() if commonest in held}
@@ -52,7 +52,7 @@ def like_with_like(costs: Sequence[Mark]) -> list[Mark]:
         kept += [
             each if each.machine in ranked else each.with_caveat(UNLIKE)
             for each in own
-            if each.machine not in ranked or (each.contrast, each.case) in shared
+            if each.machine not in ranked or (each.contrast, each.key_in_workload) in shared
         ]
     return kept
 
@@ -70,7 +70,9 @@ def class_costs(fleet: Fleet, costs: Sequence[Mark]) -> list[ClassCost]:
     for in_class in groups_of(costs, fleet.class_of):
         by_cpu = groups_of(in_class, lambda each: (cpu_of(fleet, each.machine), each.contrast))
         means = list(map(fleet_mean, by_cpu))
-        works = [frozenset((case.workload, case.case, case.contrast) for case in cases_in(each)) for each in means]
+        works = [
+            frozenset((case.workload, case.key_in_workload, case.contrast) for case in cases_in(each)) for each in means
+        ]
         usual, sharing = Counter(works).most_common(1)[0]
         found += [
             ClassCost(

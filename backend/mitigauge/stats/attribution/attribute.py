@@ -14,8 +14,8 @@ from mitigauge.stats.factors.explanation import Explanation, explain
 from mitigauge.stats.factors.interactions import TermPair
 from mitigauge.stats.factors.levels import unknown_levels
 from mitigauge.stats.factors.regression import Coefficient
-from mitigauge.stats.model import Comparison, Observation, Options, Stopping, Verdict, metric_of
-from mitigauge.stats.pairing import group_by_metric
+from mitigauge.stats.model import Comparison, Observation, Options, Stopping, Verdict
+from mitigauge.stats.pairing import group_by_case
 
 _DEFAULT_OPTIONS = Options()
 # These depend on which trials are used and how, and an attribution uses all of them at once.
@@ -30,21 +30,21 @@ def attribute(
 ) -> Attributions:
     """The baseline only says where a waterfall starts."""
     options.check()
-    metrics = list(group_by_metric(observations))
+    metrics = list(group_by_case(observations))
     explained = [each for own in metrics if (each := explain(own, options, stopping))]
     about_levels = list(dict.fromkeys(chain(*map(_about_levels, explained), *map(_about_settings, metrics))))
 
     @cache
     def comparisons_with(start: str) -> dict[Hashable, list[Comparison]]:
         found = compare(observations, start, options, stopping).comparisons
-        return {metric_of(own[0]): own for own in groups_of(found, metric_of)}
+        return {own[0].case_key: own for own in groups_of(found, lambda each: each.case_key)}
 
     explained = [each for each in explained if each.effects]
     limits, alpha = _limits(explained, options, alpha_of(stopping)), alpha_of(stopping)
     attributions = []
     for each, limit in zip(explained, limits, strict=True):
         start, end = ends_of(each, baseline)
-        comparisons = comparisons_with(start).get(metric_of(_reference(each)), [])
+        comparisons = comparisons_with(start).get(_reference(each).case_key, [])
         total = next((own for own in comparisons if own.setting == end), None)
         attributions.append(_assemble(each, _Judge(limit, alpha, options), comparisons, total))
     return Attributions(attributions, about_levels)
@@ -121,12 +121,7 @@ def _assemble(
             unplaced.append([_factors(each) for each in interaction.pairs])
     reference = _reference(explanation)
     return Attribution(
-        machine=reference.machine,
-        workload=reference.workload,
-        params=dict(reference.params),
-        metric=reference.metric,
-        unit=reference.unit,
-        better=reference.better,
+        **reference.case_fields(),
         primary=reference.primary,
         effects=effects,
         unplaced_interactions=unplaced,

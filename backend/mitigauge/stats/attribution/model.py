@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from mitigauge.stats.case import Case
 from mitigauge.stats.facts import Fact
 from mitigauge.stats.model import Verdict
-from mitigauge_core.protocol import Better, Params
 
 # together: factors that the data cannot separate.
 Kind = Literal["factor", "together", "interaction"]
@@ -55,15 +55,9 @@ class Waterfall:
 
 
 @dataclass(frozen=True)
-class AttributionFigures:
+class AttributionFigures(Case):
     """The numbers of one metric, other than its effects and their sum."""
 
-    machine: str
-    workload: str
-    params: Params
-    metric: str
-    unit: str
-    better: Better
     primary: bool
     # Each is a list of pairs: one of them interacts, and the data cannot tell which. The likeliest is first.
     unplaced_interactions: list[list[list[str]]]

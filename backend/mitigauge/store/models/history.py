@@ -9,10 +9,10 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from mitigauge.stats.model import Outcome
 from mitigauge.store.database import Base, CreationTime, Json
-from mitigauge_core.protocol import Better
+from mitigauge.store.models.cases import CaseColumns
 
 
-class Track(Base):
+class Track(CaseColumns, Base):
     """What history follows: a series' own level, or its cost against a less protected setting.
 
     Its key is a digest of the other columns.
@@ -23,11 +23,6 @@ class Track(Base):
 
     id: Mapped[uuid.UUID] = mapped_column(primary_key=True)
     machine_id: Mapped[int] = mapped_column(ForeignKey("machines.id", ondelete="CASCADE"))
-    workload: Mapped[str]
-    params: Mapped[Json]
-    metric: Mapped[str]
-    unit: Mapped[str]
-    better: Mapped[Better] = mapped_column(Text)
     setting: Mapped[str]
     # Empty for a level.
     against: Mapped[str | None]

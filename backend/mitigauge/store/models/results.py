@@ -6,12 +6,12 @@ from sqlalchemy import BigInteger, ForeignKey, Index, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from mitigauge.store.database import Base, Json, SerialKey
-from mitigauge_core.protocol import Better
+from mitigauge.store.models.cases import CaseColumns
 
 ResultStatus = Literal["ok", "timed-out", "failed"]
 
 
-class Series(Base):
+class Series(CaseColumns, Base):
     """Its key is a digest of the other columns."""
 
     __tablename__ = "series"
@@ -20,11 +20,6 @@ class Series(Base):
     id: Mapped[uuid.UUID] = mapped_column(primary_key=True)
     machine_id: Mapped[int] = mapped_column(ForeignKey("machines.id"))
     setting: Mapped[str]
-    workload: Mapped[str]
-    params: Mapped[Json]
-    metric: Mapped[str]
-    unit: Mapped[str]
-    better: Mapped[Better] = mapped_column(Text)
 
 
 class WorkloadClass(Base):

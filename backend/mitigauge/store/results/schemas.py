@@ -1,25 +1,19 @@
+"""Describes a stored result as the API gives it."""
+
 import uuid
+from dataclasses import dataclass
 from datetime import datetime
 
-from pydantic import (
-    BaseModel,
-)
-
+from mitigauge.stats.case import Case
 from mitigauge.store.models.results import ResultStatus
-from mitigauge_core.protocol import Better, Params
 
 
-class ResultView(BaseModel):
+@dataclass(frozen=True)
+class ResultView(Case):
     trial_id: uuid.UUID
     execution_id: int | None
-    machine: str
     setting: str
     round: int | None
-    workload: str
-    params: Params
-    metric: str
-    unit: str
-    better: Better
     primary: bool
     status: ResultStatus
     problem: str | None

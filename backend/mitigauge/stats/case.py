@@ -1,0 +1,53 @@
+"""The one type that identifies a case. Every record that is about a case inherits from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from mitigauge_core.protocol import Better, Params
+
+CaseKey = tuple[str, str, str, str]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One thing that is measured and compared: one metric of a workload with given parameters, on one machine.
+
+    A series is a case under one setting. The parameters must be canonical, as `canonical_params` makes them.
+    """
+
+    machine: str
+    workload: str
+    params: Params
+    metric: str
+    unit: str
+    better: Better
+
+    @property
+    def case_key(self) -> CaseKey:
+        """Is equal for all records of one case.
+
+        It leaves out unit and direction, so that results which disagree in those meet, and can be reported.
+        """
+        return self.machine, self.workload, self.params_key, self.metric
+
+    @cached_property
+    def key_in_workload(self) -> tuple[str, str]:
+        """Tells the cases of one workload apart, and is equal for the same case on different machines."""
+        return self.params_key, self.metric
+
+    @property
+    def params_key(self) -> str:
+        """Is equal for equal parameters. It is text, since Python holds True and 1 to be equal, and they are not."""
+        return repr(sorted(self.params.items()))
+
+    def case_fields(self) -> dict[str, Any]:
+        """Returns the arguments that make another record of the same case."""
+        return {
+            "machine": self.machine,
+            "workload": self.workload,
+            "params": self.params,
+            "metric": self.metric,
+            "unit": self.unit,
+            "better": self.better,
+        }
