@@ -121,9 +121,9 @@ def test_what_was_taken_away_stays_so_through_any_restores(start_service, tmp_pa
     assert again.api.get("/auth/me").json()["name"] == "admin-2"
 
 
-def test_a_restore_keeps_destinations_alert_ids_and_the_audit_log_as_they_are_now(start_service, tmp_path):
-    service = start_service("--no-local-agent")
-    api, backup, direct = service.api, tmp_path / "backup.zip", ("--data-dir", service.data_dir)
+def test_a_restore_keeps_destinations_alert_ids_and_the_audit_log_as_they_are_now(start_bare_service, tmp_path):
+    service = start_bare_service()
+    api, backup = service.api, tmp_path / "backup.zip"
 
     def alert_id():
         return api.post(f"/alert-destinations/{kept}/test").raise_for_status().json()["id"]
@@ -135,12 +135,12 @@ def test_a_restore_keeps_destinations_alert_ids_and_the_audit_log_as_they_are_no
         api.post("/alert-destinations", json={"name": name, "url": "json://127.0.0.1:1/old"}).json()["id"]
         for name in ("kept", "deleted")
     )
-    assert service.cli("backup", backup, *direct).returncode == 0
+    assert service.cli("backup", backup).returncode == 0
     api.patch(f"/alert-destinations/{kept}", json={"url": "json://127.0.0.1:2/new"}).raise_for_status()
     api.delete(f"/alert-destinations/{deleted}").raise_for_status()
     for _ in range(2):
         last_id, logged = alert_id(), audit_log()
-        assert service.cli("restore", backup, "--replace", *direct).returncode == 0
+        assert service.cli("restore", backup, "--replace").returncode == 0
         assert [each["address"] for each in api.get("/alert-destinations").json()] == ["json://127.0.0.1:2/…"]
         assert audit_log()[1:] == logged
         assert alert_id() > last_id

@@ -12,7 +12,6 @@ from mitigauge.web.app import create_app
 from tests.accounts.allowed import NEEDS
 from tests.service.scripted_agent import ScriptedAgent, timing
 from tests.support.people import client_of
-from tests.support.service import Service
 
 SCHEMA = schemathesis.openapi.from_dict(create_app().openapi())
 SCHEMA.config.generation.update(with_security_parameters=False)
@@ -21,17 +20,14 @@ CALLER, TOKEN = 918_273_645, "mg_fuzzing"
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    running = Service(tmp_path_factory.mktemp("fuzzing"), "--no-local-agent")
-    with psycopg.connect(running.database_url) as connection:
+def service(bare_service):
+    with psycopg.connect(bare_service.database_url) as connection:
         connection.execute("INSERT INTO users (id, name, role) VALUES (%s, 'fuzzing', 'admin')", [CALLER])
         connection.execute(
             "INSERT INTO tokens (id, kind, digest, user_id) VALUES (%s, 'api', %s, %s)",
             [CALLER, digest_of(TOKEN), CALLER],
         )
-    yield running
-    running.stop()
-    print(running.output)
+    return bare_service
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +42,6 @@ def real_ids(service):
 
 
 @pytest.mark.parametrize("route", sorted(NEEDS, key=lambda each: each.startswith("DELETE")))
-@pytest.mark.long
 def test_no_request_is_a_server_error(service, real_ids, route):
     method, path = route.split()
     operation, token, ids = SCHEMA[f"/api/v1{path}"][method], TOKEN, real_ids

@@ -15,8 +15,8 @@ from joserfc.jwk import KeySet, RSAKey
 
 from mitigauge.web.accounts import single_sign_on
 from tests.accounts.test_single_sign_on import outcome, settings
+from tests.support.in_process import InProcessService
 from tests.support.people import client_of, invitation_for
-from tests.support.service import Service
 
 SECRET = "a+b%2Fc d:e~"
 TENANT = "/aaaabbbb-0000-cccc-1111-dddd2222eeee/v2.0"
@@ -50,12 +50,12 @@ class Provider(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(document).encode())
 
 
-def provider_at(path, folder):
+def provider_at(path, stores):
     """Yields a function that signs in through it, and the service."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as provider:
         provider.issuer = f"http://127.0.0.1:{provider.server_port}{path}"
         threading.Thread(target=provider.serve_forever, daemon=True).start()
-        service = Service(folder, "--no-local-agent", env=settings(provider.issuer, CLIENT_SECRET=SECRET))
+        service = InProcessService(stores, settings(provider.issuer, CLIENT_SECRET=SECRET))
 
         def sign_in(subject, claims, userinfo=None, decode=unquote_plus):
             browser, provider.userinfo, provider.decode = client_of(service), userinfo, decode
@@ -73,13 +73,13 @@ def provider_at(path, folder):
 
 
 @pytest.fixture(scope="module")
-def okta(tmp_path_factory):
-    yield from provider_at("/oauth2/default", tmp_path_factory.mktemp("okta"))
+def okta(stores):
+    yield from provider_at("/oauth2/default", stores)
 
 
 @pytest.fixture(scope="module")
-def entra(tmp_path_factory):
-    yield from provider_at(TENANT, tmp_path_factory.mktemp("entra"))
+def entra(stores):
+    yield from provider_at(TENANT, stores)
 
 
 def invited(service):

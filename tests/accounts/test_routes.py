@@ -77,8 +77,8 @@ def test_each_caller_reaches_just_what_the_table_allows(bare_service, caller):
     assert admitted(caller_named(caller, bare_service)) == allowed
 
 
-def test_a_public_service_lets_anyone_read_and_no_more(start_service):
-    service = start_service("--no-local-agent", env={"MITIGAUGE_PUBLIC_READ": "true"})
+def test_a_public_service_lets_anyone_read_and_no_more(start_bare_service):
+    service = start_bare_service(env={"MITIGAUGE_PUBLIC_READ": "true"})
     assert admitted(client_of(service)) == {route for route, needed in NEEDS.items() if needed in ("anyone", "reader")}
 
 

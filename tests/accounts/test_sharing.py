@@ -11,8 +11,8 @@ import pytest
 from mitigauge.web.sharing import pseudonyms
 from mitigauge_agent.state.live import observe_state
 from tests.service.scripted_agent import ScriptedAgent, timing
+from tests.support.in_process import InProcessService
 from tests.support.people import Colleague, client_of
-from tests.support.service import Service
 from tests.support.uploads import measured, shared, store
 from tests.support.views import settled
 
@@ -22,11 +22,9 @@ NAMES = ["zebra.example.org", "quokka-with-a-name-that-goes-on-and-on-and-on <b>
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    running = Service(tmp_path_factory.mktemp("sharing"), "--no-local-agent", env={"MITIGAUGE_PUBLIC_URL": PUBLIC})
-    yield running
-    running.stop()
-    print(running.output)
+def service(stores):
+    with InProcessService(stores, {"MITIGAUGE_PUBLIC_URL": PUBLIC}) as running:
+        yield running
 
 
 @pytest.fixture(scope="module")

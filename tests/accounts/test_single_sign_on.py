@@ -9,8 +9,8 @@ import httpx
 import pytest
 
 from mitigauge.base.locations import cache_dir
+from tests.support.in_process import InProcessService
 from tests.support.people import client_of, invitation_for
-from tests.support.service import Service
 from tests.support.waiting import wait_until
 
 # Apart from our own packages, since it needs an older Authlib.
@@ -51,11 +51,9 @@ def settings(issuer, **more):
 
 
 @pytest.fixture(scope="module")
-def service(issuer, tmp_path_factory):
-    running = Service(tmp_path_factory.mktemp("sso"), "--no-local-agent", env=settings(issuer))
-    yield running
-    running.stop()
-    print(running.output)
+def service(issuer, stores):
+    with InProcessService(stores, settings(issuer)) as running:
+        yield running
 
 
 def callback_for(browser, subject, email, verified=True, **altered):
@@ -101,7 +99,6 @@ def test_an_answer_counts_only_for_the_browser_and_the_request_that_it_was_for(s
     assert outcome(own, callback) == ("cy@example.org", "viewer")
 
 
-@pytest.mark.long
-def test_newcomers_get_the_configured_role(issuer, start_service):
-    welcoming = start_service("--no-local-agent", env=settings(issuer, ROLE="viewer"))
+def test_newcomers_get_the_configured_role(issuer, start_bare_service):
+    welcoming = start_bare_service(env=settings(issuer, ROLE="viewer"))
     assert signed_in(welcoming, "di", "di@example.org") == ("di@example.org", "viewer")

@@ -179,10 +179,10 @@ def test_a_capacity_link_tells_nothing_of_what_the_machine_runs_now(service):
     assert "runs now" not in json.dumps(view(service, "capacity", run=run_id, use="users"))
 
 
-def test_an_argument_that_no_report_shows_is_never_advised_even_from_an_archive(service, start_service, tmp_path):
+def test_an_argument_that_no_report_shows_is_never_advised_even_from_an_archive(service, start_bare_service, tmp_path):
     own = replace(DEFAULT, cmdline=f"{DEFAULT.cmdline} nokaslr mitigauge.extra=nokaslr")
     run_id = upload(service, {"default": DEFAULT, "mine": own}, ({"default": 100, "mine": 130}, {}))
-    archive, other = tmp_path / "run.zip", start_service("--no-local-agent")
+    archive, other = tmp_path / "run.zip", start_bare_service()
     assert service.cli("export", run_id, "--format", "archive", "--output", str(archive)).returncode == 0
     assert other.cli("import", str(archive)).returncode == 0
     for found in (advice(service, run_id), advice(other, other.api.get("/runs").json()[0]["id"])):

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 import psycopg
+import pytest
 
 from mitigauge.embedded.data_folder import DataFolder
 from mitigauge.present.alerts.deliveries import MOST_ATTEMPTS
@@ -10,6 +11,11 @@ from tests.support.people import Colleague
 from tests.support.receivers import SECRET, webhook_receiver
 from tests.support.ticking import alerts_about, command, let_ticks_pass, sql
 from tests.support.waiting import wait_until
+
+
+@pytest.fixture
+def service(ticking_processes):
+    return ticking_processes
 
 
 def finish_a_run(agent, **fields):

@@ -80,7 +80,7 @@ def test_the_exit_status_tells_a_pipeline(service, agent, limit, status):
     # The more protected side is the baseline here, so the ratio is above 1.
     run = ("--machine", agent.name, "--workload", "tpch", "--setting", "ssbd", "--setting", "as-is", "--rounds", "3")
     with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(service.cli, "run", *run, "--wait", "--json", "--max-cost", limit, timeout=120)
+        waiting = pool.submit(service.cli, "run", *run, "--wait", "--json", "--max-cost", limit)
         job = wait_until(lambda: agent.poll(settings=offered) or waiting.done(), pause=0.5)
         assert job is not True, waiting.result().stderr
         for trial in job["trials"]:

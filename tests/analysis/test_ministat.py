@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 from dataclasses import astuple
 
@@ -25,7 +24,7 @@ def test_the_check_value():
     assert comparison.ci_low < comparison.ratio < comparison.ci_high
 
 
-@pytest.mark.skipif(not shutil.which("ministat"), reason="ministat is not installed")
+@pytest.mark.needs("ministat")
 @pytest.mark.parametrize("sizes", [(3, 3), (3, 8), (10, 10), (31, 17), (51, 51), (51, 52), (400, 300)])
 @pytest.mark.parametrize("shift", [0.8, 0.99, 1.0, 1.02, 1.5])
 def test_agrees_with_the_program(sizes, shift, tmp_path):

@@ -36,7 +36,7 @@ def test_a_setting_that_does_not_boot_fails_the_gate_and_is_no_success(service, 
     machine = Haswell(agent)
     run = ("--machine", agent.name, "--workload", "syscall", "--setting", "off", "--setting", "default")
     with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(service.cli, "run", *run, "--wait", "--json", "--max-cost", "5%", timeout=120)
+        waiting = pool.submit(service.cli, "run", *run, "--wait", "--json", "--max-cost", "5%")
         job = wait_until(lambda: machine.poll() or waiting.done(), pause=0.3)
         for trial in job["trials"]:
             if trial["setting"] == "off":

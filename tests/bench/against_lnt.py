@@ -1,7 +1,6 @@
 """Stores and compares the same synthetic results in mitigauge and in LNT, in turns, and prints ratios."""
 
 import json
-from contextlib import closing
 from pathlib import Path
 from statistics import median
 
@@ -84,7 +83,7 @@ def report(turns: list[dict[str, float]]) -> None:
 def measure(servers, folder: Path) -> None:
     url, random = servers["MITIGAUGE_DATABASE_URL"], np.random.default_rng(0)
     with (
-        closing(Service(folder / "mitigauge", "--no-local-agent", env=new_database(servers, "mitigauge"))) as service,
+        Service(folder / "mitigauge", "--no-local-agent", env=new_database(servers, "mitigauge")) as service,
         running_lnt(url, folder / "lnt") as lnt,
         psycopg.connect(url, autocommit=True) as db,
     ):

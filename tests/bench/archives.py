@@ -1,6 +1,5 @@
 """Two synthetic archives of three years: 50 machines, as uploaded, and 500, with nine copies of each made in SQL."""
 
-from contextlib import closing
 from datetime import timedelta
 
 import psycopg
@@ -42,7 +41,7 @@ def quarterly_run(number, index):
 def build_archives(servers, folder):
     """Returns the variables of each."""
     small = new_database(servers, "small")
-    with closing(Service(folder / "small", "--no-local-agent", env=small)) as service:
+    with Service(folder / "small", "--no-local-agent", env=small) as service:
         for index in range(RUNS):
             for number in range(MACHINES):
                 service.api.post("/results", json=quarterly_run(number, index)).raise_for_status()

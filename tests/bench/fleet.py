@@ -4,7 +4,6 @@ import random
 import threading
 import time
 from collections import Counter
-from contextlib import closing
 
 import psycopg
 
@@ -70,7 +69,7 @@ class Fleet:
 
 def measure(large, folder):
     env = large | {"MITIGAUGE_POLL_SECONDS": "2"}
-    with closing(Service(folder / "large", "--no-local-agent", env=env)) as service:
+    with Service(folder / "large", "--no-local-agent", env=env) as service:
         pages, fleet = requests_of(service), Fleet(service)
         try:
             print(f"{AGENTS:,} simulated agents, the large archive, one API process; a poll has {len(fleet.poll):,} B")

@@ -1,6 +1,5 @@
 """Each page of the large archive in Chromium: from the click until its first screen, and then every chart, is drawn."""
 
-from contextlib import closing
 from statistics import median
 
 from playwright.sync_api import sync_playwright
@@ -53,7 +52,7 @@ def drawn_ms(page, url, address):
 
 
 def measure(large, folder):
-    with closing(Service(folder / "large", "--no-local-agent", env=large)) as service, sync_playwright() as playwright:
+    with Service(folder / "large", "--no-local-agent", env=large) as service, sync_playwright() as playwright:
         page = launch_chromium(playwright).new_page(viewport={"width": 1280, "height": 900})
         page.goto(service.sign_in_link())
         print(f"Pages with 1 million results: medians of {REPEATS}, and the first screen against the archive's list")

@@ -1,6 +1,5 @@
 """The report, share link and answer of a two-factor run, at 100 cases and at ten and thirty times as many."""
 
-from contextlib import closing
 from itertools import product
 from statistics import median
 
@@ -36,7 +35,7 @@ def _requests(service, cases):
 
 
 def measure(servers, folder):
-    with closing(Service(folder / "reports", "--no-local-agent", env=new_database(servers, "reports"))) as service:
+    with Service(folder / "reports", "--no-local-agent", env=new_database(servers, "reports")) as service:
         sizes = [_requests(service, cases) for cases in CASES]
         print(f"A run of {CASES} cases: the median of {TURNS} turns. Target: time grows no faster than the cases")
         for name in sizes[0]:

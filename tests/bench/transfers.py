@@ -1,7 +1,5 @@
 """Exports a synthetic run and imports it elsewhere, at its usual size and at ten times that."""
 
-from contextlib import closing
-
 from tests.bench.timing import timed
 from tests.support.external_servers import new_database
 from tests.support.service import Service
@@ -43,7 +41,7 @@ def _report(title, figures):
 
 def measure(servers, folder):
     def started(variables):
-        return closing(Service(folder / "transfers", "--no-local-agent", env=variables))
+        return Service(folder / "transfers", "--no-local-agent", env=variables)
 
     with started(source := new_database(servers, "source")) as service:
         stored = [service.api.post("/results", json=_run(each)).raise_for_status().json() for each in MACHINES]

@@ -1,6 +1,5 @@
 """Each page's requests, with 1 million results against 100,000, in turns."""
 
-from contextlib import closing
 from statistics import median
 
 from tests.bench.archives import RUNS, quarterly_run
@@ -35,8 +34,8 @@ def measure(small, large, folder):
     # Each with a Redis database of its own, or the other's worker would take its messages.
     large = large | {"MITIGAUGE_REDIS_URL": f"{large['MITIGAUGE_REDIS_URL'].rpartition('/')[0]}/4"}
     with (
-        closing(Service(folder / "small", "--no-local-agent", env=small)) as few,
-        closing(Service(folder / "large", "--no-local-agent", env=large)) as many,
+        Service(folder / "small", "--no-local-agent", env=small) as few,
+        Service(folder / "large", "--no-local-agent", env=large) as many,
     ):
         sides = [(service, requests_of(service)) for service in (few, many)]
         print(f"Views: the median and p95 of {TURNS} requests, and the first ever. Targets: 2 ×, and 300 ms")

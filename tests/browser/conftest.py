@@ -1,6 +1,5 @@
 """Chromium, and pages that fail their test on any console error or request to another site."""
 
-import shutil
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
@@ -9,6 +8,7 @@ from playwright.sync_api import Browser, ConsoleMessage, Page, Request, expect, 
 
 from mitigauge.present.dashboard.files import STATIC
 from tests.browser.dashboard import launch_chromium
+from tests.support.tools import need
 
 _PATIENCE_MS = 30_000
 
@@ -20,8 +20,7 @@ def pytest_configure(config: pytest.Config) -> None:
 # Playwright holds the thread's event loop until it stops, so it must not outlive these tests.
 @pytest.fixture(scope="module")
 def browser() -> Iterator[Browser]:
-    if shutil.which("chromium") is None:
-        pytest.fail("These tests need chromium on PATH. On Debian: apt-get install chromium", pytrace=False)
+    need("chromium")
     if not (STATIC / "index.html").exists():
         pytest.fail("The dashboard is not built. Run `make install`.", pytrace=False)
     expect.set_options(timeout=_PATIENCE_MS)
@@ -30,8 +29,10 @@ def browser() -> Iterator[Browser]:
 
 
 @pytest.fixture
-def page(browser: Browser, request: pytest.FixtureRequest, start_service: object) -> Iterator[Page]:
-    """It asks for `start_service` so that it closes first, and does not poll a service that has stopped."""
+def page(
+    browser: Browser, request: pytest.FixtureRequest, start_service: object, start_bare_service: object
+) -> Iterator[Page]:
+    """It asks for both ways to start a service, so that it closes first and polls none that has stopped."""
     provoked = [f"status of {status} " for mark in request.node.iter_markers("refusals") for status in mark.args]
     faults: list[str] = []
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from playwright.sync_api import Browser, Locator, Page, Playwright, expect
 
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 
 _FLAGS = [
     "--disable-gpu",
@@ -22,7 +22,7 @@ def launch_chromium(playwright: Playwright) -> Browser:
     return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
 
 
-def visit(page: Page, service: Service, address: str) -> None:
+def visit(page: Page, service: ServiceClient, address: str) -> None:
     """Signs in by a one-time link first."""
     page.request.get(service.sign_in_link())
     page.goto(service.url + address)
@@ -71,7 +71,7 @@ def read_mark(figure: Locator, mark: int) -> list[float]:
     return [float(number) / 100 for number in found.groups()]
 
 
-def upload(service: Service, name: str, results: list[dict[str, Any]], baseline: str | None = "off") -> str:
+def upload(service: ServiceClient, name: str, results: list[dict[str, Any]], baseline: str | None = "off") -> str:
     """Returns the run's address."""
     stored = service.api.post("/results", json={"name": name, "baseline": baseline, "results": results})
     return f"/runs/{stored.raise_for_status().json()['run_id']}"

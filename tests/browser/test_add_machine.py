@@ -5,10 +5,12 @@ import pytest
 from playwright.sync_api import Page, expect
 
 from tests.support.jobs import AGENT
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 
 
-def test_a_machine_that_joins_with_the_commands_token_appears_with_its_labels(page: Page, bare_service: Service, agent):
+def test_a_machine_that_joins_with_the_commands_token_appears_with_its_labels(
+    page: Page, bare_service: ServiceClient, agent
+):
     page.goto(bare_service.sign_in_link())
     page.get_by_role("link", name="Machines").click()
     page.get_by_role("link", name="Add machine").click()
@@ -30,7 +32,7 @@ def test_a_machine_that_joins_with_the_commands_token_appears_with_its_labels(pa
 
 
 @pytest.mark.refusals(422)
-def test_plain_http_to_another_host_needs_the_admins_word(page: Page, bare_service: Service):
+def test_plain_http_to_another_host_needs_the_admins_word(page: Page, bare_service: ServiceClient):
     page.goto(bare_service.sign_in_link())
     page.get_by_role("link", name="Machines").click()
     page.get_by_role("link", name="Add machine").click()

@@ -5,19 +5,19 @@ from playwright.sync_api import Page, expect
 from tests.browser.dashboard import chart, visit
 from tests.browser.plotted import plotted, serious_violations
 from tests.service.scripted_agent import ScriptedAgent, timing
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 from tests.support.ticking import unique
 from tests.support.uploads import codes, comparisons, measured, store
 from tests.support.views import settled
 
 
-def assert_shows_its_answer(page: Page, service: Service, run_id: str) -> None:
+def assert_shows_its_answer(page: Page, service: ServiceClient, run_id: str) -> None:
     answer, shown = comparisons(service, run_id)["answer"], page.get_by_role("region", name="Answer")
     expect(shown.get_by_role("heading", level=2)).to_have_text(answer["headline"])
     assert [each.get_attribute("data-caveat") for each in shown.locator("[data-caveat]").all()] == codes(answer)
 
 
-def test_the_protected_side_is_said_on_the_page_and_can_be_taken_back(page: Page, bare_service: Service):
+def test_the_protected_side_is_said_on_the_page_and_can_be_taken_back(page: Page, bare_service: ServiceClient):
     run_id = store(bare_service, measured({"before": 377_200, "after": 433_800}, machine=unique("m")), "before")
     visit(page, bare_service, f"/runs/{run_id}")
     answer = page.get_by_role("region", name="Answer")
@@ -29,7 +29,7 @@ def test_the_protected_side_is_said_on_the_page_and_can_be_taken_back(page: Page
     assert serious_violations(page) == []
 
 
-def test_an_incomplete_run_is_not_green(page: Page, bare_service: Service):
+def test_an_incomplete_run_is_not_green(page: Page, bare_service: ServiceClient):
     agent = ScriptedAgent(bare_service)
     run_id, job = agent.start_run(), agent.poll()
     for trial in job["trials"]:
@@ -48,8 +48,8 @@ def test_an_incomplete_run_is_not_green(page: Page, bare_service: Service):
     expect(page.get_by_role("row").filter(has_text=agent.name)).to_contain_text("incomplete")
 
 
-def test_an_address_stays_on_its_run_and_a_saved_view_follows_new_ones(page: Page, start_service):
-    service = start_service("--no-local-agent")
+def test_an_address_stays_on_its_run_and_a_saved_view_follows_new_ones(page: Page, start_bare_service):
+    service = start_bare_service()
 
     def add_run(level, machine):
         store(service, measured({"off": 100, "default": level}, machine=machine, params={"scale": 1}))

@@ -6,12 +6,11 @@ from playwright.sync_api import Page, expect
 
 from tests.browser.dashboard import visit
 from tests.serve.stored_runs import store_run
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 
 
 @pytest.mark.refusals(404)
-@pytest.mark.long
-def test_a_run_is_deleted_restored_and_purged(page: Page, bare_service: Service):
+def test_a_run_is_deleted_restored_and_purged(page: Page, bare_service: ServiceClient):
     run_id, name = store_run(bare_service), uuid.uuid4().hex
     bare_service.api.patch(f"/runs/{run_id}", json={"name": name}).raise_for_status()
     row = page.get_by_role("row").filter(has_text=name)

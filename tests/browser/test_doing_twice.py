@@ -6,18 +6,18 @@ import pytest
 from playwright.sync_api import Page, expect
 
 from tests.service.scripted_agent import ScriptedAgent
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 
 
 @pytest.fixture
-def scripted(page: Page, bare_service: Service):
+def scripted(page: Page, bare_service: ServiceClient):
     page.goto(bare_service.sign_in_link())
     agent = ScriptedAgent(bare_service)
     yield agent
     agent.http.post("/agent/leave").raise_for_status()
 
 
-def test_an_edit_of_a_run_keeps_what_another_saved_meanwhile(page: Page, bare_service: Service, scripted):
+def test_an_edit_of_a_run_keeps_what_another_saved_meanwhile(page: Page, bare_service: ServiceClient, scripted):
     api, route = bare_service.api, f"/runs/{scripted.start_run()}"
     page.goto(bare_service.url + route)
     page.get_by_role("button", name="Edit", exact=True).click()
@@ -37,7 +37,9 @@ def test_an_edit_of_a_run_keeps_what_another_saved_meanwhile(page: Page, bare_se
     assert api.get(route).json()["notes"] == "Theirs, again."
 
 
-def test_an_edit_of_a_machines_labels_keeps_the_host_that_another_named(page: Page, bare_service: Service, scripted):
+def test_an_edit_of_a_machines_labels_keeps_the_host_that_another_named(
+    page: Page, bare_service: ServiceClient, scripted
+):
     api, route, host = bare_service.api, f"/machines/{scripted.machine_id}", ScriptedAgent(bare_service)
     page.goto(bare_service.url + route)
     page.get_by_role("button", name="Edit host and labels").click()
@@ -50,7 +52,7 @@ def test_an_edit_of_a_machines_labels_keeps_the_host_that_another_named(page: Pa
     assert (machine["host"], machine["labels"]) == (host.name, ["mine"])
 
 
-def test_run_again_keeps_the_request_and_two_clicks_start_one_run(page: Page, bare_service: Service, scripted):
+def test_run_again_keeps_the_request_and_two_clicks_start_one_run(page: Page, bare_service: ServiceClient, scripted):
     api = bare_service.api
 
     def runs():
@@ -79,7 +81,7 @@ def test_run_again_keeps_the_request_and_two_clicks_start_one_run(page: Page, ba
     assert len(runs()) == 3
 
 
-def test_edits_of_a_schedule_and_of_a_destination_keep_anothers(page: Page, bare_service: Service, scripted):
+def test_edits_of_a_schedule_and_of_a_destination_keep_anothers(page: Page, bare_service: ServiceClient, scripted):
     api = bare_service.api
     schedule = {"name": "Yearly", "run": scripted.request(), "cron": "0 2 1 7 *"}
     destination = {"name": "Hook", "url": "json://127.0.0.1:9/", "events": ["cost-shift"]}

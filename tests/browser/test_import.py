@@ -9,7 +9,7 @@ from playwright.sync_api import Page, expect
 
 from tests.browser.dashboard import visit
 from tests.imports.synthetic import PTI_OFF, pgbench
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 
 VONDRA = Path(__file__).parents[3] / "shared" / "corpus" / "studies" / "vondra-e5.tar.gz"
 
@@ -28,9 +28,8 @@ def found(page: Page):
 
 
 @pytest.mark.skipif(not VONDRA.exists(), reason="needs ../shared/corpus")
-@pytest.mark.long
-def test_vondras_folder_and_then_its_archive(page: Page, start_service, tmp_path: Path):
-    service = start_service("--no-local-agent")
+def test_vondras_folder_and_then_its_archive(page: Page, start_bare_service, tmp_path: Path):
+    service = start_bare_service()
     with tarfile.open(VONDRA) as archive:
         archive.extractall(tmp_path, filter="data")
     visit(page, service, "/import")
@@ -49,7 +48,9 @@ def test_vondras_folder_and_then_its_archive(page: Page, start_service, tmp_path
     expect(page.get_by_role("alert").filter(has_text="These results are here already")).to_be_visible()
 
 
-def test_a_proposal_is_corrected_and_the_run_is_exported_and_undone(page: Page, bare_service: Service, tmp_path: Path):
+def test_a_proposal_is_corrected_and_the_run_is_exported_and_undone(
+    page: Page, bare_service: ServiceClient, tmp_path: Path
+):
     folder = tmp_path / "dropped-<b>"
     files = {f"{name}/run-{n}.log": pgbench(tps + n) for name, tps in (("off", 500), ("pti", 400)) for n in (1, 2, 3)}
     for name, text in {**files, "off/state.txt": PTI_OFF, "pti/broken.csv": "setting,value\non,fast\n"}.items():
@@ -88,9 +89,8 @@ def test_a_proposal_is_corrected_and_the_run_is_exported_and_undone(page: Page, 
     assert bare_service.api.get(f"/runs/{document['run_id']}").status_code == 404
 
 
-@pytest.mark.long
-def test_the_examples_have_their_credit_and_go_in_one_click(page: Page, start_service):
-    visit(page, start_service("--no-local-agent", examples=True), "/runs")
+def test_the_examples_have_their_credit_and_go_in_one_click(page: Page, start_bare_service):
+    visit(page, start_bare_service(examples=True), "/runs")
     examples = page.get_by_role("row").filter(has_text="example")
     expect(examples).to_have_count(3)
     expect(examples.filter(has_text="Arshan Khanifar")).to_have_count(1)

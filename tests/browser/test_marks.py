@@ -61,14 +61,13 @@ def follow_both_pages(page: Page, service) -> int:
     return len(followed)
 
 
-def test_on_the_examples(page: Page, start_service):
-    assert follow_both_pages(page, start_service("--no-local-agent", examples=True)) >= 10
+def test_on_the_examples(page: Page, start_bare_service):
+    assert follow_both_pages(page, start_bare_service(examples=True)) >= 10
 
 
-@pytest.mark.long
 @pytest.mark.skipif(not STUDIES.is_dir(), reason="needs ../shared/corpus")
-def test_on_the_corpus_studies(page: Page, start_service):
-    service = start_service("--no-local-agent")
+def test_on_the_corpus_studies(page: Page, start_bare_service):
+    service = start_bare_service()
     for study in sorted(STUDIES.glob("*.tar.gz")):
         done = service.cli("import", study)
         assert done.returncode == 0, done.stderr

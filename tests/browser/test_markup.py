@@ -14,8 +14,8 @@ FORMULA = "=1+1</script><b id=bold>"
 MADE_FROM_A_NAME = "main img, main [href=x], main svg a, #bold"
 
 
-def test_markup_in_names_stays_text(page: Page, start_service, tmp_path: Path):
-    service = start_service("--no-local-agent")
+def test_markup_in_names_stays_text(page: Page, start_bare_service, tmp_path: Path):
+    service = start_bare_service()
     fields = {"machine": IMAGE, "workload": f"pgbench {LINK}", "metric": LINK, "params": {LINK: IMAGE}}
     results = [
         {**each, **fields, **more}

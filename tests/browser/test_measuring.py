@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import Page, expect
 
 from tests.browser.dashboard import add_workload, chart, click_mark, read_mark, tick_labels, visit
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 
 RUN_MS = 300_000
 
@@ -16,7 +16,7 @@ def as_shown(comparison: dict) -> object:
     return pytest.approx([comparison[name] for name in ("ratio", "ci_low", "ci_high")], abs=0.00051, rel=0.005)
 
 
-def test_a_run_from_the_form_ends_in_charts_of_its_comparisons(page: Page, service: Service):
+def test_a_run_from_the_form_ends_in_charts_of_its_comparisons(page: Page, service: ServiceClient):
     page.goto(service.sign_in_link())
     page.get_by_role("navigation").get_by_role("link", name="New run").click()
     page.get_by_role("checkbox", name="local", exact=True).check()
@@ -77,8 +77,7 @@ def test_a_run_from_the_form_ends_in_charts_of_its_comparisons(page: Page, servi
     assert repeated["again"] == service.api.get(f"/runs/{run_id}").json()["again"]
 
 
-@pytest.mark.long
-def test_a_running_run_is_found_at_once_and_can_be_cancelled(page: Page, service: Service):
+def test_a_running_run_is_found_at_once_and_can_be_cancelled(page: Page, service: ServiceClient):
     workloads = [{"name": "pgbench", "params": {"scale": 1, "seconds": 600}}]
     request = {"name": "A long one", "machines": ["local"], "settings": ["as-is"], "workloads": workloads}
     run_id = service.api.post("/runs", json=request).raise_for_status().json()["id"]
@@ -96,8 +95,7 @@ def test_a_running_run_is_found_at_once_and_can_be_cancelled(page: Page, service
 
 
 @pytest.mark.refusals(422)
-@pytest.mark.long
-def test_the_form_shows_a_refusal_and_survives_a_reload(page: Page, service: Service):
+def test_the_form_shows_a_refusal_and_survives_a_reload(page: Page, service: ServiceClient):
     visit(page, service, "/runs/new?machines=local")
     add_workload(page, "pgbench", scale="huge")
     plan = page.get_by_role("region", name="Plan")
@@ -119,7 +117,7 @@ def test_the_form_shows_a_refusal_and_survives_a_reload(page: Page, service: Ser
     expect(plan.get_by_role("button", name="Start run")).to_be_enabled()
 
 
-def test_the_form_follows_the_address(page: Page, service: Service):
+def test_the_form_follows_the_address(page: Page, service: ServiceClient):
     visit(page, service, "/runs/new?machines=local")
     add_workload(page, "pgbench", scale="3")
     expect(page).to_have_url(re.compile("scale"))
@@ -130,7 +128,7 @@ def test_the_form_follows_the_address(page: Page, service: Service):
     expect(page.get_by_label("scale", exact=True).and_(page.locator("input"))).to_have_value("3")
 
 
-def test_a_machine_shows_the_state_that_its_agent_observed(page: Page, service: Service):
+def test_a_machine_shows_the_state_that_its_agent_observed(page: Page, service: ServiceClient):
     (machine,) = (each for each in service.api.get("/machines").json() if each["name"] == "local")
     visit(page, service, "/machines")
     page.get_by_role("link", name="local", exact=True).click()

@@ -4,13 +4,13 @@ import pytest
 from playwright.sync_api import Page, expect
 
 from tests.browser.dashboard import chart, hover_over, synthetic_rounds, tick_labels, upload, visit
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 
 OFF = synthetic_rounds("off", [1000, 1010, 990, 1005])
 PTI = synthetic_rounds("pti", [900, 910, 890, 903])
 
 
-def test_markup_in_names_stays_text(page: Page, bare_service: Service):
+def test_markup_in_names_stays_text(page: Page, bare_service: ServiceClient):
     name, machine, workload = "<img src=x onerror=alert(1)>", "<b>machine</b>", "<i>workload</i>"
     setting, case = "<a href=x>%{y}</a>", "<b>&lt;$x$</b>"
     fields = {"machine": machine, "workload": workload, "params": {"case": case}}
@@ -29,7 +29,7 @@ def test_markup_in_names_stays_text(page: Page, bare_service: Service):
     expect(page.get_by_role("row").filter(has_text=name)).to_contain_text(machine)
 
 
-def test_a_comparison_with_no_interval_has_no_bar(page: Page, bare_service: Service):
+def test_a_comparison_with_no_interval_has_no_bar(page: Page, bare_service: ServiceClient):
     lone = [{**each, "params": {"scale": 2}} for each in (OFF[0], PTI[0])]
     visit(page, bare_service, upload(bare_service, "Synthetic, thin", OFF + PTI + lone))
     figure = chart(page, "OLTP by size")
@@ -37,7 +37,7 @@ def test_a_comparison_with_no_interval_has_no_bar(page: Page, bare_service: Serv
     expect(figure.locator("path.yerror")).to_have_count(1)
 
 
-def test_the_view_lives_in_the_address(page: Page, bare_service: Service):
+def test_the_view_lives_in_the_address(page: Page, bare_service: ServiceClient):
     visit(page, bare_service, upload(bare_service, "Synthetic, no baseline", OFF + PTI, baseline=None))
     expect(page.get_by_role("heading", name="This run names no baseline")).to_be_visible()
     page.get_by_label("Baseline").select_option("off")
@@ -54,7 +54,7 @@ def test_the_view_lives_in_the_address(page: Page, bare_service: Service):
     expect(row).to_contain_text("90.0%")
 
 
-def test_a_trial_is_excluded_with_a_reason_and_included_again(page: Page, bare_service: Service):
+def test_a_trial_is_excluded_with_a_reason_and_included_again(page: Page, bare_service: ServiceClient):
     results = synthetic_rounds("off", [1000, 1010, 990, 1005]) + synthetic_rounds("pti", [900, 910, 890, 400])
     visit(page, bare_service, upload(bare_service, "Synthetic, one bad trial", results) + "?tab=trials")
     answer = page.get_by_role("region", name="Answer")
@@ -73,7 +73,7 @@ def test_a_trial_is_excluded_with_a_reason_and_included_again(page: Page, bare_s
     expect(answer).to_contain_text("Too noisy to tell")
 
 
-def test_cold_first_samples_can_be_set_aside_visibly(page: Page, bare_service: Service):
+def test_cold_first_samples_can_be_set_aside_visibly(page: Page, bare_service: ServiceClient):
     cold = [
         {**each, "samples": [first * value for first in (0.5, 1, 1.001, 0.999, 1)]}
         for each in PTI
@@ -89,7 +89,7 @@ def test_cold_first_samples_can_be_set_aside_visibly(page: Page, bare_service: S
     expect(answer).to_contain_text("pti costs 19%")
 
 
-def test_a_phone_in_the_dark_gets_a_dark_page_that_fits(page: Page, bare_service: Service):
+def test_a_phone_in_the_dark_gets_a_dark_page_that_fits(page: Page, bare_service: ServiceClient):
     queries = [{**each, "workload": "tpch", "params": {"query": n}} for n in range(1, 23) for each in OFF + PTI]
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme="dark")
@@ -104,7 +104,7 @@ def test_a_phone_in_the_dark_gets_a_dark_page_that_fits(page: Page, bare_service
     expect(figure.locator(".xtick text").first).to_have_css("fill", "rgb(0, 0, 0)")
 
 
-def test_the_page_opens_on_a_machine_that_has_comparisons(page: Page, bare_service: Service):
+def test_the_page_opens_on_a_machine_that_has_comparisons(page: Page, bare_service: ServiceClient):
     results = [{**each, "machine": "a"} for each in OFF] + [{**each, "machine": "b"} for each in OFF + PTI]
     visit(page, bare_service, upload(bare_service, "Synthetic, two machines", results))
     answer = page.get_by_role("region", name="Answer")
@@ -113,7 +113,7 @@ def test_the_page_opens_on_a_machine_that_has_comparisons(page: Page, bare_servi
     expect(page.get_by_label("Machine", exact=True)).to_have_value("b")
 
 
-def test_an_excluded_trial_is_named_with_its_machine_and_round(page: Page, bare_service: Service):
+def test_an_excluded_trial_is_named_with_its_machine_and_round(page: Page, bare_service: ServiceClient):
     results = [{**each, "machine": "b", "round": each["round"] - 1} for each in OFF + PTI]
     visit(page, bare_service, upload(bare_service, "Synthetic, from round 0", results) + "?tab=trials")
     page.get_by_role("button", name="Round 0, pti").click()
@@ -125,7 +125,7 @@ def test_an_excluded_trial_is_named_with_its_machine_and_round(page: Page, bare_
     expect(page.get_by_role("region", name="Excluded trial")).to_contain_text("The trial of pti on b in round 0 is")
 
 
-def test_secondary_metrics_are_drawn_where_there_are_no_others(page: Page, bare_service: Service):
+def test_secondary_metrics_are_drawn_where_there_are_no_others(page: Page, bare_service: ServiceClient):
     results = [{**each, "primary": False} for each in OFF + PTI]
     visit(page, bare_service, upload(bare_service, "Synthetic, secondary", results))
     expect(page.get_by_role("figure")).to_contain_text("secondary, uncorrected")
@@ -135,6 +135,6 @@ def test_secondary_metrics_are_drawn_where_there_are_no_others(page: Page, bare_
 
 
 @pytest.mark.refusals(404)
-def test_an_unknown_run_says_so(page: Page, bare_service: Service):
+def test_an_unknown_run_says_so(page: Page, bare_service: ServiceClient):
     visit(page, bare_service, "/runs/00000000-0000-0000-0000-000000000000")
     expect(page.get_by_role("alert")).to_contain_text("no run")

@@ -9,7 +9,6 @@ from tests.support.waiting import wait_until
 
 
 @pytest.mark.refusals(422)
-@pytest.mark.long
 def test_an_admin_schedules_a_run_and_follows_its_alert_to_a_webhook(page, ticking_service):
     service, agent, name = ticking_service, ScriptedAgent(ticking_service), unique("<b>weekly</b>")
     suite = {"name": unique("suite"), "workloads": [{"name": "tpch"}]}

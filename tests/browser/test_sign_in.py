@@ -2,12 +2,12 @@ import pytest
 from playwright.sync_api import Page, expect
 
 from tests.browser.dashboard import visit
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 
 pytestmark = pytest.mark.refusals(401)
 
 
-def test_a_used_link_says_so_and_a_token_signs_in_instead(page: Page, service: Service):
+def test_a_used_link_says_so_and_a_token_signs_in_instead(page: Page, service: ServiceClient):
     link = service.sign_in_link()
     page.goto(link)
     page.get_by_role("button", name="Account").click()
@@ -27,7 +27,7 @@ def test_a_used_link_says_so_and_a_token_signs_in_instead(page: Page, service: S
     expect(page).to_have_url(f"{service.url}/")
 
 
-def test_a_session_that_ends_leads_to_sign_in_and_back_to_the_same_page(page: Page, service: Service):
+def test_a_session_that_ends_leads_to_sign_in_and_back_to_the_same_page(page: Page, service: ServiceClient):
     visit(page, service, "/machines")
     expect(page.get_by_role("link", name="local", exact=True)).to_be_visible()
     page.context.clear_cookies()

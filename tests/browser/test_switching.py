@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import Locator, Page, expect
 
 from tests.browser.dashboard import chart, hover_over, visit
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 from tests.support.simulated_machine import KERNEL, QUICK_WORKLOAD, Faults
 from tests.switching.lab import Lab, unique
 
@@ -17,7 +17,7 @@ RUN_MS = 120_000
 
 
 @pytest.fixture
-def lab(bare_service: Service) -> Iterator[Lab]:
+def lab(bare_service: ServiceClient) -> Iterator[Lab]:
     with Lab(bare_service) as opened:
         yield opened
 
@@ -95,7 +95,6 @@ def test_a_person_boots_what_the_page_says_and_every_page_shows_the_weakened_mac
 
 
 @pytest.mark.refusals(422)
-@pytest.mark.long
 def test_a_label_a_saved_setting_and_a_matrix_make_a_plan(page: Page, lab: Lab):
     label, saved = unique("rack"), unique("lean")
     willing, closed = lab.add(labels=[label]), lab.add({}, labels=[label])
@@ -131,7 +130,6 @@ def test_a_label_a_saved_setting_and_a_matrix_make_a_plan(page: Page, lab: Lab):
     expect(plan).to_contain_text("This run cannot start")
 
 
-@pytest.mark.long
 def test_a_guest_names_its_host_and_the_plan_switches_both(page: Page, lab: Lab):
     host, guest = lab.add(name="host", is_guest=False), lab.add(name="guest")
     visit(page, lab.service, lab.route_of(guest))

@@ -73,9 +73,8 @@ def test_an_invited_colleague_starts_a_run_and_shares_it_until_the_link_is_revok
 
 
 @pytest.mark.refusals(401)
-@pytest.mark.long
-def test_a_public_service_is_read_without_signing_in(page, start_service):
-    service = start_service("--no-local-agent", env={"MITIGAUGE_PUBLIC_READ": "1"}, examples=True)
+def test_a_public_service_is_read_without_signing_in(page, start_bare_service):
+    service = start_bare_service(env={"MITIGAUGE_PUBLIC_READ": "1"}, examples=True)
     page.goto(f"{service.url}/oltp")
     expect(page.locator(".scatterlayer .point").first).to_be_visible()
     expect(page.get_by_role("link", name="New run")).to_have_count(0)

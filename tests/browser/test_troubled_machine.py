@@ -7,7 +7,7 @@ from playwright.sync_api import Page, expect
 
 from mitigauge_core import protocol
 from tests.browser.dashboard import visit
-from tests.support.service import Service
+from tests.support.service import ServiceClient
 
 FACTS = protocol.Facts("troubled", "Linux", "x86_64", cpus=2, memory_bytes=2**30)
 STATE = protocol.State({"meltdown": protocol.Vulnerability("mitigated", "Mitigation: PTI")})
@@ -19,7 +19,7 @@ CATALOGUE = protocol.Catalogue(
 POLL = protocol.Poll(protocol.PROTOCOL_VERSION, "0", FACTS, STATE, protocol.Policy(), CATALOGUE)
 
 
-def test_problems_are_shown_and_an_admin_releases_the_machine(page: Page, bare_service: Service):
+def test_problems_are_shown_and_an_admin_releases_the_machine(page: Page, bare_service: ServiceClient):
     def send(route: str, token: str, message: Any) -> Any:
         reply = bare_service.api.post(route, json=asdict(message), headers={"Authorization": f"Bearer {token}"})
         return reply.raise_for_status().content and reply.json()

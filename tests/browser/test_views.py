@@ -12,7 +12,7 @@ from playwright.sync_api import Page, expect
 
 from tests.browser.dashboard import chart, click_mark, tick_labels, visit
 from tests.browser.plotted import heat_labels, plotted, serious_violations
-from tests.support.service import Service
+from tests.support.in_process import InProcessService
 from tests.support.views import choices_of, settled, view
 
 TPCH = Path(__file__).parent / "tpch-measured.csv"
@@ -21,12 +21,10 @@ GETPPID = "/workloads?machine=xeon-e5-2650-v4&workload=syscall-getppid"
 
 
 @pytest.fixture(scope="module")
-def studies(tmp_path_factory):
-    service = Service(tmp_path_factory.mktemp("studies"), "--no-local-agent", examples=True)
-    settled(service)
-    yield service
-    service.stop()
-    print(service.output)
+def studies(stores):
+    with InProcessService(stores, examples=True) as service:
+        settled(service)
+        yield service
 
 
 def add(service, *arguments):
@@ -66,7 +64,7 @@ def check_page(page, service, address, scheme="light"):
     assert serious_violations(page) == []
 
 
-def test_the_first_page_is_light_and_gives_the_examples_answer(page: Page, studies: Service):
+def test_the_first_page_is_light_and_gives_the_examples_answer(page: Page, studies: InProcessService):
     scripts = []
     page.on("response", lambda response: response.request.resource_type == "script" and scripts.append(response))
     check_page(page, studies, "/")
@@ -88,11 +86,11 @@ def test_the_first_page_is_light_and_gives_the_examples_answer(page: Page, studi
         ("/history?machine=i5-3320M&workload=sysbench-cpu", "light"),
     ],
 )
-def test_a_view_plots_what_the_api_gives(page: Page, studies: Service, address, scheme):
+def test_a_view_plots_what_the_api_gives(page: Page, studies: InProcessService, address, scheme):
     check_page(page, studies, address, scheme)
 
 
-def test_a_mark_leads_to_its_comparison_in_full(page: Page, studies: Service):
+def test_a_mark_leads_to_its_comparison_in_full(page: Page, studies: InProcessService):
     visit(page, studies, GETPPID + "&setting=pti-on-pcid-on")
     figure = chart(page, "syscall-getppid")
     (expected,) = (
@@ -115,7 +113,7 @@ def test_a_mark_leads_to_its_comparison_in_full(page: Page, studies: Service):
     settled(studies)
 
 
-def test_choices_live_in_the_address_and_work_by_keyboard(page: Page, studies: Service):
+def test_choices_live_in_the_address_and_work_by_keyboard(page: Page, studies: InProcessService):
     def ratios(baseline):
         return close_to(
             sorted(
@@ -142,7 +140,7 @@ def test_choices_live_in_the_address_and_work_by_keyboard(page: Page, studies: S
     expect(page.get_by_role("heading", level=1)).to_contain_text("pti-on-pcid-on against pti-off-pcid-on")
 
 
-def test_a_chart_downloads_as_png_svg_and_csv(page: Page, studies: Service):
+def test_a_chart_downloads_as_png_svg_and_csv(page: Page, studies: InProcessService):
     def download(kind):
         with page.expect_download() as started:
             page.get_by_role("button", name=f"Download as {kind}").click()
@@ -159,7 +157,7 @@ def test_a_chart_downloads_as_png_svg_and_csv(page: Page, studies: Service):
     }
 
 
-def test_a_report_stands_alone_and_fits_a_phone(page: Page, studies: Service, tmp_path: Path):
+def test_a_report_stands_alone_and_fits_a_phone(page: Page, studies: InProcessService, tmp_path: Path):
     run_id = studies.api.get("/runs", params={"q": "FreeBSD"}).json()[0]["id"]
     assert studies.cli("export", run_id, "--format", "html", "-o", tmp_path / "run.html").returncode == 0
     requests = []
@@ -179,7 +177,7 @@ def test_a_report_stands_alone_and_fits_a_phone(page: Page, studies: Service, tm
     assert serious_violations(page) == []
 
 
-def test_the_overview_fits_a_phone(page: Page, studies: Service):
+def test_the_overview_fits_a_phone(page: Page, studies: InProcessService):
     page.set_viewport_size({"width": 360, "height": 740})
     visit(page, studies, "/")
     assert plotted(chart(page, "Current cost"))
@@ -187,7 +185,7 @@ def test_the_overview_fits_a_phone(page: Page, studies: Service):
     expect(page.get_by_text("Scroll sideways")).to_have_count(0)
 
 
-def test_the_archive_is_searched_edited_and_gives_two_runs_to_compare(page: Page, studies: Service):
+def test_the_archive_is_searched_edited_and_gives_two_runs_to_compare(page: Page, studies: InProcessService):
     visit(page, studies, "/runs")
     rows = page.get_by_role("group", name="Runs").locator("tbody tr")
     expect(rows).to_have_count(3)
@@ -212,7 +210,7 @@ def test_the_archive_is_searched_edited_and_gives_two_runs_to_compare(page: Page
     expect(page.get_by_role("region", name="Differences")).to_contain_text("only in run Bmachine aws-m4.2xlarge")
 
 
-def test_names_are_declared_the_same_in_the_browser(page: Page, studies: Service):
+def test_names_are_declared_the_same_in_the_browser(page: Page, studies: InProcessService):
     visit(page, studies, "/cross-cpu?workload=pgbench")
     page.get_by_role("button", name="Declare names the same").click()
     page.get_by_label("Kind").select_option("workload")
@@ -226,7 +224,7 @@ def test_names_are_declared_the_same_in_the_browser(page: Page, studies: Service
     expect(page.get_by_role("main")).not_to_contain_text("The parameter ruby differs")
 
 
-def test_olap_by_query_and_by_cost_and_its_two_runs(page: Page, studies: Service, tmp_path: Path):
+def test_olap_by_query_and_by_cost_and_its_two_runs(page: Page, studies: InProcessService, tmp_path: Path):
     add(studies, TPCH, "--baseline", "as-is")
     check_page(page, studies, "/olap")
     ratios = {each["params"]["query"]: each["ratio"] for each in comparisons(studies, "local", "tpch")}
@@ -244,7 +242,7 @@ def test_olap_by_query_and_by_cost_and_its_two_runs(page: Page, studies: Service
     assert plotted(chart(page, "Ratio in each run"))[::2] == close_to(ratios[query] for query in range(1, 23))
 
 
-def test_a_machine_has_its_history_and_its_runs(page: Page, studies: Service):
+def test_a_machine_has_its_history_and_its_runs(page: Page, studies: InProcessService):
     visit(page, studies, "/machines")
     page.get_by_role("link", name="i5-3320M", exact=True).click()
     assert plotted(chart(page, "Cost over time"))
@@ -253,7 +251,7 @@ def test_a_machine_has_its_history_and_its_runs(page: Page, studies: Service):
 
 
 @pytest.mark.skipif(not VONDRA.exists(), reason="needs ../shared/corpus")
-def test_vondras_charts(page: Page, studies: Service):
+def test_vondras_charts(page: Page, studies: InProcessService):
     add(studies, VONDRA)
     check_page(page, studies, "/oltp?machine=e5-2620-v4&setting=noretpoline-pti-nopcid&param.protocol=simple")
     figure = chart(page, "pgbench tps: mode=read-only")

@@ -14,6 +14,7 @@ OLD_MARGIN = re.compile(r"% \+/- \S+%")
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.needs("ministat")
 def test_it_prints_what_ministat_prints(tmp_path, seed):
     chance = random.Random(seed)
     names = ["off", "pti", "nosmt"][: 2 + seed % 2]

@@ -67,8 +67,8 @@ def run_from_logs(service, folder):
     return imported(service, folder, "--layout", "{setting}/{sample}.log", "--baseline", "off")["run_id"]
 
 
-def test_an_empty_instance_gets_the_same_comparisons_states_and_outputs(bare_service, start_service, tmp_path):
-    empty = start_service("--no-local-agent")
+def test_an_empty_instance_gets_the_same_comparisons_states_and_outputs(bare_service, start_bare_service, tmp_path):
+    empty = start_bare_service()
     summaries = imported(bare_service, PUBLISHED / "rails-2018.csv", "--baseline", "pre-patch")["run_id"]
     for run_id in (measured_run(bare_service), run_from_logs(bare_service, tmp_path / "travelling"), summaries):
         file = tmp_path / f"{run_id}.zip"

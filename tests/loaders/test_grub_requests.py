@@ -1,4 +1,4 @@
-"""GRUB where it cannot write to /boot. tests/guest/test_layouts.py boots each of these for real."""
+"""GRUB where it cannot write to /boot. tests/system/guest/test_layouts.py boots each of these for real."""
 
 import subprocess
 

@@ -26,6 +26,7 @@ fragments = st.sampled_from(
 @seed(1)
 @quick
 @given(arguments)
+@pytest.mark.needs("grub-script-check")
 def test_a_command_line_that_grub_made_is_made_again(given_to_linux):
     cmdline = cmdline_from(given_to_linux)
     script = " ".join(["linux", *words_for_cmdline(cmdline)])

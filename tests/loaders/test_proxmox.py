@@ -1,4 +1,4 @@
-"""Proxmox's layout, with a link in place of each mount. tests/guest/test_layouts.py boots it for real."""
+"""Proxmox's layout, with a link in place of each mount. tests/system/guest/test_layouts.py boots it for real."""
 
 import shutil
 import subprocess

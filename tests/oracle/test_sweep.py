@@ -64,7 +64,6 @@ def test_default_on_a_machine_with_any_arguments_of_its_own(kernel):
     assert sweep((each.boot(own), "") for each in running(kernel) for own in each.lines) == []
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("each", all_machines(), ids=repr)
 def test_every_argument_on_a_machine_with_any_arguments_of_its_own(each):
     assert sweep((each.boot(own), line) for own in each.lines for line in each.lines) == []

@@ -15,6 +15,11 @@ from tests.support.waiting import wait_until
 
 
 @pytest.fixture
+def service(ticking_processes):
+    return ticking_processes
+
+
+@pytest.fixture
 def second_scheduler(service, tmp_path):
     """It ticks so often that the worker's threads meet."""
     stores = {"MITIGAUGE_DATABASE_URL": service.database_url, "MITIGAUGE_REDIS_URL": service.redis_url}

@@ -6,7 +6,6 @@ import subprocess
 from urllib.parse import urlsplit
 
 import psutil
-import pytest
 
 from tests.serve.processes import ALL_ROLES, children_of, descendants_of, is_healthy, living
 from tests.serve.stored_runs import store_run, wait_for_the_worker
@@ -35,7 +34,6 @@ def test_ctrl_c_stops_everything_and_the_agent_first(start_service):
     assert (service.data_dir / "logs/postgres.log").read_text().endswith("database system is shut down\n")
 
 
-@pytest.mark.long
 def test_a_stop_during_the_first_start_leaves_nothing_half_made(tmp_path, start_service):
     command = [*MITIGAUGE, "serve", "--data-dir", tmp_path, "--port", "0"]
     with subprocess.Popen(command, env=clean_environment()) as process:

@@ -4,8 +4,6 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from mitigauge.embedded import conda
 from mitigauge.embedded.programs import PACKAGES
 from mitigauge_core.host.accounts import demotion
@@ -42,7 +40,6 @@ def test_a_first_start_with_no_network_names_the_flag(tmp_path, no_network):
     assert "--bin-dir" in cause
 
 
-@pytest.mark.long
 def test_an_offline_host_uses_its_own_programs(public_folder, server_programs, no_network, start_service):
     own, cache = public_folder / "redis", public_folder / "cache"
     own.mkdir()

@@ -14,11 +14,11 @@ def test_a_port_in_use(tmp_path):
         assert f"Port {port} of 127.0.0.1 is already in use" in refusal(tmp_path, "--port", str(port))
 
 
-def test_a_data_folder_in_use(bare_service):
-    cause = refusal(bare_service.data_dir)
-    assert f"{bare_service.data_dir} is in use" in cause
-    assert f"process {bare_service.process.pid}" in cause
-    assert is_healthy(bare_service)
+def test_a_data_folder_in_use(service):
+    cause = refusal(service.data_dir)
+    assert f"{service.data_dir} is in use" in cause
+    assert f"process {service.process.pid}" in cause
+    assert is_healthy(service)
 
 
 def test_a_data_folder_that_is_a_file(tmp_path):

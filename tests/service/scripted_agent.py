@@ -5,13 +5,12 @@ import uuid
 from dataclasses import asdict, replace
 from functools import cache
 
-import httpx
-
 from mitigauge_agent.catalogue import build_catalogue
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
 from mitigauge_agent.switches.registry import offered_settings
 from mitigauge_core import protocol
+from tests.support.service import api_client
 
 REFUSED_SSBD = "The kernel refuses it."
 
@@ -43,7 +42,7 @@ class ScriptedAgent:
         self.facts, self.policy = usual_poll().facts, usual_poll().policy
         self.name = name or f"scripted-{uuid.uuid4().hex[:8]}"
         self.enrolment_token = service.api.post("/enrolment-tokens").json()["token"]
-        self.http = httpx.Client(base_url=f"{service.url}/api/v1", trust_env=False, timeout=60)
+        self.http = api_client(service.url)
         enrolled = self.enrol().raise_for_status().json()
         self.http.headers["Authorization"] = f"Bearer {enrolled['token']}"
         self.poll()

@@ -122,9 +122,9 @@ def test_an_unrestored_machine_gets_no_job_until_an_admin_releases_it(api, agent
     assert agent.poll()["id"] != job["id"]
 
 
-def test_silence_makes_a_run_overdue_then_lost_and_late_results_still_count(start_service):
+def test_silence_makes_a_run_overdue_then_lost_and_late_results_still_count(start_bare_service):
     short = {"MITIGAUGE_LEASE_SECONDS": "1", "MITIGAUGE_LOST_AFTER_SECONDS": "2", "MITIGAUGE_TICK_SECONDS": "0.3"}
-    service = start_service("--no-local-agent", env=short)
+    service = start_bare_service(env=short)
     agent = ScriptedAgent(service)
     run_id, waiting = agent.start_run(), agent.start_run()
     job = agent.poll()

@@ -28,7 +28,7 @@ _ENTRY = '{"machine": "m", "setting": "s", "workload": "w", "metric": "t", "unit
 @pytest.fixture(scope="module")
 def limited(tmp_path_factory):
     env = {"MITIGAUGE_REQUESTS_PER_MINUTE": str(RATE)}
-    with closing(Service(tmp_path_factory.mktemp("limited"), "--no-local-agent", env=env)) as service:
+    with Service(tmp_path_factory.mktemp("limited"), "--no-local-agent", env=env) as service:
         yield service
 
 

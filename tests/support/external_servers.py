@@ -45,7 +45,7 @@ def external_servers(password, user="owner"):
 
 
 @contextmanager
-def running_servers(password, user="owner"):
+def running_servers(password, user="owner", postgres_options=()):
     """Yields the variables, and the processes of PostgreSQL and Redis."""
     programs, account = conda.install(PACKAGES), system_account("mitigauge", "daemon")
     with public_folder() as folder, ExitStack() as running:
@@ -61,7 +61,7 @@ def running_servers(password, user="owner"):
             return running.enter_context(Process([programs / program, *arguments], signal.SIGINT, **options))
 
         port, quoted = free_port(), quote(password, safe="")
-        postgres = start("postgres", "-D", "cluster", "-h", "127.0.0.1", "-p", str(port), "-k", "")
+        postgres = start("postgres", "-D", "cluster", "-h", "127.0.0.1", "-p", str(port), "-k", "", *postgres_options)
         database_url = f"postgresql://{user}:{quoted}@127.0.0.1:{port}/postgres"
         wait_until(lambda: answers(psycopg.connect, database_url))
         port = free_port()

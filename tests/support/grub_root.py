@@ -10,6 +10,7 @@ from pathlib import Path
 from mitigauge_agent.loaders.grub_script import words_for_cmdline
 from mitigauge_core.host.system import System
 from mitigauge_core.state.kernel_versions import oldest_first
+from tests.support.tools import need
 
 UUID = "0b5e55ed-0000-4000-8000-00000000b007"
 BOOT_ID = "11111111-2222-4333-8444-555555555555"
@@ -110,6 +111,7 @@ def make_grub_root(root: Path, kernel: str, cmdline: str, other_kernels: Iterabl
     simple = menu_entry("Linux", "linux", newest_first[0], arguments)
     submenu = f"submenu 'Advanced options' $menuentry_id_option 'advanced' {{\n{advanced}}}\n"
     put(system, "/boot/grub/grub.cfg", HEADER + simple + submenu + FOOTER)
+    need("grub-editenv", "grub-script-check")
     lend_program(system, "grub-editenv")
     block = system.path("/boot/grub/grubenv")
     system.run("grub-editenv", block, "create")

@@ -2,7 +2,7 @@
 
 import uuid
 
-import httpx
+from tests.support.service import api_client
 
 PASSWORD = "correct horse battery"
 
@@ -10,7 +10,7 @@ PASSWORD = "correct horse battery"
 def client_of(service, token=None):
     """With no token, it keeps cookies and sends the dashboard's header."""
     headers = {"Authorization": f"Bearer {token}"} if token else {"X-Requested-With": "test"}
-    return httpx.Client(base_url=f"{service.url}/api/v1", headers=headers, trust_env=False, timeout=60)
+    return api_client(service.url, headers)
 
 
 def invitation_for(service, role, name=None):

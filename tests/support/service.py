@@ -1,14 +1,15 @@
-"""A real `mitigauge serve` on a free loopback port."""
+"""The client of a service under test, and the service as real processes. `in_process.py` has the quicker kind."""
 
 import os
 import re
 import signal
+import ssl
 import subprocess
 import sysconfig
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import httpx
 
@@ -19,6 +20,9 @@ from tests.support.waiting import wait_until
 
 MITIGAUGE = (str(Path(sysconfig.get_path("scripts"), "mitigauge")),)
 FINAL_STATES = ("finished", "cancelled", "failed", "lost")
+POLL_SECONDS = "0.6"
+# These services speak plain HTTP, and each client would take 30 ms to load the usual certificates.
+_NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 _START_SECONDS = 180  # the first start on a host downloads PostgreSQL
 
 
@@ -30,10 +34,53 @@ def clean_environment(env: Mapping[str, str] | None = None) -> dict[str, str]:
         if not name.startswith("MITIGAUGE_") or name == "MITIGAUGE_CACHE_DIR"
     }
     kept.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of its processes would compile everything again
-    return {**kept, "MITIGAUGE_POLL_SECONDS": "0.6", **(env or {})}
+    return {**kept, "MITIGAUGE_POLL_SECONDS": POLL_SECONDS, **(env or {})}
 
 
-class Service:
+def api_client(url: str, headers: Mapping[str, str] | None = None) -> httpx.Client:
+    return httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=60, trust_env=False, verify=_NO_AUTHORITIES)
+
+
+class ServiceClient:
+    """What a test does with a service of either kind. Each kind adds `cli`, `output`, `database_url` and `stop`."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self.url, self.token = url, token
+        self.api = api_client(url, {"Authorization": f"Bearer {token}"})
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        if "PYTEST_VERSION" in os.environ:
+            print(self.output)  # pytest shows it beside a failure
+
+    def sign_in_link(self) -> str:
+        """A fresh one-time link."""
+        return self.api.post("/auth/links").raise_for_status().json()["url"]
+
+    def wait_for_run(self, run_id: str, states: Collection[str] = FINAL_STATES, timeout: float = 180) -> dict[str, Any]:
+        """Returns the run once it is in one of these states. Fails at once if it has ended in another."""
+        run: dict[str, Any] = {}
+
+        def has_arrived() -> bool:
+            run.update(self.api.get(f"/runs/{run_id}").raise_for_status().json())
+            if run["state"] not in states and run["state"] in ("finished", "cancelled", "failed"):
+                raise AssertionError(f"The run ended as {run['state']}, and will never be in {states}.")
+            return run["state"] in states
+
+        try:
+            wait_until(has_arrived, timeout, what=f"run {run_id} to be in {states}")
+        except (TimeoutError, AssertionError) as error:
+            error.add_note(f"{run}\n{self.output}")
+            raise
+        return run
+
+
+class Service(ServiceClient):
+    """A real `mitigauge serve` on a free loopback port, with its own PostgreSQL, Valkey and Celery."""
+
     def __init__(
         self,
         data_dir: Path,
@@ -44,6 +91,8 @@ class Service:
         **popen_options: Any,
     ) -> None:
         """Returns once it is healthy. A `--port` among the flags overrides the free one."""
+        if not examples:
+            flags = (*flags, "--no-examples")
         self.data_dir = data_dir
         self._environment = clean_environment(env)
         descriptor, output_file = tempfile.mkstemp(prefix="mitigauge-serve-", suffix=".log")
@@ -51,7 +100,7 @@ class Service:
         with Path(output_file).open("ab") as output:
             Path(output_file).unlink()
             self.process = subprocess.Popen(
-                [*command, "serve", "--data-dir", data_dir, "--port", "0", *flags, *["--no-examples"] * (not examples)],
+                [*command, "serve", "--data-dir", data_dir, "--port", "0", *flags],
                 env=self._environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -65,14 +114,7 @@ class Service:
             self.stop()
             error.add_note(self.output)
             raise
-        self.url = self.printed_link.partition("/api/")[0]
-        self.token = DataFolder(data_dir).admin_token.read_text()
-        self.api = httpx.Client(
-            base_url=f"{self.url}/api/v1",
-            headers={"Authorization": f"Bearer {self.token}"},
-            timeout=60,
-            trust_env=False,
-        )
+        super().__init__(self.printed_link.partition("/api/")[0], DataFolder(data_dir).admin_token.read_text())
 
     @property
     def output(self) -> str:
@@ -101,27 +143,6 @@ class Service:
             check=False,
         )
 
-    def sign_in_link(self) -> str:
-        """A fresh one-time link."""
-        return self.api.post("/auth/links").raise_for_status().json()["url"]
-
-    def wait_for_run(self, run_id: str, states: Collection[str] = FINAL_STATES, timeout: float = 180) -> dict[str, Any]:
-        """Returns the run once it is in one of these states. Fails at once if it has ended in another."""
-        run: dict[str, Any] = {}
-
-        def has_arrived() -> bool:
-            run.update(self.api.get(f"/runs/{run_id}").raise_for_status().json())
-            if run["state"] not in states and run["state"] in ("finished", "cancelled", "failed"):
-                raise AssertionError(f"The run ended as {run['state']}, and will never be in {states}.")
-            return run["state"] in states
-
-        try:
-            wait_until(has_arrived, timeout, what=f"run {run_id} to be in {states}")
-        except (TimeoutError, AssertionError) as error:
-            error.add_note(f"{run}\n{self.output}")
-            raise
-        return run
-
     def stop(self, stop_signal: int = signal.SIGTERM) -> int:
         """Returns its exit status. Safe to repeat."""
         if hasattr(self, "api"):
@@ -131,8 +152,6 @@ class Service:
             return self.process.wait(120)
         finally:
             self.process.kill()
-
-    close = stop
 
     def _announced_link(self) -> str | None:
         if self.process.poll() is not None:

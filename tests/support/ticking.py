@@ -8,6 +8,8 @@ from typer.testing import CliRunner
 from mitigauge.cli.main import app
 from tests.support.waiting import wait_until
 
+TICKING = {"MITIGAUGE_TICK_SECONDS": "0.5", "MITIGAUGE_LEASE_SECONDS": "600"}
+
 
 def unique(prefix):
     return f"{prefix}-{uuid.uuid4().hex[:8]}"

@@ -1,8 +1,10 @@
 """A real service with simulated machines, and what the tests ask of both."""
 
 import re
+import tempfile
 import uuid
 from datetime import datetime, timedelta
+from functools import cache
 
 from mitigauge_agent.runner.journal import Journal
 from mitigauge_agent.runner.proofs import record_proof
@@ -14,6 +16,12 @@ from tests.support.waiting import wait_until
 # The agent then stays in a trial's boot, giving heartbeats and using no CPU.
 LINGERING_POLICY = {**OPEN_POLICY, "settle_seconds": 3600}
 _CRASH = re.compile(r"^[\w.]*(Error|Exception)\b", re.MULTILINE)
+
+
+@cache
+def _answers():
+    """The folder in which all simulated agents of this process keep what the real tools told them."""
+    return tempfile.TemporaryDirectory(prefix="mitigauge-answers-")
 
 
 def unique(prefix):
@@ -77,9 +85,7 @@ class Lab:
         """Returns once it is ready. A proven machine saves the two boots of the proof."""
         machine = SimulatedMachine(unique(name), policy, **options)
         self._as_found[machine] = machine.boot_files(), machine.boot.cmdline
-        answers = self.service.data_dir.parent / "answers"
-        answers.mkdir(exist_ok=True)
-        machine.system.path(ANSWERS).symlink_to(answers)
+        machine.system.path(ANSWERS).symlink_to(_answers().name)
         self.enrol(machine, labels)
         if proven:
             record_proof(machine.data_dir, "grub", holds=True)

@@ -57,9 +57,9 @@ def test_without_the_service_a_run_finishes_restore_works_and_a_pair_stops(own_l
     assert lab.statuses(paired_run) == ["skipped"] * 2
 
 
-def test_a_machine_that_does_not_come_back_raises_alarms_and_holds_up_the_others(start_service):
+def test_a_machine_that_does_not_come_back_raises_alarms_and_holds_up_the_others(start_bare_service):
     hasty = {"MITIGAUGE_REBOOT_SECONDS": "1", "MITIGAUGE_LOST_AFTER_SECONDS": "1", "MITIGAUGE_TICK_SECONDS": "0.5"}
-    with Lab(start_service("--no-local-agent", env=hasty)) as lab:
+    with Lab(start_bare_service(env=hasty)) as lab:
         silent, waiting = lab.add(), lab.add()
         waiting.stop_agent()
         silent.hold_at(without_pti)

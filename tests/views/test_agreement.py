@@ -11,7 +11,7 @@ import pytest
 from mitigauge.present.views.service import built_view
 from mitigauge.store.database import connect, transaction
 from tests.advice.states import server
-from tests.support.service import Service
+from tests.support.in_process import InProcessService
 from tests.support.ticking import command
 from tests.support.uploads import codes, comparisons, measured, store, write_csv
 from tests.support.views import chosen, follow, part, settled, texts, view
@@ -20,12 +20,11 @@ FIRST_WEEK = date(2025, 1, 6)
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
+def service(stores):
     """It starts with the examples, as a new installation does."""
-    running = Service(tmp_path_factory.mktemp("agreement"), "--no-local-agent", examples=True)
-    settled(running)
-    yield running
-    running.stop()
+    with InProcessService(stores, examples=True) as running:
+        settled(running)
+        yield running
 
 
 def marks_of(document):

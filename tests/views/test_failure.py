@@ -6,8 +6,8 @@ from tests.serve.stored_runs import store_run
 from tests.support.views import settled, view
 
 
-def test_the_views_name_a_run_that_the_worker_failed_on(start_service):
-    service = start_service("--no-local-agent", env={"MITIGAUGE_TICK_SECONDS": "1"})
+def test_the_views_name_a_run_that_the_worker_failed_on(start_bare_service):
+    service = start_bare_service(env={"MITIGAUGE_TICK_SECONDS": "1"})
     damaged = store_run(service)
     service.api.patch(f"/runs/{damaged}", json={"name": "Damaged"})
     settled(service)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.service import Service
+from tests.support.in_process import InProcessService
 from tests.support.uploads import codes, measured, message, store
 from tests.support.views import chosen, settled, view
 
@@ -12,10 +12,9 @@ FREE, STALLED = {"off": 1000, "default": 1000}, {"off": 1000, "default": 0}
 
 
 @pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    started = Service(tmp_path_factory.mktemp("gaps"), "--no-local-agent", examples=True)
-    yield started
-    started.stop()
+def running(stores):
+    with InProcessService(stores, examples=True) as started:
+        yield started
 
 
 @pytest.fixture

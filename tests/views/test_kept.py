@@ -19,8 +19,8 @@ def upload(service, machine, metrics):
     return run
 
 
-def test_a_kept_view_follows_new_runs_as_pending_and_removals_at_once(start_service):
-    service = start_service("--no-local-agent")
+def test_a_kept_view_follows_new_runs_as_pending_and_removals_at_once(start_bare_service):
+    service = start_bare_service()
 
     def shown():
         document = view(service, "cross-cpu")

@@ -31,6 +31,7 @@ def freebsd_tree(host, name, *more_files):
     return host.folder / name
 
 
+@pytest.mark.needs("linux-source", "flex", "bison", "bc")
 def test_the_distributions_kernel_yields_a_comparison(service):
     comparisons = compared(service, "build", rounds=1, preset="linux", config="allnoconfig", target="init")
     assert {each["metric"]: each["primary"] for each in comparisons} == {"real": True, "user": False, "sys": False}

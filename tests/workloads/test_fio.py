@@ -18,11 +18,13 @@ CAPTURES = Path(__file__).parent / "captures"
 TINY = {"size": "1MB", "seconds": 0.1, "warmup": 0}
 
 
+@pytest.mark.needs("fio")
 def test_it_yields_a_comparison(service):
     comparisons = compared(service, "fio", case="read-buffered", **TINY)
     assert [each["metric"] for each in comparisons if each["primary"]] == ["read_iops"]
 
 
+@pytest.mark.needs("fio")
 def test_parameters_reach_it_and_each_case_has_the_figures_of_its_own_report(agent):
     params = {"bs": "8kB", "size": "1500kB", "numjobs": 2, "ioengine": "posixaio", "iodepth": 2, "warmup": 0.05}
     (execution,) = executions(agent, workload("fio", seconds=0.2, **params))
@@ -61,6 +63,7 @@ def without_direct_io(agent):
 
 
 @pytest.mark.usefixtures("without_direct_io")
+@pytest.mark.needs("fio", "sysbench")
 def test_refused_direct_io_is_explained_and_fails_no_buffered_case(agent):
     fio, sysbench = executions(
         agent,
@@ -73,6 +76,7 @@ def test_refused_direct_io_is_explained_and_fails_no_buffered_case(agent):
         assert problem.startswith(f"The file system of {agent.work_dir} refuses direct I/O")
 
 
+@pytest.mark.needs("fio")
 def test_an_interrupted_case_and_impossible_parameters_fail_and_leave_nothing(agent):
     endless = workload("fio", case="read-direct", size="1MB", seconds=600, warmup=0)
     agent.start(job_of([workload("fio", size="16TB"), workload("fio", iodepth=4), endless]))
@@ -89,6 +93,7 @@ def test_an_interrupted_case_and_impossible_parameters_fail_and_leave_nothing(ag
     assert left_behind(agent, "fio") == []
 
 
+@pytest.mark.needs("fio", "sysbench")
 def test_direct_io_to_memory_is_refused_though_tmpfs_accepts_it(tmp_path):
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         Path(folder).chmod(0o755)

@@ -11,12 +11,13 @@ from tests.support.measuring import compared
 TINY = {"images": 1, "megapixels": 0.01}
 
 
+@pytest.mark.needs("gimp-console")
 def test_gimp_yields_a_comparison(service):
     (comparison,) = compared(service, "gimp", rounds=1, case="resize", **TINY)
     assert (comparison["metric"], comparison["params"]["case"]) == ("time", "resize")
 
 
-@pytest.mark.long
+@pytest.mark.needs("gimp-console")
 def test_each_edit_is_timed_by_gimp_and_a_script_error_fails_the_trial(agent):
     requests = [workload("gimp", case="auto-levels+unsharp-mask", **TINY)]
     (trial,), _ = agent.run(job_of([*requests, workload("gimp", case="rotate", samples=2, threads=100, **TINY)]))

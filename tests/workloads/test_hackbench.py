@@ -1,11 +1,14 @@
 import resource
 
 import psutil
+import pytest
 
 from tests.support.jobs import is_gone, job_of, wait_for_descendant, workload
 from tests.support.measuring import compared
 from tests.support.system_workloads import printed, samples_by
 from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.needs("hackbench")
 
 
 def test_it_yields_a_comparison(service):

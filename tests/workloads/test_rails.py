@@ -109,12 +109,13 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.needs("puma", "rails", "ab")
 def test_the_sample_yields_a_comparison(service):
     comparisons = compared(service, "rails", rounds=1, **TINY)
     assert [each["metric"] for each in comparisons if each["primary"]] == ["requests"]
 
 
-@pytest.mark.long
+@pytest.mark.needs("puma", "rails", "ab")
 def test_an_owners_app_runs_in_a_copy_with_the_same_data_in_each_trial(agent, host, production):
     own_database = f"production:\n  adapter: postgresql\n  host: 127.0.0.1\n  port: {production}\n"
     keys = {"paths": ["POST /orders?item=tea", "POST /orders?item=milk"], "headers": {"X-Buyer": "Ann"}}
@@ -147,7 +148,7 @@ def test_an_owners_app_runs_in_a_copy_with_the_same_data_in_each_trial(agent, ho
     assert not {"working-copy", "rails-harness"} & {path.name for path in (agent.work_dir / "scratch").iterdir()}
 
 
-@pytest.mark.long
+@pytest.mark.needs("puma", "rails", "ab")
 def test_parameters_reach_the_tools_and_a_changed_app_is_prepared_again(agent, host, monkeypatch):
     other_ruby = host.folder / "other/ruby"
     write_script(other_ruby, f'WHICH=other exec {shutil.which("ruby")} "$@"')
@@ -178,6 +179,7 @@ def test_parameters_reach_the_tools_and_a_changed_app_is_prepared_again(agent, h
     assert run()[1] != maker
 
 
+@pytest.mark.needs("puma", "rails", "ab", "redis-server")
 def test_an_app_reaches_only_the_agents_servers_and_its_faults_fail_it(agent, host, production):
     attempts = f"""
         [
@@ -221,6 +223,7 @@ def test_an_app_reaches_only_the_agents_servers_and_its_faults_fail_it(agent, ho
     assert f"No such file or directory - {host.folder}/absent/config.ru" in absent["problem"]
 
 
+@pytest.mark.needs("puma", "rails", "ab", "redis-server")
 def test_a_stop_signal_ends_puma_postgresql_and_redis(agent, host):
     host.define_rack("slow", "sleep(0.05) && 200", redis=True)
     agent.start(job_of([workload("rails", app="slow", **{**TINY, "requests": 100_000})]))
@@ -256,7 +259,7 @@ def test_a_faulty_definition_says_what_to_mend_and_spoils_no_other(host, keys, t
     assert [need.when for need in offer.needs if need.name == "redis-server"] == [{"app": "cached"}]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root may make a network namespace")
+@pytest.mark.needs("root", "puma", "rails", "ab")  # only root may make a network namespace
 def test_no_program_that_an_app_starts_reaches_the_network(agent, host, production):
     attempt = f"bash -c 'exec 3<>/dev/tcp/127.0.0.1/{production}'"
     host.define_rack("native", "200", f'system("{attempt}")', prepare=[f"{attempt} || true"])

@@ -4,6 +4,8 @@ import csv
 import re
 import shutil
 
+import pytest
+
 from tests.support.jobs import job_of, wait_for_descendant, workload
 from tests.support.measuring import compared
 from tests.support.servers import (
@@ -16,6 +18,7 @@ from tests.support.servers import (
     write_script,
 )
 
+pytestmark = pytest.mark.needs("redis-server")
 TINY = {"requests": 2000, "keys": 500, "samples": 1, "warmup": 0}
 
 

@@ -4,6 +4,7 @@ from tests.support.jobs import job_of, wait_for_descendant, workload
 from tests.support.measuring import compared
 from tests.support.system_workloads import executions, left_behind, printed, samples_by
 
+pytestmark = pytest.mark.needs("sysbench")
 SECOND = {"seconds": 1, "warmup": 0}
 FEW_FILES = {"total_size": "2MB", "files": 2}
 

@@ -21,8 +21,10 @@ from tests.support.servers import (
     survivors,
     write_script,
 )
+from tests.support.tools import program
 from tests.support.waiting import wait_until
 
+NEEDS_APACHE = pytest.mark.needs("apache2")
 # One connection keeps less than one core busy.
 TINY = {"seconds": 1, "warmup": 0, "connections": 1, "workers": 1}
 # For wrk. Of its requests, only one is for a file that is not there.
@@ -43,13 +45,15 @@ def figure(execution, label):
     return float(re.findall(rf"{label}\s+([0-9.]+)", execution["output"])[-1])
 
 
-@pytest.mark.parametrize("name", ["nginx", "apache"])
+@pytest.mark.parametrize("name", ["nginx", pytest.param("apache", marks=NEEDS_APACHE)])
+@pytest.mark.needs("nginx", "wrk")
 def test_a_web_server_yields_a_comparison(service, name):
     comparisons = compared(service, name, rounds=1, **TINY)
     assert [each["metric"] for each in comparisons if each["primary"]] == ["requests"]
     assert {"latency_p50", "latency_p90", "latency_p99"} < {each["metric"] for each in comparisons}
 
 
+@pytest.mark.needs("nginx", "apache2", "wrk", "ab")
 def test_parameters_reach_the_tools_and_their_figures_are_kept(agent):
     nginx = workload("nginx", seconds=1, warmup=1, connections=3, threads=2, workers=3, keep_alive="off")
     apache = workload("apache", seconds=1, warmup=0, connections=4, workers=2, generator="ab", file_size="20kB")
@@ -73,6 +77,7 @@ def test_parameters_reach_the_tools_and_their_figures_are_kept(agent):
     assert not (agent.work_dir / "scratch/site").exists()
 
 
+@pytest.mark.needs("nginx", "apache2", "wrk", "ab")
 def test_one_error_reply_or_a_dead_worker_fails_it(agent, kit):
     """The kit's wrk makes one mistake, and its ab waits until the test lets it go."""
     (kit / "mistake.lua").write_text(ONE_MISTAKE)
@@ -94,6 +99,7 @@ def test_one_error_reply_or_a_dead_worker_fails_it(agent, kit):
     assert survivors(started) == []
 
 
+@pytest.mark.needs("nginx", "wrk")
 def test_a_server_that_hangs_until_the_end_fails_it(agent, kit):
     """The kit's wrk waits after its report, so that the worker is stopped before anything else happens."""
     waiting = '[ "$1" = --version ] || { touch reported; until rm go 2>/dev/null; do sleep 0.1; done; }'
@@ -106,13 +112,17 @@ def test_a_server_that_hangs_until_the_end_fails_it(agent, kit):
     assert trial["executions"][0]["problem"] == "After the load, the server did not answer within 10 s."
 
 
+@pytest.mark.needs("nginx", "wrk")
 def test_a_server_that_cannot_start_says_why(agent, kit):
-    write_script(kit / "bin/nginx", f'exec {shutil.which("nginx")} "$@" -g "nonsense on;"')
+    write_script(kit / "bin/nginx", f'exec {program("nginx")} "$@" -g "nonsense on;"')
     (trial,), _ = agent.run(job_of([workload("nginx", **TINY)]))
     assert re.match(r'nginx exited with 1: .*unknown directive "nonsense"', trial["executions"][0]["problem"])
 
 
-@pytest.mark.parametrize(("name", "stop_signal"), [("nginx", signal.SIGKILL), ("apache", signal.SIGTERM)])
+@pytest.mark.parametrize(
+    ("name", "stop_signal"), [("nginx", signal.SIGKILL), pytest.param("apache", signal.SIGTERM, marks=NEEDS_APACHE)]
+)
+@pytest.mark.needs("nginx", "wrk")
 def test_a_server_does_not_outlive_the_agent(agent, name, stop_signal):
     agent.start(job_of([workload(name, **{**TINY, "seconds": 600, "workers": 2})]))
     wait_for_descendant(agent.process.pid, "-d 600s")
@@ -124,6 +134,7 @@ def test_a_server_does_not_outlive_the_agent(agent, name, stop_signal):
     wait_until(lambda: not survivors(started), what="the servers to end")
 
 
+@pytest.mark.needs("apache2", "wrk")
 def test_cancel_ends_the_server(service):
     workloads = [{"name": "apache", "params": {**TINY, "warmup": 600}}]
     request = {"machines": ["local"], "workloads": workloads, "settings": ["as-is", "as-is-again"], "rounds": 1}

@@ -7,9 +7,9 @@ import pytest
 
 from mitigauge.store.database import connect
 from mitigauge.store.migrate import MIGRATION_LOCK, migrate
-from tests.packaging.deployment import PASSWORD, mitigauge
 from tests.support.service import MITIGAUGE, clean_environment
 from tests.support.waiting import wait_until
+from tests.system.packaging.deployment import PASSWORD, mitigauge
 
 
 def test_of_processes_that_start_together_one_migrates(empty):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.guest.lab import KILL_AGENT, OPEN_POLICY, REVIVE_AGENT, SLOW_WORKLOAD
+from tests.system.guest.lab import KILL_AGENT, OPEN_POLICY, REVIVE_AGENT, SLOW_WORKLOAD
 
 pytestmark = pytest.mark.long
 

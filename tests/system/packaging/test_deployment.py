@@ -14,12 +14,13 @@ from mitigauge.control.agents import join as joining
 from mitigauge_agent.commands.install import _join_or_stay
 from mitigauge_core.connection.credentials import is_enrolled, load_credentials
 from mitigauge_core.host.accounts import is_root
-from tests.packaging.deployment import LONG_RUNNING, PASSWORD, Deployment, make_certificates
-from tests.packaging.short_run import complete_a_short_run
 from tests.service.ended_runs import import_files
 from tests.support.service import clean_environment
 from tests.support.waiting import wait_until
+from tests.system.packaging.deployment import LONG_RUNNING, PASSWORD, Deployment, make_certificates
+from tests.system.packaging.short_run import complete_a_short_run
 
+pytestmark = pytest.mark.needs("nginx", "openssl")
 AGENT = (sys.executable, "-m", "mitigauge_agent")
 
 

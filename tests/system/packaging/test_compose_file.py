@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.packaging.deployment import CHECKOUT, compose
+from tests.system.packaging.deployment import CHECKOUT, compose
 
 NEEDED = {
     "POSTGRES_PASSWORD": "one",

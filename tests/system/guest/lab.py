@@ -5,9 +5,9 @@ import shlex
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.guest.debian import Guest
 from tests.support.service import Service
 from tests.support.waiting import wait_until
+from tests.system.guest.debian import Guest, debian_image
 
 # Beside other tests on two cores, a boot and a short trial can take five minutes.
 BOOT_SECONDS = 600
@@ -37,6 +37,7 @@ _RENAMED_KERNEL = 'sed "s/$(uname -r)/$(printf %-$(uname -r | wc -L)s 1-broken)/
 
 class Lab:
     def __init__(self, folder: Path, layout: str = "bios"):
+        debian_image(layout)  # first, so that a test which is skipped for want of a tool leaves no service running
         self._data_dir = folder / "service"
         self.service = Service(self._data_dir, "--no-local-agent", env=_USUAL_POLLING)
         self._port = urlsplit(self.service.url).port

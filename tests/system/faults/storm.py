@@ -11,13 +11,13 @@ import httpx
 
 from mitigauge_agent.runner.proofs import record_proof
 from mitigauge_agent.state.live import observe_state
-from tests.faults.cluster import Cluster
-from tests.faults.network import CUT, DROP, REPEAT, ROUTES, Network
-from tests.faults.users import Users
 from tests.support.simulated_agent import ANSWERS, MISHAPS
 from tests.support.simulated_machine import SimulatedMachine
 from tests.support.waiting import wait_until
 from tests.switching.lab import with_hooks
+from tests.system.faults.cluster import Cluster
+from tests.system.faults.network import CUT, DROP, REPEAT, ROUTES, Network
+from tests.system.faults.users import Users
 
 _SKEWS = (-400 * 86400, -3600, 3600, 400 * 86400)
 

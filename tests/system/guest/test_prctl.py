@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from mitigauge_agent.switches.registry import offered_settings
-from tests.guest.initramfs import PYTHON, Initramfs
-from tests.guest.qemu import boot
 from tests.support.jobs import OfflineAgent, job_of, leave_job, postgres_folder, unpack_reports, workload
+from tests.system.guest.initramfs import PYTHON, Initramfs
+from tests.system.guest.qemu import boot
 
 INIT = """#!/bin/busybox sh
 [ $$ = 1 ] || exit 1
@@ -21,6 +21,8 @@ export PATH=/bin PYTHONPATH=/agent MITIGAUGE_AGENT_POSTGRES={postgres}
 from pathlib import Path
 from mitigauge_agent.runner.journal import Journal
 from mitigauge_agent.state.live import observe_state
+
+pytestmark = pytest.mark.needs("qemu-system-x86_64", "busybox", "cpio")
 left = Journal.unfinished(Path("/data")).entry
 Journal.begin(Path("/data"), left.job, observe_state(), left.resolved)  # with the state of the guest, not the host
 '

@@ -13,13 +13,15 @@ import pytest
 
 from mitigauge_core import __version__
 from tests.imports.uploads import finished, send, start
-from tests.packaging.conftest import repository_of_the_working_tree
-from tests.packaging.deployment import LONG_RUNNING, PASSWORD
-from tests.packaging.image import IMAGE, USER, ImageDeployment, built_image
 from tests.support.external_servers import external_servers
 from tests.support.receivers import webhook_receiver
 from tests.support.servers import survivors
 from tests.support.waiting import wait_until
+from tests.system.packaging.conftest import repository_of_the_working_tree
+from tests.system.packaging.deployment import LONG_RUNNING, PASSWORD
+from tests.system.packaging.image import IMAGE, USER, ImageDeployment, built_image
+
+pytestmark = pytest.mark.needs("root", "buildah", "mmdebstrap", "git", "nginx", "openssl")
 
 
 @pytest.fixture(scope="module")

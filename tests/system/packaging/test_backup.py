@@ -1,6 +1,5 @@
 """`mitigauge backup` and `restore`."""
 
-import copy
 import io
 import json
 import stat
@@ -24,22 +23,28 @@ from mitigauge.store.backups.restoring import restore_backup
 from mitigauge.store.database import connect
 from mitigauge.store.migrate import upgrade
 from mitigauge.store.models import Base
-from tests.packaging.deployment import mitigauge
 from tests.serve.processes import is_healthy
 from tests.serve.stored_runs import store_run
 from tests.service.ended_runs import import_files, measure
 from tests.service.scripted_agent import ScriptedAgent
 from tests.support.external_servers import free_port, new_database
-from tests.support.service import MITIGAUGE, clean_environment
+from tests.support.service import MITIGAUGE, Service, clean_environment
 from tests.support.views import settled
 from tests.support.waiting import wait_until
+from tests.system.packaging.deployment import mitigauge
 
 AWKWARD = "tab\tline\nback\\slash \\N\r\n\\.\né 漢"
 
 
 @pytest.fixture(scope="module")
-def source(bare_service):
-    service = copy.copy(bare_service)
+def serving(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("source"), "--no-local-agent") as service:
+        yield service
+
+
+@pytest.fixture(scope="module")
+def source(serving):
+    service = serving
     service.agent = ScriptedAgent(service)
     service.deleted = store_run(service)
     service.api.delete(f"/runs/{service.deleted}").raise_for_status()

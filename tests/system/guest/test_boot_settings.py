@@ -3,8 +3,8 @@
 import pytest
 
 from mitigauge_agent.runner.proofs import PROOFS_FILE
-from tests.guest.lab import BOOT_SECONDS, OPEN_POLICY
 from tests.support.waiting import wait_until
+from tests.system.guest.lab import BOOT_SECONDS, OPEN_POLICY
 
 
 @pytest.mark.long

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.guest.lab import OPEN_POLICY, Lab
+from tests.system.guest.lab import OPEN_POLICY, Lab
 
 
 @pytest.fixture(scope="session")

@@ -3,11 +3,13 @@ import re
 import httpx
 import pytest
 
-from tests.packaging.short_run import complete_a_short_run
 from tests.support.views import settled
+from tests.system.packaging.short_run import complete_a_short_run
+
+pytestmark = pytest.mark.needs("git")
 
 
-@pytest.mark.parametrize("way", ["wheel", pytest.param("git", marks=pytest.mark.long)])
+@pytest.mark.parametrize("way", ["wheel", "git"])
 def test_an_installation_serves_the_dashboard_and_completes_a_run(start_installed, way):
     service = start_installed(way)
 

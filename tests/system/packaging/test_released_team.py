@@ -15,13 +15,13 @@ from mitigauge.store.backups.reading import Backup
 from mitigauge.store.backups.tables import tables_of
 from mitigauge.store.database import driver_of
 from mitigauge.store.migrate import upgrade
-from tests.packaging.deployment import mitigauge
-from tests.packaging.test_backup import changed, engine_of
-from tests.packaging.test_secret_key import QUICK, stored_text
 from tests.support.people import client_of
 from tests.support.receivers import SECRET, webhook_receiver
 from tests.support.ticking import let_ticks_pass, sql
 from tests.support.waiting import wait_until
+from tests.system.packaging.deployment import mitigauge
+from tests.system.packaging.test_backup import changed, engine_of
+from tests.system.packaging.test_secret_key import QUICK, stored_text
 
 BACKUP = Path(__file__).with_name("backup-0010-team.zip")
 LINK = "/shared/mg_9e02c8d8a4bb0a7079396559ecaf6f06e4a1189aa4e68feb"

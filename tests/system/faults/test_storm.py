@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from tests.faults.network import CUT
-from tests.faults.promises import breaches
-from tests.faults.storm import Storm
-from tests.faults.users import Users
 from tests.support.waiting import wait_until
+from tests.system.faults.network import CUT
+from tests.system.faults.promises import breaches
+from tests.system.faults.storm import Storm
+from tests.system.faults.users import Users
 
 SEED = int(os.environ.get("MITIGAUGE_FAULT_SEED", "1"))
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.packaging.deployment import PASSWORD
 from tests.support.external_servers import external_servers, new_database
+from tests.system.packaging.deployment import PASSWORD
 
-CHECKOUT = Path(__file__).parents[2]
+CHECKOUT = Path(__file__).parents[3]
 
 
 def run(*command, **options):

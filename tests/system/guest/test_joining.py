@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from mitigauge_core.protocol import Policy
-from tests.guest.debian import Guest
 from tests.support.waiting import wait_until
+from tests.system.guest.debian import Guest
 
 # Less the logs, and the files in which the system keeps the previous list of accounts.
 FINGERPRINT = r"""
@@ -21,8 +21,13 @@ pytestmark = pytest.mark.long
 
 
 @pytest.fixture
-def guest(tmp_path, bare_service):
-    booted = Guest(tmp_path, urlsplit(bare_service.url).port)
+def serving(start_service):
+    return start_service("--no-local-agent")
+
+
+@pytest.fixture
+def guest(tmp_path, serving):
+    booted = Guest(tmp_path, urlsplit(serving.url).port)
     try:
         booted.start()
         yield booted
@@ -36,11 +41,9 @@ def start_run(service, rounds):
     return service.api.post("/runs", json=request).raise_for_status().json()["id"]
 
 
-def test_a_machine_joins_measures_across_a_reboot_and_leaves_no_trace(bare_service, guest):
-    api, untouched = bare_service.api, guest.run(FINGERPRINT)
-    command = bare_service.cli(
-        "add-machine", "--url", guest.service_url, "--allow-http", "--label", "lab"
-    ).stdout.strip()
+def test_a_machine_joins_measures_across_a_reboot_and_leaves_no_trace(serving, guest):
+    api, untouched = serving.api, guest.run(FINGERPRINT)
+    command = serving.cli("add-machine", "--url", guest.service_url, "--allow-http", "--label", "lab").stdout.strip()
     assert "runs as guest" in guest.run(command)
     machine = wait_until(lambda: next((m for m in api.get("/machines").json() if m["state"]), None), _PATIENCE_SECONDS)
     assert (machine["name"], machine["labels"], machine["state"]["pti"]) == ("guest", ["lab"], True)
@@ -50,7 +53,7 @@ def test_a_machine_joins_measures_across_a_reboot_and_leaves_no_trace(bare_servi
     assert "runs as guest" in guest.run(command)  # again, as an upgrade
     assert "uninstall` first" in guest.attempt(f"{command} --name other").stderr
 
-    run_id = start_run(bare_service, rounds=100)
+    run_id = start_run(serving, rounds=100)
 
     def boots():
         return {each["boot_id"] for each in api.get(f"/runs/{run_id}/trials").json() if each["status"] == "finished"}

@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 
-from tests.guest.lab import KILL_AGENT, OPEN_POLICY, REVIVE_AGENT, SLOW_WORKLOAD, Lab
+from tests.system.guest.lab import KILL_AGENT, OPEN_POLICY, REVIVE_AGENT, SLOW_WORKLOAD, Lab
 
 # For each layout of image/build: its mechanism, and a command that succeeds only if the guest is what it claims to be.
 LAYOUTS = {

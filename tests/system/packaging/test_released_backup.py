@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.packaging.deployment import mitigauge
 from tests.support.uploads import codes, comparisons
 from tests.support.views import part, settled, texts, view
+from tests.system.packaging.deployment import mitigauge
 
 BACKUP = Path(__file__).with_name("backup-0010.zip")
 # As that release computed them.

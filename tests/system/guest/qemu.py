@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from tests.guest.debian import debian_image
+from tests.system.guest.debian import debian_image
 
 # As in image/build, which says why.
 _ARGUMENTS = "console=ttyS0 panic=1 norandmaps cryptomgr.notests quiet"

@@ -8,12 +8,12 @@ import pytest
 
 from mitigauge.store.alerts.encryption import MissingKey, store_url
 from mitigauge.store.models.alerts import Destination
-from tests.packaging.deployment import mitigauge
-from tests.packaging.test_backup import back_up, contents
 from tests.service.scripted_agent import ScriptedAgent
 from tests.support.receivers import SECRET, webhook_receiver
 from tests.support.ticking import command, sql
 from tests.support.waiting import wait_until
+from tests.system.packaging.deployment import mitigauge
+from tests.system.packaging.test_backup import back_up, contents
 
 QUICK = {"MITIGAUGE_TICK_SECONDS": "0.5", "no_proxy": "127.0.0.1"}
 

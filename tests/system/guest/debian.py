@@ -1,5 +1,6 @@
 """A whole Debian system under QEMU, with systemd and a boot loader of its own. Its timings prove plumbing only."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -8,6 +9,8 @@ import subprocess
 from pathlib import Path
 
 from mitigauge.base.locations import cache_dir
+from mitigauge_core.host.files import make_public_folder
+from tests.support.tools import need
 
 _RECIPE, _BOOT = (Path(__file__).parent / name for name in ("image", "boot"))
 
@@ -16,11 +19,18 @@ def debian_image(layout: str = "bios") -> Path:
     """Built once for each version of the recipe, which takes root."""
     recipe = b"".join(path.read_bytes() for path in sorted(_RECIPE.iterdir()))
     image = cache_dir() / f"guest-{layout}-{hashlib.sha256(recipe).hexdigest()[:8]}"
-    if not image.exists():
-        draft = image.with_suffix(".draft")
-        subprocess.run(["rm", "-rf", "--one-file-system", draft], check=True)
-        subprocess.run([_RECIPE / "build", draft, layout], check=True)
-        draft.rename(image)
+    need("qemu-system-x86_64", "qemu-img", "ssh", "ovmf")
+    if layout == "arm64":
+        need("qemu-system-aarch64", "qemu-efi-aarch64")
+    make_public_folder(image.parent)
+    with image.with_suffix(".lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # another pytest worker may be building it
+        if not image.exists():
+            need("root", "mmdebstrap", "sfdisk", "mke2fs", "depmod")
+            draft = image.with_suffix(".draft")
+            subprocess.run(["rm", "-rf", "--one-file-system", draft], check=True)
+            subprocess.run([_RECIPE / "build", draft, layout], check=True)
+            draft.rename(image)
     return image
 
 

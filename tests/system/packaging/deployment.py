@@ -18,9 +18,10 @@ import httpx
 from mitigauge.embedded import conda
 from tests.support.external_servers import free_port, new_database
 from tests.support.service import MITIGAUGE, Service, clean_environment
+from tests.support.tools import program
 from tests.support.waiting import wait_until
 
-CHECKOUT = Path(__file__).parents[2]
+CHECKOUT = Path(__file__).parents[3]
 PASSWORD = "hunter2hunter2"
 LONG_RUNNING = ("api", "worker", "scheduler")
 
@@ -33,9 +34,9 @@ def mitigauge(variables, *arguments, **options):
 def compose(folder, variables, *arguments):
     shutil.copy(CHECKOUT / "docker-compose.yml", folder)
     (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
-    program = conda.install(["docker-compose"]) / "docker-compose"
+    docker_compose = conda.install(["docker-compose"]) / "docker-compose"
     options = {"env": {"HOME": str(folder)}, "capture_output": True, "text": True, "timeout": 120}
-    return subprocess.run([program, *arguments], cwd=folder, **options)
+    return subprocess.run([docker_compose, *arguments], cwd=folder, **options)
 
 
 def make_certificates(folder, *names):
@@ -140,6 +141,6 @@ class Deployment(ExitStack):
         scratch = "".join(f"{kind}_temp_path {self.folder / kind};" for kind in kinds)
         main = f"daemon off; master_process off; pid {self.folder}/nginx.pid; events {{}} http {{ {scratch}\n{site} }}"
         (self.folder / "nginx.conf").write_text(main)
-        nginx = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
+        nginx = program("nginx")
         self.start("nginx", [nginx, "-e", "stderr", "-c", self.folder / "nginx.conf"], {})
         wait_until((self.folder / "nginx.pid").exists, what="nginx")

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from tests.faults.storm import condition_of
 from tests.switching.lab import hook_calls
+from tests.system.faults.storm import condition_of
 
 # What a worker or the scheduler logs when PostgreSQL or Redis goes away under it.
 _OF_OUTAGES = {

@@ -2,10 +2,14 @@
 
 import subprocess
 
+import pytest
+
 from mitigauge.embedded import conda
-from tests.packaging.short_run import complete_a_short_run
 from tests.support.service import clean_environment
 from tests.support.waiting import wait_until
+from tests.system.packaging.short_run import complete_a_short_run
+
+pytestmark = pytest.mark.needs("git")
 
 
 def is_online(service, name):

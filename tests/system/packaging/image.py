@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from tests.packaging.deployment import CHECKOUT, Deployment, replaced
 from tests.support.servers import public_folder, started_by
+from tests.system.packaging.deployment import CHECKOUT, Deployment, replaced
 
 IMAGE, USER = "mitigauge", 10001
 # What python:3.11-slim-bookworm has beyond apt, so no compiler, Node or git. Debian 12's Python is 3.11 too.
