@@ -131,6 +131,24 @@ def test_dates(text):
     assert dates(text) == [datetime(2018, 1, 22, tzinfo=UTC)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["Jan 2018", "2018", "180122", "201812", "43122", "1.5", "Monday", "10:00", "2018-13-01", "45/01/02", "1.13.2018",
+     "2018-01-22 10:00 CET", "2018-01-22 10:00 UTC+2", "2018-01-22 25:00", "2018-01-22 10:00+99:00"],
+)  # fmt: skip
+def test_no_part_of_a_date_is_guessed_or_ignored(text):
+    with pytest.raises(FormatError, match="is not a date"):
+        dates(text)
+
+
+def test_offsets_centuries_and_abbreviations():
+    assert dates("2018-01-22 10:00 GMT+0200", "1/22/70", "Sept. 5, 2018 1:30 pm") == [
+        datetime(2018, 1, 22, 8, tzinfo=UTC),
+        datetime(1970, 1, 22, tzinfo=UTC),
+        datetime(2018, 9, 5, 13, 30, tzinfo=UTC),
+    ]
+
+
 def test_other_dates_tell_day_from_month():
     assert dates("01/02/2018", "13/02/2018")[0] == datetime(2018, 2, 1, tzinfo=UTC)
     assert dates("01/02/2018", "01/13/2018")[0] == datetime(2018, 1, 2, tzinfo=UTC)
