@@ -8,6 +8,7 @@ from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
 
+from mitigauge_agent.host.decoding import decode_file
 from mitigauge_core.consent.windows import longest_seconds
 from mitigauge_core.errors import AgentError, unknown_name
 from mitigauge_core.host.system import System
@@ -45,7 +46,7 @@ def read_policy(path: Path = POLICY_FILE, owner: int = 0) -> Policy:
             status = os.fstat(file.fileno())
             if status.st_uid != owner or status.st_mode & 0o022:
                 raise AgentError(f"{path} must belong to root, and be writable by nobody else.")
-            return _checked(parse_toml(file.read().decode("utf-8-sig")))
+            return _checked(parse_toml(decode_file(file.read())))
     except FileNotFoundError:
         return Policy()
     except (OSError, ValueError) as error:

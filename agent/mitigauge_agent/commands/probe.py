@@ -9,6 +9,7 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from mitigauge_agent.host.decoding import decode_file
 from mitigauge_agent.state.live import observe_state
 from mitigauge_core.errors import AgentError
 from mitigauge_core.formats.base import FormatError
@@ -30,7 +31,7 @@ def _read(path: Path) -> State:
     if len(content) > _MOST_BYTES:
         raise AgentError(f"{path} is larger than {_MOST_BYTES // 1024**2} MB, which no capture is.")
     try:
-        return _saved_state(content.decode("utf-8-sig"))
+        return _saved_state(decode_file(content))
     except UnicodeDecodeError:
         raise AgentError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except FormatError as error:

@@ -8,6 +8,7 @@ from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mitigauge_agent.host.decoding import decode_file
 from mitigauge_agent.host.folders import config_folder
 from mitigauge_core.errors import unknown_name
 from mitigauge_core.toml_tables import parse_toml
@@ -45,7 +46,7 @@ def read_table(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise DefinitionError(str(error.strerror)) from None
     try:
-        return parse_toml(content.decode("utf-8-sig"))
+        return parse_toml(decode_file(content))
     except UnicodeDecodeError:
         raise DefinitionError("it is not UTF-8 text") from None
     except ValueError as error:

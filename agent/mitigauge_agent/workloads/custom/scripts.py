@@ -6,6 +6,7 @@ import os
 import stat
 from pathlib import Path
 
+from mitigauge_agent.host.decoding import decode_file
 from mitigauge_agent.host.definitions import DefinitionError
 
 _MOST_BYTES = 1024**2
@@ -18,7 +19,7 @@ def read_script(path: Path) -> str:
             content = file.read(_MOST_BYTES + 1) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else b""
         if len(content) > _MOST_BYTES:
             raise DefinitionError(f"{path} is larger than 1 MB")
-        text = content.decode("utf-8-sig").replace("\r\n", "\n").strip()
+        text = decode_file(content).replace("\r\n", "\n").strip()
     except OSError as error:
         is_link = os.path.islink(path)  # noqa: PTH114 - Path's own raises for a name that is too long
         raise DefinitionError(f"{path} {'is a link' if is_link else f'cannot be read: {error.strerror}'}") from None

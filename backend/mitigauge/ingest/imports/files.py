@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mitigauge.ingest.imports import limits
+from mitigauge.ingest.imports.decoding import decode
 from mitigauge.ingest.imports.mixtures import read_log
 from mitigauge.ingest.imports.sources import Source
 from mitigauge.ingest.imports.unpacking import looks_packed
@@ -19,8 +20,6 @@ from mitigauge_core.state.saved import format_name, read_saved
 
 _EXCERPT_BYTES = 2**16
 _LARGEST_STATE_FILE = 4 * 2**20
-_ENCODING = "utf-8-sig"
-_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class Unknown(FormatError):
@@ -36,21 +35,14 @@ class ReadFile:
 
 
 def recognise(source: Source) -> Format | None:
-    """By its start and its end, since a report may follow megabytes of progress lines."""
+    """Finds a file's format from its start and its end, since a report may follow megabytes of progress lines."""
     try:
-        with _location(source).open("rb") as file:
-            start = file.read(_EXCERPT_BYTES)
-            size = file.seek(0, 2)
-            file.seek(max(len(start), size - _EXCERPT_BYTES))
-            excerpt = start + (b"\n" if size > 2 * _EXCERPT_BYTES else b"") + file.read(_EXCERPT_BYTES)
+        start, left_out, end = _both_ends(_location(source), _EXCERPT_BYTES)
     except OSError as error:
         raise FormatError(f"{error.strerror}.") from None
     if looks_packed(start):
         raise Unknown("is an archive, or compressed. Unpack it, or give it as a path of its own.")
-    found = format_of(as_shown(excerpt.decode(_ENCODING, errors="replace")), source.name.suffix)
-    if found is None and start.startswith(_WIDE_MARKS):
-        raise Unknown("line 1: is not UTF-8 text. Save the file in UTF-8.")
-    return found
+    return format_of(_shown_with_gap(start, "\n" if left_out else "", end), source.name.suffix)
 
 
 def read_file(source: Source) -> ReadFile:
@@ -64,9 +56,10 @@ def read_results(source: Source, found: Format) -> ReadFile:
         raise FormatError(f"is larger than {limits.MAX_FILE_BYTES // 2**20} MiB. Split it.")
     try:
         # A stray byte in a prompt harms no log, but in a table it is part of a name.
-        text = data.decode(_ENCODING, errors="strict" if found.is_table else "replace")
+        text = decode(data, "strict" if found.is_table else "replace")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        unread = len(error.object) - error.start
+        line = decode(data[:-unread], "replace").count("\n") + 1
         raise FormatError(f"line {line}: is not UTF-8 text. Save the file in UTF-8.") from None
     text = text if found.takes_raw_text else as_shown(text)
     parsed = read_log(found, text, _excerpt(text)) if found.in_logs else found.parse(text)
@@ -77,7 +70,7 @@ def read_results(source: Source, found: Format) -> ReadFile:
 
 def read_state(source: Source) -> ReadFile:
     data = _bytes(source, _LARGEST_STATE_FILE)
-    text = as_shown(data.decode(_ENCODING, errors="replace"))
+    text = as_shown(decode(data, "replace"))
     parsed = read_saved(text) if len(data) <= _LARGEST_STATE_FILE else None
     if parsed is None:
         known = f" Known: {', '.join(each.name for each in FORMATS)}, and state files." if source.named else ""
@@ -86,16 +79,26 @@ def read_state(source: Source) -> ReadFile:
 
 
 def raw_text(location: Path, most_bytes: int) -> str:
-    """Its start and its end, if it is longer than that."""
+    """Returns a file's text, without its middle if the file is longer than `most_bytes`."""
+    start, left_out, end = _both_ends(location, most_bytes // 2)
+    return _shown_with_gap(start, f"\n[{left_out:,} bytes are left out]\n" if left_out else "", end)
+
+
+def _both_ends(location: Path, most_each: int) -> tuple[bytes, int, bytes]:
+    """Returns a file's first bytes, the number of bytes skipped after them, and its last bytes."""
     with location.open("rb") as file:
-        left_out = location.stat().st_size - most_bytes
-        if left_out <= 0:
-            data = file.read()
-        else:
-            data = file.read(most_bytes // 2) + f"\n[{left_out:,} bytes are left out]\n".encode()
-            file.seek(left_out, 1)
-            data += file.read()
-    return as_shown(data.decode(_ENCODING, errors="replace"))
+        # Both counts are even, since a character of UTF-16 takes two bytes.
+        start = file.read(most_each - most_each % 2)
+        left_out = max(location.stat().st_size - len(start) - most_each, 0)
+        left_out += left_out % 2
+        file.seek(left_out, 1)
+        return start, left_out, file.read(most_each)
+
+
+def _shown_with_gap(start: bytes, gap: str, end: bytes) -> str:
+    # They are decoded together, since only the start has the byte-order mark.
+    text, cut = decode(start + end, "replace"), len(decode(start, "replace"))
+    return as_shown(text[:cut] + gap + text[cut:])
 
 
 def _excerpt(text: str) -> str:

@@ -1,5 +1,6 @@
 """Settles the manifest and the layouts that apply to some files, and what they say of each file."""
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -8,6 +9,7 @@ from pathlib import Path
 from mitigauge.base.errors import UserError
 from mitigauge.ingest.imports import manifests
 from mitigauge.ingest.imports.choices import NO_MANIFEST, Choices
+from mitigauge.ingest.imports.decoding import decode
 from mitigauge.ingest.imports.layouts import Layout, Match, first_match, ignoring
 from mitigauge.ingest.imports.manifests import Manifest, parse_manifest, shipped_manifests
 from mitigauge.ingest.imports.proposal import propose_layouts
@@ -60,8 +62,12 @@ def proposal_for(tree: Tree, mapping: Mapping) -> list[LayoutRule]:
 
 def manifest_text(path: Path, shown: str) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            return file.read(manifests.MAX_BYTES + 1)
+        with path.open("rb") as file:
+            data = file.read(manifests.MAX_BYTES + 1)
+        if len(data) > manifests.MAX_BYTES:
+            raise manifests.too_large(shown)
+        # TOML does not accept the line ends of old Macs, so all are made line feeds.
+        return io.StringIO(decode(data, "strict"), newline=None).read()
     except OSError as error:
         raise UserError(f"{shown}: {error.strerror}.") from None
     except UnicodeDecodeError:

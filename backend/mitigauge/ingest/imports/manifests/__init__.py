@@ -90,9 +90,13 @@ class Manifest(_Table):
         return datetime.datetime.combine(self.date, datetime.time(12))  # the same day in nearly every time zone
 
 
+def too_large(shown: str) -> UserError:
+    return UserError(f"{shown}: a manifest is at most {MAX_BYTES // 2**20} MiB.")
+
+
 def parse_manifest(text: str, shown: str) -> Manifest:
     if len(text) > MAX_BYTES:
-        raise UserError(f"{shown}: a manifest is at most {MAX_BYTES // 2**20} MiB.")
+        raise too_large(shown)
     try:
         return Manifest.model_validate(parse_toml(text))
     except ValidationError as error:
