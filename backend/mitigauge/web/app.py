@@ -32,7 +32,6 @@ from mitigauge.web.routes import (
     kits,
     machines,
     monitoring,
-    reports,
     results,
     runs,
     schedules,
@@ -67,7 +66,6 @@ _FEATURES = (
     exports,
     charts,
     views,
-    reports,
     sharing,
     kits,
 )

@@ -10,6 +10,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import NotFound, TooManyRequests
+from mitigauge.control.schedules.ownership import review_schedules_of
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.credentials import digest_of, find_token, new_secret, revoke_tokens
 from mitigauge.store.database import now
@@ -59,6 +60,15 @@ def invited_user(db: Session, secret: str) -> User:
     if token is None or token.kind != "invitation" or token.user is None:
         raise NotFound("This invitation has expired or was already used. Ask an admin for another.")
     return token.user
+
+
+def accept_invitation(db: Session, secret: str, password: str) -> User:
+    """Sets the invited user's password. It revokes their personal API tokens, which a thief may have made."""
+    user = invited_user(db, secret)
+    revoke_tokens(db, Token.user_id == user.id, Token.scope.is_not(None))
+    review_schedules_of(db, user)
+    set_password(db, user, password)
+    return user
 
 
 def forget_old_failures(db: Session) -> None:

@@ -25,6 +25,10 @@ def user_view(user: User) -> UserView:
     )
 
 
+def user_views(db: Session) -> list[UserView]:
+    return [user_view(each) for each in db.scalars(select(User).order_by(User.name))]
+
+
 def get_user(db: Session, user_id: int) -> User:
     user = db.get(User, user_id)
     if user is None:
@@ -50,6 +54,12 @@ def invite(db: Session, user: User, by: User | None, base_url: str) -> Invitatio
     # A browser sends no fragment, so the secret stays out of every log, and a chat's preview does not use it up.
     url = f"{base_url}/invitation#{secret}"
     return Invitation(user=user_view(user), url=url, expires_at=now() + LIFETIMES["invitation"])
+
+
+def start_session(db: Session, user: User, by: str) -> str:
+    """Opens a session and returns its secret. `by` tells the audit log how the user proved who they are."""
+    audit(db, user, "session.open", by=by)
+    return issue_token(db, "session", user_id=user.id)
 
 
 def rescue_admin(db: Session, typed: str, base_url: str) -> Invitation:

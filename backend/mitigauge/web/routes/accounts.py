@@ -8,12 +8,9 @@ from fastapi.responses import RedirectResponse
 
 from mitigauge.base.config import config
 from mitigauge.base.errors import Forbidden, NotAuthenticated
-from mitigauge.control.schedules.ownership import review_schedules_of
-from mitigauge.store.accounts.audit import audit
-from mitigauge.store.accounts.credentials import LIFETIMES, issue_token, open_session, revoke_tokens, sign_in_link
+from mitigauge.store.accounts.credentials import LIFETIMES, open_session, sign_in_link
 from mitigauge.store.database import now
-from mitigauge.store.models.accounts import Token, User
-from mitigauge.web.accounts import passwords, single_sign_on
+from mitigauge.web.accounts import passwords, single_sign_on, users
 from mitigauge.web.accounts.credentials import SESSION_COOKIE
 from mitigauge.web.accounts.schemas import Acceptance, Link, Me, PasswordChange, PasswordSignIn, SignIn, SignInOptions
 from mitigauge.web.dependencies import ActingRole, BaseUrl, Credential, Db, InPerson, Person
@@ -53,7 +50,7 @@ def sign_in(body: SignIn | PasswordSignIn, request: Request, db: Db) -> Response
         if session is None:
             raise NotAuthenticated("This token is unknown, expired or revoked.")
     elif user := passwords.check_password(db, body.name, body.password, _address(request)):
-        session = _session_for(db, user, "a password")
+        session = users.start_session(db, user, "a password")
     else:
         return refusal_of(NotAuthenticated("The name or the password is wrong."))  # not raised: the failure must count
     return _set_cookie(request, Response(status_code=204), session)
@@ -87,11 +84,8 @@ def read_invitation(body: SignIn, db: Db) -> Me:
 @router.put("/invitation", status_code=204)
 def accept_invitation(body: Acceptance, request: Request, response: Response, db: Db) -> None:
     """Sets the password, and signs in. It ends the user's personal API tokens, which a thief may have made."""
-    user = passwords.invited_user(db, body.token)
-    revoke_tokens(db, Token.user_id == user.id, Token.scope.is_not(None))
-    review_schedules_of(db, user)
-    passwords.set_password(db, user, body.password)
-    _set_cookie(request, response, _session_for(db, user, "an invitation"))
+    user = passwords.accept_invitation(db, body.token, body.password)
+    _set_cookie(request, response, users.start_session(db, user, "an invitation"))
 
 
 @router.put("/password", status_code=204)
@@ -131,7 +125,7 @@ def finish_single_sign_on(
         return _back_to_sign_in(error)
     response = RedirectResponse("/", status_code=303)
     response.delete_cookie(_VERIFIER_COOKIE)
-    _set_cookie(request, response, _session_for(db, user, "single sign-on"))
+    _set_cookie(request, response, users.start_session(db, user, "single sign-on"))
     return response
 
 
@@ -146,11 +140,6 @@ def _back_to_sign_in(error: single_sign_on.Refused) -> RedirectResponse:
 
 def _address(request: Request) -> str:
     return request.client.host if request.client else "unknown"
-
-
-def _session_for(db: Db, user: User, by: str) -> str:
-    audit(db, user, "session.open", by=by)
-    return issue_token(db, "session", user_id=user.id)
 
 
 def _set_cookie(

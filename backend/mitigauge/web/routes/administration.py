@@ -3,21 +3,19 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from sqlalchemy import select
-from sqlalchemy.orm import joinedload
 
 from mitigauge.control.schedules.ownership import review_schedules_of
-from mitigauge.store.models.accounts import AuditEvent, User
-from mitigauge.web.accounts import users
+from mitigauge.web.accounts import audit_log, users
 from mitigauge.web.accounts.schemas import AuditEntry, Invitation, NewUser, UserChange, UserView
 from mitigauge.web.dependencies import Admin, AdminInPerson, BaseUrl, Db
+from mitigauge.web.parameters import Limit
 
 router = APIRouter(tags=["accounts"])
 
 
 @router.get("/users")
 def list_users(db: Db, _: Admin) -> list[UserView]:
-    return [users.user_view(each) for each in db.scalars(select(User).order_by(User.name))]
+    return users.user_views(db)
 
 
 @router.post("/users", status_code=201)
@@ -50,16 +48,7 @@ def read_audit_log(
     user: str | None = None,
     action: Annotated[str, Query(description="Or the start of one, such as run.")] = "",
     before: Annotated[int | None, Query(description="The id of the last entry that you have.")] = None,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    limit: Limit = 100,
 ) -> list[AuditEntry]:
     """The newest first."""
-    query = select(AuditEvent).where(AuditEvent.action.startswith(action, autoescape=True))
-    query = query.where(AuditEvent.user.has(name=user)) if user else query
-    query = query if before is None else query.where(AuditEvent.id < before)
-    events = db.scalars(query.options(joinedload(AuditEvent.user)).order_by(AuditEvent.id.desc()).limit(limit))
-    return [_entry(each) for each in events]
-
-
-def _entry(event: AuditEvent) -> AuditEntry:
-    name = event.user.name if event.user else None
-    return AuditEntry(id=event.id, at=event.at, user=name, action=event.action, details=event.details)
+    return audit_log.audit_entries(db, user, action, before, limit)

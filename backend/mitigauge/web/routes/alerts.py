@@ -5,6 +5,7 @@ from fastapi import APIRouter, Query
 from mitigauge.present.alerts import service
 from mitigauge.present.alerts.schemas import AlertView, DestinationChange, DestinationView, NewDestination
 from mitigauge.web.dependencies import Admin, BaseUrl, Db
+from mitigauge.web.parameters import Limit
 
 router = APIRouter(tags=["alerts"])
 
@@ -47,7 +48,7 @@ def list_alerts(
     _: Admin,
     undelivered: Annotated[bool, Query(description="Only those with a delivery whose last attempt failed.")] = False,
     before: Annotated[int | None, Query(description="The id of the last alert that you have.")] = None,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    limit: Limit = 50,
 ) -> list[AlertView]:
     """The newest first."""
     return service.alert_views(db, undelivered, before, limit)

@@ -1,6 +1,9 @@
+import uuid
+
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
+from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.marks import ratio_mark
 from mitigauge.present.charts.arrangement import charts_of
 from mitigauge.present.charts.model import Chart
@@ -8,7 +11,7 @@ from mitigauge.present.charts.style import PALETTE
 from mitigauge.present.views.colours import colour_slots
 from mitigauge.store.runs.lifecycle import get_run
 from mitigauge.web.dependencies import Db, may_read
-from mitigauge.web.routes.results import RequestedAnalysis, SkipFirst
+from mitigauge.web.parameters import RequestedOptions
 
 router = APIRouter(tags=["charts"], dependencies=[Depends(may_read)])
 
@@ -19,8 +22,10 @@ class RunCharts(BaseModel):
 
 
 @router.get("/runs/{run_id}/charts")
-def read_charts(analysis: RequestedAnalysis, db: Db, skip_first: SkipFirst = 0) -> RunCharts:
+def read_charts(run_id: uuid.UUID, db: Db, options: RequestedOptions, baseline: str | None = None) -> RunCharts:
     """The run's comparisons as Plotly figures. Takes the same options as the comparisons."""
-    slots = colour_slots(db, get_run(db, analysis.run_id).settings, len(PALETTE))
-    marks = [ratio_mark(each, analysis.run_id, skip_first) for each in analysis.comparisons]
+    run = get_run(db, run_id)
+    analysis = analysis_of(db, run, baseline, options)
+    slots = colour_slots(db, run.settings, len(PALETTE))
+    marks = [ratio_mark(each, run.id, options.skip_first) for each in analysis.comparisons]
     return RunCharts(revision=analysis.revision, charts=charts_of(marks, slots))

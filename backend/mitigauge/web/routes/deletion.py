@@ -7,6 +7,7 @@ from mitigauge.store.deletion import service
 from mitigauge.store.deletion.schemas import DeletedRun
 from mitigauge.store.runs.schemas import RunSummary
 from mitigauge.web.dependencies import Admin, Db
+from mitigauge.web.parameters import Limit
 
 router = APIRouter(tags=["runs"])
 
@@ -22,7 +23,7 @@ def list_deleted_runs(
     db: Db,
     _: Admin,
     id_prefix: str = "",
-    limit: Annotated[int, Query(ge=1, le=1000)] = 1000,
+    limit: Limit = 1000,
     offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
 ) -> list[DeletedRun]:
     """The last to be deleted first."""

@@ -8,15 +8,12 @@ from typing import IO, Annotated
 from fastapi import APIRouter, Depends, Query
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
-from mitigauge.base.errors import UserError
-from mitigauge.present.charts.ministat_cases import ministat_text
 from mitigauge.present.exports.formats import FORMATS, format_named
+from mitigauge.present.exports.ministat import ministat_of_run
 from mitigauge.present.exports.service import export_run
-from mitigauge.store.results.observations import observations_of
 from mitigauge.store.runs.lifecycle import get_run
 from mitigauge.web.dependencies import Db, may_read
-from mitigauge.web.routes.results import SkipFirst
-from mitigauge_core.errors import unknown_name
+from mitigauge.web.parameters import SkipFirst
 
 router = APIRouter(tags=["exports"], dependencies=[Depends(may_read)])
 _CHUNK_BYTES = 2**18
@@ -50,11 +47,7 @@ def download_run(run_id: uuid.UUID, format_name: WantedFormat) -> StreamingRespo
 @router.get("/runs/{run_id}/ministat", response_class=PlainTextResponse)
 def read_ministat(run_id: uuid.UUID, db: Db, baseline: str | None = None, skip_first: SkipFirst = 0) -> str:
     """ministat's dot plot and table for each case. Empty if nothing can be compared."""
-    run = get_run(db, run_id)
-    baseline = baseline or run.baseline
-    if baseline is not None and baseline not in run.settings:
-        raise UserError(unknown_name("baseline", baseline, run.settings, " among this run's settings"))
-    return ministat_text(observations_of(db, run), baseline, skip_first) if baseline else ""
+    return ministat_of_run(db, get_run(db, run_id), baseline, skip_first)
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

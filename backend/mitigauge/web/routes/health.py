@@ -2,12 +2,10 @@
 
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel
-from sqlalchemy import select
 
 from mitigauge import __version__
-from mitigauge.base.config import config
-from mitigauge.store.models.machines import Machine
 from mitigauge.web.dependencies import Db
+from mitigauge.web.monitoring.readiness import awaited_machine
 
 router = APIRouter(tags=["service"])
 
@@ -20,8 +18,6 @@ class Health(BaseModel):
 @router.get("/health")
 def health(request: Request, db: Db) -> Health:
     """Needs PostgreSQL but not Redis, without which runs still start and results are still stored."""
-    awaited = config().await_machine
-    last_seen_at = db.scalar(select(Machine.last_seen_at).where(Machine.name == awaited))
-    if awaited and (last_seen_at is None or last_seen_at < request.app.state.started_at):
+    if awaited := awaited_machine(db, request.app.state.started_at):
         raise HTTPException(503, f"Waiting for the agent of {awaited}.", headers={"Retry-After": "1"})
     return Health(status="ok", version=__version__)

@@ -1,48 +1,22 @@
 import uuid
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi import APIRouter, Depends, Header, Response
 from fastapi.responses import PlainTextResponse
-from sqlalchemy import select
 
-from mitigauge.base.errors import NotFound
 from mitigauge.ingest.submissions.schemas import Stored, Submission
 from mitigauge.ingest.submissions.service import store_submission
 from mitigauge.insight.analyses.schemas import RunAnalysis, RunAttribution
-from mitigauge.insight.analyses.service import analysis_of, attribution_of, cached_analysis
-from mitigauge.stats.model import Aggregate, Method, Options
-from mitigauge.store.models.results import RawOutput, StoredExecution
-from mitigauge.store.models.runs import Run, Trial
+from mitigauge.insight.analyses.service import attribution_of, cached_analysis
 from mitigauge.store.results.observations import result_views
+from mitigauge.store.results.outputs import output_of
 from mitigauge.store.results.schemas import ResultView
 from mitigauge.store.runs.lifecycle import get_run
-from mitigauge.store.visibility import NOT_DELETED
 from mitigauge.web.dependencies import Db, Runner, may_read
+from mitigauge.web.parameters import RequestedOptions
 
 router = APIRouter(tags=["results"], dependencies=[Depends(may_read)])
-SkipFirst = Annotated[int, Query(ge=0, le=10**6)]
 IdempotencyKey = Annotated[str | None, Header(description="The same upload with the same key is stored only once.")]
-
-
-def _requested_options(
-    aggregate: Aggregate = Options.aggregate,
-    skip_first: SkipFirst = Options.skip_first,
-    method: Method = Options.method,
-    margin: Annotated[float, Query(ge=0, lt=1)] = Options.margin,
-) -> Options:
-    return Options(aggregate, skip_first, method, margin)
-
-
-RequestedOptions = Annotated[Options, Depends(_requested_options)]
-
-
-def _requested_analysis(
-    run_id: uuid.UUID, db: Db, options: RequestedOptions, baseline: str | None = None
-) -> RunAnalysis:
-    return analysis_of(db, get_run(db, run_id), baseline, options)
-
-
-RequestedAnalysis = Annotated[RunAnalysis, Depends(_requested_analysis)]
 
 
 @router.post("/results")
@@ -72,8 +46,4 @@ def list_results(run_id: uuid.UUID, db: Db) -> list[ResultView]:
 
 @router.get("/executions/{execution_id}/output", response_class=PlainTextResponse)
 def read_output(execution_id: int, db: Db) -> str:
-    outputs = select(RawOutput).join(StoredExecution).join(Trial).join(Run).where(NOT_DELETED)
-    output = db.scalar(outputs.where(RawOutput.execution_id == execution_id))
-    if output is None:
-        raise NotFound(f"There is no output of execution {execution_id}.")
-    return output.text
+    return output_of(db, execution_id)

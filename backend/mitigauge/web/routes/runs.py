@@ -1,7 +1,7 @@
 import uuid
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi import APIRouter, Depends, Header, Response
 
 from mitigauge.control.runs import leases
 from mitigauge.control.runs.planning import plan_run
@@ -15,9 +15,9 @@ from mitigauge.store.machines.service import get_machine
 from mitigauge.store.runs import editing, lifecycle
 from mitigauge.store.runs.schemas import Reason, RunChange
 from mitigauge.web.dependencies import ActingRole, Admin, Db, Runner, may_read
+from mitigauge.web.parameters import Limit
 
 router = APIRouter(tags=["runs"], dependencies=[Depends(may_read)])
-Limit = Annotated[int, Query(ge=1, le=1000)]
 IdempotencyKey = Annotated[str | None, Header(description="The same request starts one run for each key.")]
 
 

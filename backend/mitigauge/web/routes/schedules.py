@@ -5,6 +5,7 @@ from fastapi import APIRouter, Depends, Query
 from mitigauge.control.schedules import service
 from mitigauge.control.schedules.schemas import FiringView, ScheduleDefinition, ScheduleView, Times
 from mitigauge.web.dependencies import ActingRole, Credential, Db, Runner, may_read
+from mitigauge.web.parameters import Limit
 
 router = APIRouter(tags=["schedules"], dependencies=[Depends(may_read)])
 Short = Annotated[str, Query(max_length=200)]
@@ -64,7 +65,7 @@ def take_over_schedule(schedule_id: int, db: Db, user: Runner, role: ActingRole,
 
 
 @router.get("/schedules/{schedule_id}/firings")
-def list_firings(schedule_id: int, db: Db, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[FiringView]:
+def list_firings(schedule_id: int, db: Db, limit: Limit = 50) -> list[FiringView]:
     """The newest first."""
     return service.firing_views(db, service.get_schedule(db, schedule_id), limit)
 

@@ -1,15 +1,18 @@
-from typing import Annotated
-
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import HTMLResponse
 
+from mitigauge.base.file_names import safe_stem
+from mitigauge.base.spelling import spell_date
+from mitigauge.present.reports.html import report_of
 from mitigauge.present.views.kept import view_json
 from mitigauge.present.views.model import View
 from mitigauge.present.views.service import ViewName, view_of
+from mitigauge.store.database import now
 from mitigauge.web.dependencies import Db, may_read
 
 router = APIRouter(tags=["views"], dependencies=[Depends(may_read)])
 # A workload's parameters are among them, so their names are not known in advance.
-CHOICES = {
+_CHOICES = {
     "parameters": [
         {
             "name": "choices",
@@ -23,14 +26,15 @@ CHOICES = {
 }
 
 
-def _requested_view(name: ViewName, request: Request, db: Db) -> View:
-    return view_of(db, name, dict(request.query_params))
-
-
-RequestedView = Annotated[View, Depends(_requested_view)]
-
-
-@router.get("/views/{name}", response_model=View, openapi_extra=CHOICES)
+@router.get("/views/{name}", response_model=View, openapi_extra=_CHOICES)
 def read_view(name: ViewName, request: Request, db: Db) -> Response:
     """All that a page of the dashboard shows: its answer, its choices, its charts and its tables."""
     return Response(view_json(db, name, dict(request.query_params)), media_type="application/json")
+
+
+@router.get("/views/{name}/report", response_class=HTMLResponse, openapi_extra=_CHOICES)
+def download_report(name: ViewName, request: Request, db: Db) -> HTMLResponse:
+    """The view as one self-contained file, with the method, the machines' facts and their states."""
+    view = view_of(db, name, dict(request.query_params))
+    file_name = f"{safe_stem(view.title) or 'report'}-{spell_date(now())}.html"
+    return HTMLResponse(report_of(db, view), headers={"Content-Disposition": f'attachment; filename="{file_name}"'})

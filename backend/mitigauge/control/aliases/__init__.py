@@ -1,0 +1,1 @@
+"""Lets users declare that two names mean the same machine, setting or workload."""
