@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mitigauge.stats.shifts import WINDOW, alarms, find_shifts
+from mitigauge.stats.summaries.shifts import WINDOW, alarms, find_shifts
 
 RUNS, FIRST_CHECK, NOISE = 100, 20, 0.01
 

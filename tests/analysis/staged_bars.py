@@ -8,9 +8,9 @@ import numpy as np
 
 from mitigauge.stats.attribution.attribute import attribute
 from mitigauge.stats.attribution.model import Attribution
-from mitigauge.stats.compare import compare
-from mitigauge.stats.precision import FIRST_ROUNDS, further_rounds, widest_reach
-from mitigauge.stats.screening import first_stage, next_stage, open_factors
+from mitigauge.stats.comparison.compare import compare
+from mitigauge.stats.stages.precision import FIRST_ROUNDS, further_rounds, widest_reach
+from mitigauge.stats.stages.screening import first_stage, next_stage, open_factors
 from tests.analysis.synthetic import trial
 
 FACTORS = list("abcdefgh")

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from mitigauge.stats.compare import compare
+from mitigauge.stats.comparison.compare import compare
+from mitigauge.stats.comparison.power import detectable_cost
+from mitigauge.stats.estimators.corrections import benjamini_hochberg
 from mitigauge.stats.model import Summary
-from mitigauge.stats.power import detectable_cost
-from mitigauge.stats.verdict import benjamini_hochberg
 from tests.analysis.synthetic import only, rounds, trial
 
 OFF = [1012.4, 987.1, 1003.9, 1021.7, 995.2]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from mitigauge.insight.answers.attribution import attribution_findings
 from mitigauge.insight.answers.findings import findings_of
-from mitigauge.stats.attribution.attribute import holm_limit
+from mitigauge.stats.estimators.corrections import holm_limit
 from mitigauge.stats.model import Options
 from tests.analysis.synthetic import codes, trial
 

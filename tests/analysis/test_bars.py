@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pytest
 
-from mitigauge.stats.power import detectable_cost
+from mitigauge.stats.comparison.power import detectable_cost
 from tests.analysis import bars
 from tests.analysis.synthetic import simulate
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mitigauge.stats.levels import levels_of
 from mitigauge.stats.model import Summary
+from mitigauge.stats.summaries.levels import levels_of
 from tests.analysis.synthetic import only, rounds, trial
 
 

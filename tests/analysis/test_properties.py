@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mitigauge.insight.answers.findings import findings_of
-from mitigauge.stats.compare import compare
+from mitigauge.stats.comparison.compare import compare
 from mitigauge.stats.model import Options, Summary
 from tests.analysis.synthetic import only, trial
 

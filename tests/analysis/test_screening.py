@@ -4,8 +4,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from mitigauge.stats.compare import compare
-from mitigauge.stats.screening import MOST_FACTORS, first_stage, most_further_trials, next_stage
+from mitigauge.stats.comparison.compare import compare
+from mitigauge.stats.stages.screening import MOST_FACTORS, first_stage, most_further_trials, next_stage
 from tests.analysis.synthetic import trial
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mitigauge.stats.shifts import find_shifts
+from mitigauge.stats.summaries.shifts import find_shifts
 from tests.analysis.shift_bars import flat, share_alarmed, share_found
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from mitigauge.base.errors import UserError
 from mitigauge.insight.answers.findings import findings_of
+from mitigauge.stats.comparison.power import detectable_cost
 from mitigauge.stats.model import Options, Summary
-from mitigauge.stats.power import detectable_cost
 from tests.analysis.synthetic import codes, only, rounds, trial
 
 UNUSABLE = [-5.0, math.nan, math.inf, -math.inf, 5e-324, 1e308]

@@ -10,8 +10,8 @@ from mitigauge.insight.answers.findings import findings_of
 from mitigauge.insight.answers.limit import judge
 from mitigauge.insight.answers.marks import ratio_mark
 from mitigauge.insight.answers.means import mean_mark
+from mitigauge.stats.inputs.occasions import with_occasions
 from mitigauge.stats.model import MAX_ROUNDS, Options
-from mitigauge.stats.occasions import with_occasions
 from mitigauge_core.protocol import Caution
 from tests.analysis.synthetic import only, rounds, trial
 

@@ -9,7 +9,7 @@ from sqlalchemy import delete
 
 from mitigauge.insight.analyses import service as comparisons
 from mitigauge.insight.answers import findings
-from mitigauge.stats import compare
+from mitigauge.stats.comparison import compare
 from mitigauge.store.database import connect, transaction
 from mitigauge.store.models.results import CachedAnalysis
 from mitigauge.store.models.runs import Run

@@ -21,7 +21,9 @@ class ChangedNothing:
 class NoReplicates:
     """A side has fewer values than the method needs for an interval."""
 
-    needed: int
+    needed: int = 2
+    # It is named only to explain a need for more than two.
+    method: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,9 @@ class SingleTrial:
 
 @dataclass(frozen=True)
 class PooledTrials:
-    pass
+    """The method took the samples of several trials as independent."""
+
+    method: str
 
 
 @dataclass(frozen=True)

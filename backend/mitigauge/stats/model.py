@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
-from mitigauge.base.errors import UserError
 from mitigauge.stats.case import Case
 from mitigauge.stats.facts import Fact, Leftover
 from mitigauge_core.protocol import Caution, Status
@@ -17,6 +16,7 @@ ANALYSIS_VERSION: int = 6
 MAX_ROUNDS = 200
 
 Aggregate = Literal["mean", "median", "best"]
+# The names of the methods that `estimators/registry.py` lists.
 Method = Literal["trials", "ministat"]
 # How a run came to its number of trials: fixed beforehand, or by looking at the data between stages.
 Stopping = Literal["fixed", "until", "screening"]
@@ -34,14 +34,6 @@ class Options:
     skip_first: int = 0
     method: Method = "trials"
     margin: float = 0.01
-
-    def check(self) -> None:
-        if not 0 <= self.margin < 1:
-            raise UserError(f"The margin is a fraction from 0 to below 1, such as 0.01 for ±1%, not {self.margin:g}.")
-        if self.method == "ministat" and self.margin != Options.margin:
-            raise UserError("The method ministat has no margin. Leave out the margin, or use the method trials.")
-        if self.skip_first < 0:
-            raise UserError(f"The number of samples to skip must be 0 or more, not {self.skip_first}.")
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,11 @@ def import_files(
     from mitigauge.ingest.imports.study import Study
 
     options = statistics.for_analysis()
-    options.check()
+    # The check loads numpy, which is not worth the wait for the defaults.
+    if options != Options():
+        from mitigauge.insight.answers.options import check_options
+
+        check_options(options)
     choices = reading.choices(baseline, name, protected)
     progress = Console(stderr=True, soft_wrap=True)
     givens = [Given.on_disk(path) for path in paths]

@@ -18,8 +18,8 @@ from mitigauge.control.settings.names import MAX_SETTINGS, canonical, matrix, pa
 from mitigauge.control.settings.resolution import MachineOffer
 from mitigauge.control.settings.service import saved_settings
 from mitigauge.control.suites.service import suite_named
-from mitigauge.stats.precision import FIRST_ROUNDS
-from mitigauge.stats.screening import first_stage
+from mitigauge.stats.stages.precision import FIRST_ROUNDS
+from mitigauge.stats.stages.screening import first_stage
 from mitigauge.store.machines.service import machine_named, machines_labelled
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.settings import SavedSetting

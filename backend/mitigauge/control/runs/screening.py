@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from mitigauge.base.errors import UserError
 from mitigauge.control.settings.names import AS_IS, DEFAULT, HOST, KERNEL, canonical, parts_of
 from mitigauge.control.settings.resolution import MachineOffer, resolve_parts
-from mitigauge.stats.screening import MOST_FACTORS, Stage
+from mitigauge.stats.stages.screening import MOST_FACTORS, Stage
 from mitigauge.store.models.settings import SavedSetting
 from mitigauge_core.protocol import Setting
 from mitigauge_core.settings.switches import BOOT, changes_machine, values_of

@@ -18,12 +18,12 @@ from mitigauge.control.runs.workloads import all_compiled
 from mitigauge.control.settings.resolution import MachineOffer
 from mitigauge.control.settings.service import saved_settings
 from mitigauge.stats.attribution.attribute import attribute
-from mitigauge.stats.compare import compare
+from mitigauge.stats.comparison.compare import compare
 from mitigauge.stats.factors.unmeasured import unmeasured_factors
 from mitigauge.stats.facts import Fact, IdleFactor
 from mitigauge.stats.model import Observation
-from mitigauge.stats.precision import further_rounds, widest_reach
-from mitigauge.stats.screening import SMALLEST_COST, next_stage, open_factors
+from mitigauge.stats.stages.precision import further_rounds, widest_reach
+from mitigauge.stats.stages.screening import SMALLEST_COST, next_stage, open_factors
 from mitigauge.store.models.results import Series
 from mitigauge.store.models.runs import Job
 from mitigauge.store.results.observations import observations_of

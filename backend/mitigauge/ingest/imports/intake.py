@@ -21,7 +21,7 @@ from mitigauge.ingest.imports.report import FileAccount
 from mitigauge.ingest.imports.sources import Source, unpacked_name
 from mitigauge.ingest.imports.spellings import Spellings
 from mitigauge.stats.model import Stopping
-from mitigauge.stats.setting_names import levels_in_name
+from mitigauge.stats.protection.setting_names import levels_in_name
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.parsed import ParsedResult
 from mitigauge_core.formats.registry import Format

@@ -21,8 +21,8 @@ from mitigauge.ingest.imports.pool import Pool, joined
 from mitigauge.ingest.imports.proposal import likely_baseline
 from mitigauge.ingest.imports.report import Found, ImportReport
 from mitigauge.ingest.imports.sources import Given, find_files
+from mitigauge.stats.inputs.occasions import with_occasions
 from mitigauge.stats.model import Observation, Summary
-from mitigauge.stats.occasions import with_occasions
 from mitigauge.store.results.circumstances import known, machine_circumstances
 from mitigauge.store.results.observed_levels import observed_levels
 from mitigauge_core.errors import unknown_name

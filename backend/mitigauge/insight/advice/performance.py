@@ -1,6 +1,5 @@
 """One figure for a setting, over the primary metrics of some workloads."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,7 +12,7 @@ from mitigauge.insight.answers.classes import is_microbenchmark
 from mitigauge.insight.answers.marks import Mark, leading, ratio_mark
 from mitigauge.insight.answers.means import mean_mark
 from mitigauge.insight.answers.model import RunCaveat
-from mitigauge.stats.estimate import bounded_ratio
+from mitigauge.stats.intervals import widened_interval
 from mitigauge.stats.model import Outcome
 from mitigauge.store.models.runs import Run
 from mitigauge.store.results.classes import declared_classes
@@ -40,11 +39,7 @@ class Performance:
     def of(cls, mark: Mark) -> "Performance":
         least = most = None
         if mark.low and mark.high:
-            middle, reach = (
-                (math.log(mark.high) + math.log(mark.low)) / 2,
-                (math.log(mark.high) - math.log(mark.low)) / 2,
-            )
-            least, most = (bounded_ratio(middle + sign * mark.widening * reach) for sign in (-1, 1))
+            least, most = widened_interval(mark.low, mark.high, mark.widening)
         # Here a setting is weighed by what it gains, so an open verdict gives both ends of its interval.
         finding = replace(mark, relation="alike").finding
         doubts = (mark.single_trial, mark.verified, mark.caveats)

@@ -23,7 +23,7 @@ from mitigauge.insight.answers.cases import namer
 from mitigauge.insight.answers.caveats import CONFOUNDERS, GAPS
 from mitigauge.insight.answers.marks import Mark, leading
 from mitigauge.insight.answers.model import Caveat
-from mitigauge.stats.setting_names import kernel_in_name
+from mitigauge.stats.protection.setting_names import kernel_in_name
 from mitigauge.store.models.runs import Run
 from mitigauge_core.errors import unknown_name
 from mitigauge_core.protocol import State

@@ -17,12 +17,13 @@ from mitigauge.insight.answers.model import (
     RunCaveat,
     WaterfallFinding,
 )
+from mitigauge.insight.answers.options import check_options
 from mitigauge.insight.answers.warnings import explained, grouped
 from mitigauge.stats import facts
 from mitigauge.stats.attribution.attribute import attribute
 from mitigauge.stats.attribution.model import Attribution, AttributionFigures, Effect, Waterfall, name_levels
+from mitigauge.stats.comparison.compare import pairs_of
 from mitigauge.stats.model import Observation, Options
-from mitigauge.stats.pairing import find_pairs
 from mitigauge_core.protocol import Caution
 
 NO_FACTORS = Caution(
@@ -39,8 +40,11 @@ def attribution_findings(
     options: Options = _DEFAULTS,
     asked: Asked = _NOTHING_ASKED,
 ) -> AttributionFindings:
+    check_options(options)
     found = attribute(observations, baseline, options, asked.stopping)
-    leftovers = find_pairs(observations, baseline or observations[0].setting, options)[1] if observations else []
+    leftovers: list[facts.Leftover] = []
+    if observations:
+        _, leftovers = pairs_of(observations, baseline or observations[0].setting, options)
     gaps = Gaps(asked, observations, leftovers)
     run_caveats = [*gaps.unmeasured_factors(), *_about_levels(found.facts), *gaps.caveats()]
     attributions = [_worded(each, options.margin) for each in found.attributions]

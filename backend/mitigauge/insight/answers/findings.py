@@ -11,10 +11,11 @@ from mitigauge.insight.answers.caveats import CONFOUNDERS, GAPS, concerning
 from mitigauge.insight.answers.gaps import Asked, Gaps
 from mitigauge.insight.answers.marks import Mark, as_cost, basic_caveats, leading, mark_of
 from mitigauge.insight.answers.model import Finding, Findings, RunCaveat, SettingFinding
+from mitigauge.insight.answers.options import check_options
 from mitigauge.insight.answers.warnings import explained, grouped
-from mitigauge.stats.compare import compare
+from mitigauge.stats.comparison.compare import compare
 from mitigauge.stats.model import Comparison, ComparisonFigures, Observation, Options
-from mitigauge.stats.protection import CONTROL
+from mitigauge.stats.protection.standing import CONTROL
 from mitigauge_core.protocol import Caution
 
 _NOTHING_ASKED, _DEFAULTS = Asked(), Options()
@@ -28,6 +29,8 @@ def findings_of(
     options: Options = _DEFAULTS,
     asked: Asked = _NOTHING_ASKED,
 ) -> Findings:
+    if baseline:
+        check_options(options)
     analysis = compare(observations, baseline, options, asked.stopping) if baseline else None
     comparisons = analysis.comparisons if analysis else ()
     gaps = Gaps(asked, observations, analysis.leftovers if analysis else ())

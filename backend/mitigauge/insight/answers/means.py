@@ -6,7 +6,7 @@ from dataclasses import replace
 from mitigauge.base.grouping import groups_of
 from mitigauge.insight.answers.marks import Mark, as_cost, spell_mark
 from mitigauge.insight.answers.phrases import takes_time
-from mitigauge.stats.summary import Mean, mean_of
+from mitigauge.stats.summaries.means import Mean, mean_of
 
 
 def mean_mark(marks: Sequence[Mark]) -> Mark:

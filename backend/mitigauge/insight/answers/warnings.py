@@ -75,8 +75,8 @@ def _warning(fact: facts.Fact) -> Caution:
 
 def _about_samples(fact: facts.Fact) -> Caution | None:
     match fact:
-        case facts.NoReplicates(needed):
-            shortage = "only one value" if needed == 2 else f"fewer than the {needed} values that ministat needs"
+        case facts.NoReplicates(needed, method):
+            shortage = "only one value" if needed == 2 else f"fewer than the {needed} values that {method} needs"
             return Caution(
                 "no_replicates", f"A setting has {shortage}, so noise cannot be told from effect.", _IN_ROUNDS
             )
@@ -85,10 +85,10 @@ def _about_samples(fact: facts.Fact) -> Caution | None:
             if aggregate != "mean":
                 message += f" The ratio is of the {aggregate} samples; interval and verdict are of all samples."
             return Caution("single_trial", message, _IN_ROUNDS)
-        case facts.PooledTrials():
+        case facts.PooledTrials(method):
             return Caution(
                 "pooled_trials",
-                "ministat takes all samples as independent, so it may read noise between trials as effect.",
+                f"{method} takes all samples as independent, so it may read noise between trials as effect.",
                 "Use the default method for a verdict to rely on.",
             )
         case facts.Stalls(number, trials):

@@ -11,7 +11,7 @@ from mitigauge.base.grouping import groups_of
 from mitigauge.insight.history.shift_alerts import alert_of_new_shifts, clear_cost_shifts
 from mitigauge.insight.history.situations import States, changes_along, datable, load_states, one_per_run
 from mitigauge.insight.states.changes import Change
-from mitigauge.stats.shifts import find_shifts
+from mitigauge.stats.summaries.shifts import find_shifts
 from mitigauge.store.history.holdings import renew_holdings
 from mitigauge.store.machines.aliases import Aliases, load_aliases
 from mitigauge.store.models.history import Point, StoredShift, Track, TrackedRun

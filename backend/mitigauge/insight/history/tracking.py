@@ -17,10 +17,10 @@ from mitigauge.insight.answers.gaps import Asked
 from mitigauge.insight.answers.marks import Mark, as_cost, level_mark, ratio_mark
 from mitigauge.insight.answers.model import Finding, Findings, RunCaveat
 from mitigauge.insight.history.situations import without_versions
-from mitigauge.stats.levels import levels_of, scale_of
+from mitigauge.stats.inputs.occasions import by_occasion
 from mitigauge.stats.model import Observation, Options, SeriesLevel
-from mitigauge.stats.occasions import by_occasion
-from mitigauge.stats.protection import breadth
+from mitigauge.stats.protection.standing import breadth
+from mitigauge.stats.summaries.levels import levels_of, scale_of
 from mitigauge.store.bulk import add_missing, copy_rows
 from mitigauge.store.history.tracked_runs import record_tracking, untracked_runs
 from mitigauge.store.models.cases import case_columns

@@ -15,10 +15,10 @@ from mitigauge.control.runs.workloads import cases, not_applicable
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.previews.schemas import Detectable, MachinePreview, RunPreview
 from mitigauge.insight.previews.settings import preview
-from mitigauge.stats.power import detectable_cost
-from mitigauge.stats.precision import most_further_stages
-from mitigauge.stats.protection import CONTROL
-from mitigauge.stats.screening import MOST_STAGES, most_further_trials
+from mitigauge.stats.comparison.power import detectable_cost
+from mitigauge.stats.protection.standing import CONTROL
+from mitigauge.stats.stages.precision import most_further_stages
+from mitigauge.stats.stages.screening import MOST_STAGES, most_further_trials
 from mitigauge.store.machines.service import is_online
 from mitigauge.store.models.runs import Job, Run
 from mitigauge.store.visibility import NOT_DELETED

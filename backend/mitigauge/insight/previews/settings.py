@@ -3,7 +3,7 @@
 from mitigauge.control.runs.switching import Switching, Switchings
 from mitigauge.control.settings.names import HOST
 from mitigauge.insight.previews.schemas import SettingPreview
-from mitigauge.stats.protection import CONTROL
+from mitigauge.stats.protection.standing import CONTROL
 from mitigauge_core.protocol import Switch
 from mitigauge_core.settings.arguments import mitigation_arguments
 from mitigauge_core.settings.switches import BOOT, KERNEL, kernel_of, values_of

@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.plain_text import printable
 from mitigauge.present.charts.ministat import DataSet, render
-from mitigauge.stats.batch import Batch
-from mitigauge.stats.ministat import run_ministat
+from mitigauge.stats.comparison.compare import pairs_of
+from mitigauge.stats.estimators.ministat import run_ministat
+from mitigauge.stats.inputs.batch import Batch
+from mitigauge.stats.inputs.series import Series
 from mitigauge.stats.model import Ministat, Observation, Options
-from mitigauge.stats.pairing import find_pairs
-from mitigauge.stats.series import Series
 
 
 def ministat_text(observations: Sequence[Observation], baseline: str, skip_first: int = 0) -> str:
     options = Options(skip_first=skip_first, method="ministat")
-    pairs, _ = find_pairs(observations, baseline, options)
+    pairs, _ = pairs_of(observations, baseline, options)
     pairs = [each for each in pairs if not each.stalled]  # their samples are not as they were measured
     if not pairs:
         return ""
     batch = Batch(pairs, options.aggregate)
-    tests = run_ministat(batch).figures
+    tests = run_ministat(batch).ministat
     sides = batch.samples.pooled(batch.by_result).pooled(batch.by_side)
     counts, means, variances = sides.n.tolist(), sides.mean.tolist(), sides.variance.tolist()
 
@@ -33,7 +33,7 @@ def ministat_text(observations: Sequence[Observation], baseline: str, skip_first
     cases = []
     for indices in groups_of(range(len(pairs)), lambda index: pairs[index].baseline):
         first = pairs[indices[0]]
-        settings = [data_set(pairs[index].setting, 2 * index + 1, tests[index]) for index in indices]
+        settings = [data_set(pairs[index].setting, 2 * index + 1, tests.get(index)) for index in indices]
         cases.append(f"{_title(first.reference)}\n{render([data_set(first.baseline, 2 * indices[0]), *settings])}")
     return "\n".join(cases)
 

@@ -35,8 +35,8 @@ from mitigauge.present.views.model import Entry, ExcludableTrial, Listing, Listi
 from mitigauge.present.views.of_run import WantedRun
 from mitigauge.present.views.scope import MACHINE_AND_WORKLOAD
 from mitigauge.present.views.shifts import case_of
+from mitigauge.stats.inputs.series import counted_samples
 from mitigauge.stats.model import Options
-from mitigauge.stats.series import counted_samples
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.results import Result, Series, StoredExecution
 from mitigauge.store.models.runs import Run, Trial

@@ -33,7 +33,7 @@ from mitigauge.present.views.shifts import (
     load_shifts,
     shift_listing,
 )
-from mitigauge.stats.shifts import FEWEST_BEFORE, WINDOW
+from mitigauge.stats.summaries.shifts import FEWEST_BEFORE, WINDOW
 from mitigauge.store.models.history import Track
 from mitigauge_core.formats.units import conversion, normalise
 

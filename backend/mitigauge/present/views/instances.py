@@ -12,9 +12,9 @@ from mitigauge.insight.answers.findings import findings_of
 from mitigauge.insight.answers.marks import Mark, as_cost, level_mark, ratio_mark
 from mitigauge.insight.history.situations import load_states
 from mitigauge.present.views.fleet import IS_LEVEL, Fleet
-from mitigauge.stats.levels import levels_of
 from mitigauge.stats.model import Observation
-from mitigauge.stats.protection import breadth
+from mitigauge.stats.protection.standing import breadth
+from mitigauge.stats.summaries.levels import levels_of
 from mitigauge.store.models.runs import FrozenSetting, Run
 
 

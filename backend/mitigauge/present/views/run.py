@@ -22,8 +22,8 @@ from mitigauge.present.views.choosing import Chooser
 from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Listing, View, row
 from mitigauge.present.views.of_run import WantedRun, warning_listing
-from mitigauge.stats.levels import levels_of
 from mitigauge.stats.model import Options
+from mitigauge.stats.summaries.levels import levels_of
 from mitigauge.store.models.runs import Run
 from mitigauge.store.results.observations import observations_of
 from mitigauge.store.runs.lifecycle import get_run

@@ -22,8 +22,8 @@ from mitigauge.present.views.current import current_costs, current_levels
 from mitigauge.present.views.fleet import Fleet, Holding
 from mitigauge.present.views.model import Entry
 from mitigauge.present.views.open_caveats import open_caveats
-from mitigauge.stats.levels import levels_of
 from mitigauge.stats.model import Options
+from mitigauge.stats.summaries.levels import levels_of
 from mitigauge.store.models.history import Point, Track
 from mitigauge.store.models.machines import AliasKind, Machine
 from mitigauge.store.models.results import Series

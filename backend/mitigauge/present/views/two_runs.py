@@ -28,8 +28,8 @@ from mitigauge.present.views.differences import A, B, differences
 from mitigauge.present.views.empty import nothing_yet
 from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, Listing, View
-from mitigauge.stats.levels import levels_of
 from mitigauge.stats.model import Observation
+from mitigauge.stats.summaries.levels import levels_of
 from mitigauge.store.models.history import TrackedRun
 from mitigauge.store.models.runs import Run
 from mitigauge.store.results.observations import observations_of

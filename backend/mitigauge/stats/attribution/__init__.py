@@ -1,0 +1,1 @@
+"""Turns the regression on factors into each factor's cost, with its verdict."""

@@ -8,14 +8,15 @@ from mitigauge.base.grouping import groups_of
 from mitigauge.stats import facts
 from mitigauge.stats.attribution.model import Attribution, Attributions, Effect, Kind, name_levels
 from mitigauge.stats.attribution.waterfall import ends_of, waterfall_of
-from mitigauge.stats.compare import compare
-from mitigauge.stats.estimate import ALPHA, alpha_of, bounded_ratio
+from mitigauge.stats.comparison.compare import compare
+from mitigauge.stats.estimators.registry import ESTIMATORS
 from mitigauge.stats.factors.explanation import Explanation, explain
 from mitigauge.stats.factors.interactions import TermPair
 from mitigauge.stats.factors.levels import unknown_levels
 from mitigauge.stats.factors.regression import Coefficient
+from mitigauge.stats.inputs.pairing import group_by_case
+from mitigauge.stats.intervals import ALPHA, alpha_of, bounded_ratio
 from mitigauge.stats.model import Comparison, Observation, Options, Stopping, Verdict
-from mitigauge.stats.pairing import group_by_case
 
 _DEFAULT_OPTIONS = Options()
 # These depend on which trials are used and how, and an attribution uses all of them at once.
@@ -29,7 +30,6 @@ def attribute(
     stopping: Stopping = "fixed",
 ) -> Attributions:
     """The baseline only says where a waterfall starts."""
-    options.check()
     metrics = list(group_by_case(observations))
     explained = [each for own in metrics if (each := explain(own, options, stopping))]
     about_levels = list(dict.fromkeys(chain(*map(_about_levels, explained), *map(_about_settings, metrics))))
@@ -50,37 +50,25 @@ def attribute(
     return Attributions(attributions, about_levels)
 
 
-def holm_limit(p_values: Sequence[float], alpha: float) -> float:
-    """The largest p-value that is significant, or -1."""
-    limit = -1.0
-    for rank, p_value in enumerate(sorted(p_values)):
-        if p_value > alpha / (len(p_values) - rank):
-            break
-        limit = p_value
-    return limit
-
-
 def _reference(explanation: Explanation) -> Observation:
     return explanation.results[0].observations[0]
 
 
 def _limits(explained: Sequence[Explanation], options: Options, alpha: float) -> list[float]:
     """A family is all effects on the primary metrics of one machine. Any other metric's are one of their own."""
-    if options.method == "ministat":
-        return [alpha] * len(explained)
     families = [_reference(each).machine if _reference(each).primary else place for place, each in enumerate(explained)]
     p_values: dict[str | int, list[float]] = {}
     for family, each in zip(families, explained, strict=True):
         tested = (own.p_value for own in (*each.effects.values(), *each.interactions.values()))
         p_values.setdefault(family, []).extend(p_value for p_value in tested if p_value is not None)
-    limits = {family: holm_limit(own, alpha) for family, own in p_values.items()}
+    limits = {family: ESTIMATORS[options.method].p_value_limit(own, alpha) for family, own in p_values.items()}
     return [limits[family] for family in families]
 
 
 class _Judge:
     def __init__(self, limit: float, alpha: float, options: Options) -> None:
         self._limit, self._alpha = limit, alpha
-        self._margin = options.margin if options.method == "trials" else 0.0
+        self._margin = options.margin if ESTIMATORS[options.method].has_margin else 0.0
 
     def effect(
         self,
@@ -141,7 +129,7 @@ def _about_effects(
     comparisons: Sequence[Comparison],
 ) -> Iterator[facts.Fact]:
     if not explanation.noise.freedom:
-        yield facts.NoReplicates(2)
+        yield facts.NoReplicates()
     elif explanation.from_samples:
         yield facts.SingleTrial("mean")
     yield from (facts.Inseparable(each.factors) for each in effects if each.kind == "together")

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from mitigauge.stats.attribution.model import Step, Waterfall, name_levels
-from mitigauge.stats.estimate import bounded_ratio
 from mitigauge.stats.factors.explanation import Explanation
+from mitigauge.stats.intervals import bounded_ratio
 from mitigauge.stats.model import Comparison
 
 _Part = tuple[str | None, bool, float]
@@ -17,7 +17,7 @@ def ends_of(explanation: Explanation, baseline: str | None) -> tuple[str, str]:
     for index, result in enumerate(explanation.results):
         protection.setdefault(result.setting, sum(column[index] for column in explanation.levels.columns.values()))
     end = max(protection, key=lambda name: (protection[name], name == baseline))
-    if baseline is not None and protection.get(baseline, math.inf) < protection[end]:
+    if baseline in protection and protection[baseline] < protection[end]:
         return baseline, end
     return min((name for name in protection if name != end), key=protection.__getitem__), end
 

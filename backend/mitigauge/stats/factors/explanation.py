@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mitigauge.stats.batch import read_samples, reduce_samples
-from mitigauge.stats.estimate import NO_SCATTER, alpha_of, last_digit
+from mitigauge.stats.estimators.registry import ESTIMATORS
 from mitigauge.stats.factors.interactions import Interaction, testable_interactions, with_clear_interactions
 from mitigauge.stats.factors.levels import Levels, levels_of, unknown_levels
 from mitigauge.stats.factors.regression import Coefficient, Fit
 from mitigauge.stats.factors.terms import Term, terms_of
+from mitigauge.stats.inputs.batch import last_digit, read_samples, reduce_samples
+from mitigauge.stats.inputs.series import Result, read_series
+from mitigauge.stats.intervals import NO_SCATTER, alpha_of
 from mitigauge.stats.model import Noise, Observation, Options, Stopping
 from mitigauge.stats.moments import Floats, Moments
-from mitigauge.stats.series import Result, read_series
 
 # With less, the trials say too little of their own noise.
 _LEAST_FREEDOM = 3
@@ -49,10 +50,11 @@ def explain(
     terms = terms_of(levels.columns)
     trials, samples = _logarithms(results, reference, options)
 
-    columns = _with_blocks([*(term.column for term in terms), np.ones(len(results))], results, options)
+    counts_trials = ESTIMATORS[options.method].counts_trials
+    columns = _with_blocks([*(term.column for term in terms), np.ones(len(results))], results, counts_trials)
     by_trial = Fit.of(trials, columns)
     thin = by_trial.freedom < _LEAST_FREEDOM and min(len(each.usable) for each in series) == 1 and stopping == "fixed"
-    from_samples = (thin or options.method == "ministat") and bool(samples.n.max() > 1)
+    from_samples = (thin or not counts_trials) and bool(samples.n.max() > 1)
     fit = Fit.of(samples, columns) if from_samples else by_trial
 
     least_error = _least_error(results, trials, fit)
@@ -85,11 +87,11 @@ def _logarithms(results: Sequence[Result], reference: Observation, options: Opti
     return Moments.of_each(sign * np.log(values)), Moments(logs.n, sign * logs.mean, logs.squares)
 
 
-def _with_blocks(columns: list[Floats], results: Sequence[Result], options: Options) -> list[Floats]:
+def _with_blocks(columns: list[Floats], results: Sequence[Result], by_round: bool) -> list[Floats]:
     """Takes out what the trials of one kernel share, and those of one round, where the factors can be told from it."""
     kernels: list[Hashable] = [each.observations[0].circumstances.get("kernel") for each in results]
     rounds: list[Hashable] = [each.round for each in results]
-    for labels in (kernels, rounds) if options.method == "trials" else (kernels,):
+    for labels in (kernels, rounds) if by_round else (kernels,):
         blocks = [np.array([each == label for each in labels], float) for label in list(dict.fromkeys(labels))[1:]]
         widened = [*columns, *blocks]
         # Like pairing, it is worth some of the trials but not most of them.

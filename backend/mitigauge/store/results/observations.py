@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session, joinedload, selectinload
 
 from mitigauge.base.dates import CLOCK_ALLOWANCE
 from mitigauge.base.digests import content_id
+from mitigauge.stats.inputs.occasions import with_occasions
 from mitigauge.stats.model import Observation, Summary
-from mitigauge.stats.occasions import with_occasions
 from mitigauge.store.database import Json
 from mitigauge.store.models.results import Result, Series, StoredExecution
 from mitigauge.store.models.runs import FrozenSetting, Run, Trial, TrialState

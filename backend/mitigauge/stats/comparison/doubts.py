@@ -6,11 +6,11 @@ from datetime import timedelta
 from statistics import fmean, stdev
 
 from mitigauge.stats import facts
-from mitigauge.stats.ministat import FEWEST_SAMPLES
+from mitigauge.stats.estimators.registry import ESTIMATORS
+from mitigauge.stats.inputs.occasions import PAUSE
+from mitigauge.stats.inputs.pairing import Pair, days_of
+from mitigauge.stats.inputs.series import Result, trials_of
 from mitigauge.stats.model import Options
-from mitigauge.stats.occasions import PAUSE
-from mitigauge.stats.pairing import Pair, days_of
-from mitigauge.stats.series import Result, trials_of
 from mitigauge_core.formats.units import direction_of
 from mitigauge_core.protocol import Caution
 
@@ -38,12 +38,13 @@ def facts_about(pair: Pair, options: Options, testable: bool, limiting_step: flo
 def _thin_data(pair: Pair, options: Options, testable: bool) -> Iterator[facts.Fact]:
     if pair.stalls_hide_noise:
         return
+    estimator = ESTIMATORS[options.method]
     if not testable:
-        yield facts.NoReplicates(FEWEST_SAMPLES if options.method == "ministat" else 2)
+        yield facts.NoReplicates(estimator.fewest_values, options.method)
     elif pair.single_trial:
         yield facts.SingleTrial(options.aggregate)
-    elif options.method == "ministat" and any(result.summaries or len(result.samples) > 1 for result in pair.results):
-        yield facts.PooledTrials()
+    elif not estimator.counts_trials and any(result.summaries or len(result.samples) > 1 for result in pair.results):
+        yield facts.PooledTrials(options.method)
 
 
 def _not_counted_as_given(pair: Pair, options: Options) -> Iterator[facts.Fact]:

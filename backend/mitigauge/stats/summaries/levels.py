@@ -7,12 +7,12 @@ import numpy as np
 from scipy import special
 
 from mitigauge.base.grouping import groups_of
-from mitigauge.stats.batch import read_samples
-from mitigauge.stats.estimate import ALPHA, LARGEST_LOG
+from mitigauge.stats.inputs.batch import read_samples
+from mitigauge.stats.inputs.pairing import group_by_case
+from mitigauge.stats.inputs.series import Series, read_series
+from mitigauge.stats.intervals import ALPHA, LARGEST_LOG
 from mitigauge.stats.model import ComparisonFigures, Observation, SeriesLevel
 from mitigauge.stats.moments import Groups, Moments
-from mitigauge.stats.pairing import group_by_case
-from mitigauge.stats.series import Series, read_series
 from mitigauge_core.formats.units import normalise
 from mitigauge_core.protocol import Better
 

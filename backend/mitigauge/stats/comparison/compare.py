@@ -1,19 +1,22 @@
 """Compares every setting with the baseline. The arithmetic runs once, over all comparisons together."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
-from mitigauge.stats.anomalies import cold_first_samples, outlying_trials
-from mitigauge.stats.batch import Batch
-from mitigauge.stats.doubts import facts_about
-from mitigauge.stats.estimate import Estimates, alpha_of, estimate
+from mitigauge.stats.comparison.anomalies import cold_first_samples, outlying_trials
+from mitigauge.stats.comparison.doubts import facts_about
+from mitigauge.stats.comparison.power import rounds_to_settle
+from mitigauge.stats.estimators.base import Estimates, Significance
+from mitigauge.stats.estimators.registry import ESTIMATORS
 from mitigauge.stats.factors.explanation import explain
-from mitigauge.stats.facts import Fact
-from mitigauge.stats.ministat import run_ministat
+from mitigauge.stats.facts import Fact, Leftover
+from mitigauge.stats.inputs.batch import Batch
+from mitigauge.stats.inputs.pairing import Pair, find_pairs, group_by_case
+from mitigauge.stats.intervals import alpha_of
 from mitigauge.stats.model import (
     MAX_ROUNDS,
     Analysis,
@@ -26,11 +29,8 @@ from mitigauge.stats.model import (
     Stopping,
     Verdict,
 )
-from mitigauge.stats.moments import Floats
-from mitigauge.stats.pairing import Pair, find_pairs, group_by_case
-from mitigauge.stats.power import rounds_to_settle
-from mitigauge.stats.protection import Standing, standings_of
-from mitigauge.stats.verdict import Significance, correct, judge, uncorrected
+from mitigauge.stats.moments import Flags, Floats
+from mitigauge.stats.protection.standing import Standing, standings_of
 
 _DEFAULT_OPTIONS = Options()
 
@@ -45,7 +45,7 @@ class _Arithmetic:
     significance: Significance
     standings: list[Standing]
     rounds_needed: Floats
-    ministat: Sequence[Ministat | None]
+    ministat: Mapping[int, Ministat]
     anomalies: list[list[Fact]]
 
 
@@ -56,15 +56,19 @@ def compare(
     stopping: Stopping = "fixed",
 ) -> Analysis:
     """Comparisons come in order of first appearance of machine, workload, parameters, metric and setting."""
-    options.check()
-    pairs, leftovers = find_pairs(observations, baseline, options)
+    pairs, leftovers = pairs_of(observations, baseline, options)
     if not pairs:
         return Analysis((), tuple(leftovers))
-    if stopping == "screening" and options.method == "trials":
+    if stopping == "screening" and ESTIMATORS[options.method].counts_trials:
         pairs = _with_pooled_noise(pairs, observations, options)
     batch = Batch(pairs, options.aggregate)
     computed = _compute(batch, options, alpha_of(stopping))
     return Analysis(tuple(_assemble(batch, computed, index, options) for index in range(len(pairs))), tuple(leftovers))
+
+
+def pairs_of(observations: Sequence[Observation], baseline: str, options: Options) -> tuple[list[Pair], list[Leftover]]:
+    """Finds what can be compared and what cannot, as the chosen method needs it."""
+    return find_pairs(observations, baseline, options.skip_first, ESTIMATORS[options.method].counts_trials)
 
 
 def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation], options: Options) -> list[Pair]:
@@ -77,17 +81,10 @@ def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation
 def _compute(batch: Batch, options: Options, alpha: float) -> _Arithmetic:
     standings = list(standings_of(batch.pairs))
     is_noise = [each.relation == "control" or each.changed_nothing for each in standings]
-    ministat: Sequence[Ministat | None]
-    if options.method == "ministat":
-        tests = run_ministat(batch)
-        estimates, significance, ministat, margin = tests.estimates, uncorrected(tests.significant), tests.figures, None
-    else:
-        estimates = estimate(batch, alpha)
-        significance, ministat, margin = (
-            correct(batch.pairs, is_noise, estimates, alpha),
-            [None] * len(batch.pairs),
-            options.margin,
-        )
+    estimator = ESTIMATORS[options.method]
+    inference = estimator.infer(batch, is_noise, alpha)
+    estimates, significance = inference.estimates, inference.significance
+    margin = options.margin if estimator.has_margin else None
 
     anomalies: list[list[Fact]] = [[] for _ in batch.pairs]
     for index, fact in chain(outlying_trials(batch), cold_first_samples(batch, options.skip_first)):
@@ -99,15 +96,26 @@ def _compute(batch: Batch, options: Options, alpha: float) -> _Arithmetic:
     return _Arithmetic(
         estimates=estimates,
         sides=[Side(value, trials, int(samples)) for value, trials, samples in counts],
-        verdicts=judge(estimates, significance.significant, margin),
+        verdicts=_verdicts(estimates, significance.significant, margin),
         significance=significance,
         standings=standings,
         rounds_needed=rounds_to_settle(
             estimates.effect, estimates.round_deviation, significance.family_size, margin or 0.0
         ),
-        ministat=ministat,
+        ministat=inference.ministat,
         anomalies=anomalies,
     )
+
+
+def _verdicts(estimates: Estimates, significant: Flags, margin: float | None) -> list[Verdict]:
+    """With no margin, nothing is equivalent."""
+    within = np.zeros_like(significant)
+    if margin is not None:
+        within = estimates.testable & (estimates.low >= 1 - margin) & (estimates.high <= 1 + margin)
+    verdicts: list[Verdict] = np.select(
+        [within, significant & (estimates.effect < 0), significant], ["equivalent", "slower", "faster"], "inconclusive"
+    ).tolist()
+    return verdicts
 
 
 def _assemble(batch: Batch, computed: _Arithmetic, index: int, options: Options) -> Comparison:
@@ -150,7 +158,7 @@ def _assemble(batch: Batch, computed: _Arithmetic, index: int, options: Options)
         setting_side=setting,
         facts=(*facts, *facts_about(pair, options, testable, limiting_step), *computed.anomalies[index]),
         may_be_chance=verdict in ("slower", "faster") and bool(computed.significance.may_be_chance[index]),
-        ministat=computed.ministat[index],
+        ministat=computed.ministat.get(index),
         changed_nothing=unchanged,
         timer_limited=limiting_step > 0,
         by_round=_by_round(batch, index) if pair.paired and not (limiting_step or pair.pooled_noise) else {},

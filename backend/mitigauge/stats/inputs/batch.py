@@ -1,13 +1,14 @@
 """Lays the samples of all comparisons out as flat arrays, and reduces each trial to one value."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 
+from mitigauge.stats.inputs.pairing import Pair
+from mitigauge.stats.inputs.series import Result
 from mitigauge.stats.model import Aggregate
 from mitigauge.stats.moments import Flags, Floats, Groups, Indices, Moments
-from mitigauge.stats.pairing import Pair
-from mitigauge.stats.series import Result
 
 # In an array with one entry per side, a comparison's baseline is followed by its setting.
 BASELINES = slice(0, None, 2)
@@ -74,3 +75,10 @@ def read_samples(results: Sequence[Result]) -> tuple[Moments, Groups]:
 
 def values_of(result: Result) -> list[float]:
     return result.samples + [summary.mean for summary in result.summaries]
+
+
+def last_digit(result: Result) -> float:
+    """As written, if that is known: the values alone have lost their trailing zeros."""
+    if result.last_digits:
+        return min(result.last_digits)
+    return 10.0 ** min(int(Decimal(f"{value:.12g}").as_tuple().exponent) for value in set(values_of(result)))

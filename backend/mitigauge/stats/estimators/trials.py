@@ -1,54 +1,32 @@
-"""The ratio and its interval: a t-test on logarithms, paired by round where it can be, else Welch's."""
+"""The default method: a t-test on the logarithms of the trials, paired by round where it can be, else Welch's."""
 
 import math
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import special
 
-from mitigauge.stats.batch import BASELINES, SETTINGS, Batch, values_of
-from mitigauge.stats.model import Stopping
+from mitigauge.stats.estimators.base import Estimates, Estimator, Inference
+from mitigauge.stats.estimators.corrections import correct, holm_limit
+from mitigauge.stats.inputs.batch import BASELINES, SETTINGS, Batch, last_digit
+from mitigauge.stats.intervals import LARGEST_LOG, NO_SCATTER
 from mitigauge.stats.moments import Flags, Floats, Groups, Indices, Moments
-from mitigauge.stats.series import Result
-
-ALPHA = 0.05
-# Where the data decides when a run ends, each look at it is held to this, so that all together stay within ALPHA.
-STAGED_ALPHA = 0.02
-# A standard error below this is rounding in the arithmetic, not scatter in the data.
-NO_SCATTER = 1e-13
-# exp() of this, and its reciprocal, are still finite.
-LARGEST_LOG = 700.0
 
 
-@dataclass(frozen=True)
-class Estimates:
-    """One entry per comparison. Where `testable` is false, only `effect` and `side_values` mean anything."""
+class TrialsEstimator(Estimator):
+    counts_trials = True
+    has_margin = True
+    fewest_values = 2
 
-    # One entry per side: the value that was tested, in the metric's unit.
-    side_values: Floats
-    # The logarithm of the ratio.
-    effect: Floats
-    testable: Flags
-    low: Floats
-    high: Floats
-    p_value: Floats
-    freedom: Floats
-    # The standard deviation that one more round's difference would have.
-    round_deviation: Floats
-    # Where the standard error was raised to the timer's step, that step; else 0.
-    limiting_step: Floats
+    def infer(self, batch: Batch, is_noise: Sequence[bool], alpha: float) -> Inference:
+        estimates = _estimate(batch, alpha)
+        return Inference(estimates, correct(batch.pairs, is_noise, estimates, alpha))
+
+    def p_value_limit(self, p_values: Sequence[float], alpha: float) -> float:
+        return holm_limit(p_values, alpha)
 
 
-def alpha_of(stopping: Stopping) -> float:
-    return ALPHA if stopping == "fixed" else STAGED_ALPHA
-
-
-def bounded_ratio(logarithm: float) -> float:
-    return math.exp(min(max(logarithm, -LARGEST_LOG), LARGEST_LOG))
-
-
-def estimate(batch: Batch, alpha: float = ALPHA) -> Estimates:
+def _estimate(batch: Batch, alpha: float) -> Estimates:
     sides = batch.side_sample_logs.where(np.repeat(batch.single_trial, 2), batch.side_trial_logs)
     baseline, setting = sides[BASELINES], sides[SETTINGS]
     effect = batch.direction * (setting.mean - baseline.mean)
@@ -133,10 +111,3 @@ def _timer_steps(batch: Batch, tied: Flags) -> Floats:
     for index in np.flatnonzero(tied & (steps == 0)).tolist():
         steps[index] = min(map(last_digit, batch.pairs[index].results))
     return steps
-
-
-def last_digit(result: Result) -> float:
-    """As written, if that is known: the values alone have lost their trailing zeros."""
-    if result.last_digits:
-        return min(result.last_digits)
-    return 10.0 ** min(int(Decimal(f"{value:.12g}").as_tuple().exponent) for value in set(values_of(result)))

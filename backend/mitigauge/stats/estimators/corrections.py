@@ -1,26 +1,15 @@
-"""Turns estimates into verdicts, allowing for the number of comparisons that are judged together."""
+"""Decides which tests are significant, allowing for the number of tests that are judged together."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from mitigauge.stats.estimate import ALPHA, Estimates
-from mitigauge.stats.model import Verdict
+from mitigauge.stats.estimators.base import Estimates, Significance
+from mitigauge.stats.inputs.pairing import Pair
+from mitigauge.stats.intervals import ALPHA
 from mitigauge.stats.moments import Flags, Floats, Groups, Indices
-from mitigauge.stats.pairing import Pair
-
-
-@dataclass(frozen=True)
-class Significance:
-    significant: Flags
-    corrected: Flags
-    family_size: Indices
-    widening: Floats
-    # Significant on its own machine, but not among all machines.
-    may_be_chance: Flags
 
 
 def correct(pairs: Sequence[Pair], is_noise: Sequence[bool], estimates: Estimates, alpha: float) -> Significance:
@@ -63,12 +52,11 @@ def benjamini_hochberg(p_values: Floats, family: Indices, alpha: float = ALPHA) 
     return p_values <= families.max(np.where(passes, ordered, -1.0))[family]
 
 
-def judge(estimates: Estimates, significant: Flags, margin: float | None) -> list[Verdict]:
-    """With no margin, nothing is equivalent."""
-    within = np.zeros_like(significant)
-    if margin is not None:
-        within = estimates.testable & (estimates.low >= 1 - margin) & (estimates.high <= 1 + margin)
-    verdicts: list[Verdict] = np.select(
-        [within, significant & (estimates.effect < 0), significant], ["equivalent", "slower", "faster"], "inconclusive"
-    ).tolist()
-    return verdicts
+def holm_limit(p_values: Sequence[float], alpha: float) -> float:
+    """The largest p-value that is significant, or -1."""
+    limit = -1.0
+    for rank, p_value in enumerate(sorted(p_values)):
+        if p_value > alpha / (len(p_values) - rank):
+            break
+        limit = p_value
+    return limit

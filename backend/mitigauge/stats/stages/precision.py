@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from scipy import special
 
-from mitigauge.stats.estimate import STAGED_ALPHA
+from mitigauge.stats.intervals import STAGED_ALPHA
 from mitigauge.stats.model import ComparisonFigures
 
 # With fewer, the noise is too often underestimated, and the run would stop on that.

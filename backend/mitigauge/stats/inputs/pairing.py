@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from mitigauge.stats.facts import Leftover, LeftoverCause
-from mitigauge.stats.model import Noise, Observation, Options
-from mitigauge.stats.series import Result, Series, read_series
+from mitigauge.stats.inputs.series import Result, Series, read_series
+from mitigauge.stats.model import Noise, Observation
 from mitigauge_core.protocol import Better
 
 
@@ -39,7 +39,7 @@ class Pair:
 
 
 def find_pairs(
-    observations: Sequence[Observation], baseline: str, options: Options
+    observations: Sequence[Observation], baseline: str, skip_first: int, counts_trials: bool
 ) -> tuple[list[Pair], list[Leftover]]:
     """Also lists what gives no comparison. Each case is expected under every setting that its machine should have."""
     settings: dict[str, dict[str, None]] = {}
@@ -59,11 +59,11 @@ def find_pairs(
         leftovers += [_leftover("no_result", reference, name) for name in absent]
         if baseline in absent:
             continue
-        series = {name: read_series(members, reference, options.skip_first) for name, members in by_setting.items()}
+        series = {name: read_series(members, reference, skip_first) for name, members in by_setting.items()}
         for each in series.values():
             leftovers += _unusable(each, reference)
             if each.setting != baseline and each.usable and series[baseline].usable:
-                pairs.append(_pair(reference, series[baseline], each, options))
+                pairs.append(_pair(reference, series[baseline], each, counts_trials))
                 leftovers += _without_newest_date(pairs[-1])
     return pairs, leftovers
 
@@ -117,15 +117,15 @@ def days_of(results: Sequence[Result]) -> set[date]:
     return {each.occasion for result in results for each in result.observations if each.occasion}
 
 
-def _pair(reference: Observation, baseline: Series, setting: Series, options: Options) -> Pair:
+def _pair(reference: Observation, baseline: Series, setting: Series, counts_trials: bool) -> Pair:
     shared = {result.round for result in baseline.usable} & {result.round for result in setting.usable}
     shared.discard(None)
     stalled = [result for result in (*baseline.results, *setting.results) if result.stalls]
     trials = min(len(baseline.usable), len(setting.usable))
-    by_sample = trials == 1 or options.method == "ministat"
+    by_sample = trials == 1 or not counts_trials
     hidden = any(by_sample or not (result.samples or result.summaries) for result in stalled)
     # Pairing cancels drift, which is worth a few trials but not most of them.
-    paired = len(shared) >= 2 and 2 * len(shared) > trials and options.method == "trials" and not hidden
+    paired = len(shared) >= 2 and 2 * len(shared) > trials and counts_trials and not hidden
     first, second = (
         [each for each in side.usable if not paired or each.round in shared] for side in (baseline, setting)
     )

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from mitigauge.stats import facts
+from mitigauge.stats.inputs.pairing import Pair
 from mitigauge.stats.model import Observation, Relation
-from mitigauge.stats.pairing import Pair
-from mitigauge.stats.setting_names import ALL, differ_only_in_pcid, kernel_in_name, levels_in_names
+from mitigauge.stats.protection.setting_names import ALL, differ_only_in_pcid, kernel_in_name, levels_in_names
 
 _LEVELS = {"on": 1, "off": -1}
 # Sibling threads are a way in, so smt protects when off. pcid only makes page-table isolation cheaper.

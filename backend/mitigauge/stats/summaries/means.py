@@ -9,7 +9,7 @@ from typing import Protocol
 from scipy import special
 
 from mitigauge.base.grouping import groups_of
-from mitigauge.stats.estimate import ALPHA, LARGEST_LOG
+from mitigauge.stats.intervals import ALPHA, LARGEST_LOG, widened_reach
 from mitigauge.stats.model import Options, Verdict
 
 
@@ -47,7 +47,7 @@ class Mean:
             return "inconclusive"
         if self.low >= 1 - self.margin and self.high <= 1 + self.margin:
             return "equivalent"
-        reach = self.widening * (math.log(self.high) - math.log(self.low)) / 2
+        reach = widened_reach(self.low, self.high, self.widening)
         effect = math.log(self.value)
         return "slower" if effect < -reach else "faster" if effect > reach else "inconclusive"
 

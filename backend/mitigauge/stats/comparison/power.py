@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from mitigauge.stats.estimate import ALPHA
+from mitigauge.stats.intervals import ALPHA
 from mitigauge.stats.moments import Floats, Indices
 
 POWER = 0.8

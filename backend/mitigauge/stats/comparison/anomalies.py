@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from mitigauge.stats.batch import Batch
 from mitigauge.stats.facts import ColdFirstSample, Fact, OutlyingTrial
+from mitigauge.stats.inputs.batch import Batch
+from mitigauge.stats.inputs.series import trials_of
 from mitigauge.stats.moments import Floats, Groups, Moments
-from mitigauge.stats.series import trials_of
 
 # The level of both tests. With it, about one comparison in a hundred gets a warning about normal noise.
 _FALSE_ALARM = 0.001

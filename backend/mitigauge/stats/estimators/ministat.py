@@ -1,32 +1,41 @@
 """FreeBSD's ministat: Student's t-test with a pooled variance, on all samples as they are."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import special
 
-from mitigauge.stats.batch import BASELINES, SETTINGS, Batch
-from mitigauge.stats.estimate import ALPHA, Estimates
+from mitigauge.stats.estimators.base import Estimates, Estimator, Inference
+from mitigauge.stats.estimators.corrections import uncorrected
+from mitigauge.stats.inputs.batch import BASELINES, SETTINGS, Batch
+from mitigauge.stats.intervals import ALPHA
 from mitigauge.stats.model import Ministat
-from mitigauge.stats.moments import Flags, Floats
+from mitigauge.stats.moments import Floats
 
-FEWEST_SAMPLES = 3
+_FEWEST_SAMPLES = 3
 # ministat looks t up in a table of three decimals, which has the normal value after this many degrees of freedom.
 _TABLE_ROWS = 100
 _NORMAL_QUANTILE = 1.960
 
 
-@dataclass(frozen=True)
-class MinistatTests:
-    estimates: Estimates
-    significant: Flags
-    figures: list[Ministat | None]
+class MinistatEstimator(Estimator):
+    """Like the program, it always tests at 95%, and makes no allowance for the number of tests."""
+
+    counts_trials = False
+    has_margin = False
+    fewest_values = _FEWEST_SAMPLES
+
+    def infer(self, batch: Batch, is_noise: Sequence[bool], alpha: float) -> Inference:
+        return run_ministat(batch)
+
+    def p_value_limit(self, p_values: Sequence[float], alpha: float) -> float:
+        return alpha
 
 
-def run_ministat(batch: Batch) -> MinistatTests:
+def run_ministat(batch: Batch) -> Inference:
     sides = batch.samples.pooled(batch.by_result).pooled(batch.by_side)
     baseline, setting = sides[BASELINES], sides[SETTINGS]
-    testable = (np.minimum(baseline.n, setting.n) >= FEWEST_SAMPLES) & ~batch.stalls_hide_noise
+    testable = (np.minimum(baseline.n, setting.n) >= _FEWEST_SAMPLES) & ~batch.stalls_hide_noise
 
     freedom = np.maximum(baseline.n + setting.n - 2, 1)
     t = np.where(freedom > _TABLE_ROWS, _NORMAL_QUANTILE, np.round(special.stdtrit(freedom, 1 - ALPHA / 2), 3))
@@ -45,7 +54,7 @@ def run_ministat(batch: Batch) -> MinistatTests:
     columns = (difference, difference_margin, 100 * difference / baseline.mean, 100 * quotient_margin, pooled_s)
     rows = np.column_stack(columns).tolist()
     relative_variance = sides.variance / sides.mean**2
-    return MinistatTests(
+    return Inference(
         estimates=Estimates(
             side_values=sides.mean,
             effect=batch.direction * np.log(quotient),
@@ -57,8 +66,8 @@ def run_ministat(batch: Batch) -> MinistatTests:
             round_deviation=np.sqrt(relative_variance[BASELINES] + relative_variance[SETTINGS]),
             limiting_step=np.zeros_like(quotient),
         ),
-        significant=testable & (np.abs(difference) > difference_margin),
-        figures=[Ministat(*row) if enough else None for row, enough in zip(rows, testable, strict=True)],
+        significance=uncorrected(testable & (np.abs(difference) > difference_margin)),
+        ministat={index: Ministat(*row) for index, row in enumerate(rows) if testable[index]},
     )
 
 

@@ -1,0 +1,78 @@
+"""The interface of a statistical method, and the numbers that every method returns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mitigauge.stats.inputs.batch import Batch
+from mitigauge.stats.model import Ministat
+from mitigauge.stats.moments import Flags, Floats, Indices
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Holds one entry per comparison. Where `testable` is false, only `effect` and `side_values` mean anything."""
+
+    # This alone has one entry per side: the value that was tested, in the metric's unit.
+    side_values: Floats
+    # The logarithm of the ratio.
+    effect: Floats
+    testable: Flags
+    # The ratio's interval.
+    low: Floats
+    high: Floats
+    p_value: Floats
+    # The test's degrees of freedom.
+    freedom: Floats
+    # The standard deviation that one more round's difference would have.
+    round_deviation: Floats
+    # The timer's step where the standard error was raised to it, and 0 elsewhere.
+    limiting_step: Floats
+
+
+@dataclass(frozen=True)
+class Significance:
+    """Says for each comparison whether its difference is proven, and how that allows for the other comparisons."""
+
+    significant: Flags
+    # Whether it allows for the other primary metrics of its machine.
+    corrected: Flags
+    # How many comparisons were judged together with it, itself included.
+    family_size: Indices
+    # By how much its interval must grow to allow for all the settings that the baseline is compared with.
+    widening: Floats
+    # Whether it is significant on its own machine, but not among all machines.
+    may_be_chance: Flags
+
+
+@dataclass(frozen=True)
+class Inference:
+    """All that a method concludes from a batch of comparisons."""
+
+    estimates: Estimates
+    significance: Significance
+    # The figures that the program ministat would print, by the comparison's position. Other methods give none.
+    ministat: Mapping[int, Ministat] = field(default_factory=dict)
+
+
+class Estimator(ABC):
+    """A statistical method. It returns numbers, and `mitigauge.insight.answers` puts them into words."""
+
+    # If true, a trial is the unit of replication, and the drift between rounds is taken out where possible.
+    # If false, all samples of a setting are pooled, whatever their trial or round.
+    counts_trials: bool
+    # Whether it can call a difference within the margin equivalent.
+    has_margin: bool
+    # How many values each side needs for an interval.
+    fewest_values: int
+
+    @abstractmethod
+    def infer(self, batch: Batch, is_noise: Sequence[bool], alpha: float) -> Inference:
+        """Estimates and tests all comparisons at once.
+
+        `is_noise` marks those whose two sides were the same, such as the control. `alpha` is the level of the tests.
+        """
+
+    @abstractmethod
+    def p_value_limit(self, p_values: Sequence[float], alpha: float) -> float:
+        """Returns the largest p-value that is significant among the effects of factors that are judged together."""

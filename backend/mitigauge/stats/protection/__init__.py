@@ -1,0 +1,1 @@
+"""Decides which side of a comparison is the more protected."""

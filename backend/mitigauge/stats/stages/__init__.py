@@ -1,0 +1,1 @@
+"""Plans the further stages of a run that looks at its data."""
