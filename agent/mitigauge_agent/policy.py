@@ -1,4 +1,4 @@
-"""What the host's owner allows. The service cannot change it."""
+"""Reads the policy file, in which the host's owner says what is allowed. The service cannot change it."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ MECHANISMS = ("grub", "bls", "systemd-boot", "nextboot", "kexec", "manual")
 
 
 def read_policy(path: Path = POLICY_FILE, owner: int = 0) -> Policy:
-    """With no file, neither reboots nor weakening are allowed."""
+    """Reads and checks the policy file. With no file, neither reboots nor weakening are allowed."""
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
@@ -54,7 +54,10 @@ def read_policy(path: Path = POLICY_FILE, owner: int = 0) -> Policy:
 
 
 def policy_in_force(system: System) -> Policy:
-    """A faulty file allows nothing, and must not keep the agent from restoring the machine."""
+    """Returns the host's policy, or one that allows nothing if the file is faulty.
+
+    It does not raise, since a faulty file must not keep the agent from restoring the machine.
+    """
     try:
         return read_policy(system.path(POLICY_FILE), system.owner)
     except AgentError as error:
@@ -69,11 +72,12 @@ def _complain_once(problem: str) -> None:
 
 def _checked(table: dict[str, object]) -> Policy:
     keys = [field.name for field in fields(Policy)]
-    for key in table.keys() - keys:
-        raise ValueError(unknown_name("key", key, keys))
+    if unknown := table.keys() - keys:
+        raise ValueError(unknown_name("key", min(unknown), keys))
     policy = decode(Policy, table)
-    for name in set(policy.mechanisms) - set(MECHANISMS):
-        raise ValueError(unknown_name("mechanism", name, MECHANISMS))
+    if unknown := set(policy.mechanisms) - set(MECHANISMS):
+        raise ValueError(unknown_name("mechanism", min(unknown), MECHANISMS))
+    # These two are called only to raise ValueError for what they cannot read.
     longest_seconds(policy.windows)
     for word in policy.extra_arguments:
         split_extra(word)

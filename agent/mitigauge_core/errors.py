@@ -1,10 +1,10 @@
-"""The agent's faults, by how much they stop."""
+"""Defines the agent's exceptions. Each says how much it stops: a workload, a trial, a job or a command."""
 
 from collections.abc import Iterable
 
 
 class AgentError(Exception):
-    """Stops the command, with this one line."""
+    """Stops the command, which prints the message as one line."""
 
 
 class SettingError(ValueError):
@@ -20,11 +20,11 @@ class TimedOut(WorkloadError):
 
 
 class StateMismatch(Exception):
-    """What was observed is not what the setting promises. Voids the trial."""
+    """Voids the trial, because the observed state is not what the setting promises."""
 
 
 class BootFailed(Exception):
-    """The machine came back without the setting. Fails the trial."""
+    """Fails the trial, because the machine came back without the setting."""
 
 
 class Cancelled(Exception):
@@ -52,7 +52,7 @@ class AwaitingBoot(Exception):
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str], where: str = "") -> str:
-    """The message for a name that does not exist, with its near matches."""
+    """Returns the message for a name that does not exist, with its near matches."""
     import difflib  # only here, to keep the idle agent small
 
     known = list(known)

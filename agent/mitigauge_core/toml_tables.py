@@ -1,4 +1,4 @@
-"""Reads TOML, and refuses what Python could not even quote in a message."""
+"""Reads TOML. It refuses deep nesting and huge numbers, which Python could not even print in an error message."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _TOO_LARGE = "a whole number in it has more than 64 bits"
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Raises ValueError."""
+    """Parses TOML text, or raises ValueError."""
     try:
         table = tomli.loads(text)
     except tomli.TOMLDecodeError:

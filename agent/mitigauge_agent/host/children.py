@@ -22,6 +22,8 @@ _GRACE_SECONDS = 5
 
 
 class Child:
+    """A program that the agent has started. Its `lifeline` becomes readable when it ends."""
+
     def __init__(
         self,
         name: str,
@@ -39,14 +41,17 @@ class Child:
         self._stop_signal = stop_signal
 
     def wait(self, seconds: float) -> bool:
-        """Whether it has ended. Sleeps on a descriptor that tells of that, so it takes no turns on the CPU."""
+        """Waits up to `seconds`, and says whether the child has ended.
+
+        It sleeps on a descriptor instead of polling, so it takes no CPU time from the workload.
+        """
         if self.popen.poll() is None and select.select([self._lifeline], [], [], max(seconds, 0))[0]:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.popen.wait(max(seconds, 0))
         return self.popen.poll() is not None
 
     def output(self) -> str:
-        """Its standard output and error so far; the end of them, if they are huge."""
+        """Returns the child's standard output and error so far, or only their end if they are huge."""
         size = os.fstat(self._output.fileno()).st_size
         tail = os.pread(self._output.fileno(), min(size, _MOST_OUTPUT_BYTES), max(size - _MOST_OUTPUT_BYTES, 0))
         return tail.decode(errors="replace").replace("\0", "\N{REPLACEMENT CHARACTER}")
@@ -80,7 +85,7 @@ class Children:
         env: Mapping[str, str] | None = None,
         folder: str | Path = ".",
     ) -> Child:
-        """With `stdin` None, its input is a pipe that stays open."""
+        """Starts a command as the workloads' account. If `stdin` is None, its input is a pipe that stays open."""
 
         def prepare() -> None:
             processes.signal_on_parent_death(stop_signal)
@@ -109,7 +114,8 @@ class Children:
                 preexec_fn=prepare,
                 **demotion(workload_account()),
             )
-        # The pipe stays open while anything that the child left in the background lives. Linux 5.3 has better.
+        # The pipe stays open while anything that the child left in the background lives. From Linux 5.3 a pidfd
+        # replaces it, which tells of the child alone.
         with contextlib.suppress(AttributeError, OSError):
             os.dup2(notice := os.pidfd_open(popen.pid), ours, inheritable=False)
             os.close(notice)

@@ -1,4 +1,4 @@
-"""The host's C compiler, and how to make it build with and without retpoline thunks."""
+"""Finds the host's C compiler, and the flags that make it build with and without retpoline thunks."""
 
 from __future__ import annotations
 
@@ -33,13 +33,13 @@ class Compiler:
     path: str
     version: str
     plain_flags: list[str]
-    # None where it cannot make thunks.
+    # This is None if the compiler cannot make thunks.
     thunk_flags: list[str] | None
 
 
 def find_compiler() -> Compiler | None:
     for path in filter(None, map(shutil.which, (os.environ.get("CC", "cc"), "gcc", "clang"))):
-        # The headers come in a package of their own, and so perhaps later.
+        # The headers are a separate package, so the compiler is tried again once they appear.
         if compiler := _inspect(path, stamp_of(path, "/usr/include/stdio.h")):
             return compiler
     return None
@@ -55,6 +55,7 @@ def no_compiler() -> str:
 
 @lru_cache(maxsize=8)
 def _inspect(path: str, _stamp: object) -> Compiler | None:
+    """Tries out a compiler, and returns None if it does not work. The answer is cached until `_stamp` changes."""
     version = ask([path, "--version"])
     if not version or not _assembly(path, []):
         return None

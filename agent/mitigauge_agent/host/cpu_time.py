@@ -1,4 +1,4 @@
-"""The CPU time, user and system, that processes have taken."""
+"""Measures the CPU time that processes have taken, as user and system seconds."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ def of_ended_children() -> tuple[float, float]:
 
 
 def of_tree(root: int) -> tuple[float, float] | None:
-    """Of a living process and its descendants, ended ones included. None where there is no /proc to tell."""
+    """Returns the time of a living process and its descendants, ended ones included. It returns None off Linux."""
     if not IS_LINUX:
         return None
     # A child that is reaped during a scan would count twice or not at all.

@@ -1,4 +1,4 @@
-"""TOML files by which the host's owner adds to what the agent may run."""
+"""Reads the TOML files by which the host's owner adds to what the agent may run."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ _MOST_BYTES = 256 * 1024
 
 
 class DefinitionError(ValueError):
-    """Says what to mend. Whoever shows it names the file."""
+    """A definition file is faulty. The message says what to mend, and the caller adds the file's name."""
 
 
 def definition_files(kind: str) -> dict[str, Path]:
-    """By name, which is the file's stem in lower case."""
+    """Finds the TOML files in the configuration folder `kind`, keyed by their stems in lower case."""
     found = sorted((config_folder() / kind).glob("[!.]*.[tT][oO][mM][lL]"))
     return {path.stem.lower(): path for path in found}
 
@@ -54,7 +54,7 @@ def read_table(path: Path) -> dict[str, Any]:
 
 
 def as_record(kind: type[T], table: object, where: str = "") -> T:
-    """`table` as the dataclass `kind`. Keys may be in any case, with hyphens or underscores."""
+    """Converts `table` to the dataclass `kind`. Keys may be in any case, with hyphens or underscores."""
     if not isinstance(table, dict):
         raise DefinitionError(f"{where or 'it'} must be a table")
     given = {key.lower().replace("-", "_"): value for key, value in table.items()}
@@ -62,8 +62,8 @@ def as_record(kind: type[T], table: object, where: str = "") -> T:
     inside = f" in {where}" if where else ""
     if len(given) < len(table):
         raise DefinitionError(f"a key{inside} is given twice, in two spellings")
-    for key in given.keys() - known.keys():
-        raise DefinitionError(unknown_name("key", key, known, inside).rstrip("."))
+    if unknown := given.keys() - known.keys():
+        raise DefinitionError(unknown_name("key", min(unknown), known, inside).rstrip("."))
     for key, each in known.items():
         if key not in given and each.default is MISSING and each.default_factory is MISSING:
             raise DefinitionError(f"the key {key} is missing{inside}")

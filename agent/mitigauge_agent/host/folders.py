@@ -1,4 +1,4 @@
-"""Where the host's owner keeps what the workloads use."""
+"""Locates the folders that hold the host's own definitions and its kit."""
 
 from __future__ import annotations
 

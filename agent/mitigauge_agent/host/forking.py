@@ -1,4 +1,4 @@
-"""Work in a copy of the agent: because its imports must not stay in memory, or because it may never end."""
+"""Runs work in a forked copy of the agent, because its imports must not stay in memory or it may never end."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 
 def text_from_child(produce: Callable[[], str], patience: Callable[[], float | None] = lambda: None) -> str | None:
-    """What `produce` returns in a copy of this process. None if it failed there.
+    """Calls `produce` in a copy of this process and returns its text, or None if it failed there.
 
     `patience` gives the seconds to wait before it is asked again. If it raises, the copy is killed.
     """

@@ -1,4 +1,4 @@
-"""The virtual machines that run on this one."""
+"""Counts the virtual machines that run on this host."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def running_guests(system: System) -> int:
     if system.is_freebsd:
         return len(list(system.path("/dev/vmm").glob("*")))
     if "control_d" in (system.read("/proc/xen/capabilities") or ""):
-        # Less the header and Domain-0. If they cannot be listed, there may be some.
+        # The header and Domain-0 are no guests. If `xl` fails, assume more than the one that a run may include.
         listing = system.ask("xl", "list")
         return len(listing.splitlines()) - 2 if listing else 2
     names = [read_value(process / "comm") or "" for process in system.path("/proc").iterdir() if process.name.isdigit()]

@@ -1,4 +1,7 @@
-"""Which kit is installed. Its folder holds `kit-IDENTITY`, and the link `bin` into it, whose change replaces a kit."""
+"""Says which kit is installed.
+
+The kit's folder holds `kit-IDENTITY`, and a link `bin` that leads into it. Changing that link replaces the kit.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ def home_of(identity: str) -> Path:
 
 
 def installed_kit() -> str | None:
-    """The first digits of its checksum."""
+    """Returns the installed kit's identity, which is the first digits of its checksum, or None if there is no kit."""
     link = kit_folder() / "bin"
     try:
         named = HOME_NAME.fullmatch(str(link.readlink().parent))

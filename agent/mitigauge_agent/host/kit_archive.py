@@ -27,8 +27,9 @@ class BadArchive(AgentError):
 
 
 class KitArchive:
+    """A kit's tar archive. Opening it checks every member and writes nothing."""
+
     def __init__(self, file: IO[bytes]) -> None:
-        """Judges every member, and writes nothing."""
         try:
             self._tar = tarfile.open(fileobj=file, mode="r:", tarinfo=CheckedMember)  # noqa: SIM115
             self._members = self._tar.getmembers()
@@ -39,7 +40,10 @@ class KitArchive:
         self.size = sum(member.size for member in self._members)
 
     def unpack(self, home: Path) -> None:
-        """Into a new folder, where it must then stay. All is on the disk when this returns."""
+        """Unpacks the kit into the new folder `home`, and flushes it to the disk.
+
+        That path is written into the programs, so the folder cannot be moved afterwards.
+        """
         folders = [home / name for name in sorted(self._folders)]
         for folder in folders:
             folder.mkdir()
@@ -74,7 +78,10 @@ class KitArchive:
 
 
 def relocated(content: bytes, placeholder: Placeholder, home: Path) -> bytes:
-    """As conda does it. In a binary each string keeps its length, so that nothing moves."""
+    """Replaces the folder that a file was built for with `home`, as conda does.
+
+    In a binary each string is padded to its old length, so that nothing moves.
+    """
     old, new = placeholder.folder.encode(), os.fsencode(home)
     if not placeholder.binary:
         return content.replace(old, new)
@@ -94,7 +101,10 @@ def new_file(path: Path, executable: bool = False) -> Iterator[IO[bytes]]:
 
 
 def _checked_folders(members: list[tarfile.TarInfo]) -> set[str]:
-    """No path passes through a link, not even a link's own target. So each leads just where its text says."""
+    """Checks every member's path and type, and returns the folders that the members lie in.
+
+    No path may pass through a link, not even a link's own target. So each leads just where its text says.
+    """
     folders = {str(parent) for member in members for parent in PurePosixPath(member.name).parents}
     taken = set(folders)
     for member in members:

@@ -1,4 +1,4 @@
-"""Whether this host can take a kit, and run it."""
+"""Checks whether this host can install a kit and run it."""
 
 from __future__ import annotations
 
@@ -55,7 +55,10 @@ def why_not_running(home: Path, programs: list[Program]) -> str | None:
 
 
 def require_unused(folder: Path) -> None:
-    """This sees any agent's job, whichever folders it was started with."""
+    """Raises AgentError if a program of the kit is running.
+
+    It looks at the processes, so it sees any agent's job, whichever folders that agent was started with.
+    """
     real = folder.resolve()
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):  # it has ended, or is another user's

@@ -1,4 +1,4 @@
-"""Changes the kit's folder, whole or not at all. It may hold other things too, which are left alone."""
+"""Installs and removes the kit, whole or not at all. Anything else in the kit's folder is left alone."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Receipt:
     sha256: str
     # The data folder of the agent that installed it.
     installed_by: str
-    # Of the files as installed. Equal on hosts that have one kit in one folder.
+    # The digest of the files as installed. It is equal on hosts that have the same kit in the same folder.
     files_sha256: str
 
 
@@ -52,7 +52,7 @@ def why_altered(identity: str) -> str | None:
 
 
 def install_kit(chunks: Iterable[bytes], size: int, sha256: str, data_dir: Path) -> bool:
-    """Returns False, having read nothing, if that very kit is there already."""
+    """Verifies and installs a kit. It returns False, having read nothing, if that very kit is there already."""
     identity = identity_of(sha256)
     with _changing() as folder:
         if installed_kit() == identity and not why_altered(identity) and read_receipt(identity).sha256 == sha256:
@@ -65,7 +65,7 @@ def install_kit(chunks: Iterable[bytes], size: int, sha256: str, data_dir: Path)
             require_fit(archive.manifest.platform, archive.manifest.glibc)
             require_room(folder, archive.size)
             require_unused(folder)
-            if installed_kit() == identity:  # altered, and in the way
+            if installed_kit() == identity:  # the same kit is there, but altered
                 (folder / "bin").unlink()
                 _sweep(folder)
             home = home_of(identity)
@@ -83,7 +83,7 @@ def install_kit(chunks: Iterable[bytes], size: int, sha256: str, data_dir: Path)
 
 
 def has_kit_files() -> bool:
-    """Also those that a crash has left."""
+    """Says whether the folder holds any files of a kit, including those that a crash has left."""
     return any(HOME_NAME.fullmatch(path.name) for path in kit_folder().glob("kit-*")) or _is_our_link(kit_folder())
 
 
@@ -103,7 +103,7 @@ def was_installed_by(data_dir: Path) -> bool:
 
 @contextlib.contextmanager
 def _changing() -> Iterator[Path]:
-    """One change at a time. Before and after it, only the kit that `bin` names is kept."""
+    """Locks the kit's folder for one change. Before and after it, every kit but the one that `bin` names is removed."""
     folder = kit_folder()
     with contextlib.ExitStack() as afterwards:
         if not folder.exists():
@@ -141,7 +141,7 @@ def _is_our_link(folder: Path) -> bool:
 def _sweep(folder: Path) -> None:
     (folder / _NEXT_LINK).unlink(missing_ok=True)
     if installed_kit() is None:
-        (folder / "bin").unlink(missing_ok=True)  # or it would come to life under a kit that is half unpacked
+        (folder / "bin").unlink(missing_ok=True)  # a dangling link could later lead to a half-unpacked kit
     for path in folder.iterdir():
         if (named := HOME_NAME.fullmatch(path.name)) and named[1] != installed_kit():
             shutil.rmtree(path)

@@ -11,13 +11,16 @@ from mitigauge_core.host.stop_signals import die_on_stop_signals, interrupt_on_s
 
 def release_unused_memory() -> None:
     gc.collect()
-    trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # only glibc has it, and holds on to freed memory without
+    trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # only glibc has it, and needs it to release memory
     if trim:
         trim(0)
 
 
 def start_afresh() -> None:
-    """The only way to be rid of the modules that a job loaded. Returns where that cannot be done."""
+    """Replaces the agent's process with a new one, which is the only way to drop the modules that a job loaded.
+
+    It returns only if that cannot be done.
+    """
     command = getattr(sys, "orig_argv", None)  # from Python 3.10
     if command:
         die_on_stop_signals()

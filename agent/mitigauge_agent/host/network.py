@@ -1,4 +1,4 @@
-"""A network with nothing but its own loopback, for children that must reach no other host and no server of this one."""
+"""Makes a network with only its own loopback, for children that must reach no other host and no server of this one."""
 
 from __future__ import annotations
 
@@ -14,13 +14,16 @@ from pathlib import Path
 from mitigauge_core.host.kernel import IS_LINUX
 
 _CLONE_NEWNET, _SIOCSIFFLAGS, _IFF_UP = 0x40000000, 0x8914, 1
-# Each thread has its own, and a child inherits that of the thread which starts it.
+# Each thread has its own network namespace, and a child inherits that of the thread which starts it.
 _NAMESPACE = Path("/proc/thread-self/ns/net")
 
 
 @contextmanager
 def private_network() -> Iterator[int | None]:
-    """Gives a descriptor for `inside`, or None where the agent may not make one: that takes root on Linux."""
+    """Creates such a network, and yields its descriptor for `inside`.
+
+    It yields None where the agent may not create one, which takes root on Linux.
+    """
     if not IS_LINUX or not _NAMESPACE.exists():
         yield None
         return
@@ -34,7 +37,10 @@ def private_network() -> Iterator[int | None]:
 
 @contextmanager
 def inside(network: int | None) -> Iterator[None]:
-    """Children that are started meanwhile stay in that network. Sockets that are open already are not affected."""
+    """Enters `network` for the length of the block.
+
+    Children that are started meanwhile stay in it. Sockets that are open already are not affected.
+    """
     if network is None:
         yield
         return

@@ -1,11 +1,11 @@
-"""How to install what a workload needs, in this system's own words."""
+"""Tells the user how to install what a workload needs, with this system's package manager."""
 
 from __future__ import annotations
 
 import shutil
 from collections.abc import Mapping
 
-# By package manager, the packages to ask it for.
+# Maps each package manager to the packages to ask it for.
 Packages = Mapping[str, str]
 
 _COMMANDS = {
@@ -20,7 +20,7 @@ _COMMANDS = {
 
 
 def install_command(packages: Packages) -> str | None:
-    """None where this system's manager is not known to have them."""
+    """Returns the command that installs the packages, or None if none are listed for this system's manager."""
     manager = next((name for name, command in _COMMANDS.items() if shutil.which(command.split()[0])), "apt")
     return f"{_COMMANDS[manager]} {packages[manager]}" if manager in packages else None
 

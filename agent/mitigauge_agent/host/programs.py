@@ -16,7 +16,10 @@ _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 @cache
 def workload_account() -> Account | None:
-    """Not the embedded database's account: a workload must not reach the results."""
+    """Returns the account that workloads run as, or None if the agent is not root.
+
+    It is not the embedded database's account, since a workload must not reach the results.
+    """
     return system_account(_WORKLOAD_ACCOUNT, fallback="nobody")
 
 
@@ -30,12 +33,12 @@ def clean_environment() -> dict[str, str]:
 
 
 def stamp_of(*paths: str | Path) -> tuple[int | None, ...]:
-    """Changes when one of the files does, so that an answer about them can be kept until then."""
+    """Returns a value that changes when one of the files does, for use as a cache key."""
     return tuple(Path(path).stat().st_ctime_ns if Path(path).exists() else None for path in paths)
 
 
 def ask(command: Sequence[str | Path], stdin: str = "", before_exec: Callable[[], None] | None = None) -> str | None:
-    """What the command prints, or None if it cannot run or fails."""
+    """Runs a command and returns what it prints, or None if it cannot run or fails."""
     try:
         answered: subprocess.CompletedProcess[str] = subprocess.run(
             [os.fspath(word) for word in command],

@@ -1,4 +1,4 @@
-"""The outside programs that workloads drive. Looking for one starts no process."""
+"""Finds the outside programs that workloads drive. Looking for one starts no process."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Tool:
     other_names: tuple[str, ...] = ()
 
     def find(self) -> Path | None:
-        """The kit's comes first, so that machines which have the kit run the same binary."""
+        """Returns the program's path, or None. The kit's comes first, so machines with the kit run the same binary."""
         folders = [os.environ.get("PATH", os.defpath), "/usr/local/sbin", "/usr/sbin", sysconfig.get_path("scripts")]
         for path in (str(kit_folder() / "bin"), os.pathsep.join(folders)):
             for name in (self.name, *self.other_names):
@@ -38,4 +38,5 @@ class Tool:
         return found
 
     def need(self, **when: Scalar) -> Need:
+        """Describes this tool for the catalogue. With `when`, it is needed only for those values of the parameters."""
         return Need(self.name, self.find() is not None, install_command(self.packages), when)

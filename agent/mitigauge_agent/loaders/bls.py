@@ -1,7 +1,7 @@
-"""Red Hat's GRUB, or GRUB 2.14 with `blscfg`, whose menu is the files in /boot/loader/entries.
+"""Boots once with a GRUB whose menu is in /boot/loader/entries: Red Hat's, or GRUB 2.14 with `blscfg`.
 
-Those are only read. Our entry goes into custom.cfg, as with any GRUB: as one of those files it would take a place in
-their order, and so could become the default, and each `$` in its arguments would be expanded.
+Those files are only read. Our entry goes into custom.cfg, as with any GRUB. As one of those files it would take a place
+in their order, and so could become the default, and each `$` in its arguments would be expanded.
 """
 
 from __future__ import annotations
@@ -34,12 +34,12 @@ class Bls(Grub):
     def _entry_files(self, blsdir: str | None) -> list[Path]:
         if not blsdir:
             return entry_files(self.system, _ENTRIES)
-        # It starts at the partition that holds /boot, which may be the root's.
+        # `blsdir` is relative to the partition that holds /boot, which may be the root partition.
         relative = blsdir.lstrip("/")
         return entry_files(self.system, Path("/boot", relative)) or entry_files(self.system, Path("/", relative))
 
     def _menu_entry(self, run: DryRun, path: Path) -> MenuEntry | None:
-        """What the command `blscfg` makes of one file."""
+        """Builds the menu entry that the command `blscfg` would make of one file."""
         fields = fields_of(self.system, path)
         if "linux" not in fields:
             return None
@@ -48,8 +48,8 @@ class Bls(Grub):
             return re.sub(r"\$(\w+)", lambda name: run.value_of(name[1]) or "", fields.get(key, [fallback])[0])
 
         kernel, initrds = fields["linux"][0], fields.get("initrd", [])
-        beside = [*initrds, kernel][0].split()[0].rpartition("/")[0]
-        initrds = [f"{beside}/{name}" for name in (run.value_of("early_initrd") or "").split()] + initrds
+        initrd_folder = [*initrds, kernel][0].split()[0].rpartition("/")[0]
+        initrds = [f"{initrd_folder}/{name}" for name in (run.value_of("early_initrd") or "").split()] + initrds
         shared_tree = run.value_of("devicetree")
         devicetree = expanded("devicetree", f"{kernel.rpartition('/')[0]}/{shared_tree}" if shared_tree else "")
         script = [
@@ -71,6 +71,9 @@ class Bls(Grub):
         return "make them agree with `grubby --update-kernel=DEFAULT` and its --args or --remove-args"
 
     def _rank(self, path: Path) -> tuple[VersionKey, ...]:
-        """Red Hat compares the file's name as a package's NAME-VERSION-RELEASE, and GRUB 2.14 as one version."""
+        """Returns the key by which GRUB sorts an entry's file.
+
+        Red Hat compares the file's name as a package's NAME-VERSION-RELEASE, and GRUB 2.14 as one version.
+        """
         is_upstream = bool(files.matching(self.system, self._folder(), "*/blsuki.mod"))
         return tuple(map(rpm_key, [path.stem] if is_upstream else path.stem.rsplit("-", 2)))

@@ -1,4 +1,4 @@
-"""The Boot Loader Specification's text files, which Red Hat's GRUB and systemd-boot both read."""
+"""Reads the Boot Loader Specification's text files, which Red Hat's GRUB and systemd-boot both use."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 from mitigauge_agent.loaders.files import matching, read_text
 from mitigauge_core.host.system import System
 
-# A key may be repeated.
+# Each key has a list of values, since it may be repeated.
 Fields = dict[str, list[str]]
 
 

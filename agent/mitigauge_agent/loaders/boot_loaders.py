@@ -1,4 +1,4 @@
-"""The loaders that a machine can start with, of which it has at most one."""
+"""Finds the boot loader that this machine starts with. It has at most one, and kexec is not among them."""
 
 from __future__ import annotations
 

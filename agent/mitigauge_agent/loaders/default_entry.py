@@ -1,4 +1,4 @@
-"""Comparing a loader's default entry with what is running."""
+"""Compares a loader's default entry with what is running."""
 
 from __future__ import annotations
 
@@ -8,7 +8,11 @@ from mitigauge_core.state.evidence import MARKER
 
 
 def why_differs(system: System, kernel: str, cmdline: str, *, to_pin: str, to_edit: str) -> str | None:
-    """On Linux. `to_pin` says how to make the running kernel the default, and `to_edit` how to change its arguments."""
+    """Says how a Linux default entry differs from the running kernel and its mitigation arguments.
+
+    It returns None during a one-shot of ours. `to_pin` tells the user how to make the running kernel the default, and
+    `to_edit` how to change the default's arguments.
+    """
     running = system.read("/proc/cmdline") or ""
     if any(word.startswith(f"{MARKER}=") for word in running.split()):
         return None

@@ -1,4 +1,4 @@
-"""The EFI variables in which the firmware and systemd-boot describe this boot."""
+"""Reads and sets the EFI variables in which the firmware and systemd-boot describe this boot and the next."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def loader_variable_file(name: str) -> Path:
 
 
 def loader_variable(system: System, name: str) -> str:
-    """Empty if it is not set."""
+    """Returns the text of one of systemd-boot's variables, or "" if it is not set."""
     content = read_bytes(system, loader_variable_file(name)) or b""
     return content[_ATTRIBUTE_BYTES:].decode("utf-16-le", "replace").rstrip("\0")
 
@@ -45,7 +45,10 @@ def secure_boot(system: System) -> bool:
 
 
 def was_booted_from(system: System, partition: UUID) -> bool:
-    """systemd-boot names its partition. Otherwise the firmware's current boot option holds it, as part of a path."""
+    """Says whether the firmware started this boot from `partition`.
+
+    systemd-boot names its partition. With other loaders, the UUID is part of the firmware's current boot option.
+    """
     if named := loader_variable(system, "LoaderDevicePartUUID"):
         return named.lower() == str(partition)
     current = _global_variable(system, "BootCurrent")
@@ -54,13 +57,16 @@ def was_booted_from(system: System, partition: UUID) -> bool:
 
 
 def start_current_loader_first(system: System) -> None:
-    """If that loader then gives up, the firmware begins its usual order from the top, and so starts it once more."""
+    """Sets BootNext to the loader that started this boot.
+
+    If that loader then gives up, the firmware begins its usual order from the top, and so starts it once more.
+    """
     if current := _global_variable(system, "BootCurrent"):
         system.path(BOOT_NEXT).write_bytes(_LASTING + current)
 
 
 def other_next_boot(system: System) -> str | None:
-    """The boot option that somebody has chosen for the next boot, unless it is the current one."""
+    """Returns the boot option that somebody has chosen for the next boot, unless it is the current one."""
     chosen = _global_variable(system, "BootNext")
     return None if chosen in (b"", _global_variable(system, "BootCurrent")) else _option_name(chosen)
 

@@ -1,4 +1,7 @@
-"""The files of a boot configuration, by their paths on the machine. One that cannot be read counts as missing."""
+"""Reads and writes the files of a boot configuration, by their paths on the machine.
+
+A file that cannot be read counts as missing.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ _MOST_LINKS = 8
 
 
 def followed(system: System, path: Path) -> Path:
-    """What a symbolic link leads to, without leaving the system's root."""
+    """Returns the path that a symbolic link leads to, without leaving the system's root."""
     with suppress(OSError):
         for _ in range(_MOST_LINKS):
             path = Path(os.path.normpath(path.parent / system.path(path).readlink()))
@@ -45,7 +48,7 @@ def read_bytes(system: System, path: Path, limit: int = -1) -> bytes | None:
 
 
 def read_text(system: System, path: Path) -> str:
-    """Empty if it is missing. `os.fsencode` gives back its exact bytes."""
+    """Returns a file's text, or "" if it is missing. `os.fsencode` gives back its exact bytes."""
     return os.fsdecode(read_bytes(system, path) or b"")
 
 
@@ -74,7 +77,7 @@ def rewrite(system: System, path: Path, content: bytes) -> None:
 
 def remove(system: System, path: Path) -> None:
     target = system.path(path)
-    # Asked first, since a read-only file system refuses to unlink even what is not there.
+    # Check first, since a read-only file system refuses to unlink even what is not there.
     if target.exists():
         target.unlink()
         flush(target.parent)

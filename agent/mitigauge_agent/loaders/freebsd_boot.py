@@ -1,4 +1,4 @@
-"""What FreeBSD's loader reads: its configuration, the kernels, and the file system that they are on."""
+"""Inspects what FreeBSD's loader reads: its configuration, the kernels, and the file system that they are on."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class BootFilesystem:
 
 
 def config_files(system: System) -> list[Path]:
-    """The later overrides the earlier."""
+    """Lists the loader's configuration files in the order of reading, so a later one overrides an earlier one."""
     return [
         Path("/boot/defaults/loader.conf"),
         Path("/boot/device.hints"),
@@ -30,7 +30,7 @@ def config_files(system: System) -> list[Path]:
 
 
 def assignments(text: str) -> dict[str, str]:
-    """In loader.conf, or in what kenv prints."""
+    """Parses the NAME=VALUE lines of loader.conf, or of what kenv prints."""
     found = re.findall(r'(?m)^[ \t]*([\w.-]+)[ \t]*=[ \t]*(?:"([^"\n]*)"|([^\s#]*))', text)
     return {name: quoted or bare for name, quoted, bare in found}
 
@@ -49,7 +49,10 @@ def release_of(system: System, kernel: Path) -> str | None:
 
 @lru_cache(maxsize=16)
 def _release_in(system: System, kernel: Path, _identity: tuple[int, int]) -> str | None:
-    """As freebsd-version(1) finds it. Remembered, since that reads the whole kernel."""
+    """Finds the release in a kernel file, as freebsd-version(1) does.
+
+    That reads the whole kernel, so the answer is cached until `_identity` changes.
+    """
     found = re.search(r"(?m)^\s*FreeBSD ([-.\w]+) ", system.ask("what", "-qs", system.path(kernel)) or "")
     return found[1] if found else None
 
@@ -65,6 +68,6 @@ def boot_filesystem(system: System) -> BootFilesystem | None:
 
 
 def boot_environments(system: System) -> dict[str, str]:
-    """The flags of each: N is running now, R starts on reboot, and T on the next reboot only."""
+    """Returns each boot environment's flags: N is running now, R starts on reboot, and T on the next reboot only."""
     rows = (line.split("\t") for line in (system.ask("bectl", "list", "-H") or "").splitlines())
     return {row[0]: row[1] for row in rows if len(row) > 1}

@@ -1,4 +1,7 @@
-"""GRUB with its menu in grub.cfg: an entry in custom.cfg, and a request for it that GRUB clears."""
+"""Boots once with a GRUB whose menu is in grub.cfg.
+
+We add an entry to custom.cfg, and leave a request for it that GRUB clears as it boots.
+"""
 
 from __future__ import annotations
 
@@ -142,7 +145,7 @@ class Grub(Loader):
         return why_read_only(self.system, block) or why_read_only(self.system, request.file)
 
     def _is_encrypted(self, mount: Mount) -> bool:
-        """The script tells of encryption that lies under another layer, such as LVM."""
+        """Says whether GRUB's folder is encrypted. Under another layer, such as LVM, only grub.cfg shows that."""
         script = files.read_text(self.system, self._folder() / "grub.cfg")
         return layer_under(self.system, mount) == ENCRYPTED or bool(re.search(r"(?m)^\s*cryptomount\b", script))
 
@@ -174,7 +177,7 @@ class Grub(Loader):
         return None
 
     def _dry_run(self, **environment: str) -> DryRun:
-        """Of a boot with no one-shot pending, unless `environment` says otherwise."""
+        """Simulates a boot with no one-shot pending. `environment` overrides variables of the environment block."""
         plain = {**self._environment(), "next_entry": "", "initrdfail": ""}
         return DryRun(self.system, self._folder(), {**plain, **environment}, self._bls_entries).start()
 
@@ -190,7 +193,10 @@ class Grub(Loader):
         return version_in(self.system, image)
 
     def _models(self, run: DryRun) -> dict[str, tuple[str, MenuEntry]]:
-        """For each kernel, the machine's own entry and the name that selects it."""
+        """Maps each kernel to the name that selects the machine's own entry for it, and to that entry.
+
+        Our entry is a copy of such a model. Of several entries for one kernel, the default is preferred.
+        """
         models: dict[str, tuple[str, MenuEntry]] = {}
         default = run.default_entry()
         for name, entry in sorted(flattened(run.entries), key=lambda named: named[1] is not default):
@@ -199,6 +205,7 @@ class Grub(Loader):
         return models
 
     def _to_pin(self, run: DryRun) -> str:
+        """Tells the user how to make the running kernel the default."""
         if proxmox.manages_boot(self.system):
             return proxmox.to_pin(self.system)
         kernel = self.system.kernel()
@@ -213,14 +220,17 @@ class Grub(Loader):
         return f"pin the running kernel with GRUB_DEFAULT={name} in /etc/default/grub and `{self._regenerate()}`"
 
     def _to_edit(self) -> str:
+        """Tells the user how to change the default entry's arguments."""
         return f"make them agree in /etc/default/grub and run `{self._regenerate()}`"
 
     def _regenerate(self) -> str:
+        """Returns the command that regenerates grub.cfg."""
         if proxmox.manages_boot(self.system):
             return proxmox.REFRESH
         return f"{self._tool('mkconfig')} -o {self._folder()}/grub.cfg"
 
     def _tool(self, job: str) -> str:
+        """Returns this distribution's name for a GRUB program, such as grub2-mkconfig for "mkconfig"."""
         return editor(self.system).replace("editenv", job)
 
     def _folder(self) -> Path:
@@ -231,12 +241,16 @@ class Grub(Loader):
         return CustomFile(self.system, self._folder())
 
     def _block(self) -> Path:
+        """Returns the path of GRUB's environment block."""
         return files.followed(self.system, self._folder() / "grubenv")
 
     def _environment(self) -> dict[str, str]:
         return environment_of(self.system, self._block())
 
     def _request(self) -> Request:
-        """Falls back on next_entry where GRUB is unusable, so that there is always something to look at."""
+        """Returns the kind of request that works here.
+
+        Where none does, it returns a NextEntry, so that callers can still inspect and withdraw a request.
+        """
         block = self._block()
         return request_for(self.system, self._folder() / "grub.cfg", block) or NextEntry(self.system, block)

@@ -1,6 +1,6 @@
-"""Our menu entry, and its place at the top of custom.cfg.
+"""Writes our menu entry, and keeps it at the top of custom.cfg.
 
-At the top, taking it out leaves the user's part exactly as it was, even with no newline at its end.
+Taking it out from there leaves the user's part exactly as it was, even if that has no newline at its end.
 """
 
 from __future__ import annotations
@@ -38,7 +38,10 @@ fi; fi
 
 
 def section_for(model: MenuEntry, cmdline: str, guard: str) -> str:
-    """Boots as the machine's own entry does, but with this command line. `guard` is the request's."""
+    """Returns our section of custom.cfg: an entry that boots as `model` does, but with this command line.
+
+    `guard` comes from `Request.guard`.
+    """
     arguments = words_for_cmdline(cmdline)
 
     def edit(command: Command) -> Command | None:
@@ -52,6 +55,8 @@ def section_for(model: MenuEntry, cmdline: str, guard: str) -> str:
 
 
 class CustomFile:
+    """GRUB's custom.cfg, which may hold our section and the user's own text."""
+
     def __init__(self, system: System, folder: Path) -> None:
         self.system = system
         self.path = files.followed(system, folder / "custom.cfg")
@@ -60,6 +65,7 @@ class CustomFile:
         return self._users_part() != self._content()
 
     def belongs_to_user(self) -> bool:
+        """Says whether the file would exist without our section, even as an empty file."""
         return bool(self._users_part()) or (files.is_file(self.system, self.path) and not self.has_section())
 
     def put_section(self, section: str) -> None:

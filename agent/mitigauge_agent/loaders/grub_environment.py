@@ -1,4 +1,4 @@
-"""GRUB's environment blocks. The machine's own, grubenv, is only read here: grub-editenv changes it."""
+"""Reads and builds GRUB's environment blocks. The machine's own, grubenv, is changed only by grub-editenv."""
 
 from __future__ import annotations
 
@@ -21,13 +21,16 @@ _CHANGED_BY_EVERY_BOOT = (
 
 
 def variables_in(block: bytes) -> dict[str, str]:
-    # A value with no end is matched too, or it would be searched again from each of its lines.
+    # A value with no final newline is matched and then dropped. Otherwise each of its lines would start a new search.
     assignments = re.findall(r"(?ms)^([^#=\n]+)=((?:\\.|[^\\\n])*)(\n)?", os.fsdecode(block))
     return {name: re.sub(r"(?s)\\(.)", r"\1", value) for name, value, ended in assignments if ended}
 
 
 def environment_of(system: System, block: Path) -> dict[str, str]:
-    """With the variables in the disk sector that `env_block` names, which only grub-editenv can find."""
+    """Reads a block's variables, including those in the disk sector that `env_block` names.
+
+    Only grub-editenv can find that sector.
+    """
     variables = variables_in(read_bytes(system, block) or b"")
     if "env_block" in variables:
         listed = system.run(editor(system), system.path(block), "list")
@@ -44,4 +47,5 @@ def block_with(name: str, value: str) -> bytes:
 
 
 def lasting_digest(block: bytes) -> str:
+    """Returns a digest of the block without the variables that every boot changes."""
     return digest(re.sub(_CHANGED_BY_EVERY_BOOT, b"", block).rstrip(b"#"))

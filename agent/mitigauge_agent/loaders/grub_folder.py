@@ -1,4 +1,4 @@
-"""Where the grub.cfg that this machine boots with is."""
+"""Finds the folder of the grub.cfg that this machine boots with."""
 
 from __future__ import annotations
 

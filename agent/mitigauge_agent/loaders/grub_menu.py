@@ -1,4 +1,4 @@
-"""What GRUB would make of its configuration: a dry run of the script, as far as it decides what boots."""
+"""Works out GRUB's menu and default entry by a dry run of its script, as far as that decides what boots."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ LINUX_COMMANDS = ("linux", "linux16", "linuxefi")
 # None is a value that is known only while booting.
 Variables = dict[str, Optional[str]]
 
-# Those of GRUB 2.14's `blscfg` with which the menu is still all of /boot/loader/entries.
+# With these options of GRUB 2.14's `blscfg`, the menu is still all of /boot/loader/entries.
 _USUAL_BLS_OPTIONS = re.compile(r"--enable-fallback|-p|--path|(--path=)?(/boot)?/loader/entries/?")
 _DEEPEST_CALL = 8
-# In characters handled, which is some ten times what a menu of 300 kernels takes.
+# Work is counted in characters handled. This is some ten times what a menu of 300 kernels takes.
 _MOST_WORK = 10_000_000
 _WORK_OF_A_STEP = 100
 
@@ -39,7 +39,7 @@ class MenuEntry:
 
 
 class _Budget:
-    """A few lines can call functions, or double a variable, for ever."""
+    """Limits the work of a dry run, since a few lines can call functions, or double a variable, for ever."""
 
     def __init__(self) -> None:
         self._left = _MOST_WORK
@@ -52,6 +52,8 @@ class _Budget:
 
 @dataclass
 class DryRun:
+    """Follows grub.cfg without booting, and records the variables and menu entries that it would produce."""
+
     system: System
     folder: Path
     environment: dict[str, str]
@@ -69,7 +71,7 @@ class DryRun:
     budget: _Budget = field(default_factory=_Budget)
 
     def start(self) -> DryRun:
-        """Raises ScriptError."""
+        """Runs grub.cfg. It raises ScriptError if the script cannot be followed."""
         self.variables.update(root=None, grub_cpu=None, cmdpath=None)
         self.variables.update(prefix=str(self.folder), config_directory=str(self.folder))
         self.variables["grub_platform"] = "efi" if efi.booted_by_efi(self.system) else "pc"
@@ -82,15 +84,15 @@ class DryRun:
         return value
 
     def linux_arguments(self, entry: MenuEntry) -> list[str] | None:
-        """The path of the kernel that an entry loads, and then its arguments. Raises ScriptError."""
-        # Without functions, in which Ubuntu picks a graphics argument by the hardware.
+        """Returns the path of the kernel that an entry loads, and then its arguments. It may raise ScriptError."""
+        # Functions are skipped, since Ubuntu uses one to pick a graphics argument by the hardware.
         inside = self._fork()
         inside.functions = {}
         inside._run(entry.body)
         return inside.linux
 
     def default_entry(self) -> MenuEntry | None:
-        """None if it cannot be told."""
+        """Returns the entry that GRUB would boot by default, or None if that cannot be told."""
         default = self.value_of("default")
         if default is None:
             return None
@@ -105,7 +107,7 @@ class DryRun:
         return replace(self, variables=dict(self.variables), saved=dict(self.saved), sourced=[], entries=[])
 
     def _run(self, script: list[Statement]) -> bool | None:
-        """Whether its last command succeeds."""
+        """Runs the statements, and says whether the last one succeeds. None means that this is not known."""
         succeeds = None
         for statement in script:
             succeeds = None
@@ -125,14 +127,15 @@ class DryRun:
             self._run(choice.then if holds else choice.otherwise)
 
     def _either(self, first: list[Statement], second: list[Statement]) -> None:
-        """Keeps what both ways agree on."""
+        """Runs both branches of a condition that cannot be decided, and keeps what they agree on."""
         one, other = self._fork(), self._fork()
         one._run(first)
         other._run(second)
         for name, _ in (one.variables.items() | other.variables.items()) - self.variables.items():
             self.variables[name] = one.value_of(name) if one.value_of(name) == other.value_of(name) else None
         self.saved = {name: value for name, value in one.saved.items() if other.saved.get(name) == value}
-        self.sourced += filter(set(other.sourced).__contains__, one.sourced)
+        sourced_by_other = set(other.sourced)
+        self.sourced += [path for path in one.sourced if path in sourced_by_other]
         self.entries += [replace(entry, certain=False) for entry in one.entries + other.entries]
         self.linux = one.linux if one.linux == other.linux else None
 
@@ -208,17 +211,20 @@ class DryRun:
         self.depth -= 1
 
     def _test(self, terms: list[str]) -> bool | None:
+        """Evaluates the arguments of GRUB's `test` command. None means that the result is not known."""
         for operator, decisive in (("-o", True), ("-a", False)):
             if operator in terms:
                 cuts = [-1, *(at for at, term in enumerate(terms) if term == operator), len(terms)]
                 sides = [self._test(terms[before + 1 : after]) for before, after in zip(cuts, cuts[1:])]
-                return decisive if decisive in sides else None if None in sides else not decisive
+                if decisive in sides:
+                    return decisive
+                return None if None in sides else not decisive
         if len(terms) < 2:
             return any(terms)
         if len(terms) == 3 and terms[1] in ("=", "==", "!="):
-            return (terms[0] == terms[2]) != (terms[1] == "!=")
+            return terms[0] != terms[2] if terms[1] == "!=" else terms[0] == terms[2]
         if len(terms) == 2 and terms[0] in ("-n", "-z"):
-            return bool(terms[1]) == (terms[0] == "-n")
+            return terms[1] != "" if terms[0] == "-n" else terms[1] == ""
         if len(terms) == 2 and terms[0] in ("-e", "-f", "-s") and Path(terms[1]).is_relative_to(self.folder):
             # custom.cfg is there whenever we are armed, and reading a missing one changes nothing.
             return Path(terms[1]) == self.folder / "custom.cfg" or is_file(self.system, Path(terms[1]))
@@ -226,7 +232,7 @@ class DryRun:
 
 
 def flattened(menu: list[MenuEntry], above: str = "") -> list[tuple[str, MenuEntry]]:
-    """Every entry that is not a submenu, after the name by which `default` would select it."""
+    """Lists every entry that is not a submenu, each paired with the name by which `default` would select it."""
     found = []
     for entry in menu:
         name = above + entry.id.replace(">", ">>")
@@ -235,6 +241,7 @@ def flattened(menu: list[MenuEntry], above: str = "") -> list[tuple[str, MenuEnt
 
 
 def _chosen(menu: list[MenuEntry], wanted: str) -> MenuEntry | None:
+    """Returns the entry that an id, title or position selects, or None if that cannot be told."""
     for entry in menu:
         if wanted in (entry.id, entry.title):
             return entry if entry.certain else None

@@ -1,4 +1,4 @@
-"""Where the request for our menu entry is kept. GRUB itself must clear it, and can write to very few places."""
+"""Stores the request to boot our menu entry. GRUB itself must clear it, and can write to very few places."""
 
 from __future__ import annotations
 
@@ -21,19 +21,24 @@ _OWN_FILE, _OWN_VARIABLE = "mitigauge-once.env", "mitigauge_once"
 
 
 class Request(ABC):
+    """Asks GRUB to boot our entry once. Each subclass keeps the request in a different place."""
+
     def __init__(self, system: System, file: Path) -> None:
         self.system = system
         self.file = file
 
     @abstractmethod
     def guard(self) -> str:
-        """GRUB's script up to our entry: two open `if`s, which hold if it was requested and the request is cleared."""
+        """Returns the GRUB script that goes before our entry.
+
+        It opens two `if`s, which hold only if the entry was requested and GRUB has cleared the request.
+        """
 
     def memo(self) -> Memo:
         return {}
 
     def fingerprint(self) -> dict[str, str]:
-        """Of what lies outside GRUB's folder."""
+        """Returns digests of whatever the request keeps outside GRUB's folder."""
         return {}
 
     @abstractmethod
@@ -50,7 +55,7 @@ class Request(ABC):
 
 
 class NextEntry(Request):
-    """The variable next_entry in grubenv, as grub-reboot sets it."""
+    """Keeps the request in the variable next_entry in grubenv, as grub-reboot does."""
 
     clearing = "save_env next_entry"
 
@@ -91,7 +96,10 @@ class NextEntry(Request):
 
 
 class NextEntryInBtrfsHeader(NextEntry):
-    """GRUB 2.14 and SUSE's GRUB keep next_entry in a spare sector of btrfs, which `env_block` in grubenv names."""
+    """Keeps next_entry in a spare sector of btrfs, as GRUB 2.14 and SUSE's GRUB do.
+
+    The variable `env_block` in grubenv names the sector.
+    """
 
     clearing = 'save_env -f "${env_block}" next_entry'
 
@@ -108,7 +116,10 @@ class NextEntryInBtrfsHeader(NextEntry):
 
 
 class FileOnEfiPartition(Request):
-    """An environment file of our own, which only our part of custom.cfg reads. Debian's signed GRUB can do that too."""
+    """Keeps the request in an environment file of our own, which only our part of custom.cfg reads.
+
+    This works with Debian's signed GRUB too.
+    """
 
     def guard(self) -> str:
         file = f'"(${{mitigauge_partition}})/{_OWN_FILE}"'
@@ -122,7 +133,7 @@ class FileOnEfiPartition(Request):
         )
 
     def fingerprint(self) -> dict[str, str]:
-        """It names the partition even with no file there, so that one which is no longer mounted counts as changed."""
+        """Names the partition even with no file there, so that one which is no longer mounted counts as changed."""
         return {str(self.file.parent): files.digest(files.read_bytes(self.system, self.file) or b"")}
 
     def make(self) -> None:
@@ -141,12 +152,15 @@ class FileOnEfiPartition(Request):
 
 
 def request_for(system: System, script: Path, block: Path) -> Request | None:
-    """Takes the paths of grub.cfg and grubenv. None if GRUB could not clear a request anywhere."""
+    """Picks a kind of request that GRUB can clear on this machine, or returns None if there is none.
+
+    `script` is the path of grub.cfg, and `block` that of grubenv.
+    """
     mount = mount_of(system, block)
     if mount and not what_grub_cannot_write(system, mount):
         return NextEntry(system, block)
     on_plain_btrfs = mount and mount.filesystem == "btrfs" and not layer_under(system, mount)
-    if on_plain_btrfs and 'save_env -f "${env_block}" next_entry' in files.read_text(system, script):
+    if on_plain_btrfs and NextEntryInBtrfsHeader.clearing in files.read_text(system, script):
         return NextEntryInBtrfsHeader(system, block)
     for point in efi.PARTITION_MOUNTS:
         files.is_file(system, point / _OWN_FILE)  # which mounts it, if it is mounted on demand
@@ -157,13 +171,17 @@ def request_for(system: System, script: Path, block: Path) -> Request | None:
 
 
 def what_grub_cannot_write(system: System, mount: Mount) -> str | None:
-    """The file system, or the layer under it, in words."""
+    """Names the file system, or the layer under it, that GRUB cannot write to. It returns None if GRUB can write."""
     return layer_under(system, mount) if mount.filesystem in _WRITABLE_FILESYSTEMS else mount.filesystem
 
 
 def _undoing(memo: Memo) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The values of next_entry that are our doing, and the edit that undoes them. GRUB leaves an empty one behind."""
+    """Returns the values of next_entry that we caused, and the grub-editenv arguments that undo them.
+
+    The empty value can be ours too, since GRUB leaves it behind when it clears the request.
+    """
     if memo.get("next_entry") == "present":
         return (ENTRY_ID,), ("set", "next_entry=")
     added = ("next_entry", "env_block") if memo.get("env_block") == "absent" else ("next_entry",)
-    return (ENTRY_ID, "") if memo.get("next_entry") == "absent" else (ENTRY_ID,), ("unset", *added)
+    ours = (ENTRY_ID, "") if memo.get("next_entry") == "absent" else (ENTRY_ID,)
+    return ours, ("unset", *added)

@@ -1,4 +1,4 @@
-"""The syntax of GRUB's scripts: reading them, writing them, and quoting."""
+"""Parses, writes and quotes GRUB's scripts."""
 
 from __future__ import annotations
 
@@ -12,13 +12,15 @@ from mitigauge_core.errors import AgentError
 
 @dataclass(frozen=True)
 class Command:
-    # As written, with their quotes.
+    # The words are kept as written, with their quotes.
     words: list[str]
     block: Optional[list[Statement]] = None
 
 
 @dataclass(frozen=True)
 class Choice:
+    """An `if` statement. An `elif` is another Choice inside `otherwise`."""
+
     condition: list[Statement]
     then: list[Statement]
     otherwise: list[Statement]
@@ -26,7 +28,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Loop:
-    # Begins with its keyword.
+    # Everything before `do`, starting with `for`, `while` or `until`.
     head: list[Statement]
     body: list[Statement]
 
@@ -35,7 +37,7 @@ Statement = Union[Command, Choice, Loop]
 
 
 class ScriptError(AgentError):
-    pass
+    """A GRUB script cannot be parsed or followed."""
 
 
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*\""""
@@ -47,7 +49,7 @@ _DEEPEST = 50
 
 
 def parse(text: str) -> list[Statement]:
-    """Raises ScriptError."""
+    """Parses a script into its statements, or raises ScriptError."""
     tokens = []
     for token, stray in re.findall(_TOKEN, text, re.DOTALL):
         if stray:
@@ -93,7 +95,7 @@ def _choice(stack: list[str], depth: int) -> Choice:
 
 
 def lines(script: list[Statement], edit: Callable[[Command], Command | None]) -> Iterator[str]:
-    """The script as text, with each command replaced by what `edit` makes of it, or left out."""
+    """Yields the script's lines, with each command replaced by what `edit` returns, or left out if that is None."""
 
     def inline(part: list[Statement]) -> str:
         return "\n".join(lines(part, edit)) or "true"
@@ -117,7 +119,10 @@ def lines(script: list[Statement], edit: Callable[[Command], Command | None]) ->
 
 
 def expand(words: list[str], value_of: Callable[[str], str | None]) -> list[str] | None:
-    """What a command receives. None if that depends on a variable whose value is not known."""
+    """Expands quotes and variables into the arguments that a command receives.
+
+    It returns None if they depend on a variable whose value is not known.
+    """
     fields: list[str] = []
     for word in words:
         # NUL, which no script holds, marks where an unquoted variable splits the word.
@@ -128,7 +133,10 @@ def expand(words: list[str], value_of: Callable[[str], str | None]) -> list[str]
             if value is None:
                 return None
             text += value
-        fields += [field for field in text.split("\0") if field] or [""] * has_quotes
+        if parts := [field for field in text.split("\0") if field]:
+            fields += parts
+        elif has_quotes:
+            fields.append("")
     return fields
 
 
@@ -139,7 +147,7 @@ def _expand_piece(piece: str, value_of: Callable[[str], str | None]) -> str | No
         return piece[1:].strip("\n")
     if piece[0] == "$" and len(piece) > 1:
         value = value_of(piece.strip("${}"))
-        return value and re.sub(r"\s+", "\0", value)
+        return None if value is None else re.sub(r"\s+", "\0", value)
     if piece[0] != '"':
         return piece
     text = ""
@@ -156,7 +164,7 @@ def quote(text: str) -> str:
 
 
 def words_for_cmdline(cmdline: str) -> list[str]:
-    """The words after which `linux` hands the kernel this command line.
+    """Returns the words to put after `linux` so that it hands the kernel this command line.
 
     That command itself puts quotes around an argument with a space, and a backslash before a quote or a backslash.
     Both are undone here, or they would double with every boot.
@@ -169,6 +177,6 @@ def words_for_cmdline(cmdline: str) -> list[str]:
 
 
 def cmdline_from(arguments: list[str]) -> str:
-    """What `linux` makes of its arguments."""
+    """Returns the kernel command line that GRUB's `linux` command makes of these arguments."""
     escaped = (re.sub(r"""['"\\]""", r"\\\g<0>", argument) for argument in arguments)
     return " ".join(f'"{argument}"' if " " in argument else argument for argument in escaped)

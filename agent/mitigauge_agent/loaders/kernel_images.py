@@ -1,4 +1,4 @@
-"""Which Linux kernel a file holds."""
+"""Finds Linux kernel images, and the version that each holds."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ def version_from_header(start: bytes) -> str | None:
 
 
 def version_in(system: System, image: Path) -> str | None:
-    """From its header where it has one, since some distributions keep one name for every version."""
+    """Returns the version of a kernel image, from its header or else from its path.
+
+    The header comes first, since some distributions keep one file name for every version.
+    """
     start = read_bytes(system, image, HEADER_BYTES)
     if start is None:
         return None
@@ -37,7 +40,10 @@ def version_in(system: System, image: Path) -> str | None:
 
 
 def find_image(system: System, loader_path: str) -> Path | None:
-    """A loader's path starts at a partition, and may begin with a device or a subvolume."""
+    """Finds the file that a boot loader's path refers to.
+
+    Such a path starts at a partition, and may begin with a device or a subvolume.
+    """
     parts = [part for part in re.sub(r"^\(.*?\)", "", loader_path).split("/") if part not in ("", "..")]
     candidates = (Path(top, *parts[skipped:]) for skipped in range(len(parts)) for top in ("/boot", "/"))
     return next((path for path in candidates if is_file(system, path)), None)

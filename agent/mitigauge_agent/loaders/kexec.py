@@ -1,4 +1,4 @@
-"""Starting the next kernel straight from this one. The boot loader is left alone, so any reset restores."""
+"""Starts the next kernel straight from this one. The boot loader is left alone, so any reset restores the machine."""
 
 from __future__ import annotations
 
@@ -101,7 +101,10 @@ class Kexec(Loader):
         self.system.run("systemctl", "kexec" if self.is_armed() else "reboot")
 
     def _kexec(self, *arguments: str) -> None:
-        """A locked-down kernel allows only the file-based system call, which older versions of kexec do not try."""
+        """Runs kexec, and tries again with the file-based system call if that fails.
+
+        A locked-down kernel allows only that call, which older versions of kexec do not try by themselves.
+        """
         try:
             self.system.run("kexec", *arguments)
         except AgentError:
@@ -118,7 +121,10 @@ class Kexec(Loader):
         return self.system.read(_CLAIM) == self._boot()
 
     def _images(self) -> dict[str, tuple[Path, Path | None]]:
-        """Each kernel's image and initrd. Microcode images are not needed: the CPU keeps what it has loaded."""
+        """Maps each kernel to its image and initrd.
+
+        Microcode images are not needed: the CPU keeps what it has loaded.
+        """
         system = self.system
         candidates = [
             (image, [image.with_name(name.format(named[1])) for name in _INITRD_NAMES])

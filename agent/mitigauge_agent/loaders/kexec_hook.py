@@ -1,4 +1,4 @@
-"""Debian's kexec-tools can turn every reboot into a kexec."""
+"""Detects the hook by which Debian's kexec-tools can turn every reboot into a kexec."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from mitigauge_core.host.system import System
 
 
 def why_reboot_is_diverted(system: System) -> str | None:
-    """It would skip the boot loader, and hand the next kernel the running arguments, weakened or not."""
+    """Says so if a plain reboot would become a kexec.
+
+    That would skip the boot loader, and hand the next kernel the running arguments, weakened or not.
+    """
     paths = [Path("/etc/default/kexec"), *files.matching(system, "/etc/default/kexec.d", "*")]
     choices = re.findall(
         r"""(?m)^\s*LOAD_KEXEC=["']?(\w*)""", "\n".join(files.read_text(system, path) for path in paths)

@@ -1,4 +1,4 @@
-"""What a Linux file is stored on."""
+"""Finds out what a file is stored on, under Linux."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def mount_of(system: System, path: Path) -> Mount | None:
 
 
 def layer_under(system: System, mount: Mount) -> str | None:
-    """What lies between the file system and the disk, in words."""
+    """Names the layer between the file system and the disk, such as LVM. It returns None for a plain disk."""
     block = f"/sys/dev/block/{mount.device}"
     if mount.source.startswith("/dev/md") or system.read(f"{block}/md/level"):
         return "software RAID"

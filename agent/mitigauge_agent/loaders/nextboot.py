@@ -1,4 +1,4 @@
-"""FreeBSD's nextboot(8): tunables in a file that the loader obeys once."""
+"""Boots FreeBSD once with nextboot(8), which puts tunables in a file that the loader obeys once."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class Nextboot(Loader):
         )
 
     def why_unusable(self) -> str | None:
-        # It is read and not asked, since it has no option for help and may be reboot(8) under another name.
+        # We search the program's bytes instead of running it: it has no option for help, and may be reboot(8) itself.
         program = self._program()
         if program is None:
             return "nextboot is not installed. Restore /sbin/nextboot."
@@ -95,7 +95,10 @@ class Nextboot(Loader):
 
     def fingerprint(self) -> dict[str, str]:
         # A spent request is left out, since rc(8) removes it.
-        return files.digests(self.system, config_files(self.system) + [_REQUEST] * self._is_pending())
+        paths = config_files(self.system)
+        if self._is_pending():
+            paths.append(_REQUEST)
+        return files.digests(self.system, paths)
 
     def arm(self, entry: BootEntry) -> None:
         if problem := self.why_unusable():
@@ -120,7 +123,7 @@ class Nextboot(Loader):
         return self._is_pending() and self._is_ours(_REQUEST)
 
     def disarm(self, memo: Memo) -> None:
-        """All that `nextboot -D` does is to remove the file, whoever wrote it."""
+        """Removes our request files directly, since `nextboot -D` would remove anybody's request."""
         for path in files.matching(self.system, _REQUEST.parent, _REQUEST_FILES):
             if self._is_ours(path):
                 files.remove(self.system, path)
@@ -154,7 +157,7 @@ class Nextboot(Loader):
         return Path("/boot", variables.get("kernel") or "kernel", variables.get("bootfile") or "kernel")
 
     def _kernels(self) -> dict[str, Path]:
-        """Of two with one release, the default counts."""
+        """Maps each release to its kernel file. If two have the same release, the default kernel is chosen."""
         default = self._default_kernel()
         paths = [*files.matching(self.system, "/boot", f"*/{default.name}"), default]
         return {release: path for path in paths if (release := release_of(self.system, path))}

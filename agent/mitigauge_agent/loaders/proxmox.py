@@ -1,7 +1,7 @@
-"""Proxmox's layout: a copy of the boot loader and the kernels on each disk's EFI partition, none of them mounted.
+"""Handles Proxmox's layout, where each disk's EFI partition holds a copy of the boot loader and the kernels.
 
-proxmox-boot-tool mounts them only while it copies. We mount the one that the machine starts from while we use it, and
-the usual loaders then find their files there.
+proxmox-boot-tool mounts those partitions only while it copies. We mount the one that the machine starts from while we
+use it, and the usual loaders then find their files there.
 """
 
 from __future__ import annotations
@@ -43,7 +43,10 @@ def memo_of_partition(system: System) -> Memo:
 
 @contextlib.contextmanager
 def boot_partition_mounted(system: System, memo: Memo) -> Iterator[None]:
-    """It does nothing on other machines. A failure must not block the way back, so `why_unmounted` reports it."""
+    """Mounts Proxmox's boot partition for the length of the block. It does nothing on other machines.
+
+    A failure to mount must not prevent restoring, so it is only logged here, and `why_unmounted` reports it.
+    """
     device = _device(system, memo)
     if device is None:
         yield
@@ -65,7 +68,7 @@ def boot_partition_mounted(system: System, memo: Memo) -> Iterator[None]:
 
 
 def with_boot_partition(system: System, memo: Memo, script: str) -> str:
-    """The same around a shell script."""
+    """Wraps a shell script in the commands that mount and unmount Proxmox's boot partition, if there is one."""
     device = _device(system, memo)
     if device is None:
         return script
@@ -109,7 +112,10 @@ def _device(system: System, memo: Memo) -> Path | None:
 
 
 def _booted(system: System) -> Path | None:
-    """A BIOS does not say which disk it started from, so there it is the first, which the proof boots test."""
+    """Returns the listed partition that the machine started from.
+
+    A BIOS does not say which disk that was, so there the first is taken. The proof boots test that guess.
+    """
     present = [device for device in _listed(system) if system.path(device).exists()]
     for link in files.matching(system, _BY_PARTUUID, "*-*-*-*-*") if present else []:
         if efi.was_booted_from(system, uuid.UUID(link.name)):

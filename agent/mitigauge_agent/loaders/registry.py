@@ -1,4 +1,4 @@
-"""Every way of booting a setting once."""
+"""Lists every way of booting a setting once."""
 
 from __future__ import annotations
 
@@ -11,6 +11,6 @@ LOADERS: dict[str, type[Loader]] = {kind.name: kind for kind in BOOT_LOADERS} | 
 
 
 def present_loaders(system: System) -> list[Loader]:
-    """The machine's own boot loader first, and kexec last."""
+    """Lists the loaders that this machine has: its own boot loader first, and kexec last."""
     kexec = Kexec(system)
     return [loader for loader in (boot_loader(system), kexec if kexec.is_present() else None) if loader]

@@ -1,4 +1,4 @@
-"""Spelling programs and paths for a disarm script."""
+"""Quotes programs and paths for a disarm script."""
 
 from __future__ import annotations
 
@@ -9,7 +9,10 @@ from mitigauge_core.host.system import System
 
 
 def program(system: System, *names: str) -> str:
-    """Never a bare name, which the shell would look for outside the system's root."""
+    """Returns the quoted full path of the first of these programs that is installed.
+
+    It never returns a bare name, which the shell would look for outside the system's root.
+    """
     return shlex.quote(system.which(*names) or str(system.path(f"/usr/bin/{names[0]}")))
 
 

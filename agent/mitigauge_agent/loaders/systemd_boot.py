@@ -1,4 +1,4 @@
-"""systemd-boot: an entry of our own, chosen once by an EFI variable."""
+"""Boots once with systemd-boot: we add an entry of our own, and an EFI variable chooses it for one boot."""
 
 from __future__ import annotations
 
@@ -34,9 +34,9 @@ from mitigauge_core.state.kernel_versions import oldest_first
 ENTRY_ID = "mitigauge-once.conf"
 
 _ONE_SHOT = "LoaderEntryOneShot"
-# Earlier ones name their entries in other ways.
+# Earlier versions name their entries in other ways.
 _OLDEST_VERSION = 246
-# No sort-key, so that it comes after every entry that has one.
+# The keys that our entry copies. Without sort-key, it comes after every entry that has one.
 _COPIED = ("linux", "efi", "uki", "profile", "initrd", "devicetree", "devicetree-overlay", "architecture")
 
 
@@ -104,7 +104,7 @@ class SystemdBoot(Loader):
         return found
 
     def memo(self) -> Memo:
-        """A machine with only unified images may have no folder for entries."""
+        """Notes which folders for entries are absent. A machine with only unified images may have none."""
         folders = [partition / name for partition in partitions(self.system) for name in (ENTRIES, "loader")]
         return {str(folder): "absent" for folder in folders if not self.system.path(folder).is_dir()}
 
@@ -182,7 +182,10 @@ class SystemdBoot(Loader):
         return None
 
     def _always_precedes_ours(self, entry: MenuEntry) -> bool:
-        """The order by name differs between versions, and an entry that uses up its tries moves to the end."""
+        """Says whether `entry` is sure to come before ours in the menu.
+
+        The order by name differs between versions, and an entry that uses up its tries moves to the end.
+        """
         sorts_by_key = loader_version(self.system) >= SORT_KEYS_SINCE
         return sorts_by_key and bool(entry.value("sort-key")) and entry.tries_left is None
 
@@ -193,13 +196,14 @@ class SystemdBoot(Loader):
         return [entry for entry in read_menu(self.system) if entry.id != ENTRY_ID]
 
     def _models(self) -> dict[str, MenuEntry]:
-        """The machine's own entry for each kernel."""
+        """Maps each kernel to the machine's own entry for it. Our entry is a copy of such a model."""
         menu = self._menu()
         default = default_of(menu, default_patterns(self.system))
         preferred_first = sorted(menu, key=lambda entry: (entry is not default, "rescue" in entry.id))
         return {entry.kernel: entry for entry in reversed(preferred_first) if entry.kernel}
 
     def _to_pin(self) -> str:
+        """Tells the user how to make the running kernel the default."""
         if proxmox.manages_boot(self.system):
             return proxmox.to_pin(self.system)
         model = self._models().get(self.system.kernel())
@@ -211,7 +215,7 @@ class SystemdBoot(Loader):
         return [partition / ENTRIES / ENTRY_ID for partition in efi.PARTITION_MOUNTS]
 
     def _is_same_file(self, one: Path, other: Path) -> bool:
-        """One partition may be mounted twice."""
+        """Says whether two paths lead to one file, as they do when a partition is mounted twice."""
         return files.is_file(self.system, one) and self.system.path(one).samefile(self.system.path(other))
 
     def _is_chosen(self) -> bool:

@@ -1,4 +1,4 @@
-"""systemd-boot's menu: its entries, their order, and what picks the default."""
+"""Reads systemd-boot's menu: its entries, their order, and what picks the default."""
 
 from __future__ import annotations
 
@@ -47,6 +47,7 @@ class MenuEntry:
 
 
 def uncounted(path: Path) -> Path:
+    """Returns the path without the boot counter in its name."""
     return path.with_name(_COUNTER.sub("", path.name))
 
 
@@ -56,12 +57,15 @@ def loader_version(system: System) -> int:
 
 
 def partitions(system: System) -> list[Path]:
-    """The EFI partition, and the extended boot partition if there is one. A mere folder is not seen by the loader."""
+    """Lists the mounted EFI partition, and the extended boot partition if there is one.
+
+    A folder that is not a mount point is left out, since the loader does not see it.
+    """
     return [path for path in efi.PARTITION_MOUNTS if (mount := mount_of(system, path)) and mount.point == path]
 
 
 def config_file(system: System) -> Path | None:
-    """Where loader.conf is, or would be. None if the EFI partition is not mounted."""
+    """Returns where loader.conf is or would be, or None if the EFI partition is not mounted."""
     mounted = partitions(system)
     for sign in ("EFI/systemd/*", "loader/loader.conf", "EFI/BOOT/*"):
         for partition in mounted:
@@ -76,7 +80,7 @@ def config_value(system: System, key: str) -> str:
 
 
 def read_menu(system: System) -> list[MenuEntry]:
-    """In the loader's order."""
+    """Lists the menu's entries in the loader's order."""
     found = [
         _entry(system, partition, file)
         for partition in partitions(system)
@@ -92,7 +96,10 @@ def read_menu(system: System) -> list[MenuEntry]:
 
 
 def default_patterns(system: System) -> list[str]:
-    """In the order in which they are tried. A one-shot boot is not recorded as the last one booted."""
+    """Lists the patterns that pick the default entry, in the order in which the loader tries them.
+
+    `@saved` stands for the last entry booted. The loader does not record a one-shot as that.
+    """
     named = [efi.loader_variable(system, "LoaderEntryDefault"), config_value(system, "default"), "*"]
     last_booted = efi.loader_variable(system, "LoaderEntryLastBooted")
     return [(last_booted if pattern == "@saved" else pattern).lower() for pattern in named]

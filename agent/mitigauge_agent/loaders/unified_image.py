@@ -1,4 +1,4 @@
-"""Unified kernel images: a kernel, its initrd and its arguments in one EFI program."""
+"""Reads unified kernel images, which hold a kernel, its initrd and its arguments in one EFI program."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class UnifiedImage:
 
 
 def read_unified_image(system: System, path: Path) -> UnifiedImage | None:
-    """None if it is something else."""
+    """Reads the image at `path`, or returns None if the file is not a unified image."""
     try:
         with system.path(path).open("rb") as file:
             sections = _beginnings_of_sections(file)

@@ -1,4 +1,4 @@
-"""What else was going on while a workload ran, and what the workload used."""
+"""Records what a workload used, and what else was going on while it ran."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _POWER_SUPPLIES = Path("/sys/class/power_supply")
 
 
 class Meter:
-    """Counts from its creation. Children count once they have ended and been waited for."""
+    """Measures usage and conditions since its creation. Children count once they have ended and been waited for."""
 
     def __init__(self) -> None:
         self._started = time.monotonic()
@@ -59,7 +59,7 @@ class Meter:
 
 
 def on_battery(supplies: Path = _POWER_SUPPLIES) -> bool:
-    # The scope leaves out a wireless mouse.
+    # A battery with the scope "Device" powers something else, such as a wireless mouse.
     return any(
         [read_value(supply / name) for name in ("type", "status")] == ["Battery", "Discharging"]
         and read_value(supply / "scope") != "Device"

@@ -1,4 +1,4 @@
-"""Whether a process runs in a container, whose runtime may have switched mitigations on for it."""
+"""Detects containers, whose runtime may have switched mitigations on for a process."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ MARKS = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container")
 
 
 def is_contained(pid: int) -> bool | None:
-    """In the agent's container, or with processes or mounts apart from the agent's. None if that cannot be seen."""
+    """Says whether a process runs in a container, or returns None if that cannot be seen.
+
+    It does if the agent itself is in one, or if its PID or mount namespace differs from the agent's.
+    """
     if not IS_LINUX:
         return None
     if any(Path(mark).exists() for mark in MARKS):

@@ -1,4 +1,4 @@
-"""This machine's hardware and software."""
+"""Observes this machine's hardware and software."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ def observe_facts(system: System = THIS_MACHINE) -> Facts:
 
 
 def usable_memory() -> int:
-    """In a container, its limit, which the page cache counts against."""
+    """Returns the bytes of installed memory, or the container's limit if that is lower.
+
+    The page cache counts against that limit.
+    """
     limit = read_value("/sys/fs/cgroup/memory.max") or ""
     return min(_installed_memory(), int(limit)) if limit.isdigit() else _installed_memory()
 
@@ -33,7 +36,7 @@ def os_release(system: System = THIS_MACHINE) -> dict[str, str]:
 
 
 def _linux_facts(system: System) -> Facts:
-    """Other systems get what the C library knows."""
+    """Reads the facts from /proc and /sys. On a system without those, it falls back on what the C library knows."""
     uname, cpuinfo = os.uname(), system.read("/proc/cpuinfo") or ""
     cpu = read_fields(cpuinfo)
     flags = cpu.get("flags", cpu.get("Features", "")).split()
@@ -85,6 +88,9 @@ def _installed_memory() -> int:
 
 
 def _guest_by_firmware(system: System) -> bool | None:
-    """Off x86 no CPU flag marks a guest, and a name that we do not know proves nothing."""
+    """Returns True if the firmware names a known hypervisor, and otherwise None.
+
+    Off x86 no CPU flag marks a guest, and a name that we do not know proves nothing.
+    """
     product = " ".join(system.read(f"/sys/class/dmi/id/{name}") or "" for name in ("sys_vendor", "product_name"))
     return True if _GUEST_PRODUCTS.search(product) else None

@@ -12,7 +12,7 @@ from mitigauge_core.state.freebsd import capture_freebsd
 from mitigauge_core.state.knobs import knob_sections
 
 _CPU = "/sys/devices/system/cpu"
-# Not the clock speed: two observations of an unchanged machine must be equal.
+# The clock speed is left out, since two observations of an unchanged machine must be equal.
 _STEADY_FIELDS = ("vendor_id", "cpu family", "model", "model name", "stepping", "microcode", "flags", "bugs")
 
 
@@ -24,7 +24,8 @@ def _capture_linux(system: System) -> str:
     cpu = read_fields(system.read("/proc/cpuinfo") or "")
     paths = sorted(f"{_CPU}/vulnerabilities/{file.name}" for file in system.path(_CPU).glob("vulnerabilities/*"))
     # On arm64, only a process's status tells ssbd=force-on from the default.
-    store_bypass = "CPU implementer" in cpu and raw_controls(system.read("/proc/self/status") or "").get("ssbd")
+    is_arm = "CPU implementer" in cpu
+    store_bypass = raw_controls(system.read("/proc/self/status") or "").get("ssbd") if is_arm else None
     sections = {
         "/proc/cmdline": system.read("/proc/cmdline"),
         "uname -r": system.kernel(),

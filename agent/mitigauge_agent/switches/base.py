@@ -1,4 +1,4 @@
-"""What a kind of switch is, and what it may change about a workload's processes."""
+"""Defines what a kind of switch is, and what it may change about a workload's processes."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from mitigauge_core.protocol import Setting
 
 @dataclass
 class Launch:
-    """How a trial's programs are built and started."""
+    """Says how a trial's programs are built and started."""
 
     thunks: bool = False
     # Called in each measured child, just before it becomes the program.
@@ -25,10 +25,10 @@ class SwitchKind(Protocol):
     allowed: Mapping[str, tuple[str, ...]]
 
     def as_found(self) -> dict[str, str]:
-        """What a trial must observe if it leaves this kind of switch alone."""
+        """Returns what a trial must observe if it leaves this kind of switch alone."""
 
     def settings(self) -> list[Setting]:
-        """What it offers. Each expects only what it changes."""
+        """Lists the settings that this kind of switch offers. Each expects only what it changes."""
 
     def applied(self, values: Mapping[str, str], launch: Launch) -> AbstractContextManager[None]:
-        """In force inside the block, and undone however the block ends."""
+        """Puts the values in force inside the block, and undoes them however the block ends."""

@@ -1,4 +1,4 @@
-"""Retpoline thunks in the programs that the agent compiles."""
+"""Switches on retpoline thunks in the programs that the agent compiles."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The knobs that a boot would forget, although its setting does not ask to change them."""
+"""Finds the knobs that a boot would reset although its setting does not ask to change them."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from mitigauge_core.state.knobs import writable_knobs
 
 
 def kept_knobs(switches: Sequence[Switch], facts: Facts, original: State) -> dict[str, str]:
+    """Returns the knobs, with their original values, that must be set again after booting these switches."""
     forecast, arguments = Forecast(facts, original, None), values_of(switches, BOOT)
     if arguments is not None:
         forecast.boot(arguments)

@@ -1,4 +1,4 @@
-"""Per-process mitigations. They are set in each child, never in the agent, and end with the child."""
+"""Switches on per-process mitigations. They are set in each child, never in the agent, and end with the child."""
 
 from __future__ import annotations
 
@@ -48,7 +48,10 @@ class Prctl:
 
 
 def why_unavailable(control: str, before: dict[str, str], after: dict[str, str]) -> str | None:
-    """`after` is read back from a child that asked, because the call can succeed and do nothing."""
+    """Says why switching `control` on would fail or change nothing, or returns None if it works.
+
+    `after` is read back from a child that asked for it, because the call can succeed and do nothing.
+    """
     if not IS_LINUX:
         return "Per-process speculation controls exist only on Linux."
     if control not in before:

@@ -1,4 +1,4 @@
-"""Every kind of switch that applies to a workload alone, and the settings that they add up to on this machine."""
+"""Lists every kind of switch that applies to a workload alone, and the settings that they offer on this machine."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ SWITCH_KINDS = {kind.name: kind for kind in _ALL}
 
 
 def offered_settings() -> list[Setting]:
-    """Each expects all that it does not change to be as found, so a baseline is verified like any other."""
+    """Lists the settings that change only a workload's processes.
+
+    Each expects all that it does not change to be as found, so a baseline is verified like any other setting.
+    """
     settings = [
         Setting("as-is", "The machine as it is."),
         Setting("as-is-again", "The same as as-is. What differs between the two is this machine's noise."),
@@ -33,6 +36,7 @@ def with_processes_as_found(setting: Setting) -> Setting:
 
 
 def check_setting(setting: Setting) -> None:
+    """Raises NotUnderstood if the setting has an unknown switch or value, or expects what cannot be observed."""
     for switch in _of_workload(setting):
         if switch.kind not in SWITCH_KINDS:
             raise NotUnderstood(f"{setting.name} uses the unknown kind of switch {switch.kind!r}")
@@ -54,6 +58,7 @@ def applied(setting: Setting) -> Iterator[Launch]:
 
 
 def _of_workload(setting: Setting) -> list[Switch]:
+    """Lists the setting's switches that apply to the workload and not to the whole machine."""
     return [switch for switch in setting.switches if not changes_machine([switch])]
 
 

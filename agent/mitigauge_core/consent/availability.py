@@ -8,7 +8,10 @@ from mitigauge_core.settings.switches import RUNTIME, needs_boot, values_of
 
 
 def why_unavailable(setting: Setting, catalogue: Catalogue, policy: Policy, state: State) -> str | None:
-    """By any mechanism."""
+    """Returns the first reason why the machine cannot apply a setting, or None if it can.
+
+    A setting that needs a boot passes if any way of booting is available.
+    """
     reasons = [setting.unavailable]
     if needs_boot(setting.switches) and all(each.unavailable for each in catalogue.mechanisms):
         reasons.append(catalogue.mechanisms[0].unavailable if catalogue.mechanisms else "This agent cannot reboot.")

@@ -1,4 +1,4 @@
-"""Which settings kexec can boot faithfully.
+"""Decides which settings kexec can boot faithfully.
 
 kexec does not reset the CPU, and a kernel switches a mitigation on in the CPU's registers but seldom off. So after a
 kexec, Automatic IBRS or the bits of SPEC_CTRL may still be at work while every file says `Vulnerable`.
@@ -26,7 +26,11 @@ _NOT_IN_SOFTWARE = re.compile(r"nosmt|stuff|l1tf=full")
 
 
 def why_mechanism_misleads(mechanism: str, settings: Iterable[Setting], facts: Facts, state: State) -> str | None:
-    """Each setting is held against the machine's own, so none that passes can leave anything to another."""
+    """Says why booting these settings by kexec could give wrong results, or returns None.
+
+    Each setting is compared with the machine's own. If none of them changes a register, none can leave anything behind
+    for another.
+    """
     if mechanism != KEXEC:
         return None
     is_x86 = facts.architecture in ("x86_64", "i686")
@@ -42,6 +46,7 @@ def why_mechanism_misleads(mechanism: str, settings: Iterable[Setting], facts: F
 
 
 def _changes_to_registers(setting: Setting, state: State) -> str:
+    """Names what the setting changes that may involve the CPU's registers, or returns "" if nothing does."""
     if kernel_of(setting.switches) not in (None, state.kernel):
         return "the kernel"
     wanted = values_of(setting.switches, BOOT)

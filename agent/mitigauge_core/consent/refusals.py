@@ -1,4 +1,4 @@
-"""Holds a change against a host's policy. The service asks in order to plan, and the agent before it acts."""
+"""Checks a change against a host's policy. Each `why_…` returns the reason for refusing, or None if it is allowed."""
 
 from __future__ import annotations
 
@@ -52,7 +52,8 @@ def why_service_forbids(policy: Policy, hosts_service: bool) -> str | None:
 def why_guests_forbid(
     policy: Policy, mechanism: str | None, running_guests: int, pairing: Pairing | None
 ) -> str | None:
-    others = running_guests - (pairing is not None and pairing.role == "host")
+    one_is_in_the_run = pairing is not None and pairing.role == "host"
+    others = running_guests - 1 if one_is_in_the_run else running_guests
     reboots = mechanism not in (None, MANUAL) or goes_down_with_host(pairing)
     if others <= 0 or not reboots or policy.allow_reboot_with_guests:
         return None
@@ -61,7 +62,7 @@ def why_guests_forbid(
 
 
 def why_guest_refuses(policy: Policy, pairing: Pairing, hosts_service: bool = False) -> str | None:
-    """What is done to a host is done to its guest."""
+    """Checks what is done to a host against its guest's policy, since the guest is affected too."""
     if pairing.host_reboots and not policy.allow_reboot:
         return _needs("Rebooting its host takes the guest down", "allow_reboot = true")
     if pairing.host_weakens and not policy.allow_weakening:

@@ -1,4 +1,4 @@
-"""Maintenance windows, such as "Mon-Fri 22:00-06:00". The days are those on which a window opens."""
+"""Reads maintenance windows, such as "Mon-Fri 22:00-06:00". The days are those on which a window opens."""
 
 from __future__ import annotations
 
@@ -14,25 +14,34 @@ _WEEK_MINUTES = 7 * _DAY_MINUTES
 
 
 def seconds_left(windows: Sequence[str], now: datetime) -> float | None:
-    """Of the window that `now`, a local time, lies in. 0 outside all, None if the machine is always open."""
+    """Returns the seconds left in the window that `now`, a local time, lies in.
+
+    That is 0 outside every window, and None if the windows set no limit.
+    """
     spans = _spans(windows)
     if spans is None:
         return None
     monday = datetime(now.year, now.month, now.day) - timedelta(days=now.weekday())
     minute = (now - monday).total_seconds() / 60
     end = next((end for start, end in spans if start <= minute < end), None)
-    # By timestamps, since the clocks may change in between.
+    # Subtract timestamps, since the clocks may change in between.
     return 0.0 if end is None else max((monday + timedelta(minutes=end)).timestamp() - now.timestamp(), 0.0)
 
 
 def longest_seconds(windows: Sequence[str]) -> float | None:
-    """Raises ValueError for a window that cannot be read."""
+    """Returns the length of the longest window, or None if the windows set no limit.
+
+    It raises ValueError for a window that cannot be read.
+    """
     spans = _spans(windows)
     return None if spans is None else max(end - start for start, end in spans) * 60.0
 
 
 def _spans(windows: Sequence[str]) -> list[tuple[int, int]] | None:
-    """In minutes from Monday, over three weeks, with windows that touch joined into one."""
+    """Lists when the windows open and close, in minutes from Monday, or returns None if they set no limit.
+
+    It covers last week, this week and next week, and joins windows that touch.
+    """
     weekly = [span for window in windows for span in _read(window)]
     shifts = (-_WEEK_MINUTES, 0, _WEEK_MINUTES)
     joined: list[tuple[int, int]] = []

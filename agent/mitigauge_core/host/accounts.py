@@ -1,4 +1,4 @@
-"""The unprivileged accounts that root hands its children to."""
+"""Finds, creates and removes the unprivileged accounts that root runs its children as."""
 
 from __future__ import annotations
 
@@ -39,7 +39,10 @@ def find_account(*names: str) -> Account | None:
 
 
 def system_account(name: str, fallback: str) -> Account | None:
-    """The account to demote to, created if need be; `fallback` where none can be. None unless we are root."""
+    """Returns the account to run children as, or None if we are not root.
+
+    It creates the account `name` if need be, and uses `fallback` where it cannot.
+    """
     if not is_root():
         return None
     useradd = shutil.which("useradd", path=_ADMIN_PATH)
@@ -53,7 +56,7 @@ def system_account(name: str, fallback: str) -> Account | None:
 
 
 def _add_account(useradd: str, name: str) -> None:
-    """One at a time: of two that add the same name at once, the second gives it another id."""
+    """Runs useradd under a lock. If two ran at once for the same name, the second would give it another id."""
     options = ["--system", "--user-group", "--no-create-home", "--home-dir", "/nonexistent", "--shell", "/bin/false"]
     with os.fdopen(os.open(_ACCOUNTS_LOCK, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -69,12 +72,12 @@ def remove_account(name: str) -> None:
 
 
 def demotion(account: Account | None) -> dict[str, Any]:
-    """The arguments that make subprocess start a child as `account`."""
+    """Returns the arguments that make subprocess start a child as `account`."""
     return {} if account is None else {"user": account.uid, "group": account.gid, "extra_groups": []}
 
 
 def can_reach(account: Account | None, path: Path) -> bool:
-    """Whether the account may enter this folder or run this program."""
+    """Says whether the account may enter this folder or run this program."""
     if account is None:
         return os.access(path, os.X_OK)
     asked = subprocess.run(["/bin/sh", "-c", 'test -x "$0"', path], cwd="/", check=False, **demotion(account))

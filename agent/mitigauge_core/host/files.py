@@ -1,4 +1,4 @@
-"""Files that survive a crash, and locks that do not."""
+"""Writes files that survive a crash, and takes locks that do not."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def remove_with_draft(path: Path) -> None:
 
 
 def draft_of(path: Path) -> Path:
-    """Where a file is prepared before it replaces `path`, and so what a crash may leave."""
+    """Returns the path where a file is prepared before it replaces `path`. A crash may leave it behind."""
     return path.with_name(f".{path.name}.draft")
 
 
@@ -58,13 +58,13 @@ def make_public_folder(path: Path) -> None:
 
 
 def install_file(path: Path, content: bytes) -> None:
-    """Readable by all, and executable if it is a script."""
+    """Writes a file durably, readable by all, and executable if it is a script."""
     make_public_folder(path.parent)
     _replace(path, content, 0o755 if content.startswith(b"#!") else 0o644)
 
 
 def try_lock(path: Path) -> IO[str] | None:
-    """Holds a lock until the file is closed or this process dies. None if another process has it."""
+    """Takes a lock that lasts until the file is closed or this process dies. It returns None if another has it."""
     file = open(path, "a+", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,4 +1,4 @@
-"""Linux's per-process controls, and its small text files."""
+"""Calls Linux's prctl, and reads the kernel's small text files."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def prctl(option: int, first: int = 0, second: int = 0) -> int:
 
 
 def read_value(path: Path | str) -> str | None:
-    """The content of a /proc or /sys file, or None where this kernel has none."""
+    """Returns the content of a /proc or /sys file, or None where this kernel has none."""
     try:
         return Path(path).read_text(encoding="utf-8", errors="replace").strip()
     except OSError:
@@ -31,7 +31,7 @@ def read_value(path: Path | str) -> str | None:
 
 
 def read_fields(text: str) -> dict[str, str]:
-    """`name: value` lines. The first of a name counts: in /proc/cpuinfo, that is the first processor's."""
+    """Parses `name: value` lines. A repeated name keeps its first value: in /proc/cpuinfo, the first processor's."""
     fields: dict[str, str] = {}
     for line in text.splitlines():
         name, colon, value = line.partition(":")

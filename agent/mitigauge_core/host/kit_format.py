@@ -1,21 +1,21 @@
-"""What the service and the agent agree on about a kit: a plain tar archive, whose first member is its manifest."""
+"""Defines a kit's format for the service and the agent: a plain tar archive, whose first member is its manifest."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 MANIFEST_FILE = "kit.json"
-# By what `uname -m` says.
+# Maps what `uname -m` prints to conda's name for the platform.
 PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 
 
 @dataclass(frozen=True)
 class KitOffer:
-    """Known before the kit is assembled."""
+    """Describes a kit that the service can send. All of this is known before the kit is assembled."""
 
     platform: str
     glibc: str
-    # Name and version.
+    # Each tool's version, by its name.
     tools: dict[str, str]
     sha256: str
     size: int
@@ -23,7 +23,7 @@ class KitOffer:
 
 @dataclass(frozen=True)
 class Program:
-    """One in `bin`, and how to see that it runs."""
+    """Names a program in the kit's `bin`, and says how to check that it runs."""
 
     name: str
     version_flag: str = "--version"
@@ -44,7 +44,7 @@ class KitManifest:
     glibc: str
     tools: dict[str, str]
     programs: list[Program]
-    # By path.
+    # Each file's placeholder, by the file's path.
     placeholders: dict[str, Placeholder]
     # The files that it was made of, and their checksums.
     packages: dict[str, str]

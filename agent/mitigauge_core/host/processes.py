@@ -27,7 +27,10 @@ class Process:
 
 
 def find_process(pid: int) -> Process | None:
-    """The living process with this id. A zombie is not, once its last thread has ended and closed its files."""
+    """Returns the living process with this id, or None.
+
+    A zombie counts as living until its last thread has ended and closed its files.
+    """
     if not IS_LINUX:
         return next((process for process in _ask_ps() if process.pid == pid), None)
     head, _, tail = (read_value(f"/proc/{pid}/stat") or "").rpartition(") ")
@@ -45,7 +48,10 @@ def living_processes() -> list[Process]:
 
 
 def descendants(*ancestors: int) -> list[Process]:
-    """By parentage, because PostgreSQL's backends leave the process group and the session."""
+    """Lists the descendants of these processes.
+
+    It follows parents, because PostgreSQL's backends leave the process group and the session.
+    """
     children: dict[int, list[Process]] = {}
     for process in living_processes():
         children.setdefault(process.parent, []).append(process)
@@ -95,7 +101,10 @@ def adopt_orphans() -> None:
 
 
 def signal_on_parent_death(stop_signal: int) -> None:
-    """To be called in a child, after it has changed user. Elsewhere than Linux, the ledger catches up."""
+    """Asks Linux to send this process `stop_signal` when its parent dies.
+
+    A child must call it after changing user. On other systems it does nothing, and `Ledger` ends survivors later.
+    """
     if IS_LINUX:
         prctl(_PR_SET_PDEATHSIG, stop_signal)
 

@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and a closed terminal all mean the same: stop, in order."""
+"""Turns Ctrl-C, SIGTERM and a closed terminal into one request to stop in good order."""
 
 from __future__ import annotations
 
@@ -19,13 +19,19 @@ def interrupt_on_stop_signals() -> None:
 
 
 def raise_if_told_to_stop() -> None:
-    """For every long wait, because Python drops an interrupt that lands in a destructor or a fork hook."""
+    """Raises KeyboardInterrupt if a stop signal has arrived.
+
+    Every long wait must call it, because Python drops an interrupt that lands in a destructor or a fork hook.
+    """
     if _received:
         raise KeyboardInterrupt
 
 
 def pause(seconds: float) -> None:
-    """In slices, since a signal that lands just before a sleep begins does not cut it short."""
+    """Sleeps until the time is up or a stop signal arrives.
+
+    It sleeps in slices, since a signal that lands just before a sleep begins does not cut it short.
+    """
     until = time.monotonic() + seconds
     raise_if_told_to_stop()
     while (left := until - time.monotonic()) > 0:
@@ -34,13 +40,16 @@ def pause(seconds: float) -> None:
 
 
 def ignore_stop_signals() -> None:
-    """So that a Ctrl-C cannot leave a stop half done."""
+    """Ignores stop signals from now on, so that a Ctrl-C cannot leave a stop half done."""
     for number in _SIGNALS:
         signal.signal(number, signal.SIG_IGN)
 
 
 def die_on_stop_signals() -> None:
-    """Before an exec, which would forget a signal that Python had only noted."""
+    """Lets stop signals kill the process again.
+
+    Call it before an exec, which would forget a signal that Python had only noted.
+    """
     for number in _SIGNALS:
         if signal.getsignal(number) is _interrupt:
             signal.signal(number, signal.SIG_DFL)
@@ -48,7 +57,10 @@ def die_on_stop_signals() -> None:
 
 
 def _report_unless_interrupt(dropped: sys.UnraisableHookArgs) -> None:
-    """A dropped interrupt is raised again at the next wait, so its traceback would only look like a crash."""
+    """Reports an exception that Python had to drop, unless it is an interrupt.
+
+    That is raised again at the next wait, so its traceback would only look like a crash.
+    """
     if dropped.exc_type is not KeyboardInterrupt:
         sys.__unraisablehook__(dropped)
 

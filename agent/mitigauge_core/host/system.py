@@ -1,4 +1,4 @@
-"""The machine's own files and administrative programs. Under another root, nothing of this machine is reached."""
+"""Gives access to a machine's files and administrative programs."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ FULL_REBOOTS_ONLY = {"SYSTEMCTL_SKIP_AUTO_KEXEC": "1", "SYSTEMCTL_SKIP_AUTO_SOFT
 
 @dataclass(frozen=True)
 class System:
+    """A machine, seen from its root folder. Under any root but /, no file or program of this machine is used."""
+
     root: Path = Path("/")
 
     def path(self, absolute: str | Path) -> Path:
@@ -29,7 +31,7 @@ class System:
 
     @property
     def owner(self) -> int:
-        """The user who administers it: root, but for a temporary root."""
+        """Returns the id of the user who administers the system: root, or the owner of a temporary root."""
         return 0 if self.root == Path("/") else self.root.stat().st_uid
 
     @property
@@ -37,12 +39,12 @@ class System:
         return self.path("/bin/freebsd-version").exists()
 
     def which(self, *names: str) -> str | None:
-        """The first of these programs that is installed."""
+        """Returns the path of the first of these programs that is installed."""
         folders = os.pathsep.join(os.fspath(self.path(folder)) for folder in _PROGRAM_FOLDERS)
         return next(filter(None, (shutil.which(name, path=folders) for name in names)), None)
 
     def run(self, name: str, *arguments: str | Path, timeout: float = 300) -> str:
-        """What the program prints. Raises AgentError."""
+        """Runs a program and returns what it prints. It raises AgentError if the program is missing or fails."""
         program, spelt = self.which(name), " ".join(map(str, (name, *arguments)))
         if program is None:
             raise AgentError(f"{name} is not installed.")
@@ -63,7 +65,7 @@ class System:
         return ended.stdout
 
     def ask(self, name: str, *arguments: str | Path) -> str | None:
-        """The same, stripped, or None if it cannot run or fails."""
+        """Runs a program and returns what it prints, stripped, or None if it cannot run or fails."""
         try:
             return self.run(name, *arguments, timeout=60).strip()
         except AgentError:
@@ -76,7 +78,7 @@ class System:
         if self.is_freebsd:
             # Not kern.boottime, which moves whenever the clock is set.
             dump = self.ask("sysctl", "-nx", "kern.boot_id")
-            return dump and dump.rpartition("0x")[2]
+            return None if dump is None else dump.rpartition("0x")[2]
         return self.read("/proc/sys/kernel/random/boot_id")
 
 

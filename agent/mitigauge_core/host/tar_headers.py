@@ -18,10 +18,10 @@ _MANY_DIGITS = re.compile(rb"(?<![0-9])[0-9]{256}")
 
 
 class CheckedMember(tarfile.TarInfo):
-    """For `tarfile.open(tarinfo=…)`. Raises tarfile.ReadError."""
+    """A tar member that raises tarfile.ReadError for a bad header. Pass the class as `tarfile.open(tarinfo=…)`."""
 
     def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
-        """The method that `tarfile` names for subclasses to override."""
+        """Checks a header before and after `tarfile` processes it. `tarfile` documents this method for overriding."""
         _check_size(self, _LARGEST_EXTENSION if self.type in _EXTENSION_TYPES else _LARGEST_MEMBER)
         if self.type in _PAX_TYPES:
             _check_next_read(tar)
@@ -42,7 +42,10 @@ def _check_size(member: tarfile.TarInfo, largest: int) -> None:
 
 
 def _check_next_read(tar: Any) -> None:
-    """Reading ahead and seeking back would unpack a compressed archive from its start."""
+    """Makes the archive's next read check the extended header that it returns.
+
+    Reading ahead and seeking back instead would unpack a compressed archive from its start.
+    """
     source = tar.fileobj
 
     def read(size: int) -> bytes:

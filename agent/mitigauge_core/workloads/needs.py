@@ -1,4 +1,4 @@
-"""Works out a workload's rules of thumb, for its duration and its disk need, from its parameters."""
+"""Works out from a workload's parameters how long it takes, and what disk space and tools it needs."""
 
 from __future__ import annotations
 
@@ -21,13 +21,16 @@ def needs_of(offer: WorkloadOffer, params: Params) -> list[Need]:
 
 
 def _product(factors: list[str], offer: WorkloadOffer, params: Params) -> float:
-    """A factor is a parameter's name; or NAME=VALUE, which is 1 where the parameter has that value and else 0."""
+    """Multiplies the factors of one term.
+
+    A factor is a parameter's name, or NAME=VALUE, which is 1 where the parameter has that value and otherwise 0.
+    """
     schemas = {schema.name: schema for schema in offer.parameters}
 
     def amount(factor: str) -> float:
         name, is_condition, value = factor.partition("=")
         if is_condition:
-            return str(params.get(name)) == value
+            return 1 if str(params.get(name)) == value else 0
         return _amount(schemas[name], params) if name in schemas else 0.0
 
     return math.prod(map(amount, factors))
@@ -43,6 +46,7 @@ def _amount(schema: Parameter, params: Params) -> float:
 
 
 def why_lacking(needs: list[Need]) -> str | None:
+    """Names the needs that are missing and how to install them, or returns None if all are met."""
     lacking = [need for need in needs if not need.found]
     if not lacking:
         return None

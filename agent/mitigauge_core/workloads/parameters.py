@@ -1,4 +1,4 @@
-"""Checks workload parameters against their schemas. Service and agent both do, with this one code."""
+"""Checks workload parameters against their schemas. The service and the agent both use this code."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class ParameterError(ValueError):
 
 
 def check_params(workload: str, schemas: Sequence[Parameter], given: Mapping[str, Scalar]) -> Params:
-    """The canonical form of `given`: typed, with defaults filled in."""
+    """Checks `given`, and returns it in canonical form: typed, and with defaults filled in."""
     by_name = {schema.name: schema for schema in schemas}
     for name in given:
         if name not in by_name:
@@ -53,7 +53,7 @@ def size_in_bytes(size: str) -> int:
 
 
 def members(schema: Parameter, params: Params) -> list[str]:
-    """What a list parameter selects: everything, if it was left out."""
+    """Lists the choices that a list parameter selects, which is all of them if it was left out."""
     return str(params[schema.name]).split(LIST_SEPARATOR) if schema.name in params else list(schema.choices)
 
 
@@ -119,6 +119,6 @@ def _spell_size(size: int) -> str:
 
 
 def identifying(offer: WorkloadOffer, params: Params) -> Params:
-    """The parameters that tell one series from another."""
+    """Keeps only the parameters that tell one series from another."""
     ignored = {schema.name for schema in offer.parameters if not schema.identifies}
     return {name: value for name, value in params.items() if name not in ignored}

@@ -7,7 +7,10 @@ from mitigauge_core.workloads.parameters import LIST_SEPARATOR, ParameterError
 
 
 def parse_workload(spec: str) -> WorkloadRequest:
-    """`check_params` types the values. `query=1,6` is a list, like `query=1+6`."""
+    """Splits a spec into the workload's name and its parameters, which stay text until `check_params` types them.
+
+    `query=1,6` is a list, like `query=1+6`.
+    """
     name, _, assignments = spec.partition(":")
     if not name.strip() or "=" in name or "," in name:
         raise ParameterError(f"{spec!r} is not a workload. Write one like pgbench:scale=10,seconds=30.")
