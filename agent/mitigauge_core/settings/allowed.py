@@ -1,4 +1,4 @@
-"""The allow-list: the only boot arguments, runtime knobs and values that a setting may hold."""
+"""Holds the allow-list: the only boot arguments, runtime knobs and values that a setting may hold."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from mitigauge_core.settings.attack_vectors import FORMS, FORMS_WITHOUT_SMT
 
 
 class Argument(NamedTuple):
+    """Lists the allowed values of one argument or knob by their effect on protection, and names its factor."""
+
     factor: str
     # Each of these switches something off.
     weakening: tuple[str, ...] = ()
@@ -122,12 +124,15 @@ def architecture_of(facts: Facts) -> str | None:
 
 
 def platform_of(facts: Facts) -> str:
-    """A key of ALLOWED, or the name of a system for which there are no settings."""
+    """Returns the machine's key in ALLOWED, or the name of a system for which there are no settings."""
     return (architecture_of(facts) or "Linux") if facts.system == "Linux" else facts.system
 
 
 def find_argument(name: str) -> Argument | None:
-    """On any platform: those that share a name give it the same values, or x86 has more."""
+    """Looks an argument up on any platform.
+
+    Platforms that share a name give it the same values, except that x86 may have more, and x86 is searched first.
+    """
     return next((arguments[name] for arguments in ALLOWED.values() if name in arguments), None)
 
 

@@ -1,4 +1,4 @@
-"""Mitigation arguments: on a kernel's command line, and as people type them."""
+"""Reads and writes mitigation arguments, on a kernel's command line and as people type them."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from mitigauge_core.settings.attack_vectors import in_order, vectors_in
 from mitigauge_core.settings.extras import extras_among, usable_extras
 from mitigauge_core.state.evidence import EXTRA_MARKER, extra_arguments
 
-# As the kernel splits its line: only double quotes group, and one that is never closed runs to the end.
+# This splits a line as the kernel does: only double quotes group, and one that is never closed runs to the end.
 _WORD = re.compile(r'(?:[^\s"]|"[^"]*"?)+', re.ASCII)
-# A machine may have these, though no setting may.
+# These count as mitigation arguments on a machine's own command line, though no setting may hold them.
 _ALSO_MITIGATIONS = re.compile(
     r"kvm_intel\.vmentry_l1d_flush|nokaiser|nospec|spectre_v2_(heuristics|app2app)"
     r"|noinvpcid|no_(entry|uaccess)_flush|machdep\.mitigations\..+"
@@ -28,13 +28,19 @@ _SYNONYMS = {
 
 
 def mitigation_arguments(cmdline: str) -> dict[str, str]:
-    """They include those that a setting took from the host's policy, which the line marks as such."""
+    """Picks the mitigation arguments out of a kernel command line.
+
+    They include the extra arguments that a setting took from the host's policy, which the line marks as such.
+    """
     named, extras = map(_name_and_value, _split(cmdline)[0]), extra_arguments(cmdline)
     return {name: value for name, value in named if _is_mitigation(name) or name in extras}
 
 
 def command_line(running: str, values: Mapping[str, str] | None, extra: Sequence[str] = ()) -> str:
-    """The running line with `values` in place of its mitigation arguments, which None keeps."""
+    """Returns the running command line with `values` in place of its mitigation arguments, and `extra` added.
+
+    If `values` is None, the mitigation arguments stay.
+    """
     marks = [f"{EXTRA_MARKER}={name}" for name in extras_among(values or {})]
     replaced = {*_ADDED_BY_LOADERS, *(values or {}), *(_name_and_value(word)[0] for word in extra)}
 
@@ -44,7 +50,8 @@ def command_line(running: str, values: Mapping[str, str] | None, extra: Sequence
 
     for_kernel, for_init = _split(running)
     kept = list(filter(stays, for_kernel))
-    unclosed = [kept.pop()] if kept and kept[-1].count('"') % 2 else []  # it would swallow whatever followed
+    # A word with an unclosed quote goes last, since it would swallow whatever followed.
+    unclosed = [kept.pop()] if kept and kept[-1].count('"') % 2 else []
     return " ".join(filter(None, (*kept, spell(values or {}), *marks, *extra, *unclosed, for_init)))
 
 
@@ -53,7 +60,10 @@ def spell(values: Mapping[str, str]) -> str:
 
 
 def parse_arguments(text: str, extras: Collection[str] = ()) -> dict[str, str]:
-    """What a person typed, in the spelling of the allow-list or of a policy's `extras`. Raises SettingError."""
+    """Parses what a person typed into the spelling of the allow-list, or of a policy's `extras`.
+
+    It raises SettingError for anything else.
+    """
     allowed_extras = usable_extras(extras)
     values: dict[str, str] = {}
     for word in "=".join(map(str.strip, _QUOTES.sub("", text).split("="))).split():
@@ -102,13 +112,13 @@ def check_synonyms_agree(values: Mapping[str, str]) -> None:
 
 
 def without_synonyms(values: Mapping[str, str]) -> dict[str, str]:
-    """`nopti` as `pti=off`, and the like."""
+    """Rewrites each synonym in its main spelling, such as `nopti` as `pti=off`."""
     plain = {name: value for name, value in values.items() if name not in _SYNONYMS}
     return {**plain, **dict(_SYNONYMS[name] for name in values if name in _SYNONYMS)}
 
 
 def _split(cmdline: str) -> tuple[list[str], str]:
-    """The kernel's words, and the rest from `--` on."""
+    """Splits a command line into the kernel's words and the rest, from `--` on."""
     line = cmdline.strip(" \t\r\n")
     words: list[str] = []
     for word in _WORD.finditer(line):

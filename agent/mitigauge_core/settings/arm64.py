@@ -1,4 +1,4 @@
-"""Linux on arm64: its settings, and what their arguments do."""
+"""Defines the settings of Linux on arm64, and what their arguments do."""
 
 from __future__ import annotations
 
@@ -36,7 +36,10 @@ def _kpti(situation: BootSituation, value: str) -> dict[str, str]:
 
 
 def _branch_prediction(situation: BootSituation, _value: str) -> dict[str, str]:
-    """One line reports both, and the CPU's own CSV2 cannot be switched off."""
+    """Forecasts the switches of Spectre v2 and Spectre-BHB, which the kernel reports in one line.
+
+    The CPU's own CSV2 cannot be switched off, so this only says which texts must be gone.
+    """
     situation.require_affected("spectre_v2")
     gone = {"spectre_v2": "Mitigation: Branch predictor hardening…", "nospectre_bhb": "…, BHB"}
     return {"spectre_v2": BUT + " or ".join(text for name, text in gone.items() if name in situation.arguments)}

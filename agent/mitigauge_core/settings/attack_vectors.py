@@ -1,4 +1,4 @@
-"""The attack-vector forms of `mitigations=` on x86, which say what a machine need not be protected from."""
+"""Handles the attack-vector forms of `mitigations=` on x86, which say what a machine need not be protected from."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def vectors_in(value: str) -> list[str]:
 
 
 def in_order(value: str) -> str:
-    """The allow-list's spelling of a form whose vectors were typed in another order, or without `auto`."""
+    """Returns the allow-list's spelling of a form whose vectors were typed in another order, or without `auto`."""
     words = value.split(",")
     if not vectors_in(value):
         return value
@@ -25,7 +25,11 @@ def in_order(value: str) -> str:
 
 
 def implied_arguments(value: str) -> dict[str, str]:
-    """The single switches that do what this form does. A mitigation stays while any of its vectors is guarded."""
+    """Returns the single arguments that do what this form does.
+
+    A mitigation stays on while any of its vectors is guarded.
+    """
+    # Each is True if that vector is still guarded.
     kernel, users, host, guests, threads = (each not in vectors_in(value) for each in VECTORS)
     implied: dict[str, str] = {}
     if not kernel:

@@ -1,4 +1,4 @@
-"""The settings of a whole machine, resolved for its kernel and CPU."""
+"""Lists the built-in settings that change a whole machine, resolved for its kernel and CPU."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ def machine_settings(facts: Facts, state: State) -> list[Setting]:
 
 
 def _switched_off(state: State) -> dict[str, str]:
+    """Returns the machine's own arguments that switch a mitigation off."""
     own = mitigation_arguments(state.cmdline or "")
     return {name: value for name, value in own.items() if (known := find_argument(name)) and value in known.weakening}
 
@@ -35,7 +36,7 @@ def _offers(facts: Facts, state: State) -> list[BuiltInSetting]:
         return [_DEFAULT, _OFF, *tables_for(facts).offers, *knob_offers(facts, state)]
     if facts.system != "FreeBSD":
         return []
-    # As knobs, since /etc/sysctl.conf would override the same tunables.
+    # These are set as knobs, since /etc/sysctl.conf would override the same tunables.
     knobs = {name: value for name, value in OFF_KNOBS.items() if name in state.knobs}
     off = _OFF._replace(boot=spell(OFF_TUNABLES), runtime=spell(knobs))
     return [_DEFAULT, off, *(tables_for(facts).offers if architecture_of(facts) == "x86" else ())]

@@ -1,4 +1,4 @@
-"""Whether a state that was observed is more exposed than an earlier one. This holds where a forecast was wrong."""
+"""Checks whether an observed state is less protected than an earlier one. This catches a wrong forecast."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _NONE, _LITTLE, _PART, _FULL, _MORE = range(5)
 _BY_STATUS = {"vulnerable": _LITTLE, "partial": _PART, "mitigated": _FULL, "not-affected": _FULL}
 _BY_MODE = {"disabled": _NONE, "conditional": _PART, "forced": _FULL, "always-on": _FULL}
 _SSBD = "Mitigation: Speculative Store Bypass disabled"
-# How much a value protects, where its first words do not tell. The first that fits counts.
+# How much a value protects, where its first words do not tell. The first pattern that fits counts.
 _LEVELS = {
     "PTI": {"off": _NONE, "on": _FULL},
     "SMT": {"on": _NONE, "off": _FULL},
@@ -54,7 +54,7 @@ def exposures(before: State, after: State) -> list[str]:
 
 
 def exposures_at_boot(before: State, after: State) -> list[str]:
-    """Those that are certain as soon as the kernel is up, since no knob that is still to be set could undo them."""
+    """Names the exposures that are certain as soon as the kernel is up, since no knob set later could undo them."""
     if before.knobs.keys() - _KNOBS_THAT_MOVE_NO_REPORT:
         return []
     return exposures(replace(before, knobs={}, smt=None), after)

@@ -1,4 +1,4 @@
-"""Arguments beyond the allow-list, which root may name in the host's policy. Each counts as weakening."""
+"""Checks the arguments beyond the allow-list that root may name in the host's policy. Each counts as weakening."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping
 from mitigauge_core.errors import SettingError
 from mitigauge_core.settings.allowed import find_argument
 
-# No spaces, quotes or characters that a boot loader would act on. The kernel hands capitals and digits on to init.
+# An argument has no spaces, quotes or characters that a boot loader would act on. Its name starts with a small letter,
+# since the kernel hands words of capitals and digits on to init.
 _WORD = re.compile(r"([a-z][a-z0-9_.-]{0,63})(?:=([A-Za-z0-9_.,:+-]{1,200}))?")
 # These choose what is booted, open a shell, or would undo the fall-back from a failed boot.
 _NEVER = re.compile(
@@ -20,7 +21,7 @@ _NEVER = re.compile(
 
 
 def split_extra(word: str) -> tuple[str, str]:
-    """The name and value of an argument that a policy may hold. Raises SettingError."""
+    """Splits an argument into its name and value. It raises SettingError if no policy may hold it."""
     found = _WORD.fullmatch(word)
     if found is None:
         raise SettingError(f"{word!r} is not one kernel argument made of letters, digits and . , : + - _")
@@ -31,7 +32,7 @@ def split_extra(word: str) -> tuple[str, str]:
 
 
 def usable_extras(words: Iterable[str]) -> set[tuple[str, str]]:
-    """The names and values among these words that a policy may hold."""
+    """Returns the name and value of each of these words that a policy may hold."""
     usable = set()
     for word in words:
         with contextlib.suppress(SettingError):

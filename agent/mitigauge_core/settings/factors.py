@@ -1,4 +1,4 @@
-"""A setting's factor levels, from which views tell which side of a comparison is the more protected."""
+"""Works out a setting's factor levels, from which views tell which side of a comparison is the more protected."""
 
 from __future__ import annotations
 
@@ -39,7 +39,9 @@ def _level(argument: Argument | None, value: str) -> dict[str, str]:
     if argument is None:
         return {}
     protects = value not in argument.weakening
-    return {argument.factor: "on" if protects != (argument.factor == "smt") else "off"}
+    if argument.factor == "smt":  # the only factor that protects by being off
+        return {"smt": "off" if protects else "on"}
+    return {argument.factor: "on" if protects else "off"}
 
 
 def _method(value: str, forecast: Forecast) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What a machine's state will be under some switches: only what is certain."""
+"""Forecasts a machine's state under some switches. It expects only what is certain."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _ALREADY = {
 
 
 class Forecast:
-    """Starts from the machine as it is. Boot it, then turn its knobs."""
+    """Builds up the `expected` state, starting from the machine as it is. Call `boot` first, and then `turn`."""
 
     def __init__(self, facts: Facts, state: State, kernel: str | None) -> None:
         self._state, self._tables = state, tables_for(facts)
@@ -41,8 +41,9 @@ class Forecast:
         self.situation = BootSituation(facts, observations(state), {}, other_kernel, self._own, state)
         self.expected = as_found(state)
         self.unavailable: str | None = None
-        # Against the kernel's defaults if it is booted with arguments, else against the present state.
+        # Whether anything changes: from the kernel's defaults if it is booted with arguments, else from the state now.
         self.changes = self.situation.other_kernel
+        # Why single switches change nothing.
         self.reasons: list[str] = []
         self.arguments_stop_smt = False
         self._promised: dict[str, str] = {}
@@ -50,6 +51,7 @@ class Forecast:
             self.expected = {"kernel": kernel}  # not even SMT is certain: kernels read a CPU's topology differently
 
     def boot(self, values: Mapping[str, str]) -> None:
+        """Applies a boot with these mitigation arguments in place of the machine's own."""
         given, extras = without_synonyms(values), extras_among(values)
         arguments = self._spelt_out({name: value for name, value in given.items() if name not in extras})
         self.situation = self.situation._replace(arguments=arguments, all_off=given.get("mitigations") == "off")
@@ -73,6 +75,7 @@ class Forecast:
         self._require_switches(given)
 
     def turn(self, knobs: Mapping[str, str]) -> None:
+        """Applies these values of runtime knobs."""
         effects = self._tables.effects if self.situation.facts.system == "FreeBSD" else linux_knobs.EFFECTS
         before, writable = dict(self.expected), writable_knobs(self._state)
         self._promised = {}  # a knob may undo what the arguments did
@@ -86,24 +89,28 @@ class Forecast:
         self.expected.update({knob_key(name): value for name, value in knobs.items()})
 
     def _add_extras(self, extras: Mapping[str, str]) -> None:
-        """Nothing is known of what they do, so all that they might move is expected no longer."""
+        """Applies arguments from the host's policy. Their effect is unknown, so all that they might move is dropped."""
         self.changes = True
         kept = {key: level for key, level in self.expected.items() if key == "kernel" or key in self._promised}
         self.expected = {**kept, **{argument_key(name): value or GIVEN for name, value in extras.items()}}
 
     def _require_switches(self, given: Mapping[str, str]) -> None:
-        """A kernel ignores a switch that it does not know. Its reports may not show that, but its symbols do."""
-        needed = {
-            ATTACK_VECTORS: vectors_in(given.get("mitigations", "")) and "attack vectors",
-            L1D_FLUSH: "l1d_flush" in given and "l1d_flush",
-        }
+        """Requires the kernel to know the switches that the arguments depend on.
+
+        A kernel ignores a switch that it does not know. Its reports may not show that, but its symbols do.
+        """
+        needed = {}
+        if vectors_in(given.get("mitigations", "")):
+            needed[ATTACK_VECTORS] = "attack vectors"
+        if "l1d_flush" in given:
+            needed[L1D_FLUSH] = "l1d_flush"
         for switch, words in needed.items():
-            if words:
-                self.expected[switch] = KNOWN
-                if not (self.situation.knows(switch) or self.situation.other_kernel):
-                    self.unavailable = f"Nothing shows that this kernel knows {words}, so it may ignore the setting."
+            self.expected[switch] = KNOWN
+            if not (self.situation.knows(switch) or self.situation.other_kernel):
+                self.unavailable = f"Nothing shows that this kernel knows {words}, so it may ignore the setting."
 
     def _spelt_out(self, given: dict[str, str]) -> dict[str, str]:
+        """Expands `mitigations=off`, or a list of attack vectors, into the single arguments that it stands for."""
         if implied := implied_arguments(given.get("mitigations", "")):
             # A single switch wins over the vectors, unless it leaves the choice to the kernel.
             return {**given, **implied, **{name: value for name, value in given.items() if value != "auto"}}
@@ -129,7 +136,7 @@ class Forecast:
                 self.expected.setdefault(key, level)
 
     def _certain_defaults(self) -> Iterable[tuple[str, str]]:
-        """What comes back when the machine's own arguments go."""
+        """Yields the values that are sure to come back once the machine's own arguments are dropped."""
         if platform_of(self.situation.facts) not in ("x86", "FreeBSD"):
             return
         text = self.situation.text
@@ -145,6 +152,10 @@ class Forecast:
     def _apply(
         self, effect: ArgumentEffect, name: str, value: str, baseline: Mapping[str, str], excuse_kernel: bool
     ) -> None:
+        """Runs one argument's or knob's rule, and records what it promises or why it cannot.
+
+        With `excuse_kernel`, a kernel that lacks the switch does not make the setting unavailable.
+        """
         try:
             promised = effect.rule(self.situation, value)
         except NoEffect as reason:
@@ -164,13 +175,14 @@ class Forecast:
         self.expected.update(self._promised)
 
     def _forget(self, effect: ArgumentEffect, name: str, value: str) -> None:
+        """Stops expecting the keys that this argument may move, except those where the CPU is not affected."""
         moved = [key for key in self.expected if key not in _NO_MITIGATIONS] if effect.moves is None else effect.moves
         for key in (*moved, *(_MOVED_BY_SMT if _moves_smt(name, value) else ())):
             if self.expected.get(key) != "Not affected":
                 self.expected.pop(key, None)
 
     def _tolerant(self, key: str, wanted: str) -> str:
-        """Another kernel may lack a file, or judge the CPU otherwise."""
+        """Widens an expectation where another boot may lack the file, or judge the CPU differently."""
         if "force" in self._own.get(key, "") and not wanted.startswith(BUT):
             wanted += " or Not affected"  # the CPU may be listed as affected only because of that
         if not self.situation.other_kernel or wanted.startswith(BUT):
@@ -184,7 +196,10 @@ class Forecast:
 
 
 def _at_most(effect: ArgumentEffect) -> ArgumentEffect:
-    """Attack vectors keep a part of a mitigation only if the kernel was built with it on."""
+    """Makes an effect accept "Vulnerable" too.
+
+    Attack vectors keep a part of a mitigation only if the kernel was built with it on.
+    """
 
     def rule(situation: BootSituation, value: str) -> dict[str, str]:
         return {key: f"{wanted} or Vulnerable" for key, wanted in effect.rule(situation, value).items()}
@@ -201,6 +216,7 @@ def _forces_smt_off(arguments: Mapping[str, str]) -> bool:
 
 
 def _is_settled(level: str | None, wanted: str) -> bool:
+    """Says whether a key is already sure to be as wanted, so that the switch would change nothing."""
     return level is not None and (
         level == wanted or (ANYTHING not in level and not level.startswith(BUT) and meets(wanted, level))
     )

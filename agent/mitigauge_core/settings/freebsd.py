@@ -1,4 +1,4 @@
-"""FreeBSD on x86: its settings, and what its tunables and sysctls do."""
+"""Defines the settings of FreeBSD on x86, and what its tunables and sysctls do."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from mitigauge_core.state.freebsd import OUTCOMES
 _IBRS, _SSBD, _MDS = "hw.ibrs_disable", "hw.spec_store_bypass_disable", "hw.mds_disable"
 _TAA, _SRBDS, _ZENBLEED = (f"machdep.mitigations.{name}.enable" for name in ("taa", "rngds", "zenbleed"))
 _RSB = "machdep.mitigations.flush_rsb_ctxsw"
-# There is no master switch.
+# FreeBSD has no single switch for all mitigations, so the setting `off` names each one.
 OFF_TUNABLES = {"vm.pmap.pti": "0"}
 OFF_KNOBS = {_IBRS: "1", **dict.fromkeys((_SSBD, _TAA, _MDS, _SRBDS, _ZENBLEED, _RSB), "0")}
 
@@ -60,13 +60,18 @@ def _tunable(name: str, key: str, *also_moves: str) -> ArgumentEffect:
 
 
 def _sysctl(
-    name: str, vulnerability: str, outcomes: dict[str, str], *flags: str, also: tuple[str, ...] = ()
+    name: str, vulnerability: str, reports: dict[str, str], *flags: str, also: tuple[str, ...] = ()
 ) -> ArgumentEffect:
-    outcome = knob_key(OUTCOMES[name])
+    """Builds the effect of a sysctl that switches a mitigation.
+
+    A second sysctl reports what came of it, and `reports` maps each value to that text. To switch it on, the CPU needs
+    one of `flags`.
+    """
+    report_key = knob_key(OUTCOMES[name])
 
     def rule(situation: BootSituation, value: str) -> dict[str, str]:
         _require_sysctl(situation, name)
-        said, switches_on = situation.text(outcome), value != OFF_KNOBS[name]
+        said, switches_on = situation.text(report_key), value != OFF_KNOBS[name]
         if switches_on and flags and situation.facts.cpu_flags and not situation.has(*flags):
             raise Unavailable(f"This CPU does not offer {flags[0].upper()}.")
         if switches_on and flags and _lacks_intels_bit(situation, flags[-1]):
@@ -74,19 +79,19 @@ def _sysctl(
         immune = situation.text(vulnerability) == "Not affected"
         left_off = name == _MDS and immune and (value == "3" or not situation.is_intel)
         if said in ("Not applicable", "TSX not present") or (left_off and said == "inactive"):
-            return {outcome: said}
+            return {report_key: said}
         if name == _IBRS and situation.has("ibrs_all") and said == "0":
             # Early kernels leave hw.ibrs_active at 0 under enhanced IBRS.
             return {knob_key(name): value}
         if left_off:
-            return {outcome: "inactive"}
-        return {outcome: outcomes[value]} if value in outcomes and outcome in situation.now else {}
+            return {report_key: "inactive"}
+        return {report_key: reports[value]} if value in reports and report_key in situation.now else {}
 
-    return ArgumentEffect(rule, (vulnerability, knob_key(name), outcome, *also))
+    return ArgumentEffect(rule, (vulnerability, knob_key(name), report_key, *also))
 
 
 def _lacks_intels_bit(situation: BootSituation, flag: str) -> bool:
-    """A hypervisor may offer Intel's form on an AMD CPU."""
+    """Says whether an AMD CPU lacks Intel's form of a feature. It may have it, if a hypervisor offers it."""
     offered = re.search(rf"Structured Extended Features3=.*\b{flag.upper()}\b", situation.state.raw)
     return situation.facts.cpu_vendor in ("AuthenticAMD", "HygonGenuine") and not offered
 

@@ -1,4 +1,4 @@
-"""Linux's runtime settings, and what their knobs do."""
+"""Defines Linux's runtime settings, and what their knobs do."""
 
 from __future__ import annotations
 
@@ -63,6 +63,7 @@ def _ibrs(situation: BootSituation, value: str) -> dict[str, str]:
 
 
 def _reads_back(name: str, *moves: str) -> ArgumentEffect:
+    """Builds the effect of a knob that promises only to read as it was written."""
     return ArgumentEffect(lambda _situation, value: {knob_key(name): value}, moves)
 
 

@@ -1,4 +1,4 @@
-"""Linux elsewhere, where only `default` and `off` are offered."""
+"""Defines Linux on POWER, s390 and unknown architectures, where only `default` and `off` are offered at boot."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which tables apply to a machine."""
+"""Picks the platform whose settings and rules apply to a machine."""
 
 from __future__ import annotations
 

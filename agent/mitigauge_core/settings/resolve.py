@@ -1,4 +1,4 @@
-"""From switches to a setting for one machine."""
+"""Resolves switches into a setting for one machine."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ from mitigauge_core.state.knobs import in_writing_order
 def resolve(
     name: str, description: str, switches: list[Switch], facts: Facts, state: State, with_extras: bool = False
 ) -> Setting:
-    """What cannot be done on this machine comes back as `unavailable`, and is not raised."""
+    """Builds the setting with its factors and expected state.
+
+    If this machine cannot apply it, the reason is in its `unavailable`, and nothing is raised.
+    """
     try:
         merged = merge(switches)
         for switch in merged:
@@ -53,7 +56,7 @@ def resolve(
 
 
 def merge(switches: Iterable[Switch]) -> list[Switch]:
-    """Merges them into one switch of each kind. Raises SettingError."""
+    """Merges switches into one of each kind. It raises SettingError if they contradict each other."""
     merged: dict[str, dict[str, str]] = {}
     for switch in switches:
         values = merged.setdefault(switch.kind, {})
@@ -67,7 +70,7 @@ def merge(switches: Iterable[Switch]) -> list[Switch]:
 def check_switch(switch: Switch, facts: Facts, with_extras: bool = False) -> None:
     """Raises SettingError unless a boot or runtime switch holds only what the allow-list has for this machine.
 
-    `with_extras` also passes what a policy could add to the list. The caller must then ask the host's, in consent.py.
+    `with_extras` also passes what a policy could add to the list. The caller must then check the host's policy.
     """
     if switch.kind == "boot":
         kind, allowed, find = "mitigation argument", ALLOWED.get(platform_of(facts)), find_argument
@@ -91,6 +94,7 @@ def check_switch(switch: Switch, facts: Facts, with_extras: bool = False) -> Non
 
 
 def _settle(switch: Switch, forecast: Forecast, state: State) -> Switch:
+    """Puts a switch in its final form: knobs in writing order, and `mitigations=off` with the flags that it needs."""
     if switch.kind == "runtime":
         return Switch("runtime", in_writing_order(switch.values))
     if switch.kind != "boot" or switch.values.get("mitigations") != "off":

@@ -1,4 +1,4 @@
-"""The terms in which a platform says what its arguments and knobs do."""
+"""Defines the types with which a platform says what its arguments and knobs do."""
 
 from __future__ import annotations
 
@@ -11,22 +11,27 @@ from mitigauge_core.state.texts import NOT_LISTED
 
 
 class Unavailable(Exception):
-    """This CPU or this system cannot do it."""
+    """This CPU or this system cannot apply the switch."""
 
 
 class KernelLacks(Unavailable):
-    """The running kernel cannot do it, or could not show it."""
+    """The running kernel lacks the switch, or could not show that it is in force."""
 
 
 class NoEffect(Exception):
-    """Says why the state stays as it is."""
+    """The switch would leave the state as it is. The message says why."""
 
 
 class Unshown(dict[str, str]):
-    """A rule's answer where something changes even if the state meets the answer already."""
+    """Marks a rule's answer when the switch changes something that the state does not show.
+
+    The setting then counts as a change even if the state meets the answer already.
+    """
 
 
 class BootSituation(NamedTuple):
+    """Holds all that a rule may know about the machine and the setting."""
+
     facts: Facts
     # What is observed now, perhaps under mitigation arguments of the machine's own.
     now: Mapping[str, str]
@@ -53,12 +58,15 @@ class BootSituation(NamedTuple):
         return not self.text(key).startswith((NOT_LISTED, "Not affected", "Unknown: No mitigations"))
 
     def require_of_kernel(self, present: bool, otherwise: str) -> None:
-        """Nothing is known of a kernel that is not running, so that one gets the benefit of the doubt."""
+        """Raises KernelLacks unless `present` is true.
+
+        Nothing is known of a kernel that is not running, so that one gets the benefit of the doubt.
+        """
         if not (present or self.other_kernel):
             raise KernelLacks(otherwise)
 
     def knows(self, switch: str) -> bool | None:
-        """Whether the running kernel has this switch. None where its symbols were not read."""
+        """Says whether the running kernel has this switch, or returns None if its symbols were not read."""
         known = known_switches(self.state)
         return None if known is None else switch in known
 
@@ -70,13 +78,14 @@ class BootSituation(NamedTuple):
             raise NoEffect(f"This CPU {known} affected by {key}.")
 
 
-# Given a value, what is then certain. An empty answer means that something changes, but not what. May raise the above.
+# A rule takes an argument's value and returns what is then certain of the state. An empty answer means that something
+# changes, but nothing can be promised. A rule may raise NoEffect or Unavailable.
 Rule = Callable[[BootSituation, str], dict[str, str]]
 
 
 class ArgumentEffect(NamedTuple):
     rule: Rule
-    # The keys that it may move, promised or not. None: any mitigation.
+    # The keys that it may move, promised or not. None means that it may move any mitigation.
     moves: tuple[str, ...] | None = ()
 
 
@@ -90,14 +99,21 @@ class BuiltInSetting(NamedTuple):
 class Platform(NamedTuple):
     offers: tuple[BuiltInSetting, ...]
     effects: Mapping[str, ArgumentEffect]
-    # What mitigations=off stands for, and what to pass beside it: always, and to kernels that may not know it.
+    # The single arguments that mitigations=off stands for.
     off_means: str = ""
+    # The arguments that must always be passed beside it.
     off_needs: str = ""
+    # The arguments to pass beside it to a kernel that may not know it.
     older_flags: str = ""
 
 
+def cannot_switch_on(value: str, reason: str) -> Exception:
+    """Returns what to raise for a mitigation that is stuck off: "off" has no effect, and all else is unavailable."""
+    return NoEffect(reason) if value == "off" else Unavailable(reason)
+
+
 def switched_off(key: str, text: str = "Vulnerable") -> ArgumentEffect:
-    """For an argument that can only switch off, and moves nothing else."""
+    """Builds the effect of an argument that can only switch `key` off, and moves nothing else."""
 
     def rule(situation: BootSituation, _value: str) -> dict[str, str]:
         situation.require_affected(key)
@@ -107,6 +123,8 @@ def switched_off(key: str, text: str = "Vulnerable") -> ArgumentEffect:
 
 
 def by_value(key: str, texts: Mapping[str, str], *also_moves: str) -> ArgumentEffect:
+    """Builds the effect of an argument whose value decides what `key` reads. `texts` maps values to those texts."""
+
     def rule(situation: BootSituation, value: str) -> dict[str, str]:
         situation.require_affected(key)
         return {key: texts[value]} if value in texts else {}

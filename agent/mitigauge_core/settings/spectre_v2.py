@@ -1,10 +1,18 @@
-"""What x86's Spectre v2 arguments do, with Retbleed's, BHI's and ITS's, which depend on them."""
+"""Forecasts x86's Spectre v2 arguments, and those of Retbleed, BHI and ITS, which depend on them."""
 
 from __future__ import annotations
 
 import re
 
-from mitigauge_core.settings.rules import ArgumentEffect, BootSituation, KernelLacks, NoEffect, Unavailable, Unshown
+from mitigauge_core.settings.rules import (
+    ArgumentEffect,
+    BootSituation,
+    KernelLacks,
+    NoEffect,
+    Unavailable,
+    Unshown,
+    cannot_switch_on,
+)
 from mitigauge_core.settings.verification import BUT, SPECTRE_V2_FIELDS
 from mitigauge_core.state.evidence import ATTACK_VECTORS, STUFFING
 from mitigauge_core.state.texts import ANYTHING, NOT_LISTED
@@ -65,7 +73,7 @@ def _between_processes(situation: BootSituation, value: str) -> dict[str, str]:
     if situation.arguments.get("spectre_v2") == "on" and value != "on":
         raise Unavailable("spectre_v2=on overrides spectre_v2_user.")
     if not situation.has("ibpb", "stibp"):
-        raise (NoEffect if value == "off" else Unavailable)("This CPU offers neither IBPB nor STIBP.")
+        raise cannot_switch_on(value, "This CPU offers neither IBPB nor STIBP.")
     if not situation.has("ibpb"):
         return {}
     _require_shown(situation, "IBPB")
@@ -92,7 +100,10 @@ def _bhi(situation: BootSituation, value: str) -> dict[str, str]:
 
 
 def _may_know_bhi_vmexit(situation: BootSituation) -> bool:
-    """No file or symbol came with it, so this goes by the version. A kernel that ignores it still fails to verify."""
+    """Guesses from the kernel's version whether it knows spectre_bhi=vmexit, since no file or symbol came with it.
+
+    If the guess is wrong and the kernel ignores it, the trial still fails to verify.
+    """
     release = situation.text("kernel")
     version = [int(number) for number in re.findall(r"[0-9]+", release)[:2]]
     return not version or version >= [6, 11] or ".el" in release or bool(situation.knows(ATTACK_VECTORS))
@@ -167,7 +178,7 @@ def _rhel_flag(knob: str) -> ArgumentEffect:
 
 def _require_spectre_v2(situation: BootSituation, value: str, name: str) -> None:
     if situation.arguments.get("spectre_v2") == "off":
-        raise (NoEffect if value == "off" else Unavailable)(f"spectre_v2=off overrides {name}.")
+        raise cannot_switch_on(value, f"spectre_v2=off overrides {name}.")
     situation.require_affected("spectre_v2")
 
 

@@ -1,4 +1,4 @@
-"""What x86's arguments do to the mitigation of AMD's Speculative Return Stack Overflow (SRSO)."""
+"""Forecasts what x86's arguments do to the mitigation of AMD's Speculative Return Stack Overflow (SRSO)."""
 
 from __future__ import annotations
 
@@ -33,7 +33,10 @@ def switch_srso(situation: BootSituation, value: str) -> dict[str, str]:
 
 
 def under_vectors(situation: BootSituation, vectors: list[str]) -> dict[str, str]:
-    """Empty unless these attack vectors weaken the mitigation. Kernels differ on whether the microcode's part stays."""
+    """Forecasts SRSO under these attack vectors, or returns nothing if they do not weaken its mitigation.
+
+    Kernels differ on whether the microcode's part stays.
+    """
     if not situation.is_affected(_KEY) or _KEY in situation.arguments or _follows_retbleed(situation):
         return {}
     gives_up = "no_guest_host" in vectors and ("no_user_kernel" in vectors or _spares_kernel(situation))
@@ -48,7 +51,7 @@ def _follows_retbleed(situation: BootSituation) -> bool:
 
 
 def _spares_kernel(situation: BootSituation) -> bool | None:
-    """Whether the CPU says that SRSO does not cross from a process to the kernel. None if that cannot be told.
+    """Says whether the CPU claims that SRSO does not cross from a process to the kernel, or None if that is unknown.
 
     Zen 5 says so unless a hypervisor hides it. No flag shows it, but the kernel then never chooses Safe RET.
     """

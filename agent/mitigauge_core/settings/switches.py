@@ -1,4 +1,4 @@
-"""The switches that change the whole machine, and so need its owner's consent and a way back."""
+"""Inspects the switches that change the whole machine, and so need its owner's consent and a way back."""
 
 from __future__ import annotations
 
@@ -30,12 +30,18 @@ def goes_down_with_host(pairing: Pairing | None) -> bool:
 
 
 def disrupts(job: Job) -> bool:
-    """Whether it keeps to maintenance windows, drains the machine, and ends with a full proof."""
+    """Says whether a job changes the machine or its host.
+
+    Such a job keeps to maintenance windows, drains the machine, and ends with a full proof.
+    """
     by_host = job.pairing is not None and (job.pairing.host_reboots or job.pairing.host_weakens)
     return by_host or job.mechanism is not None or any(changes_machine(each.switches) for each in job.settings)
 
 
 def untouched(as_found: dict[str, str], switches: list[Switch]) -> dict[str, str]:
-    """A change to the machine may change what every process starts with."""
+    """Returns the part of `as_found` that is still expected under these switches.
+
+    A change to the machine may change what every process starts with, so it drops the keys about processes.
+    """
     changed = changes_machine(switches)
     return {key: level for key, level in as_found.items() if not (changed and key.startswith("process."))}

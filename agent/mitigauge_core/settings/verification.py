@@ -1,4 +1,4 @@
-"""Whether an observed state is the expected one.
+"""Checks an observed state against the expected one.
 
 An expectation is a text in which … stands for anything, or several joined by "or", or "anything but" such a list.
 """
@@ -26,7 +26,7 @@ _KEY = re.compile(rf"PTI|PCID|SMT|{'|'.join(SPECTRE_V2_FIELDS)}|(knob|argument) 
 
 
 def as_found(state: State) -> dict[str, str]:
-    """Expects the machine to be exactly as it is now."""
+    """Returns the expectations that the machine meets if it stays exactly as it is now."""
     return {key: seen for key, seen in observations(state).items() if seen != ANYTHING}
 
 
@@ -40,7 +40,7 @@ def mismatches(expected: Mapping[str, str], state: State) -> list[str]:
 
 
 def is_observable(key: str) -> bool:
-    """Whether a state can answer for this key. Any name may be a vulnerability's, since kernels add them."""
+    """Says whether a state can answer for this key. Any name may be a vulnerability's, since kernels add them."""
     return _KEY.fullmatch(key) is not None
 
 
@@ -48,11 +48,11 @@ def meets(wanted: str, seen: str) -> bool:
     if wanted == seen:
         return True
     listed = any(fits(each, seen) for each in wanted.removeprefix(BUT).split(" or "))
-    return listed != wanted.startswith(BUT)
+    return not listed if wanted.startswith(BUT) else listed
 
 
 def observations(state: State) -> dict[str, str]:
-    """All that can be expected of a state. … marks what the kernel does not show at present."""
+    """Returns every key that can be expected of a state, with its text. … marks what the kernel hides at present."""
     # SMT has a key of its own, so its echo in other lines adds nothing.
     texts = {name: text.partition("; SMT ")[0] for name, text in steady_texts(state).items()}
     if "spectre_v2" in texts:
@@ -71,7 +71,7 @@ def spectre_v2_parts(text: str) -> dict[str, str]:
 
 
 def _on_request(state: State) -> dict[str, str]:
-    """What is expected only by a setting that depends on it."""
+    """Returns the further keys of a state that only a setting which depends on them expects."""
     arguments = mitigation_arguments(state.cmdline or "")
     return {
         TSX: "on" if has_tsx(state) else "off",
@@ -81,7 +81,7 @@ def _on_request(state: State) -> dict[str, str]:
 
 
 def _may_meet(wanted: str, seen: str) -> bool:
-    """What the kernel hides cannot count against a trial."""
+    """Says whether `seen` could meet `wanted`. What the kernel hides cannot count against a trial."""
     return meets(wanted, seen) or (
         not wanted.startswith(BUT) and any(fits(seen, each) for each in wanted.split(" or "))
     )

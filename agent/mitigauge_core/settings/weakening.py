@@ -1,4 +1,4 @@
-"""Whether switches may leave a machine less protected than it is. In doubt, they may."""
+"""Decides whether switches may leave a machine less protected than it is. In doubt, they count as weakening."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ def _switch_weakens(switch: Switch, state: State) -> bool:
         return switch.values.get("version") != state.kernel
     if switch.kind == "boot":
         own = mitigation_arguments(state.cmdline or "")
-        # These ask for the conditional flush.
+        # l1tf=flush and its variants ask for the conditional flush, which is less than "always".
         if switch.values.get("l1tf", "").startswith("flush") and state.knobs.get("vmentry_l1d_flush") == "always":
             return True
-        # Newer kernels answer this with retpolines, which leave Retbleed open where IBRS had closed it.
-        if switch.values.get("spectre_v2") == "on" != own.get("spectre_v2") and _ibrs_closes_retbleed(state):
+        # Newer kernels answer spectre_v2=on with retpolines, which leave Retbleed open where IBRS had closed it.
+        if switch.values.get("spectre_v2") == "on" and own.get("spectre_v2") != "on" and _ibrs_closes_retbleed(state):
             return True
         return _arguments_weaken(without_synonyms(own), without_synonyms(switch.values))
     return switch.kind == "runtime" and any(

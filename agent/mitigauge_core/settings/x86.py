@@ -1,4 +1,4 @@
-"""Linux on x86: its settings, and what their arguments do."""
+"""Defines the settings of Linux on x86, and what their arguments do."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from mitigauge_core.settings.rules import (
     Platform,
     Unavailable,
     by_value,
+    cannot_switch_on,
     switched_off,
 )
 from mitigauge_core.settings.verification import BUT
@@ -85,7 +86,7 @@ _OFFERS = (
 
 def _pti(situation: BootSituation, value: str) -> dict[str, str]:
     if "XEN PV" in situation.text("meltdown"):
-        raise (NoEffect if value == "off" else Unavailable)("A Xen PV guest cannot use PTI.")
+        raise cannot_switch_on(value, "A Xen PV guest cannot use PTI.")
     if (
         value == "off"
         and situation.text("meltdown") == "Not affected"
@@ -104,7 +105,7 @@ def _no_smt(situation: BootSituation, _value: str) -> dict[str, str]:
 
 
 def _mitigations(situation: BootSituation, value: str) -> dict[str, str]:
-    """The part of `mitigations=auto,…` that no single switch stands for."""
+    """Forecasts the part of `mitigations=auto,…` that no single argument stands for."""
     if promised := srso.under_vectors(situation, vectors_in(value)):
         return promised
     if "no_cross_thread" in value:
@@ -148,7 +149,7 @@ def _spectre_v1(situation: BootSituation, _value: str) -> dict[str, str]:
 def _store_bypass(situation: BootSituation, value: str) -> dict[str, str]:
     situation.require_affected("spec_store_bypass")
     if not situation.has("ssbd", "virt_ssbd", "amd_ssbd"):
-        raise (NoEffect if value == "off" else Unavailable)("This CPU does not offer SSBD.")
+        raise cannot_switch_on(value, "This CPU does not offer SSBD.")
     return {"spec_store_bypass": _SSBD_MODES.get(value, "Vulnerable")}
 
 
@@ -224,7 +225,7 @@ def _buffer_clearing(name: str) -> ArgumentEffect:
 
 
 def _uses_tsx(situation: BootSituation) -> bool | None:
-    """Whether TSX will be on in a CPU that has TAA. None where the machine's own argument hides the default."""
+    """Says whether TSX will be on in a CPU that has TAA, or None if the machine's own argument hides the default."""
     if not situation.is_affected("tsx_async_abort"):
         return False
     if tsx.has_tsx_switch(situation) and "tsx" in situation.arguments:
@@ -235,10 +236,11 @@ def _uses_tsx(situation: BootSituation) -> bool | None:
 
 
 def _still_clearing(situation: BootSituation, taa: bool) -> list[str]:
-    """The vulnerabilities that keep VERW on the way out of the kernel."""
+    """Lists the vulnerabilities for which the kernel will go on clearing CPU buffers (VERW) as it returns."""
     mds = situation.is_affected("mds")
     mmio = situation.is_affected("mmio_stale_data") and (mds or taa)
-    rfds = situation.is_affected(_VERW[3]) and "No microcode" not in situation.text(_VERW[3])
+    rfds_key = "reg_file_data_sampling"
+    rfds = situation.is_affected(rfds_key) and "No microcode" not in situation.text(rfds_key)
     return [
         name for name, clears in zip(_VERW, (mds, taa, mmio, rfds)) if clears and situation.arguments.get(name) != "off"
     ]
