@@ -1,4 +1,4 @@
-"""Web: Apache httpd serves a static file."""
+"""Measures Apache httpd serving a static file."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from mitigauge_agent.workloads.servers.daemon import LOOPBACK, Startup, backlog_
 from mitigauge_agent.workloads.servers.static_files import DOCUMENTS, SITE, StaticFiles
 from mitigauge_core.errors import WorkloadError
 
-# It opens its log by name, and the agent's has none: hence cat.
+# httpd opens its log by name, and the file that collects its output has none. So the log goes through cat.
 _CONFIGURATION = """\
 {modules}
 ServerName localhost
@@ -38,9 +38,9 @@ MinSpareThreads 1
 MaxSpareThreads {all_threads}
 MaxConnectionsPerChild 0
 """
-# By the name of its source file, as `httpd -l` lists it when it is built in.
+# The modules that we need, by their source files, which is how `httpd -l` lists those that are built in.
 _MODULES = {"event.c": "mpm_event", "mod_unixd.c": "unixd", "mod_authz_core.c": "authz_core"}
-# From the folder above the program's own.
+# These are relative to the folder above the program's own.
 _MODULE_FOLDERS = (
     "lib/apache2/modules",  # Debian
     "lib64/httpd/modules",  # RHEL

@@ -1,4 +1,4 @@
-"""All that a workload may use: the workspace, children with a time limit, and a record of what they printed."""
+"""Gives a workload all that it may use: the workspace, children with a time limit, and a record of their output."""
 
 from __future__ import annotations
 
@@ -26,13 +26,13 @@ from mitigauge_core.host.processes import descendants
 
 Command = Sequence[Union[str, Path, int, float]]
 _KEPT_CHARACTERS = 256 * 1024
-# By when a command is taken to have started its own children.
+# After this time a command is taken to have started its own children.
 _SPAWNING_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
 class Timing:
-    """In seconds. User and system time are of the command and of all that it waited for."""
+    """Holds a command's times in seconds, and its output. User and system time include all that it waited for."""
 
     real: float
     user: float
@@ -41,6 +41,8 @@ class Timing:
 
 
 class Monitor(Protocol):
+    """Keeps the service informed while a workload runs."""
+
     def doing(self, activity: str) -> None: ...
 
     def pulse(self) -> float:
@@ -51,7 +53,7 @@ class Monitor(Protocol):
 
 
 class NoMonitor:
-    """For cleaning up, which neither Cancel nor a stop signal may interrupt."""
+    """Reports nothing and never cancels. It is for cleaning up, which neither Cancel nor a signal may interrupt."""
 
     def doing(self, activity: str) -> None:
         pass
@@ -64,6 +66,11 @@ class NoMonitor:
 
 
 class Bench:
+    """Runs a workload's commands, as the workloads' account and in its scratch folder.
+
+    `seconds` is always a time limit. A command that is `measured` runs under the setting, and is verified to.
+    """
+
     def __init__(
         self,
         workspace: Workspace,
@@ -83,7 +90,7 @@ class Bench:
 
     @contextmanager
     def without_network(self) -> Iterator[None]:
-        """The commands that start meanwhile reach each other and Unix sockets only, where the host allows that."""
+        """Lets the commands that start inside the block reach only each other and Unix sockets, if the host allows."""
         with network.private_network() as self._network:
             try:
                 yield
@@ -101,7 +108,7 @@ class Bench:
         folder: str | Path = ".",
         name: str | None = None,
     ) -> Child:
-        """A measured child runs under the setting, and is verified to. `folder` starts from the scratch folder."""
+        """Starts a command and does not wait for it. `folder` is relative to the scratch folder."""
         words = [str(word) for word in command]
         name = name or Path(words[0]).name
         self.keep(f"$ {shlex.join(words)}")
@@ -122,7 +129,7 @@ class Bench:
         return child
 
     def wait(self, child: Child, seconds: float) -> str:
-        """The output of a child that ended, well or not, within its time limit."""
+        """Waits for a child and returns its output, whatever its exit status. It raises TimedOut after `seconds`."""
         deadline = time.monotonic() + seconds
         while not child.wait(min(deadline - time.monotonic(), self.monitor.pulse())):
             if time.monotonic() >= deadline:
@@ -132,7 +139,10 @@ class Bench:
         return child.output()
 
     def finish(self, child: Child, seconds: float, *, quiet: bool = False) -> str:
-        """The output of a child that succeeded within its time limit. `quiet` keeps it only if it failed."""
+        """Waits for a child and returns its output, or raises WorkloadError if it failed.
+
+        With `quiet`, the output goes into the transcript only after a failure.
+        """
         output = self.wait(child, seconds)
         child.close()
         if not quiet or child.popen.returncode != 0:
@@ -152,6 +162,7 @@ class Bench:
         folder: str | Path = ".",
         quiet: bool = False,
     ) -> str:
+        """Starts a command, and waits for it as `finish` does."""
         return self.finish(
             self.start(command, measured=measured, stdin=stdin, env=env, folder=folder), seconds, quiet=quiet
         )
@@ -167,7 +178,10 @@ class Bench:
         observe_children: bool = False,
         name: str | None = None,
     ) -> Timing:
-        """One timed section. `observe_children` scans /proc once, for a command that leaves the work to others."""
+        """Runs a command under the setting, and times it.
+
+        `observe_children` also verifies its descendants, once, for a command that leaves the work to them.
+        """
         ended: list[float] = []
 
         def await_end() -> None:
@@ -201,12 +215,12 @@ class Bench:
         self._children.end_all()
 
     def write(self, path: str, text: str) -> None:
-        """A file in the scratch folder, with the folders that lead to it."""
+        """Writes a file in the scratch folder, and creates the folders that lead to it."""
         script = 'mkdir -p -- "$(dirname -- "$0")" && cat >"$0"'
         self.finish(self._children.start(["/bin/sh", "-c", script, path], stdin=text), seconds=60)
 
     def succeeds(self, command: Command) -> bool:
-        """For a question that is asked many times, and so stays out of the transcript."""
+        """Says whether a command exits with 0. It stays out of the transcript, so it suits repeated checks."""
         child = self._children.start([str(word) for word in command])
         self.wait(child, seconds=60)
         child.close()
@@ -220,6 +234,7 @@ class Bench:
             self.run(["rm", "-rf", "--", *names], seconds=3600)
 
     def keep(self, output: str) -> None:
+        """Adds text to the transcript, which is stored with the result as its raw output."""
         if output.strip():
             self._transcript.append(_shortened(output.rstrip(), _KEPT_CHARACTERS // 4))
 
@@ -232,7 +247,11 @@ def describe_failure(child: Child, output: str) -> str:
     how = f"was ended by signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"exited with {status}"
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     telling = [line for line in lines if any(word in line.lower() for word in ("error", "fatal", "panic"))]
-    cause = telling[0] if telling else lines[-1] if lines and status > 0 else ""
+    cause = ""
+    if telling:
+        cause = telling[0]
+    elif lines and status > 0:
+        cause = lines[-1]
     # pgbench may pass on the server's last words before it says that its run was aborted.
     if "aborted" not in cause:
         cause = " ".join([cause, *[line for line in telling if "aborted" in line][:1]])

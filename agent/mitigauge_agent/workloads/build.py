@@ -1,4 +1,4 @@
-"""Real, user and system time of a parallel build."""
+"""Measures the real, user and system time of a parallel build."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class Build(Workload):
         bench.run(["/bin/sh", "-c", _READ_FILES, "sh", *project.inputs()], 3600, folder=project.tree(bench))
         warmup, count = int(self.params["warmup"]), int(self.params["samples"])
         timings = [self._build(bench, project) for _ in range(warmup + count)][warmup:]
-        # As `time -p` words it, so that the raw output can be imported.
+        # This is the format of `time -p`, so that the raw output can be imported.
         for each in timings:
             bench.keep(f"real {each.real:.6f}\nuser {each.user:.6f}\nsys {each.system:.6f}")
         measurements = [

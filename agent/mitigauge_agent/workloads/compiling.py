@@ -1,4 +1,4 @@
-"""Builds under the setting's compiler flags, and looks for their trace in the binary."""
+"""Compiles a program with the setting's compiler flags, and checks that they left their trace in the binary."""
 
 from __future__ import annotations
 

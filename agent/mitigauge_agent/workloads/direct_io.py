@@ -16,7 +16,7 @@ def direct_io_refused(bench: Bench, block_size: object) -> str:
 
 
 def check_direct_io(bench: Bench) -> list[Caution]:
-    """Some file systems accept O_DIRECT and serve from memory all the same. One with no disk at all is refused."""
+    """Refuses direct I/O on tmpfs, and warns of it on ZFS. Both may accept O_DIRECT and still serve from memory."""
     kind = _file_system(bench)
     if kind == "tmpfs":
         raise WorkloadError(f"{bench.workspace.folder} lies in memory, on tmpfs, so it has no direct I/O. {_REMEDY}")
@@ -26,7 +26,7 @@ def check_direct_io(bench: Bench) -> list[Caution]:
 
 
 def _file_system(bench: Bench) -> str | None:
-    """Linux's and FreeBSD's df give the type in the second column. That of macOS has no such option."""
+    """Returns the type of the scratch folder's file system, or None where df cannot tell, as on macOS."""
     with suppress(WorkloadError, IndexError):
         return bench.run(["df", "-PT", "."], 60, quiet=True).splitlines()[-1].split()[1]
     return None

@@ -1,4 +1,4 @@
-"""What was observed of a workload's processes and binary, held against what the setting promises."""
+"""Observes a workload's processes and binary, and raises StateMismatch if they are not as the setting promises."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from mitigauge_core.protocol import ProcessState
 from mitigauge_core.state.controls import FIELDS, levels, raw_controls, seccomp_mode
 
 
-class _Kind(NamedTuple):
+class _Observation(NamedTuple):
     name: str
     raw: tuple[tuple[str, str], ...]
     seccomp: str | None
@@ -23,7 +23,7 @@ class _Kind(NamedTuple):
 class ProcessEvidence:
     def __init__(self, expected: Mapping[str, str]) -> None:
         self._expected = expected
-        self._seen: dict[int, _Kind] = {}
+        self._seen: dict[int, _Observation] = {}
         self.thunks: list[str] | None = None
 
     def observe_process(self, name: str, pid: int) -> None:
@@ -31,8 +31,8 @@ class ProcessEvidence:
         if status is None:  # it has just ended
             return
         raw = raw_controls(status)
-        kind = self._seen[pid] = _Kind(name, tuple(raw.items()), seccomp_mode(status), is_contained(pid))
-        confined = ", under seccomp" if kind.seccomp not in (None, "off") else ""
+        seen = self._seen[pid] = _Observation(name, tuple(raw.items()), seccomp_mode(status), is_contained(pid))
+        confined = ", under seccomp" if seen.seccomp not in (None, "off") else ""
         for control, level in levels(raw).items():
             self._require(f"process.{control}", level, f"in {name} ({raw.get(control, 'not reported')}{confined})")
 
@@ -50,7 +50,7 @@ class ProcessEvidence:
         ]
 
     def require_complete(self) -> None:
-        """Not having looked is no proof."""
+        """Requires that a process was observed, and a binary if the setting needs thunks. Not looking is no proof."""
         if not self._seen:
             raise StateMismatch("No process of the workload was observed.")
         if self.thunks is None:

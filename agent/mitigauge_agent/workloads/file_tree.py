@@ -1,4 +1,4 @@
-"""The file operations of unpacking, building, reading and deleting a source tree, by `c/file-tree.c`."""
+"""Measures the file operations of unpacking, building, reading and deleting a source tree, with `c/file-tree.c`."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ class FileTree(Workload):
         bench.remove(self.name, _TREE)
 
     def _one_tree(self, bench: Bench) -> dict[str, float]:
-        """Seconds, by phase."""
+        """Runs the program once, and returns the seconds that each phase took."""
         command = [f"./{self.name}", _TREE, *(self.params[name] for name in ("files", "seed", "flush", "cache"))]
         # A flush also waits for what other programs have written.
         samples = parse_samples(bench.measure(command, 600 + _MOST_SECONDS * int(self.params["files"])).output)

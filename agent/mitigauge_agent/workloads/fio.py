@@ -1,4 +1,4 @@
-"""Small random reads and writes by fio, through the page cache and past it."""
+"""Measures small random reads and writes with fio, through the page cache and past it."""
 
 from __future__ import annotations
 
@@ -88,7 +88,10 @@ class Fio(Workload):
         return 60 + self._total_bytes / _SLOWEST_DISK
 
     def _case(self, bench: Bench, case: str) -> list[Measurement]:
-        """On fresh files, so that no case meets another's dirty pages. It fails alone."""
+        """Measures one case on fresh files, so that it meets no other case's dirty pages.
+
+        If the run fails, the other cases still go on.
+        """
         bench.run(["mkdir", _FILES], 60)
         bench.run(self._command("--rw=read", "--bs=1m", "--create_only=1"), self._grace_seconds, quiet=True)
         try:
@@ -126,7 +129,7 @@ class Fio(Workload):
         bench.keep(output)
         if any(words in output for words in _DIRECT_REFUSALS):
             raise WorkloadError(direct_io_refused(bench, self.params["bs"]))
-        # Then it reports the part that it ran, as if that were all.
+        # An interrupted fio reports the part that it ran, as if that were all.
         if INTERRUPTED in output:
             raise WorkloadError(WAS_INTERRUPTED)
         if fio.popen.returncode != 0:

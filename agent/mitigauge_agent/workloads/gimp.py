@@ -1,4 +1,4 @@
-"""Batches of photo edits in a headless GIMP."""
+"""Measures batches of photo edits in a headless GIMP."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _GIMP = Tool(
 _CASES = ["resize", "rotate", "auto-levels", "unsharp-mask"]
 _CASE = Parameter("case", "list", "The edits to time; all by default.", choices=_CASES, identifies=False)
 _WORK = "gimp-work"
-# GEGL has no room for more.
+# GEGL, GIMP's image library, cannot use more threads.
 _MOST_THREADS = 64
 _BYTES_A_MEGAPIXEL = 4e6
 _PROFILE_BYTES = 1e7
@@ -67,7 +67,7 @@ class Gimp(Workload):
             bench.remove(*(f"{draft}/{number}.ppm" for number in range(self._images)))
 
         self.set_up(bench)
-        # GIMP fills it when it first starts, which is below.
+        # The profile starts empty. GIMP fills it on its first start, while the pictures are made.
         prepare_once(bench, self._profile, _PROFILE_BYTES, lambda _: None)
         prepare_once(bench, self._pictures, _BYTES_A_MEGAPIXEL * float(self.params["megapixels"]) * self._images, draw)
 

@@ -1,4 +1,4 @@
-"""The scheduler under strain: groups of tasks that pass small messages, by hackbench from rt-tests."""
+"""Measures the scheduler with hackbench from rt-tests, whose groups of tasks pass small messages."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ class Hackbench(Workload):
         # Threads share one table of open files. Processes close a group's before they start the next.
         groups_at_once = int(self.params["groups"]) if self.params["mode"] == "thread" else 1
         with _open_files_allowed(2 * int(self.params["senders"]) * groups_at_once + _SPARE_FILES):
-            measurements_of(parse(self._run(bench, loops // 10 + 1)))
+            measurements_of(parse(self._run(bench, loops // 10 + 1)))  # a warm-up, which must succeed too
             outputs = [self._run(bench, loops) for _ in range(samples)]
         return Measured(measurements_of(parse("\n".join(outputs))), _version(bench))
 
@@ -76,14 +76,17 @@ class Hackbench(Workload):
 
 
 def _version(bench: Bench) -> str:
-    """Old ones do not say, and exit with 1 after their help."""
+    """Reads the version from hackbench's help. Old versions do not state it, and exit with 1 after their help."""
     version = re.search(r"hackbench V (\S+)", bench.wait(bench.start([_HACKBENCH.require(), "--help"]), 60))
     return f"hackbench {version[1] if version else 'of unknown version'}"
 
 
 @contextmanager
 def _open_files_allowed(count: int) -> Iterator[None]:
-    """Children inherit the agent's soft limit, which is often 1024: too few for 25 groups of threads."""
+    """Raises the soft limit on open files to `count` inside the block.
+
+    Children inherit the agent's limit, which is often 1024: too few for 25 groups of threads.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if hard != resource.RLIM_INFINITY and hard < count:
         raise WorkloadError(

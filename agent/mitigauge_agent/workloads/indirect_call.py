@@ -1,3 +1,5 @@
+"""Measures calls through a function pointer, with `c/indirect-call.c`."""
+
 from mitigauge_agent.workloads.microbenchmark import Microbenchmark
 
 

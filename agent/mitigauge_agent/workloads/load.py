@@ -1,4 +1,7 @@
-"""What a load generator and its server each take of the CPU. Both pay for mitigations, but only one is asked about."""
+"""Runs a load generator, and measures how much CPU time it and its server each take.
+
+Both pay for mitigations, but the user asks only about the server.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,7 @@ _CONNECTING_SECONDS = 0.25
 
 
 class Load:
-    """Adds up over all of a trial's timed runs of one generator."""
+    """Runs one generator against a server, and adds up their CPU time over a trial's timed runs."""
 
     def __init__(
         self,
@@ -26,7 +29,7 @@ class Load:
         observe: Callable[[], None] | None = None,
         database: Child | None = None,
     ) -> None:
-        """`observe` looks at the server's processes, once, while they serve. By default it calls them all workers."""
+        """`observe` verifies the server's processes once, under load. By default it observes all its descendants."""
         self._bench = bench
         self._servers = {"server": server, **({"database": database} if database else {})}
         self._observe = observe or (lambda: bench.observe_tree(server, f"{server.name} worker"))
@@ -34,7 +37,7 @@ class Load:
         self._uses: dict[str, CpuUse] = {}
 
     def run(self, command: Command, seconds: float) -> str:
-        """The output of one timed run, which succeeded within the time limit."""
+        """Does one timed run, and returns its output. It raises WorkloadError if the generator fails or hangs."""
         bench = self._bench
         with bench.monitor.timed():
             served = {role: cpu_time.of_tree(server.popen.pid) for role, server in self._servers.items()}
@@ -70,7 +73,10 @@ class Load:
 
 
 def bottleneck_cautions(uses: list[CpuUse], cpus: int) -> list[Caution]:
-    """Names no figure, so that one caution stands for every trial that met it."""
+    """Warns if the generator was the bottleneck, and not the server.
+
+    The message names no figure, so that one caution stands for every trial that met it.
+    """
     cores = {use.role: (use.user_seconds + use.system_seconds) / use.elapsed_seconds for use in uses}
     generator = next((use for use in uses if use.role == "generator"), None)
     if generator is None:

@@ -1,4 +1,4 @@
-"""What the agent's own C programs share: built afresh in each trial, checked for thunks, one process a case."""
+"""Runs the agent's own C programs. Each is built afresh in every trial, and each case gets a process of its own."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from mitigauge_core.workloads.parameters import members
 
 
 class Microbenchmark(Workload):
-    """A subclass names its cases, which are in `c/NAME.c`."""
+    """A workload that is a C program. A subclass names its `cases`, and `c/NAME.c` implements them."""
 
     description: str
     category: str

@@ -1,4 +1,4 @@
-"""Web: nginx serves a static file."""
+"""Measures nginx serving a static file."""
 
 from __future__ import annotations
 
@@ -46,11 +46,11 @@ class Nginx(StaticFiles):
         if version is None:
             raise WorkloadError(f"{program} does not tell its version as nginx does.")
         workers, connections = int(self.params["workers"]), int(self.params["connections"])
-        # It makes these folders at its start, by default where only root may.
+        # nginx makes these folders at its start, by default where only root may.
         buffering = ["client_body", *(each for each in _BUFFERING_MODULES if f"--without-http_{each}_" not in build)]
         configuration = _CONFIGURATION.format(
             workers=workers,
-            # When few are free, it closes idle connections.
+            # nginx closes idle connections when few slots are free.
             slots=2 * connections + workers + 64,
             temporary_folders=" ".join(f"{each}_temp_path temporary;" for each in buffering),
             # Without reuseport, Linux hands most connections to one worker.

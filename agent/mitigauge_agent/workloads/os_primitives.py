@@ -1,3 +1,5 @@
+"""Measures basic operations of the kernel, such as creating a process, with `c/os-primitives.c`."""
+
 from __future__ import annotations
 
 from mitigauge_agent.workloads.bench import Bench

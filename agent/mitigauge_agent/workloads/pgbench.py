@@ -1,4 +1,4 @@
-"""OLTP: pgbench against a server of the agent's own."""
+"""Measures OLTP with pgbench, against a PostgreSQL server of the agent's own."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ SELECT count(aid) FROM pgbench_accounts;
 
 
 def named_scales(shared_buffers: int, memory: int) -> dict[str, int]:
-    """Data that fits PostgreSQL's cache; that fits only the kernel's; and that fits neither."""
+    """Returns the scales at which the data fits PostgreSQL's cache, fits only the kernel's, and fits neither."""
     sizes = {
         "buffers": shared_buffers / 2,
         "ram": max(memory / 4, shared_buffers + (memory - shared_buffers) / 4),
@@ -159,7 +159,7 @@ class Pgbench(Workload):
         return server.client("pgbench", "-n", *shape, *arguments, server.database)
 
     def _warm_up(self, bench: Bench, server: Server) -> None:
-        """By reading only, so that the timed part starts from the same data however fast this goes."""
+        """Warms up by reading only, so that the timed part starts from the same data however fast this goes."""
         self._read_into_memory(bench, server, _READ_EVERYTHING)
         self._run_untimed(bench, server, ["-b", "select-only"])
 

@@ -1,4 +1,4 @@
-"""Seeded pictures to edit: gradients under grain, with room for auto-levels to stretch them."""
+"""Draws seeded pictures for GIMP to edit: gradients under grain, with room for auto-levels to stretch them."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ def dimensions(megapixels: float) -> tuple[int, int]:
 
 
 def ppm_pieces(seed: int, width: int, height: int) -> Iterator[str]:
-    """A binary PPM file. Its values stay below 128, so it passes for text."""
+    """Yields a binary PPM file in pieces. Its bytes stay below 128, so it can be handled as text."""
     chance = random.Random(seed)
     size = 3 * width
 
     def wave(length: int) -> list[int]:
-        """For red, green and blue in turn, from 8 to 48."""
+        """Returns red, green and blue in turn for each position, as sine waves from 8 to 48."""
         colours = [(chance.uniform(3, 30) / length, chance.uniform(0, math.tau)) for _ in range(3)]
         return [round(28 + 20 * math.sin(at * pace + phase)) for at in range(length) for pace, phase in colours]
 

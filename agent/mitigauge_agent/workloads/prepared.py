@@ -1,4 +1,4 @@
-"""Data that is made once, and reused across trials and runs."""
+"""Prepares data once, for reuse across trials and runs."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ DRAFT = "draft"
 
 
 def prepare_once(bench: Bench, name: str, needed_bytes: float, make: Callable[[str], object]) -> None:
-    """`make` fills the folder that it is given, which becomes `name` in the scratch folder only when it is whole.
+    """Makes the folder `name` in the scratch folder, unless it is prepared already.
 
-    The name must hold all that the data depends on.
+    `make` fills a draft folder, which is renamed only when it is whole. The name must hold all that the data depends
+    on.
     """
     if bench.workspace.is_prepared(name):
         return

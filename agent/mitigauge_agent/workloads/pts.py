@@ -1,4 +1,4 @@
-"""Any test that a Phoronix Test Suite on the host has installed."""
+"""Runs any test that a Phoronix Test Suite on the host has installed."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 from mitigauge_agent.host.tools import Tool
 from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench
-from mitigauge_agent.workloads.pts_tests import installed_tests, read_site
+from mitigauge_agent.workloads.pts_tests import installed_tests, read_config
 from mitigauge_core.errors import WorkloadError
 from mitigauge_core.formats.parsing.xml_tree import read_element
 from mitigauge_core.protocol import DiskTerm, DurationTerm, Measurement, Parameter, WorkloadOffer
@@ -21,7 +21,7 @@ _WORK = "pts-work"
 _RESULT = "trial"
 # The suite prefers this to a user's own, if it may write to it.
 _SYSTEM_CONFIG = "/etc/phoronix-test-suite.xml"
-# It exits with 0 after these, and averages the runs that are left.
+# The suite exits with 0 after these messages, and averages the runs that are left.
 _FAILED_RUN = re.compile(
     r"^.*(?:quit with a non-zero exit status|did not produce a result|execution has been abandoned"
     r"|ended prematurely|run was exhausted|test is already running|is not enough space).*",
@@ -36,7 +36,7 @@ class Pts(Workload):
     @classmethod
     def offer(cls) -> WorkloadOffer:
         try:
-            folder = read_site().path
+            folder = read_config().path
             tests = installed_tests(folder)
             unavailable = None if tests else f"{folder} holds no installed test that the workloads' account can run."
         except WorkloadError as error:
@@ -65,17 +65,17 @@ class Pts(Workload):
         )
 
     def set_up(self, bench: Bench) -> None:
-        site, identifier = read_site(), str(self.params.get("test"))
-        test = installed_tests(site.path).get(identifier)
+        config, identifier = read_config(), str(self.params.get("test"))
+        test = installed_tests(config.path).get(identifier)
         if test is None:
-            raise WorkloadError(f"{site.path} holds no test {identifier} that the workloads' account can run.")
+            raise WorkloadError(f"{config.path} holds no test {identifier} that the workloads' account can run.")
         chosen = str(self.params["options"]).split(LIST_SEPARATOR) if "options" in self.params else []
-        self._preset_options = test.preset_options(chosen, site.answers)
+        self._preset_options = test.preset_options(chosen, config.answers)
         if bench.succeeds(["test", "-w", _SYSTEM_CONFIG]):
             raise WorkloadError(f"The suite would obey {_SYSTEM_CONFIG}. Make it unwritable to the workloads' account.")
         bench.remove(_WORK)
-        bench.write(f"{_WORK}/user-config.xml", _user_config(site.path, bench.workspace.scratch / _WORK))
-        bench.run(["ln", "-s", site.path / "test-profiles", f"{_WORK}/test-profiles"], 60)
+        bench.write(f"{_WORK}/user-config.xml", _user_config(config.path, bench.workspace.scratch / _WORK))
+        bench.run(["ln", "-s", config.path / "test-profiles", f"{_WORK}/test-profiles"], 60)
 
     def measure(self, bench: Bench) -> Measured:
         from mitigauge_core.formats.tools import pts  # only here: the idle agent stays small
@@ -104,7 +104,7 @@ class Pts(Workload):
         bench.remove(_WORK)
 
     def _batch_run(self, bench: Bench) -> str:
-        """Returns composite.xml. Unlike `batch-benchmark`, this command installs nothing."""
+        """Runs the test, and returns its composite.xml. Unlike `batch-benchmark`, `batch-run` installs nothing."""
         command = [str(_SUITE.require()), "batch-run", str(self.params["test"])]
         env = self._environment(bench.workspace.scratch / _WORK)
         output = bench.measure(command, int(self.params["timeout"]), env=env, observe_children=True).output
@@ -119,7 +119,7 @@ class Pts(Workload):
     def _environment(self, work: Path) -> dict[str, str]:
         warmup = int(self.params["warmup"])
         return {
-            # It finds the home folder in the password file, and appends names to this without a slash.
+            # The suite finds the home folder in the password file, and appends names to this without a slash.
             "PTS_USER_PATH_OVERRIDE": f"{work}/",
             **dict.fromkeys(("HOME", "TMPDIR"), str(work)),
             **dict.fromkeys(("PTS_SILENT_MODE", "PTS_IGNORE_MODULES", "NO_COLOR"), "1"),

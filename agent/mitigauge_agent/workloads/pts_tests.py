@@ -1,4 +1,4 @@
-"""The tests that a Phoronix Test Suite has installed, and how to choose their options."""
+"""Finds the tests that a Phoronix Test Suite has installed, and chooses their options."""
 
 from __future__ import annotations
 
@@ -23,17 +23,17 @@ _PLAIN_NAME = re.compile(r"[A-Za-z][^,;=]*")
 # The suite fills these menus from the machine.
 _FILLED_MENU = re.compile(r"auto-(?:resolution|disk|removable).*|ram-capacity")
 _THREAD_MENUS = ("cpu-threads", "cpu-physical-threads")
-# The account may have put anything there, so it is the account that reads.
+# The workloads' account may have put anything in these files, so that account reads them, and root does not.
 _READ_IF_USABLE = 'test -w "$1" && test -w "$1/../.." && test -f "$0" && head -c 1000000 "$0"'
 
 
 @dataclass(frozen=True)
 class PtsConfig:
-    """What the host's owner may say in pts.toml."""
+    """Holds what the host's owner may say in pts.toml."""
 
-    # Holds installed-tests and test-profiles.
+    # The folder that holds installed-tests and test-profiles.
     folder: str = ""
-    # By NAME.OPTION, for options that have no menu.
+    # Answers to the options that have no menu, keyed by NAME.OPTION.
     answers: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -41,26 +41,26 @@ class PtsConfig:
         return Path(self.folder or ("/var/lib/mitigauge-pts" if is_root() else Path.home() / ".phoronix-test-suite"))
 
 
-def site_file() -> Path:
+def config_file() -> Path:
     return config_folder() / "pts.toml"
 
 
-def read_site() -> PtsConfig:
+def read_config() -> PtsConfig:
     try:
-        site = as_record(PtsConfig, read_table(site_file())) if site_file().exists() else PtsConfig()
-        if not site.path.is_absolute():
+        config = as_record(PtsConfig, read_table(config_file())) if config_file().exists() else PtsConfig()
+        if not config.path.is_absolute():
             raise DefinitionError("its folder must be absolute")
-        if any(re.search("[;=]", answer) for answer in site.answers.values()):
+        if any(re.search("[;=]", answer) for answer in config.answers.values()):
             raise DefinitionError("the suite takes no answer that holds ; or =")
     except DefinitionError as error:
-        raise WorkloadError(f"{site_file()} cannot be used: {error}.") from None
-    return site
+        raise WorkloadError(f"{config_file()} cannot be used: {error}.") from None
+    return config
 
 
 @dataclass(frozen=True)
 class Option:
     identifier: str
-    # By the word that chooses an entry, what the suite is told.
+    # Maps our word for each menu entry to what the suite is told.
     entries: dict[str, str]
 
 
@@ -74,7 +74,10 @@ class InstalledTest:
         return [word for option in self.options for word in option.entries]
 
     def preset_options(self, chosen: list[str], answers: dict[str, str]) -> str:
-        """It answers every option, since the suite would otherwise ask, and go on asking a closed input."""
+        """Returns the suite's PRESET_OPTIONS for the chosen entries.
+
+        It answers every option, since the suite would otherwise ask, and go on asking although its input is closed.
+        """
         # Other tests' entries may be among them, as with `all`.
         if chosen and set(chosen).isdisjoint(self.choices):
             known = ", ".join(self.choices) or "none"
@@ -94,11 +97,11 @@ class InstalledTest:
             return "default"
         if _FILLED_MENU.fullmatch(option.identifier):
             return "0"
-        raise WorkloadError(f'{self.identifier} asks for a value. Give "{key}" under [answers] in {site_file()}.')
+        raise WorkloadError(f'{self.identifier} asks for a value. Give "{key}" under [answers] in {config_file()}.')
 
 
 def installed_tests(folder: Path) -> dict[str, InstalledTest]:
-    """Those that the workloads' account can run. Starts a process only for a test that has changed."""
+    """Finds the tests that the workloads' account can run. It starts a process only for a test that has changed."""
     found = {}
     for record in sorted(folder.glob("installed-tests/*/*/pts-install.json")):
         identifier = "/".join(record.parts[-3:-1])
@@ -122,7 +125,7 @@ def _read_test(identifier: str, record: Path, definition: Path, _stamp: object) 
         root = read_element(read(definition), "PhoronixTestSuite")
     except (FormatError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
-    # For those the suite calls sudo.
+    # The suite would call sudo for a test that needs root.
     needs_root = any(each.text_of("RequiresRoot").upper() in ("TRUE", "1") for each in root.all("TestProfile"))
     if status != "INSTALLED" or needs_root:
         return None

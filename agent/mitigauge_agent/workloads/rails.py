@@ -1,4 +1,4 @@
-"""Web: a Rails app on Puma, with a PostgreSQL server of the agent's own."""
+"""Measures a Rails app on Puma, with a PostgreSQL server of the agent's own."""
 
 from __future__ import annotations
 
@@ -49,8 +49,9 @@ class Rails(Workload):
         needs = [ruby_need(rubies), postgres_need(installations), AB.need()]
         needs.append(Need("Rails with Puma and pg", has_gems, install_command(SAMPLE_PACKAGES), {"app": SAMPLE}))
         for name in apps:
-            with suppress(WorkloadError):  # a run of it will tell
-                needs += [redis_tool("server").need(app=name)] if app_named(name).redis else []
+            with suppress(WorkloadError):  # a run of that app will report the fault
+                if app_named(name).redis:
+                    needs.append(redis_tool("server").need(app=name))
         return WorkloadOffer(
             name=cls.name,
             description="A Rails app on Puma and PostgreSQL: requests a second, and latency.",
@@ -79,7 +80,7 @@ class Rails(Workload):
         )
 
     def prepare(self, bench: Bench) -> None:
-        """Anew if the app or its definition has changed."""
+        """Copies the app and loads its database. It does so again whenever the app or its definition has changed."""
         self._choose(bench)
         if self._is_sample:
             source, size = repr([deployment.sample_sources(), bundled("ruby/sample/data.sql")]), 0

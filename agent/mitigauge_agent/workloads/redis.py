@@ -1,4 +1,4 @@
-"""Cache: redis-benchmark against a Redis or Valkey server of the agent's own."""
+"""Measures a Redis or Valkey server of the agent's own with redis-benchmark."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _COMMAND = Parameter(
     ],
     identifies=False,
 )
-# Its own test of LRANGE would begin with a test of LPUSH, and `-t ping` is two tests.
+# redis-benchmark's own test of LRANGE would begin with a test of LPUSH, and `-t ping` is two tests.
 _OWN_ARGUMENTS = {"lrange": ["LRANGE", "mylist", "0", "99"], "ping": ["-t", "ping_mbulk"]}
 # Lua that adds item i, under the names that redis-benchmark uses.
 _ADD_KEY = "redis.call('set', string.format('key:%012d', i), value)"
@@ -36,7 +36,7 @@ _ADD_TO_SET = "redis.call('sadd', 'myset', string.format('element:%012d', i))"
 # The server holds a script to its memory limit only until the script's first write.
 _BYTES_PER_SCRIPT = 4 * 1024**2
 _BYTES_PER_ITEM = 100
-# With threads, it notices that a test has ended only when it next updates its progress line.
+# With threads, redis-benchmark notices that a test has ended only when it next updates its progress line.
 _CLOCK_STEP, _THREADED_CLOCK_STEP = 0.001, 0.25
 _COARSE = 0.01
 _SLOWEST_PER_SECOND, _SLOWEST_BYTES_PER_SECOND = 500, 1e6
@@ -120,7 +120,7 @@ class Redis(Workload):
         if self._number("threads") > 1:
             flags["--threads"] = "threads"
         options = [word for flag, name in flags.items() for word in (flag, str(self.params[name]))]
-        # Older ones count an error reply as a request served, and print it only if asked.
+        # Older versions count an error reply as a request served, and print it only if asked.
         errors = ["-e"] if re.match(r"Redis [0-6]\.", self._version) else []
         test = _OWN_ARGUMENTS.get(command, ["-t", command])
         return [self._benchmark, *address, *options, "-n", requests, "--csv", *errors, *test]
@@ -129,7 +129,10 @@ class Redis(Workload):
         return 60 + requests * (1 / _SLOWEST_PER_SECOND + self._number("value_size") / _SLOWEST_BYTES_PER_SECOND)
 
     def _reset_data(self, bench: Bench, command: str, requests: int) -> None:
-        """So that samples start alike, and no read or pop finds nothing, which would be cheaper."""
+        """Empties the server and loads the data that `command` needs.
+
+        So all samples start alike, and no read or pop finds nothing, which would be cheaper.
+        """
         popped = requests + self._number("clients") * self._number("pipeline")
         add, count = {
             **dict.fromkeys(("get", "set", "mset"), (_ADD_KEY, self._number("keys"))),

@@ -1,4 +1,8 @@
-"""Every workload. None is imported until it is asked for, which keeps the idle agent small."""
+"""Lists every workload: the built-in ones, and those that the host's owner defines in TOML files.
+
+To add a built-in workload, write its module as base.py shows, and add one line to `BUILT_IN`. No workload is imported
+until it is asked for, which keeps the idle agent small.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,7 @@ if TYPE_CHECKING:
     from mitigauge_agent.workloads.base import Workload
 
 _CUSTOM = "workloads"
-# Each with its module and class, in the order in which they are offered.
+# Maps each workload's `name` to its MODULE.CLASS in this folder. They are offered in this order.
 BUILT_IN = {
     "pgbench": "pgbench.Pgbench",
     "tpch": "tpch.Tpch",
@@ -41,6 +45,8 @@ BUILT_IN = {
 
 
 class _Workloads(Mapping[str, "type[Workload]"]):
+    """Maps a workload's name to its class, which is loaded when it is looked up."""
+
     def __getitem__(self, name: str) -> type[Workload]:
         if name not in BUILT_IN:
             return _custom(_custom_files()[name])
@@ -66,7 +72,7 @@ def custom_folder() -> Path:
 
 
 def workload_of_job(name: str) -> type[Workload]:
-    """A file may be deleted while a job is at work on it."""
+    """Returns a workload's class. If its file was deleted during the job, it returns one that fails and says so."""
     if name in WORKLOADS:
         return WORKLOADS[name]
     from mitigauge_agent.workloads.custom.loading import unusable

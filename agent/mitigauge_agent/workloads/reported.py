@@ -1,4 +1,4 @@
-"""A tool's report, as the importers' parser read it, made into measurements under the same names and units."""
+"""Turns a tool's parsed report into measurements, under the same names and units that an import gives them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _FAULTS = ("request_errors", "stopped_early")
 
 
 def require_success(report: ParsedFile) -> ParsedFile:
-    """A tool may say that a run failed, and still exit with 0."""
+    """Raises WorkloadError if the report tells of a failure, which a tool may do and still exit with 0."""
     if report.failed_runs:
         raise WorkloadError(report.failed_runs[0].cause)
     for caution in report.cautions:
@@ -25,7 +25,10 @@ def require_success(report: ParsedFile) -> ParsedFile:
 
 
 def measurements_of(*reports: ParsedFile, case: Params | None = None) -> list[Measurement]:
-    """The samples of all, pooled. A latency that any of them rounded to zero is left out, as the rest would mislead."""
+    """Pools the samples of these reports, as one measurement for each metric.
+
+    A metric that any report lacks is left out, such as a latency rounded to zero, since the rest would mislead.
+    """
     runs = [{result.metric: result for result in require_success(report).results} for report in reports]
     return [
         Measurement(

@@ -1,4 +1,4 @@
-"""sysbench's tests of the CPU, of memory and of file I/O. Parameters are named as in an imported report."""
+"""Runs sysbench's tests of the CPU, of memory and of file I/O. Parameters are named as in an imported report."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class _Sysbench(Workload):
     # What to keep of the report. The rest repeats a parameter, or is printed with too few digits.
     metrics: tuple[str, ...]
     folder = "."
-    # Beyond its own time, after which a run counts as hung.
+    # A run counts as hung once it has taken this much longer than it was asked to.
     _grace_seconds: float = 60
 
     @classmethod
@@ -48,7 +48,7 @@ class _Sysbench(Workload):
 
     @abstractmethod
     def _options(self) -> dict[str, Scalar]:
-        """Those of this test alone."""
+        """Returns the command-line options that only this test takes."""
 
     def measure(self, bench: Bench) -> Measured:
         from mitigauge_core.formats.tools.sysbench import parse  # only here: the idle agent stays small
@@ -155,7 +155,7 @@ class SysbenchFileio(_Sysbench):
         return replace(offer, trial_duration=[*offer.trial_duration, writing], disk=[DiskTerm(1, ["total_size"])])
 
     def set_up(self, bench: Bench) -> None:
-        """Fresh files, so that every trial finds the same in the page cache, after a reboot or not."""
+        """Creates fresh files, so that every trial finds the same in the page cache, after a reboot or not."""
         total = self._total_bytes
         if not total:
             raise WorkloadError("total_size must hold at least one block for each file.")
@@ -181,7 +181,10 @@ class SysbenchFileio(_Sysbench):
 
     @property
     def _total_bytes(self) -> int:
-        """Whole blocks in each file. sysbench would otherwise make unaligned requests, which direct I/O refuses."""
+        """Rounds total_size down to whole blocks in each file.
+
+        sysbench would otherwise make unaligned requests, which direct I/O refuses.
+        """
         step = self._bytes("block_size") * int(self.params["files"])
         return self._bytes("total_size") // step * step
 

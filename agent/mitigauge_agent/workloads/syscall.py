@@ -1,3 +1,5 @@
+"""Measures system calls that do almost nothing, with `c/syscall.c`."""
+
 from mitigauge_agent.workloads.microbenchmark import Microbenchmark
 
 

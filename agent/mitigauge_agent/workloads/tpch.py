@@ -1,4 +1,4 @@
-"""OLAP: the 22 queries derived from TPC-H, each timed by psql in a session of its own."""
+"""Measures OLAP with the 22 queries derived from TPC-H. psql times each in a session of its own."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The folder where workloads keep their programs and data.
+"""Manages the folder where workloads keep their programs and data.
 
 Only `scratch` belongs to the workloads' account. The agent never opens a path inside it, since any could be a link:
 what it needs done there, an unprivileged child does.
@@ -44,7 +44,10 @@ class Workspace:
         return self._marks.is_dir()
 
     def remove(self) -> None:
-        """Once scratch is empty. Leaves the folder itself if it holds anything else."""
+        """Removes the workspace, whose scratch folder must be empty.
+
+        The folder itself stays if it holds anything else.
+        """
         self.scratch.rmdir()
         for folder in (self._tools, self._marks):
             shutil.rmtree(folder)
@@ -65,6 +68,7 @@ class Workspace:
         write_durably(self._marks / name, "")
 
     def forget(self, name: str = "*") -> None:
+        """Stops counting the data that matches `name` as prepared. It does not delete the data."""
         for mark in self._marks.glob(name):
             mark.unlink()
 
@@ -81,7 +85,10 @@ class Workspace:
             )
 
     def reachable(self, program: Path) -> Path:
-        """The program itself or, if it lies in a home folder that the account cannot enter, a copy."""
+        """Returns a path at which the workloads' account can run the program.
+
+        That is a copy if the program lies in a home folder that the account cannot enter.
+        """
         if can_reach(workload_account(), program):
             return program
         copy = self._tools / program.name

@@ -1,4 +1,4 @@
-"""FreeBSD's userland, with the default options."""
+"""Builds FreeBSD's userland, with the default options."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from mitigauge_core.protocol import DiskTerm, DurationTerm, Need, Params
 _LANDMARK = "Makefile.inc1"
 _CPU_SECONDS = 50_000
 _OBJECT_BYTES = 15e9
-# The host's own could leave out half the system, or move the objects.
+# The host's own options could leave out half the system, or move the objects.
 _NO_SITE_OPTIONS = dict.fromkeys(("__MAKE_CONF", "SRCCONF", "SRC_ENV_CONF"), "/dev/null")
 
 

@@ -1,4 +1,4 @@
-"""A seeded C project of our own, for any compiler and for GNU's and BSD's make."""
+"""Generates and builds a seeded C project of our own, which suits any compiler and both GNU's and BSD's make."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class Generated(Project):
 
     @classmethod
     def _sizes(cls) -> list[tuple[int, list[str]]]:
-        """As terms' factors: where the number of files is given, and where it is left out."""
+        """Lists a multiplier and a term's factors for each of two cases: `files` is given, or it is left out."""
         return [(1, [f"preset={cls.preset}", "files"]), (_FILES, [f"preset={cls.preset}", "files=None"])]
 
     def prepare(self, bench: Bench) -> None:
@@ -151,7 +151,10 @@ def _unit(number: int) -> str:
 
 
 def _archive(files: dict[str, str]) -> str:
-    """A tar archive of ASCII files is itself ASCII, and saves a process for each file."""
+    """Packs files into a tar archive, which saves starting a process for each.
+
+    An archive of ASCII files is itself ASCII, so it is returned as text.
+    """
     import tarfile  # only here: the idle agent stays small
 
     packed = io.BytesIO()

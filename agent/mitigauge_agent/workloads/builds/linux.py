@@ -1,4 +1,4 @@
-"""The Linux kernel, for the host's own architecture, built out of tree."""
+"""Builds the Linux kernel out of tree, for the host's own architecture."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _HEADERS = {
 
 
 def _system_source() -> Path | None:
-    """The newest of Debian's and Ubuntu's tarballs, or else the tree of openSUSE or Gentoo."""
+    """Finds the newest of Debian's and Ubuntu's source tarballs, or else the tree of openSUSE or Gentoo."""
     tarballs = SYSTEM_FOLDER.glob("linux-source-*.tar.*")
     newest = max(tarballs, key=lambda path: [int(part) for part in re.findall("[0-9]+", path.name)], default=None)
     return newest or (SYSTEM_FOLDER / "linux" if (SYSTEM_FOLDER / "linux/Kbuild").exists() else None)
@@ -120,7 +120,7 @@ class Linux(Project):
         return Source(str(self.choices["source"]), _system_source(), landmark="Kbuild")
 
     def _configured_name(self, bench: Bench) -> str:
-        """A configuration records what the compiler can do."""
+        """Names the folder of the prepared configuration. It depends on the compiler, whose abilities it records."""
         depends_on = digest_of(str(self.tree(bench)), self.version(bench), required_compiler())
         return f"linux-{self.choices['config']}-{depends_on}"
 

@@ -1,4 +1,4 @@
-"""What a preset of `build` is."""
+"""Defines the interface of a project, which is one preset of the workload `build`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from mitigauge_agent.state.facts import usable_cpus
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_core.protocol import DiskTerm, DurationTerm, Need, Parameter, Params
 
-# FreeBSD's is part of the system.
+# FreeBSD's make is part of the system.
 MAKE = Tool("make", dict.fromkeys(("apt", "dnf", "zypper", "pacman", "apk"), "make"))
 # The one folder that a build writes to.
 OBJECTS = "build-objects"
@@ -20,7 +20,7 @@ OBJECTS = "build-objects"
 
 @dataclass(frozen=True)
 class Invocation:
-    """Of make."""
+    """Says how to call make."""
 
     arguments: list[str]
     folder: str | Path
@@ -29,7 +29,7 @@ class Invocation:
 
 class Project(ABC):
     preset: ClassVar[str]
-    # Of its own parameters. Their schemas have none, or every preset's series would carry them all.
+    # The defaults of this preset's parameters. They are not in the schemas, or every preset's series would carry them.
     defaults: ClassVar[Params]
 
     def __init__(self, choices: Params) -> None:
@@ -60,10 +60,10 @@ class Project(ABC):
 
     @abstractmethod
     def tree(self, bench: Bench) -> Path:
-        """The prepared source, which no build changes."""
+        """Returns the folder of the prepared source, which no build changes."""
 
     def inputs(self) -> list[str]:
-        """The folders of the tree that the build reads."""
+        """Lists the folders of the tree that the build reads."""
         return ["."]
 
     @abstractmethod
@@ -77,7 +77,10 @@ class Project(ABC):
 
     @classmethod
     def factors(cls, **choices: str) -> list[list[str]]:
-        """The ways in which a request can make these choices, each as a term's factors. One left out reads None."""
+        """Lists the ways in which a request can make these choices, each as the factors of a duration or disk term.
+
+        A default can also be chosen by leaving the parameter out, which is spelt NAME=None.
+        """
         ways = [[f"preset={cls.preset}"]]
         for name, value in choices.items():
             spellings = [value, None] if value == cls.defaults[name] else [value]

@@ -1,4 +1,4 @@
-"""Source code that is on the host already, as a tree or a tarball."""
+"""Finds source code that is on the host already, as a tree or a tarball."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from mitigauge_core.errors import WorkloadError
 SYSTEM = "system"
 SYSTEM_FOLDER = Path("/usr/src")
 _KIND = "sources"
-# Of a kernel's tarball under xz, with some to spare.
+# How many times larger a kernel's xz tarball is once unpacked, with some to spare.
 _EXPANSION = 12
 
 
@@ -28,7 +28,10 @@ def source_names() -> list[str]:
 
 
 def _named_source(name: str) -> Path | None:
-    """The owner may name `system` too, in the place of the distribution's."""
+    """Returns the path that the host's owner has given this name, or None.
+
+    The owner may define `system` too, which then replaces the distribution's source.
+    """
     file = definition_files(_KIND).get(name)
     if file is None:
         return None
@@ -50,9 +53,9 @@ def digest_of(*parts: object) -> str:
 
 
 class Source:
-    def __init__(self, name: str, systems: Path | None, landmark: str) -> None:
+    def __init__(self, name: str, system_source: Path | None, landmark: str) -> None:
         """`landmark` is a file that only this project's tree has."""
-        path = _named_source(name) or (systems if name == SYSTEM else None)
+        path = _named_source(name) or (system_source if name == SYSTEM else None)
         if path is None or not path.exists():
             raise WorkloadError(f"The source {name} is not on this host" + (f": there is no {path}." if path else "."))
         self._path = path
@@ -65,7 +68,7 @@ class Source:
         def unpack(draft: str) -> None:
             bench.run(["tar", "-x", "-f", self._path, "-C", draft, "--strip-components=1"], 3600)
             self._require_landmark(bench, Path(draft))
-            # Or it would be written back during the first trial.
+            # Otherwise the tree would be written to the disk during the first trial.
             bench.run(["sync"], 3600)
 
         if not bench.succeeds(["test", "-r", self._path]):

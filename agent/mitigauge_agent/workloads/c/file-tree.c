@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* As in Linux 6.1, but for the last: the few files of megabytes would outweigh thousands of ordinary ones. */
+/* File sizes as in Linux 6.1. The last is capped, or a few files of megabytes would outweigh thousands of others. */
 static const int size_deciles[] = {16, 446, 959, 1621, 2526, 3873, 5911, 9048, 14840, 28806, 80000};
 enum { FILES_IN_A_FOLDER = 15, PERCENT_COMPILED = 41, DEEPEST = 6 };
 
@@ -27,7 +27,7 @@ struct tally {
     long long files, bytes;
 };
 
-/* In the order in which tar would unpack them. */
+/* The tree's files and folders, in the order in which tar would unpack them. */
 static struct entry *entries;
 static int entry_count;
 static const struct entry **headers;
@@ -139,7 +139,7 @@ static void evict_file(int folder, const char *path) {
 #endif
 }
 
-/* Lists and stats, as tar and rm do. A visit that deletes the files takes the folders with it. */
+/* Calls `visit` on each file, listing and statting as tar and rm do. If it deletes files, the folders go too. */
 static void walk(int parent, const char *path, void (*visit)(int folder, const char *path)) {
     int folder = open_file(parent, path, O_DIRECTORY);
     DIR *listing = fdopendir(folder);
@@ -170,7 +170,7 @@ static void create_tree(void) {
             fail(entry->path);
 }
 
-/* A compiler's file operations, without its computing. */
+/* Does a compiler's file operations, without its computing. */
 static void compile_tree(void) {
     for (const struct entry *source = entries; source < entries + entry_count; source++) {
         char object[LONGEST_PATH];
@@ -208,7 +208,7 @@ static long long nanoseconds(void) {
 }
 
 static struct tally time_phase(const char *name, void (*phase)(void), int starts_cold) {
-    /* Or this phase would pay for the writes of the one before. */
+    /* Without a flush, this phase would pay for the writes of the one before. */
     flush();
     if (starts_cold)
         walk(AT_FDCWD, ".", evict_file);

@@ -6,7 +6,7 @@
 #include <time.h>
 
 enum timer {
-    /* The calling thread's, user and system. For a case that never blocks, it is wall time less what others took. */
+    /* This thread's user and system time. For a case that never blocks, that is wall time less what others took. */
     CPU_TIME,
     /* For a case that blocks, or leaves work to another thread or process. */
     WALL_TIME,

@@ -1,4 +1,4 @@
-/* Calls through a pointer that the CPU can predict and a retpoline forbids it to. */
+/* Times calls through a pointer. The CPU can predict their target, unless a retpoline prevents that. */
 typedef unsigned long (*target)(unsigned long);
 
 /* Aligned, so that thunks elsewhere in the binary do not shift these across a cache line. */

@@ -1,4 +1,4 @@
-/* What programs ask of the kernel all day. An operation includes its undoing: deletion, exit or unmapping. */
+/* Times common requests to the kernel. An operation includes its undoing: deletion, exit or unmapping. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -86,7 +86,7 @@ static void repeat_fork(long long operations, char *const command[]) {
 
 static void repeat_create_process(long long operations) { repeat_fork(operations, NULL); }
 
-/* This very program, since what `true` is and loads differs between systems. */
+/* Launches this very program, since what `true` is and loads differs between systems. */
 static void repeat_launch_program(long long operations) {
     repeat_fork(operations, (char *const[]){own_path, "--exit", NULL});
 }
@@ -126,7 +126,7 @@ static void end_partner(void) {
     wait(NULL);
 }
 
-/* A process, not a thread: IBPB is issued, and page tables are changed, only between address spaces. */
+/* The partner is a process, not a thread: IBPB is issued, and page tables are changed, only between address spaces. */
 static void set_up_partner(void) {
     pin_to_first_cpu();
     if (pipe(to_partner) != 0 || pipe(from_partner) != 0)
@@ -169,7 +169,7 @@ static void repeat_page_fault(long long operations) {
     for (; operations > 0; operations -= PAGES) {
         char *start = map(PAGES * page);
 #ifdef MADV_NOHUGEPAGE
-        /* Or one fault might serve many pages. It fails only on a kernel that has no huge pages. */
+        /* With huge pages, one fault might serve many pages. The call fails only on a kernel that has none. */
         madvise(start, PAGES * page, MADV_NOHUGEPAGE);
 #endif
         for (int i = 0; i < PAGES; i++)

@@ -1,4 +1,4 @@
-/* System calls that do almost nothing, so that their time is that of entering and leaving the kernel. */
+/* Times system calls that do almost nothing, so that their time is that of entering and leaving the kernel. */
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-"""Clusters that are loaded once and reused across trials and runs."""
+"""Loads PostgreSQL clusters once, for reuse across trials and runs."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Dataset:
 
     @property
     def time_limit(self) -> float:
-        """For anything that goes through all of the data once."""
+        """Returns the seconds allowed for anything that goes through all of the data once."""
         return 600 + self.size_bytes / _SLOWEST_BYTES_PER_SECOND
 
     def prepare(self, bench: Bench, load: Callable[[Server], object]) -> None:

@@ -1,4 +1,4 @@
-"""The PostgreSQL installations on this host. The agent uses their programs, never their servers."""
+"""Finds the PostgreSQL installations on this host. The agent uses their programs, never their servers."""
 
 from __future__ import annotations
 
@@ -49,11 +49,12 @@ class Installation:
 
 
 def find_installations() -> dict[str, Installation]:
-    """By major version or, where that is taken, by folder. The first is the default."""
+    """Finds the installations, keyed by major version or, where that is taken, by folder. The first is the default."""
     on_path = shutil.which("postgres")
     preferred = [Path(folder) for folder in os.environ.get(_PREFERRED, "").split(os.pathsep) if folder]
     preferred.append(kit_folder() / "bin")
-    preferred += [Path(on_path).resolve().parent] if on_path else []
+    if on_path:
+        preferred.append(Path(on_path).resolve().parent)
     others = [Path(folder) for place in _USUAL_PLACES for folder in sorted(glob.glob(os.path.expanduser(place)))]  # noqa: PTH111, PTH207
     ordered = _inspect(preferred) + sorted(_inspect(others), key=lambda each: -each.major)
     found: dict[str, Installation] = {}

@@ -1,4 +1,4 @@
-"""The server options that a job may set. No other reaches PostgreSQL."""
+"""Lists the server options that a job may set. No other option of a job reaches PostgreSQL."""
 
 from __future__ import annotations
 

@@ -37,8 +37,9 @@ def time_query(bench: Bench, server: Server, query: Query, params: Params) -> Me
         *([f"EXPLAIN (COSTS OFF) {query.text}"] if query.explain else []),
         f"SET statement_timeout = {round(timeout * 1000)};",
         *(rf"\echo {_ANSWER}", rf"\o {_OUTLETS[query.answer]}", query.text, r"\o /dev/null", r"\timing on"),
-        *(rf"\echo {_SAMPLE}", query.text) * count,
     ]
+    for _ in range(count):
+        script += [rf"\echo {_SAMPLE}", query.text]
     bench.monitor.doing(f"query {query.name}")
     with bench.monitor.timed():
         psql = bench.start(server.psql(query.variables), measured=True, stdin="\n".join(script))
@@ -51,7 +52,8 @@ def time_query(bench: Bench, server: Server, query: Query, params: Params) -> Me
     if psql.popen.returncode == 0 and len(samples) == count:
         # Sorted, since rows that tie in a query's order may come in any.
         answer = sorted(rows.strip("\n").splitlines())
-        shown = f"{len(answer)} rows{''.join(f', such as {row}' for row in answer[:1])}" * (query.answer == "shown")
+        example = f", such as {answer[0]}" if answer else ""
+        shown = f"{len(answer)} rows{example}" if query.answer == "shown" else ""
         bench.keep(f"Query {query.name}:\n{plan}{shown}{''.join(each.rstrip() for each in times)}")
         digest = None if query.answer == "ignored" else _digest("\n".join(answer))
         return replace(result, samples=samples, answer=digest, plan=_digest(plan) if query.explain else None)

@@ -1,4 +1,4 @@
-"""A PostgreSQL server of the agent's own, on a Unix socket that only the workloads' account can reach."""
+"""Runs a PostgreSQL server of the agent's own, on a Unix socket that only the workloads' account can reach."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Server:
         return [self.programs / program, "-h", self._host, "-p", 5432, "-U", SUPERUSER, *arguments]
 
     def psql(self, variables: Params | None = None) -> list[str | int | Path]:
-        """Reads its commands from standard input, and stops at the first that fails."""
+        """Returns a psql command that reads statements from standard input, and stops at the first that fails."""
         given = [f"--variable={name}={value}" for name, value in (variables or {}).items()]
         return self.client("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", *given, self.database)
 
@@ -81,6 +81,7 @@ class Server:
         return self.postmaster.output()
 
     def _attempts(self, awaited: Child) -> Iterator[None]:
+        """Yields every 20 ms for the caller to check something. It raises once `awaited` ends or time runs out."""
         deadline = time.monotonic() + _START_SECONDS
         while not awaited.wait(0.02):
             if time.monotonic() > deadline:
@@ -92,7 +93,7 @@ class Server:
 
 @contextmanager
 def running_server(bench: Bench, installation: Installation, cluster: str, options: Params) -> Iterator[Server]:
-    """After a fault the server is left running, for the runner to end with everything else."""
+    """Runs a server for the length of the block. After a fault it is left for the runner to end."""
     server = Server(bench, installation, cluster, options)
     try:
         server.wait_until_ready()

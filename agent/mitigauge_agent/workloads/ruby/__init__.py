@@ -1,0 +1,1 @@
+"""Finds Ruby and deploys a copy of a Rails app, for the workload `rails`."""

@@ -1,4 +1,4 @@
-"""The Rails apps that may be measured: our sample, and those that the host's owner names."""
+"""Reads the definitions of the Rails apps that may be measured: our sample, and those that the host's owner names."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _OUR_VARIABLES = re.compile(r"(?:\w+_)?DATABASE_URL|REDIS_(?:URL|PORT)|PG[A-Z]+|
 
 @dataclass(frozen=True)
 class App:
-    """The keys of rails/NAME.toml."""
+    """Describes an app. Its fields are the keys of rails/NAME.toml."""
 
     folder: str
     paths: list[str]
@@ -57,7 +57,7 @@ SAMPLE_PACKAGES = {
 
 
 def app_names() -> list[str]:
-    """Those with faulty files too, so that choosing one tells what to mend."""
+    """Lists the apps, including those with faulty files, so that choosing one tells the user what to mend."""
     return list(dict.fromkeys([SAMPLE, *definition_files("rails")]))
 
 
@@ -87,8 +87,9 @@ def _checked(app: App) -> App:
         for each in given:
             if not pattern.fullmatch(each):
                 raise DefinitionError(f"{each!r} is not {expected}")
-    for name in filter(_OUR_VARIABLES.fullmatch, app.environment):
-        raise DefinitionError(f"{name} is for the agent to set, so that the app reaches only the agent's servers")
+    for name in app.environment:
+        if _OUR_VARIABLES.fullmatch(name):
+            raise DefinitionError(f"{name} is for the agent to set, so that the app reaches only the agent's servers")
     if "\0" in "".join([app.folder, *app.prepare, *app.leave_out, *app.environment.values()]):
         raise DefinitionError("it holds a NUL character")
     return app

@@ -1,4 +1,4 @@
-"""A copy of a Rails app, and the surroundings in which it finds no server but the agent's."""
+"""Copies a Rails app, and sets up surroundings in which it finds no server but the agent's."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def sample_sources() -> dict[str, str]:
 
 
 def survey(bench: Bench, ruby: Ruby, app: App) -> tuple[str, int]:
-    """A digest of the names, sizes and times of what would be copied, and its bytes."""
+    """Returns a digest of the names, sizes and times of the files that would be copied, and their total bytes."""
     digest, size = _copy_app(bench, ruby, app, "").split()[-2:]
     return digest, int(size)
 
@@ -64,7 +64,7 @@ def database_names(app: App) -> list[str]:
 def surroundings(
     bench: Bench, ruby: Ruby, app: App, folder: str, database: Server, pool: int
 ) -> Iterator[dict[str, str]]:
-    """The environment for the copy in `folder`, with its own Redis running if it needs one."""
+    """Yields the environment variables for the copy in `folder`, with its own Redis running if it needs one."""
     harness, host = str(bench.workspace.scratch / HARNESS), database.socket_folder
     ours = {
         **{"PGHOST": host, "PGPORT": "5432", "PGUSER": SUPERUSER, "PGDATABASE": DATABASE},
@@ -95,7 +95,7 @@ def surroundings(
 
 
 def _database_configuration(app: App, rails_environment: str, pool: int) -> str:
-    """JSON is YAML too. With no host in it, libpq takes PGHOST."""
+    """Returns database.yml, written as JSON, which is valid YAML. It names no host, so libpq takes PGHOST."""
     primary = {"adapter": "postgresql", "encoding": "unicode", "pool": pool, "database": DATABASE}
     others = {
         name: {**primary, "database": database, "migrations_paths": f"db/{name}_migrate"}

@@ -1,4 +1,4 @@
-"""The Rubies on this host."""
+"""Finds the Rubies on this host."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _USUAL_PLACES = (
     "~/.asdf/installs/ruby/*/bin/ruby",
     "~/.local/share/mise/installs/ruby/*/bin/ruby",
 )
-# Not the gems in a home folder: a workload has another home.
+# The gems in a home folder are left out, since a workload has another home.
 _QUESTION = "puts RUBY_ENGINE, RUBY_VERSION, Gem.default_path - [Gem.user_dir]"
 _PACKAGES = dict.fromkeys(("apt", "dnf", "zypper", "pacman", "apk", "brew", "pkg"), "ruby")
 
@@ -49,7 +49,7 @@ class Ruby:
 
 
 def find_rubies() -> dict[str, Ruby]:
-    """By version or, where that is taken, by path."""
+    """Finds the Rubies, keyed by version or, where that is taken, by path."""
     preferred = [Path(folder) / "ruby" for folder in os.environ.get(_PREFERRED, "").split(os.pathsep) if folder]
     others = [path for place in _USUAL_PLACES for path in sorted(glob.glob(os.path.expanduser(place)))]  # noqa: PTH111, PTH207
     found: dict[str, Ruby] = {}
@@ -60,7 +60,7 @@ def find_rubies() -> dict[str, Ruby]:
 
 
 def chosen_ruby(name: str | None, gems: tuple[str, ...]) -> Ruby:
-    """By default, the first that has these gems."""
+    """Returns the Ruby with this name or, by default, the first that has these gems."""
     found = find_rubies()
     if not found:
         raise WorkloadError(why_lacking([ruby_need(found)]))
@@ -81,7 +81,7 @@ def ruby_need(rubies: dict[str, Ruby]) -> Need:
 @lru_cache(maxsize=64)
 def _inspect(program: Path, _stamp: object) -> Ruby | None:
     answer = (ask([program, "-e", _QUESTION]) or "").splitlines()
-    # The others cannot fork, as Puma's workers must.
+    # Other engines, such as JRuby, cannot fork, as Puma's workers must.
     if len(answer) < 2 or answer[0] != "ruby" or not re.fullmatch(r"[0-9.]+", answer[1]):
         return None
     return Ruby(program, answer[1], tuple(map(Path, answer[2:])))

@@ -1,0 +1,1 @@
+"""Runs the servers and load generators that the web and cache workloads share."""

@@ -1,4 +1,4 @@
-"""A server that stays in the foreground, and says in its log when it is ready."""
+"""Runs a server that stays in the foreground, and says in its log when it is ready."""
 
 from __future__ import annotations
 
@@ -75,7 +75,10 @@ class Daemon:
         return Load(self._bench, self.child, threads, self.observe)
 
     def require_intact(self) -> None:
-        """A server replaces a worker that died, and a generator may count the replies that it lost as served."""
+        """Raises WorkloadError if the server or one of its workers has died.
+
+        That could go unnoticed: a server replaces a dead worker, and a generator may count lost replies as served.
+        """
         if self.child.popen.poll() is not None:
             raise WorkloadError(describe_failure(self.child, self.child.output()))
         if not all(map(is_alive, self._workers)):
@@ -84,7 +87,7 @@ class Daemon:
 
 @contextmanager
 def running(bench: Bench, startup: Startup) -> Iterator[Daemon]:
-    """After a fault the server is left running, for the runner to end with everything else."""
+    """Runs a server for the length of the block. After a fault it is left for the runner to end."""
     daemon = Daemon(bench, startup)
     try:
         daemon.wait_until_ready()
@@ -92,7 +95,7 @@ def running(bench: Bench, startup: Startup) -> Iterator[Daemon]:
             yield daemon
         except WorkloadError:
             daemon.child.wait(_DYING_SECONDS)
-            daemon.require_intact()  # if it is not, that is the cause
+            daemon.require_intact()  # a dead server is the better explanation
             raise
         daemon.require_intact()
         daemon.child.end()
@@ -107,7 +110,7 @@ def free_port() -> int:
 
 
 def backlog_for(connections: int) -> int:
-    """Generators open all their connections at once."""
+    """Returns a listen backlog with room for all connections, since generators open them at once."""
     return max(511, 2 * connections)
 
 

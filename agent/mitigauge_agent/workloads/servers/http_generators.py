@@ -1,4 +1,4 @@
-"""wrk and ab, aimed at a port of the loopback interface."""
+"""Drives wrk and ab against a port of the loopback interface."""
 
 from __future__ import annotations
 
@@ -44,7 +44,10 @@ class Traffic:
         return f"http://{LOOPBACK}:{self.port}{self.path}"
 
     def require_answers(self, attempts: int) -> None:
-        """wrk counts a timeout only when the late reply comes, and so none if the server hangs until the end."""
+        """Checks that the server still answers after the load.
+
+        wrk counts a timeout only when the late reply comes, and so counts none if the server hangs until the end.
+        """
         for _ in range(attempts):
             try:
                 with socket.create_connection((LOOPBACK, self.port), self.timeout) as connection:
@@ -67,7 +70,10 @@ class Generator(ABC):
     def _parse(self, output: str) -> ParsedFile: ...
 
     def read(self, output: str) -> ParsedFile:
-        """Names the kinds of error, where there was even one."""
+        """Parses the generator's output.
+
+        If even one request failed, it raises WorkloadError with the kinds of error.
+        """
         if counts := [" ".join(line.split()) for line in _ERROR_COUNTS.findall(output)]:
             raise WorkloadError(f"Not every request succeeded. {'. '.join(counts)}.")
         return require_success(self._parse(output))
@@ -105,7 +111,7 @@ class Ab(Generator):
         return self._command(traffic, "-t", seconds, "-n", min(seconds * _AB_MOST_PER_SECOND, AB_MOST_REQUESTS))
 
     def for_requests(self, traffic: Traffic, requests: int) -> Command:
-        """Of pages whose length may vary."""
+        """Returns the command for a fixed number of requests, to pages whose length may vary."""
         return self._command(traffic, "-l", "-n", requests)
 
     def _command(self, traffic: Traffic, *length: str | int) -> Command:

@@ -1,4 +1,4 @@
-"""A Redis or Valkey server of the agent's own, which keeps nothing on disk."""
+"""Starts a Redis or Valkey server of the agent's own, which keeps nothing on disk."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def redis_tool(role: str) -> Tool:
 
 
 def redis_startup(port: int | None, *options: str | int) -> Startup:
-    """It always listens on SOCKET, and with a port on loopback too."""
+    """Says how to start the server. It always listens on SOCKET and, given a port, on loopback too."""
     program = redis_tool("server").require()
     listening = ["--unixsocket", SOCKET, "--bind", LOOPBACK, "--port", str(port or 0)]
     command = [str(program), *listening, "--save", "", "--appendonly", "no", *map(str, options)]

@@ -1,4 +1,4 @@
-"""What the web servers share: one static file, fetched over loopback by wrk or ab."""
+"""Measures a web server that serves one static file, which wrk or ab fetches over loopback."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ SITE = "site"
 DOCUMENTS = "documents"
 _FILE = "file"
 _REQUEST_SECONDS = 10
-# Each goes to a worker at random.
+# Each probe reaches a worker at random, so it takes several to reach them all.
 _PROBES_PER_WORKER = 8
 
 
@@ -51,7 +51,7 @@ class StaticFiles(Workload):
 
     @abstractmethod
     def configure(self, bench: Bench, program: Path, port: int) -> tuple[Startup, str]:
-        """How to start the server, and its version."""
+        """Writes the server's configuration, and returns how to start it and its version."""
 
     def set_up(self, bench: Bench) -> None:
         connections = int(self.params["connections"])

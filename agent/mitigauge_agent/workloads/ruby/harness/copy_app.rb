@@ -1,5 +1,5 @@
 # Usage: copy_app.rb FOLDER TARGET PATTERN...
-# Copies an app, but for what matches the patterns, and prints a digest and the bytes of it. TARGET "" copies nothing.
+# Copies an app, except for what matches the patterns, and prints its digest and size. TARGET "" copies nothing.
 # No link in the copy leads out of it, so nothing that is written there can reach the original.
 require "digest"
 require "fileutils"
@@ -16,7 +16,7 @@ class AppCopy
     @bytes = 0
   end
 
-  # `above` holds the folders that led here, by which a circle of links is seen.
+  # `above` holds the folders that led here, so that a circle of links is not followed for ever.
   def visit(name = Pathname("."), above = [])
     source = @root + name
     return if left_out?(name) || (source.symlink? && !source.exist?)

@@ -53,7 +53,7 @@ module MitigaugeFence
     end
   end
 
-  # To require these here would choose their versions before Bundler can.
+  # These classes are patched when the app loads them. Requiring them here would pick versions before Bundler can.
   awaited = {
     "PG::Connection" => ->(connection) { connection.singleton_class.prepend(Database) },
     "Socket" => lambda do |socket|

@@ -1,4 +1,4 @@
-# In place of the app's own, which names its production ports and files.
+# Configures Puma in place of the app's own file, which names its production ports and files.
 thread_count = Integer(ENV.fetch("MITIGAUGE_THREADS"))
 
 bind "tcp://#{ENV.fetch('MITIGAUGE_LISTEN')}"
