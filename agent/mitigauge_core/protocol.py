@@ -1,13 +1,18 @@
 """The wire types between agent and service.
 
-Within a protocol version, a field may only be added with a default. The service ignores fields that it does not know;
-the agent refuses a job that has any, so the service leaves out new job fields that an agent does not need.
+The service gives jobs only to an agent of its own protocol version, and an agent refuses a job with a field that it
+does not know. So raise the version when a job or a poll changes.
+
+Whatever the version, three things must hold:
+- A poll keeps `protocol` and `agent_version`, by which the service knows an agent that needs an upgrade.
+- Heartbeats and reports gain only fields with defaults, so that a job under way at an upgrade can still be delivered.
+- So do the types that are stored: jobs, catalogues, policies, facts and states.
 """
 
 from dataclasses import dataclass, field
 from typing import Literal, Optional, Union
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 MAX_REQUEST_BYTES = 64 * 2**20
 MAX_REQUEST_VALUES = 5_000_000
 
@@ -203,7 +208,7 @@ class Setting:
     expected: dict[str, str] = field(default_factory=dict)
     compiled_only: bool = False
     unavailable: Optional[str] = None
-    # These two are for people, and stay out of a job: the agent judges for itself what weakens.
+    # These two are for people. The agent judges for itself what weakens.
     weakens: bool = False
     # Why the state is expected to be the same as without this setting.
     changes_nothing: Optional[str] = None
@@ -266,9 +271,9 @@ class Poll:
     state: State
     policy: Policy
     catalogue: Catalogue
-    on_battery: bool = False
+    on_battery: bool
     # What is left of the present maintenance window: 0 outside one, None where the policy names none.
-    window_seconds: Optional[float] = None
+    window_seconds: Optional[float]
 
 
 @dataclass(frozen=True)
@@ -321,8 +326,8 @@ class Job:
 class PollReply:
     job: Optional[Job]
     poll_seconds: float
-    # By which an agent knows that the service runs on its own machine.
-    service_boot_id: Optional[str] = None
+    # An agent with the same boot id knows that the service runs on its own machine. None if it cannot be read.
+    service_boot_id: Optional[str]
 
 
 @dataclass(frozen=True)
@@ -346,6 +351,8 @@ class Heartbeat:
     # For the other job of a pairing. From a host, it names this unbroken stay in the trial's setting. From a guest, it
     # says that it is ready for the trial or, as ENDING and an outcome, that it will make no more.
     visit: Optional[str] = None
+    # An agent does not poll during a job, so this shows that it was upgraded in one. Version 1 does not send it.
+    protocol: Optional[int] = None
 
 
 @dataclass(frozen=True)

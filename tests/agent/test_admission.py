@@ -25,7 +25,8 @@ def test_a_job_survives_the_wire():
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
-        (["protocol"], 2, "protocol 2"),
+        (["protocol"], 1, "protocol 1"),
+        (["protocol"], 3, "protocol 3"),
         (["reboot"], True, "job.reboot is unknown"),
         (["trials"], None, "job.trials cannot be None"),
         (["trials", 0], {"id": "t"}, "lacks one of"),

@@ -16,7 +16,7 @@ CATALOGUE = protocol.Catalogue(
     [protocol.WorkloadOffer("synthetic", "", "micro", [])],
     [protocol.Setting("as-is"), protocol.Setting("ssbd", unavailable="The kernel refuses it.")],
 )
-POLL = protocol.Poll(protocol.PROTOCOL_VERSION, "0", FACTS, STATE, protocol.Policy(), CATALOGUE)
+POLL = protocol.Poll(protocol.PROTOCOL_VERSION, "0", FACTS, STATE, protocol.Policy(), CATALOGUE, False, None)
 
 
 def test_problems_are_shown_and_an_admin_releases_the_machine(page: Page, bare_service: ServiceClient):

@@ -11,7 +11,7 @@ from mitigauge_core.settings.arguments import parse_arguments, spell
 from mitigauge_core.settings.catalogue import machine_settings
 from mitigauge_core.settings.exposure import exposures
 from mitigauge_core.settings.resolve import resolve
-from mitigauge_core.settings.verification import mismatches
+from mitigauge_core.settings.verification import TSX, mismatches
 from mitigauge_core.state.capture import read_state
 from tests.oracle.recording import machine
 from tests.oracle.sweep import booted, resolved
@@ -72,11 +72,12 @@ def test_buffer_clearing_off_verifies_on_cascade_lake_whose_own_line_has_tsx_on(
     assert_verifies(own, offer(own, name))
 
 
-def test_an_agent_of_the_last_release_is_not_asked_to_verify_tsx():
+def test_tsx_is_verified_even_where_the_kernels_symbols_were_not_read():
     own = machine("sapphire-rapids").boot("")
-    earlier = replace(own.state, raw=own.state.raw.replace("## /proc/kallsyms", "## nothing"))
-    now, then = (resolve("s", "", [Switch("boot", {"tsx": "off"})], own.facts, each) for each in (own.state, earlier))
-    assert (now.unavailable, "Upgrade the agent" in then.unavailable) == (None, True)
+    unread = replace(own.state, raw=own.state.raw.replace("## /proc/kallsyms", "## nothing"))
+    usual, other = (resolve("s", "", [Switch("boot", {"tsx": "off"})], own.facts, each) for each in (own.state, unread))
+    assert (other.unavailable, other.expected[TSX]) == (None, "off")
+    assert other == usual
 
 
 def test_stibp_always_verifies_on_an_eibrs_cpu_whose_own_line_selects_retpolines():

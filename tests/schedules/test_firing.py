@@ -90,6 +90,33 @@ def test_labels_are_resolved_as_it_fires_and_a_dead_machine_holds_up_no_later_ru
     assert "silent agent" in jobs[newcomer.name]["problem"]
 
 
+def test_an_agent_that_needs_an_upgrade_holds_up_no_other_machine_and_is_left_out_by_name(service, schedules, agent):
+    label, older = unique("label"), ScriptedAgent(service)
+    for each in (agent, older):
+        schedules.label(each, label)
+    schedule = schedules.add(agent.request(machines=[], labels=[label]))
+    first = schedules.fire(schedule)
+    agent.do(agent.poll())
+    older.poll_as(1)
+
+    [left_out] = schedules.run_of(schedules.fire(schedule))["left_out"]
+    assert (left_out["machine"], "mitigauge add-machine" in left_out["reason"]) == (older.name, True)
+    [problem] = schedules.run_of(first)["problems"]
+    assert problem["message"].endswith(f"still waited for an upgrade. {left_out['reason']}")
+
+
+def test_a_run_that_holds_up_no_other_machine_waits_for_the_upgrade(service, schedules, agent):
+    schedule = schedules.add(agent.request())
+    first = schedules.fire(schedule)
+    agent.poll_as(1)
+    schedules.make_due(schedule)
+    assert [each["run_state"] for each in schedules.settled_firings(schedule)] == ["queued"]
+
+    service.api.post(f"/runs/{first['run_id']}/cancel").raise_for_status()
+    assert "needs an upgrade" in schedules.wait_for_firing(schedule, 2)["problem"]
+    assert "run-failed" in [each["event"] for each in alerts_about(service, schedule["name"])]
+
+
 def test_it_waits_for_the_maintenance_window_though_it_changes_nothing(schedules, agent):
     agent.window_seconds = 0
     fired = schedules.fire(schedules.add(agent.request()))

@@ -22,8 +22,9 @@ def usual_poll():
         [replace(each, unavailable=None) for each in catalogue.workloads],
         [replace(each, unavailable=REFUSED_SSBD if each.name == "ssbd" else None) for each in offered_settings()],
     )
+    facts = replace(observe_facts(), guest=False)
     return protocol.Poll(
-        1, "test", replace(observe_facts(), guest=False), observe_state(), protocol.Policy(), catalogue
+        protocol.PROTOCOL_VERSION, "test", facts, observe_state(), protocol.Policy(), catalogue, False, None
     )
 
 
@@ -65,6 +66,11 @@ class ScriptedAgent:
         poll = replace(usual_poll(), catalogue=replace(usual_poll().catalogue, **catalogue))
         poll = replace(poll, facts=self.facts, policy=self.policy, state=self.state, window_seconds=self.window_seconds)
         return self.http.post("/agent/poll", json=asdict(poll)).raise_for_status().json()["job"]
+
+    def poll_as(self, version, **fields):
+        """Polls as an agent of that protocol version, and returns the whole reply."""
+        poll = replace(usual_poll(), protocol=version, facts=self.facts, policy=self.policy, state=self.state)
+        return self.http.post("/agent/poll", json=asdict(poll) | fields)
 
     def heartbeat(self, job, **fields):
         return self._send(job, "heartbeat", protocol.Heartbeat("Measuring", **fields))

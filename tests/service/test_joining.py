@@ -12,6 +12,7 @@ import pytest
 from mitigauge import __version__
 from mitigauge.control.agents.invitations import JOIN_SCRIPT
 from mitigauge_agent.commands.install import _join_or_stay
+from mitigauge_core.connection.credentials import Credentials, save_credentials
 from mitigauge_core.errors import AgentError
 from tests.service.scripted_agent import ScriptedAgent
 
@@ -33,6 +34,13 @@ def test_installing_again_keeps_a_good_token_and_tells_of_a_dead_one(bare_servic
     api.delete(f"/machines/{agent.machine_id}/agent").raise_for_status()
     agent.enrol().raise_for_status()
     with pytest.raises(AgentError, match="Have an admin revoke that one"):
+        _join_or_stay(arguments, tmp_path)
+
+
+def test_the_command_for_another_address_says_how_to_upgrade(bare_service, agent, tmp_path):
+    save_credentials(tmp_path, Credentials("https://gauge.example.org", agent.name, "token"))
+    arguments = Namespace(url=bare_service.url, token=agent.enrolment_token, name=None, allow_http=False)
+    with pytest.raises(AgentError, match=r"`mitigauge add-machine --url https://gauge\.example\.org`"):
         _join_or_stay(arguments, tmp_path)
 
 

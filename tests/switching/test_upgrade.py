@@ -10,7 +10,8 @@ from sqlalchemy import make_url
 
 from mitigauge.store.database import connect
 from mitigauge.store.migrate import alembic_config
-from tests.service.scripted_agent import ScriptedAgent
+from mitigauge_agent.runner.journal import Journal
+from mitigauge_core.protocol import PROTOCOL_VERSION
 from tests.switching.lab import without_pti
 
 # The rows that the first release wrote for one finished run.
@@ -40,7 +41,8 @@ def make_first_database(service):
 
 
 def test_a_database_of_the_first_release_upgrades_and_its_run_opens_whole(bare_service, start_service):
-    api = start_service("--no-local-agent", env={"MITIGAUGE_DATABASE_URL": make_first_database(bare_service)}).api
+    url = make_first_database(bare_service)
+    api = start_service("--no-local-agent", env={"MITIGAUGE_DATABASE_URL": url}).api
 
     def get(route):
         return api.get(route).raise_for_status().json()
@@ -54,27 +56,16 @@ def test_a_database_of_the_first_release_upgrades_and_its_run_opens_whole(bare_s
     assert comparison["ratio"] == get(f"{route}/comparisons?margin=0.02")["comparisons"][0]["ratio"]
     assert (len(get(f"{route}/log")), len(get(f"{route}/restorations")), get("/alarms")) == (5, 1, [])
     assert get(f"/machines/{machine['id']}")["catalogue"]["mechanisms"] == []
+    assert machine["upgrade"]["of"] == "agent"
+    with psycopg.connect(url) as connection:  # as if its agent had been upgraded
+        connection.execute("UPDATE machines SET protocol = %s", [PROTOCOL_VERSION])
     again = {"machines": [machine["name"]], "workloads": [{"name": "syscall"}], "settings": run["settings"]}
     assert api.post("/runs", json=again).raise_for_status().json()["state"] == "queued"
 
 
-def test_a_job_that_changes_nothing_has_only_the_fields_that_the_first_agent_knows(bare_service):
-    agent = ScriptedAgent(bare_service)
-    agent.start_run(workloads=[{"name": "syscall"}], settings=[])
-    job = agent.poll()
-    agent.http.close()
-    switches = [switch for setting in job["settings"] for switch in setting["switches"]]
-    assert job.keys() == {"id", "protocol", "settings", "workloads", "trials"}
-    for parts, known in [
-        (job["settings"], {"name", "description", "factors", "switches", "expected", "compiled_only", "unavailable"}),
-        (switches, {"mechanism", "values"}),
-        (job["workloads"], {"name", "params"}),
-        (job["trials"], {"id", "round", "setting", "workloads"}),
-    ]:
-        assert set().union(*parts) == known
+def begin_as_the_released_agent(lab):
+    """Returns a machine in a weakened boot, with the released agent's journal and spool, and the id of its run."""
 
-
-def test_a_job_that_the_released_agent_began_is_finished_delivered_and_restored(lab):
     def names_in(folder):
         journal = json.loads((folder / "journal.json").read_text())
         return [journal["job"]["id"], *(trial["id"] for trial in journal["job"]["trials"]), journal["boot"]["marker"]]
@@ -87,11 +78,33 @@ def test_a_job_that_the_released_agent_began_is_finished_delivered_and_restored(
         for then, now in renamed:
             text = text.replace(then, now)
         (machine.data_dir / path.relative_to(RELEASED_AGENT)).write_text(text)
+    assert Journal.unfinished(machine.data_dir).entry.job.protocol == 1
+    with psycopg.connect(lab.service.database_url) as connection:
+        connection.execute("UPDATE machines SET protocol = 1 WHERE name = %s", [machine.name])
+    return machine, run_id
+
+
+def test_a_job_that_the_released_agent_began_is_finished_delivered_and_restored(lab):
+    machine, run_id = begin_as_the_released_agent(lab)
     machine.start_agent()
 
     lab.assert_restored(lab.wait(run_id), machine)
     assert lab.statuses(run_id) == ["finished"] * 2
     assert [without_pti(boot) for boot in machine.boots] == [True, False]
+    assert lab.view(machine)["upgrade"] is None
+    assert_spooled_trial_is_stored(lab, run_id)
+
+
+def test_restore_ends_a_job_of_the_released_agent_and_loses_nothing(lab):
+    machine, run_id = begin_as_the_released_agent(lab)
+    assert machine.restore().returncode == 0
+
+    lab.assert_restored(lab.wait(run_id, "failed"), machine)
+    assert lab.statuses(run_id) == ["finished", "skipped"]
+    assert_spooled_trial_is_stored(lab, run_id)
+
+
+def assert_spooled_trial_is_stored(lab, run_id):
     spooled = json.loads(json.loads((RELEASED_AGENT / "spool/000000001.json").read_text())["body"])
     samples = spooled["executions"][0]["measurements"][0]["samples"]
     assert samples in [each["samples"] for each in lab.get(f"/runs/{run_id}/results")]

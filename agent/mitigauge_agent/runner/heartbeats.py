@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from mitigauge_agent.runner.client import Client, Refused, Unauthorised, Unreachable
 from mitigauge_core.errors import Cancelled, Paused, Stopped
 from mitigauge_core.host.stop_signals import raise_if_told_to_stop
-from mitigauge_core.protocol import Heartbeat, HeartbeatReply, LogLine
+from mitigauge_core.protocol import PROTOCOL_VERSION, Heartbeat, HeartbeatReply, LogLine
 from mitigauge_core.wire import encode
 
 logger = logging.getLogger(__name__)
@@ -116,6 +116,7 @@ class Heartbeats:
             rebooting or self.instruction is not None,
             self.instruction,
             self.visit,
+            PROTOCOL_VERSION,
         )
         stop = self._exchange(heartbeat)
         self._sent_at = time.monotonic()
@@ -127,7 +128,8 @@ class Heartbeats:
     def _exchange(self, heartbeat: Heartbeat) -> Cancelled | None:
         self.reply, self.answered, self.disowned = HeartbeatReply(cancel=False), False, False
         try:
-            reply = self._client.post(self._route, encode(heartbeat), _TIMEOUT_SECONDS)
+            said = self._client.post(self._route, encode(heartbeat), _TIMEOUT_SECONDS)
+            reply = HeartbeatReply(said["cancel"], said["pause"], said["partner_done"], said["host_visit"])
             self.answered = True
         except Unauthorised:
             self.disowned = True
@@ -140,12 +142,10 @@ class Heartbeats:
         except Refused as error:
             logger.warning("The service refused a heartbeat: %s", error)
             self.disowned = error.status == 404
-            reply = {"cancel": self.disowned}
+            reply = HeartbeatReply(cancel=self.disowned)
         self.reachable, self._heard_at = True, time.monotonic()
         self._unsent.clear()
-        self.reply = HeartbeatReply(
-            reply["cancel"], reply.get("pause", False), reply.get("partner_done", False), reply.get("host_visit")
-        )
+        self.reply = reply
         if self.reply.pause:
             return Paused("The other machine's maintenance window ends.")
         return Cancelled() if self.reply.cancel else None

@@ -45,6 +45,9 @@ logger = logging.getLogger(__name__)
 # Building the catalogue starts a dozen programs, which is too much for every poll.
 _CATALOGUE_SECONDS = 60
 _RESEND_SECONDS = 600
+# The status with which the service answers the poll of an agent whose protocol version is not its own.
+_OTHER_PROTOCOL = 409
+_UPGRADE_WAIT_SECONDS = 15
 _FIRST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 0.25, 30
 
 
@@ -59,6 +62,7 @@ class Agent:
         self._client = Client.of(credentials)
         self._spool = Spool(data_dir)
         self._resend_at = 0.0
+        self._logged_refusal: str | None = None
         self._system = system
         self._is_loopback = is_loopback(credentials.url)
         # Learnt from each poll's reply, and so before any job is admitted.
@@ -101,8 +105,15 @@ class Agent:
             # A poll would present this state as the machine's own. With no signs of life, the deadline will end it.
             logger.error("This is a one-shot boot, but its job's journal is gone. Run `mitigauge-agent restore`.")
             return _CATALOGUE_SECONDS
-        reply = self._client.post("poll", encode(poll))
-        self._hosts_service = self._is_here(reply.get("service_boot_id"))
+        try:
+            reply = self._client.post("poll", encode(poll))
+        except Refused as refusal:
+            if refusal.status != _OTHER_PROTOCOL:
+                raise
+            self._log_other_protocol(refusal)
+            return _UPGRADE_WAIT_SECONDS
+        self._logged_refusal = None
+        self._hosts_service = self._is_here(reply["service_boot_id"])
         if (self._data_dir / RESCUE_FILE).exists():
             self._conclude_rescue(reply["job"], poll.state)
             return 0.0
@@ -111,6 +122,16 @@ class Agent:
             for path, error in self._spool.resend(self._client, only_failed=True):
                 logger.info("%s was offered again: %s", path, error or "it is stored.")
         return 0.0 if reply["job"] and self._accept(reply["job"]) else float(reply["poll_seconds"])
+
+    def _log_other_protocol(self, refusal: Refused) -> None:
+        """Logs why the service gives this agent no jobs, once for each reason."""
+        if str(refusal) != self._logged_refusal:
+            self._logged_refusal = str(refusal)
+            logger.error(
+                "This agent speaks protocol %d. If the service's is lower, the service needs an upgrade. It says: %s",
+                PROTOCOL_VERSION,
+                refusal,
+            )
 
     def _conclude_rescue(self, order: dict[str, Any] | None, state: State) -> None:
         try:

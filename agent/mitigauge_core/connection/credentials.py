@@ -23,9 +23,7 @@ class Credentials:
 
 def save_credentials(data_dir: Path, credentials: Credentials) -> None:
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # An earlier release refuses a field that it does not know, even an empty one.
-    given = {name: value for name, value in asdict(credentials).items() if value is not None}
-    write_durably(data_dir / CREDENTIALS_FILE, json.dumps(given))
+    write_durably(data_dir / CREDENTIALS_FILE, json.dumps(asdict(credentials)))
 
 
 def is_enrolled(data_dir: Path) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from mitigauge_core.settings.rules import BootSituation, NoEffect, Unavailable
 from mitigauge_core.settings.verification import BUT, TSX
-from mitigauge_core.state.evidence import known_switches
 
 DISABLED = "Mitigation: TSX disabled"
 # Xeons from Ice Lake to Granite Rapids. While their TSX is off, no flag or report shows that they have it.
@@ -25,8 +24,6 @@ def switch_tsx(situation: BootSituation, value: str) -> dict[str, str]:
         return {"tsx_async_abort": BUT + DISABLED if wanted else DISABLED}
     if wanted == is_on and "tsx" not in situation.own and not situation.other_kernel:
         raise NoEffect(f"TSX is {'on' if is_on else 'off'} without it.")
-    if known_switches(situation.state) is None:
-        raise Unavailable("This machine's agent cannot verify TSX on this CPU. Upgrade the agent.")
     return {TSX: "on" if wanted else "off"}
 
 

@@ -514,7 +514,12 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Poll */
+        /**
+         * Poll
+         * @description Records what the agent says of its machine, and gives it its next job, if there is one.
+         *
+         *     An agent of another protocol version gets 409 and no job, with the upgrade that is needed. It still counts as seen.
+         */
         post: operations["poll"];
         delete?: never;
         options?: never;
@@ -1815,6 +1820,19 @@ export interface components {
             /** Settings */
             settings: components["schemas"]["Candidate"][];
         };
+        /**
+         * AgentVersion
+         * @description The part of a poll that can be read whatever its version.
+         */
+        AgentVersion: {
+            /** Protocol */
+            protocol: number;
+            /**
+             * Agent Version
+             * @default unknown
+             */
+            agent_version: string;
+        };
         /** Alarm */
         Alarm: {
             /** Machine */
@@ -2859,6 +2877,8 @@ export interface components {
             instruction?: string | null;
             /** Visit */
             visit?: string | null;
+            /** Protocol */
+            protocol?: number | null;
         };
         /** HeartbeatReply */
         HeartbeatReply: {
@@ -3436,6 +3456,8 @@ export interface components {
             last_seen_at: string | null;
             /** Agent Version */
             agent_version: string | null;
+            /** @description Null unless its agent speaks another protocol version. */
+            upgrade: components["schemas"]["Upgrade"] | null;
             /** On Battery */
             on_battery: boolean;
             policy: components["schemas"]["Policy"] | null;
@@ -3503,6 +3525,8 @@ export interface components {
             last_seen_at: string | null;
             /** Agent Version */
             agent_version: string | null;
+            /** @description Null unless its agent speaks another protocol version. */
+            upgrade: components["schemas"]["Upgrade"] | null;
             /** On Battery */
             on_battery: boolean;
             policy: components["schemas"]["Policy"] | null;
@@ -4113,13 +4137,10 @@ export interface components {
             state: components["schemas"]["State"];
             policy: components["schemas"]["Policy"];
             catalogue: components["schemas"]["Catalogue"];
-            /**
-             * On Battery
-             * @default false
-             */
+            /** On Battery */
             on_battery: boolean;
             /** Window Seconds */
-            window_seconds?: number | null;
+            window_seconds: number | null;
         };
         /** PollReply */
         PollReply: {
@@ -4127,7 +4148,7 @@ export interface components {
             /** Poll Seconds */
             poll_seconds: number;
             /** Service Boot Id */
-            service_boot_id?: string | null;
+            service_boot_id: string | null;
         };
         /** Problem */
         Problem: {
@@ -5036,6 +5057,25 @@ export interface components {
              * @description For a void trial, what was expected beside what was observed.
              */
             expected: components["schemas"]["StateRow"][];
+        };
+        /**
+         * Upgrade
+         * @description The upgrade without which a machine's agent gets no new job.
+         */
+        Upgrade: {
+            /**
+             * Of
+             * @description Whichever has the older protocol version.
+             * @enum {string}
+             */
+            of: "agent" | "service";
+            /** Message */
+            message: string;
+            /**
+             * Command
+             * @description For an agent. It prints the command to run as root on the machine.
+             */
+            command: string | null;
         };
         /** Upload */
         Upload: {

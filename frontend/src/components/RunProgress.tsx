@@ -5,6 +5,7 @@ import { runningFirst } from "../collections";
 import { count, formatDuration } from "../format";
 import { StageBadge, WeakenedBadge } from "./badges";
 import { Note } from "./layout";
+import { Prose } from "./Prose";
 
 const UNFOLDED = 8;
 
@@ -52,7 +53,11 @@ function JobLine({ job }: { job: Job }) {
       {job.weakened && job.state === "running" && <WeakenedBadge />}
       {job.restored && job.state !== "running" && <Badge color="teal">restored</Badge>}
       {job.conclusion && <Note>{job.conclusion}</Note>}
-      {job.activity && <Note>{job.activity}</Note>}
+      {job.activity && (
+        <Note>
+          <Prose>{job.activity}</Prose>
+        </Note>
+      )}
     </Group>
   );
 }

@@ -56,6 +56,9 @@ export function MachineBadges({ machine }: { machine: Machine }) {
   return (
     <>
       <Badge color={machine.online ? "teal" : "gray"}>{machine.online ? "online" : notOnlineLabel}</Badge>
+      {machine.upgrade && (
+        <Badge color="orange">{machine.upgrade.of === "agent" ? "needs upgrade" : "service needs upgrade"}</Badge>
+      )}
       {alarm && (alarm.kind === "weakened" ? <WeakenedBadge /> : <StageBadge stage={alarm.kind} />)}
       {(machine.host || machine.facts?.guest) && (
         <Badge color="violet">guest{machine.host && ` of ${machine.host}`}</Badge>

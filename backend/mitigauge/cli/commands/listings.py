@@ -48,6 +48,8 @@ def machines(
         print(json.dumps(chosen, indent=2))
     elif chosen:
         _print_table(("name", "CPU", "kernel", "agent", "labels", "vulnerable to"), list(map(_machine_row, chosen)))
+        for note in _upgrade_notes(chosen):
+            print(printable(note), file=sys.stderr)
     if not chosen:
         print(printable(_why_no_machines(everyone, wanted)), file=sys.stderr)
 
@@ -78,6 +80,17 @@ def _why_no_machines(everyone: Sequence[Json], wanted: Sequence[str]) -> str:
     return f"No machine has all of the labels {', '.join(wanted)}."
 
 
+def _upgrade_notes(machines: Sequence[Json]) -> list[str]:
+    """Says how to make each kind of upgrade that is needed. For several machines, it says so once."""
+    notes = []
+    for side in ("service", "agent"):
+        upgrades = [each["upgrade"] for each in machines if each["upgrade"] and each["upgrade"]["of"] == side]
+        if upgrades:
+            others = f" The same goes for {len(upgrades) - 1} more, marked above." if len(upgrades) > 1 else ""
+            notes.append(upgrades[0]["message"] + others)
+    return notes
+
+
 def _machine_row(machine: Json) -> list[str]:
     from mitigauge.insight.fleet.processors import processor_of
 
@@ -92,6 +105,13 @@ def _machine_row(machine: Json) -> list[str]:
 
 
 def _agent(machine: Json) -> str:
+    if machine["upgrade"] is None:
+        return _presence(machine)
+    needed = "needs upgrade" if machine["upgrade"]["of"] == "agent" else "service needs upgrade"
+    return f"{_presence(machine)}, {needed}"
+
+
+def _presence(machine: Json) -> str:
     if machine["last_seen_at"] is None:
         return "none"
     if not machine["online"]:

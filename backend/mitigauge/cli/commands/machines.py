@@ -31,6 +31,7 @@ def machine(
     catalogue = found["catalogue"] or {"mechanisms": [], "kernels": []}
     lines = [
         f"{found['name']}: {'online' if found['online'] else 'silent'}",
+        *([found["upgrade"]["message"]] if found["upgrade"] else []),
         f"host: {found['host'] or 'none named'}",
         f"labels: {', '.join(found['labels']) or 'none'}",
         *(f"mechanism {each['name']}: {each['unavailable'] or 'ready'}" for each in catalogue["mechanisms"]),

@@ -26,3 +26,4 @@ def enrol(db: Session, name: str, labels: Sequence[str] = (), *, replace: bool =
 
 def revoke_agent(db: Session, machine: Machine) -> None:
     revoke_tokens(db, Token.machine_id == machine.id)
+    machine.protocol = None  # an agent that is gone needs no upgrade

@@ -52,5 +52,5 @@ def _from_jobs(run: Run, job: Job, workloads: list[WorkloadRequest]) -> NewRun:
         name=run.name,
         mechanism=mechanisms.pop() if len(mechanisms) == 1 else None,
         max_parallel=run.max_parallel,
-        budget_seconds=job.order.get("pace", {}).get("budget_seconds"),
+        budget_seconds=(job.order.get("pace") or {}).get("budget_seconds"),
     )

@@ -8,13 +8,23 @@ from sqlalchemy.orm import Session, aliased
 from mitigauge.control.runs.durations import window_needed
 from mitigauge.control.runs.leases import lock_job, renew
 from mitigauge.store.database import Json, now
+from mitigauge.store.machines.schemas import Upgrade
 from mitigauge.store.machines.service import is_online
+from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.runs import HOLDING, LEASED, WAITING, Job
+from mitigauge_core.protocol import PROTOCOL_VERSION
+
+_LOST_JOB = "The agent no longer has this job, and gets the rest of it after an upgrade."
 
 
 def lease_next_job(db: Session, machine: Machine) -> Json | None:
-    """What the machine is to do now. An agent that asks while it holds a job has lost it, and gets the rest again."""
+    """Leases the job that the machine is to do now, if there is one, and returns its order.
+
+    An agent that asks while it holds a job has lost it, and gets the rest again. One of another version gets nothing.
+    """
+    if upgrade_needed(machine):
+        return None
     open_jobs = db.execute(
         select(Job.id, Job.state)
         .where(Job.machine_id == machine.id, Job.state.in_((*WAITING, *HOLDING)))
@@ -24,6 +34,8 @@ def lease_next_job(db: Session, machine: Machine) -> Json | None:
     for job_id in held or [row.id for row in open_jobs]:
         job = lock_job(db, machine, job_id)
         if job.state in LEASED:
+            if (job.problem or "").startswith(_LOST_JOB):
+                job.problem = None
             renew(db, job)
             return _remainder(job)
         if job.state in WAITING and _has_partner_at_hand(db, job) and why_waiting(db, job) is None:
@@ -36,11 +48,23 @@ def lease_next_job(db: Session, machine: Machine) -> Json | None:
     return None
 
 
+def explain_lost_job(db: Session, machine: Machine, upgrade: Upgrade) -> bool:
+    """Notes on a job that an agent of another version has lost why it is not sent again. Says whether there is one."""
+    job_id = db.scalar(select(Job.id).where(Job.machine_id == machine.id, Job.state.in_(LEASED)))
+    job = lock_job(db, machine, job_id) if job_id else None
+    if job is None or job.state not in LEASED:
+        return False
+    job.problem = f"{_LOST_JOB} {upgrade.message}"
+    return True
+
+
 def why_waiting(db: Session, job: Job) -> str | None:
     """None if nothing keeps a queued or paused job from starting."""
     for each in filter(None, (job, job.partner)):
         machine, needed = each.machine, timedelta(seconds=window_needed(each) if each.disrupts else 0)
         whose = "" if each is job else f" of {machine.name}"
+        if upgrade := upgrade_needed(machine):
+            return f"Waiting for an upgrade. {upgrade.message}"
         if not is_online(machine) and not is_held(db, machine):
             return f"Waiting for the agent{whose}, which is silent"
         bound = each.disrupts or each.run.keeps_to_windows
@@ -85,8 +109,11 @@ def _why_no_slot(db: Session, job: Job) -> str | None:
 
 
 def _remainder(job: Job) -> Json:
+    """Returns the job's order with only the trials that are due, and what is left of its time budget."""
     due = set() if job.run.cancelled_at else {str(trial.id) for trial in job.due_trials()}
     order = {**job.order, "trials": [trial for trial in job.order["trials"] if trial["id"] in due]}
-    if order.get("pace", {}).get("budget_seconds"):
+    # A job may have been planned before the service was upgraded. Every stored order is valid in this version too.
+    order["protocol"] = PROTOCOL_VERSION
+    if (order.get("pace") or {}).get("budget_seconds"):
         order["pace"] = order["pace"] | {"budget_seconds": order["pace"]["budget_seconds"] - job.spent_seconds}
     return order

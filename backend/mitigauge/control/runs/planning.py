@@ -21,6 +21,7 @@ from mitigauge.control.suites.service import suite_named
 from mitigauge.stats.stages.precision import FIRST_ROUNDS
 from mitigauge.stats.stages.screening import first_stage
 from mitigauge.store.machines.service import machine_named, machines_labelled
+from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.settings import SavedSetting
 from mitigauge_core.errors import unknown_name
@@ -75,7 +76,7 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
         raise UserError("Name at least one workload, or a suite.")
     left_out: list[LeftOut] = []
     machines = [each for each in _machines(db, request) if only is None or each.name in only]
-    offers = _each_possible(machines, lambda machine: machine, MachineOffer.of, request, left_out)
+    offers = _each_possible(machines, lambda machine: machine, _offer_of, request, left_out)
     seed = secrets.randbits(32) if request.seed is None else request.seed
     if request.find_costs:
         return _plan_screening(db, request, offers, wanted, seed, left_out)
@@ -93,6 +94,8 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
 
     def plan_machine(offer: MachineOffer) -> MachinePlan:
         switchings = plan_switching(offer, settings, saved, request.mechanism)
+        if switchings.host:
+            _require_same_version(switchings.host.offer.machine)
         _require_available(baseline, switchings)
         plan = _lay_out(switchings, wanted, range(1, rounds + 1), random.Random(f"{seed} {offer.machine.name}"))
         _require_applicable(baseline, plan)
@@ -152,6 +155,17 @@ def _plan_screening(
     plans = _each_possible(offers, lambda offer: offer.machine, plan_machine, request, left_out)
     settings = list(dict.fromkeys(each.name for plan in plans for each in plan.settings))
     return Plan(request, settings, settings[0], seed, plans, left_out)
+
+
+def _offer_of(machine: Machine) -> MachineOffer:
+    _require_same_version(machine)
+    return MachineOffer.of(machine)
+
+
+def _require_same_version(machine: Machine) -> None:
+    """Refuses a new run on an agent of another protocol version. A run's next stage is planned anyway, and waits."""
+    if upgrade := upgrade_needed(machine):
+        raise UserError(upgrade.message)
 
 
 def _require_applicable(baseline: str, plan: MachinePlan) -> None:

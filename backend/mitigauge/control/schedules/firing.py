@@ -23,8 +23,10 @@ from mitigauge.control.schedules.triggers import covers
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.alerts.outbox import raise_alert
 from mitigauge.store.database import now
+from mitigauge.store.machines.schemas import Upgrade
+from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.accounts import Role, User
-from mitigauge.store.models.runs import WAITING, Run
+from mitigauge.store.models.runs import WAITING, Job, Run
 from mitigauge.store.models.schedules import Firing, Schedule, Trigger
 from mitigauge.store.runs.lifecycle import close_job, settle
 
@@ -109,7 +111,7 @@ def _record_failure(db: Session, schedule: Schedule, reason: str, problem: str) 
 
 
 def _make_way(db: Session, schedule: Schedule) -> bool:
-    """Whether its last run has ended. If that only waits for agents that are gone, it ends now."""
+    """Says whether the schedule's last run has ended. If that run is abandoned, this ends it."""
     run = live_run(db, schedule)
     if run is None:
         return True
@@ -123,17 +125,28 @@ def _make_way(db: Session, schedule: Schedule) -> bool:
         return False
     for job in run.jobs:
         if job.state in WAITING:
-            job.problem = "The schedule came due again while this job still waited for a silent agent."
+            upgrade = _upgrade_awaited(job)
+            awaited = f"an upgrade. {upgrade.message}" if upgrade else "a silent agent."
+            job.problem = f"The schedule came due again while this job still waited for {awaited}"
             close_job(job, "failed")
     settle(db, run)
     return True
 
 
 def _is_abandoned(run: Run) -> bool:
-    long_ago = now() - timedelta(seconds=config().lost_after_seconds)
+    """Says whether all that is left of the run waits for silent agents, or for upgrades that hold up other machines."""
+    open_jobs = [job for job in run.jobs if job.ended_at is None]
+    others_are_done = bool({job.machine_id for job in run.jobs} - {job.machine_id for job in open_jobs})
     return all(
-        job.state in WAITING
-        and any((each.machine.last_seen_at or long_ago) <= long_ago for each in (job, job.partner) if each)
-        for job in run.jobs
-        if job.ended_at is None
+        job.state in WAITING and (_awaits_silent_agent(job) or (others_are_done and _upgrade_awaited(job)))
+        for job in open_jobs
     )
+
+
+def _awaits_silent_agent(job: Job) -> bool:
+    long_ago = now() - timedelta(seconds=config().lost_after_seconds)
+    return any((each.machine.last_seen_at or long_ago) <= long_ago for each in (job, job.partner) if each)
+
+
+def _upgrade_awaited(job: Job) -> Upgrade | None:
+    return upgrade_needed(job.machine) or (upgrade_needed(job.partner.machine) if job.partner else None)

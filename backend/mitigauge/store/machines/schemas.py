@@ -1,6 +1,6 @@
 import uuid
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
@@ -33,6 +33,14 @@ class MachineChange(BaseModel):
     labels: list[NewLabel] = Field(default_factory=list, max_length=50)
 
 
+class Upgrade(BaseModel):
+    """The upgrade without which a machine's agent gets no new job."""
+
+    of: Literal["agent", "service"] = Field(description="Whichever has the older protocol version.")
+    message: str
+    command: str | None = Field(description="For an agent. It prints the command to run as root on the machine.")
+
+
 class MachineView(BaseModel):
     id: int
     name: str
@@ -41,6 +49,7 @@ class MachineView(BaseModel):
     online: bool
     last_seen_at: datetime | None
     agent_version: str | None
+    upgrade: Upgrade | None = Field(description="Null unless its agent speaks another protocol version.")
     on_battery: bool
     policy: Policy | None
     facts: Facts | None

@@ -123,8 +123,6 @@ def record_poll(db: Session, machine: Machine, poll: Poll) -> None:
     said = asdict(poll)
     machine.snapshot = snapshot_of(db, machine, poll.facts, poll.state)
     machine.poll_digest = digest
-    machine.agent_version = poll.agent_version
-    machine.protocol = poll.protocol
     machine.policy = said["policy"]
     machine.catalogue = said["catalogue"]
     machine.on_battery = poll.on_battery

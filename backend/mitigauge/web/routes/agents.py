@@ -4,29 +4,33 @@ import uuid
 from functools import cache
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Body, Depends, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import TypeAdapter
 from pydantic import ValidationError as PydanticError
 from sqlalchemy import text
+from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict, Forbidden, UserError
 from mitigauge.control.agents import enrolment
 from mitigauge.control.agents.invitations import JOIN_SCRIPT, EnrolmentToken, NewEnrolmentToken, invite
 from mitigauge.control.agents.polling import seconds_until_next_poll
+from mitigauge.control.agents.versions import PollOfAnyVersion, needs_ordinary_reply_first
 from mitigauge.control.agents.zipapp import agent_zipapp
 from mitigauge.control.runs import leases
-from mitigauge.control.runs.dispatch import lease_next_job
+from mitigauge.control.runs.dispatch import explain_lost_job, lease_next_job
 from mitigauge.ingest.agent_reports.storing import store_report
 from mitigauge.insight.fleet.resting_state import record_resting_state, rests_in_new_state
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.credentials import revoke_tokens
-from mitigauge.store.database import now
+from mitigauge.store.database import Json, now
 from mitigauge.store.machines.schemas import NewName
 from mitigauge.store.machines.service import get_machine, record_poll, record_window
+from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.accounts import Token
 from mitigauge.store.models.machines import Machine
 from mitigauge.web.dependencies import Admin, BaseUrl, Credential, Db
+from mitigauge.web.faults import refusal_of
 from mitigauge_core import protocol
 from mitigauge_core.host.system import THIS_MACHINE
 
@@ -108,22 +112,46 @@ def leave(machine: Caller, db: Db) -> None:
 
 
 @router.post("/agent/poll", response_model=None, responses={200: {"model": protocol.PollReply}})
-def poll(body: protocol.Poll, machine: Caller, db: Db) -> dict[str, object]:
-    if not 1 <= body.protocol <= protocol.PROTOCOL_VERSION:
-        raise Conflict(f"This service speaks protocol 1 to {protocol.PROTOCOL_VERSION}, not {body.protocol}.")
-    record_window(machine, body.window_seconds)
-    has_changed = rests_in_new_state(db, machine, body.state)
-    # The job goes out as stored, so a field added by a later release never reaches an agent that would refuse it.
+def poll(body: Annotated[PollOfAnyVersion, Body()], machine: Caller, db: Db) -> dict[str, object] | Response:
+    """Records what the agent says of its machine, and gives it its next job, if there is one.
+
+    An agent of another protocol version gets 409 and no job, with the upgrade that is needed. It still counts as seen.
+    """
+    machine.protocol, machine.agent_version = body.protocol, body.agent_version
+    upgrade = upgrade_needed(machine)
+    if upgrade is None:
+        assert isinstance(body, protocol.Poll)
+        return _poll_reply(db, _take_poll(db, machine, body))
+    has_lost_job = explain_lost_job(db, machine, upgrade)
+    if isinstance(body, protocol.Poll):
+        _take_poll(db, machine, body)
+    # To an agent that has lost its job, "no job" would say that the service expects no proof from it.
+    if not has_lost_job and needs_ordinary_reply_first(machine):
+        return _poll_reply(db, None)
+    # Returned and not raised, so that the transaction is committed.
+    return refusal_of(Conflict(upgrade.message))
+
+
+def _take_poll(db: Session, machine: Machine, poll: protocol.Poll) -> Json | None:
+    """Records the poll, and returns the job that it leases, if any."""
+    record_window(machine, poll.window_seconds)
+    has_changed = rests_in_new_state(db, machine, poll.state)
     job = lease_next_job(db, machine)
     # Last, since a report too locks its run before it stores a state. The other order could deadlock with one.
-    record_poll(db, machine, body)
+    record_poll(db, machine, poll)
     if has_changed:
-        record_resting_state(db, machine, body.state)
+        record_resting_state(db, machine, poll.state)
+    return job
+
+
+def _poll_reply(db: Session, job: Json | None) -> dict[str, object]:
     return {"job": job, "poll_seconds": seconds_until_next_poll(db), "service_boot_id": _boot_id()}
 
 
 @router.post("/agent/jobs/{job_id}/heartbeat")
 def heartbeat(job_id: uuid.UUID, body: protocol.Heartbeat, machine: Caller, db: Db) -> protocol.HeartbeatReply:
+    if body.protocol == protocol.PROTOCOL_VERSION:  # it may have been upgraded in this job
+        machine.protocol = body.protocol
     return leases.record_heartbeat(db, leases.lock_job(db, machine, job_id), body)
 
 

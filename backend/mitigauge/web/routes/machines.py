@@ -11,6 +11,7 @@ from mitigauge.insight.fleet.vulnerabilities import EXPLANATIONS, VulnerabilityN
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.machines import service
 from mitigauge.store.machines.schemas import MachineChange, MachineDetail, MachineView
+from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.visibility import machine_is_shown
 from mitigauge.web.dependencies import Admin, Db, may_read
@@ -60,6 +61,7 @@ def _fields(machine: Machine, held: dict[int, uuid.UUID]) -> dict[str, Any]:
         "online": service.is_online(machine),
         "last_seen_at": machine.last_seen_at,
         "agent_version": machine.agent_version,
+        "upgrade": upgrade_needed(machine),
         "on_battery": machine.on_battery,
         "policy": machine.policy,
         "facts": snapshot and snapshot.facts,

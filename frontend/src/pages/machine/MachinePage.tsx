@@ -15,6 +15,7 @@ import { EditMachine } from "./EditMachine";
 import { MachineHistory, MachineRuns } from "./MachineHistory";
 import { Offers } from "./Offers";
 import { PolicySection } from "./PolicySection";
+import { UpgradeNotice } from "./UpgradeNotice";
 
 export function MachinePage() {
   const { machineId } = useParams({ from: "/machines/$machineId" });
@@ -47,7 +48,7 @@ function MachineView({ machine }: { machine: MachineDetail }) {
       action={
         <Group gap="xs">
           <EditMachine machine={machine} />
-          {catalogue && (
+          {catalogue && !machine.upgrade && (
             <For role="runner">
               <ButtonLink
                 to="/runs/new"
@@ -64,6 +65,7 @@ function MachineView({ machine }: { machine: MachineDetail }) {
         </Group>
       }
     >
+      {machine.upgrade && <UpgradeNotice upgrade={machine.upgrade} />}
       {machine.held_by_run && (
         <Alert role="status">
           <TextLink to="/runs/$runId" params={{ runId: machine.held_by_run }} underline="always">

@@ -1,4 +1,4 @@
-import { Group, Paper, SimpleGrid, Stack, Text, Title } from "@mantine/core";
+import { Alert, Group, Paper, SimpleGrid, Stack, Text, Title } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 
 import { machinesQuery } from "../../api/machines";
@@ -8,6 +8,7 @@ import { For } from "../../components/For";
 import { Note, Page } from "../../components/layout";
 import { ButtonLink, TextLink } from "../../components/links";
 import { StatusCounts } from "../../components/ObservedState";
+import { Prose } from "../../components/Prose";
 import { Empty, Loaded } from "../../components/states";
 import { count, formatBytes, formatSwitch } from "../../format";
 
@@ -61,6 +62,11 @@ function MachineCard({ machine }: { machine: Machine }) {
           </Title>
           <MachineBadges machine={machine} />
         </Group>
+        {machine.upgrade && (
+          <Alert color="orange" role="status" p="xs">
+            <Prose>{machine.upgrade.message}</Prose>
+          </Alert>
+        )}
         {hardware && <Text size="sm">{hardware}</Text>}
         {state ? (
           <>
