@@ -25,7 +25,7 @@ class Case:
 
     @property
     def case_key(self) -> CaseKey:
-        """Is equal for all records of one case.
+        """Returns a key that is equal for all records of one case.
 
         It leaves out unit and direction, so that results which disagree in those meet, and can be reported.
         """
@@ -33,12 +33,12 @@ class Case:
 
     @cached_property
     def key_in_workload(self) -> tuple[str, str]:
-        """Tells the cases of one workload apart, and is equal for the same case on different machines."""
+        """Returns a key that tells a workload's cases apart, and is equal from one machine to the next."""
         return self.params_key, self.metric
 
     @property
     def params_key(self) -> str:
-        """Is equal for equal parameters. It is text, since Python holds True and 1 to be equal, and they are not."""
+        """Spells the parameters as a key. A tuple would not do, since Python holds True and 1 to be equal."""
         return repr(sorted(self.params.items()))
 
     def case_fields(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What the statistics notice besides their numbers. `mitigauge.insight.answers` puts these facts into words."""
+"""Defines the facts that the statistics notice besides their numbers. `insight.answers` puts them into words."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -7,12 +7,14 @@ from typing import Literal
 from mitigauge.stats.case import Case
 from mitigauge_core.protocol import Better, Caution
 
-# Each trial's setting and round.
+# Names each trial by its setting and round.
 Trials = tuple[tuple[str, int | None], ...]
 
 
 @dataclass(frozen=True)
 class ChangedNothing:
+    """The setting was observed to have the same state as the baseline."""
+
     setting: str
     baseline: str
 
@@ -28,6 +30,8 @@ class NoReplicates:
 
 @dataclass(frozen=True)
 class SingleTrial:
+    """A side has a single trial, so samples stood in for trials."""
+
     aggregate: str
 
 
@@ -40,13 +44,15 @@ class PooledTrials:
 
 @dataclass(frozen=True)
 class InvalidSamples:
+    """Samples that can make no ratio were set aside."""
+
     count: int
     trials: Trials
 
 
 @dataclass(frozen=True)
 class Stalls:
-    """Samples of a throughput that were zero."""
+    """Some samples of a throughput were zero."""
 
     count: int
     trials: Trials
@@ -54,12 +60,17 @@ class Stalls:
 
 @dataclass(frozen=True)
 class SkippedSamples:
+    """The first samples of each trial were set aside, as the user asked."""
+
     count: int
+    # Whether some trials had too few samples, and kept their last.
     some_kept: bool
 
 
 @dataclass(frozen=True)
 class UnpairedTrials:
+    """Trials with no partner in their round were left out."""
+
     trials: Trials
     # Whether they lie far from the trials of their setting that count.
     are_unlike: bool
@@ -75,13 +86,15 @@ class NotAsClaimed:
 
 @dataclass(frozen=True)
 class CoarseTimer:
+    """The standard error was raised to one step of the timer."""
+
     step: float
     unit: str
 
 
 @dataclass(frozen=True)
 class Differing:
-    """A circumstance that ought to be the same in all trials, with the trials that had each of its values."""
+    """A circumstance that ought to be the same in all trials was not. Each value lists the trials that had it."""
 
     name: str
     values: dict[str, Trials]
@@ -89,6 +102,8 @@ class Differing:
 
 @dataclass(frozen=True)
 class DifferentTimes:
+    """One setting was measured well after the other, so that drift is part of the ratio."""
+
     earlier: str
     later: str
 
@@ -110,18 +125,22 @@ class ContraryUnit:
 
 @dataclass(frozen=True)
 class Reported:
-    """Warnings that came with the observations, each with the trials that had it."""
+    """The observations came with warnings of their own. Each lists the trials that had it."""
 
     cautions: dict[Caution, Trials]
 
 
 @dataclass(frozen=True)
 class HostUnknown:
+    """The machine is a guest, and its host's state was not observed."""
+
     pass
 
 
 @dataclass(frozen=True)
 class OutlyingTrial:
+    """One trial lies far from the others of its setting."""
+
     trials: Trials
     # The logarithm of its value over that of the others.
     departure: float
@@ -129,6 +148,8 @@ class OutlyingTrial:
 
 @dataclass(frozen=True)
 class ColdFirstSample:
+    """The trials' first samples were slower than their later ones."""
+
     # By setting, the logarithm of how much longer first samples took.
     lags: dict[str, float]
     skipped: int
@@ -136,22 +157,30 @@ class ColdFirstSample:
 
 @dataclass(frozen=True)
 class Inseparable:
+    """These factors were never switched apart, so they share one effect."""
+
     factors: list[str]
 
 
 @dataclass(frozen=True)
 class UnplacedInteraction:
+    """One of these pairs of factors interacts, and the data cannot tell which."""
+
     pairs: list[list[str]]
 
 
 @dataclass(frozen=True)
 class IdleFactor:
+    """The settings asked to switch a factor, but it was observed to be the same in every trial."""
+
     machine: str
     factor: str
 
 
 @dataclass(frozen=True)
 class ObservedOtherwise:
+    """A factor was observed at this level, though the setting asked for the other."""
+
     machine: str
     setting: str
     factor: str
@@ -160,6 +189,8 @@ class ObservedOtherwise:
 
 @dataclass(frozen=True)
 class NoLevels:
+    """A setting gives no level for these factors, so the attribution leaves it out."""
+
     setting: str
     factors: tuple[str, ...]
 
@@ -195,7 +226,7 @@ LeftoverCause = Literal["no_result", "no_newest_result", "no_usable_sample", "on
 
 @dataclass(frozen=True)
 class Leftover(Case):
-    """A case whose results under one setting are absent, or could not be used."""
+    """Names a case whose results under one setting are absent, or could not be used."""
 
     cause: LeftoverCause
     setting: str

@@ -1,4 +1,4 @@
-"""What the statistics take and give."""
+"""Defines what the statistics take and return. It needs no numpy, so that any layer can import it cheaply."""
 
 import uuid
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from mitigauge_core.protocol import Caution, Status
 
 # Stored comparisons and points are keyed by this. Raise it with any change to what the statistics give.
 ANALYSIS_VERSION: int = 6
-# The most that a run may have.
+# The most rounds that a run may have.
 MAX_ROUNDS = 200
 
 Aggregate = Literal["mean", "median", "best"]
@@ -30,6 +30,8 @@ Relation = Literal["cost", "kernels", "alike", "control", "unknown"]
 
 @dataclass(frozen=True)
 class Options:
+    """Holds what a user may choose about the statistics."""
+
     aggregate: Aggregate = "mean"
     skip_first: int = 0
     method: Method = "trials"
@@ -38,7 +40,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Summary:
-    """A result of which only these three numbers are known."""
+    """Describes a result of which only the count, the mean and the standard deviation are known."""
 
     n: int
     mean: float
@@ -47,7 +49,10 @@ class Summary:
 
 @dataclass(frozen=True)
 class Noise:
-    """The standard deviation of the logarithm of one trial's value. With no freedom, it is unknown."""
+    """Gives the noise between trials, as the standard deviation of the logarithm of one trial's value.
+
+    It cannot be estimated when no degrees of freedom are left.
+    """
 
     deviation: float
     freedom: float
@@ -55,7 +60,7 @@ class Noise:
 
 @dataclass(frozen=True, kw_only=True)
 class Observation(Case):
-    """What one trial measured of one case."""
+    """Holds what one trial measured of one case, and the conditions under which it did."""
 
     setting: str
     round: int | None = None
@@ -67,28 +72,28 @@ class Observation(Case):
     # The finest place to which a value was written, where that is known. It matters only if values tie.
     last_digit: float | None = None
     factors: Mapping[str, str] = field(default_factory=dict)
-    # None where no state was observed.
+    # Each vulnerability's status. None where no state was observed.
     vulnerabilities: Mapping[str, Status] | None = None
     # What ought to be the same in every trial, by plain name: {"kernel": "6.1.0", "query plan": "3fa4"}.
     circumstances: Mapping[str, str] = field(default_factory=dict)
     cautions: Sequence[Caution] = ()
-    # Equal where all that a setting can change was observed to be equal. None where not all of it was observed.
+    # A digest of all that a setting can change, as it was observed. None where not all of it was observed.
     in_force: str | None = None
     host_unknown: bool = False
     # Whether the user said that its setting is the protected one.
     said_protected: bool = False
     # None for an import that gives no date.
     measured_at: datetime | None = None
-    # Where an import holds its metric for several dates, the one that it belongs to.
+    # The date that it belongs to, if an import holds its case for several dates.
     occasion: date | None = None
     state_id: uuid.UUID | None = None
-    # Those factors that the state shows to be on or off.
+    # The levels of those factors that the state shows to be on or off.
     observed_levels: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class SeriesLevel:
-    """What one series measured, in its own unit: the geometric mean of its trials."""
+    """Gives the absolute value of one series, in its own unit: the geometric mean of its trials."""
 
     # The latest of its observations, which names the series and its circumstances.
     latest: Observation
@@ -102,6 +107,8 @@ class SeriesLevel:
 
 @dataclass(frozen=True)
 class Ministat:
+    """Holds the figures that the program ministat prints for a comparison."""
+
     difference: float
     difference_margin: float
     percent: float
@@ -111,7 +118,7 @@ class Ministat:
 
 @dataclass(frozen=True)
 class Side:
-    """What one setting contributed to a comparison."""
+    """Says what one setting contributed to a comparison."""
 
     value: float  # in the metric's unit
     trials: int
@@ -120,7 +127,7 @@ class Side:
 
 @dataclass(frozen=True)
 class ComparisonFigures(Case):
-    """The numbers of one setting against the baseline."""
+    """Holds the numbers of one setting against the baseline, for one case."""
 
     primary: bool
     setting: str
@@ -137,14 +144,14 @@ class ComparisonFigures(Case):
     # By how much the interval's reach must grow to allow for all the settings that the baseline is compared with.
     widening: float
     p_value: float | None
-    # Whether the verdict allows for the other primary metrics of its family.
+    # Whether the verdict allows for the other primary cases of its family.
     corrected: bool
     paired: bool
     # Whether every trial on both sides has an observed state.
     verified: bool
     # Standard deviation between trials of the logarithm of one trial's value; None if a side has a single trial.
     noise: float | None
-    # None unless a run may have that many rounds.
+    # How many rounds would settle an inconclusive verdict. None if that is unknown, or more than a run may have.
     rounds_to_settle: int | None
     baseline_side: Side
     setting_side: Side
@@ -169,6 +176,8 @@ class ComparisonFigures(Case):
 
 @dataclass(frozen=True)
 class Comparison(ComparisonFigures):
+    """Adds to a comparison's numbers the facts that its warnings and caveats are made from."""
+
     facts: tuple[Fact, ...]
     # Whether the difference is significant on its own machine, but not among all of the run's machines.
     may_be_chance: bool
@@ -176,5 +185,7 @@ class Comparison(ComparisonFigures):
 
 @dataclass(frozen=True)
 class Analysis:
+    """Holds all comparisons of a run, and the cases that gave none."""
+
     comparisons: tuple[Comparison, ...]
     leftovers: tuple[Leftover, ...]

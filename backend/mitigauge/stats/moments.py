@@ -1,4 +1,4 @@
-"""Counts, means and variances of many groups at once."""
+"""Computes counts, means and variances of many groups at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ Indices = NDArray[np.intp]
 
 
 class Groups:
-    """Consecutive stretches of one flat array. None is empty."""
+    """Divides one flat array into consecutive groups, none of which may be empty."""
 
     def __init__(self, sizes: Sequence[int] | Indices) -> None:
         self.sizes: Indices = np.asarray(sizes, dtype=np.intp)
@@ -35,12 +35,14 @@ class Groups:
         return medians
 
     def argmax(self, values: Floats) -> Indices:
-        """Where in the flat array each group's largest value is."""
+        """Returns the position in the flat array of each group's largest value."""
         return np.lexsort((-values, self.owner))[self.starts]
 
 
 @dataclass(frozen=True)
 class Moments:
+    """Holds the count, mean and scatter of each of many sets of values."""
+
     n: Floats
     mean: Floats
     # The sum of squared deviations from the mean.
@@ -48,21 +50,23 @@ class Moments:
 
     @classmethod
     def of_each(cls, values: Floats) -> "Moments":
+        """Makes each value a set of its own."""
         return cls(np.ones_like(values), values, np.zeros_like(values))
 
     @property
     def variance(self) -> Floats:
-        """0 for a single value."""
+        """Returns each set's sample variance, which is 0 for a single value."""
         return self.squares / np.maximum(self.n - 1, 1)
 
     def __getitem__(self, index: Indices | slice) -> "Moments":
         return Moments(self.n[index], self.mean[index], self.squares[index])
 
     def logarithms(self) -> "Moments":
-        """Exact for single values, and to first order for summaries."""
+        """Returns the moments of the logarithms: exactly for single values, and to first order for summaries."""
         return Moments(self.n, np.log(self.mean), self.squares / self.mean**2)
 
     def pooled(self, groups: Groups) -> "Moments":
+        """Merges the sets of each group into one."""
         n = groups.sum(self.n)
         # Measured from the smallest value, so that ties give exactly that value and no variance.
         origin = groups.min(self.mean)
@@ -70,6 +74,7 @@ class Moments:
         return Moments(n, mean, groups.sum(self.squares + self.n * (self.mean - mean[groups.owner]) ** 2))
 
     def where(self, condition: Flags, otherwise: "Moments") -> "Moments":
+        """Takes this object's sets where the condition holds, and the other's elsewhere."""
         return Moments(
             np.where(condition, self.n, otherwise.n),
             np.where(condition, self.mean, otherwise.mean),

@@ -1896,7 +1896,7 @@ export interface components {
         };
         /**
          * Answer
-         * @description What a run or view says. All text is plain.
+         * @description Holds what a run or view says. All text is plain.
          */
         Answer: {
             /** Headline */
@@ -1929,7 +1929,7 @@ export interface components {
         };
         /**
          * AttributionFinding
-         * @description One metric's attribution with its words.
+         * @description Holds one case's attribution with its words.
          */
         AttributionFinding: {
             /** Machine */
@@ -2711,7 +2711,7 @@ export interface components {
         };
         /**
          * Finding
-         * @description A comparison with its words.
+         * @description Holds a comparison with its words.
          */
         Finding: {
             /** Machine */
@@ -3163,7 +3163,7 @@ export interface components {
         };
         /**
          * KitOffer
-         * @description Known before the kit is assembled.
+         * @description Describes a kit that the service can send. All of this is known before the kit is assembled.
          */
         KitOffer: {
             /** Platform */
@@ -3628,7 +3628,10 @@ export interface components {
              */
             proof_boots: number;
         };
-        /** Ministat */
+        /**
+         * Ministat
+         * @description Holds the figures that the program ministat prints for a comparison.
+         */
         Ministat: {
             /** Difference */
             difference: number;
@@ -4328,7 +4331,7 @@ export interface components {
         };
         /**
          * RunCaveat
-         * @description A caveat that no single figure could carry, such as a setting that gave none. None stands for all.
+         * @description Describes a caveat that no single figure could carry, such as a setting that gave none. None stands for all.
          */
         RunCaveat: {
             /** Code */
@@ -4462,7 +4465,7 @@ export interface components {
         };
         /**
          * RunFacets
-         * @description The values that each filter of the runs can take.
+         * @description Lists the values that each filter of the runs can take.
          */
         RunFacets: {
             /** Machine */
@@ -4681,7 +4684,7 @@ export interface components {
         };
         /**
          * SettingFinding
-         * @description The answer for one setting on one machine.
+         * @description Gives the answer for one setting on one machine.
          */
         SettingFinding: {
             /** Machine */
@@ -4753,7 +4756,7 @@ export interface components {
         };
         /**
          * Side
-         * @description What one setting contributed to a comparison.
+         * @description Says what one setting contributed to a comparison.
          */
         Side: {
             /** Value */
@@ -4815,7 +4818,10 @@ export interface components {
             /** Differs */
             differs: boolean;
         };
-        /** Step */
+        /**
+         * Step
+         * @description Gives one step of a waterfall.
+         */
         Step: {
             /** Effect */
             effect: string | null;
@@ -5194,7 +5200,7 @@ export interface components {
         };
         /**
          * WarningGroup
-         * @description The warnings of one kind, with one advice.
+         * @description Holds the warnings that share a code and their advice.
          */
         WarningGroup: {
             /** Code */
@@ -5922,6 +5928,7 @@ export interface operations {
                 action?: string;
                 /** @description The id of the last entry that you have. */
                 before?: number | null;
+                /** @description The most entries to return. */
                 limit?: number;
             };
             header?: never;
@@ -6869,6 +6876,7 @@ export interface operations {
     read_log: {
         parameters: {
             query?: {
+                /** @description The most entries to return. */
                 limit?: number;
             };
             header?: never;
@@ -7310,6 +7318,7 @@ export interface operations {
     list_firings: {
         parameters: {
             query?: {
+                /** @description The most entries to return. */
                 limit?: number;
             };
             header?: never;
@@ -7535,6 +7544,7 @@ export interface operations {
                 undelivered?: boolean;
                 /** @description The id of the last alert that you have. */
                 before?: number | null;
+                /** @description The most entries to return. */
                 limit?: number;
             };
             header?: never;
@@ -7633,6 +7643,7 @@ export interface operations {
             query?: {
                 baseline?: string | null;
                 aggregate?: "mean" | "median" | "best";
+                /** @description How many of each trial's first samples to set aside. */
                 skip_first?: number;
                 method?: "trials" | "ministat";
                 margin?: number;
@@ -7670,6 +7681,7 @@ export interface operations {
             query?: {
                 baseline?: string | null;
                 aggregate?: "mean" | "median" | "best";
+                /** @description How many of each trial's first samples to set aside. */
                 skip_first?: number;
                 method?: "trials" | "ministat";
                 margin?: number;
@@ -8186,6 +8198,7 @@ export interface operations {
         parameters: {
             query?: {
                 id_prefix?: string;
+                /** @description The most entries to return. */
                 limit?: number;
                 offset?: number;
             };
@@ -8315,6 +8328,7 @@ export interface operations {
         parameters: {
             query?: {
                 baseline?: string | null;
+                /** @description How many of each trial's first samples to set aside. */
                 skip_first?: number;
             };
             header?: never;
@@ -8348,9 +8362,10 @@ export interface operations {
     read_charts: {
         parameters: {
             query?: {
-                skip_first?: number;
                 baseline?: string | null;
                 aggregate?: "mean" | "median" | "best";
+                /** @description How many of each trial's first samples to set aside. */
+                skip_first?: number;
                 method?: "trials" | "ministat";
                 margin?: number;
             };

@@ -40,11 +40,14 @@ def asked_of(db: Session, run: Run) -> Asked:
         .order_by(StoredExecution.id)
     ).all()
     workloads: dict[Place, set[str]] = {}
-    for each in (each for each in executions if each.by_agent):
-        workloads.setdefault((each.machine, each.setting), set()).add(each.workload)
+    for each in executions:
+        if each.by_agent:
+            workloads.setdefault((each.machine, each.setting), set()).add(each.workload)
     lost = (
         each for each in trials if each.status in REPORTED and each.status != "finished" and not each.exclusion_reason
     )
+
+    staged = [] if run.stopping == "fixed" else [_STAGED]
 
     return Asked(
         settings={(each.machine, each.setting): each.factors for each in trials},
@@ -58,7 +61,7 @@ def asked_of(db: Session, run: Run) -> Asked:
         caveats=[*_left_out(run), *_cut_short(run, trials)],
         warnings=[
             *(Caution(**each) for each in run.cautions),
-            *[_STAGED] * (run.stopping != "fixed"),
+            *staged,
             *(_exclusion(each) for each in trials if each.exclusion_reason),
         ],
     )
@@ -98,6 +101,7 @@ def _failed_cases(db: Session, run: Run) -> list[Failure]:
 
 
 def _left_out(run: Run) -> Iterator[RunCaveat]:
+    """Yields a caveat for each machine or setting that the run was asked for, but left out of its plan."""
     for each in run.left_out:
         code, subject = (
             ("unmeasured_setting", each["setting"]) if each["setting"] else ("unmeasured_machine", "A machine")
@@ -106,7 +110,10 @@ def _left_out(run: Run) -> Iterator[RunCaveat]:
 
 
 def _cut_short(run: Run, trials: Sequence[Any]) -> Iterator[RunCaveat]:
-    """A run that ends at its time budget ends as was asked, so that alone leaves its answer complete."""
+    """Yields a caveat if the run is not over, or ended early.
+
+    A run that ends at its time budget ends as was asked, so that alone leaves its answer complete.
+    """
     if run.finished_at is None:
         yield RunCaveat("cut_short", "The run is not over")
         return

@@ -21,7 +21,7 @@ _adapter_of: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 @dataclass(frozen=True)
 class Cached(Generic[Document]):
-    """A reply can be the JSON as it is, which saves parsing it only to write it again."""
+    """Offers a document both as JSON and as an object, so that a reply need not parse it only to write it again."""
 
     json: str
     read: Callable[[], Document]
@@ -30,6 +30,7 @@ class Cached(Generic[Document]):
 def cached(
     db: Session, run: Run, kind: type[Document], question: Sequence[object], compute: Callable[[], Document]
 ) -> Cached[Document]:
+    """Returns the document that is kept for this question and the run's revision, or computes and keeps it."""
     key = {"run_id": run.id, "question": content_id(*question, ANALYSIS_VERSION)}
     kept = db.scalar(select(CachedAnalysis.document).filter_by(**key, revision=run.revision))
     adapter = _adapter_of(kind)

@@ -26,7 +26,7 @@ def analysis_of(
     options: Options = _DEFAULTS,
     observations: list[Observation] | None = None,
 ) -> RunAnalysis:
-    """`observations` are the run's, if the caller has loaded them already."""
+    """Returns the run's findings. A caller that has loaded the run's observations already may pass them."""
     return cached_analysis(db, run, baseline, options, observations).read()
 
 
@@ -43,7 +43,7 @@ def cached_analysis(
 
 
 def answer_of(db: Session, run: Run) -> Answer:
-    """It is kept by itself too, since a list of alerts reads many, and needs none of their comparisons."""
+    """Returns the run's answer. It is cached by itself, since a list of alerts reads many, but no comparisons."""
     return cached(db, run, Answer, ["answer"], lambda: analysis_of(db, run).answer).read()
 
 

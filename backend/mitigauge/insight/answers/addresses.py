@@ -1,4 +1,4 @@
-"""Addresses of the dashboard's pages."""
+"""Builds the addresses of the dashboard's pages."""
 
 import json
 import uuid
@@ -25,12 +25,12 @@ def comparison_address(
     day: date | None = None,
 ) -> str:
     case = {"machine": machine, "workload": workload, "params": params, "metric": metric}
-    options = {"skip": skip or None, "day": day and day.isoformat()}
+    options = {"skip": skip or None, "day": day.isoformat() if day else None}
     return address(f"/runs/{run_id}/comparison", **case, setting=setting, baseline=baseline, **options)
 
 
 def _spelled(value: object) -> str:
-    """The dashboard's router reads whatever it can as JSON, so a name such as 4.10 needs quotes."""
+    """Spells a value for a query. The dashboard reads whatever it can as JSON, so a name such as 4.10 needs quotes."""
     value = str(value) if isinstance(value, uuid.UUID) else value
     if isinstance(value, str):
         try:

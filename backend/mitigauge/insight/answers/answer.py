@@ -1,4 +1,4 @@
-"""The one place that turns figures into an answer. Every page, report, command and alert shows what it gives."""
+"""Turns figures into an answer. Every page, report, command and alert shows what this one place gives."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -42,7 +42,12 @@ def answer_with(
     alike = groups_of((each for code in GAPS for each in run_caveats if each.code == code), lambda each: each.text)
     machines = {each.machine for each in marks} | {each.machine for each in run_caveats}
     gaps = [own[0].text + _on_some(own, machines - {None}) for own in alike]
-    missing = f"{gaps[0]}{', and more is missing' * (len(gaps) > 1)}." if gaps else GAPS[gap.code]
+    if not gaps:
+        missing = GAPS[gap.code]
+    elif len(gaps) == 1:
+        missing = f"{gaps[0]}."
+    else:
+        missing = f"{gaps[0]}, and more is missing."
     return Answer(
         " ".join([f"Incomplete: {missing}", *findings[:1]]), False, caveats, [*findings[1:], *doubts, *details]
     )
@@ -62,7 +67,10 @@ def answer_for(
     details: Sequence[str] = (),
     cases: Sequence[Mark] = (),
 ) -> Answer:
-    """Speaks of cost wherever the protected side is known. `cases` are the single figures, if `ratios` are means."""
+    """Makes the answer for these ratios, and speaks of cost wherever the protected side is known.
+
+    If `ratios` are means, `cases` holds the figures of the single cases behind them.
+    """
     marks = leading(ratios)
     name = name or namer(marks, [each.machine for each in run_caveats if each.machine])
     costs = costs_among(marks)
@@ -73,16 +81,22 @@ def answer_for(
     worse_case = _worse_case(cases, shown)
     wholes = whole_costs(marks)
     whole = _clearest(each for each in wholes if each.outcome == "slower")
-    findings = [
-        *([_cost(shown, name)] if shown else []),
-        *([_single_case(worse_case, cases, shown)] if worse_case else []),
-        *([f"The baseline splits one cost in two. {_cost(whole, name)}"] if whole else []),
-        *_unbounded_cost(costs, shown, name),
-        *_largest_difference(neutral, name),
-    ]
-    unsettled = [*_loosest_cost(costs, shown, name), *(() if findings else _widest_difference(neutral, name))]
-    unsettled = unsettled or list(() if shown else _loosest_cost(wholes, None, name))
-    worse = list(_worse_secondary(secondary, ratios) if not shown else ())
+    findings = []
+    if shown:
+        findings.append(_cost(shown, name))
+    if worse_case:
+        findings.append(_single_case(worse_case, cases, shown))
+    if whole:
+        findings.append(f"The baseline splits one cost in two. {_cost(whole, name)}")
+    findings += _unbounded_cost(costs, shown, name)
+    findings += _largest_difference(neutral, name)
+
+    unsettled = list(_loosest_cost(costs, shown, name))
+    if not findings:
+        unsettled += _widest_difference(neutral, name)
+    if not unsettled and not shown:
+        unsettled += _loosest_cost(wholes, None, name)
+    worse = [] if shown else list(_worse_secondary(secondary, ratios))
     calm = [] if findings or unsettled else [_all_is_well(marks, costs, neutral, name, bool(worse))]
     return answer_with(
         [*marks, *filter(None, [worse_case])],
@@ -95,6 +109,7 @@ def answer_for(
 
 
 def no_comparison(levels: Sequence[Mark], run_caveats: Sequence[RunCaveat] = ()) -> Answer:
+    """Makes the answer for absolute values that nothing can be compared with."""
     why = "A cost needs the same case under two settings, and to know which of them is the protected one."
     return answer_with(levels, run_caveats, findings=["These are absolute values."], details=[why])
 
@@ -115,6 +130,7 @@ def _cost(mark: Mark, name: Namer) -> str:
 
 
 def _worse_case(cases: Sequence[Mark], shown: Mark | None) -> Mark | None:
+    """Returns the costliest single case, unless the mean that is shown costs as much."""
     worst = _clearest(each for each in costs_among(cases) if each.outcome == "slower")
     return worst if worst and (shown is None or worst.value < shown.value) else None
 
@@ -125,6 +141,7 @@ def _single_case(worst: Mark, cases: Sequence[Mark], shown: Mark | None) -> str:
 
 
 def _unbounded_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> Iterator[str]:
+    """Yields a sentence if a figure with no interval seems to cost more than the one that is shown."""
     worst = _lowest(each for each in costs if each.low is None and each.outcome == "inconclusive")
     if worst and worst.value < (shown.value if shown else 1):
         claim = f"{worst.setting} seems to cost {phrases.cost(worst)} against {worst.against}"
@@ -132,9 +149,10 @@ def _unbounded_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> I
 
 
 def _largest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[str]:
-    """A difference that was shown comes before one with no interval, and a slowdown before any gain.
+    """Yields a sentence about the gravest difference among figures that are no costs.
 
-    Where the protected side is unknown, a gain may be a cost, so it ranks as a slowdown does.
+    A proven difference comes before one with no interval, and a slowdown before any gain. Where the protected side is
+    unknown, a gain may be a cost, so it ranks as a slowdown does.
     """
 
     def gravity(mark: Mark) -> tuple[bool, bool, float]:
@@ -144,7 +162,10 @@ def _largest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[str]:
     candidates = settled or [each for each in marks if each.low is None and each.value != 1]
     if candidates:
         most = max(candidates, key=gravity)
-        yield _difference(most, name) + (_NO_INTERVAL if not settled else _CHANCE if _may_be_chance(most) else ".")
+        if not settled:
+            yield _difference(most, name) + _NO_INTERVAL
+        else:
+            yield _difference(most, name) + (_CHANCE if _may_be_chance(most) else ".")
 
 
 def _difference(mark: Mark, name: Namer) -> str:
@@ -167,6 +188,7 @@ def _loosest_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> Ite
 
 
 def _widest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[tuple[str, str]]:
+    """Yields a sentence and a next step for the inconclusive figure that allows the largest slowdown."""
     unsettled = [each for each in marks if each.outcome == "inconclusive"]
     if loosest := min(unsettled, key=lambda each: each.low or 0, default=None):
         claim = f"for {name(loosest)}, {loosest.contrast} {'lies' if phrases.most_cost(loosest) else 'has'}"
@@ -181,7 +203,7 @@ def _worse_secondary(secondary: Sequence[Mark], among: Sequence[Mark]) -> Iterat
 def _all_is_well(
     marks: Sequence[Mark], costs: Sequence[Mark], neutral: Sequence[Mark], name: Namer, worse_secondary: bool
 ) -> str:
-    """No figure shows a loss, and none leaves one open."""
+    """Words the headline for when no figure shows a loss, and none leaves one open."""
     if not marks:
         return "There is nothing to compare."
     if not costs and not neutral:
@@ -203,7 +225,7 @@ def _tally(marks: Sequence[Mark], noun: str) -> Iterator[str]:
     counted = [each for each in marks if each.relation != "control"]
     if len(counted) > 1:
         baselines = {each.against for each in counted}
-        against = f" against {counted[0].against}" * (len(baselines) == 1)
+        against = f" against {counted[0].against}" if len(baselines) == 1 else ""
         yield f"{count(len(counted), noun)}{against}: {spell_tally(tally_of(counted))}."
     if turned := [each for each in counted if each.against_protected and not each.is_noise]:
         baseline, weaker = (list_briefly(getattr(each, side) for each in turned) for side in ("against", "setting"))
@@ -211,12 +233,12 @@ def _tally(marks: Sequence[Mark], noun: str) -> Iterator[str]:
 
 
 def _may_be_chance(mark: Mark) -> bool:
-    """A mean has its parts' caveats, but a verdict of its own."""
+    """Says whether the verdict may be chance. A mean inherits that caveat from its parts, but has its own verdict."""
     return "many_machines" in mark.caveats and not mark.parts
 
 
 def _clearest(marks: Iterable[Mark]) -> Mark | None:
-    """The largest of these costs, but one that may be chance only if all may."""
+    """Returns the largest of these costs. One that may be chance is chosen only if all may be."""
     return min(marks, key=lambda each: (_may_be_chance(each), each.value), default=None)
 
 

@@ -48,7 +48,9 @@ def attribution_findings(
     gaps = Gaps(asked, observations, leftovers)
     run_caveats = [*gaps.unmeasured_factors(), *_about_levels(found.facts), *gaps.caveats()]
     attributions = [_worded(each, options.margin) for each in found.attributions]
-    warnings = [*explained(found.facts)[0], *gaps.warnings(), *[NO_FACTORS] * (not attributions)]
+    warnings = [*explained(found.facts)[0], *gaps.warnings()]
+    if not attributions:
+        warnings.append(NO_FACTORS)
     return AttributionFindings(
         answer=attribution_answer(attributions, run_caveats),
         attributions=attributions,
@@ -63,7 +65,7 @@ def attribution_answer(
     run_caveats: Sequence[RunCaveat],
     chosen: AttributionFinding | None = None,
 ) -> Answer:
-    """Unless one is chosen, it is about the metric with the largest cost."""
+    """Makes the answer about the chosen case, or else about the one with the largest cost."""
     if not attributions:
         return answer_with(
             (), run_caveats, reassurances=["Nothing can be attributed to a factor."], details=[NO_FACTORS.message]
@@ -86,7 +88,7 @@ def attribution_answer(
 
 
 def costliest(attributions: Sequence[AttributionFinding]) -> AttributionFinding:
-    """The primary metric with the largest cost that is shown, or else that is not ruled out."""
+    """Returns the primary case with the largest proven cost, or else with the largest that is not ruled out."""
 
     def rank(own: AttributionFinding) -> tuple[bool, float, float]:
         shown = min((each.ratio for each in costs_of(own)), default=1.0)
@@ -96,11 +98,12 @@ def costliest(attributions: Sequence[AttributionFinding]) -> AttributionFinding:
 
 
 def costs_of(attribution: AttributionFinding) -> list[EffectFinding]:
+    """Lists the effects that are proven costs, the largest first. Interactions do not count."""
     return [each for each in attribution.effects if each.verdict == "slower" and each.kind != "interaction"]
 
 
 def case_mark(attribution: AttributionFinding) -> Mark:
-    """Stands for the metric, with its caveats. It has no figure of its own."""
+    """Makes a mark that stands for the case and carries its caveats. It has no figure of its own."""
     return _bare_mark(attribution, attribution.caveats)
 
 
@@ -165,12 +168,13 @@ def _nothing_shown(attribution: AttributionFinding, case: str) -> str:
 
 
 def _others(attribution: AttributionFinding, largest: Effect | None) -> Iterator[str]:
+    """Yields the sentences about everything but the largest cost."""
     costs = costs_of(attribution)
     for each in attribution.effects:
         if each in costs and each is not largest:
             yield f"{each.name} costs {phrases.cost(effect_mark(attribution, each))}."
         elif each.verdict in ("slower", "faster") and each is not largest:
-            beyond = ", beyond what the two do apart" * (each.kind == "interaction")
+            beyond = ", beyond what the two do apart" if each.kind == "interaction" else ""
             yield f"With {each.name}, it {phrases.change(effect_mark(attribution, each), with_verb=True)}{beyond}."
     unsettled = [each for each in attribution.effects if each.verdict == "inconclusive" and each.kind != "interaction"]
     if unsettled:

@@ -1,4 +1,4 @@
-"""The caveats that an answer can have: how grave each is, and what it says."""
+"""Lists the caveats that an answer can have, with what each says and how grave it is."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -77,7 +77,7 @@ _MOST_NAMED, _LONGEST_REASON = 6, 300
 
 
 def caveats_of(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat] = ()) -> list[Caveat]:
-    """One for each code that a mark or the run has, the gravest first."""
+    """Makes one caveat for each code that a mark or the run has, the gravest first."""
     machines = {each.machine for each in marks} | {each.machine for each in run_caveats}
     several = len(machines - {None}) > 1
     messages = {own[0].code: _of_run(own, several) for own in groups_of(run_caveats, lambda each: each.code)}
@@ -93,28 +93,31 @@ def caveats_of(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat] = ()) -> 
 
 
 def sentence_for(code: str) -> str:
-    """Agents and file formats may bring codes of their own."""
+    """Returns a caveat's sentence. It makes one up for an unknown code, as agents and formats may bring their own."""
     return _SENTENCES.get(code) or f"The run's warnings include “{code.replace('_', ' ')}”."
 
 
 def objection(caveats: Sequence[Caveat]) -> str:
-    """A sentence to follow a reassurance that rests on a confounded figure. Empty if there is none."""
+    """Returns the sentence that must follow a reassurance if a figure is confounded, and else nothing."""
     codes = (each.code for each in caveats if each.code in _CONFOUNDERS and each.code != "kernel_comparison")
     return next((f" But {_CONFOUNDERS[code][0]}." for code in codes), "")
 
 
 def is_a_loss(caveat: RunCaveat) -> bool:
-    """Whether it is a gap beyond its own run too. A run of one setting compares nothing, and yet has lost nothing."""
+    """Says whether the caveat is a gap beyond its own run too. A run of one setting has lost nothing."""
     return caveat.code in GAPS and caveat.code != "nothing_compared"
 
 
 def is_doubtful(mark: Mark) -> bool:
-    """Whether it is incomplete or confounded."""
+    """Says whether the mark is incomplete or confounded."""
     return any(code in GAPS or code in CONFOUNDERS for code in mark.caveats)
 
 
 def which(some: Sequence[Mark], among: Sequence[Mark], name: Callable[[Mark], str] | None = None) -> str:
-    """Names them by what sets them apart: their settings, their machines or else their cases. Empty if they are all."""
+    """Names some of the marks by what sets them apart: their settings, machines, workloads or else their cases.
+
+    It returns nothing if they are all of the marks.
+    """
     if len(some) == len(among):
         return ""
     for kind in ("contrast", "machine", "workload"):
@@ -130,10 +133,10 @@ def concerning(
     settings: Sequence[str | None] = (),
     workloads: Sequence[str] = (),
 ) -> list[RunCaveat]:
-    """Those that bear on this part of a run. What is left empty stands for all.
+    """Picks the caveats that bear on this part of a run. An argument that is left empty stands for all.
 
-    A gap in another workload leaves this part complete. It is named all the same, since a setting is chosen for a
-    whole machine.
+    A gap in another workload leaves this part complete. It is named all the same, since a setting is chosen for a whole
+    machine.
     """
     found = []
     for each in run_caveats:
@@ -148,16 +151,18 @@ def concerning(
 
 
 def _of_run(alike: Sequence[RunCaveat], name_machines: bool) -> str:
+    """Joins the run's caveats of one code into one message, with their reasons."""
     groups = groups_of(alike, lambda each: each.text)
     sentences, quoted = [], set()
     for own in groups[:_MOST_NAMED]:
         machines = list_briefly(each.machine for each in own if each.machine) if name_machines else ""
-        sentences.append(f"{own[0].text}{machines and f' (on {machines})'}.")
+        sentences.append(f"{own[0].text} (on {machines})." if machines else f"{own[0].text}.")
         if (reason := next((each.reason for each in own if each.reason), "")) and reason not in quoted:
             quoted.add(reason)
             sentences.append(_as_sentence(reason))
-    more = len(groups) - _MOST_NAMED
-    return " ".join([*sentences, *[f"There are {more:,} more like these."] * (more > 0)])
+    if len(groups) > _MOST_NAMED:
+        sentences.append(f"There are {len(groups) - _MOST_NAMED:,} more like these.")
+    return " ".join(sentences)
 
 
 def _as_sentence(reason: str) -> str:

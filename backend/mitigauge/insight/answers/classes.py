@@ -1,4 +1,4 @@
-"""The class of a workload: as an agent declared it or else, for imported results, by its name."""
+"""Tells the class of a workload: as an agent declared it or else, for imported results, by its name."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""The way from observations to an answer, which the service and `mitigauge compare` share."""
+"""Turns observations into findings with their answer. The service and `mitigauge compare` both come through here."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
@@ -63,6 +63,7 @@ def findings_of(
 
 
 def by_setting(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> Iterator[SettingFinding]:
+    """Yields a headline and a tally of verdicts for each setting on each machine."""
     index = _CaveatIndex(run_caveats)
     for own in groups_of(marks, lambda each: (each.machine, each.setting)):
         first = own[0]
@@ -71,7 +72,7 @@ def by_setting(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> Itera
 
 
 class _CaveatIndex:
-    """Spares a large run from looking through all of its caveats for each figure."""
+    """Finds a run's caveats by machine and workload, so that no figure has to look through all of them."""
 
     def __init__(self, run_caveats: Sequence[RunCaveat]) -> None:
         self._own: dict[str | None, dict[str | None, list[RunCaveat]]] = {}
@@ -98,6 +99,7 @@ def _why_nothing(baseline: str | None, settings: Sequence[str]) -> str:
 
 
 def _worded(comparison: Comparison, run_caveats: Sequence[RunCaveat]) -> tuple[Mark, Finding]:
+    """Adds its words, warnings and caveats to a comparison, and returns it both as a mark and as a finding."""
     each = comparison
     warnings, codes = explained(each.facts)
     if each.relation == "kernels":

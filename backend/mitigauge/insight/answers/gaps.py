@@ -1,12 +1,12 @@
 """Holds what was measured against what was asked for, and names all that is missing."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import list_briefly, spell_params
-from mitigauge.insight.answers.cases import name_case, telling
+from mitigauge.insight.answers.cases import name_params, telling
 from mitigauge.insight.answers.caveats import sentence_for
 from mitigauge.insight.answers.model import RunCaveat
 from mitigauge.stats.case import Case
@@ -51,7 +51,7 @@ _LEFTOVERS = {
 
 @dataclass(frozen=True)
 class Failure:
-    """Something that was tried and gave no result: a trial, a workload in it, or a single case."""
+    """Describes something that was tried and gave no result: a trial, a workload in it, or a single case."""
 
     machine: str
     setting: str
@@ -66,9 +66,9 @@ class Failure:
 
 @dataclass(frozen=True)
 class Asked:
-    """What a run set out to measure, and what is known of how that went."""
+    """Holds what a run set out to measure, and what is known of how that went."""
 
-    # With each setting's factor levels.
+    # The settings of each machine, with their factor levels.
     settings: Mapping[Place, Mapping[str, str]] = field(default_factory=dict)
     stopping: Stopping = "fixed"
     failures: Sequence[Failure] = ()
@@ -79,6 +79,8 @@ class Asked:
 
 
 class Gaps:
+    """Finds what a run lacks, and words it as caveats and warnings."""
+
     def __init__(self, asked: Asked, observations: Sequence[Observation], leftovers: Iterable[Leftover]) -> None:
         self._asked = asked
         self._measured = {(each.machine, each.setting) for each in observations}
@@ -88,38 +90,36 @@ class Gaps:
         self._leftovers = [each for each in distinct_leftovers.values() if self._was_asked_for(each)]
         needed = observations if self._leftovers or asked.failures else ()
         distinct = {each.case_key: each for each in needed}
-        self._metrics = distinct.keys()
-        self._working = {each.case_key for each in needed if any(each.samples) or each.summary}
+        self._observed_cases = distinct.keys()
+        self._working_cases = {each.case_key for each in needed if any(each.samples) or each.summary}
         by_workload = groups_of(distinct.values(), lambda each: (each.machine, each.workload))
         self._cases = {(own[0].machine, own[0].workload): own for own in by_workload}
         self._workloads = {own[0][0]: [name for _, name in own] for own in groups_of(self._cases, lambda key: key[0])}
-        self._telling: dict[tuple[str, str], tuple[list[str], Counter[Hashable]]] = {}
+        self._telling: dict[tuple[str, str], tuple[list[str], Counter[str]]] = {}
         self._reasons: dict[tuple[str, ...], Counter[str]] = {}
         for each in asked.failures:
             for key in ((each.machine, each.setting), (each.machine, each.setting, each.workload)):
                 self._reasons.setdefault(key, Counter())[each.reason] += 1
 
     def caveats(self) -> list[RunCaveat]:
-        """The run's own warnings are among them, so that no surface can leave those out."""
-        warned = (
-            RunCaveat(
-                each.code, sentence_for(each.code).removesuffix("."), reason=each.message * (each.code != "staged")
-            )
-            for each in self._asked.warnings
-        )
+        """Lists the caveats of the whole run, and its own warnings too, so that no surface can leave those out."""
+        warned = []
+        for each in self._asked.warnings:
+            # The message of "staged" would only repeat the caveat's sentence.
+            reason = "" if each.code == "staged" else each.message
+            warned.append(RunCaveat(each.code, sentence_for(each.code).removesuffix("."), reason=reason))
         return [*self._asked.caveats, *self._unmeasured(), *self._missing_cases(), *self._failed(), *warned]
 
     def warnings(self) -> list[Caution]:
-        """Those of the run, and one for each workload and fault, so that 22 queries with one fault make one."""
-        own = (
-            Caution(code, f"On {alike[0].machine}, {self._clause(alike)}.", advice)
-            for alike in self._alike(self._leftovers)
-            for _, code, advice in [_LEFTOVERS[alike[0].cause]]
-        )
-        return [*self._asked.warnings, *own]
+        """Lists the run's warnings, and one for each workload and fault, so that 22 queries with one fault make one."""
+        warnings = list(self._asked.warnings)
+        for alike in self._alike(self._leftovers):
+            _, code, advice = _LEFTOVERS[alike[0].cause]
+            warnings.append(Caution(code, f"On {alike[0].machine}, {self._clause(alike)}.", advice))
+        return warnings
 
     def unmeasured_factors(self) -> Iterator[RunCaveat]:
-        """The factors that have a level only in settings that gave no result."""
+        """Yields a caveat for each factor that has one of its levels only in settings that gave no result."""
         for own in groups_of(self._asked.settings, lambda place: place[0]):
             machine = own[0][0]
             levels = {setting: self._asked.settings[machine, setting] for _, setting in own}
@@ -129,7 +129,10 @@ class Gaps:
                 yield RunCaveat("unmeasured_factor", f"{name} could not be measured", machine, reason=why)
 
     def _was_asked_for(self, leftover: Leftover) -> bool:
-        """A setting with no result at all is named once, not for each case. Agents may each have their own plan."""
+        """Says whether the case was expected under that setting.
+
+        Agents may each have their own plan. A setting with no result at all is named once elsewhere, not for each case.
+        """
         place = (leftover.machine, leftover.setting)
         if place not in self._measured and (place in self._asked.settings or self._asked.workloads):
             return False
@@ -143,10 +146,12 @@ class Gaps:
 
     def _missing_cases(self) -> Iterator[RunCaveat]:
         def leaves_a_gap(each: Leftover) -> bool:
-            """A secondary metric is often too small to measure, as a short command's system time is."""
+            """Excuses a secondary metric that is too small to measure, as a short command's system time often is."""
             if each.primary or each.machine not in self._has_primary:
                 return True
-            return each.case_key in self._working if each.cause == "only_zeros" else each.cause != "no_usable_sample"
+            if each.cause == "only_zeros":
+                return each.case_key in self._working_cases
+            return each.cause != "no_usable_sample"
 
         for own in self._alike(filter(leaves_a_gap, self._leftovers)):
             where = (own[0].machine, own[0].setting, own[0].workload)
@@ -165,17 +170,21 @@ class Gaps:
                 continue
             for setting, reason in {each.setting: each.reason for each in reversed(own)}.items():
                 if (machine, setting, workload) not in explained:
-                    text = f"Some trials of {setting} gave no result{workload and f' for {workload}'}"
+                    text = f"Some trials of {setting} gave no result"
+                    if workload:
+                        text += f" for {workload}"
                     yield RunCaveat("lost_trials", text, machine, setting, workload or None, reason)
 
     def _has_no_result(self, failure: Failure) -> bool:
+        """Says whether the thing that failed has no result under any setting."""
         if failure.case:
-            return failure.case.case_key not in self._metrics
+            return failure.case.case_key not in self._observed_cases
         # A log that holds only a failed run names its tool, and not which of the tool's tests it was.
         ran = any(name.startswith(failure.workload) for name in self._workloads.get(failure.machine, ()))
         return failure.never_finished or not ran
 
     def _alike(self, leftovers: Iterable[Leftover]) -> list[list[Leftover]]:
+        """Groups the leftovers that one sentence can describe."""
         return groups_of(
             leftovers,
             lambda each: (
@@ -195,7 +204,7 @@ class Gaps:
         return f"{self._name(alike)} {_LEFTOVERS[first.cause][0].format(*scales, setting=first.setting, day=first.day)}"
 
     def _name(self, leftovers: Sequence[Leftover]) -> str:
-        """The workload, and unless these are all of its cases, what tells them from the others."""
+        """Names the workload and, unless these are all of its cases, what tells them from the others."""
         key = (leftovers[0].machine, leftovers[0].workload)
         known = self._cases[key]
         if len(leftovers) == len(known):
@@ -205,13 +214,15 @@ class Gaps:
         params, metrics = self._telling[key]
         names = []
         for own in groups_of(leftovers, lambda each: each.params_key):
-            # A case that is missing whole needs no list of its metrics.
+            # If every metric with these parameters is missing, the metrics need no list.
             is_whole = len(own) == metrics[own[0].params_key]
-            names += [" ".join(filter(None, [name_case(each, params), each.metric * (not is_whole)])) for each in own]
+            for each in own:
+                spelled = name_params(each, params)
+                names.append(spelled if is_whole else " ".join(filter(None, [spelled, each.metric])))
         return _with_cases(key[1], (name or f"no {' or '.join(params)}" for name in names))
 
     def _name_failed(self, failures: Sequence[Failure]) -> str:
-        """The workload, and what tells these cases from those of its cases that gave a result."""
+        """Names the workload, and what tells the failures from those of its cases that gave a result."""
         known = self._cases.get((failures[0].machine, failures[0].workload))
         if known is None:
             return failures[0].workload
@@ -225,7 +236,7 @@ class Gaps:
         return _with_cases(failures[0].workload, names)
 
     def _why(self, *key: str) -> str:
-        """The first of the commonest reasons."""
+        """Returns the commonest reason for the failures at a machine and setting, or at a workload there."""
         return self._reasons[key].most_common(1)[0][0] if key in self._reasons else ""
 
 

@@ -11,7 +11,7 @@ from mitigauge.insight.answers.marks import Mark, as_cost, leading, ratio_mark
 from mitigauge.insight.answers.means import whole_costs
 from mitigauge.insight.answers.model import Answer, Finding
 
-# 1 is any fault of ours or of the run, and 2 a wrong use of the command.
+# These are exit statuses. 1 is any fault of ours or of the run, and 2 a wrong use of the command.
 EXCEEDED, CANNOT_JUDGE = 3, 4
 
 _Standing = Literal["exceeded", "within", "undecided"]
@@ -19,7 +19,7 @@ _NO_INTERVAL = (
     "A side has no interval between trials. Measure each setting in two or more rounds, and record the round."
 )
 _MAYBE_UPSIDE_DOWN = ("contrary_unit", "assumed_direction")
-# With one of these caveats, a figure within the limit does not show that the cost is.
+# With one of these caveats, a figure within the limit does not show that the true cost is within it.
 _UNSOUND = [code for code in CONFOUNDERS if code not in ("kernel_comparison", *_MAYBE_UPSIDE_DOWN)]
 _ONLY_NOISE = "No comparison is between two settings that differ."
 
@@ -37,7 +37,10 @@ class Judgement:
 
 
 def judge(answer: Answer, comparisons: Sequence[Finding], limit: float, strict: bool = False) -> Judgement:
-    """Where neither side is the more protected, as between kernels, it limits the slowdown against the baseline."""
+    """Judges each cost against the limit, and chooses the exit status.
+
+    Where neither side is the more protected, as between kernels, it limits the slowdown against the baseline.
+    """
     marks = [ratio_mark(each) for each in comparisons]
     findings = dict(zip(map(id, marks), comparisons, strict=True))
     counted = [each for each in leading(marks) if not each.is_noise]
@@ -54,13 +57,18 @@ def judge(answer: Answer, comparisons: Sequence[Finding], limit: float, strict: 
     if strict and undecided and not obstacles:
         obstacles.append("With --strict, every cost must be shown to lie within the limit.")
 
+    cannot = "Cannot judge the rest" if exceeded else "Cannot judge"
     name = namer([mark for mark, _ in judged])
     lines = [
         f"Against the limit of {100 * limit:g}%: {len(exceeded)} proven above, {within} within, {undecided} undecided.",
         *(f"  {name(mark)}: {_excess(mark)}." for mark, _ in exceeded),
-        *(f"Cannot judge{' the rest' * bool(exceeded)}: {each}" for each in obstacles),
+        *(f"{cannot}: {each}" for each in obstacles),
     ]
-    status = EXCEEDED if exceeded else CANNOT_JUDGE if obstacles else 0
+    status = 0
+    if exceeded:
+        status = EXCEEDED
+    elif obstacles:
+        status = CANNOT_JUDGE
     culprits = {id(each): findings[id(each)] for _, parts in exceeded for each in parts}
     return Judgement(limit, list(culprits.values()), undecided, within, obstacles, status, lines)
 
@@ -75,6 +83,7 @@ def _standing(mark: Mark, limit: float) -> _Standing:
 
 
 def _obstacle(mark: Mark, limit: float) -> str | None:
+    """Returns the reason why the mark cannot be judged against the limit, if there is one."""
     if mark.relation == "unknown":
         return sentence_for("direction_unknown")
     if code := next((code for code in _UNSOUND if code in mark.caveats), None):

@@ -1,4 +1,4 @@
-"""A mark is one figure with its interval and its caveats. Answers and charts are both made from marks."""
+"""Defines the mark: one figure with its interval and its caveats. Answers and charts are both made from marks."""
 
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -19,7 +19,7 @@ _TURNED: dict[Outcome | None, Outcome] = {"slower": "faster", "faster": "slower"
 
 @dataclass(frozen=True, kw_only=True)
 class Mark(Case):
-    """A ratio, a cost, a mean of those, or a value in the metric's unit."""
+    """Holds one figure: a ratio, a cost, a mean of those, or a value in the metric's unit."""
 
     primary: bool
     setting: str
@@ -43,6 +43,7 @@ class Mark(Case):
     next_step: str = ""
     # The marks that it is the mean of.
     parts: Sequence["Mark"] = ()
+    # For a cost, how much of the mitigations it spans. A greater breadth spans more.
     breadth: tuple[int, ...] = ()
     by_round: Mapping[int, float] = field(default_factory=dict)
     measured_at: datetime | None = None
@@ -56,7 +57,7 @@ class Mark(Case):
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """Equal for marks of the same thing from different runs."""
+        """Returns a key that is equal for marks of the same case and settings from different runs."""
         return self.machine, self.workload, self.key_in_workload, self.setting, self.against
 
     @property
@@ -77,11 +78,12 @@ class Mark(Case):
 
     @property
     def is_noise(self) -> bool:
-        """Whether both sides were the same, so that it would make a mitigation look free."""
+        """Says whether both sides were the same, so that counting it would make a mitigation look free."""
         return self.relation == "control" or self.outcome == "changed nothing"
 
     @property
     def finding(self) -> str:
+        """Puts the figure into a few words, for a table's cell."""
         if self.outcome in ("slower", "faster"):
             return phrases.change(self)
         if self.outcome == "equivalent":
@@ -123,13 +125,16 @@ def mark_of(comparison: ComparisonFigures, caveats: tuple[str, ...], **others: A
 
 
 def ratio_mark(finding: Finding, run_id: uuid.UUID | None = None, skip_first: int = 0) -> Mark:
-    """With a run, it leads to the comparison's own page."""
-    case = (finding.machine, finding.workload, finding.params, finding.metric, finding.setting, finding.baseline)
-    link = partial(comparison_address, run_id, *case, skip_first) if run_id else None
+    """Makes the mark of a comparison. Given a run, it links to the comparison's own page."""
+    place = (finding.machine, finding.workload, finding.params, finding.metric, finding.setting, finding.baseline)
+    link = partial(comparison_address, run_id, *place, skip_first) if run_id else None
     return mark_of(finding, finding.caveats, run_id=run_id, link=link)
 
 
 def level_mark(level: SeriesLevel) -> Mark:
+    caveats = basic_caveats(level.verified, level.trials == 1)
+    if level.stalled:
+        caveats += ("stalled",)
     return Mark(
         **level.latest.case_fields(),
         primary=level.latest.primary,
@@ -138,17 +143,22 @@ def level_mark(level: SeriesLevel) -> Mark:
         value=level.value,
         low=level.low,
         high=level.high,
-        caveats=(*basic_caveats(level.verified, level.trials == 1), *["stalled"] * level.stalled),
+        caveats=caveats,
         measured_at=level.latest.measured_at,
     )
 
 
 def basic_caveats(verified: bool, single_trial: bool) -> tuple[str, ...]:
-    return ("unverified",) * (not verified) + ("single_trial",) * single_trial
+    caveats = []
+    if not verified:
+        caveats.append("unverified")
+    if single_trial:
+        caveats.append("single_trial")
+    return tuple(caveats)
 
 
 def as_cost(mark: Mark) -> Mark:
-    """Turns it so that the more protected side is compared with the less protected, whichever was the baseline."""
+    """Turns a mark so that the more protected side is compared with the less protected, whichever was the baseline."""
     if not mark.against_protected or mark.against is None:
         return mark
     return replace(
@@ -157,20 +167,20 @@ def as_cost(mark: Mark) -> Mark:
         against=mark.setting,
         against_protected=False,
         value=1 / mark.value,
-        low=mark.high and 1 / mark.high,
-        high=mark.low and 1 / mark.low,
+        low=1 / mark.high if mark.high else mark.high,
+        high=1 / mark.low if mark.low else mark.low,
         by_round={number: 1 / ratio for number, ratio in mark.by_round.items()},
         outcome=_TURNED.get(mark.outcome, mark.outcome),
     )
 
 
 def costs_among(marks: Sequence[Mark]) -> list[Mark]:
-    """Those that tell what a mitigation costs, each turned to a cost."""
+    """Picks the marks that tell what a mitigation costs, and turns each into a cost."""
     return [as_cost(each) for each in marks if each.relation == "cost" and not each.is_noise]
 
 
 def leading(marks: Sequence[Mark]) -> list[Mark]:
-    """The primary ones, or all if none is."""
+    """Picks the primary marks, or all of them if none is primary."""
     return [each for each in marks if each.primary] or list(marks)
 
 
@@ -186,5 +196,5 @@ def spell_interval(mark: Mark) -> str:
 
 
 def labels_of(mark: Mark) -> list[str]:
-    """Its caveats and notes, each in a few words."""
+    """Lists a mark's caveats and notes, each in a few words."""
     return [*(code.replace("_", " ") for code in mark.caveats), *mark.notes]

@@ -10,11 +10,12 @@ from mitigauge.stats.summaries.means import Mean, mean_of
 
 
 def mean_mark(marks: Sequence[Mark]) -> Mark:
-    """The geometric mean, with every caveat of its parts. The mean of one mark is that mark."""
+    """Returns the geometric mean, with every caveat of its parts. The mean of one mark is that mark."""
     first = marks[0]
     if len(marks) == 1:
         return first
-    mean, (least, *_, most) = mean_of(marks, first.margin), sorted(marks, key=lambda each: each.value)
+    mean = mean_of(marks, first.margin)
+    least, *_, most = sorted(marks, key=lambda each: each.value)
     caveats = tuple(dict.fromkeys(code for each in marks for code in each.caveats))
     outcome = first.outcome if all(each.outcome in (None, "changed nothing") for each in marks) else mean.verdict
     # Parts of different kinds make a mean of performance, which has no unit.
@@ -31,7 +32,7 @@ def mean_mark(marks: Sequence[Mark]) -> Mark:
         unit=first.unit if is_of_one_kind else "",
         better=first.better if is_of_one_kind else "higher",
         setting=shared("setting", "several settings"),
-        against=first.against and shared("against", "their baselines"),
+        against=shared("against", "their baselines") if first.against else first.against,
         params={
             name: value for name, value in first.params.items() if all(each.params.get(name) == value for each in marks)
         },
@@ -63,8 +64,11 @@ def whole_costs(marks: Sequence[Mark]) -> list[Mark]:
     for own in groups_of(costs, lambda each: (each.source, each.workload, each.key_in_workload, each.against)):
         sides = groups_of(sorted(own, key=lambda each: each.against_protected), lambda each: each.against_protected)
         if len(sides) == 2:
-            ends = [[min(side, key=rank) for side in sides] for rank in (_by_cost, _by_possible_cost)]
-            wholes += [_whole_cost(*each) for each in ends[: 1 if ends[0] == ends[1] else 2]]
+            costliest = [min(side, key=_by_cost) for side in sides]
+            maybe_costliest = [min(side, key=_by_possible_cost) for side in sides]
+            wholes.append(_whole_cost(*costliest))
+            if maybe_costliest != costliest:
+                wholes.append(_whole_cost(*maybe_costliest))
     return wholes
 
 
@@ -77,10 +81,13 @@ def _by_possible_cost(mark: Mark) -> float:
 
 
 def _whole_cost(stronger: Mark, weaker: Mark) -> Mark:
-    """The product of two costs is the square of their geometric mean, and so are the ends of its interval."""
+    """Multiplies the costs on the two sides of the baseline into one.
+
+    Their product is the square of their geometric mean, and so are the ends of its interval.
+    """
     parts = [stronger, as_cost(weaker)]
     mean = mean_of(parts)
-    low, high = (end and end**2 for end in (mean.low, mean.high))
+    low, high = (None if end is None else end**2 for end in (mean.low, mean.high))
     verdict = Mean(mean.value**2, low, high, widening=mean.widening, margin=stronger.margin).verdict
     caveats = tuple(dict.fromkeys(code for each in parts for code in each.caveats))
     # Only the parts' verdicts allow for the number of cases, so one of them must bear this one out.
@@ -102,5 +109,5 @@ def _whole_cost(stronger: Mark, weaker: Mark) -> Mark:
 
 
 def cases_in(mark: Mark) -> list[Mark]:
-    """The single figures that went into it, however many means lie between."""
+    """Lists the marks of the single cases that went into a mean, however many means lie between."""
     return [case for part in mark.parts for case in cases_in(part)] or [mark]

@@ -1,4 +1,4 @@
-"""What an answer is, and the documents that carry one."""
+"""Defines an answer, and the documents that carry one."""
 
 from dataclasses import dataclass, field
 
@@ -17,7 +17,7 @@ class Caveat:
 
 @dataclass(frozen=True)
 class Answer:
-    """What a run or view says. All text is plain."""
+    """Holds what a run or view says. All text is plain."""
 
     headline: str
     # False if anything that was asked for, or measured on one side, has no comparison.
@@ -28,14 +28,15 @@ class Answer:
 
     @property
     def lines(self) -> list[str]:
-        """All that it says, in reading order, for a terminal or a message."""
-        gaps, others = ([each.message for each in self.caveats if each.is_gap == is_gap] for is_gap in (True, False))
+        """Lists all that it says, in reading order, for a terminal or a message."""
+        gaps = [each.message for each in self.caveats if each.is_gap]
+        others = [each.message for each in self.caveats if not each.is_gap]
         return [self.headline, *gaps, *self.details, *others]
 
 
 @dataclass(frozen=True)
 class RunCaveat:
-    """A caveat that no single figure could carry, such as a setting that gave none. None stands for all."""
+    """Describes a caveat that no single figure could carry, such as a setting that gave none. None stands for all."""
 
     code: str
     # A clause that names no machine and quotes nobody, so that a share link may show it.
@@ -49,7 +50,7 @@ class RunCaveat:
 
 @dataclass(frozen=True)
 class Finding(ComparisonFigures):
-    """A comparison with its words."""
+    """Holds a comparison with its words."""
 
     finding: str
     # What would settle it, if it is inconclusive.
@@ -72,7 +73,7 @@ class Wording:
 
 @dataclass(frozen=True)
 class WarningGroup:
-    """The warnings of one kind, with one advice."""
+    """Holds the warnings that share a code and their advice."""
 
     code: str
     advice: str
@@ -81,7 +82,7 @@ class WarningGroup:
 
 @dataclass(frozen=True)
 class SettingFinding:
-    """The answer for one setting on one machine."""
+    """Gives the answer for one setting on one machine."""
 
     machine: str
     setting: str
@@ -91,14 +92,14 @@ class SettingFinding:
 
 @dataclass(frozen=True)
 class Findings:
-    """All that is said of a run's comparisons, whether they come from the service or from files."""
+    """Holds all that is said of a run's comparisons, whether they come from the service or from files."""
 
     answer: Answer
     baseline: str | None
     comparisons: list[Finding]
     by_setting: list[SettingFinding]
     run_caveats: list[RunCaveat]
-    # Those that belong to no comparison.
+    # The warnings that belong to no comparison.
     warnings: list[Caution]
     # All warnings, the comparisons' too.
     warning_groups: list[WarningGroup]
@@ -116,7 +117,7 @@ class WaterfallFinding(Waterfall):
 
 @dataclass(frozen=True)
 class AttributionFinding(AttributionFigures):
-    """One metric's attribution with its words."""
+    """Holds one case's attribution with its words."""
 
     # The costliest first, and interactions last.
     effects: list[EffectFinding]

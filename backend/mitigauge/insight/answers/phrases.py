@@ -28,7 +28,7 @@ class Ratio(Protocol):
 
 
 class BareRatio(NamedTuple):
-    """A ratio with no interval and no verdict."""
+    """Holds a ratio that has no interval and no verdict."""
 
     value: float
     unit: str
@@ -55,38 +55,47 @@ def takes_time(ratio: Ratio) -> bool:
 
 
 def change(ratio: Ratio, with_verb: bool = False) -> str:
-    """Such as "11% lower (10% to 12%)" or "takes 2.6 times as long (2 to 3.5)". The first gets "is" on request."""
+    """Words the change in the metric, such as "11% lower (10% to 12%)" or "takes 2.6 times as long (2 to 3.5)".
+
+    `with_verb` puts "is" before the first form.
+    """
     words = _OF_DURATION if takes_time(ratio) else _OF_AMOUNT
     amount, _, interval = _change(ratio, words)
     return f"{words.verb} {amount}{interval}" if with_verb or takes_time(ratio) else amount + interval
 
 
 def difference(ratio: Ratio, subject: str, other: str) -> str:
-    """Such as "after is 15% faster than before (14% to 16%)". It says nothing of a cost."""
+    """Words a difference without calling it a cost, such as "after is 15% faster than before (14% to 16%)"."""
     is_speed = ratio.better == "higher" and (not ratio.unit or direction_of(ratio.unit) == "higher")
-    words = _OF_DURATION if takes_time(ratio) else _OF_SPEED if is_speed else _OF_AMOUNT
+    if takes_time(ratio):
+        words = _OF_DURATION
+    elif is_speed:
+        words = _OF_SPEED
+    else:
+        words = _OF_AMOUNT
     amount, link, interval = _change(ratio, words)
     return f"{subject} {words.verb} {amount} {link} {other}{interval}"
 
 
 def cost(ratio: Ratio) -> str:
-    """Such as "11% (10% to 12%)", for a ratio below 1."""
+    """Words a ratio below 1 as a cost, such as "11% (10% to 12%)"."""
     return "".join(_loss(*_figures(ratio)))
 
 
 def cost_shift(setting: str, against: str, before: float, after: float) -> str:
-    """A gain is a cost below zero."""
+    """Words how a cost moved from one ratio to another. A gain reads as a cost below zero."""
+    # Adding 0 turns a negative zero into a plain one.
     earlier, later = (f"{round(100 * (1 - ratio), 1) + 0:g}%".replace("-", "−") for ratio in (before, after))
     return f"the cost of {setting} against {against} went from {earlier} to {later}"
 
 
 def most_cost(ratio: Ratio) -> str | None:
-    """The largest loss that its interval allows. None if that is nearly everything, or unknown."""
+    """Words the largest loss that the interval allows. It returns None if that is nearly everything, or unknown."""
     return percent(1 - ratio.low, ROUND_CEILING) if ratio.low and ratio.low >= _LOWEST_BOUND else None
 
 
 def span(ratio: Ratio, briefly: bool = False) -> str:
-    """The interval of a ratio that has no verdict, such as "from 4.1% slower to 2% faster" or "−4.1% to +2%"."""
+    """Words the interval of a ratio that has no verdict, such as "from 4.1% slower to 2% faster" or "−4.1% to +2%"."""
     if not ratio.low or not ratio.high:
         return "no bound"
     if ratio.low < _LOWEST_BOUND:
@@ -99,14 +108,14 @@ def span(ratio: Ratio, briefly: bool = False) -> str:
 
 
 def cost_bound(ratio: Ratio, at_most: str = "at most") -> str:
-    """The worst that the interval of a cost allows, such as "costs at most 4.1%"."""
+    """Words the worst that the interval of a cost allows, such as "costs at most 4.1%"."""
     if ratio.low and ratio.high and ratio.low >= 1:
         return f"gains {at_most} {percent(ratio.high - 1, ROUND_CEILING)}"
     return f"costs {at_most} {most}" if (most := most_cost(ratio)) else span(ratio)
 
 
 def next_step(comparison: ComparisonFigures) -> str:
-    """What would settle an inconclusive comparison. Empty for any other."""
+    """Says what would settle an inconclusive comparison. It is empty for any other."""
     if comparison.outcome != "inconclusive":
         return ""
     if comparison.p_value is None:
@@ -124,7 +133,10 @@ def percent(fraction: float, rounding: str = ROUND_HALF_UP) -> str:
 
 
 def _figures(ratio: Ratio) -> tuple[float, float | None, float | None]:
-    """The ratio of the median or best samples may point against the verdict, which the interval's middle never does."""
+    """Returns the value to word, and its interval.
+
+    The ratio of the median or best samples may point against the verdict. The interval's middle then takes its place.
+    """
     value, low, high = ratio.value, ratio.low, ratio.high
     if low and high and ratio.outcome == ("faster" if value < 1 else "slower"):
         value = math.sqrt(low) * math.sqrt(high)
@@ -132,10 +144,10 @@ def _figures(ratio: Ratio) -> tuple[float, float | None, float | None]:
 
 
 def _change(ratio: Ratio, words: _Words) -> tuple[str, str, str]:
-    """The amount, the word that links it to the other side, and the interval. All are of the metric's own values."""
+    """Words the amount, the link to the other side, and the interval, all in terms of the metric's own values."""
     value, low, high = _figures(ratio)
     if ratio.better == "lower":
-        value, low, high = 1 / value, high and 1 / high, low and 1 / low
+        value, low, high = 1 / value, 1 / high if high else None, 1 / low if low else None
     if value < 1:
         amount, interval = _loss(value, low, high)
         return f"{amount} {words.less}", "than", interval
@@ -146,6 +158,7 @@ def _change(ratio: Ratio, words: _Words) -> tuple[str, str, str]:
 
 
 def _loss(value: float, low: float | None, high: float | None) -> tuple[str, str]:
+    """Words a ratio below 1 as a loss, and its interval."""
     if not low or not high:
         return percent(1 - value), ""
     if low < _LOWEST_BOUND and high < 1:

@@ -23,7 +23,7 @@ _CONFOUNDING = {
 
 
 def explained(found: Iterable[facts.Fact]) -> tuple[tuple[Caution, ...], list[str]]:
-    """The warnings for these facts, and the codes of their caveats."""
+    """Returns the warnings for these facts, and the codes of their caveats."""
     warnings: list[Caution] = []
     codes = []
     for fact in found:
@@ -35,7 +35,7 @@ def explained(found: Iterable[facts.Fact]) -> tuple[tuple[Caution, ...], list[st
 
 
 def grouped(general: Sequence[Caution], by_mark: Sequence[tuple[Mark, Sequence[Caution]]]) -> list[WarningGroup]:
-    """One group for each kind of warning and its advice, however many figures have it."""
+    """Makes one group for each kind of warning and its advice, however many figures have it."""
     marks = [mark for mark, _ in by_mark]
     holders: dict[Caution, list[Mark]] = {each: [] for each in general}
     for mark, own in by_mark:
@@ -58,11 +58,13 @@ def grouped(general: Sequence[Caution], by_mark: Sequence[tuple[Mark, Sequence[C
 
 
 def name_trials(trials: facts.Trials) -> str:
-    """Such as "ssbd, round 3; off, rounds 1, 2"."""
+    """Names trials by setting and round, such as "ssbd, round 3; off, rounds 1, 2"."""
 
     def rounds(own: list[tuple[str, int | None]]) -> str:
         numbers = ", ".join("unnumbered" if number is None else str(number) for _, number in own)
-        return "" if len(own) == 1 and own[0][1] is None else f", round{'s' * (len(own) > 1)} {numbers}"
+        if len(own) > 1:
+            return f", rounds {numbers}"
+        return "" if own[0][1] is None else f", round {numbers}"
 
     return "; ".join(own[0][0] + rounds(own) for own in groups_of(trials, lambda each: each[0]))
 
@@ -106,7 +108,8 @@ def _about_samples(fact: facts.Fact) -> Caution | None:
             )
         case facts.SkippedSamples(number, some_kept):
             message = f"Set aside the first {count(number, 'sample')} of each trial, as asked."
-            message += " Trials with too few keep their last." * some_kept
+            if some_kept:
+                message += " Trials with too few keep their last."
             return Caution("skipped_samples", message, "Leave out --skip-first to count every sample.")
         case facts.UnpairedTrials(trials, are_unlike):
             message = f"Left out the trials that have no partner in their round ({name_trials(trials)})."
@@ -210,7 +213,7 @@ def _about_factors(fact: facts.Fact) -> Caution | None:
 
 
 def _reported(fact: facts.Reported) -> Iterator[Caution]:
-    """One of each kind, though its wording may hold a figure that varies by trial."""
+    """Merges the reported warnings of each kind into one, since their wording may vary by trial."""
     for own in groups_of(fact.cautions.items(), lambda each: (each[0].code, each[0].advice)):
         parts = [f"{each.message.rstrip('.')} ({name_trials(trials)})." for each, trials in own[:_WORDINGS_QUOTED]]
         if rest := tuple(dict.fromkeys(trial for _, trials in own[_WORDINGS_QUOTED:] for trial in trials)):

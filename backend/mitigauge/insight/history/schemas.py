@@ -35,7 +35,7 @@ class RunSearch(BaseModel):
 
 
 class RunFacets(BaseModel):
-    """The values that each filter of the runs can take."""
+    """Lists the values that each filter of the runs can take."""
 
     machine: list[str]
     cpu: list[str]

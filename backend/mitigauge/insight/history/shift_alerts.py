@@ -20,14 +20,14 @@ Shift = Mapping[Any, Any]
 
 
 def clear_cost_shifts(db: Session, tracks: ColumnElement[bool]) -> Sequence[Shift]:
-    """Oldest first. Tentative ones are too often wrong, across a fleet, to call anyone for."""
+    """Lists the clear shifts of costs, oldest first. Tentative ones are too often wrong to alert anyone of."""
     query = select(StoredShift.__table__, *(each for each in Track.__table__.c if each.name != "id")).join(Track)
     query = query.where(tracks, Track.against.is_not(None), StoredShift.is_clear)
     return db.execute(query.order_by(StoredShift.measured_at, StoredShift.track_id)).mappings().all()
 
 
 def alert_of_new_shifts(db: Session, before: Sequence[Shift], after: Sequence[Shift]) -> None:
-    """Those of one machine and workload that begin in one run are one alert."""
+    """Raises one alert for the new shifts of each machine and workload that begin in one run."""
     standing, known = {_place(each) for each in after}, {_place(each) for each in before}
     # Later runs may move a shift's start a little. It is still the same shift.
     moved = {_course(each) for each in before if _place(each) not in standing}

@@ -27,7 +27,10 @@ Identity = tuple[tuple[str, ...], str, str | None, tuple[str, ...]]
 
 
 def search_due_machines(db: Session) -> bool:
-    """Takes one due run, and with it all that are due on the same machines. Returns whether there was one."""
+    """Searches the machines of one run that awaits it for shifts, and returns whether there was such a run.
+
+    The search also serves every other waiting run on those machines.
+    """
     due = select(Run.id, Run.machines).join(TrackedRun).where(TrackedRun.shifts_due)
     # At random, so that a search that fails holds up no other.
     first = db.execute(due.order_by(func.random()).limit(1)).first()
@@ -51,6 +54,7 @@ def search_due_machines(db: Session) -> bool:
 
 
 def _search(db: Session, machine_ids: Sequence[int], aliases: Aliases) -> None:
+    """Replaces the stored shifts of one machine, or of all instances that share its name, and alerts of new ones."""
     own = Track.machine_id.in_(machine_ids)
     points = db.execute(
         select(Point.track_id, Point.measured_at, Point.run_id, Point.value, Point.state_id, Point.circumstances)
@@ -78,13 +82,15 @@ def _search(db: Session, machine_ids: Sequence[int], aliases: Aliases) -> None:
 
 
 def _identity(track: Track, aliases: Aliases) -> Identity:
-    """A history goes on across a change of unit: a cost has none, and a level is converted."""
+    """Returns the key of a track's history. It outlasts a change of unit: a cost has none, and a level converts."""
     case = (aliases.name("workload", track.workload), repr(track.params), track.metric)
     scale = () if track.against else (normalise(track.unit)[0], track.better)
-    return case, aliases.name("setting", track.setting), track.against and aliases.name("setting", track.against), scale
+    against = aliases.name("setting", track.against) if track.against else track.against
+    return case, aliases.name("setting", track.setting), against, scale
 
 
 def _shifts_of(histories: Mapping[Identity, Sequence[Any]], states: States) -> Iterator[dict[str, Any]]:
+    """Yields a row for each shift in the histories, with what was seen to change at its start."""
     changes = {identity: changes_along(points, states) for identity, points in histories.items()}
     of_levels: dict[tuple[object, ...], list[Change]] = {
         (case, setting, points[index].run_id, points[index].occasion): own
@@ -96,10 +102,11 @@ def _shifts_of(histories: Mapping[Identity, Sequence[Any]], states: States) -> I
         case, _, against, _ = identity
         causes = {index: [each.text for each in own] for index, own in changes[identity].items()}
         # A cost also moves when its less protected side does.
-        for index, point in enumerate(points if against else ()):
-            of_other = of_levels.get((case, against, point.run_id, point.occasion), [])
-            if added := _not_among(of_other, causes.get(index, []), against or ""):
-                causes[index] = [*causes.get(index, []), *added]
+        if against:
+            for index, point in enumerate(points):
+                of_other = of_levels.get((case, against, point.run_id, point.occasion), [])
+                if added := _not_among(of_other, causes.get(index, []), against):
+                    causes[index] = [*causes.get(index, []), *added]
         sizes = [1.0 if against else normalise(each.unit)[1] for each in points]
         for shift in find_shifts([each.value * size for each, size in zip(points, sizes, strict=True)], causes):
             yield {

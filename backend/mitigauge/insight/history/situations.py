@@ -1,4 +1,4 @@
-"""What changed from one point of a track to the next."""
+"""Finds what changed from one point of a track to the next."""
 
 import uuid
 from collections.abc import Iterable, Sequence
@@ -25,7 +25,7 @@ def load_states(db: Session, ids: Iterable[uuid.UUID | None]) -> States:
 
 
 def changes_along(points: Sequence[Any], states: States) -> dict[int, list[Change]]:
-    """By the index of the point that first shows them. A point that observed nothing hides no change."""
+    """Lists the changes by the index of the point that first shows them. A point that observed nothing hides none."""
     found = {}
     known, known_state = Situation({}, None), None
     for index, point in enumerate(points):
@@ -39,7 +39,10 @@ def changes_along(points: Sequence[Any], states: States) -> dict[int, list[Chang
 
 
 def without_versions(params: Params) -> Params:
-    """A value with no digit, such as kernel=triad, is no version."""
+    """Removes the parameters that give a kernel's or a microcode's version.
+
+    A value with no digit, such as kernel=triad, is no version.
+    """
     return {
         name: value
         for name, value in params.items()
@@ -48,15 +51,17 @@ def without_versions(params: Params) -> Params:
 
 
 def datable(points: Sequence[Any]) -> Sequence[Any]:
-    """Imports with no date have a place in time only among themselves."""
+    """Picks the points that have a date, or all if none has. Undated imports can be ordered only among themselves."""
     return [each for each in points if each.is_dated] or points
 
 
 def one_per_run(points: Sequence[Any]) -> list[Any]:
-    """Of a machine's instances in one run, the median one. An import's own days stay apart."""
+    """Keeps the median point where several instances of a machine were in one run. An import's days stay apart."""
     kept = []
     for own in groups_of(points, lambda each: each.run_id):
-        several = len({each.track_id for each in own}) > 1
-        for alike in groups_of(own, lambda each: each.measured_at.date()) if several else [[each] for each in own]:
+        if len({each.track_id for each in own}) == 1:
+            kept += own
+            continue
+        for alike in groups_of(own, lambda each: each.measured_at.date()):
             kept.append(sorted(alike, key=lambda each: each.value)[(len(alike) - 1) // 2])
     return sorted(kept, key=lambda each: each.measured_at)

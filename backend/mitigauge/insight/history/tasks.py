@@ -1,4 +1,4 @@
-"""The worker's part of history. Both tasks are safe to repeat and to run side by side."""
+"""Holds the worker's tasks for history. Both are safe to repeat and to run side by side."""
 
 import logging
 import time
@@ -17,13 +17,14 @@ _RUNS_PER_TICK = 1000
 
 
 def analyse_run(run_id: str) -> None:
+    """Adds a run to history, and then searches for shifts."""
     _track(uuid.UUID(run_id))
     with transaction() as db:
         search_due_machines(db)
 
 
 def catch_up() -> None:
-    """Takes in what no message announced: after an upgrade, or when Redis was away. Ends before the next tick."""
+    """Adds the runs that no message announced, as after an upgrade or a loss of Redis. It ends before the next tick."""
     deadline = time.monotonic() + config().tick_seconds
     with transaction() as db:
         # In random order, so that workers seldom meet.

@@ -31,10 +31,22 @@ from mitigauge.store.results.observations import observations_of
 from mitigauge_core.protocol import Caution
 
 _POINT = {
-    **{"track_id": "uuid", "run_id": "uuid", "measured_at": "timestamptz", "occasion": "date", "state_id": "uuid"},
-    **dict.fromkeys(("value", "low", "high", "widening"), "float8"),
-    **dict.fromkeys(("is_primary", "is_dated"), "bool"),
-    **{"outcome": "text", "caveats": "text[]", "breadth": "int4[]", "by_round": "jsonb", "circumstances": "jsonb"},
+    "track_id": "uuid",
+    "run_id": "uuid",
+    "measured_at": "timestamptz",
+    "occasion": "date",
+    "state_id": "uuid",
+    "value": "float8",
+    "low": "float8",
+    "high": "float8",
+    "widening": "float8",
+    "is_primary": "bool",
+    "is_dated": "bool",
+    "outcome": "text",
+    "caveats": "text[]",
+    "breadth": "int4[]",
+    "by_round": "jsonb",
+    "circumstances": "jsonb",
 }
 
 
@@ -47,7 +59,7 @@ class _Entry:
 
 
 def track_run(db: Session, run_id: uuid.UUID) -> None:
-    """Does nothing if the run is tracked already, is still live, or is in another worker's hands."""
+    """Stores a run's points, unless the run is tracked already, is still live, or is in another worker's hands."""
     if not db.scalar(select(func.pg_try_advisory_xact_lock(run_id.int >> 65))):
         return
     names = db.scalar(select(Run.machines).where(Run.id.in_(untracked_runs().where(Run.id == run_id))))
@@ -75,13 +87,15 @@ def track_run(db: Session, run_id: uuid.UUID) -> None:
 
 
 def findings_on(run: Run, occasion: Sequence[Observation], baseline: str | None, options: Options) -> Findings:
-    """Those of one date of an import, from that date's observations."""
+    """Returns the findings for one date of an import, from that date's observations."""
     return findings_of(occasion, baseline, options, Asked(warnings=[Caution(**each) for each in run.cautions]))
 
 
 def _costs(comparisons: Sequence[Finding], levels: Sequence[SeriesLevel], occasion: date | None) -> Iterator[_Entry]:
     latest = {(each.latest.case_key, each.latest.setting, scale_of(each.latest)): each.latest for each in levels}
-    for each in (each for each in comparisons if each.relation == "cost"):
+    for each in comparisons:
+        if each.relation != "cost":
+            continue
         cost = as_cost(ratio_mark(each))
         protected, exposed = (
             latest[each.case_key, side or "", scale_of(each)] for side in (cost.setting, cost.against)
@@ -90,7 +104,10 @@ def _costs(comparisons: Sequence[Finding], levels: Sequence[SeriesLevel], occasi
 
 
 def _undirected(comparisons: Sequence[Finding]) -> list[RunCaveat]:
-    """These give no cost, so views that mix runs would otherwise not know of them."""
+    """Makes caveats for comparisons whose protected side is unknown.
+
+    Those give no cost, so views that mix runs would otherwise not know of them.
+    """
     text = "Nothing says whether {0.setting} or {0.baseline} is the protected side, so that difference is not counted"
     unknown = (each for each in comparisons if "direction_unknown" in each.caveats)
     found = (
@@ -100,7 +117,10 @@ def _undirected(comparisons: Sequence[Finding]) -> list[RunCaveat]:
 
 
 def _with_versions_as_circumstances(entries: Sequence[_Entry]) -> Iterator[_Entry]:
-    """In dated rows, a column such as kernel says what changed over time, unless one day has several of its values."""
+    """Turns parameters such as kernel into circumstances, so that a history goes on across their values.
+
+    It does so only for dated rows, and not if one day has several of those values.
+    """
     for own in groups_of(entries, lambda each: (each.mark.machine, each.mark.workload)):
         dates = [each.latest.measured_at for each in own]
         if not all(dates) or without_versions(own[0].mark.params) == own[0].mark.params:
@@ -108,7 +128,8 @@ def _with_versions_as_circumstances(entries: Sequence[_Entry]) -> Iterator[_Entr
             continue
         moved = [_without_versions(each) for each in own]
         places = {
-            (each.mark.identity, each.mark.unit, time and time.date()) for each, time in zip(moved, dates, strict=True)
+            (each.mark.identity, each.mark.unit, time.date() if time else None)
+            for each, time in zip(moved, dates, strict=True)
         }
         yield from moved if len(places) == len(own) else own
 
@@ -130,15 +151,22 @@ def _store(db: Session, run: Run, entries: Iterator[_Entry], machine_ids: dict[s
         tracks[track_id] = {"id": track_id, **track}
         points.append(
             {
-                **{name: getattr(mark, name) for name in ("value", "low", "high", "widening", "outcome")},
-                **{"track_id": track_id, "run_id": run.id, "is_primary": latest.primary, "occasion": entry.occasion},
-                **{"measured_at": latest.measured_at or run.created_at, "is_dated": latest.measured_at is not None},
-                **{"state_id": latest.state_id, "circumstances": dict(latest.circumstances)},
-                **{
-                    "caveats": list(mark.caveats),
-                    "breadth": list(mark.breadth) or None,
-                    "by_round": mark.by_round or None,
-                },
+                "track_id": track_id,
+                "run_id": run.id,
+                "measured_at": latest.measured_at or run.created_at,
+                "occasion": entry.occasion,
+                "state_id": latest.state_id,
+                "value": mark.value,
+                "low": mark.low,
+                "high": mark.high,
+                "widening": mark.widening,
+                "is_primary": latest.primary,
+                "is_dated": latest.measured_at is not None,
+                "outcome": mark.outcome,
+                "caveats": list(mark.caveats),
+                "breadth": list(mark.breadth) or None,
+                "by_round": mark.by_round or None,
+                "circumstances": dict(latest.circumstances),
             }
         )
 

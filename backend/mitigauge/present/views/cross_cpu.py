@@ -9,7 +9,7 @@ from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly, spell_scalar
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for
-from mitigauge.insight.answers.cases import by_case, name_case, telling, value_order, varying
+from mitigauge.insight.answers.cases import by_params, name_params, telling, value_order, varying
 from mitigauge.insight.answers.classes import CLASSES
 from mitigauge.insight.answers.marks import Mark, costs_among, spell_mark
 from mitigauge.present.charts.assembly import against, by_series, by_setting, chart_of
@@ -81,7 +81,7 @@ def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
 
     own = [each for each in costs if each.workload == workload]
     names = telling(own)
-    cases = [name_case(group[0], names) for group in by_case(own, names)]
+    cases = [name_params(group[0], names) for group in by_params(own, names)]
     case = chooser.narrow("case", "Case", filter(None, cases), "all, as a geometric mean")
     page = _Page(fleet, examples, contrast, chooser.pick("group", "Group by", GROUPINGS), fleet.slots(costs))
 

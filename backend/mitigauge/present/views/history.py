@@ -9,7 +9,7 @@ from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, spell_date
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for, answer_with
-from mitigauge.insight.answers.cases import name_case, params_order, telling
+from mitigauge.insight.answers.cases import name_params, params_order, telling
 from mitigauge.insight.answers.marks import Mark
 from mitigauge.insight.answers.means import mean_mark
 from mitigauge.insight.answers.model import Answer
@@ -87,7 +87,7 @@ def _choose_case(chooser: Chooser, newest: Sequence[Mark], shifts: Sequence[Any]
     cases = {case_of(each.params): each for each in sorted(newest, key=lambda each: params_order(each.params))}
     names = telling(newest)
     options = {ALL: "all, as a geometric mean"} if len(cases) > 1 else {}
-    options |= {key: name_case(each, names) or key for key, each in cases.items()}
+    options |= {key: name_params(each, names) or key for key, each in cases.items()}
     usual = ALL if len(cases) > _MANY_CASES else next(iter(cases))
     return cases.get(chooser.pick("case", "Case", options, case_of(_most_telling(shifts).params) if shifts else usual))
 

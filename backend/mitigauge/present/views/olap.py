@@ -6,7 +6,7 @@ from dataclasses import replace
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, spell_params, spell_scalar
 from mitigauge.insight.answers.answer import answer_for
-from mitigauge.insight.answers.cases import by_case, name_case, shared_params, telling, value_order
+from mitigauge.insight.answers.cases import by_params, name_params, shared_params, telling, value_order
 from mitigauge.insight.answers.classes import OLAP
 from mitigauge.insight.answers.marks import Mark, as_cost, costs_among, spell_mark
 from mitigauge.insight.answers.means import mean_mark
@@ -46,11 +46,11 @@ def olap_view(fleet: Fleet, chooser: Chooser) -> View:
         return nothing_matches(_TITLE, chooser)
 
     slots, sizes = scope.slots(drawn), telling(drawn, but=[_QUERY])
-    means = [mean_mark(own) for size in by_case(ratios, sizes) for own in groups_of(size, lambda each: each.contrast)]
+    means = [mean_mark(own) for size in by_params(ratios, sizes) for own in groups_of(size, lambda each: each.contrast)]
     order = _queries_by_cost(ratios) if by_cost else None
     parts: list[Chart | Listing] = [
         _by_query(alike, slots, order, draw)
-        for size in by_case(drawn, sizes)
+        for size in by_params(drawn, sizes)
         for alike in groups_of(size, lambda each: absolute and each.unit)
     ]
     if ratios:
@@ -63,7 +63,7 @@ def _typical(means: Sequence[Mark], sizes: Sequence[str]) -> list[str]:
     """What the geometric means say, unless that is only that a query is missing from them."""
 
     def name(mean: Mark) -> str:
-        size = name_case(mean, [*sizes, _QUERY])
+        size = name_params(mean, [*sizes, _QUERY])
         return ("" if _QUERY in mean.params else "the typical query of ") + mean.workload + (size and f" ({size})")
 
     answer = answer_for(means, name=name)
@@ -80,7 +80,7 @@ def _query(mark: Mark) -> str:
 
 
 def _name(mark: Mark, sizes: Sequence[str]) -> str:
-    size = name_case(mark, sizes)
+    size = name_params(mark, sizes)
     return _query(mark) + (size and f" ({size})")
 
 
@@ -107,14 +107,16 @@ def _across_sizes(
     if not several:
         return []
     contrast = min(several, key=lambda own: as_cost(mean_mark(own)).value)[0].contrast
-    own = [each for size in by_case(ratios, sizes) for each in size if each.contrast == contrast]
-    grid = by_series([Cell((_query(each),), name_case(each, sizes) or "no size", each) for each in own], _QUERY, "size")
+    own = [each for size in by_params(ratios, sizes) for each in size if each.contrast == contrast]
+    grid = by_series(
+        [Cell((_query(each),), name_params(each, sizes) or "no size", each) for each in own], _QUERY, "size"
+    )
     grid = replace(grid, cells=sorted(grid.cells, key=lambda cell: value_order(cell.mark.params.get(_QUERY, ""))))
     return [chart_of("olap", "One setting across sizes", [contrast, own[0].metric], _ordered(grid, order))]
 
 
 def _means(means: Sequence[Mark], sizes: Sequence[str], slots: Slots) -> Chart:
-    grid = by_setting((((name_case(each, sizes) or each.workload,), each) for each in means), slots, "size")
+    grid = by_setting((((name_params(each, sizes) or each.workload,), each) for each in means), slots, "size")
     return chart_of("summary", "Geometric mean of the queries", against(means), grid, draw_rows)
 
 

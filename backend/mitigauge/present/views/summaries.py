@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mitigauge.base.grouping import groups_of
-from mitigauge.insight.answers.cases import name_case, telling
+from mitigauge.insight.answers.cases import name_params, telling
 from mitigauge.insight.answers.marks import Mark
 from mitigauge.insight.answers.means import cases_in, mean_mark
 from mitigauge.present.views import current
@@ -31,7 +31,7 @@ def of_pair(costs: Sequence[Mark], contrast: str | None) -> list[Mark]:
 
 def of_case(costs: Sequence[Mark], case: str | None) -> list[Mark]:
     names = telling(costs) if case else []
-    return [each for each in costs if case in (None, name_case(each, names))]
+    return [each for each in costs if case in (None, name_params(each, names))]
 
 
 def like_with_like(costs: Sequence[Mark]) -> list[Mark]:

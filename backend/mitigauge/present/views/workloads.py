@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import spell_params
-from mitigauge.insight.answers.cases import by_case, name_case, shared_params, telling
+from mitigauge.insight.answers.cases import by_params, name_params, shared_params, telling
 from mitigauge.insight.answers.classes import OLTP
 from mitigauge.insight.answers.marks import Mark
 from mitigauge.present.charts.arrangement import grid_along
@@ -53,11 +53,11 @@ def _view(title: str, kind: Kind, scope: Scope, chooser: Chooser) -> View:
     slots = scope.slots(drawn)
     splits = telling(drawn, but=[along])
     # Past that many, the other parameters are named along the axis.
-    splits = splits if len(by_case(drawn, splits)) <= _MOST_CHARTS else []
+    splits = splits if len(by_params(drawn, splits)) <= _MOST_CHARTS else []
     parts: list[Chart | Listing] = [
         _chart(kind, alike, along, splits, slots)
         for metric in metrics
-        for case in by_case((each for each in drawn if each.metric == metric), splits)
+        for case in by_params((each for each in drawn if each.metric == metric), splits)
         for alike in groups_of(case, lambda each: absolute and each.unit)
     ]
     answer = scope.answer(ratios, drawn)
@@ -73,7 +73,7 @@ def _throughput_and_latency(chooser: Chooser, marks: Sequence[Mark]) -> list[str
 
 
 def _choose_along(chooser: Chooser, marks: Sequence[Mark]) -> str:
-    names = sorted(telling(marks), key=lambda name: (name not in _LIKELY, -len(by_case(marks, [name]))))
+    names = sorted(telling(marks), key=lambda name: (name not in _LIKELY, -len(by_params(marks, [name]))))
     if not names:
         return next((name for name in _LIKELY if name in marks[0].params), "")
     return chooser.pick("along", "Along the axis", names, resets=["param."])
@@ -82,6 +82,6 @@ def _choose_along(chooser: Chooser, marks: Sequence[Mark]) -> str:
 def _chart(kind: Kind, marks: Sequence[Mark], along: str, splits: Sequence[str], slots: Slots) -> Chart:
     first = marks[0]
     others = {name: value for name, value in shared_params(marks, but=along).items() if name not in splits}
-    case = name_case(first, splits)
+    case = name_params(first, splits)
     title = f"{first.workload} {first.metric}" + (case and f": {case}")
     return chart_of(kind, title, [*spell_params(others), *against(marks)], grid_along(marks, along, slots))

@@ -1,4 +1,4 @@
-"""Each factor's cost, for every metric whose settings differ in factors."""
+"""Computes each factor's cost, for every case whose settings differ in factors."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
@@ -19,7 +19,7 @@ from mitigauge.stats.intervals import ALPHA, alpha_of, bounded_ratio
 from mitigauge.stats.model import Comparison, Observation, Options, Stopping, Verdict
 
 _DEFAULT_OPTIONS = Options()
-# These depend on which trials are used and how, and an attribution uses all of them at once.
+# These facts depend on which trials are used and how, and an attribution uses all of them at once.
 _OF_ONE_PAIR = (facts.SingleTrial, facts.NoReplicates, facts.PooledTrials, facts.ChangedNothing, facts.UnpairedTrials)
 
 
@@ -29,10 +29,10 @@ def attribute(
     options: Options = _DEFAULT_OPTIONS,
     stopping: Stopping = "fixed",
 ) -> Attributions:
-    """The baseline only says where a waterfall starts."""
-    metrics = list(group_by_case(observations))
-    explained = [each for own in metrics if (each := explain(own, options, stopping))]
-    about_levels = list(dict.fromkeys(chain(*map(_about_levels, explained), *map(_about_settings, metrics))))
+    """Splits each case's cost among its factors. The baseline only says where a waterfall starts."""
+    cases = list(group_by_case(observations))
+    explained = [each for own in cases if (each := explain(own, options, stopping))]
+    about_levels = list(dict.fromkeys(chain(*map(_about_levels, explained), *map(_about_settings, cases))))
 
     @cache
     def comparisons_with(start: str) -> dict[Hashable, list[Comparison]]:
@@ -55,7 +55,10 @@ def _reference(explanation: Explanation) -> Observation:
 
 
 def _limits(explained: Sequence[Explanation], options: Options, alpha: float) -> list[float]:
-    """A family is all effects on the primary metrics of one machine. Any other metric's are one of their own."""
+    """Returns for each case the largest p-value that is significant in its family.
+
+    All effects on the primary cases of one machine are one family. Those on any other case are a family of their own.
+    """
     families = [_reference(each).machine if _reference(each).primary else place for place, each in enumerate(explained)]
     p_values: dict[str | int, list[float]] = {}
     for family, each in zip(families, explained, strict=True):
@@ -66,6 +69,8 @@ def _limits(explained: Sequence[Explanation], options: Options, alpha: float) ->
 
 
 class _Judge:
+    """Turns coefficients into effects with intervals and verdicts."""
+
     def __init__(self, limit: float, alpha: float, options: Options) -> None:
         self._limit, self._alpha = limit, alpha
         self._margin = options.margin if ESTIMATORS[options.method].has_margin else 0.0

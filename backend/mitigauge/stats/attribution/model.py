@@ -1,4 +1,4 @@
-"""What an attribution gives."""
+"""Defines what an attribution returns."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ Kind = Literal["factor", "together", "interaction"]
 
 @dataclass(frozen=True)
 class Effect:
+    """Gives the effect on one case of a factor, of inseparable factors, or of an interaction."""
+
     factors: list[str]
     kind: Kind
     name: str
@@ -32,6 +34,8 @@ class Effect:
 
 @dataclass(frozen=True)
 class Step:
+    """Gives one step of a waterfall."""
+
     # None for what no factor explains.
     effect: str | None
     # Whether it is the start that has the factor, and the end that lacks it.
@@ -43,6 +47,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Waterfall:
+    """Splits the measured difference between two settings into one step for each factor."""
+
     start: str
     end: str
     # As measured between these two settings.
@@ -56,7 +62,7 @@ class Waterfall:
 
 @dataclass(frozen=True)
 class AttributionFigures(Case):
-    """The numbers of one metric, other than its effects and their sum."""
+    """Holds the numbers of one case's attribution, other than its effects and its waterfall."""
 
     primary: bool
     # Each is a list of pairs: one of them interacts, and the data cannot tell which. The likeliest is first.

@@ -1,4 +1,4 @@
-"""From the less protected setting to the most protected, one factor at a time."""
+"""Builds the steps from a less protected setting to the most protected, one factor at a time."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,10 @@ _Part = tuple[str | None, bool, float]
 
 
 def ends_of(explanation: Explanation, baseline: str | None) -> tuple[str, str]:
-    """It starts at the baseline, unless that is the most protected setting."""
+    """Chooses the settings at which the waterfall starts and ends.
+
+    It ends at the most protected. It starts at the baseline if that is less protected, and else at the least protected.
+    """
     protection: dict[str, int] = {}
     for index, result in enumerate(explanation.results):
         protection.setdefault(result.setting, sum(column[index] for column in explanation.levels.columns.values()))

@@ -18,7 +18,10 @@ _SMALLEST_DEPARTURE = math.log(1.03)
 
 
 def outlying_trials(batch: Batch) -> Iterator[tuple[int, Fact]]:
-    """By comparison's position. Tests the trial furthest from its side's mean against the scatter of the others."""
+    """Tests the trial furthest from each side's mean against the scatter of the others.
+
+    It yields each outlier with the position of its comparison.
+    """
     sides = batch.side_trial_logs
     deviations = batch.trial_logs - sides.mean[batch.by_side.owner]
     furthest = batch.by_side.argmax(np.abs(deviations))
@@ -35,7 +38,10 @@ def outlying_trials(batch: Batch) -> Iterator[tuple[int, Fact]]:
 
 
 def cold_first_samples(batch: Batch, skip_first: int) -> Iterator[tuple[int, Fact]]:
-    """By comparison's position. Tests whether a side's first samples are worse than those that follow."""
+    """Tests whether a side's first samples are worse than those that follow.
+
+    It yields each finding with the position of its comparison.
+    """
     eligible = (batch.by_result.sizes >= 3) & np.array([not result.summaries for result in batch.results])
     direction = batch.direction[batch.comparison_of]
     slowness = -direction[batch.by_result.owner] * batch.sample_logs.mean
@@ -66,4 +72,5 @@ def cold_first_samples(batch: Batch, skip_first: int) -> Iterator[tuple[int, Fac
 
 
 def _both_sides(values: Floats) -> Floats:
+    """Replaces each side's value with the sum over both sides of its comparison."""
     return np.repeat(values.reshape(-1, 2).sum(axis=1), 2)

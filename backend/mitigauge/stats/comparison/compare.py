@@ -37,7 +37,7 @@ _DEFAULT_OPTIONS = Options()
 
 @dataclass(frozen=True)
 class _Arithmetic:
-    """All that the arithmetic gave: one entry per comparison, but per side in `sides`."""
+    """Holds all that was computed, with one entry per comparison. `sides` has one per side."""
 
     estimates: Estimates
     sides: list[Side]
@@ -55,7 +55,10 @@ def compare(
     options: Options = _DEFAULT_OPTIONS,
     stopping: Stopping = "fixed",
 ) -> Analysis:
-    """Comparisons come in order of first appearance of machine, workload, parameters, metric and setting."""
+    """Compares each setting with the baseline, for every case.
+
+    The comparisons come in order of first appearance of machine, workload, parameters, metric and setting.
+    """
     pairs, leftovers = pairs_of(observations, baseline, options)
     if not pairs:
         return Analysis((), tuple(leftovers))
@@ -72,7 +75,10 @@ def pairs_of(observations: Sequence[Observation], baseline: str, options: Option
 
 
 def _with_pooled_noise(pairs: Sequence[Pair], observations: Sequence[Observation], options: Options) -> list[Pair]:
-    """A screening visits most settings once. What its factors leave unexplained is the noise between its trials."""
+    """Gives each pair of a screening the noise that the factors leave unexplained in its case.
+
+    A screening visits most settings once, so a pair's own trials cannot show their noise.
+    """
     explained = filter(None, (explain(own, options, "screening") for own in group_by_case(observations)))
     noises = {each.results[0].observations[0].case_key: each.noise for each in explained}
     return [replace(pair, pooled_noise=noises.get(pair.reference.case_key, Noise(0, 0))) for pair in pairs]
@@ -108,7 +114,7 @@ def _compute(batch: Batch, options: Options, alpha: float) -> _Arithmetic:
 
 
 def _verdicts(estimates: Estimates, significant: Flags, margin: float | None) -> list[Verdict]:
-    """With no margin, nothing is equivalent."""
+    """Gives each comparison its verdict. With no margin, none is equivalent."""
     within = np.zeros_like(significant)
     if margin is not None:
         within = estimates.testable & (estimates.low >= 1 - margin) & (estimates.high <= 1 + margin)
@@ -119,6 +125,7 @@ def _verdicts(estimates: Estimates, significant: Flags, margin: float | None) ->
 
 
 def _assemble(batch: Batch, computed: _Arithmetic, index: int, options: Options) -> Comparison:
+    """Builds one comparison from its entries in the arrays."""
     pair, estimates, verdict = batch.pairs[index], computed.estimates, computed.verdicts[index]
     reference = pair.reference
     baseline, setting = computed.sides[2 * index : 2 * index + 2]
@@ -167,6 +174,7 @@ def _assemble(batch: Batch, computed: _Arithmetic, index: int, options: Options)
 
 
 def _by_round(batch: Batch, index: int) -> dict[int, float]:
+    """Returns each round's own ratio, for a paired comparison."""
     results, start = batch.pairs[index].baseline_results, batch.by_side.starts[2 * index]
     baseline, setting = batch.trial_logs[start : start + 2 * len(results)].reshape(2, -1)
     ratios = np.exp(batch.direction[index] * (setting - baseline)).tolist()
@@ -174,7 +182,7 @@ def _by_round(batch: Batch, index: int) -> dict[int, float]:
 
 
 def _roughly(rounds: int) -> int:
-    """Rounded up to two digits, which is all that an estimate of the noise supports."""
+    """Rounds up to two significant digits, which is all that an estimate of the noise supports."""
     step: int = 10 ** max(len(str(rounds)) - 2, 0)
     return math.ceil(rounds / step) * step
 
@@ -185,7 +193,10 @@ def _interval(estimates: Estimates, index: int) -> tuple[float, float] | None:
 
 
 def _noise(batch: Batch, estimates: Estimates, index: int) -> float:
-    """If paired, without the drift that a round's trials share, since pairing cancels it in a later run too."""
+    """Returns the standard deviation between trials, in logarithms.
+
+    For paired trials it leaves out the drift that a round shares, since pairing cancels that in a later run too.
+    """
     if batch.paired[index] or batch.pairs[index].pooled_noise:
         return float(estimates.round_deviation[index]) / math.sqrt(2)
     return math.sqrt(batch.side_trial_logs[2 * index : 2 * index + 2].variance.mean())

@@ -14,7 +14,7 @@ from mitigauge.stats.model import Options
 from mitigauge_core.formats.units import direction_of
 from mitigauge_core.protocol import Caution
 
-# Sides that take turns have about the same mean round. These lie further apart than this share of all rounds.
+# Sides that take turns have about the same mean round. Sides count as apart beyond this share of all rounds.
 _APART = 0.25
 _FEWEST_IN_A_BLOCK = 3
 # Dates that span more than this are a history, and not one study.
@@ -36,6 +36,7 @@ def facts_about(pair: Pair, options: Options, testable: bool, limiting_step: flo
 
 
 def _thin_data(pair: Pair, options: Options, testable: bool) -> Iterator[facts.Fact]:
+    """Yields a fact if there are too few values, or if samples took the place of trials."""
     if pair.stalls_hide_noise:
         return
     estimator = ESTIMATORS[options.method]
@@ -48,6 +49,7 @@ def _thin_data(pair: Pair, options: Options, testable: bool) -> Iterator[facts.F
 
 
 def _not_counted_as_given(pair: Pair, options: Options) -> Iterator[facts.Fact]:
+    """Yields the facts about stalls, and about samples and trials that were left out."""
     everything = pair.baseline.results + pair.setting.results
     if stalled := [result for result in everything if result.stalls]:
         yield facts.Stalls(sum(result.stalls for result in stalled), trials_of(stalled))
@@ -62,6 +64,8 @@ def _not_counted_as_given(pair: Pair, options: Options) -> Iterator[facts.Fact]:
 
 
 def _are_unlike(left_out: Sequence[Result], pair: Pair) -> bool:
+    """Says whether the trials that were left out lie far from those of their setting that count."""
+
     def logs(results: Iterable[Result]) -> list[float]:
         return [math.log(fmean([*each.samples, *(own.mean for own in each.summaries)])) for each in results]
 
@@ -73,18 +77,24 @@ def _are_unlike(left_out: Sequence[Result], pair: Pair) -> bool:
 
 
 def _times(pair: Pair) -> Iterator[facts.Fact]:
+    """Yields a fact if the comparison pools distant dates, or if one side was measured after the other."""
     sides = (pair.baseline_results, pair.setting_results)
     days = sorted(days_of(sides[0]) & days_of(sides[1]))
     if days and days[-1] - days[0] > _LONGEST_STUDY:
         yield facts.SeveralDates(tuple(days))
     # A screening visits most settings once, in stages, and takes its noise from all of them.
-    if pair.pooled_noise is None and (lag := _lag_by_clock(*sides) or (not pair.paired and _lag_by_round(*sides))):
+    if pair.pooled_noise is not None:
+        return
+    lag = _lag_by_clock(*sides)
+    if not lag and not pair.paired:
+        lag = _lag_by_round(*sides)
+    if lag:
         names = (pair.baseline.setting, pair.setting.setting)
         yield facts.DifferentTimes(*(names if lag > 0 else reversed(names)))
 
 
 def _lag_by_round(baseline: Sequence[Result], setting: Sequence[Result]) -> float:
-    """How many rounds later the setting was measured, or 0 if the two sides took turns."""
+    """Returns how many rounds later the setting was measured, or 0 if the two sides took turns."""
     first, second = ([each.round for each in side if each.round is not None] for side in (baseline, setting))
     if not first or not second:
         return 0
@@ -93,7 +103,7 @@ def _lag_by_round(baseline: Sequence[Result], setting: Sequence[Result]) -> floa
 
 
 def _lag_by_clock(baseline: Sequence[Result], setting: Sequence[Result]) -> float:
-    """How many seconds later the setting was measured, or 0 if the two sides took turns."""
+    """Returns how many seconds later the setting was measured, or 0 if the two sides took turns."""
     first, second = (
         {each.measured_at for result in side for each in result.observations if each.measured_at}
         for side in (baseline, setting)
@@ -109,6 +119,7 @@ def _lag_by_clock(baseline: Sequence[Result], setting: Sequence[Result]) -> floa
 
 
 def _circumstances(pair: Pair) -> Iterator[facts.Fact]:
+    """Yields the facts about circumstances that differed, warnings that came along, and an unobserved host."""
     seen: dict[str, dict[str, list[Result]]] = {}
     reported: dict[Caution, list[Result]] = {}
     host_unknown = False
@@ -130,7 +141,7 @@ def _circumstances(pair: Pair) -> Iterator[facts.Fact]:
 
 
 def _briefly(results: list[Result], pair: Pair) -> facts.Trials:
-    """A whole side is its setting, with no rounds."""
+    """Lists these trials. If they are a whole side, it gives only that setting, with no rounds."""
     for side in (pair.baseline_results, pair.setting_results):
         if set(results) == set(side):
             return ((side[0].setting, None),)

@@ -1,4 +1,4 @@
-"""What a number of rounds can detect, and how many rounds a question needs."""
+"""Computes what a number of rounds can detect, and how many rounds a question needs."""
 
 import math
 from functools import lru_cache
@@ -14,9 +14,10 @@ _TABULATED_ROUNDS = np.arange(2, 201)
 
 
 def detectable_cost(noise: float, rounds: int, family_size: int) -> float | None:
-    """The cost, as a fraction, that such a plan finds four times in five when only one metric of the family has it.
+    """Returns the cost that such a plan finds four times in five, if only one case of the family has it.
 
-    `noise` is as in `Comparison.noise`. None under two rounds, or if the noise is not a usable number.
+    The cost is a fraction, and `noise` is as in `Comparison.noise`. It returns None for fewer than two rounds, or if
+    the noise is not a usable number.
     """
     if rounds < 2 or not 0 <= noise < math.inf:
         return None
@@ -25,9 +26,9 @@ def detectable_cost(noise: float, rounds: int, family_size: int) -> float | None
 
 
 def rounds_to_settle(effect: Floats, round_deviation: Floats, family_size: Indices, margin: float) -> Floats:
-    """The rounds in all that would show each effect, or show it to be within the margin, if it and the noise held.
+    """Returns the total rounds that would prove each effect, or show it to be within the margin.
 
-    Infinite where no number would.
+    It assumes that effect and noise stay as measured. The result is infinite where no number would do.
     """
     room = np.minimum(math.log1p(margin) - effect, effect - math.log1p(-margin))
     rounds = _rounds_to_resolve(room, round_deviation, 1)
@@ -39,6 +40,7 @@ def rounds_to_settle(effect: Floats, round_deviation: Floats, family_size: Indic
 
 
 def _rounds_to_resolve(distance: Floats, round_deviation: Floats, family_size: int) -> Floats:
+    """Returns the rounds needed to tell each distance, in logarithms, from zero."""
     resolvable = _resolvable_distances(family_size)
     with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
         relative = distance / round_deviation
@@ -50,12 +52,12 @@ def _rounds_to_resolve(distance: Floats, round_deviation: Floats, family_size: i
 
 @lru_cache(maxsize=256)
 def _resolvable_distances(family_size: int) -> Floats:
-    """For each tabulated number of rounds, the smallest effect found, in standard deviations of one round."""
+    """Gives for each tabulated number of rounds the smallest effect found, in standard deviations of one round."""
     return _errors_needed(_TABULATED_ROUNDS, family_size) / np.sqrt(_TABULATED_ROUNDS)
 
 
 def _errors_needed(rounds: Indices, family_size: int) -> Floats:
-    """How many standard errors an effect must measure to be found with the wanted power."""
+    """Returns how many standard errors an effect must measure to be found with the wanted power."""
     freedom = rounds - 1.0
     # Benjamini–Hochberg holds a lone discovery to this level.
     critical = -special.stdtrit(freedom, ALPHA / 2 / max(family_size, 1))

@@ -35,7 +35,7 @@ class Significance:
     """Says for each comparison whether its difference is proven, and how that allows for the other comparisons."""
 
     significant: Flags
-    # Whether it allows for the other primary metrics of its machine.
+    # Whether it allows for the other primary cases of its machine.
     corrected: Flags
     # How many comparisons were judged together with it, itself included.
     family_size: Indices

@@ -13,21 +13,26 @@ from mitigauge.stats.moments import Flags, Floats, Groups, Indices
 
 
 def correct(pairs: Sequence[Pair], is_noise: Sequence[bool], estimates: Estimates, alpha: float) -> Significance:
-    """Benjamini–Hochberg over the primary metrics of each machine, under all of its settings.
+    """Applies the Benjamini–Hochberg correction within each family of comparisons.
 
-    Each secondary metric is a family of its own. So are the comparisons that show only noise, such as the control.
+    The primary cases of one machine, under all of its settings, are one family. Each secondary case is a family of its
+    own. The comparisons that show only noise, such as the control, are kept in families apart.
     """
-    keys: list[Hashable] = [
-        (noise, pair.reference.machine if pair.reference.primary else pair.reference.case_key) if testable else index
-        for index, (pair, noise, testable) in enumerate(zip(pairs, is_noise, estimates.testable, strict=True))
-    ]
+    keys: list[Hashable] = []
+    for index, (pair, noise, testable) in enumerate(zip(pairs, is_noise, estimates.testable, strict=True)):
+        if not testable:
+            keys.append(index)  # alone, so that it makes no other test stricter
+        elif pair.reference.primary:
+            keys.append((noise, pair.reference.machine))
+        else:
+            keys.append((noise, pair.reference.case_key))
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     family = np.array([numbers[key] for key in keys])
     significant = estimates.testable & benjamini_hochberg(estimates.p_value, family, alpha)
-    is_counted = estimates.testable & np.array([pair.reference.primary for pair in pairs]) & ~np.array(is_noise)
+    corrected = estimates.testable & np.array([pair.reference.primary for pair in pairs])
+    is_counted = corrected & ~np.array(is_noise)
     across_machines = benjamini_hochberg(estimates.p_value, np.unique(is_counted, return_inverse=True)[1], alpha)
     may_be_chance = is_counted & significant & ~across_machines
-    corrected = estimates.testable & np.array([pair.reference.primary for pair in pairs])
 
     compared = {
         (pair.reference.machine, pair.setting.setting) for pair, noise in zip(pairs, is_noise, strict=True) if not noise
@@ -39,12 +44,13 @@ def correct(pairs: Sequence[Pair], is_noise: Sequence[bool], estimates: Estimate
 
 
 def uncorrected(significant: Flags) -> Significance:
+    """Takes each test's result as it stands."""
     ones, none = np.ones(len(significant)), np.zeros_like(significant)
     return Significance(significant, none, ones.astype(np.intp), ones, none)
 
 
 def benjamini_hochberg(p_values: Floats, family: Indices, alpha: float = ALPHA) -> Flags:
-    """Which tests are discoveries. Families are numbered from 0, without gaps."""
+    """Says which tests are significant within their families. Those are numbered from 0, without gaps."""
     families = Groups(np.bincount(family))
     ordered = p_values[np.lexsort((p_values, family))]
     rank = np.arange(len(ordered)) - families.starts[families.owner] + 1
@@ -53,7 +59,7 @@ def benjamini_hochberg(p_values: Floats, family: Indices, alpha: float = ALPHA) 
 
 
 def holm_limit(p_values: Sequence[float], alpha: float) -> float:
-    """The largest p-value that is significant, or -1."""
+    """Returns the largest p-value that is significant under Holm's correction, or -1 if none is."""
     limit = -1.0
     for rank, p_value in enumerate(sorted(p_values)):
         if p_value > alpha / (len(p_values) - rank):

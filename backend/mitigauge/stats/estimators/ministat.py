@@ -1,4 +1,4 @@
-"""FreeBSD's ministat: Student's t-test with a pooled variance, on all samples as they are."""
+"""Tests as FreeBSD's ministat does: by Student's t-test with a pooled variance, on all samples as they are."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ _NORMAL_QUANTILE = 1.960
 
 
 class MinistatEstimator(Estimator):
-    """Like the program, it always tests at 95%, and makes no allowance for the number of tests."""
+    """Tests each comparison at 95%, with no allowance for the number of tests, as the program does."""
 
     counts_trials = False
     has_margin = False

@@ -1,4 +1,4 @@
-"""The default method: a t-test on the logarithms of the trials, paired by round where it can be, else Welch's."""
+"""Defines the default method: a t-test on the trials' logarithms, paired by round where it can be, else Welch's."""
 
 import math
 from collections.abc import Sequence
@@ -72,7 +72,7 @@ def _estimate(batch: Batch, alpha: float) -> Estimates:
 
 
 def _welch(baseline: Moments, setting: Moments) -> tuple[Floats, Floats]:
-    """The standard error of the difference, and its degrees of freedom."""
+    """Returns the standard error of the difference, and its degrees of freedom."""
     baseline_part = baseline.variance / baseline.n
     total = baseline_part + setting.variance / setting.n
     share = np.divide(baseline_part, total, out=np.full_like(total, 0.5), where=total > 0)
@@ -81,6 +81,7 @@ def _welch(baseline: Moments, setting: Moments) -> tuple[Floats, Floats]:
 
 
 def _differences_by_round(batch: Batch, paired: Indices) -> Moments:
+    """Returns, for each paired comparison, the moments of its rounds' differences."""
     in_paired = batch.paired[batch.comparison_of]
     in_setting = batch.by_side.owner % 2 == 1
     differences = batch.trial_logs[in_paired & in_setting] - batch.trial_logs[in_paired & ~in_setting]
@@ -88,13 +89,13 @@ def _differences_by_round(batch: Batch, paired: Indices) -> Moments:
 
 
 def _states_scatter(batch: Batch) -> Flags:
-    """Whether either side has a summary with a deviation above 0."""
+    """Says for each comparison whether either side has a summary with a deviation above 0."""
     stated: Flags = batch.by_side.max(batch.by_result.max(batch.samples.squares)) > 0
     return stated[BASELINES] | stated[SETTINGS]
 
 
 def _mostly_ties(batch: Batch) -> Flags:
-    """Whether on both sides most samples have one value, which a timer finer than the scatter would not give."""
+    """Says for each comparison whether most samples tie on both sides, which is the sign of a coarse timer."""
     by_side = Groups(np.add.reduceat(batch.by_result.sizes, batch.by_side.starts))
     values = batch.samples.mean
     # The samples behind a summary with a deviation differ, whatever its mean.
@@ -105,6 +106,7 @@ def _mostly_ties(batch: Batch) -> Flags:
 
 
 def _timer_steps(batch: Batch, tied: Flags) -> Floats:
+    """Returns each comparison's smallest step: as the tool declared it, or the last digit of tied values, or 0."""
     declared = batch.by_side.max(np.array([result.resolution for result in batch.results]))
     steps: Floats = np.maximum(declared[BASELINES], declared[SETTINGS])
     # Values that tie were rounded, and are known no better than to their last digit.

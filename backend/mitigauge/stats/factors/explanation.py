@@ -1,4 +1,4 @@
-"""Explains one metric's trials by their factors and rounds."""
+"""Explains the trials of one case by their factors and rounds."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,15 +16,17 @@ from mitigauge.stats.intervals import NO_SCATTER, alpha_of
 from mitigauge.stats.model import Noise, Observation, Options, Stopping
 from mitigauge.stats.moments import Floats, Moments
 
-# With less, the trials say too little of their own noise.
+# With fewer degrees of freedom, the trials say too little of their own noise.
 _LEAST_FREEDOM = 3
 
 
 @dataclass(frozen=True)
 class Explanation:
+    """Holds the regression's result for one case."""
+
     results: list[Result]
     levels: Levels
-    # Logarithms of performance.
+    # Effects and interactions are logarithms of performance.
     effects: dict[Term, Coefficient]
     interactions: dict[Interaction, Coefficient]
     # What each effect is shown as. It differs only where samples stand in for trials, and the aggregate is no mean.
@@ -36,7 +38,7 @@ class Explanation:
 def explain(
     by_setting: Mapping[str, Sequence[Observation]], options: Options, stopping: Stopping
 ) -> Explanation | None:
-    """None if fewer than two settings have a usable result."""
+    """Fits the factors to one case's trials. It returns None if fewer than two settings have a usable result."""
     reference = next(iter(by_setting.values()))[0]
     left_out = unknown_levels(by_setting)
     series = [
@@ -79,7 +81,7 @@ def explain(
 
 
 def _logarithms(results: Sequence[Result], reference: Observation, options: Options) -> tuple[Moments, Moments]:
-    """Of performance: each trial's one value, and its samples."""
+    """Returns the logarithms of performance twice: of each trial's one value, and of its samples."""
     higher = reference.better == "higher"
     samples, by_result = read_samples(results)
     values = reduce_samples(results, samples, by_result, options.aggregate, np.full(len(results), higher))
@@ -88,7 +90,10 @@ def _logarithms(results: Sequence[Result], reference: Observation, options: Opti
 
 
 def _with_blocks(columns: list[Floats], results: Sequence[Result], by_round: bool) -> list[Floats]:
-    """Takes out what the trials of one kernel share, and those of one round, where the factors can be told from it."""
+    """Adds columns for what the trials of one kernel share and, if asked, for what those of one round share.
+
+    It adds them only where the factors can still be told from them.
+    """
     kernels: list[Hashable] = [each.observations[0].circumstances.get("kernel") for each in results]
     rounds: list[Hashable] = [each.round for each in results]
     for labels in (kernels, rounds) if by_round else (kernels,):
@@ -102,7 +107,7 @@ def _with_blocks(columns: list[Floats], results: Sequence[Result], by_round: boo
 
 
 def _least_error(results: Sequence[Result], trials: Moments, fit: Fit) -> float:
-    """One step of the timer, as in a comparison."""
+    """Returns the least standard error that an effect may have: one step of the timer, as in a comparison."""
     step = max(each.resolution for each in results)
     if not step and fit.deviation < 1e3 * NO_SCATTER:
         step = min(map(last_digit, results))

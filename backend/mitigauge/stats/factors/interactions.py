@@ -1,4 +1,4 @@
-"""Which pairs of factors cost more, or less, together than apart."""
+"""Finds the pairs of factors that cost more, or less, together than apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,13 +16,13 @@ _MOST = 10
 
 @dataclass(frozen=True, eq=False)
 class Interaction:
-    # More than one if the design cannot tell them apart. That of the largest factors is first.
+    # More than one if the design cannot tell them apart. The pair of the largest factors is first.
     pairs: list[TermPair]
     column: Floats
 
 
 def testable_interactions(terms: Sequence[Term], fit: Fit) -> list[Interaction]:
-    """Those of the largest factors first, for as long as half of the data's freedom is left for the noise."""
+    """Lists the interactions to test, from the largest factors on, using at most half of the degrees of freedom."""
     sizes = dict(zip(terms, np.abs(fit.values).tolist(), strict=False))
     by_size = sorted(terms, key=lambda term: -sizes[term])
     pairs = sorted(combinations(by_size, 2), key=lambda pair: -sizes[pair[0]] * sizes[pair[1]])
@@ -42,7 +42,10 @@ def testable_interactions(terms: Sequence[Term], fit: Fit) -> list[Interaction]:
 def with_clear_interactions(
     fit: Fit, interactions: Sequence[Interaction], level: float, least_error: float
 ) -> tuple[Fit, list[Interaction]]:
-    """An interaction that is left out would count as noise, and hide the smaller factors."""
+    """Adds the significant interactions to the fit, and returns the new fit and those interactions.
+
+    One that was left out would count as noise, and hide the smaller factors.
+    """
     kept: list[Interaction] = []
     while fits := {each: fit.adding(each.column) for each in interactions if each not in kept}:
         p_values = {each: own.coefficient(-1, least_error).p_value or 0.0 for each, own in fits.items()}
@@ -55,9 +58,10 @@ def with_clear_interactions(
 
 
 def _common_column(pairs: Sequence[TermPair], otherwise: Floats) -> Floats:
-    """Measured from the middle, so that a factor's estimate is its average over both levels of the other.
+    """Returns one column for pairs that the design cannot tell apart.
 
-    Where that would make the estimates depend on which of the pairs it is, from a level at which they agree.
+    It measures the factors from their middle, so that each one's estimate is its average over both levels of the other.
+    If the estimates would then depend on which of the pairs interacts, it uses a level at which they agree.
     """
     for origin in (0.5, 1.0, 0.0):
         first, *others = ((one.column - origin) * (other.column - origin) for one, other in pairs)
@@ -67,4 +71,5 @@ def _common_column(pairs: Sequence[TermPair], otherwise: Floats) -> Floats:
 
 
 def _alike(first: Floats, second: Floats) -> bool:
+    """Says whether one column is a multiple of the other."""
     return bool((first @ second) ** 2 > 0.999999 * (first @ first) * (second @ second))

@@ -1,4 +1,4 @@
-"""Which mitigations each trial ran with. What was observed counts over what the setting asked for."""
+"""Works out which mitigations each trial ran with. What was observed overrides what the setting asked for."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,16 +13,16 @@ Column = tuple[bool, ...]
 _HOST, _ALL = "host.", "mitigations"
 _RANKS = {"off": -1, "on": 1}
 _KEPT_BY_ALL_OFF = ("pcid", "smt")
-# The others can also be forced on, beyond the kernel's default.
+# All other factors can also be forced on, beyond the kernel's default.
 _ON_OR_OFF = ("pti", "pcid", "smt")
 
 
 @dataclass(frozen=True)
 class Levels:
     columns: dict[str, Column]
-    # By column: what switched with it, unasked.
+    # For each column, the mitigations that switched with it, though no setting names them.
     companions: dict[str, list[str]]
-    # Asked for, and observed to be the same in every trial.
+    # The factors that were asked for, but observed to be the same in every trial.
     idle: list[str]
     # Setting, factor and the level observed in place of the one asked for.
     contradictions: list[tuple[str, str, str]]
@@ -33,6 +33,7 @@ def protected_level(factor: str) -> str:
 
 
 def levels_of(trials: Sequence[Observation]) -> Levels:
+    """Turns the trials' factor levels into one column for each factor that changed."""
     named = [_named(each) for each in trials]
     factors = list(dict.fromkeys(name for levels in named for name in levels))
     seen = {
@@ -69,7 +70,7 @@ def levels_of(trials: Sequence[Observation]) -> Levels:
 
 
 def unknown_levels(by_setting: Mapping[str, Sequence[Observation]]) -> dict[str, list[str]]:
-    """By setting, the factors that others set both ways, and that neither it nor an agent's state tells."""
+    """Lists for each setting the factors whose level is unknown, though other settings have them both on and off."""
     firsts = {name: own[0] for name, own in by_setting.items()}
     named = {name: _named(each) for name, each in firsts.items()}
     levels = {pair for own in named.values() for pair in own.items()}
@@ -91,18 +92,26 @@ def _bare(factor: str) -> str:
 
 
 def _rank(factor: str, levels: Mapping[str, str]) -> int:
-    """A factor that a setting leaves alone lies between off and on."""
-    all_off = levels.get(_HOST * factor.startswith(_HOST) + _ALL) == "off" and _bare(factor) not in _KEPT_BY_ALL_OFF
+    """Ranks a factor's level as -1 for off and 1 for on. One that the setting leaves alone ranks 0."""
+    whole = _HOST + _ALL if factor.startswith(_HOST) else _ALL
+    all_off = levels.get(whole) == "off" and _bare(factor) not in _KEPT_BY_ALL_OFF
     return _RANKS.get(levels.get(factor, "off" if all_off else ""), 0)
 
 
 def _steps(factor: str, asked: Sequence[int], seen: Column | None) -> dict[str, Column]:
+    """Returns a column for each step between the factor's levels. A second step is named like "ssbd-always"."""
     ranks = list(asked)
     if seen is not None:
         can_be_forced = _bare(factor) not in _ON_OR_OFF and (0, True) in zip(asked, seen, strict=True)
-        ranks = [int(on) + (on and can_be_forced and rank == 1) for rank, on in zip(asked, seen, strict=True)]
+        ranks = [_observed_rank(on, can_be_forced and rank == 1) for rank, on in zip(asked, seen, strict=True)]
     steps = zip((factor, f"{factor}-always"), sorted(set(ranks))[1:], strict=False)
     return {name: _protected(name, tuple(rank >= least for rank in ranks)) for name, least in steps}
+
+
+def _observed_rank(is_on: bool, is_forced: bool) -> int:
+    if not is_on:
+        return 0
+    return 2 if is_forced else 1
 
 
 def _protected(factor: str, on: Column) -> Column:
@@ -110,6 +119,7 @@ def _protected(factor: str, on: Column) -> Column:
 
 
 def _follows(column: Column, others: Mapping[str, Column]) -> bool:
+    """Says whether the column is a combination of the others, so that it can have no effect of its own."""
     known = np.array([(True,) * len(column), *others.values()], float)
     return bool(np.linalg.matrix_rank(np.vstack([known, column])) == np.linalg.matrix_rank(known))
 

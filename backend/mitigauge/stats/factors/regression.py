@@ -1,4 +1,4 @@
-"""Least squares on the logarithms of one metric's trials."""
+"""Fits the logarithms of one case's trials by least squares."""
 
 import math
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Coefficient:
 
 @dataclass(frozen=True)
 class Fit:
-    """A row is a trial. It weighs 1 or, where samples stand in for trials, as much as its samples."""
+    """Holds a least-squares fit. Each row is a trial, and weighs 1 unless its samples stand in for trials."""
 
     rows: Moments
     matrix: Floats
@@ -54,7 +54,7 @@ class Fit:
         return Coefficient(float(self.values[index]), error, self.freedom)
 
     def remainder(self, column: Floats) -> Floats | None:
-        """What this fit's columns cannot mimic of another. None if they can all of it."""
+        """Returns the part of a column that this fit's columns cannot mimic, or None if they can mimic all of it."""
         root = np.sqrt(self.rows.n)
         left: Floats = column - self.matrix @ np.linalg.lstsq(root[:, None] * self.matrix, root * column)[0]
         return left if np.abs(left).max() > math.sqrt(ROUNDING) else None

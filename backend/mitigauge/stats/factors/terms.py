@@ -1,4 +1,4 @@
-"""What the data can tell apart: single factors where it can, and groups of them where it cannot."""
+"""Finds what the data can tell apart: single factors where it can, and groups of them where it cannot."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,15 +14,18 @@ _OTHER = {"on": "off", "off": "on"}
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    # The side whose cost it is.
+    """Describes one column of the regression: a factor, or factors that were only switched together."""
+
+    # The levels whose cost it measures.
     levels: dict[str, str]
-    # For each trial, 1 on that side and else 0.
+    # For each trial, 1 if it had those levels and else 0.
     column: Floats
+    # The levels of other factors, where it was switched under only one of them.
     given: dict[str, str]
 
 
 def terms_of(columns: Mapping[str, Column]) -> list[Term]:
-    """Their columns are independent of each other and of a constant."""
+    """Makes terms whose columns are independent of each other and of a constant, by merging factors that are not."""
     groups = [[name] for name in columns]
     while groups:
         owned = [(index, term) for index, group in enumerate(groups) for term in _terms(group, columns)]
@@ -36,13 +39,13 @@ def terms_of(columns: Mapping[str, Column]) -> list[Term]:
 
 
 def _tangled(matrix: Floats) -> list[int]:
-    """Some columns that depend on each other, or none."""
+    """Returns the positions of some columns that depend on each other. It is empty if all are independent."""
     links = np.abs(np.eye(matrix.shape[1]) - np.linalg.pinv(matrix, rtol=ROUNDING) @ matrix) > ROUNDING
     return next((np.flatnonzero(row).tolist() for row in links if row.any()), [])
 
 
 def _terms(group: Sequence[str], columns: Mapping[str, Column]) -> Iterator[Term]:
-    """One for each combination of the group's levels that was measured, against the least protected."""
+    """Yields a term for each measured combination of the group's levels, against the least protected one."""
     by_trial = list(zip(*(columns[name] for name in group), strict=True))
     reference, *others = sorted(dict.fromkeys(by_trial), key=sum)
     for combination in others:
@@ -53,6 +56,7 @@ def _terms(group: Sequence[str], columns: Mapping[str, Column]) -> Iterator[Term
 
 
 def _given(column: Floats, others: Mapping[str, Column]) -> dict[str, str]:
+    """Returns the levels of those other factors under only one of whose levels this column varies."""
     given = {}
     for name, own in others.items():
         varied_under = [side for side in (False, True) if np.ptp(column[np.array(own) == side])]

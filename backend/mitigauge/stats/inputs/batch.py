@@ -16,7 +16,7 @@ SETTINGS = slice(1, None, 2)
 
 
 class Batch:
-    """Samples group into results, results into sides, and two sides into a comparison."""
+    """Holds all comparisons as arrays. Samples group into results, results into sides, and two sides into one."""
 
     def __init__(self, pairs: Sequence[Pair], aggregate: Aggregate) -> None:
         self.pairs = pairs
@@ -50,6 +50,7 @@ class Batch:
 def reduce_samples(
     results: Sequence[Result], samples: Moments, by_result: Groups, aggregate: Aggregate, higher_is_better: Flags
 ) -> Floats:
+    """Reduces each result's samples to one value: their mean, their median or their best."""
     mean = samples.pooled(by_result).mean
     if aggregate == "mean":
         return mean
@@ -62,7 +63,7 @@ def reduce_samples(
 
 
 def read_samples(results: Sequence[Result]) -> tuple[Moments, Groups]:
-    """All samples, and their groups by result. A summary is one entry that weighs as much as its samples."""
+    """Returns all samples, and their groups by result. A summary is one entry that weighs as much as its samples."""
     by_result = Groups([len(result.samples) + len(result.summaries) for result in results])
     samples = Moments.of_each(np.array([value for result in results for value in values_of(result)], float))
     for index, result in enumerate(results):
@@ -74,11 +75,15 @@ def read_samples(results: Sequence[Result]) -> tuple[Moments, Groups]:
 
 
 def values_of(result: Result) -> list[float]:
+    """Lists a result's samples, followed by the means of its summaries."""
     return result.samples + [summary.mean for summary in result.summaries]
 
 
 def last_digit(result: Result) -> float:
-    """As written, if that is known: the values alone have lost their trailing zeros."""
+    """Returns the finest decimal place of a result's values, such as 0.01 for 2.25.
+
+    It prefers the place to which they were written, since a number in memory has lost its trailing zeros.
+    """
     if result.last_digits:
         return min(result.last_digits)
     return 10.0 ** min(int(Decimal(f"{value:.12g}").as_tuple().exponent) for value in set(values_of(result)))

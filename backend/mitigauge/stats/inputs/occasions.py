@@ -13,13 +13,15 @@ _LONGEST = timedelta(days=1)
 
 
 def with_occasions(observations: list[Observation]) -> list[Observation]:
-    """Gives each observation its occasion, wherever a metric was measured on several. The order is kept."""
+    """Gives each observation the date of its occasion, if its case was measured on several. The order is kept."""
     if len({each.measured_at for each in observations}) < 2:
         return observations
     changed: dict[int, Observation] = {}
     for on_machine in groups_of(observations, lambda each: each.machine):
         days = _days(each.measured_at for each in on_machine if each.measured_at)
-        for own in groups_of(on_machine, lambda each: each.case_key) if len(set(days.values())) > 1 else ():
+        if len(set(days.values())) < 2:
+            continue
+        for own in groups_of(on_machine, lambda each: each.case_key):
             if len({days.get(each.measured_at) for each in own}) > 1:
                 dated = [replace(each, occasion=days.get(each.measured_at)) for each in own]
                 changed |= dict(zip(map(id, own), _with_distinct_rounds(dated), strict=True))
@@ -27,7 +29,10 @@ def with_occasions(observations: list[Observation]) -> list[Observation]:
 
 
 def by_occasion(observations: Sequence[Observation], baseline: str | None) -> dict[date | None, list[Observation]]:
-    """Splits each metric by occasion, unless fewer than two of those hold a comparison. That stays under None."""
+    """Splits the observations by occasion.
+
+    A case that compares settings on fewer than two occasions is one study and no history. It stays whole, under None.
+    """
     if not any(each.occasion for each in observations):
         return {None: list(observations)}
     parts: dict[date | None, list[Observation]] = {}
@@ -41,7 +46,7 @@ def by_occasion(observations: Sequence[Observation], baseline: str | None) -> di
 
 
 def _days(times: Iterable[datetime]) -> dict[datetime | None, date]:
-    """For each time, the day on which its occasion began."""
+    """Maps each time to the day on which its occasion began."""
     days: dict[datetime | None, date] = {}
     ordered = sorted({each.astimezone(UTC) for each in times})
     start = last = next(iter(ordered), datetime.min)
@@ -53,7 +58,7 @@ def _days(times: Iterable[datetime]) -> dict[datetime | None, date]:
 
 
 def _with_distinct_rounds(observations: list[Observation]) -> list[Observation]:
-    """Where each occasion counts its rounds afresh, numbers them through, so that no two days are one trial."""
+    """Renumbers the rounds if each occasion counts them afresh, so that no two days merge into one trial."""
     visits = {(each.setting, each.round, each.occasion) for each in observations}
     if len({visit[:2] for visit in visits}) == len(visits):
         return observations

@@ -12,9 +12,9 @@ from mitigauge_core.protocol import Better
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """The two sides of one comparison."""
+    """Holds the two sides of one comparison."""
 
-    # Names the machine, workload, parameters, metric, unit and direction.
+    # An observation that names the case, in the unit and direction in which it is compared.
     reference: Observation
     baseline: Series
     setting: Series
@@ -22,7 +22,7 @@ class Pair:
     baseline_results: list[Result]
     setting_results: list[Result]
     paired: bool
-    # In a screening, that of all of the metric's trials.
+    # In a screening, the noise of all of the case's trials.
     pooled_noise: Noise | None = None
     # Whether any sample of a throughput was zero.
     stalled: bool = False
@@ -41,7 +41,10 @@ class Pair:
 def find_pairs(
     observations: Sequence[Observation], baseline: str, skip_first: int, counts_trials: bool
 ) -> tuple[list[Pair], list[Leftover]]:
-    """Also lists what gives no comparison. Each case is expected under every setting that its machine should have."""
+    """Pairs each setting with the baseline for each case, and lists what gives no comparison.
+
+    Each case is expected under every setting that its machine should have. `counts_trials` is the method's.
+    """
     settings: dict[str, dict[str, None]] = {}
     for observation in observations:
         settings.setdefault(observation.machine, {baseline: None})[observation.setting] = None
@@ -69,7 +72,10 @@ def find_pairs(
 
 
 def group_by_case(observations: Sequence[Observation]) -> Iterator[dict[str, list[Observation]]]:
-    """Each metric's observations by setting, in order of first appearance at every level."""
+    """Yields each case's observations by setting.
+
+    Machines, workloads, parameters, metrics and settings each keep the order of their first appearance.
+    """
     tree: dict[str, dict[str, dict[str, dict[str, dict[str, list[Observation]]]]]] = {}
     setting_order: dict[str, int] = {}
     for observation in observations:
@@ -78,8 +84,8 @@ def group_by_case(observations: Sequence[Observation]) -> Iterator[dict[str, lis
         metrics.setdefault(observation.metric, {}).setdefault(observation.setting, []).append(observation)
         setting_order.setdefault(observation.setting, len(setting_order))
     for workloads in tree.values():
-        for cases in workloads.values():
-            for metrics in cases.values():
+        for by_params in workloads.values():
+            for metrics in by_params.values():
                 for by_setting in metrics.values():
                     yield {name: by_setting[name] for name in sorted(by_setting, key=setting_order.__getitem__)}
 
@@ -93,6 +99,7 @@ def _leftover(
 
 
 def _unusable(series: Series, reference: Observation) -> Iterator[Leftover]:
+    """Yields a leftover for results in another unit or direction, and for a series with no usable sample."""
     for scale in dict.fromkeys((each.unit, each.better) for each in series.unlike):
         scales = (scale, (reference.unit, reference.better))
         yield _leftover("differing_unit", reference, series.setting, *scales, is_compared=bool(series.usable))
@@ -102,15 +109,16 @@ def _unusable(series: Series, reference: Observation) -> Iterator[Leftover]:
 
 
 def _without_newest_date(pair: Pair) -> Iterator[Leftover]:
-    """The older dates of an import must not speak for a newest one that has only one side."""
+    """Yields a leftover for a side that lacks an import's newest date, since older dates must not speak for it."""
     if pair.reference.occasion is None:
         return
     newest = max(days_of(pair.baseline.results + pair.setting.results))
     usable = {side.setting: days_of(side.usable) for side in (pair.baseline, pair.setting)}
     # A round that ends a day later is no gap, and nor are two sides that were each measured in one go.
     is_apart = newest not in days_of(pair.results) if pair.paired else len(set.intersection(*usable.values())) > 1
-    for setting in (name for name, days in usable.items() if is_apart and newest not in days):
-        yield replace(_leftover("no_newest_result", pair.reference, setting), day=newest)
+    for setting, days in usable.items():
+        if is_apart and newest not in days:
+            yield replace(_leftover("no_newest_result", pair.reference, setting), day=newest)
 
 
 def days_of(results: Sequence[Result]) -> set[date]:
@@ -118,6 +126,7 @@ def days_of(results: Sequence[Result]) -> set[date]:
 
 
 def _pair(reference: Observation, baseline: Series, setting: Series, counts_trials: bool) -> Pair:
+    """Chooses the trials that take part, and whether they are paired by round."""
     shared = {result.round for result in baseline.usable} & {result.round for result in setting.usable}
     shared.discard(None)
     stalled = [result for result in (*baseline.results, *setting.results) if result.stalls]
@@ -126,7 +135,8 @@ def _pair(reference: Observation, baseline: Series, setting: Series, counts_tria
     hidden = any(by_sample or not (result.samples or result.summaries) for result in stalled)
     # Pairing cancels drift, which is worth a few trials but not most of them.
     paired = len(shared) >= 2 and 2 * len(shared) > trials and counts_trials and not hidden
-    first, second = (
-        [each for each in side.usable if not paired or each.round in shared] for side in (baseline, setting)
-    )
+    first, second = list(baseline.usable), list(setting.usable)
+    if paired:
+        first = [each for each in first if each.round in shared]
+        second = [each for each in second if each.round in shared]
     return Pair(reference, baseline, setting, first, second, paired, stalled=bool(stalled), stalls_hide_noise=hidden)

@@ -17,7 +17,7 @@ _LARGEST_RELATIVE_DEVIATION = 1e6
 
 @dataclass(eq=False)
 class Result:
-    """One series in one trial, in the series' unit."""
+    """Holds one series' values in one trial, converted to the unit in which they are compared."""
 
     setting: str
     round: int | None
@@ -34,16 +34,18 @@ class Result:
 
 @dataclass(eq=False)
 class Series:
+    """Holds the results of one case under one setting."""
+
     setting: str
     results: list[Result]
-    # Those that have a sample left.
+    # The results that have a value left.
     usable: list[Result]
     # Observations in another unit or direction than the reference.
     unlike: list[Observation]
 
 
 def read_series(observations: Sequence[Observation], reference: Observation, skip_first: int) -> Series:
-    """The observations of one series, as results in the reference's unit."""
+    """Gathers the observations of one series into one result for each round, in the reference's unit."""
     by_round: dict[int | None, Result] = {}
     unlike = []
     for observation in observations:
@@ -68,6 +70,7 @@ def trials_of(results: Iterable[Result]) -> Trials:
 
 
 def _conversion(observation: Observation, reference: Observation) -> float | None:
+    """Returns the multiplier that converts to the reference's unit, or None if unit or direction do not fit."""
     if observation.better != reference.better:
         return None
     return 1.0 if observation.unit == reference.unit else conversion(observation.unit, reference.unit)
@@ -87,7 +90,7 @@ def _add(result: Result, observation: Observation, factor: float) -> None:
 
 
 def counted_samples(samples: Sequence[float], skip_first: int, better: Better) -> list[float]:
-    """A throughput of zero counts, as a stall. A duration of zero was too short to measure."""
+    """Returns the samples that count. A throughput of zero does, as a stall, but a duration of zero does not."""
     kept = samples[_skipped(samples, skip_first) :]
     return [each for each in kept if SMALLEST_SAMPLE <= each <= LARGEST_SAMPLE or (each == 0 and better == "higher")]
 
@@ -98,6 +101,7 @@ def _skipped(samples: Sequence[float], skip_first: int) -> int:
 
 
 def _set_aside(result: Result, skip_first: int, better: Better) -> None:
+    """Removes the result's skipped, stalled and invalid values, and counts each kind."""
     result.skipped = _skipped(result.samples, skip_first)
     offered = len(result.samples) - result.skipped + len(result.summaries)
     counted = counted_samples(result.samples, skip_first, better)
@@ -109,7 +113,7 @@ def _set_aside(result: Result, skip_first: int, better: Better) -> None:
 
 
 def _count_stalls(results: Sequence[Result], usable: Sequence[Result]) -> None:
-    """Zero has no logarithm, so the other values are lowered until their mean is that of all, stalls included."""
+    """Lowers the other values until their mean is that of all values, stalls included, as zero has no logarithm."""
     working_trials = len(usable) / sum(bool(each.stalls or each.samples or each.summaries) for each in results)
     for result in usable:
         working = len(result.samples) + sum(each.n for each in result.summaries)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 ALL = "mitigations"
 
-# By factor, the words for it. Others, such as turbo-off, say nothing of protection.
+# The words for each factor. Other words, such as turbo-off, say nothing of protection.
 _SUBJECTS = {
     ALL: r"(?:all ?)?(?:mitigations?|patch(?:es)?|protections?)",
     "pti": r"k?pti|kaiser|meltdown",
@@ -49,9 +49,10 @@ _PCID = re.compile(rf"(?<![a-z])(?:no|with|without)? ?pcid(?: ?(?:{_OFF}|{_ON}))
 
 
 def levels_in_names(first: str, second: str, workload: str) -> tuple[dict[str, str], dict[str, str]]:
-    """Both are empty where one name says nothing, and the other leaves open which is the more protected.
+    """Reads the factor levels from the names of two settings that are compared.
 
-    "nopti" is weaker than "final", but "pti" may be weaker or stronger than "full".
+    Both are empty if one name says nothing, and the other leaves open which is the more protected. "nopti" is weaker
+    than "final", but "pti" may be weaker or stronger than "full".
     """
     ours, theirs = levels_in_name(first, workload), levels_in_name(second, workload)
     for own, name, other, other_name in ((ours, first, theirs, second), (theirs, second, ours, first)):
@@ -63,13 +64,14 @@ def levels_in_names(first: str, second: str, workload: str) -> tuple[dict[str, s
 
 
 def differ_only_in_pcid(first: str, second: str) -> bool:
+    """Says whether the names are the same but for PCID, such as "pti" and "pti+nopcid"."""
     spelled = [" ".join(_words(name)) for name in (first, second)]
     rests = {" ".join(_PCID.sub("", each).split()) for each in spelled}
     return any(map(_PCID.search, spelled)) and (len(rests) == 1 or ("" in rests and bool(rests & _USUAL)))
 
 
 def _decides(level: tuple[str, str], silent_name: str) -> bool:
-    """Whether a setting with this level can be ranked against one whose name says nothing."""
+    """Says whether a setting with this level can be ranked against one whose name says nothing."""
     name = " ".join(_words(silent_name))
     is_weakening = level[1] == "off" and level[0] != "smt"
     return is_weakening or level[0] == "pcid" or name == "as is" or (name in _USUAL and level in _EXTRAS)
@@ -77,14 +79,14 @@ def _decides(level: tuple[str, str], silent_name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def levels_in_name(name: str, workload: str = "") -> dict[str, str]:
-    """Empty if the name says nothing, or contradicts itself."""
+    """Reads the factor levels from one name. There are none if it says nothing, or contradicts itself."""
     found = {level for part in re.split("[+,]", name) for level in _levels_in_part(_words(part), workload)}
     levels = dict(found)
     return levels if len(levels) == len(found) else {}
 
 
 def kernel_in_name(name: str) -> str | None:
-    """The part of it that names a kernel, such as kernel=newest, linux-6.1 or 4.9.62-21.56."""
+    """Returns the part of a name that names a kernel, such as kernel=newest, linux-6.1 or 4.9.62-21.56."""
     found = _KERNEL.search(name.casefold())
     return found[0] if found else None
 
@@ -101,6 +103,6 @@ def _levels_in_part(words: list[str], workload: str) -> set[tuple[str, str]]:
 
 
 def _words(name: str) -> list[str]:
-    """A 0 or 1 after an equals sign is off or on. Elsewhere it may only count runs."""
+    """Splits a name into words. "=0" and "=1" become off and on, but elsewhere those digits may only count runs."""
     spelled = re.sub(r"=([01])(?![0-9.])", lambda digit: " on" if digit[1] == "1" else " off", name.casefold())
     return re.findall(r"[^\W_]+", spelled)

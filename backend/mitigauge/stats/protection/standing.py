@@ -15,12 +15,12 @@ _STATUS_RANKS = {"vulnerable": 0, "partial": 1, "mitigated": 2}
 _HOST = "host."
 # Any observed state shows whether these are in force.
 _ALWAYS_OBSERVED = (ALL, "pti", "smt")
-# It is meant to change nothing, and so to show the noise.
+# The control setting is meant to change nothing, and so to show the noise.
 CONTROL = "as-is-again"
 
 
 class Standing(NamedTuple):
-    """How the two sides of a comparison stand to each other."""
+    """Says how the two sides of a comparison stand to each other."""
 
     relation: Relation
     baseline_is_protected: bool
@@ -29,7 +29,7 @@ class Standing(NamedTuple):
 
 
 class _Evidence(NamedTuple):
-    """All that tells how protected one side is."""
+    """Holds all that tells how protected one side is."""
 
     setting: str
     workload: str
@@ -55,7 +55,10 @@ def standings_of(pairs: Iterable[Pair]) -> Iterator[Standing]:
 
 
 def _relation(baseline: _Evidence, setting: _Evidence) -> tuple[Relation, bool]:
-    """What the user said decides, else the observed states, else the factor levels, else the names."""
+    """Returns what the sides differ in, and whether the baseline is the more protected.
+
+    What the user said decides, else the observed states, else the factor levels, else the names.
+    """
     if {baseline.setting, setting.setting} == {"as-is", CONTROL} or setting.setting == CONTROL:
         return "control", False
     if baseline.said_protected != setting.said_protected:
@@ -85,8 +88,11 @@ def _contradictions(baseline: _Evidence, setting: _Evidence) -> Iterator[facts.F
     if not baseline.vulnerabilities or not setting.vulnerabilities:
         return
     observed, declared = _state_leads(baseline, setting), _declared(baseline, setting)
-    said = baseline.said_protected - setting.said_protected
-    claimed = said or next(filter(None, (_agreed_sign(_factor_leads(*levels)) for levels in declared)), 0)
+    # It is 1 if the baseline is claimed to be the more protected, -1 if the setting is, and 0 if neither is.
+    if baseline.said_protected != setting.said_protected:
+        claimed = 1 if baseline.said_protected else -1
+    else:
+        claimed = next(filter(None, (_agreed_sign(_factor_leads(*levels)) for levels in declared)), 0)
     should_show = any(ours.get(name) != theirs.get(name) for ours, theirs in declared for name in _ALWAYS_OBSERVED)
     if claimed and (_agreed_sign(observed) == -claimed or (should_show and not any(observed))):
         names = (baseline.setting, setting.setting)
@@ -94,12 +100,12 @@ def _contradictions(baseline: _Evidence, setting: _Evidence) -> Iterator[facts.F
 
 
 def _declared(baseline: _Evidence, setting: _Evidence) -> list[tuple[dict[str, str], dict[str, str]]]:
-    """The two sides' levels as their factors give them, and then as their names do."""
+    """Lists the two sides' levels twice: as their factors give them, and then as their names do."""
     return [(_levels(baseline), _levels(setting)), levels_in_names(baseline.setting, setting.setting, setting.workload)]
 
 
 def breadth(protected: Observation, exposed: Observation) -> tuple[int, int]:
-    """How many mitigations one side has over the other; then, to break ties, how many of its factors are on."""
+    """Counts the mitigations that one side has over the other and then, to break ties, its factors that are on."""
     ours = _levels(protected)
     factors = sum(each > 0 for each in _factor_leads(ours, _levels(exposed)))
     states = sum(each > 0 for each in _status_leads(protected, exposed))
@@ -107,7 +113,7 @@ def breadth(protected: Observation, exposed: Observation) -> tuple[int, int]:
 
 
 def _changed_nothing(pair: Pair) -> bool:
-    """Whether both sides were observed to have all the same switches in force."""
+    """Says whether both sides were observed to have all the same switches in force."""
     baseline, setting = (
         {each.in_force for result in side for each in result.observations}
         for side in (pair.baseline_results, pair.setting_results)
@@ -116,7 +122,7 @@ def _changed_nothing(pair: Pair) -> bool:
 
 
 def _evidence(observations: list[Observation]) -> _Evidence:
-    """A setting's trials share one state, since a mismatch voids a trial."""
+    """Takes the evidence from one observation. A setting's trials share one state, since a mismatch voids a trial."""
     each = next((each for each in observations if each.vulnerabilities), observations[0])
     states = each.vulnerabilities, each.observed_levels, each.circumstances.get("kernel")
     return _Evidence(each.setting, each.workload, each.said_protected, each.factors, *states)
@@ -131,12 +137,14 @@ def _kernels_differ(baseline: _Evidence, setting: _Evidence) -> bool:
 
 
 def _state_leads(baseline: _Evidence, setting: _Evidence) -> list[int]:
+    """Lists by how much the baseline is the more protected, in each respect that was observed on both sides."""
     shared = baseline.observed_levels.keys() & setting.observed_levels.keys()
     ours, theirs = ({name: each.observed_levels[name] for name in shared} for each in (baseline, setting))
     return [*_status_leads(baseline, setting), *_factor_leads(ours, theirs)]
 
 
 def _status_leads(first: Observation | _Evidence, second: Observation | _Evidence) -> list[int]:
+    """Lists by how much the first side is the more protected, for each vulnerability that both report."""
     ours, theirs = first.vulnerabilities or {}, second.vulnerabilities or {}
     return [
         _STATUS_RANKS[status] - _STATUS_RANKS[theirs[name]]
@@ -146,7 +154,7 @@ def _status_leads(first: Observation | _Evidence, second: Observation | _Evidenc
 
 
 def _factor_leads(first: Mapping[str, str], second: Mapping[str, str]) -> list[int]:
-    """For each factor, by how much the first side is the more protected."""
+    """Lists by how much the first side is the more protected, for each factor."""
     return [
         _FACTOR_SIGNS.get(name.removeprefix(_HOST), 1) * (_rank(name, first) - _rank(name, second))
         for name in first.keys() | second.keys()
@@ -154,14 +162,17 @@ def _factor_leads(first: Mapping[str, str], second: Mapping[str, str]) -> list[i
 
 
 def _rank(factor: str, levels: Mapping[str, str]) -> int:
-    """A factor that a side leaves alone follows its level for all mitigations, or else lies between off and on."""
+    """Ranks a factor's level as -1 for off and 1 for on.
+
+    A factor that a side leaves alone follows that side's level for all mitigations, or else ranks 0.
+    """
     if factor in levels or factor.removeprefix(_HOST) in _FACTOR_SIGNS:
         return _LEVELS.get(levels.get(factor, ""), 0)
     return _LEVELS.get(levels.get(_HOST + ALL if factor.startswith(_HOST) else ALL, ""), 0)
 
 
 def _agreed_sign(differences: Iterable[int]) -> int:
-    """0 if there is no difference, or if they point both ways."""
+    """Returns the sign that the differences share. It is 0 if there is none, or if they point both ways."""
     return sum({1 if difference > 0 else -1 for difference in differences if difference})
 
 

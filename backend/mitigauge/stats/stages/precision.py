@@ -1,4 +1,4 @@
-"""How many more rounds a run needs until its intervals are narrow enough."""
+"""Computes how many more rounds a run needs until its intervals are narrow enough."""
 
 import math
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ from scipy import special
 from mitigauge.stats.intervals import STAGED_ALPHA
 from mitigauge.stats.model import ComparisonFigures
 
-# With fewer, the noise is too often underestimated, and the run would stop on that.
+# With fewer rounds, the noise is too often underestimated, and the run would stop on that.
 FIRST_ROUNDS = 4
 
 
 def widest_reach(comparisons: Sequence[ComparisonFigures]) -> float | None:
-    """Half of the widest interval that more rounds would narrow, as a fraction. None if there is no such interval."""
+    """Returns half the width of the widest interval that more rounds would narrow, as a fraction, or None."""
     reaches = [
         math.sqrt(each.ci_high / each.ci_low) - 1
         for each in comparisons
@@ -23,6 +23,7 @@ def widest_reach(comparisons: Sequence[ComparisonFigures]) -> float | None:
 
 
 def most_further_stages(most_rounds: int) -> int:
+    """Returns how many stages can follow the first, at most."""
     rounds, stages = FIRST_ROUNDS, 0
     while rounds < most_rounds:
         rounds, stages = rounds + _fewest_more(rounds), stages + 1
@@ -30,12 +31,15 @@ def most_further_stages(most_rounds: int) -> int:
 
 
 def _fewest_more(rounds: int) -> int:
-    """A stage may cost a boot of its own."""
+    """Returns the fewest rounds that are worth a further stage, since a stage may cost a boot of its own."""
     return math.ceil(rounds / 4)
 
 
 def further_rounds(reach: float, wanted: float, rounds: int) -> int:
-    """At most as many again, since the estimate of the noise improves meanwhile."""
+    """Returns how many rounds to add so that `reach` shrinks to `wanted`.
+
+    It at most doubles the rounds, since the estimate of the noise improves meanwhile.
+    """
 
     def width(count: int) -> float:
         return float(special.stdtrit(count - 1, 1 - STAGED_ALPHA / 2)) / math.sqrt(count)

@@ -17,12 +17,12 @@ SMALLEST_COST = 0.03
 _SMALLEST_SHARE = 1 / 3
 _USUAL_TRIALS = 8
 _LEAST_BOOT_LIMIT = 32
-# With more, a design of the usual size cannot tell one interaction from another.
+# With more factors, a design of the usual size cannot tell one interaction from another.
 _MOST_FULLY_CROSSED = 3
 
 
 class Screened(Protocol):
-    """One metric's attribution."""
+    """Describes what the planning needs of one case's attribution."""
 
     @property
     def primary(self) -> bool: ...
@@ -51,12 +51,12 @@ def first_stage(switches: Sequence[str]) -> Stage:
 
 
 def _boot_limit(first_trials: int) -> int:
-    """For all stages together, each with its boot back to the machine's own state."""
+    """Returns how many boots all stages may take together, including each one's boot back to the machine's state."""
     return max(2 * first_trials, _LEAST_BOOT_LIMIT)
 
 
 def next_stage(doubtful: Sequence[str], trials_by_stage: Sequence[int]) -> Stage | None:
-    """For as many of the switches, from the first on, as the boots that are left allow."""
+    """Plans a stage for as many of the doubtful switches, from the first on, as the boots that are left allow."""
     if len(trials_by_stage) >= MOST_STAGES:
         return None
     room = _boot_limit(trials_by_stage[0]) - sum(trials_by_stage) - len(trials_by_stage) - 1
@@ -68,6 +68,8 @@ def next_stage(doubtful: Sequence[str], trials_by_stage: Sequence[int]) -> Stage
 
 
 def most_further_trials(switches: Sequence[str]) -> int:
+    """Returns how many trials can follow the first stage, at most."""
+
     def most(done: list[int]) -> int:
         stages = filter(None, (next_stage(switches[:count], done) for count in range(1, len(switches) + 1)))
         return max((trials + most([*done, trials]) for trials in {each.trials for each in stages}), default=0)
@@ -76,7 +78,7 @@ def most_further_trials(switches: Sequence[str]) -> int:
 
 
 def open_factors(attributions: Sequence[Screened], smallest_cost: float = SMALLEST_COST) -> list[str]:
-    """Those that may cost enough to matter, and have no verdict yet. The likeliest come first."""
+    """Lists the factors that may cost enough to matter, and have no verdict yet. The likeliest come first."""
     primary = [each for each in attributions if each.primary]
     doubts = sorted(doubt for each in primary for doubt in _doubts(each, smallest_cost))
     paired = [factor for each in primary for pair in _doubtful_pairs(each) for factor in pair]
@@ -85,6 +87,7 @@ def open_factors(attributions: Sequence[Screened], smallest_cost: float = SMALLE
 
 
 def _doubts(attribution: Screened, smallest_cost: float) -> Iterator[tuple[float, str]]:
+    """Yields each factor that has no verdict and may cost enough to matter, after its estimated ratio."""
     effects = [each for each in attribution.effects if each.kind != "interaction"]
     largest = min((each.ratio for each in effects if each.verdict == "slower"), default=1.0)
     matters = min(1 - smallest_cost, largest**_SMALLEST_SHARE)
@@ -94,13 +97,17 @@ def _doubts(attribution: Screened, smallest_cost: float) -> Iterator[tuple[float
 
 
 def _doubtful_pairs(attribution: Screened) -> list[list[str]]:
+    """Lists the pairs of factors whose interaction is worth measuring again."""
     shown = {name for each in attribution.effects if each.verdict in ("slower", "faster") for name in each.factors}
     suspected = [pair for pair in attribution.suspected_interactions if shown.issuperset(pair)]
     return [*(likeliest for likeliest, *_ in attribution.unplaced_interactions), *suspected]
 
 
 def _design(switches: Sequence[str]) -> list[list[str]]:
-    """A Plackett–Burman design and its mirror image, so that no interaction of two factors can pass for a third."""
+    """Lists what each setting switches, by a Plackett–Burman design and its mirror image.
+
+    With the mirror image, no interaction of two factors can pass for a third factor.
+    """
     import pydoe  # it loads all of scipy.stats, for which no other request should wait
 
     half = np.asarray(pydoe.pbdesign(4 * math.ceil(len(switches) / 4) - 1))

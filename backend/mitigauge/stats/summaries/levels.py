@@ -1,4 +1,4 @@
-"""Absolute values with their intervals, from the same trials and samples as the ratios."""
+"""Computes absolute values with their intervals, from the same trials and samples as the ratios."""
 
 import math
 from collections.abc import Sequence
@@ -7,18 +7,19 @@ import numpy as np
 from scipy import special
 
 from mitigauge.base.grouping import groups_of
+from mitigauge.stats.case import Case
 from mitigauge.stats.inputs.batch import read_samples
 from mitigauge.stats.inputs.pairing import group_by_case
 from mitigauge.stats.inputs.series import Series, read_series
 from mitigauge.stats.intervals import ALPHA, LARGEST_LOG
-from mitigauge.stats.model import ComparisonFigures, Observation, SeriesLevel
+from mitigauge.stats.model import Observation, SeriesLevel
 from mitigauge.stats.moments import Groups, Moments
 from mitigauge_core.formats.units import normalise
 from mitigauge_core.protocol import Better
 
 
 def levels_of(observations: Sequence[Observation], skip_first: int = 0) -> list[SeriesLevel]:
-    """One for each series that has a usable sample. With a single trial, its samples stand in for trials."""
+    """Returns the level of each series that has a usable sample. The samples of a single trial stand in for trials."""
     read = (
         (alike[0], read_series(alike, alike[0], skip_first))
         for by_setting in group_by_case(observations)
@@ -36,8 +37,8 @@ def levels_of(observations: Sequence[Observation], skip_first: int = 0) -> list[
     ]
 
 
-def scale_of(case: Observation | ComparisonFigures) -> tuple[str, Better]:
-    """Equal for values that can be converted into each other."""
+def scale_of(case: Case) -> tuple[str, Better]:
+    """Returns a key that is equal for values that can be converted into each other."""
     return normalise(case.unit)[0], case.better
 
 

@@ -1,4 +1,4 @@
-"""One figure for several: their geometric mean, with an interval that allows for what they have in common."""
+"""Computes the geometric mean of several figures, with an interval that allows for what they have in common."""
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
@@ -14,6 +14,8 @@ from mitigauge.stats.model import Options, Verdict
 
 
 class Estimated(Protocol):
+    """Describes a figure that can go into a mean."""
+
     @property
     def value(self) -> float: ...
     @property
@@ -28,7 +30,7 @@ class Estimated(Protocol):
     def by_round(self) -> Mapping[int, float]: ...
     @property
     def source(self) -> Hashable:
-        """Equal for figures that may come from the same trials."""
+        """Returns a key that is equal for figures that may come from the same trials."""
 
 
 @dataclass(frozen=True)
@@ -42,18 +44,20 @@ class Mean:
 
     @property
     def verdict(self) -> Verdict:
-        """It allows for the other settings that its parts were measured beside."""
+        """Judges the mean, allowing for the other settings that were measured beside its parts."""
         if self.low is None or self.high is None:
             return "inconclusive"
         if self.low >= 1 - self.margin and self.high <= 1 + self.margin:
             return "equivalent"
         reach = widened_reach(self.low, self.high, self.widening)
         effect = math.log(self.value)
-        return "slower" if effect < -reach else "faster" if effect > reach else "inconclusive"
+        if effect < -reach:
+            return "slower"
+        return "faster" if effect > reach else "inconclusive"
 
 
 def mean_of(parts: Sequence[Estimated], margin: float = Options.margin) -> Mean:
-    """The errors of different machines and runs are independent, and add in squares."""
+    """Returns the geometric mean. The errors of different machines and runs are independent, and add in squares."""
     middle = fmean(math.log(each.value) for each in parts)
     if not all(each.low and each.high for each in parts):
         return Mean(math.exp(middle), None, None)
@@ -65,7 +69,10 @@ def mean_of(parts: Sequence[Estimated], margin: float = Options.margin) -> Mean:
 
 
 def _reach(parts: Sequence[Estimated]) -> float:
-    """Half the width, in logarithms. The queries of one boot rise and fall together, so their errors do not cancel."""
+    """Returns half the width, in logarithms, of the interval of a mean of figures from one source.
+
+    The queries of one boot rise and fall together, so their errors do not cancel.
+    """
     if logs := [math.log(each) for each in _by_round(parts).values()]:
         middle, rounds = fmean(logs), len(logs)
         error = math.sqrt(sum((each - middle) ** 2 for each in logs) / (rounds - 1) / rounds)
@@ -76,7 +83,7 @@ def _reach(parts: Sequence[Estimated]) -> float:
 
 
 def _by_round(parts: Sequence[Estimated]) -> dict[int, float]:
-    """Empty unless all were paired in the same rounds."""
+    """Returns each round's own mean. It is empty unless all parts were paired in the same rounds."""
     rounds = parts[0].by_round.keys()
     if any(each.by_round.keys() != rounds for each in parts):
         return {}

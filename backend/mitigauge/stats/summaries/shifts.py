@@ -1,4 +1,4 @@
-"""Finds lasting shifts in a history. Medians throughout, so that spikes neither raise one nor hide one."""
+"""Finds lasting shifts in a history. It uses medians throughout, so that spikes neither raise one nor hide one."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -8,15 +8,18 @@ from statistics import fmean, median
 
 from mitigauge.stats.model import Options
 
+# The latest WINDOW points are held against at least FEWEST_BEFORE earlier ones.
 FEWEST_BEFORE, WINDOW = 6, 5
 _MOST_BEFORE = 60
+# So many points of the window must agree on the new level.
 _AGREEING = 4
 # In deviations: each of the agreeing points lies beyond the first, and their mean beyond the second.
 _EACH_BEYOND, _MEAN_BEYOND = 1.2, 2.2
+# With about so few points behind the deviation, a step must be twice as large.
 _FEW = 5
 # A shift stays on record while the levels on its two sides differ by this many deviations.
 _LASTS_BEYOND = 1.7
-# In standard errors of the step.
+# A shift is clear if its step exceeds this many standard errors.
 _CLEAR_BEYOND = 6.5
 _SMALLEST = math.log1p(Options.margin)
 # A point counts for no more than this many deviations, wherever it lies.
@@ -28,7 +31,7 @@ _MAD_TO_DEVIATION = 1.4826
 
 @dataclass(frozen=True)
 class Shift:
-    # Of the first point at the new level.
+    # The position of the first point at the new level.
     index: int
     before: float
     after: float
@@ -37,7 +40,11 @@ class Shift:
 
 
 def find_shifts(values: Sequence[float], changes: Collection[int] = ()) -> list[Shift]:
-    """`values` are positive and in order of time. `changes` are the points whose circumstances are new."""
+    """Finds the shifts in `values`, which are positive and in order of time.
+
+    `changes` holds the positions of the points whose circumstances are new. A shift is placed at one of those if it
+    fits about as well there.
+    """
     logs = [math.log(value) for value in values]
     bounds = [0, *alarms(logs), len(logs)]
     for place in range(1, len(bounds) - 1):
@@ -52,9 +59,9 @@ def find_shifts(values: Sequence[float], changes: Collection[int] = ()) -> list[
 
 
 def alarms(logs: Sequence[float]) -> Iterator[int]:
-    """Roughly where each new level starts. An alarm depends on no point after the one that raised it."""
+    """Yields roughly where each new level starts. An alarm depends on no point after the one that raised it."""
     start = 0
-    # Around earlier levels. They still tell the noise, while a new level has few points.
+    # The scatter around earlier levels, which still tells the noise while a new level has few points.
     residuals: list[float] = []
     for end in range(FEWEST_BEFORE + WINDOW, len(logs) + 1):
         split = end - WINDOW
@@ -77,20 +84,25 @@ def alarms(logs: Sequence[float]) -> Iterator[int]:
 
 
 def _deviation(residuals: Sequence[float]) -> float:
-    """The MAD picks out the points that are no spikes; their own scatter is the steadier estimate."""
+    """Estimates the standard deviation without the spikes.
+
+    The median absolute deviation (MAD) picks out the ordinary points, and their own scatter is the steadier estimate.
+    """
     rough = _MAD_TO_DEVIATION * median(map(abs, residuals))
     ordinary = [each**2 for each in residuals if abs(each) <= (_CLIP + 1) * rough]
     return max(math.sqrt(fmean(ordinary)), _SMALLEST / 100)
 
 
 def _best_split(logs: Sequence[float], first: int, rough: int, end: int, changes: Collection[int]) -> int:
+    """Returns the position near `rough` at which the new level starts with the best fit."""
     old, new, deviation = _levels(logs[first:rough], logs[rough:end])
     limit = max(_CLIP, abs(new - old) / deviation)
     near = range(max(first + 1, rough - 2 * WINDOW), min(end - _AGREEING, rough + WINDOW) + 1)
 
     def misfit(split: int) -> float:
         errors = (logs[index] - (new if index >= split else old) for index in near)
-        return sum(min(abs(each) / deviation, limit) ** 2 for each in errors) - _FAVOUR * (split in changes)
+        squares = sum(min(abs(each) / deviation, limit) ** 2 for each in errors)
+        return squares - _FAVOUR if split in changes else squares
 
     return min(near, key=misfit)
 
@@ -102,12 +114,12 @@ def _shift(index: int, before: Sequence[float], after: Sequence[float]) -> Shift
 
 
 def _strength(before: Sequence[float], after: Sequence[float]) -> float:
-    """Below 1, later points have not borne the alarm out."""
+    """Measures a step against the least that stays on record. Below 1, later points have not borne the alarm out."""
     old, new, deviation = _levels(before, after)
     return abs(new - old) / max(_LASTS_BEYOND * deviation, _SMALLEST)
 
 
 def _levels(before: Sequence[float], after: Sequence[float]) -> tuple[float, float, float]:
-    """The median of each stretch, and the deviation around them."""
+    """Returns the median of each stretch, and the deviation around those medians."""
     old, new = median(before), median(after)
     return old, new, _deviation([*(each - old for each in before), *(each - new for each in after)])
