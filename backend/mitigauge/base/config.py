@@ -1,4 +1,4 @@
-"""The service's configuration, from MITIGAUGE_* variables."""
+"""Reads the service's configuration from the MITIGAUGE_* variables."""
 
 import ipaddress
 from functools import cache
@@ -15,20 +15,20 @@ from mitigauge_core.connection.addresses import is_loopback
 _SHORTEST_KEY = 32
 
 
-def _site(url: str) -> str:
+def _check_public_url(url: str) -> str:
     parts = urlsplit(url.strip().rstrip("/"))
     if parts.scheme not in ("http", "https") or not parts.hostname or any(parts[2:]) or parts.username:
         raise ValueError("it must be an address with no path, such as https://mitigauge.example.org")
     return parts.geturl()
 
 
-def _issuer(url: str) -> str:
+def _check_issuer(url: str) -> str:
     if not (url.startswith("https://") or is_loopback(url)):
         raise ValueError("it must start with https://")
     return url.rstrip("/")
 
 
-def _networks(text: str) -> str:
+def _check_networks(text: str) -> str:
     try:
         return "" if text == "none" else ",".join(str(ipaddress.ip_network(each.strip())) for each in text.split(","))
     except ValueError:
@@ -36,13 +36,14 @@ def _networks(text: str) -> str:
 
 
 def split_keys(text: str) -> list[str]:
+    """Splits a list of secret keys at commas and blanks, and refuses any that is too short."""
     keys = text.replace(",", " ").split()
     if any(len(key) < _SHORTEST_KEY for key in keys):
         raise ValueError(f"a key has {_SHORTEST_KEY} characters or more. `openssl rand -hex 32` makes one")
     return keys
 
 
-def _keys(given: SecretStr) -> SecretStr:
+def _check_keys(given: SecretStr) -> SecretStr:
     split_keys(given.get_secret_value())
     return given
 
@@ -52,15 +53,15 @@ class Config(BaseSettings):
 
     database_url: str | None = None
     redis_url: str | None = None
-    # It encrypts the alert destinations. Earlier keys may follow it, after commas.
-    secret_key: Annotated[SecretStr, AfterValidator(_keys)] | None = None
+    # The key that encrypts the alert destinations. Earlier keys may follow it, after commas.
+    secret_key: Annotated[SecretStr, AfterValidator(_check_keys)] | None = None
     # Where people reach the service. Without it, links are built on the address of the request.
-    public_url: Annotated[str, AfterValidator(_site)] | None = None
+    public_url: Annotated[str, AfterValidator(_check_public_url)] | None = None
     public_read: bool = False
-    oidc_issuer: Annotated[str, AfterValidator(_issuer)] | None = None
+    oidc_issuer: Annotated[str, AfterValidator(_check_issuer)] | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
-    # Of anyone whom the provider knows and we do not. Without it, they are refused.
+    # The role given to someone whom the provider knows but who has no account here. If unset, they are refused.
     oidc_role: Literal["viewer", "runner"] | None = None
     # A job is overdue once its agent has been silent this long, and lost once it has been overdue that long.
     lease_seconds: PositiveFloat = 60
@@ -69,10 +70,10 @@ class Config(BaseSettings):
     reboot_seconds: PositiveFloat = 900
     poll_seconds: PositiveFloat = 2
     tick_seconds: PositiveFloat = 10
-    # For each token, in each API process.
+    # The limit for each valid token, or for each address without one, in each API process.
     requests_per_minute: PositiveInt = 12_000
     # Only these may say, in X-Forwarded-For and X-Forwarded-Proto, whom a request is from.
-    trusted_proxies: Annotated[str, AfterValidator(_networks)] = "127.0.0.1,::1"
+    trusted_proxies: Annotated[str, AfterValidator(_check_networks)] = "127.0.0.1,::1"
     # The private authority behind the proxy's certificate, which the joining command hands to agents.
     agent_ca_file: Path | None = None
     log_format: Literal["json", "text"] = "json"
@@ -86,6 +87,7 @@ class Config(BaseSettings):
 
 
 def checked_config() -> Config:
+    """Reads the configuration afresh, and names the variable at fault if it is not valid."""
     try:
         given = Config()
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""Keys derived from content, so that equal things are stored once without being looked up first."""
+"""Derives keys from content, so that equal things are stored once without being looked up first."""
 
 import hashlib
 import json

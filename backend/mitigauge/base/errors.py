@@ -1,4 +1,7 @@
-"""Faults that a person can put right. The API turns them into 4xx replies, the command line into one line."""
+"""Defines the faults that a person can put right.
+
+The API turns them into 4xx replies, and the command line into one line of text.
+"""
 
 
 class UserError(Exception):
@@ -30,5 +33,8 @@ class TooManyRequests(UserError):
 
 
 def first_line(error: BaseException) -> str:
-    """Of the driver's own message, where SQLAlchemy has wrapped it with the statement and its values."""
+    """Returns the first line of an error's message.
+
+    For an error of SQLAlchemy it takes the driver's own message, since SQLAlchemy adds the statement and its values.
+    """
     return " ".join(str(getattr(error, "orig", None) or error).partition("\n")[0].split())

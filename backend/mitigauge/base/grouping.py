@@ -1,3 +1,5 @@
+"""Groups items by a key."""
+
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
@@ -5,7 +7,7 @@ Item = TypeVar("Item")
 
 
 def groups_of(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
-    """In order of first appearance. Unlike with itertools.groupby, a group's items need not be adjacent."""
+    """Groups the items by key, in order of first appearance. Unlike `itertools.groupby`, it needs no sorted input."""
     groups: dict[Hashable, list[Item]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)

@@ -1,4 +1,4 @@
-"""Where a service on this host keeps its files and listens, unless told otherwise. Light enough for any command."""
+"""Says where a service on this host keeps its files and listens by default. It is quick to import."""
 
 import os
 from pathlib import Path
@@ -18,7 +18,10 @@ def default_data_dir() -> Path:
 
 
 def cache_dir() -> Path:
-    """Shared by every data folder. Root's is outside its home, since unprivileged accounts run what it holds."""
+    """Returns the cache that all data folders share.
+
+    Root's cache is outside its home, since unprivileged accounts run the programs in it.
+    """
     if chosen := os.environ.get("MITIGAUGE_CACHE_DIR"):
         return Path(chosen).resolve()
     return Path("/var/cache/mitigauge") if is_root() else platformdirs.user_cache_path("mitigauge")

@@ -1,4 +1,4 @@
-"""The log of the API, the worker and the scheduler: one JSON object a line, with no secret in it."""
+"""Sets up the log of the API, the worker and the scheduler. By default each line is a JSON object, with no secrets."""
 
 import logging
 import re
@@ -20,13 +20,16 @@ _ROW = re.compile(r"^(DETAIL|CONTEXT): .*", re.MULTILINE)
 
 
 def without_secrets(text: str) -> str:
-    """Any part of a URL but its host may be one: a password, a webhook's path, a sign-in code."""
+    """Removes tokens, quoted database rows, and all of a URL but its scheme and host.
+
+    Any other part of a URL may be a secret: a password, a webhook's path or a sign-in code.
+    """
     return _ROW.sub(r"\1: …", _TOKEN.sub("mg_…", _URL.sub(_host_only, text)))
 
 
 def _host_only(url: re.Match[str]) -> str:
     host = _HOST.match(url[2]) if url[1].lower() in _WITH_A_HOST else None
-    # After an @ that is still to come, what looks like the host is part of a password.
+    # If an @ follows, what looked like the host was part of a password.
     if host is None or "@" in url[2][host.end() :]:
         return f"{url[1]}://…"
     return f"{url[1]}://{host[1]}{host[2] or ''}/…"
@@ -53,7 +56,7 @@ def set_up_logging(service: str) -> None:
         handler.setFormatter(_Json(static_fields={"service": service}, json_ensure_ascii=False))
     else:
         handler.setFormatter(_Text(f"%(asctime)s {service} %(levelname)s %(message)s"))
-    # Libraries say only what went wrong. Below that level they print what they send.
+    # Libraries log only warnings and errors. At lower levels they would print what they send, secrets included.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("mitigauge").setLevel(config().log_level.upper())
     logging.captureWarnings(True)

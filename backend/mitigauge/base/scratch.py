@@ -1,6 +1,7 @@
-"""The folder that holds all of a worker's temporary files.
+"""Keeps all of a worker's temporary files in one folder, and removes the folders of workers that have died.
 
-The worker locks it, and the kernel lifts that lock however the worker ends. So a folder without a lock is left over.
+The worker locks its folder, and the kernel lifts that lock however the worker ends. So a folder without a lock is left
+over.
 """
 
 import atexit
@@ -23,7 +24,7 @@ def _shared_folder() -> Path:
 
 
 def use_own_folder() -> None:
-    """Sends this process's temporary files there. If the host's housekeeping has removed it, another is made."""
+    """Sends this process's temporary files to its own folder. If the host has cleaned that away, it makes another."""
     with _claiming:
         while not _is_own(Path(tempfile.gettempdir())):
             folder = tempfile.mkdtemp(prefix=_PREFIX, dir=_shared_folder())
@@ -35,6 +36,7 @@ def use_own_folder() -> None:
 
 
 def remove_leftovers() -> None:
+    """Removes this user's worker folders that no process has locked."""
     try:
         folders = list(_shared_folder().glob(f"{_PREFIX}*"))
     except OSError:

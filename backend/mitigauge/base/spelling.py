@@ -20,8 +20,9 @@ def spell_ratio(ratio: float) -> str:
 
 
 def spell_percent(ratio: float) -> str:
-    """With the digits of `spell_ratio`."""
-    return f"{Decimal(spell_ratio(ratio)).scaleb(2):{'f' if 1e-6 <= ratio < 1e6 else 'g'}}%"
+    """Spells a ratio as a percentage, with the same digits as `spell_ratio`."""
+    percent = Decimal(spell_ratio(ratio)).scaleb(2)
+    return f"{percent:f}%" if 1e-6 <= ratio < 1e6 else f"{percent:g}%"
 
 
 def spell_value(value: float, unit: str = "") -> str:
@@ -35,11 +36,13 @@ def spell_date(time: datetime) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Spells a number with its noun, such as "1 run" or "1,200 runs"."""
+    word = noun if number == 1 else (plural or f"{noun}s")
+    return f"{number:,} {word}"
 
 
 def list_briefly(items: Iterable[str], most: int = 3) -> str:
-    """Such as "a, b and 3 more"."""
+    """Lists the distinct items in words, and shortens a long list to "a, b, c and 3 more"."""
     named = list(dict.fromkeys(items))
     if len(named) > most + 1:
         named = [*named[:most], f"{len(named) - most} more"]

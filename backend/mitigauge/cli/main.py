@@ -1,4 +1,4 @@
-"""The `mitigauge` command. Each subcommand imports its heavy libraries only when it runs."""
+"""Builds the `mitigauge` command from its subcommands, and turns a user's fault into one line."""
 
 import io
 import sys
@@ -39,7 +39,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-# A function, or a `typer.Typer` with commands of its own.
+# A command is a function, or a `typer.Typer` with commands of its own.
 Command = Callable[..., object]
 
 # What `--help` lists: under each job, every command with one line that fits a terminal of 80 columns.

@@ -1,1 +1,1 @@
-"""What `mitigauge serve` starts and watches. `service.py` has the order."""
+"""Starts and watches the service's processes. `service.py` shows the order in which `mitigauge serve` does so."""

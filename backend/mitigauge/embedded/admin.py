@@ -1,4 +1,4 @@
-"""The first admin, and their two ways in: a token for scripts, and a link for the browser."""
+"""Sets up the first admin, with a token for scripts and a sign-in link for the browser."""
 
 from pathlib import Path
 
@@ -12,7 +12,10 @@ from mitigauge_core.host.kernel import read_value
 
 
 def set_up_first_start(with_examples: bool) -> None:
-    """A database with no user is new. The examples commit with the first, so removed ones never come back."""
+    """Loads the example studies if they are wanted and the database has no user yet.
+
+    They commit together with the first user, so examples that were removed never come back.
+    """
     with transaction() as db:
         if with_examples and not db.scalar(select(exists(User.id))):
             from mitigauge.ingest.imports.examples import load_examples
@@ -21,7 +24,7 @@ def set_up_first_start(with_examples: bool) -> None:
 
 
 def ensure_admin_token(path: Path) -> None:
-    """Keeps the token in the file for as long as the database honours it."""
+    """Makes sure that the file holds a valid admin token. A token that still works is kept."""
     secret = read_value(path) or ""
     with transaction() as db:
         token = find_token(db, secret)

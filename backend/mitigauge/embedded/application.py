@@ -1,4 +1,4 @@
-"""The service's own processes: the API with the dashboard, the Celery worker, and its scheduler."""
+"""Builds the commands that start the service's own processes: the API, the Celery worker and its scheduler."""
 
 import os
 import signal
@@ -12,7 +12,7 @@ from mitigauge.base.config import config
 from mitigauge.embedded.child import Command
 
 _CELERY = (sys.executable, "-m", "celery", "--app", "mitigauge.embedded.worker", "--quiet")
-# Several at a time, so that a long import does not hold up the tick.
+# The worker runs several tasks at a time, so that a long import does not hold up the tick.
 WORKER_ARGUMENTS = (
     "worker",
     "--pool=threads",
@@ -58,5 +58,8 @@ def is_healthy(client: httpx.Client) -> bool:
 
 
 def _environment() -> dict[str, str]:
-    """Ours, without what was meant for some other Celery or Uvicorn application: it would override our options."""
+    """Returns this process's environment without the variables of Celery and Uvicorn.
+
+    Those were meant for some other application, and would override our options.
+    """
     return {name: value for name, value in os.environ.items() if not name.startswith(("CELERY_", "UVICORN_"))}

@@ -1,4 +1,4 @@
-"""One process of the service: how it is started, how it is stopped, and what it said when it failed."""
+"""Starts and stops one process of the service, and explains why it failed."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from mitigauge_core.host.accounts import Account, demotion
 from mitigauge_core.host.processes import Ledger, end_tree, signal_on_parent_death
 
 _ROTATE_LOG_AT_BYTES = 10 * 1024**2
-_COMPLAINT = re.compile(r"(?:FATAL|PANIC|DETAIL|error):\s+(.*)")
+_LOGGED_ERROR = re.compile(r"(?:FATAL|PANIC|DETAIL|error):\s+(.*)")
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Command:
     name: str
     arguments: Sequence[str | Path]
     environment: Mapping[str, str]
-    log: Path | None = None  # with none, it writes where the service does
+    log: Path | None = None  # without a log file, it shares the service's own output
     account: Account | None = None
     descriptors: Sequence[int] = ()
     stop_signal: int = signal.SIGTERM
@@ -32,7 +32,10 @@ class Command:
 
 class Child:
     def __init__(self, command: Command, ledger: Ledger) -> None:
-        """Starts it. Only from the main thread: the parent-death signal comes when the starting thread ends."""
+        """Starts the process.
+
+        Call this only from the main thread: the kernel sends the parent-death signal when the starting thread ends.
+        """
         self.command = command
         self.started_at = time.monotonic()
         self._log_offset = _rotate(command.log) if command.log else 0
@@ -55,6 +58,7 @@ class Child:
         return self._popen.poll() is not None
 
     def succeeds(self) -> bool:
+        """Waits for the process to end, and says whether its status was 0."""
         return self._popen.wait() == 0
 
     def stop(self) -> None:
@@ -62,8 +66,8 @@ class Child:
             end_tree(self._process, self.command.stop_signal, self.command.grace_seconds)
         self._popen.poll()
 
-    def obituary(self) -> str:
-        """One line on how it ended."""
+    def how_it_ended(self) -> str:
+        """Says in one line how the process ended, with the last errors in its log."""
         status = self._popen.returncode
         if status < 0:
             return f"{self.command.name} was killed by signal {-status}"
@@ -73,7 +77,7 @@ class Child:
         with self.command.log.open("rb") as log:
             log.seek(max(self._log_offset, os.fstat(log.fileno()).st_size - 4096))
             tail = log.read().decode(errors="replace").strip()
-        cause = "; ".join(_COMPLAINT.findall(tail)[-2:]) or tail.rpartition("\n")[2]
+        cause = "; ".join(_LOGGED_ERROR.findall(tail)[-2:]) or tail.rpartition("\n")[2]
         return f"{ending}: {cause.rstrip('.')} (see {self.command.log})"
 
 

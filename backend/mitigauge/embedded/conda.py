@@ -17,7 +17,8 @@ from mitigauge.control.kits.registries import brief, conda_client, conda_forge
 from mitigauge_core.host.files import make_public_folder
 from mitigauge_core.host.processes import signal_on_parent_death
 
-# A prefix cannot be renamed into place, since its path is written into its programs. This file is written last.
+# A prefix cannot be renamed into place, since its path is written into its programs. So this file is
+# written last, to mark the prefix as whole.
 _COMPLETE = ".complete"
 
 
@@ -31,10 +32,10 @@ def is_installed(specs: Sequence[str]) -> bool:
 
 
 def install(specs: Sequence[str]) -> Path:
-    """Returns the folder of the programs. Needs the network only if they are not there yet."""
+    """Installs the packages unless they are cached, and returns the folder of their programs."""
     prefix = prefix_for(specs)
     if not is_installed(specs):
-        # In a process of its own: rattler's threads and memory would otherwise stay for the life of the service.
+        # It runs in its own process, or rattler's threads and memory would stay for the life of the service.
         installer = subprocess.run(
             [sys.executable, "-P", "-m", __name__, prefix, *specs],
             capture_output=True,

@@ -1,4 +1,4 @@
-"""What `serve` tells the person who started it."""
+"""Prints messages for the person who started `serve`."""
 
 import contextlib
 

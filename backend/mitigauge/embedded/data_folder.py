@@ -1,4 +1,4 @@
-"""The data folder, which one service holds at a time."""
+"""Lays out the data folder, and locks it so that only one service uses it at a time."""
 
 import os
 from collections.abc import Iterator
@@ -41,12 +41,13 @@ class DataFolder:
 
     @property
     def sockets(self) -> Path:
-        """A link to the socket folder, while there is one."""
+        """Returns the path of a link to the socket folder. The link exists only while that folder does."""
         return self.root / "sockets"
 
 
 @contextmanager
 def hold(root: Path) -> Iterator[DataFolder]:
+    """Creates the data folder if it is missing, and locks it until the block ends."""
     folder, lock_file = DataFolder(root), root / "serve.lock"
     try:
         make_public_folder(root)  # everything secret inside has a mode of its own

@@ -1,4 +1,4 @@
-"""The service's port. It is taken before anything starts, and stays open while a crashed API restarts."""
+"""Opens the service's port. It is opened before anything starts, and stays open while a crashed API restarts."""
 
 import errno
 import ipaddress
@@ -10,11 +10,12 @@ from mitigauge.base.errors import UserError
 
 
 def listen(host: str, port: int, patience_seconds: float) -> socket.socket:
+    """Listens on the host's address, by IPv4 if it has one. If the port is in use, it waits `patience_seconds`."""
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise UserError(f"Cannot listen on {host!r}: it is not an address or a known name.") from None
-    family, _, _, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+    family, _, _, _, address = next((each for each in found if each[0] == socket.AF_INET), found[0])
     deadline = time.monotonic() + patience_seconds
     while True:
         try:
@@ -32,7 +33,7 @@ def listen(host: str, port: int, patience_seconds: float) -> socket.socket:
 
 
 def local_url(listener: socket.socket) -> str:
-    """Where a client on this host finds the service."""
+    """Returns the URL at which a client on this host finds the service."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

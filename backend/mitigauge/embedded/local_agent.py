@@ -1,4 +1,4 @@
-"""The agent for the machine that the service runs on. It is an ordinary agent, enrolled afresh at each start."""
+"""Sets up the agent for the service's own machine. It is an ordinary agent, enrolled afresh at each start."""
 
 import os
 import sys
@@ -52,6 +52,7 @@ def agent_command(agent_dir: Path, url: str, programs: Programs) -> Command:
 
 
 def measure_now(url: str) -> None:
+    """Starts a first run on this machine, unless something was measured before."""
     from mitigauge.control.runs.first_run import start_first_run  # brings in SciPy, which most starts can do without
 
     try:

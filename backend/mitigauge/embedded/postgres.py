@@ -1,4 +1,4 @@
-"""The embedded PostgreSQL, which holds everything that the service knows."""
+"""Starts the embedded PostgreSQL, and creates its cluster and database on the first start."""
 
 import os
 import shutil
@@ -29,10 +29,10 @@ def database_url(sockets: Path, database: str = _NAME) -> str:
 def start_postgres(
     supervisor: Supervisor, programs: Path, data: DataFolder, sockets: Path, account: Account | None
 ) -> str:
-    """Returns its URL once it takes connections."""
+    """Starts PostgreSQL, and returns its URL once it takes connections."""
 
     def command(program: str, cluster: Path, *options: str) -> Command:
-        path, descriptors = _way_in(cluster, account)
+        path, descriptors = _reachable_path(cluster, account)
         return Command(
             "PostgreSQL",
             [programs / program, "-D", path, *options],
@@ -64,8 +64,8 @@ def _empty_folder(path: Path, account: Account | None) -> Path:
     return path
 
 
-def _way_in(cluster: Path, account: Account | None) -> tuple[Path, list[int]]:
-    """A path by which the account reaches the cluster, and the descriptors that this path needs."""
+def _reachable_path(cluster: Path, account: Account | None) -> tuple[Path, list[int]]:
+    """Returns a path by which the account can reach the cluster, and the descriptors that this path needs."""
     if account is None or can_reach(account, cluster.parent):
         return cluster, []
     if not IS_LINUX:
@@ -76,7 +76,10 @@ def _way_in(cluster: Path, account: Account | None) -> tuple[Path, list[int]]:
 
 
 def _remove_stale_lock(cluster: Path) -> None:
-    """PostgreSQL would take a zombie, or a stranger that now has the id, for the server that left this file."""
+    """Removes PostgreSQL's lock file unless a running PostgreSQL holds it.
+
+    PostgreSQL itself would take a zombie, or another process that now has the id, for the server that left the file.
+    """
     lock = cluster / "postmaster.pid"
     pid = (read_value(lock) or "").partition("\n")[0]
     holder = find_process(int(pid)) if pid.isdigit() else None

@@ -1,4 +1,4 @@
-"""The key of `mitigauge serve`, which it keeps in the data folder unless MITIGAUGE_SECRET_KEY gives one."""
+"""Provides the secret key of `mitigauge serve`. It is kept in the data folder unless MITIGAUGE_SECRET_KEY gives one."""
 
 import os
 import secrets
@@ -10,7 +10,7 @@ from mitigauge_core.host.files import write_durably
 
 
 def known_keys(data: DataFolder) -> list[str]:
-    """Returns the variable's keys and then the file's."""
+    """Returns the keys in MITIGAUGE_SECRET_KEY, followed by those in the data folder."""
     try:
         kept = split_keys(data.secret_key.read_text(encoding="utf-8")) if data.secret_key.exists() else []
     except ValueError:
@@ -19,7 +19,7 @@ def known_keys(data: DataFolder) -> list[str]:
 
 
 def provide_keys(data: DataFolder) -> None:
-    """Makes a key if there is none, and names all in the environment: for this process and for its children."""
+    """Makes a key if there is none, and puts all keys in the environment of this process and its children."""
     if not known_keys(data):
         write_durably(data.secret_key, secrets.token_hex(32) + "\n")
     os.environ["MITIGAUGE_SECRET_KEY"] = ",".join(known_keys(data))

@@ -1,4 +1,4 @@
-"""The life of `mitigauge serve`, from taking the data folder to the last process stopped."""
+"""Runs `mitigauge serve`, from locking the data folder to stopping the last process."""
 
 import os
 import socket
@@ -43,7 +43,7 @@ class ServeOptions:
 
 
 def run_service(options: ServeOptions) -> None:
-    """Returns once a stop signal has come and everything has stopped."""
+    """Runs the service until a stop signal comes, and returns once every process has stopped."""
     interrupt_on_stop_signals()
     given = _checked_config()
     with hold(options.data_dir) as data, ExitStack() as held:
@@ -79,7 +79,10 @@ def _checked_config() -> Config:
 
 
 def _start_stores(supervisor: Supervisor, programs: Programs, data: DataFolder, given: Config, held: ExitStack) -> None:
-    """Starts those that were not given, and names them in the environment: for this process and for its children."""
+    """Starts PostgreSQL and Valkey, each unless its URL was given.
+
+    It puts their URLs in the environment of this process and its children.
+    """
     if given.database_url and given.redis_url:
         return
     account = _server_account()
@@ -123,7 +126,7 @@ def _start_application(
     awaited = "the API and the local agent" if options.local_agent else "the API"
     with httpx.Client(base_url=url, timeout=2, trust_env=False) as client:
         supervisor.wait_until(lambda: application.is_healthy(client), awaited)
-    # Taking work needs neither, and on a small machine their imports would hold up the API's.
+    # These two start last. The API can take work without them, and on a small machine they would slow its start.
     supervisor.start(application.worker_command(data.logs))
     supervisor.start(application.scheduler_command(data.logs))
 

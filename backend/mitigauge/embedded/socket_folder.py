@@ -1,4 +1,7 @@
-"""The folder of the embedded servers' Unix sockets. They ask for no password: its mode is what guards them."""
+"""Makes the folder for the embedded servers' Unix sockets.
+
+They ask for no password, so its mode is what guards them.
+"""
 
 import os
 import shutil
@@ -14,7 +17,10 @@ _PREFIX = "mitigauge-sockets-"
 
 @contextmanager
 def socket_folder(link: Path, account: Account | None) -> Iterator[Path]:
-    """Outside the data folder and TMPDIR, as a socket's path has about 100 bytes. `link` finds it after a crash."""
+    """Makes a private folder that lasts until the block ends. `link` points to it, so that it is found after a crash.
+
+    It lies outside the data folder and TMPDIR, since a socket's path may have only about 100 bytes.
+    """
     _remove(link)
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir="/run" if os.access("/run", os.W_OK) else "/tmp"))
     link.symlink_to(folder)

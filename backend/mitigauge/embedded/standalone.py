@@ -1,4 +1,4 @@
-"""One process of the service by itself, for a container or a unit. PostgreSQL and Redis are someone else's."""
+"""Runs one process of the service by itself, for a container or a systemd unit. It starts no PostgreSQL or Redis."""
 
 import logging
 import os
@@ -59,7 +59,7 @@ def run_worker(alive_file: Path | None) -> None:
     def keep_touching(sender: Any, **_: object) -> None:
         if alive_file:
             alive_file.touch()
-            # The timer turns with the loop that takes tasks, and so stops if that hangs.
+            # This timer runs in the loop that takes tasks, so the touching stops if that loop hangs.
             sender.timer.call_repeatedly(_ALIVE_SECONDS, alive_file.touch)
 
     signals.worker_ready.connect(keep_touching, weak=False)
@@ -92,6 +92,7 @@ def _run_celery(service: str, arguments: tuple[str, ...], alive_file: Path | Non
 
 
 def _prepare(service: str, needs_redis: bool = True) -> None:
+    """Checks the configuration, sets up logging, and brings the database up to this release."""
     given = checked_config()
     if not given.database_url:
         raise UserError("MITIGAUGE_DATABASE_URL is not set. `mitigauge serve` brings a database of its own.")

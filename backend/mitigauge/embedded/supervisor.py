@@ -17,8 +17,8 @@ _REMINDER_SECONDS = 30
 
 
 @dataclass
-class _Post:
-    """A place that one child after another fills."""
+class _Slot:
+    """Holds one supervised process, and the time to restart it once it has crashed."""
 
     child: Child
     next_delay: float = _FIRST_DELAY_SECONDS
@@ -28,58 +28,62 @@ class _Post:
 class Supervisor:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._posts: list[_Post] = []
+        self._slots: list[_Slot] = []
 
     def start(self, command: Command) -> None:
-        self._posts.append(_Post(self._launch(command)))
+        self._slots.append(_Slot(self._launch(command)))
 
     def run_once(self, command: Command) -> None:
         child = self._launch(command)
         try:
             if not child.succeeds():
-                raise UserError(f"{child.obituary()}.")
+                raise UserError(f"{child.how_it_ended()}.")
         finally:
             child.stop()
 
     def wait_until(self, is_ready: Callable[[], bool], awaited: str) -> None:
-        """For the start, when a child that ends has a fault that no restart would cure."""
+        """Waits during start-up until `is_ready` holds.
+
+        It fails if a child ends meanwhile, since no restart would cure a fault that shows so early.
+        """
         remind_at = time.monotonic() + _REMINDER_SECONDS
         while not is_ready():  # with no time limit: a large database may take long to recover
             if time.monotonic() > remind_at:
                 say(f"Still waiting for {awaited}.")
                 remind_at += _REMINDER_SECONDS
-            for post in self._posts:
-                if post.child.has_ended():
-                    raise UserError(f"{post.child.obituary()}.")
+            for slot in self._slots:
+                if slot.child.has_ended():
+                    raise UserError(f"{slot.child.how_it_ended()}.")
             pause(0.05)
 
     def keep_alive(self) -> NoReturn:
         while True:
             pause(0.5)
-            for post in self._posts:
-                if post.child.has_ended():
-                    self._restart_when_due(post)
+            for slot in self._slots:
+                if slot.child.has_ended():
+                    self._restart_when_due(slot)
 
     def stop_all(self) -> None:
-        self._posts.sort(key=lambda post: post.child.command.stops_first)
-        while self._posts:
-            self._posts.pop().child.stop()
+        """Stops the children marked `stops_first`, and then the others in the reverse order of their start."""
+        self._slots.sort(key=lambda slot: slot.child.command.stops_first)
+        while self._slots:
+            self._slots.pop().child.stop()
 
-    def _restart_when_due(self, post: _Post) -> None:
-        if post.restart_at is None:
-            if time.monotonic() - post.child.started_at > _STEADY_AFTER_SECONDS:
-                post.next_delay = _FIRST_DELAY_SECONDS
-            self._schedule(post, post.child.obituary())
-        elif time.monotonic() >= post.restart_at:
+    def _restart_when_due(self, slot: _Slot) -> None:
+        if slot.restart_at is None:
+            if time.monotonic() - slot.child.started_at > _STEADY_AFTER_SECONDS:
+                slot.next_delay = _FIRST_DELAY_SECONDS
+            self._schedule(slot, slot.child.how_it_ended())
+        elif time.monotonic() >= slot.restart_at:
             try:
-                post.child, post.restart_at = self._launch(post.child.command), None
+                slot.child, slot.restart_at = self._launch(slot.child.command), None
             except UserError as error:
-                self._schedule(post, str(error).rstrip("."))
+                self._schedule(slot, str(error).rstrip("."))
 
-    def _schedule(self, post: _Post, reason: str) -> None:
-        say(f"{reason}. Restarting it in {post.next_delay:.0f} s.")
-        post.restart_at = time.monotonic() + post.next_delay
-        post.next_delay = min(2 * post.next_delay, _LONGEST_DELAY_SECONDS)
+    def _schedule(self, slot: _Slot, reason: str) -> None:
+        say(f"{reason}. Restarting it in {slot.next_delay:.0f} s.")
+        slot.restart_at = time.monotonic() + slot.next_delay
+        slot.next_delay = min(2 * slot.next_delay, _LONGEST_DELAY_SECONDS)
 
     def _launch(self, command: Command) -> Child:
         try:

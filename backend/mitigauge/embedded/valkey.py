@@ -1,4 +1,4 @@
-"""The embedded Valkey, or Redis. It saves nothing, since its messages are only hints."""
+"""Starts the embedded Valkey, or Redis. It saves nothing to disk, since PostgreSQL knows all the work that is due."""
 
 import os
 from pathlib import Path
@@ -18,7 +18,7 @@ def redis_url(sockets: Path) -> str:
 def start_valkey(
     supervisor: Supervisor, program: Path, data: DataFolder, sockets: Path, account: Account | None
 ) -> str:
-    """Returns its URL once it listens."""
+    """Starts the server, and returns its URL once it listens."""
     socket = sockets / _SOCKET
     supervisor.start(
         Command(

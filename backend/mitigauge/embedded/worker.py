@@ -1,4 +1,4 @@
-"""What `celery --app mitigauge.embedded.worker` loads: the tasks, and the one tick that the scheduler sends."""
+"""Registers the Celery tasks, and the one tick that the scheduler sends. `celery --app` loads this module."""
 
 from celery import signals
 
@@ -31,8 +31,9 @@ DUE_WORK = (
 
 
 def tick() -> None:
-    for claim_and_do in DUE_WORK:
-        claim_and_do()
+    """Does all the work that has fallen due."""
+    for do_work in DUE_WORK:
+        do_work()
     note_tick()
 
 

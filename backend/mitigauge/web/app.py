@@ -1,4 +1,4 @@
-"""The HTTP application: every feature's routes, and how faults become replies."""
+"""Builds the HTTP application from every feature's routes, the middleware and the handlers of faults."""
 
 import gc
 import sys
@@ -72,7 +72,7 @@ _FEATURES = (
 
 
 @asynccontextmanager
-async def _life(_: FastAPI) -> AsyncIterator[None]:
+async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     guard_against_newer_database()
     yield
 
@@ -85,7 +85,7 @@ def create_app() -> FastAPI:
         # FastAPI's own pages load their scripts from another site.
         docs_url=None,
         redoc_url=None,
-        lifespan=_life,
+        lifespan=_lifespan,
         exception_handlers=HANDLERS,
         generate_unique_id_function=lambda route: route.name,
     )
@@ -101,9 +101,10 @@ def create_app() -> FastAPI:
     app.add_middleware(with_rate_limit)
     app.add_middleware(with_security_headers)
     app.add_middleware(with_request_log)
-    # Or the collector would walk all that was imported, several times in one large request.
+    # Otherwise the garbage collector would walk all imported objects, several times in one large request.
     gc.freeze()
     gc.set_threshold(50_000)
-    # After each query a thread waits this long for one that computes, so planning a large run would stall all agents.
+    # After each query, a thread waits this long for any thread that is computing. With Python's default of 5 ms,
+    # planning a large run would stall all agents.
     sys.setswitchinterval(0.001)
     return app

@@ -1,4 +1,4 @@
-"""What routes ask for: the request's transaction, and who is calling."""
+"""Provides what routes ask for: the request's transaction, and who is calling."""
 
 from collections.abc import Callable, Iterator
 from typing import Annotated
@@ -25,7 +25,7 @@ def _request_transaction(_: Annotated[None, Depends(take_turn, scope="function")
         yield db
 
 
-# The function scope commits before the reply leaves: an agent drops what we acknowledge.
+# With the function scope, the commit comes before the reply. That matters, since an agent deletes what we acknowledge.
 Db = Annotated[Session, Depends(_request_transaction, scope="function")]
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 _Cookie = Annotated[str | None, Depends(APIKeyCookie(name=SESSION_COOKIE, auto_error=False))]
@@ -35,11 +35,15 @@ def _base_url(request: Request) -> str:
     return config().public_url or str(request.base_url).rstrip("/")
 
 
-# What links are built on.
+# The address with which links to this service begin.
 BaseUrl = Annotated[str, Depends(_base_url)]
 
 
 def _credential(request: Request, db: Db, bearer: _Bearer, cookie: _Cookie) -> Token:
+    """Returns the request's valid token or session.
+
+    A change made with a cookie must also show that it is same-origin.
+    """
     secret = bearer.credentials if bearer else cookie
     if not secret:
         raise NotAuthenticated("Sign in, or send a token as 'Authorization: Bearer TOKEN'.")
@@ -64,7 +68,7 @@ Person = Annotated[User, Depends(signed_in_user)]
 
 
 def may_read(request: Request, db: Db, bearer: _Bearer, cookie: _Cookie) -> None:
-    """For a router. Anyone signed in passes; where the service is public, so does any GET that has no token."""
+    """Guards a router. Anyone who is signed in passes, and on a public service so does any GET without a token."""
     if not (config().public_read and request.method == "GET" and bearer is None):
         signed_in_user(_credential(request, db, bearer, cookie))
 
@@ -90,6 +94,7 @@ Admin = Annotated[User, Depends(_at_least("admin"))]
 
 
 def _in_person(user: Person, token: Credential) -> User:
+    """Refuses a personal API token, and any session opened with one, so that a stolen token cannot make credentials."""
     if token.scope:
         raise Forbidden("A personal API token cannot manage users or credentials. Sign in to the dashboard.")
     return user

@@ -1,4 +1,4 @@
-"""What a browser may do with our replies."""
+"""Adds the headers that limit what a browser may do with our replies."""
 
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send

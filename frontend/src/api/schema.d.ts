@@ -13,7 +13,9 @@ export interface paths {
         };
         /**
          * Health
-         * @description Needs PostgreSQL but not Redis, without which runs still start and results are still stored.
+         * @description Says whether the service can take work.
+         *
+         *     That needs PostgreSQL but not Redis, without which runs still start and results are still stored.
          */
         get: operations["health"];
         put?: never;
@@ -33,7 +35,9 @@ export interface paths {
         };
         /**
          * Read Metrics
-         * @description For Prometheus: the service, and each machine's state and cost. It needs a token even where reading is public.
+         * @description Returns metrics for Prometheus about the service, and about each machine's state and costs.
+         *
+         *     It needs a token even where reading is public.
          */
         get: operations["read_metrics"];
         put?: never;
@@ -51,7 +55,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read Sign In Options */
+        /**
+         * Read Sign In Options
+         * @description Says whether single sign-on is set up, and whether anyone may read without signing in.
+         */
         get: operations["read_sign_in_options"];
         put?: never;
         post?: never;
@@ -68,7 +75,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Follow Sign In Link */
+        /**
+         * Follow Sign In Link
+         * @description Uses up a sign-in link, opens a session, and redirects to the dashboard.
+         */
         get: operations["follow_sign_in_link"];
         put?: never;
         post?: never;
@@ -89,7 +99,7 @@ export interface paths {
         put?: never;
         /**
          * Create Sign In Link
-         * @description Its session has the scope of the token that asks, and ends with it.
+         * @description Makes a link that signs one browser in. That session has the scope of your token, and ends with it.
          */
         post: operations["create_sign_in_link"];
         delete?: never;
@@ -109,7 +119,7 @@ export interface paths {
         put?: never;
         /**
          * Sign In
-         * @description With an API token, or with a name and a password.
+         * @description Opens a session, given either an API token or a name and a password.
          */
         post: operations["sign_in"];
         /** Sign Out */
@@ -126,7 +136,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Who Am I */
+        /**
+         * Who Am I
+         * @description Returns the calling user, and the role with which they act.
+         */
         get: operations["who_am_i"];
         put?: never;
         post?: never;
@@ -146,12 +159,12 @@ export interface paths {
         get?: never;
         /**
          * Accept Invitation
-         * @description Sets the password, and signs in. It ends the user's personal API tokens, which a thief may have made.
+         * @description Sets the password and signs in. It revokes the user's personal API tokens, which a thief may have made.
          */
         put: operations["accept_invitation"];
         /**
          * Read Invitation
-         * @description Whom it is for. This does not use it up.
+         * @description Says whom an invitation is for, without using it up.
          */
         post: operations["read_invitation"];
         delete?: never;
@@ -170,7 +183,7 @@ export interface paths {
         get?: never;
         /**
          * Change Password
-         * @description Ends your other sessions.
+         * @description Changes your password, and ends your other sessions.
          */
         put: operations["change_password"];
         post?: never;
@@ -187,7 +200,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Begin Single Sign On */
+        /**
+         * Begin Single Sign On
+         * @description Redirects to the provider's sign-in page.
+         */
         get: operations["begin_single_sign_on"];
         put?: never;
         post?: never;
@@ -204,7 +220,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Finish Single Sign On */
+        /**
+         * Finish Single Sign On
+         * @description Takes the provider's reply, opens a session, and redirects to the dashboard.
+         */
         get: operations["finish_single_sign_on"];
         put?: never;
         post?: never;
@@ -244,7 +263,9 @@ export interface paths {
         post?: never;
         /**
          * Revoke Token
-         * @description Also ends its sessions and links, and pauses its schedules. A personal API token may revoke only itself.
+         * @description Revokes one of your tokens, ends its sessions and share links, and pauses its schedules.
+         *
+         *     A personal API token may revoke only itself.
          */
         delete: operations["revoke_token"];
         options?: never;
@@ -262,7 +283,10 @@ export interface paths {
         /** List Users */
         get: operations["list_users"];
         put?: never;
-        /** Add User */
+        /**
+         * Add User
+         * @description Adds a user, and returns the link on which they choose a password.
+         */
         post: operations["add_user"];
         delete?: never;
         options?: never;
@@ -285,9 +309,10 @@ export interface paths {
         head?: never;
         /**
          * Change User
-         * @description It holds from their next request. Disabling a user ends their sessions and tokens.
+         * @description Changes a user's role, or disables or enables them. The change holds from their next request.
          *
-         *     That, or making them a viewer, also ends their links for good and pauses their schedules.
+         *     Disabling a user ends their sessions and tokens. Disabling them, or making them a viewer, also ends their share
+         *     links for good and pauses their schedules.
          */
         patch: operations["change_user"];
         trace?: never;
@@ -303,7 +328,7 @@ export interface paths {
         put?: never;
         /**
          * Invite Again
-         * @description For a lost invitation or a forgotten password.
+         * @description Makes a new invitation link, for a user who lost theirs or forgot their password.
          */
         post: operations["invite_again"];
         delete?: never;
@@ -321,7 +346,7 @@ export interface paths {
         };
         /**
          * Read Audit Log
-         * @description The newest first.
+         * @description Lists the entries of the audit log, the newest first.
          */
         get: operations["read_audit_log"];
         put?: never;
@@ -587,7 +612,7 @@ export interface paths {
         };
         /**
          * List Saved Settings
-         * @description Those that users defined. The built-in ones are in each machine's catalogue.
+         * @description Lists the settings that users have saved. The built-in ones are in each machine's catalogue.
          */
         get: operations["list_saved_settings"];
         put?: never;
@@ -611,7 +636,7 @@ export interface paths {
         post?: never;
         /**
          * Delete Setting
-         * @description Runs keep what it meant when they started.
+         * @description Deletes a saved setting. Runs that used it keep the definition that it had when they started.
          */
         delete: operations["delete_setting"];
         options?: never;
@@ -649,7 +674,9 @@ export interface paths {
         post?: never;
         /**
          * Delete Suite
-         * @description Runs keep the workloads that it had when they started. One that another's schedule names takes an operator.
+         * @description Deletes a saved suite. Runs that used it keep their workloads.
+         *
+         *     If someone else's schedule runs the suite, only an operator or an admin may delete it.
          */
         delete: operations["delete_suite"];
         options?: never;
@@ -666,7 +693,7 @@ export interface paths {
         };
         /**
          * List Alarms
-         * @description Every machine that a run has weakened now, or that is overdue, lost or unrestored.
+         * @description Lists every machine that a run has weakened now, or that is overdue, lost or unrestored.
          */
         get: operations["list_alarms"];
         put?: never;
@@ -688,7 +715,7 @@ export interface paths {
         put?: never;
         /**
          * Estimate Run
-         * @description Checks a run as starting it would, and starts nothing.
+         * @description Checks a run as starting it would, and says what it would do to each machine. It starts nothing.
          */
         post: operations["estimate_run"];
         delete?: never;
@@ -706,15 +733,15 @@ export interface paths {
         };
         /**
          * List Runs
-         * @description Those that meet every filter, the last to be made first.
+         * @description Lists the runs that meet every filter, the newest first.
          */
         get: operations["list_runs"];
         put?: never;
         /**
          * Start Run
-         * @description One that reboots or changes a machine needs an operator.
+         * @description Starts a run. A run that reboots or changes a machine needs an operator.
          *
-         *     While your run lasts, the same request gets that run again, with the header `Idempotent-Replayed: true`.
+         *     While your run lasts, the same request returns that run again, with the header `Idempotent-Replayed: true`.
          */
         post: operations["start_run"];
         delete?: never;
@@ -736,7 +763,7 @@ export interface paths {
         post?: never;
         /**
          * Delete Run
-         * @description Hides a run that has ended, and the machines that only it named. It can be restored for 30 days.
+         * @description Deletes a run that has ended, and hides the machines that only it named. It can be restored for 30 days.
          */
         delete: operations["delete_run"];
         options?: never;
@@ -756,7 +783,7 @@ export interface paths {
         put?: never;
         /**
          * Cancel Run
-         * @description Any runner may cancel any run, since that only ever leads back to safety.
+         * @description Cancels a run. Any runner may cancel any run, since that only ever leads back to safety.
          */
         post: operations["cancel_run"];
         delete?: never;
@@ -774,7 +801,7 @@ export interface paths {
         };
         /**
          * Read Log
-         * @description The last lines, oldest first.
+         * @description Returns the last lines of the run's log, the oldest first.
          */
         get: operations["read_log"];
         put?: never;
@@ -811,7 +838,7 @@ export interface paths {
         };
         /**
          * List Restorations
-         * @description Each machine's state before its job and after it.
+         * @description Lists each machine's state before its job and after it.
          */
         get: operations["list_restorations"];
         put?: never;
@@ -830,10 +857,16 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Exclude Trial */
+        /**
+         * Exclude Trial
+         * @description Leaves a trial out of the comparisons, and records the reason.
+         */
         put: operations["exclude_trial"];
         post?: never;
-        /** Include Trial */
+        /**
+         * Include Trial
+         * @description Takes an excluded trial back into the comparisons.
+         */
         delete: operations["include_trial"];
         options?: never;
         head?: never;
@@ -851,7 +884,7 @@ export interface paths {
         put?: never;
         /**
          * Release Machine
-         * @description Frees a machine from an overdue, lost or unrestored job. Recorded in the audit log.
+         * @description Frees a machine from an overdue, lost or unrestored job, and records that in the audit log.
          */
         post: operations["release_machine"];
         delete?: never;
@@ -872,7 +905,9 @@ export interface paths {
         put?: never;
         /**
          * Add Schedule
-         * @description You must be able to start its run now. It is paused when your API token or your right to do so ends.
+         * @description Saves a schedule. You must be allowed to start its run now.
+         *
+         *     It is paused when you lose that right, or when the API token that made it ends.
          */
         post: operations["add_schedule"];
         delete?: never;
@@ -890,7 +925,7 @@ export interface paths {
         };
         /**
          * Read Schedule Times
-         * @description What a cron expression means, and when it is next due.
+         * @description Says in words what a cron expression means, and when it is next due.
          */
         get: operations["read_schedule_times"];
         put?: never;
@@ -911,13 +946,13 @@ export interface paths {
         get?: never;
         /**
          * Replace Schedule
-         * @description For its owner, or for an admin, who then owns it.
+         * @description Replaces a schedule. Only its owner may do so, or an admin, who then becomes its owner.
          */
         put: operations["replace_schedule"];
         post?: never;
         /**
          * Delete Schedule
-         * @description For its owner or an admin. Its runs stay, and a live one goes on.
+         * @description Deletes a schedule. Only its owner or an admin may. Its runs stay, and one that is under way goes on.
          */
         delete: operations["delete_schedule"];
         options?: never;
@@ -936,7 +971,7 @@ export interface paths {
         put?: never;
         /**
          * Pause Schedule
-         * @description Any runner may pause any schedule, as they may cancel any run.
+         * @description Pauses a schedule. Any runner may pause any schedule, just as they may cancel any run.
          */
         post: operations["pause_schedule"];
         delete?: never;
@@ -956,7 +991,7 @@ export interface paths {
         put?: never;
         /**
          * Resume Schedule
-         * @description For its owner or an admin.
+         * @description Resumes a paused schedule. Only its owner or an admin may.
          */
         post: operations["resume_schedule"];
         delete?: never;
@@ -976,9 +1011,9 @@ export interface paths {
         put?: never;
         /**
          * Take Over Schedule
-         * @description Makes it yours. You must be able to start its run, and be its owner or an admin unless it is `ownerless`.
+         * @description Makes you the schedule's owner. You must be allowed to start its run.
          *
-         *     An ownerless one is also resumed.
+         *     If it is `ownerless`, it is also resumed. If it is not, only its owner or an admin may take it over.
          */
         post: operations["take_over_schedule"];
         delete?: never;
@@ -996,13 +1031,13 @@ export interface paths {
         };
         /**
          * List Firings
-         * @description The newest first.
+         * @description Lists when the schedule fired and why, the newest first.
          */
         get: operations["list_firings"];
         put?: never;
         /**
          * Fire Schedule
-         * @description Starts its run now, with your rights. For its owner or an admin.
+         * @description Starts the schedule's run now, with your rights. Only its owner or an admin may.
          */
         post: operations["fire_schedule"];
         delete?: never;
@@ -1041,14 +1076,14 @@ export interface paths {
         post?: never;
         /**
          * Delete Destination
-         * @description Its deliveries go with it. The alerts stay.
+         * @description Deletes a destination and its deliveries. The alerts themselves stay.
          */
         delete: operations["delete_destination"];
         options?: never;
         head?: never;
         /**
          * Change Destination
-         * @description Deliveries that are still due go to the new URL.
+         * @description Changes a destination. If its URL changes, deliveries that are still due go to the new one.
          */
         patch: operations["change_destination"];
         trace?: never;
@@ -1064,7 +1099,7 @@ export interface paths {
         put?: never;
         /**
          * Send Test Alert
-         * @description The worker sends it, once. The list of alerts tells how that went.
+         * @description Queues a test alert, which a worker tries to send once. The list of alerts shows whether it arrived.
          */
         post: operations["send_test_alert"];
         delete?: never;
@@ -1082,7 +1117,7 @@ export interface paths {
         };
         /**
          * List Alerts
-         * @description The newest first.
+         * @description Lists the alerts with their deliveries, the newest first.
          */
         get: operations["list_alerts"];
         put?: never;
@@ -1104,7 +1139,7 @@ export interface paths {
         put?: never;
         /**
          * Retry Delivery
-         * @description Makes the next attempt now, even after the last.
+         * @description Tries a failed delivery again now, even if its attempts are used up.
          */
         post: operations["retry_delivery"];
         delete?: never;
@@ -1124,7 +1159,7 @@ export interface paths {
         put?: never;
         /**
          * Upload Results
-         * @description Stores measurements made elsewhere as one run: all of them, or none.
+         * @description Stores measurements that were made elsewhere as one run. Either all of them are stored, or none.
          */
         post: operations["upload_results"];
         delete?: never;
@@ -1140,7 +1175,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read Comparisons */
+        /**
+         * Read Comparisons
+         * @description Returns the run's answer, and the comparison of each setting with the baseline.
+         */
         get: operations["read_comparisons"];
         put?: never;
         post?: never;
@@ -1159,7 +1197,7 @@ export interface paths {
         };
         /**
          * Read Attribution
-         * @description Each factor's cost, averaged over the others. The baseline only says where a waterfall starts.
+         * @description Returns each factor's cost, averaged over the other factors. The baseline only says where a waterfall starts.
          */
         get: operations["read_attribution"];
         put?: never;
@@ -1179,7 +1217,7 @@ export interface paths {
         };
         /**
          * List Results
-         * @description Every sample, failed and excluded ones included.
+         * @description Lists the run's results with all their samples, including failed and excluded ones.
          */
         get: operations["list_results"];
         put?: never;
@@ -1197,7 +1235,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read Output */
+        /**
+         * Read Output
+         * @description Returns what a workload's tool printed in one trial.
+         */
         get: operations["read_output"];
         put?: never;
         post?: never;
@@ -1216,7 +1257,7 @@ export interface paths {
         };
         /**
          * Read Advice
-         * @description Each measured setting's cost beside what it leaves exposed, and the one to take for this use.
+         * @description Gives each measured setting's cost beside what it leaves exposed, and names the one to take for this use.
          */
         get: operations["read_advice"];
         put?: never;
@@ -1236,7 +1277,7 @@ export interface paths {
         };
         /**
          * Read Capacity
-         * @description What a change from the baseline to the setting does to a fleet of machines like the measured one.
+         * @description Says what a change from the baseline to the setting does to a fleet of machines like the measured one.
          */
         get: operations["read_capacity"];
         put?: never;
@@ -1254,7 +1295,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Run Facets */
+        /**
+         * List Run Facets
+         * @description Lists the values that each filter of the runs can take.
+         */
         get: operations["list_run_facets"];
         put?: never;
         post?: never;
@@ -1275,7 +1319,7 @@ export interface paths {
         get: operations["list_aliases"];
         /**
          * Declare Alias
-         * @description From now on, views that mix runs show `name` as `same_as`. No run changes.
+         * @description Declares an alias. From now on, views that mix runs show `name` as `same_as`. No run is changed.
          */
         put: operations["declare_alias"];
         post?: never;
@@ -1309,7 +1353,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Manifests */
+        /**
+         * List Manifests
+         * @description Lists the manifests that come with mitigauge. Each says how to read one published study.
+         */
         get: operations["list_manifests"];
         put?: never;
         post?: never;
@@ -1330,7 +1377,7 @@ export interface paths {
         put?: never;
         /**
          * Open Import
-         * @description Announces the files. What is not imported within a day is deleted.
+         * @description Opens an import by announcing its files. Uploads that are not imported within a day are deleted.
          */
         post: operations["open_import"];
         delete?: never;
@@ -1349,7 +1396,7 @@ export interface paths {
         get?: never;
         /**
          * Upload Chunk
-         * @description One piece of one of the announced uploads, counted from 0. Sending it twice stores it once.
+         * @description Stores one piece of the announced upload at `position`, counted from 0. A piece sent twice is stored once.
          */
         put: operations["upload_chunk"];
         post?: never;
@@ -1370,7 +1417,7 @@ export interface paths {
         put?: never;
         /**
          * Start Import
-         * @description Queues the work. After a dry run or a failure, it may be started again with other choices.
+         * @description Queues the import. After a dry run or a failure, it may be started again with other choices.
          */
         post: operations["start_import"];
         delete?: never;
@@ -1405,7 +1452,7 @@ export interface paths {
         };
         /**
          * Read Import Of Run
-         * @description The account of the files that a run came from; null if it came from none.
+         * @description Returns the import that made this run, with its report on the files, or null if there was none.
          */
         get: operations["read_import_of_run"];
         put?: never;
@@ -1426,7 +1473,10 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Remove Examples */
+        /**
+         * Remove Examples
+         * @description Deletes the example runs.
+         */
         delete: operations["remove_examples"];
         options?: never;
         head?: never;
@@ -1442,7 +1492,7 @@ export interface paths {
         };
         /**
          * List Deleted Runs
-         * @description The last to be deleted first.
+         * @description Lists the runs that can still be restored, the most recently deleted first.
          */
         get: operations["list_deleted_runs"];
         put?: never;
@@ -1499,9 +1549,10 @@ export interface paths {
         };
         /**
          * Download Run
-         * @description csv: the samples that count. json: every result, and the comparisons. html: a report.
+         * @description Returns a run as a file.
          *
-         *     archive: all of a run that has ended.
+         *     `csv` holds the samples that count. `json` holds every result and the comparisons. `html` is a report. `archive`
+         *     holds all of a run that has ended.
          */
         get: operations["download_run"];
         put?: never;
@@ -1521,7 +1572,7 @@ export interface paths {
         };
         /**
          * Read Ministat
-         * @description ministat's dot plot and table for each case. Empty if nothing can be compared.
+         * @description Returns ministat's dot plot and table for each case. The text is empty if nothing can be compared.
          */
         get: operations["read_ministat"];
         put?: never;
@@ -1541,7 +1592,7 @@ export interface paths {
         };
         /**
          * Read Charts
-         * @description The run's comparisons as Plotly figures. Takes the same options as the comparisons.
+         * @description Returns the run's comparisons as Plotly figures. It takes the same options as the comparisons.
          */
         get: operations["read_charts"];
         put?: never;
@@ -1561,7 +1612,7 @@ export interface paths {
         };
         /**
          * Read View
-         * @description All that a page of the dashboard shows: its answer, its choices, its charts and its tables.
+         * @description Returns all that a page of the dashboard shows: its answer, its choices, its charts and its tables.
          */
         get: operations["read_view"];
         put?: never;
@@ -1581,7 +1632,7 @@ export interface paths {
         };
         /**
          * Download Report
-         * @description The view as one self-contained file, with the method, the machines' facts and their states.
+         * @description Returns the view as one self-contained HTML file, with the method and the machines' facts and states.
          */
         get: operations["download_report"];
         put?: never;
@@ -1622,7 +1673,7 @@ export interface paths {
         post?: never;
         /**
          * Delete Saved View
-         * @description Its links end with it. Another's takes an admin.
+         * @description Deletes a saved view, and ends its share links. Only an admin may delete someone else's.
          */
         delete: operations["delete_saved_view"];
         options?: never;
@@ -1639,13 +1690,17 @@ export interface paths {
         };
         /**
          * List Shares
-         * @description Your links that have not expired or been revoked; for an admin, everyone's. Those with `ended` work no more.
+         * @description Lists your share links that have not expired or been revoked. An admin sees everyone's.
+         *
+         *     A link whose `ended` is set no longer works.
          */
         get: operations["list_shares"];
         put?: never;
         /**
          * Create Share
-         * @description It ends with the API token that makes it, and when you are disabled or made a viewer.
+         * @description Makes a link on which anyone can read one run or saved view.
+         *
+         *     It ends with the API token that made it, and when you are disabled or made a viewer.
          */
         post: operations["create_share"];
         delete?: never;
@@ -1666,7 +1721,7 @@ export interface paths {
         post?: never;
         /**
          * Revoke Share
-         * @description Another's takes an admin.
+         * @description Revokes a share link. Only an admin may revoke someone else's.
          */
         delete: operations["revoke_share"];
         options?: never;
@@ -1681,7 +1736,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read Shared */
+        /**
+         * Read Shared
+         * @description Returns the page that a share link shows. It needs no token.
+         */
         get: operations["read_shared"];
         put?: never;
         post?: never;
@@ -1698,7 +1756,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read Shared Output */
+        /**
+         * Read Shared Output
+         * @description Returns what a tool printed in a shared run, if the link allows that. It needs no token.
+         */
         get: operations["read_shared_output"];
         put?: never;
         post?: never;
@@ -1717,7 +1778,7 @@ export interface paths {
         };
         /**
          * Describe Kit
-         * @description From the lock, so it assembles nothing.
+         * @description Describes the kit that is pinned for a platform, without assembling it.
          */
         get: operations["describe_kit"];
         put?: never;
@@ -1737,7 +1798,7 @@ export interface paths {
         };
         /**
          * Download Kit
-         * @description Answers 202 while the kit is being assembled, and 502 if that has failed.
+         * @description Returns the kit's archive. It answers 202 while the kit is being assembled, and 502 if that has failed.
          */
         get: operations["download_kit"];
         put?: never;
@@ -1980,7 +2041,7 @@ export interface components {
             at: string;
             /**
              * User
-             * @description Null for what was done by an agent, or on the service's own host.
+             * @description Who did it. It is null for an agent, or a command on the service's own host.
              */
             user: string | null;
             /** Action */
@@ -2988,7 +3049,7 @@ export interface components {
             user: components["schemas"]["UserView"];
             /**
              * Url
-             * @description Works once. Whoever opens it chooses this user's password.
+             * @description The link works once. Whoever opens it chooses this user's password.
              */
             url: string;
             /**
@@ -3014,7 +3075,7 @@ export interface components {
             expires_at: string | null;
             /**
              * Token
-             * @description Shown only this once.
+             * @description The secret itself, which is shown only this once.
              */
             token: string;
         };
@@ -3032,7 +3093,7 @@ export interface components {
             states: boolean;
             /**
              * Raw Output
-             * @description For a run only.
+             * @description Whether to show what the tools printed. Only a run has this.
              * @default false
              */
             raw_output: boolean;
@@ -3042,7 +3103,7 @@ export interface components {
             subject: string;
             /**
              * Address
-             * @description Of the run or view, for those who are signed in.
+             * @description The dashboard's address of the run or view, for users who are signed in.
              */
             address: string;
             /** Author */
@@ -3055,17 +3116,17 @@ export interface components {
             /**
              * Expires At
              * Format: date-time
-             * @description No later than the API token that made it expires.
+             * @description The link expires no later than the API token that made it.
              */
             expires_at: string;
             /**
              * Ended
-             * @description Why it works no more, if it has ended with its token or its maker.
+             * @description Why the link no longer works, if it ended with its token or its maker's rights.
              */
             ended: string | null;
             /**
              * Url
-             * @description Shown only this once.
+             * @description The link itself, which is shown only this once.
              */
             url: string;
         };
@@ -3311,7 +3372,7 @@ export interface components {
             states: boolean;
             /**
              * Raw Output
-             * @description For a run only.
+             * @description Whether to show what the tools printed. Only a run has this.
              * @default false
              */
             raw_output: boolean;
@@ -3321,7 +3382,7 @@ export interface components {
             subject: string;
             /**
              * Address
-             * @description Of the run or view, for those who are signed in.
+             * @description The dashboard's address of the run or view, for users who are signed in.
              */
             address: string;
             /** Author */
@@ -3334,12 +3395,12 @@ export interface components {
             /**
              * Expires At
              * Format: date-time
-             * @description No later than the API token that made it expires.
+             * @description The link expires no later than the API token that made it.
              */
             expires_at: string;
             /**
              * Ended
-             * @description Why it works no more, if it has ended with its token or its maker.
+             * @description Why the link no longer works, if it ended with its token or its maker's rights.
              */
             ended: string | null;
         };
@@ -3545,13 +3606,13 @@ export interface components {
             name: string;
             /**
              * Role
-             * @description The user's, or the token's scope if that is lower.
+             * @description The user's role, or the token's scope if that is lower.
              * @enum {string}
              */
             role: "viewer" | "runner" | "operator" | "admin";
             /**
              * Token Id
-             * @description Of the API token that asks.
+             * @description The id of the calling API token, or null for a session.
              */
             token_id?: number | null;
             /**
@@ -3561,7 +3622,7 @@ export interface components {
             has_password: boolean;
             /**
              * Manages Credentials
-             * @description False for a personal API token.
+             * @description Whether the caller may manage users and credentials. A personal API token may not.
              * @default true
              */
             manages_credentials: boolean;
@@ -3681,7 +3742,7 @@ export interface components {
             name: string;
             /**
              * Scope
-             * @description The highest role that it acts with. By default, yours.
+             * @description The highest role that the token acts with. By default, it is yours.
              */
             scope?: ("viewer" | "runner" | "operator" | "admin") | null;
             /**
@@ -3920,7 +3981,7 @@ export interface components {
             states: boolean;
             /**
              * Raw Output
-             * @description For a run only.
+             * @description Whether to show what the tools printed. Only a run has this.
              * @default false
              */
             raw_output: boolean;
@@ -3938,7 +3999,7 @@ export interface components {
         NewUser: {
             /**
              * Name
-             * @description For single sign-on, their mail address there.
+             * @description The user's name. For single sign-on, give their mail address at the provider.
              */
             name: string;
             /**
@@ -4035,7 +4096,7 @@ export interface components {
         PasswordChange: {
             /**
              * Current
-             * @description Needed if there is one.
+             * @description Your current password. It is needed if you have one.
              */
             current?: string | null;
             /** New */
@@ -5924,9 +5985,9 @@ export interface operations {
         parameters: {
             query?: {
                 user?: string | null;
-                /** @description Or the start of one, such as run. */
+                /** @description List only actions that start with this, such as run. */
                 action?: string;
-                /** @description The id of the last entry that you have. */
+                /** @description List only entries older than the one with this id. */
                 before?: number | null;
                 /** @description The most entries to return. */
                 limit?: number;
@@ -6715,7 +6776,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The same request starts one run for each key. */
+                /** @description The same request with the same key starts only one run. */
                 "idempotency-key"?: string | null;
             };
             path?: never;
@@ -7540,9 +7601,9 @@ export interface operations {
     list_alerts: {
         parameters: {
             query?: {
-                /** @description Only those with a delivery whose last attempt failed. */
+                /** @description List only alerts with a delivery whose last attempt failed. */
                 undelivered?: boolean;
-                /** @description The id of the last alert that you have. */
+                /** @description List only alerts older than the one with this id. */
                 before?: number | null;
                 /** @description The most entries to return. */
                 limit?: number;
@@ -7781,7 +7842,7 @@ export interface operations {
             query: {
                 use: "trusted" | "users" | "guests" | "tenants";
                 machine?: string | null;
-                /** @description Repeat for several. If absent, all. */
+                /** @description A workload to judge by. Repeat for several. By default, all count. */
                 workload?: string[] | null;
             };
             header?: never;
@@ -7817,9 +7878,9 @@ export interface operations {
             query: {
                 setting: string;
                 machines: number;
-                /** @description At the peak, under the baseline. */
+                /** @description The CPU utilisation at peak load under the baseline. */
                 utilisation: number;
-                /** @description Shares of CPU time, such as pgbench=70. If absent, the applications share equally. */
+                /** @description A workload's share of CPU time, such as pgbench=70. By default, applications share equally. */
                 mix?: string[] | null;
                 machine?: string | null;
                 baseline?: string | null;
@@ -8400,7 +8461,7 @@ export interface operations {
     read_view: {
         parameters: {
             query?: {
-                /** @description Each is a parameter of its own, as in the page's address. The reply lists those on offer. */
+                /** @description Each choice is a query parameter, as in the page's address. The reply lists the choices. */
                 choices?: {
                     [key: string]: string;
                 };
@@ -8436,7 +8497,7 @@ export interface operations {
     download_report: {
         parameters: {
             query?: {
-                /** @description Each is a parameter of its own, as in the page's address. The reply lists those on offer. */
+                /** @description Each choice is a query parameter, as in the page's address. The reply lists the choices. */
                 choices?: {
                     [key: string]: string;
                 };

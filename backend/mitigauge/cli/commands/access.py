@@ -1,4 +1,4 @@
-"""The commands that let a browser or an agent in."""
+"""Implements `sign-in-link`, `enrolment-token`, `add-machine` and `download-agent`."""
 
 import sys
 from pathlib import Path
@@ -9,7 +9,7 @@ import typer
 from mitigauge.base.errors import UserError
 from mitigauge.cli.connection.client import Client
 
-Labels = Annotated[list[str] | None, typer.Option(help="Given to each machine that joins. Repeat for several.")]
+Labels = Annotated[list[str] | None, typer.Option(help="A label for each machine that joins. Repeat for several.")]
 
 
 def sign_in_link() -> None:
@@ -18,14 +18,17 @@ def sign_in_link() -> None:
 
 
 def enrolment_token(label: Labels = None) -> None:
-    """Print a token with which machines can join, for a day."""
-    # The command is not printed, and `mitigauge-agent enroll` has its own refusal of plain HTTP.
+    """Print a token with which any number of machines can join. It is valid for a day."""
+    # Plain HTTP is allowed here, since only the token is printed and `mitigauge-agent enroll` refuses it by itself.
     print(Client().post("/enrolment-tokens", {"labels": label or [], "allow_http": True})["token"])
 
 
 def add_machine(
     label: Labels = None,
-    url: Annotated[str | None, typer.Option(help="Where machines reach the service. Default: as this does.")] = None,
+    url: Annotated[
+        str | None,
+        typer.Option(help="The URL at which machines reach the service. Default: the one that this command uses."),
+    ] = None,
     allow_http: Annotated[
         bool, typer.Option("--allow-http", help="Accept plain HTTP to another host, on a network that you trust.")
     ] = False,

@@ -1,4 +1,4 @@
-"""`mitigauge login`, `logout`, `invite` and `admin`."""
+"""Implements `mitigauge login`, `logout`, `invite` and `admin`."""
 
 import socket
 import sys
@@ -18,32 +18,36 @@ from mitigauge_core.connection.addresses import is_loopback
 
 def login(
     url: Annotated[str, typer.Argument(help="The service's address.")],
-    user: Annotated[str | None, typer.Option(help="Your name there. Asked for if left out.")] = None,
+    user: Annotated[str | None, typer.Option(help="Your user name. You are asked for it if you leave it out.")] = None,
     with_token: Annotated[
-        bool, typer.Option("--with-token", help="Paste a token from the Account page, as with single sign-on.")
+        bool, typer.Option("--with-token", help="Paste a token from the Account page. Use this with single sign-on.")
     ] = False,
-    scope: Annotated[str | None, typer.Option(help="The highest role that it acts with. Default: yours.")] = None,
-    days: Annotated[int | None, typer.Option(help="Until it expires. Default: 90.")] = None,
-    allow_http: Annotated[bool, typer.Option("--allow-http", help="Send the secret unencrypted.")] = False,
+    scope: Annotated[
+        str | None, typer.Option(help="The highest role that the token acts with. Default: yours.")
+    ] = None,
+    days: Annotated[int | None, typer.Option(help="The days until the token expires. Default: 90.")] = None,
+    allow_http: Annotated[
+        bool, typer.Option("--allow-http", help="Allow sending the password or token unencrypted.")
+    ] = False,
 ) -> None:
-    """Keep a personal API token for later commands, which then use this service."""
+    """Sign in to a service, and keep a personal API token. Later commands then use that service."""
     url = url.strip().rstrip("/")
     if url.lower().startswith("http:") and not is_loopback(url) and not allow_http:
         raise UserError(f"{url} is not encrypted. Use https://, or pass --allow-http.")
     if with_token and (user or scope or days):
         raise UserError("A pasted token has its own user, scope and expiry.")
     if with_token:
-        token = _secret("Token").strip()
+        token = _read_secret("Token").strip()
     else:
         session = Client(url, token="")
-        session.sign_in(user or typer.prompt("Name", err=True), _secret("Password"))
+        session.sign_in(user or typer.prompt("Name", err=True), _read_secret("Password"))
         try:
             wanted = {"name": f"mitigauge login on {socket.gethostname()}"[:100], "scope": scope, "days": days or 90}
             token = session.post("/tokens", wanted)["token"]
         finally:
             session.delete("/auth/session")
     me = Client(url, token).get("/auth/me")
-    with suppress(UserError):  # its service may be gone
+    with suppress(UserError):  # the earlier token's service may be gone
         if (earlier := logins.remembered()) and earlier.token != token:
             _revoke(earlier)
             print("Revoked your earlier token. Any link or schedule that it made has ended.", file=sys.stderr)
@@ -52,7 +56,7 @@ def login(
 
 
 def logout() -> None:
-    """Revoke the token that `login` kept, and forget it. Its links end, and its schedules are paused."""
+    """Revoke the token that `login` kept, and forget it. Its share links end, and its schedules are paused."""
     kept = logins.remembered()
     if kept is None:
         raise UserError("You are not logged in.")
@@ -64,19 +68,24 @@ def logout() -> None:
 
 
 def invite(
-    name: Annotated[str, typer.Argument(help="For single sign-on, their mail address there.")],
-    role: Annotated[str, typer.Option(help="viewer, runner, operator or admin.")] = "viewer",
+    name: Annotated[
+        str, typer.Argument(help="The user's name. For single sign-on, give their mail address at the provider.")
+    ],
+    role: Annotated[str, typer.Option(help="Their role: viewer, runner, operator or admin.")] = "viewer",
 ) -> None:
     """Add a user, and print the link on which they choose a password."""
     print(Client().post("/users", {"name": name, "role": role.lower()})["url"])
 
 
 def admin(
-    name: Annotated[str, typer.Argument(help="Added, enabled and made an admin, as far as needed.")] = "admin",
+    name: Annotated[str, typer.Argument(help="The user, who is added, enabled and made an admin as needed.")] = "admin",
     data_dir: DataDir = None,
     url: Annotated[str | None, typer.Option(help="Where you reach the service. Default: MITIGAUGE_PUBLIC_URL.")] = None,
 ) -> None:
-    """On the service's own host: print a link on which an admin chooses a new password."""
+    """Make or recover an admin, and print a link on which they choose a new password.
+
+    Run this on the service's own host. It works on the database directly, so it needs no token.
+    """
     from mitigauge.base.config import checked_config
     from mitigauge.store.database import transaction
     from mitigauge.store.revisions import known_revision
@@ -93,8 +102,8 @@ def _revoke(login: logins.Login) -> None:
     client.delete(f"/tokens/{client.get('/auth/me')['token_id']}")
 
 
-def _secret(label: str) -> str:
-    """From a pipe too, but never from an argument, which every process can read."""
+def _read_secret(label: str) -> str:
+    """Reads a secret from the terminal or a pipe. It is never an argument, since every process can read those."""
     if sys.stdin.isatty():
         return str(typer.prompt(label, hide_input=True, err=True))
     return sys.stdin.readline().rstrip("\r\n")

@@ -1,4 +1,4 @@
-"""`mitigauge advise` and `capacity`."""
+"""Implements `mitigauge advise` and `capacity`."""
 
 import json
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from mitigauge.cli.options.common import AsJson, RunName, fraction
 from mitigauge.cli.printing.answers import print_answer
 from mitigauge.insight.advice.vectors import USES, Use
 
-OfMachine = Annotated[str | None, typer.Option(help="Needed if the run has several.")]
+OfMachine = Annotated[str | None, typer.Option(help="The measured machine. It is needed if the run has several.")]
 _USES = "; ".join(f"{name}: {text}" for name, text in USES.items())
 
 
@@ -25,10 +25,12 @@ def advise(
     run_name: RunName,
     use: Annotated[Use, typer.Option(case_sensitive=False, help=f"Who runs code on the machine. {_USES}.")],
     machine: OfMachine = None,
-    workload: Annotated[list[str] | None, typer.Option(help="Repeat for several. Default: all, equally.")] = None,
+    workload: Annotated[
+        list[str] | None, typer.Option(help="A workload to judge by. Repeat for several. Default: all, equally.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show each measured setting's cost beside what it leaves exposed, and which to take. Changes nothing."""
+    """Show each measured setting's cost beside what it leaves exposed, and which to take. No machine is changed."""
     client = Client()
     advice = client.get(f"/runs/{client.find_run(run_name)['id']}/advice", use=use, machine=machine, workload=workload)
     if as_json:
@@ -44,21 +46,25 @@ def advise(
 def capacity(
     run_name: RunName,
     setting: Annotated[str, typer.Option(help="The setting after the change.")],
-    machines: Annotated[int, typer.Option(min=1, help="How many there are now.")],
-    utilisation: Annotated[str, typer.Option("--utilisation", "--utilization", help="At the peak now, such as 60%.")],
+    machines: Annotated[int, typer.Option(min=1, help="How many machines you have now.")],
+    utilisation: Annotated[
+        str, typer.Option("--utilisation", "--utilization", help="Their CPU utilisation at peak load now, such as 60%.")
+    ],
     mix: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="WORKLOAD=SHARE", help="Its share of CPU time. Repeat. Default: equal, among applications."
+            metavar="WORKLOAD=SHARE",
+            help="A workload's share of CPU time. Repeat for several. Default: the applications share equally.",
         ),
     ] = None,
     baseline: Annotated[
-        str | None, typer.Option(help="The setting now. Default: default, or the most protected.")
+        str | None,
+        typer.Option(help="The setting in use now. Default: the one called default, or else the most protected."),
     ] = None,
     machine: OfMachine = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say how many machines keep the same headroom under another setting."""
+    """Say how many machines you would need to keep the same headroom under another setting."""
     peak = fraction(utilisation, "The utilisation", "60% or 0.6")
     if not 0 < peak <= 1:
         raise UserError(
@@ -79,14 +85,18 @@ def capacity(
 
 def _summary(setting: Json, advice: Json) -> str:
     found, name = setting["performance"], setting["setting"]
-    cost = "the reference" if name == advice["reference"] else "not measured on every application"
-    cost = f"{spell_percent(found['ratio'])} of {advice['reference']}, {found['finding']}" if found else cost
+    if found:
+        cost = f"{spell_percent(found['ratio'])} of {advice['reference']}, {found['finding']}"
+    elif name == advice["reference"]:
+        cost = "the reference"
+    else:
+        cost = "not measured on every application"
     covers = "covers this use" if setting["covers"] else "does not cover this use"
     return f"{name}: {cost}; {covers}" + (", and is the cheapest that does" if name == advice["cheapest"] else "")
 
 
 def _exposure(exposure: Json, matters: bool) -> str:
-    title = exposure["title"] + " on its host" * exposure["on_host"]
+    title = f"{exposure['title']} on its host" if exposure["on_host"] else exposure["title"]
     cves = f" ({', '.join(exposure['cves'])})" if exposure["cves"] else ""
     return f"{'!' if matters else '-'} {title}{cves}: {', '.join(exposure['vectors'])}"
 

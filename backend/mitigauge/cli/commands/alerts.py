@@ -1,4 +1,4 @@
-"""`mitigauge alerts …`."""
+"""Implements the `mitigauge alerts` commands."""
 
 import json
 import sys
@@ -16,12 +16,13 @@ from mitigauge.cli.printing.times import local_time
 app = typer.Typer(help="Send alerts by mail, to Slack or to a webhook. For admins.", no_args_is_help=True)
 _EVENTS = "run-finished, run-failed, machine-overdue, machine-unrestored, cost-shift or state-changed"
 _PATIENCE_SECONDS = 120
+DestinationName = Annotated[str, typer.Argument(help="The destination's name.")]
 
 
 @app.command("list")
 def list_alerts(
-    undelivered: Annotated[bool, typer.Option("--undelivered", help="Only those that failed to arrive.")] = False,
-    limit: int = 20,
+    undelivered: Annotated[bool, typer.Option("--undelivered", help="List only alerts that failed to arrive.")] = False,
+    limit: Annotated[int, typer.Option(help="The most alerts to list.")] = 20,
     as_json: AsJson = False,
 ) -> None:
     """List the latest alerts, with their deliveries."""
@@ -41,16 +42,23 @@ def list_alerts(
 def destinations(as_json: AsJson = False) -> None:
     """List the destinations, without their secrets."""
     found = Client().get("/alert-destinations")
-    print(json.dumps(found, indent=2) if as_json else "\n".join(map(_destination_line, found)) or "There are none.")
+    if as_json:
+        print(json.dumps(found, indent=2))
+    else:
+        print("\n".join(map(_destination_line, found)) or "There are none.")
 
 
 @app.command()
 def add(
-    name: str,
-    url: Annotated[str | None, typer.Argument(help="Leave it out to give it on standard input, unseen.")] = None,
-    event: Annotated[list[str] | None, typer.Option(help=f"{_EVENTS}. Repeat for several. Default: all.")] = None,
+    name: DestinationName,
+    url: Annotated[
+        str | None, typer.Argument(help="Its URL. Leave it out to give it unseen, on standard input.")
+    ] = None,
+    event: Annotated[
+        list[str] | None, typer.Option(help=f"What to send: {_EVENTS}. Repeat for several. Default: all.")
+    ] = None,
 ) -> None:
-    """Add a destination: mailtos://…, slack://… or jsons://…"""
+    """Add a destination, given as a mailtos://, slack:// or jsons:// URL."""
     client = Client()
     url = url or (typer.prompt("URL", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline())
     given = {"name": name, "url": url, **({"events": event} if event else {})}
@@ -58,7 +66,7 @@ def add(
 
 
 @app.command()
-def test(name: str) -> None:
+def test(name: DestinationName) -> None:
     """Send a message to a destination, and say whether it was accepted."""
     client = Client()
     alert = client.post(f"{_route(client, name)}/test")
@@ -75,13 +83,13 @@ def test(name: str) -> None:
 
 
 @app.command()
-def retry(delivery: Annotated[int, typer.Argument(help="Its number, from `alerts list`.")]) -> None:
+def retry(delivery: Annotated[int, typer.Argument(help="The delivery's number, from `alerts list`.")]) -> None:
     """Try a failed delivery again now."""
     Client().post(f"/alert-deliveries/{delivery}/retry")
 
 
 @app.command()
-def delete(name: str) -> None:
+def delete(name: DestinationName) -> None:
     """Delete a destination."""
     client = Client()
     client.delete(_route(client, name))
@@ -92,7 +100,7 @@ def _route(client: Client, name: str) -> str:
 
 
 def _destination_line(destination: Json) -> str:
-    failing = f" ({destination['undelivered']} undelivered)" * bool(destination["undelivered"])
+    failing = f" ({destination['undelivered']} undelivered)" if destination["undelivered"] else ""
     events = ", ".join(destination["events"]) or "no events"
     line = printable(f"{destination['name']}: {destination['address']} for {events}{failing}")
     return f"{line}\n  {printable(destination['key_problem'])}" if destination["key_problem"] else line
@@ -103,5 +111,5 @@ def _delivery_line(delivery: Json) -> str:
     if not delivery["problem"]:
         return line
     again = f" Next: {local_time(delivery['due_at'])}." if delivery["due_at"] else ""
-    attempt = f" Attempt {delivery['attempts']}:" * bool(delivery["attempts"])
+    attempt = f" Attempt {delivery['attempts']}:" if delivery["attempts"] else ""
     return f"{line}{attempt} {delivery['problem']}{again}"

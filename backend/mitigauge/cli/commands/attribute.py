@@ -1,4 +1,4 @@
-"""`mitigauge attribute`: what each factor costs, in files or in a run."""
+"""Implements `mitigauge attribute`, which says what each factor costs, in files or in a run."""
 
 import json
 import re
@@ -21,7 +21,8 @@ from mitigauge.stats.model import Options
 
 _RUN = re.compile(r"latest|[0-9a-f][0-9a-f-]*", re.IGNORECASE)
 Sources = Annotated[
-    list[Path], typer.Argument(metavar="PATH|RUN", help="Files as for `compare`, or a run's id, its start, or latest.")
+    list[Path],
+    typer.Argument(metavar="PATH|RUN", help="Files as for `compare`, or a run: its id, the start of it, or latest."),
 ]
 
 
@@ -34,31 +35,31 @@ def attribute(
     statistics: StatisticsOptions,
     as_json: AsJson = False,
 ) -> None:
-    """Say what each mitigation costs. Files need no server."""
+    """Say what each mitigation costs, in a run or in files. Files need no service."""
     options = statistics.for_analysis()
     if len(sources) == 1 and not sources[0].exists() and _RUN.fullmatch(str(sources[0])):
         if any(astuple(reading)):
             raise UserError(f"There is no file {sources[0]}, and some of these options are only for files.")
         client = Client()
         run = client.find_run(str(sources[0]))
-        passing: list[Json] = []
+        file_warnings: list[Json] = []
         document = client.get(f"/runs/{run['id']}/attribution", baseline=baseline, **asdict(options))
     else:
-        document, passing = _of_files(sources, reading.choices(baseline), options)
+        document, file_warnings = _attribute_files(sources, reading.choices(baseline), options)
     if not document["attributions"]:
         causes = (f"{each['message']} {each['advice']}" for each in document["warnings"] if each["code"] != "staged")
         gaps = (each["message"] for each in document["answer"]["caveats"] if each["is_gap"])
         raise UserError(" ".join(["Nothing can be attributed.", *gaps, *causes]))
     if as_json:
-        print(json.dumps(document | {"warnings": [*passing, *document["warnings"]]}, indent=2, allow_nan=False))
+        print(json.dumps(document | {"warnings": [*file_warnings, *document["warnings"]]}, indent=2, allow_nan=False))
     else:
         print_answer(document["answer"], Console())
         print_attributions(document, Console())
-        print_file_warnings(passing, Console())
+        print_file_warnings(file_warnings, Console())
 
 
-def _of_files(paths: list[Path], choices: Choices, options: Options) -> tuple[Json, list[Json]]:
-    """Also gives the warnings that are only about reading the files."""
+def _attribute_files(paths: list[Path], choices: Choices, options: Options) -> tuple[Json, list[Json]]:
+    """Attributes the costs in files. It returns the document, and the warnings that are only about reading them."""
     from mitigauge.ingest.imports.study import read_study
     from mitigauge.insight.analyses.asked_in_files import asked_in
 

@@ -1,4 +1,4 @@
-"""`mitigauge backup` and `restore`."""
+"""Implements `mitigauge backup` and `restore`."""
 
 import os
 import shutil
@@ -20,14 +20,15 @@ _STREAM = Path("-")
 
 def backup(
     file: Annotated[
-        Path, typer.Argument(dir_okay=False, allow_dash=True, help="Where to save it; - is standard output.")
+        Path,
+        typer.Argument(dir_okay=False, allow_dash=True, help="Where to save the backup. Give - for standard output."),
     ],
     data_dir: DataDir = None,
 ) -> None:
-    """Save the whole database as it is at one moment, while the service goes on."""
+    """Save the whole database as it is at one moment. The service can keep running."""
     from mitigauge.store.backups.writing import write_backup
 
-    with _one_line("No backup was made"), _destination(file) as output, direct_database(data_dir) as engine:
+    with _errors_in_one_line("No backup was made"), _destination(file) as output, direct_database(data_dir) as engine:
         manifest = write_backup(engine, output)
     _say(f"Backed up {len(manifest.tables)} tables (runs: {manifest.rows_of('runs')}). Keep the file secret.")
     if manifest.readable_destinations:
@@ -43,17 +44,19 @@ def backup(
 
 
 def restore(
-    file: Annotated[Path, typer.Argument(dir_okay=False, allow_dash=True, help="A backup; - is standard input.")],
+    file: Annotated[
+        Path, typer.Argument(dir_okay=False, allow_dash=True, help="The backup to load. Give - for standard input.")
+    ],
     data_dir: DataDir = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Even if there are runs or users, which are lost.")
+        bool, typer.Option("--replace", help="Restore even if the service has runs or users. They will be lost.")
     ] = False,
 ) -> None:
-    """Load a backup into an empty instance: all of it, or nothing."""
+    """Load a backup into an empty service. Either all of it is loaded, or nothing."""
     from mitigauge.store.backups.reading import Backup
     from mitigauge.store.backups.restoring import restore_backup
 
-    with _one_line("Nothing was restored"), _source(file) as source:
+    with _errors_in_one_line("Nothing was restored"), _source(file) as source:
         saved = Backup(source)
         with direct_database(data_dir) as engine:
             restored = restore_backup(engine, saved, replace, secret_keys(data_dir))
@@ -78,7 +81,7 @@ def restore(
 
 @contextmanager
 def _destination(file: Path) -> Iterator[IO[bytes]]:
-    """A file appears only when it is whole, and only its owner can read it."""
+    """Opens the backup for writing. A file appears only once it is whole, and only its owner can read it."""
     if file == _STREAM:
         if sys.stdout.isatty():
             raise UserError("A backup is not for a terminal. Name a file, or redirect the output.")
@@ -100,6 +103,7 @@ def _destination(file: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _source(file: Path) -> Iterator[IO[bytes]]:
+    """Opens the backup for reading. One from a pipe is first copied to a temporary file."""
     with sys.stdin.buffer if file == _STREAM else file.open("rb") as given:
         if given.seekable():
             yield given
@@ -111,14 +115,15 @@ def _source(file: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _one_line(outcome: str) -> Iterator[None]:
+def _errors_in_one_line(prefix: str) -> Iterator[None]:
+    """Turns an error of the database or the file system into one line that starts with `prefix`."""
     import psycopg
     from sqlalchemy.exc import DBAPIError
 
     try:
         yield
     except (DBAPIError, psycopg.Error, OSError) as error:
-        raise UserError(f"{outcome}: {first_line(error)}") from None
+        raise UserError(f"{prefix}: {first_line(error)}") from None
 
 
 def _say(line: str) -> None:

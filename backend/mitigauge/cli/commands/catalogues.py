@@ -1,4 +1,4 @@
-"""`mitigauge workloads` and `settings`."""
+"""Implements `mitigauge workloads` and `settings`."""
 
 import json
 import subprocess
@@ -34,7 +34,7 @@ def settings(machine: OfMachine = None, as_json: AsJson = False) -> None:
 
 
 def _saved_entry(definition: Json) -> Json:
-    kernel = definition["kernel"] and f"kernel {definition['kernel']}"
+    kernel = f"kernel {definition['kernel']}" if definition["kernel"] else None
     meaning = ", ".join(filter(None, (definition["arguments"], kernel)))
     return definition | {"description": f"{definition['description']} Saved: {meaning}".strip(), "unavailable": None}
 

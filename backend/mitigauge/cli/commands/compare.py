@@ -1,4 +1,4 @@
-"""`mitigauge compare`: the statistics on files, with no server."""
+"""Implements `mitigauge compare`, which runs the statistics on files without a service."""
 
 import json
 from dataclasses import asdict
@@ -27,7 +27,7 @@ def compare(
     limiting: LimitOptions,
     as_json: AsJson = False,
 ) -> None:
-    """Compare results in files. Needs no server."""
+    """Compare the results in files. This needs no service, and stores nothing."""
     from mitigauge.ingest.imports.study import read_study
     from mitigauge.insight.analyses.asked_in_files import asked_in
 
@@ -38,7 +38,7 @@ def compare(
         baseline, observations, report = study.baseline(), study.observations(), asdict(study.report())
         asked = asked_in(study)
 
-    # Only now, so that a fault in a file is reported without the wait for numpy and scipy.
+    # This is imported late, so that a fault in a file is reported without waiting for numpy and scipy to load.
     from mitigauge.insight.answers.findings import findings_of
 
     found = findings_of(observations, baseline, options, asked)
@@ -50,15 +50,15 @@ def compare(
         cause = f"{causes[0].message} {causes[0].advice}" if causes else found.answer.caveats[0].message
         raise UserError(f"Nothing can be compared. {cause}")
     document = asdict(found) | {"files": report["files"]}
-    passing = [asdict(each) for each in study.warnings if each not in asked.warnings]
+    file_warnings = [asdict(each) for each in study.warnings if each not in asked.warnings]
     judgement = limiting.judge(document)
     if as_json:
-        print(json.dumps(document | {"warnings": [*passing, *document["warnings"]]}, indent=2, allow_nan=False))
+        print(json.dumps(document | {"warnings": [*file_warnings, *document["warnings"]]}, indent=2, allow_nan=False))
     else:
         print_tally(report, Console(stderr=True))
         print_answer(document["answer"], Console())
         print_comparisons(document, Console())
-        print_file_warnings(passing, Console())
+        print_file_warnings(file_warnings, Console())
         if options.method == "ministat":
             from mitigauge.present.charts.ministat_cases import ministat_text
 

@@ -1,4 +1,4 @@
-"""`mitigauge delete-run`, `deleted-runs`, `restore-run` and `purge-run`."""
+"""Implements `mitigauge delete-run`, `deleted-runs`, `restore-run` and `purge-run`."""
 
 import json
 from typing import Annotated
@@ -10,11 +10,13 @@ from mitigauge.base.plain_text import printable
 from mitigauge.cli.connection.client import Client, Json
 from mitigauge.cli.options.common import AsJson, RunName
 
-DeletedName = Annotated[str, typer.Argument(metavar="RUN", help="Its id, or the start of it: see deleted-runs.")]
+DeletedName = Annotated[
+    str, typer.Argument(metavar="RUN", help="The run's id or the start of it, as `deleted-runs` lists it.")
+]
 
 
 def delete_run(run_name: RunName) -> None:
-    """Delete a run that has ended. It can be restored for 30 days. Only an admin may."""
+    """Delete a run that has ended. It can be restored for 30 days. Only an admin may do this."""
     client = Client()
     run = client.find_run(run_name)
     client.delete(f"/runs/{run['id']}")

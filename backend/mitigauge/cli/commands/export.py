@@ -1,4 +1,4 @@
-"""`mitigauge export`."""
+"""Implements `mitigauge export`."""
 
 import shutil
 import stat
@@ -25,10 +25,17 @@ def export(
     run_name: RunName,
     format_name: Annotated[
         str | None,
-        typer.Option("--format", metavar="|".join(FORMATS), help="Default: by the file's suffix, or csv with no file."),
+        typer.Option(
+            "--format",
+            metavar="|".join(FORMATS),
+            help="The format. Default: the one that the file's suffix names, or csv if there is no file.",
+        ),
     ] = None,
     output: Annotated[
-        str, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.", show_default=False)
+        str,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Where to save it. Default: standard output.", show_default=False
+        ),
     ] = "-",
 ) -> None:
     """Write a run as CSV, as JSON, as an HTML report, or as an archive that another instance can import."""
@@ -39,10 +46,10 @@ def export(
     client = Client()
     run = client.find_run(run_name)
     try:
-        with _replacing(path) if path and not _is_stream(path) else _passing_on(path) as file:
+        with _replacing(path) if path and not _is_stream(path) else _buffering(path) as file:
             client.download_to(file, f"/runs/{run['id']}/export", format=wanted.name)
     except BrokenPipeError:
-        raise  # as under `| head`, which typer ends quietly
+        raise  # the reader has gone, as with `| head`, and Typer then exits quietly
     except OSError as error:
         raise UserError(f"{path or 'Standard output'}: cannot be written: {error.strerror}.") from None
     if path:
@@ -58,13 +65,13 @@ def _format(name: str | None, path: Path | None) -> ExportFormat:
 
 
 def _is_stream(path: Path) -> bool:
-    """Such as a pipe or /dev/null, which must be written to and not replaced."""
+    """Says whether the path is a pipe or a device such as /dev/null, which must be written to and not replaced."""
     return path.exists() and not path.is_file()
 
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The file appears whole or not at all, and an earlier one stays until then."""
+    """Opens a draft that replaces `path` once it is whole. Until then, an earlier file stays as it is."""
     target = path.resolve()
     partial = target.with_name(f".mitigauge-{uuid.uuid4().hex[:8]}.part")
     try:
@@ -78,8 +85,8 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _passing_on(path: Path | None) -> Iterator[IO[bytes]]:
-    """Nothing goes out until all has arrived."""
+def _buffering(path: Path | None) -> Iterator[IO[bytes]]:
+    """Collects the export in a temporary file, and copies it to the stream only once all of it has arrived."""
     with tempfile.TemporaryFile(prefix="mitigauge-export-") as file:
         yield file
         file.seek(0)

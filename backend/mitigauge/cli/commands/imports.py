@@ -1,4 +1,4 @@
-"""`mitigauge import` and `undo-import`."""
+"""Implements `mitigauge import` and `undo-import`."""
 
 import json
 from dataclasses import asdict
@@ -34,7 +34,10 @@ def import_files(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be stored, and every file.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Store results in files as a run: all of them, or none. The statistics' options change only what is printed."""
+    """Store the results in files as a run. Either all of them are stored, or none.
+
+    The options for the statistics change only what is printed, not what is stored.
+    """
     from mitigauge.cli.connection.uploading import import_study
     from mitigauge.ingest.imports.archive.recognising import lone_archive
     from mitigauge.ingest.imports.sources import Given
@@ -67,7 +70,7 @@ def import_files(
 
 
 def undo_import(run_name: RunName) -> None:
-    """Delete an imported run. It can be restored for 30 days. Only an admin may."""
+    """Delete an imported run. It can be restored for 30 days. Only an admin may do this."""
     client = Client()
     run = client.find_run(run_name)
     if run["kind"] != "imported":
@@ -124,6 +127,6 @@ def _print_imported(
             client.patch(f"/runs/{view['run_id']}", {"protected": protected})
     # The comparisons say better which results have no counterpart.
     codes = {*PASSING, *ABOUT_THE_IMPORT} - {"no_counterpart"}
-    passing = [each for each in report["warnings"] if each["code"] in codes]
+    file_warnings = [each for each in report["warnings"] if each["code"] in codes]
     extra = {"already_imported": view["already_imported"], "files": report["files"]}
-    print_run(client, client.get(f"/runs/{view['run_id']}"), as_json, options, extra=extra, passing=passing)
+    print_run(client, client.get(f"/runs/{view['run_id']}"), as_json, options, extra=extra, file_warnings=file_warnings)

@@ -1,4 +1,4 @@
-"""`mitigauge kit` and `pin-kit`. Neither needs a running service."""
+"""Implements `mitigauge kit` and `pin-kit`. Neither needs a running service."""
 
 import shutil
 import sys
@@ -11,14 +11,16 @@ import typer
 from mitigauge.base.errors import UserError
 from mitigauge_core.host.kit_format import PLATFORMS
 
-Platform = Annotated[str, typer.Option(metavar="|".join(PLATFORMS.values()), help="Of the hosts that will run it.")]
+Platform = Annotated[
+    str, typer.Option(metavar="|".join(PLATFORMS.values()), help="The platform of the hosts that will run the kit.")
+]
 
 
 def kit(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to save it.")],
     platform: Platform = "linux-64",
 ) -> None:
-    """Save the pinned tools as one file, for hosts that reach no network. Prints its checksum."""
+    """Save the pinned benchmark tools as one file, for hosts that reach no network, and print its checksum."""
     from mitigauge.control.kits.assembly import assembled
     from mitigauge.control.kits.lock import read_lock
 
@@ -33,13 +35,18 @@ def kit(
 
 def pin_kit(
     platform: Platform = "linux-64",
-    glibc: Annotated[str, typer.Option(help="The oldest that hosts may have.")] = "2.17",
-    without: Annotated[list[str] | None, typer.Option(metavar="TOOL", help="Leave it out. Repeat for several.")] = None,
+    glibc: Annotated[str, typer.Option(help="The oldest glibc that the hosts may have.")] = "2.17",
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="TOOL", help="A tool to leave out. Repeat for several.")
+    ] = None,
     same_packages: Annotated[
         bool, typer.Option("--same-packages", help="Keep the lock's packages, and renew only the kit's checksum.")
     ] = False,
 ) -> None:
-    """Pin the newest tools: write the kit's lock, into $MITIGAUGE_KIT_LOCKS or else over the shipped one."""
+    """Pin the kit's tools to their newest versions.
+
+    The lock file is written into $MITIGAUGE_KIT_LOCKS. If that is not set, it replaces the one that was shipped.
+    """
     from mitigauge.control.kits.lock import read_lock, write_lock
     from mitigauge.control.kits.pinning import newest_packages, with_checksum
 
@@ -53,6 +60,7 @@ def pin_kit(
 
 
 def _reporter() -> Callable[[str], None]:
+    """Returns a function that prints each line of progress once."""
     shown = set()
 
     def report(progress: str) -> None:

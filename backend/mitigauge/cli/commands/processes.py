@@ -1,4 +1,4 @@
-"""`mitigauge migrate`, `api`, `worker` and `scheduler`: the parts of `serve`, each by itself."""
+"""Implements `mitigauge migrate`, `api`, `worker` and `scheduler`, each of which runs one part of `serve`."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`mitigauge run`, `show` and `cancel`."""
+"""Implements `mitigauge run`, `show` and `cancel`."""
 
 import json
 from dataclasses import asdict
@@ -28,12 +28,17 @@ def run(
     measuring: RunOptions,
     limiting: LimitOptions,
     name: Annotated[str | None, typer.Option(help="What to call the run.")] = None,
-    seed: Annotated[int | None, typer.Option(help="Fixes the order within each round.")] = None,
-    wait: Annotated[bool, typer.Option("--wait", help="Follow it, and print its results.")] = False,
+    seed: Annotated[
+        int | None, typer.Option(help="The seed for the random order of settings within each round.")
+    ] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Follow the run, and print its results.")] = False,
     as_json: AsJson = False,
-    preview: Annotated[bool, typer.Option("--preview", help="Show what it would do, and start nothing.")] = False,
+    preview: Annotated[bool, typer.Option("--preview", help="Show what the run would do, and start nothing.")] = False,
 ) -> None:
-    """Start a run. With --wait, the exit status is 0 only if it finished."""
+    """Start a run, which measures workloads under several settings.
+
+    With --wait, the exit status is 0 only if the run finished.
+    """
     limit = limiting.limit()
     if limit is not None and not wait:
         raise UserError("--max-cost needs --wait.")
@@ -77,7 +82,7 @@ def show(
     limiting: LimitOptions,
     as_json: AsJson = False,
 ) -> None:
-    """Show a run's comparisons, so far if it is still going."""
+    """Show a run's answer and comparisons. If the run is still going, show its results so far."""
     options = asdict(statistics.for_analysis()) | {"baseline": baseline}
     limiting.limit()
     client = Client()

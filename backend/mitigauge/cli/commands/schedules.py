@@ -1,4 +1,4 @@
-"""`mitigauge schedule …`."""
+"""Implements the `mitigauge schedule` commands."""
 
 import json
 from typing import Annotated
@@ -15,6 +15,7 @@ from mitigauge.cli.printing.preview import print_preview, touches_machines
 from mitigauge.cli.printing.times import local_time
 
 app = typer.Typer(help="Repeat a run at set times, or when a kernel or microcode changes.", no_args_is_help=True)
+ScheduleName = Annotated[str, typer.Argument(help="The schedule's name.")]
 
 
 @app.command("list")
@@ -33,15 +34,17 @@ def list_schedules(as_json: AsJson = False) -> None:
 @app.command()
 @with_option_groups
 def add(
-    name: str,
-    cron: Annotated[str | None, typer.Option(help="Minute, hour, day, month and weekday: '0 2 * * sat'.")] = None,
-    time_zone: Annotated[str, typer.Option(help="Of --cron, such as Europe/Berlin.")] = "UTC",
+    name: ScheduleName,
+    cron: Annotated[
+        str | None, typer.Option(help="When to fire, as minute, hour, day, month and weekday, such as '0 2 * * sat'.")
+    ] = None,
+    time_zone: Annotated[str, typer.Option(help="The time zone of --cron, such as Europe/Berlin.")] = "UTC",
     on_change: Annotated[
         bool, typer.Option("--on-change", help="Measure a machine when its kernel or microcode changes.")
     ] = False,
     *,
     measuring: RunOptions,
-    replace: Annotated[bool, typer.Option("--replace", help="Take the place of a schedule of this name.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace any schedule that has this name.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Save a schedule. It fires with the rights that you have at the time, and is paused when your token ends."""
@@ -59,37 +62,40 @@ def add(
 
 
 @app.command()
-def history(name: str, as_json: AsJson = False) -> None:
-    """List when it fired and why, the newest first."""
+def history(name: ScheduleName, as_json: AsJson = False) -> None:
+    """List when a schedule fired and why, the newest first."""
     client = Client()
     firings = client.get(f"{_route(client, name)}/firings")
-    print(json.dumps(firings, indent=2) if as_json else "\n".join(map(_firing_line, firings)) or "It has not fired.")
+    if as_json:
+        print(json.dumps(firings, indent=2))
+    else:
+        print("\n".join(map(_firing_line, firings)) or "It has not fired.")
 
 
 @app.command()
-def fire(name: str) -> None:
-    """Start its run now, and print the run's id."""
+def fire(name: ScheduleName) -> None:
+    """Start a schedule's run now, and print the run's id."""
     client = Client()
     print(client.post(f"{_route(client, name)}/firings")["run_id"])
 
 
 @app.command()
-def pause(name: str) -> None:
-    """Keep it from firing. A live run goes on."""
+def pause(name: ScheduleName) -> None:
+    """Keep a schedule from firing. A run that is under way goes on."""
     client = Client()
     client.post(f"{_route(client, name)}/pause")
 
 
 @app.command()
-def resume(name: str) -> None:
-    """Let it fire again. Nothing is made up for."""
+def resume(name: ScheduleName) -> None:
+    """Let a paused schedule fire again. The runs that it missed are not made up for."""
     client = Client()
     client.post(f"{_route(client, name)}/resume")
 
 
 @app.command("take-over")
-def take_over(name: str) -> None:
-    """Become its owner. If it was paused because its owner or token had ended, it is resumed."""
+def take_over(name: ScheduleName) -> None:
+    """Become a schedule's owner. If it was paused because its owner's rights or token had ended, it is resumed."""
     client = Client()
     taken = client.post(f"{_route(client, name)}/take-over")
     _print(taken)
@@ -97,8 +103,8 @@ def take_over(name: str) -> None:
 
 
 @app.command()
-def delete(name: str) -> None:
-    """Delete it. Its runs stay."""
+def delete(name: ScheduleName) -> None:
+    """Delete a schedule. Its runs stay."""
     client = Client()
     client.delete(_route(client, name))
 
@@ -114,22 +120,30 @@ def _show_what_it_changes(estimate: Json) -> None:
 
 def _print(schedule: Json) -> None:
     run = schedule["run"]
-    what = [*filter(None, [run["suite"]]), *(each["name"] for each in run["workloads"])]
-    where = [*run["machines"], *[f"machines labelled {' and '.join(run['labels'])}"] * bool(run["labels"])]
-    lines = [
-        f"{schedule['name']}{' (paused)' * schedule['paused']}, owned by {schedule['owner']}",
-        f"  {', '.join(what)} on {', '.join(where)}",
-        schedule["ownerless"] and f"  {schedule['ownerless']} `mitigauge schedule take-over` resumes it as yours.",
-        schedule["cron"] and f"  {schedule['cron_in_words']} ({schedule['time_zone']})",
-        schedule["on_change"] and "  When a machine's kernel or microcode changes",
-        schedule["due_at"] and not schedule["waits_for_run"] and f"  Next: {local_time(schedule['due_at'])}",
-        schedule["waits_for_run"] and f"  Due, and waiting for its run {schedule['waits_for_run']} to end",
-        schedule["last_firing"] and f"  Last: {_firing_line(schedule['last_firing'])}",
-    ]
-    print("\n".join(printable(line) for line in lines if line))
+    what = [each["name"] for each in run["workloads"]]
+    if run["suite"]:
+        what.insert(0, run["suite"])
+    where = list(run["machines"])
+    if run["labels"]:
+        where.append(f"machines labelled {' and '.join(run['labels'])}")
+    paused = " (paused)" if schedule["paused"] else ""
+    lines = [f"{schedule['name']}{paused}, owned by {schedule['owner']}", f"  {', '.join(what)} on {', '.join(where)}"]
+    if schedule["ownerless"]:
+        lines.append(f"  {schedule['ownerless']} `mitigauge schedule take-over` resumes it as yours.")
+    if schedule["cron"]:
+        lines.append(f"  {schedule['cron_in_words']} ({schedule['time_zone']})")
+    if schedule["on_change"]:
+        lines.append("  When a machine's kernel or microcode changes")
+    if schedule["waits_for_run"]:
+        lines.append(f"  Due, and waiting for its run {schedule['waits_for_run']} to end")
+    elif schedule["due_at"]:
+        lines.append(f"  Next: {local_time(schedule['due_at'])}")
+    if schedule["last_firing"]:
+        lines.append(f"  Last: {_firing_line(schedule['last_firing'])}")
+    print("\n".join(map(printable, lines)))
 
 
 def _firing_line(firing: Json) -> str:
     run = f"Run {firing['run_id']}, {firing['run_state']}." if firing["run_id"] else "Its run was deleted."
-    outcome = f"Not started. {firing['problem']}" if firing["problem"] else run
-    return printable(f"{local_time(firing['at'])}. {firing['reason']}. {outcome}")
+    ending = f"Not started. {firing['problem']}" if firing["problem"] else run
+    return printable(f"{local_time(firing['at'])}. {firing['reason']}. {ending}")

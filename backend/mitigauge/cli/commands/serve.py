@@ -1,4 +1,4 @@
-"""`mitigauge serve`."""
+"""Implements `mitigauge serve`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +12,9 @@ from mitigauge.cli.options.common import ListenHost, ListenPort
 def serve(
     data_dir: Annotated[
         Path | None,
-        typer.Option(help="Holds the database, the logs and admin-token.", show_default=str(default_data_dir())),
+        typer.Option(
+            help="The folder for the database, the logs and the file admin-token.", show_default=str(default_data_dir())
+        ),
     ] = None,
     host: ListenHost = DEFAULT_HOST,
     port: ListenPort = DEFAULT_PORT,
@@ -28,7 +30,8 @@ def serve(
         typer.Option(
             exists=True,
             file_okay=False,
-            help="Download nothing: find PostgreSQL and Valkey or Redis in this folder, then on PATH. Repeatable.",
+            help="Download nothing, and find PostgreSQL and Valkey or Redis in this folder or on PATH. "
+            "Repeat for several.",
         ),
     ] = None,
 ) -> None:

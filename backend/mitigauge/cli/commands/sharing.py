@@ -1,4 +1,4 @@
-"""`mitigauge share`."""
+"""Implements `mitigauge share`."""
 
 import sys
 from datetime import datetime, timedelta
@@ -13,12 +13,15 @@ from mitigauge.cli.printing.times import local_time
 
 def share(
     run_name: RunName,
-    days: Annotated[int, typer.Option(help="Until it expires.")] = 30,
+    days: Annotated[int, typer.Option(help="The days until the link expires.")] = 30,
     host_names: Annotated[bool, typer.Option("--host-names", help="Show the machines' names.")] = False,
     states: Annotated[bool, typer.Option("--states", help="Show kernels and mitigation states.")] = False,
     raw_output: Annotated[bool, typer.Option("--raw-output", help="Show what the tools printed.")] = False,
 ) -> None:
-    """Print a link on which anyone can read one run. It ends with your token, or when you revoke it under Saved."""
+    """Print a link on which anyone can read one run.
+
+    The link ends when it expires, when your token ends, or when you revoke it on the dashboard's Saved page.
+    """
     client, shown = Client(), {"host_names": host_names, "states": states, "raw_output": raw_output}
     made = client.post("/shares", {"run_id": client.find_run(run_name)["id"], "days": days, **shown})
     print(made["url"])

@@ -1,4 +1,4 @@
-"""`mitigauge suites`, `define-suite` and `delete-suite`."""
+"""Implements `mitigauge suites`, `define-suite` and `delete-suite`."""
 
 import json
 from dataclasses import asdict
@@ -12,6 +12,8 @@ from mitigauge.cli.connection.client import Client
 from mitigauge.cli.options.common import AsJson
 from mitigauge.cli.options.workload_spec import parse_workload, spell_workload
 
+SuiteName = Annotated[str, typer.Argument(help="The suite's name.")]
+
 
 def suites(as_json: AsJson = False) -> None:
     """List the suites, each with its workloads as --workload takes them."""
@@ -20,16 +22,17 @@ def suites(as_json: AsJson = False) -> None:
         print(json.dumps(found, indent=2))
         return
     for suite in found:
-        print(printable(f"{suite['name']}{' (saved)' * suite['saved']}: {suite['description']}"))
+        saved = " (saved)" if suite["saved"] else ""
+        print(printable(f"{suite['name']}{saved}: {suite['description']}"))
         for workload in suite["workloads"]:
             print(printable(f"  {spell_workload(workload['name'], workload['params'])}"))
         print()
 
 
 def define_suite(
-    name: str,
-    workloads: Annotated[list[str], typer.Argument(metavar="NAME[:KEY=VALUE,…]…")],
-    description: Annotated[str, typer.Option(help="What it is for.")] = "",
+    name: SuiteName,
+    workloads: Annotated[list[str], typer.Argument(metavar="NAME[:KEY=VALUE,…]…", help="The suite's workloads.")],
+    description: Annotated[str, typer.Option(help="What the suite is for.")] = "",
 ) -> None:
     """Save a suite of your own."""
     definition = {
@@ -40,6 +43,6 @@ def define_suite(
     print(f"Saved. Use it with: mitigauge run --suite {Client().post('/suites', definition)['name']}")
 
 
-def delete_suite(name: str) -> None:
+def delete_suite(name: SuiteName) -> None:
     """Delete a saved suite. Runs that used it keep their workloads."""
     Client().delete(f"/suites/{quote(name, safe='')}")

@@ -1,4 +1,4 @@
-"""The command line's requests to a running service."""
+"""Sends the command line's requests to a running service."""
 
 import os
 import time
@@ -22,12 +22,15 @@ _RETRY_SECONDS = (1, 3, 10)
 
 
 class ServiceAway(UserError):
-    """It did not answer, but may later."""
+    """The service did not answer, or answered with a server error. A later attempt may succeed."""
 
 
 class Client:
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        """An empty token is for signing in."""
+        """Prepares requests to the given service, or else to the one from the environment, the login or this host.
+
+        With an empty token, it sends none and relies on the session that `sign_in` opens.
+        """
         self.url = (url or os.environ.get("MITIGAUGE_URL") or _usual_url()).strip().rstrip("/")
         token = _token(self.url) if token is None else token
         if not (token.isascii() and token.isprintable()):
@@ -44,17 +47,20 @@ class Client:
         self._request("POST", "/auth/session", json={"name": name, "password": password})
 
     def get(self, route: str, **query: Any) -> Any:
-        return self._json(self._request("GET", route, params=_given(query)))
+        return self._json(self._request("GET", route, params=_without_none(query)))
 
     def get_text(self, route: str, **query: Any) -> str:
-        return self._request("GET", route, params=_given(query)).text
+        return self._request("GET", route, params=_without_none(query)).text
 
     def post(self, route: str, body: Json | None = None) -> Any:
         response = self._request("POST", route, json=body)
         return None if response.status_code == 204 else self._json(response)
 
     def post_once(self, route: str, body: Json) -> Any:
-        """For a route that takes an `Idempotency-Key`, with which a lost reply can be asked for again."""
+        """Posts with an `Idempotency-Key`, and tries again while the service is away.
+
+        The route must honour that key, so that a request whose reply was lost takes effect only once.
+        """
         options: Json = {"json": body, "headers": {"Idempotency-Key": str(uuid.uuid4())}}
         for seconds in _RETRY_SECONDS:
             try:
@@ -82,14 +88,17 @@ class Client:
         return self._request("GET", route).content
 
     def download_to(self, file: IO[bytes], route: str, **query: Any) -> None:
-        with self._reaching(), self._http.stream("GET", route, params=query, timeout=_DOWNLOAD_TIMEOUT) as response:
+        with (
+            self._reporting_failures(),
+            self._http.stream("GET", route, params=query, timeout=_DOWNLOAD_TIMEOUT) as response,
+        ):
             if not response.is_success:
                 response.read()
             self._check(response)
             file.writelines(response.iter_bytes())
 
     def find_run(self, name: str) -> Json:
-        """By its id, the start of its id, or `latest`."""
+        """Fetches the run that `name` means: its id, the start of its id, or `latest`."""
         if not name.strip():
             raise UserError("Name a run by its id, or say latest.")
         latest = name.lower() == "latest"
@@ -106,20 +115,21 @@ class Client:
         return machine
 
     def route_of(self, listing: str, kind: str, name: str) -> str:
-        """The route of the one in a listing that has this name."""
+        """Finds the entry called `name` in the list at the route `listing`, and returns that entry's own route."""
         ids = {each["name"]: each["id"] for each in self.get(listing)}
         if name not in ids:
             raise UserError(unknown_name(kind, name, ids))
         return f"{listing}/{ids[name]}"
 
     def _request(self, method: str, route: str, **options: Any) -> httpx.Response:
-        with self._reaching():
+        with self._reporting_failures():
             response = self._http.request(method, route, **options)
         self._check(response)
         return response
 
     @contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _reporting_failures(self) -> Iterator[None]:
+        """Turns a failure to reach the service into an error for the user."""
         try:
             yield
         except httpx.UnsupportedProtocol:
@@ -142,17 +152,21 @@ class Client:
             raise UserError(f"{self.url} does not answer like a mitigauge service ({response.status_code}).") from None
 
 
-def _given(query: Json) -> Json:
+def _without_none(query: Json) -> Json:
     return {name: value for name, value in query.items() if value is not None}
 
 
 def _usual_url() -> str:
-    """A token from the environment was meant for the default service, not for that of some login."""
+    """Returns the URL of the kept login, or else the default one.
+
+    If MITIGAUGE_TOKEN is set, the login is ignored: that token was meant for the default service.
+    """
     login = None if os.environ.get("MITIGAUGE_TOKEN") else logins.remembered()
     return login.url if login else DEFAULT_URL
 
 
 def _token(url: str) -> str:
+    """Finds the token for a service: in MITIGAUGE_TOKEN, in the kept login, or in this host's data folder."""
     token = os.environ.get("MITIGAUGE_TOKEN", "").strip()
     if not token and (login := logins.remembered()) and login.url == url:
         return login.token

@@ -1,4 +1,4 @@
-"""For the commands that work on the database itself, on the service's own host."""
+"""Opens the database for the commands that work on it directly, on the service's own host."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from sqlalchemy import Engine
 
 DataDir = Annotated[
-    Path | None, typer.Option(help="Of a running `mitigauge serve`. Not needed with MITIGAUGE_DATABASE_URL.")
+    Path | None,
+    typer.Option(help="The data folder of a running `mitigauge serve`. Not needed with MITIGAUGE_DATABASE_URL."),
 ]
 
 

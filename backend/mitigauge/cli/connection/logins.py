@@ -1,4 +1,4 @@
-"""The service and the token that `mitigauge login` keeps, in a file that only this user can read."""
+"""Keeps the URL and the token from `mitigauge login` in a file that only this user can read."""
 
 import json
 from dataclasses import asdict, dataclass

@@ -22,13 +22,15 @@ _POLL_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class Parcel:
+    """Describes one file to upload. If `folder` is set, the file is a folder that was packed for the upload."""
+
     location: Path
     name: str
     folder: bool = False
 
 
 def import_study(client: Client, study: Study, choices: Choices, progress: Console) -> Json:
-    """Of a folder, only the files that were recognised leave this machine."""
+    """Uploads a study and imports it. From a folder, only the files that were recognised leave this machine."""
     wanted = {
         file.source.location for file in study.intake.files if file.account.format or file.remark == "failed_files"
     }
@@ -38,10 +40,11 @@ def import_study(client: Client, study: Study, choices: Choices, progress: Conso
             for number, root in enumerate(study.tree.roots)
             if root.sources
         ]
-        return import_parcels(client, parcels, _settled(study, choices), progress)
+        return import_parcels(client, parcels, _with_found_manifest(study, choices), progress)
 
 
 def import_parcels(client: Client, parcels: Sequence[Parcel], choices: Choices, progress: Console) -> Json:
+    """Uploads the files in pieces, starts the import, and returns it once it has ended."""
     sizes = [each.location.stat().st_size for each in parcels]
     check_uploads(sizes)
     uploads = [
@@ -68,6 +71,7 @@ def import_parcels(client: Client, parcels: Sequence[Parcel], choices: Choices, 
 
 
 def _parcel(root: Root, study: Study, wanted: set[Path | None], packed: Path) -> Parcel:
+    """Prepares the upload for one path that the user gave. A folder's wanted files are packed into `packed`."""
     given, first = root.given, root.sources[0]
     name = (
         str(PurePosixPath(study.tree.name, given.label.relative_to(study.tree.folder)))
@@ -77,7 +81,7 @@ def _parcel(root: Root, study: Study, wanted: set[Path | None], packed: Path) ->
     if not given.location.is_dir():
         return Parcel(first.location if first.named and first.location else given.location, name)
     lost = {file.source for file in study.intake.files if file.remark == "lost_files"}
-    # Uncompressed logs would meet the limit on uploads first, and well-packed ones that on expansion.
+    # The compression is light. With none, logs would reach the limit on uploads, and with more, the one on expansion.
     with tarfile.open(packed, "w:gz", compresslevel=1, dereference=True) as archive:
         for source in root.sources:
             if source.location and source.location in wanted:
@@ -89,8 +93,11 @@ def _parcel(root: Root, study: Study, wanted: set[Path | None], packed: Path) ->
     return Parcel(packed, name, folder=True)
 
 
-def _settled(study: Study, choices: Choices) -> Choices:
-    """So that the service, which sees fewer files, reads them as they were read here."""
+def _with_found_manifest(study: Study, choices: Choices) -> Choices:
+    """Fixes the manifest and the name that were found here.
+
+    The service sees fewer files, and must still read them in the same way.
+    """
     name, text = study.mapping.manifest_name, choices.manifest_text
     own = next((file.source for file in study.intake.files if file.source.shown == name), None)
     if text is None and own and own.location:

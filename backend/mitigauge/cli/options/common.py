@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Defines the options that several commands share, and reads durations and percentages."""
 
 import re
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ import typer
 from mitigauge.base.errors import UserError
 from mitigauge.stats.model import Aggregate, Method, Options
 
-RunName = Annotated[str, typer.Argument(metavar="RUN", help="Its id, the start of its id, or latest.")]
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="The run's id, the start of its id, or latest.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Baseline = Annotated[str | None, typer.Option(help="The setting that the others are compared with.")]
 ListenHost = Annotated[str, typer.Option(help="The address to listen on.")]
-ListenPort = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+ListenPort = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 takes any free port.")]
 
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)")
 _UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
@@ -25,7 +25,9 @@ class StatisticsOptions:
     skip_first: Annotated[int, typer.Option(metavar="N", help="Set aside the first N samples of each trial.")] = (
         Options.skip_first
     )
-    method: Annotated[Method, typer.Option(help="ministat tests as FreeBSD's program does.")] = Options.method
+    method: Annotated[
+        Method, typer.Option(help="The statistical test. ministat tests as FreeBSD's program of that name does.")
+    ] = Options.method
     margin: Annotated[str, typer.Option(help="How small a difference counts as equivalent, such as 2% or 0.02.")] = (
         f"{Options.margin:.0%}"
     )
@@ -35,6 +37,7 @@ class StatisticsOptions:
 
 
 def duration_seconds(text: str) -> float:
+    """Reads a duration such as 90m or 1h30m, and returns it in seconds."""
     parts = _DURATION.findall(text.lower())
     if not parts or _DURATION.sub("", text.lower()).strip():
         raise UserError(f"A duration has a unit, such as 90m, 2h or 1h30m, unlike {text!r}.")
@@ -42,6 +45,7 @@ def duration_seconds(text: str) -> float:
 
 
 def fraction(text: str, subject: str, examples: str = "2% or 0.02") -> float:
+    """Reads "2%" or "0.02" as 0.02. `subject` and `examples` go into the message if the text is neither."""
     number = text.strip().removeprefix("±")
     try:
         return float(number[:-1]) / 100 if number.endswith("%") else float(number)

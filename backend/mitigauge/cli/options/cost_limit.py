@@ -1,4 +1,4 @@
-"""The options `--max-cost` and `--strict`, which `run`, `show` and `compare` share."""
+"""Handles the options `--max-cost` and `--strict`, which `run`, `show` and `compare` share."""
 
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated
@@ -20,13 +20,19 @@ if TYPE_CHECKING:
 class LimitOptions:
     max_cost: Annotated[
         str | None,
-        typer.Option(help="Such as 5%. Exit with 3 if a cost is proven above it, and with 4 if that cannot be judged."),
+        typer.Option(
+            help="A limit such as 5%. Exit with 3 if a cost is proven above it, and with 4 if that cannot be judged."
+        ),
     ] = None
     strict: Annotated[
-        bool, typer.Option("--strict", help="With --max-cost: exit with 4 unless every cost is shown to be within it.")
+        bool,
+        typer.Option(
+            "--strict", help="With --max-cost, also exit with 4 unless every cost is shown to be within the limit."
+        ),
     ] = False
 
     def limit(self) -> float | None:
+        """Checks the options, and returns the limit as a fraction, or None if there is no limit."""
         if self.max_cost is None:
             if self.strict:
                 raise UserError("--strict needs --max-cost.")
@@ -37,7 +43,7 @@ class LimitOptions:
         return limit
 
     def judge(self, document: Json) -> "Judgement | None":
-        """Holds a document of comparisons against the limit, if there is one, and adds `max_cost` to it."""
+        """Judges a document of comparisons against the limit, if there is one, and adds `max_cost` to the document."""
         if (limit := self.limit()) is None:
             return None
         from pydantic import TypeAdapter
@@ -52,7 +58,9 @@ class LimitOptions:
 
 
 def exit_status(judgement: "Judgement | None") -> int:
-    """Says on standard error how the limit was met."""
-    for line in judgement.lines if judgement else ():
+    """Prints the judgement on standard error, and returns the exit status that goes with it."""
+    if judgement is None:
+        return 0
+    for line in judgement.lines:
         Console(stderr=True, soft_wrap=True).print(Text(printable(line)))
-    return judgement.status if judgement else 0
+    return judgement.status

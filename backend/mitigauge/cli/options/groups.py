@@ -8,7 +8,7 @@ from typing import Any
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer sees the fields of each parameter that is a dataclass, and the command gets the dataclass."""
+    """Shows Typer the fields of each dataclass parameter as options, and hands the command the filled dataclass."""
     own = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {each.name: each.annotation for each in own if is_dataclass(each.annotation)}
     fields = {name: list(inspect.signature(group).parameters.values()) for name, group in groups.items()}

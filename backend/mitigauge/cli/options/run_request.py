@@ -1,4 +1,4 @@
-"""The options that say what a run measures, for `run` and `schedule add`."""
+"""Defines the options that say what a run measures, which `run` and `schedule add` share."""
 
 from dataclasses import asdict, dataclass
 from typing import Annotated
@@ -13,26 +13,43 @@ from mitigauge.cli.options.workload_spec import parse_workload
 
 @dataclass(frozen=True)
 class RunOptions:
-    machine: Annotated[list[str] | None, typer.Option(help="Repeat for several. Default: local.")] = None
-    label: Annotated[list[str] | None, typer.Option(help="Every machine with this label; repeat to narrow.")] = None
-    workload: Annotated[list[str] | None, typer.Option(metavar="NAME[:KEY=VALUE,…]", help="Repeat for several.")] = None
+    machine: Annotated[
+        list[str] | None, typer.Option(help="A machine to measure. Repeat for several. Default: local.")
+    ] = None
+    label: Annotated[
+        list[str] | None,
+        typer.Option(help="Measure every machine with this label. If repeated, a machine must have all."),
+    ] = None
+    workload: Annotated[
+        list[str] | None, typer.Option(metavar="NAME[:KEY=VALUE,…]", help="A workload to run. Repeat for several.")
+    ] = None
     suite: Annotated[str | None, typer.Option(help="A named list of workloads, such as quick or standard.")] = None
     setting: Annotated[
         list[str] | None,
-        typer.Option(help="Repeat for several; join with + to combine. Default: all that need no reboot or knob."),
+        typer.Option(
+            help="A setting to measure. Repeat for several, or join with + to combine them. "
+            "Default: all that need no reboot or runtime knob."
+        ),
     ] = None
     factor: Annotated[
         list[str] | None,
-        typer.Option(metavar="SETTING[,SETTING…]", help="Repeat to cross them. A lone one means without and with."),
+        typer.Option(
+            metavar="SETTING[,SETTING…]",
+            help="The levels of one factor. Repeat to measure every combination. "
+            "A single setting means without it and with it.",
+        ),
     ] = None
-    baseline: Annotated[str | None, typer.Option(help="Default: the first setting.")] = None
+    baseline: Annotated[
+        str | None, typer.Option(help="The setting that the others are compared with. Default: the first.")
+    ] = None
     rounds: Annotated[
-        int | None, typer.Option(help="Visits to each setting. Default: 5; with --until, at most 30.")
+        int | None, typer.Option(help="How many times each setting is measured. Default: 5, or up to 30 with --until.")
     ] = None
     until: Annotated[
         str | None,
         typer.Option(
-            help="Add rounds until every interval is within this, such as 2%. With --find-costs: the least cost."
+            help="Add rounds until every interval is within this, such as 2%. "
+            "With --find-costs, it is the smallest cost to look for."
         ),
     ] = None
     find_costs: Annotated[
@@ -41,11 +58,17 @@ class RunOptions:
             "--find-costs", help="Find what costs the most, among the machine's own mitigations or the settings named."
         ),
     ] = False
-    mechanism: Annotated[str | None, typer.Option(help="How to boot, such as kexec or manual.")] = None
-    max_parallel: Annotated[int | None, typer.Option(help="Machines at a time. Default: 1 if they are changed.")] = None
-    time_budget: Annotated[str | None, typer.Option(help="For each machine, such as 90m or 2h.")] = None
+    mechanism: Annotated[str | None, typer.Option(help="How to boot each setting, such as kexec or manual.")] = None
+    max_parallel: Annotated[
+        int | None, typer.Option(help="How many machines work at a time. Default: 1 if the run changes them.")
+    ] = None
+    time_budget: Annotated[str | None, typer.Option(help="The time allowed on each machine, such as 90m or 2h.")] = None
 
     def request(self, name: str | None = None, seed: int | None = None) -> Json:
+        """Builds the body of `POST /runs`.
+
+        Options that were not given are left out, so the service's defaults apply.
+        """
         request = {
             "machines": self.machine or ([] if self.label else ["local"]),
             "labels": self.label,

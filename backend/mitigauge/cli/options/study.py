@@ -1,4 +1,4 @@
-"""Which files `compare`, `attribute` and `import` take, and the options that say how to read them."""
+"""Defines the options that say which files `compare`, `attribute` and `import` take, and how to read them."""
 
 import shlex
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ Paths = Annotated[list[Path], typer.Argument(metavar="PATH", help="Files, folder
 Protected = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="SETTING", help="The protected side, where states, factors and names do not tell. May repeat."
+        metavar="SETTING", help="The protected setting, if states, factors and names do not tell. Repeat for several."
     ),
 ]
 
@@ -25,12 +25,18 @@ Protected = Annotated[
 class StudyOptions:
     layout: Annotated[
         list[str] | None,
-        typer.Option("--layout", metavar="PATTERN", help="Such as '{setting}/run-{sample}.log'. Repeat for several."),
+        typer.Option(
+            "--layout",
+            metavar="PATTERN",
+            help="What the files' paths mean, such as '{setting}/run-{sample}.log'. Repeat for several.",
+        ),
     ] = None
     manifest: Annotated[
         str | None,
         typer.Option(
-            "--manifest", metavar="FILE", help="Or a shipped one's name, or none. Default: mitigauge.toml in PATH."
+            "--manifest",
+            metavar="FILE",
+            help="A manifest: a file, the name of a shipped one, or none. Default: mitigauge.toml in PATH.",
         ),
     ] = None
     machine: Annotated[
@@ -45,7 +51,10 @@ class StudyOptions:
     )
     unit: Annotated[str | None, typer.Option("--unit", help="The unit of bare numbers, such as ms or tps.")] = None
     better: Annotated[
-        Better | None, typer.Option("--better", case_sensitive=False, help="For results whose unit does not tell.")
+        Better | None,
+        typer.Option(
+            "--better", case_sensitive=False, help="Which direction is better, for results whose unit does not tell."
+        ),
     ] = None
 
     def choices(self, baseline: str | None, name: str | None = None, protected: list[str] | None = None) -> Choices:
@@ -69,6 +78,7 @@ class StudyOptions:
 
 
 def refuse_archive(paths: list[Path]) -> None:
+    """Refuses the archive of a whole run, which only `mitigauge import` can read."""
     from mitigauge.ingest.imports.archive.recognising import lone_archive
     from mitigauge.ingest.imports.sources import Given
 

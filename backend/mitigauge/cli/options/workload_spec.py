@@ -1,4 +1,4 @@
-"""A workload as `--workload` takes it: `NAME[:KEY=VALUE,…]`."""
+"""Reads and writes a workload in the form that `--workload` takes: `NAME[:KEY=VALUE,…]`."""
 
 from mitigauge.base.errors import UserError
 from mitigauge_core.protocol import Params, WorkloadRequest
@@ -15,4 +15,4 @@ def parse_workload(spec: str) -> WorkloadRequest:
 
 def spell_workload(name: str, params: Params) -> str:
     assignments = ",".join(f"{key}={value}" for key, value in params.items())
-    return ":".join(filter(None, (name, assignments)))
+    return ":".join(part for part in (name, assignments) if part)

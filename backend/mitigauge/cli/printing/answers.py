@@ -1,4 +1,4 @@
-"""Prints an answer and its warnings. It words nothing itself."""
+"""Prints an answer and its warnings. The sentences come from `insight/answers`, and are not changed here."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -17,7 +17,7 @@ _INDENT = 2
 
 
 def print_answer(answer: Json, console: Console) -> None:
-    """Lines are not broken, so that a script or a search finds each sentence whole."""
+    """Prints the headline and the lines below it. None is wrapped, so that a script finds each sentence whole."""
     caveats = [Caveat(**each) for each in answer["caveats"]]
     styles = {each.message: "red" if each.is_gap else "yellow" for each in caveats}
     headline, *others = Answer(answer["headline"], answer["complete"], caveats, answer["details"]).lines
@@ -30,7 +30,7 @@ def print_answer(answer: Json, console: Console) -> None:
 def print_warnings(
     groups: Sequence[Json], console: Console, numbers: Mapping[tuple[str, str], int] | None = None
 ) -> None:
-    """`numbers` has, by code and text, the number by which a table refers to a warning."""
+    """Prints groups of warnings. `numbers` maps a warning's code and text to the number that tables cite it by."""
     for group in groups:
         console.print()
         console.print(Text(printable(f"Warning: {group['code']}"), "yellow"))
@@ -43,5 +43,5 @@ def print_warnings(
 
 
 def print_file_warnings(warnings: Sequence[Json], console: Console) -> None:
-    """For those that come from reading files, and belong to no answer."""
+    """Prints the warnings that come from reading files, and so belong to no answer."""
     print_warnings([asdict(each) for each in grouped([Caution(**each) for each in warnings], ())], console)

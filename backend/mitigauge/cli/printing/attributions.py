@@ -17,7 +17,7 @@ _LEGEND = (
 
 
 def print_attributions(document: Json, console: Console) -> None:
-    """The primary metrics, if there are any. `--json` has all."""
+    """Prints the factors' effects on the primary metrics, or on all metrics if none is primary."""
     shown = [each for each in document["attributions"] if each["primary"]] or document["attributions"]
     print_blocks(["", "ratio", "95% interval", "verdict"], [(_heading(each), _rows(each)) for each in shown], console)
     console.print(Text("\n".join(_LEGEND), "dim"))

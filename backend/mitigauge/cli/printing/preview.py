@@ -34,6 +34,7 @@ def left_out_lines(left_out: list[Json]) -> list[str]:
 
 
 def touches_machines(estimate: Json) -> bool:
+    """Says whether the run changes a machine or leaves something out, in which case its preview is printed unasked."""
     previews = (setting for machine in estimate["machines"] for setting in machine["settings"])
     return bool(estimate["left_out"]) or any(
         each["mechanism"] not in ("prctl", "compiler") for setting in previews for each in setting["switches"]
@@ -42,5 +43,9 @@ def touches_machines(estimate: Json) -> bool:
 
 def _reboots(machine: Json) -> list[str]:
     proof = f", {machine['proof_reboots']} of them to prove it" if machine["proof_reboots"] else ""
-    own = [f"{machine['reboots']} reboots ({machine['mechanism']}{proof})"] if machine["reboots"] else []
-    return own + ([f"{machine['host_reboots']} reboots of {machine['host']}"] if machine["host_reboots"] else [])
+    parts = []
+    if machine["reboots"]:
+        parts.append(f"{machine['reboots']} reboots ({machine['mechanism']}{proof})")
+    if machine["host_reboots"]:
+        parts.append(f"{machine['host_reboots']} reboots of {machine['host']}")
+    return parts

@@ -29,9 +29,12 @@ def print_run(
     *,
     limiting: LimitOptions = _NO_LIMIT,
     extra: Json | None = None,
-    passing: Sequence[Json] = (),
+    file_warnings: Sequence[Json] = (),
 ) -> int:
-    """Returns the exit status for the limit. `extra` joins the JSON document, and `passing` warnings the run's own."""
+    """Prints a run as text or as JSON, and returns the exit status for `--max-cost`.
+
+    `extra` is merged into the JSON document. `file_warnings` are printed beside the run's own warnings.
+    """
     analysis = client.get(f"/runs/{run['id']}/comparisons", **analysis_options)
     judgement = limiting.judge(analysis)
     attribution = (
@@ -42,7 +45,7 @@ def print_run(
             key: run[key]
             for key in ("name", "state", "credit", "not_applicable", "left_out", "problems", "notice", "jobs")
         }
-        warnings = {"warnings": [*passing, *analysis["warnings"]]}
+        warnings = {"warnings": [*file_warnings, *analysis["warnings"]]}
         print(json.dumps({**attribution, **analysis, **about, **(extra or {}), **warnings}, indent=2))
         return exit_status(judgement)
     console = Console()
@@ -57,7 +60,7 @@ def print_run(
         print_attributions(attribution, console)
     else:
         print_comparisons(analysis, console)
-    print_file_warnings(passing, console)
+    print_file_warnings(file_warnings, console)
     _print_list(
         console, "Stages", [f"{job['machine']}: {job['conclusion']}" for job in run["jobs"] if job["conclusion"]]
     )
@@ -76,26 +79,19 @@ def print_run(
 
 
 def _observed(trials: list[Json], baseline: str | None) -> list[str]:
-    """The baseline's state, and how each other setting differed from it."""
-    observed = (each for each in trials if each["status"] == "finished" and each["state"])
+    """Describes the baseline's state on each machine, and how each other setting differed from it."""
+    observed = [each for each in trials if each["status"] == "finished" and each["state"]]
+    observed.sort(key=lambda each: (each["machine"], each["setting"] != baseline))  # each machine's baseline first
     lines = []
-    for own in groups_of(
-        sorted(observed, key=lambda each: (each["machine"], each["setting"] != baseline)),
-        lambda each: (each["machine"], each["setting"]),
-    ):
-        first, words = own[0], [text for each in own for text in each["differences"]]
+    for own in groups_of(observed, lambda each: (each["machine"], each["setting"])):
+        first, words = own[0], []
         if baseline in (None, first["setting"]):
-            states = (("", first["state"]), ("host's ", first["host_state"]))
-            levels = (
-                f"{whose}{name} {level}"
-                for whose, state in states
-                if state
-                for name, level in _machine_levels(state).items()
-            )
-            words = [*levels, *words]
-        lines.append(
-            f"{first['setting']} on {first['machine']}: {', '.join(dict.fromkeys(words)) or 'as under the baseline'}"
-        )
+            words += [f"{name} {level}" for name, level in _machine_levels(first["state"]).items()]
+            if first["host_state"]:
+                words += [f"host's {name} {level}" for name, level in _machine_levels(first["host_state"]).items()]
+        words += [text for each in own for text in each["differences"]]
+        described = ", ".join(dict.fromkeys(words)) or "as under the baseline"
+        lines.append(f"{first['setting']} on {first['machine']}: {described}")
     return lines
 
 
@@ -108,7 +104,10 @@ def _machine_levels(state: Json) -> dict[str, str]:
 
 
 def _proofs(jobs: list[Json]) -> list[str]:
-    """Of the jobs that changed their machine, which are those with more to show than that no process is left."""
+    """Lists the restoration checks of the jobs that changed their machine.
+
+    Any other job has just one check, that no process is left.
+    """
     return [
         f"{job['machine']}, {check['subject'].lower()}: {'' if check['passed'] else 'FAILED. '}{check['detail']}"
         for job in jobs
@@ -118,7 +117,7 @@ def _proofs(jobs: list[Json]) -> list[str]:
 
 
 def _problems(problems: list[Json]) -> list[str]:
-    """The same problem in many trials is one line."""
+    """Lists the run's problems. A problem that occurred in many trials takes one line."""
     counts = Counter(
         (each["machine"], each["setting"], spell_workload(each["workload"] or "", each["params"]), each["message"])
         for each in problems
@@ -130,6 +129,7 @@ def _problems(problems: list[Json]) -> list[str]:
 
 
 def _changed_machines(jobs: list[Json]) -> list[str]:
+    """Lists the machines whose state changed although their job switched nothing."""
     changed = [job["machine"] for job in jobs if job["state_unchanged"] is False and len(job["checks"]) <= 1]
     return [f"{machine}: its state after the run differs from its state before." for machine in changed]
 

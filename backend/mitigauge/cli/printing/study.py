@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mitigauge.base.plain_text import printable
+from mitigauge.base.spelling import count
 from mitigauge.cli.connection.client import Json
 
 _STYLES = {"read": "", "skipped": "dim", "failed": "red"}
@@ -22,7 +23,7 @@ def print_tally(report: Json, console: Console) -> None:
 
 def print_files(files: Sequence[Json], console: Console) -> None:
     for each in files:
-        results = f"{each['results']:,} result{'s' * (each['results'] != 1)}" if each["results"] else None
+        results = count(each["results"], "result") if each["results"] else None
         cause = f"line {each['line']}: {each['cause']}" if each["line"] else each["cause"]
         details = ", ".join(filter(None, (each["format"], results, cause)))
         line = printable(f"{each['status']:8}{each['path']}: {details}")

@@ -27,12 +27,16 @@ _UNVERIFIED = "?"
 
 
 def print_comparisons(document: Json, console: Console) -> None:
-    """`document` is what `--json` prints."""
+    """Prints a table for each machine and setting, then the legend and the warnings.
+
+    `document` is what `--json` prints.
+    """
     comparisons: list[Json] = document["comparisons"]
     notes = _number_notes(comparisons, document["warning_groups"])
     for section in groups_of(comparisons, lambda each: (each["machine"], each["setting"])):
         _print_section(section, notes, console)
-    for line in _legend(comparisons) if comparisons else ["No comparisons."]:
+    legend = _legend(comparisons) if comparisons else ["No comparisons."]
+    for line in legend:
         console.print(Text(line, "dim"))
     print_warnings(document["warning_groups"], console, notes)
 
@@ -57,7 +61,7 @@ def _print_section(section: Sequence[Json], notes: Notes, console: Console) -> N
         rows, ministat_rows = [], []
         for case, each in zip(cases, members, strict=True):
             label = Text.assemble(case, (_marks(each, notes, mark_unverified=not unverified), "yellow"))
-            rows.append([label, *(_values(each) if with_values else ()), *_outcome(each)][: len(header)])
+            rows.append([label, *(_values(each) if with_values else ()), *_ratio_and_verdict(each)][: len(header)])
             if each.get("ministat"):
                 ministat_rows.append([Text(case), *_ministat(each["ministat"])])
         blocks.append((heading, rows))
@@ -69,7 +73,7 @@ def _print_section(section: Sequence[Json], notes: Notes, console: Console) -> N
 
 
 def _name_cases(members: Sequence[Json]) -> tuple[str, list[str]]:
-    """A heading with what one workload's comparisons share, and for each the rest of its name."""
+    """Returns a heading with what one workload's comparisons share, and the rest of each comparison's name."""
     names = [[f"{name}={value}" for name, value in each["params"].items()] for each in members]
     metrics = [f"{each['metric']} ({each['unit']})" if each["unit"] else each["metric"] for each in members]
     shared = [part for part in names[0] if all(part in parts for parts in names)]
@@ -95,13 +99,13 @@ def _values(comparison: Json) -> Row:
     return [Text(f"{value:,.0f}" if 1e4 <= value < 1e10 else f"{value:.4g}") for value in values]
 
 
-def _outcome(comparison: Json) -> Row:
+def _ratio_and_verdict(comparison: Json) -> Row:
     low, high, rounds = comparison["ci_low"], comparison["ci_high"], comparison["rounds_to_settle"]
-    verdict, idle = comparison["finding"], comparison["changed_nothing"]
+    verdict, changed_nothing = comparison["finding"], comparison["changed_nothing"]
     return [
-        Text(spell_ratio(comparison["ratio"]), "dim" if idle else ""),
-        Text("none" if low is None else f"{spell_ratio(low)}–{spell_ratio(high)}", "dim" if idle else ""),
-        Text(printable(verdict), "yellow" if idle else VERDICT_STYLES[comparison["verdict"]]),
+        Text(spell_ratio(comparison["ratio"]), "dim" if changed_nothing else ""),
+        Text("none" if low is None else f"{spell_ratio(low)}–{spell_ratio(high)}", "dim" if changed_nothing else ""),
+        Text(printable(verdict), "yellow" if changed_nothing else VERDICT_STYLES[comparison["verdict"]]),
         Text(str(rounds or "")),
     ]
 
@@ -115,7 +119,10 @@ def _ministat(figures: Json) -> Row:
 
 
 def print_blocks(header: Sequence[str], blocks: Sequence[tuple[str, list[Row]]], console: Console) -> None:
-    """Row by row, since in one table neither a heading nor a long case name could span the columns."""
+    """Prints blocks of rows, each under its heading, in columns that line up.
+
+    Each row is a table of its own, since in one table neither a heading nor a long case name could span the columns.
+    """
     titles = [Text(title, "dim") for title in header]
     columns = zip(titles, *(row for _, rows in blocks for row in rows), strict=True)
     widths = _fit([max(cell_len(cell.plain) for cell in column) for column in columns], console.width)
@@ -131,7 +138,7 @@ def print_blocks(header: Sequence[str], blocks: Sequence[tuple[str, list[Row]]],
 
 
 def _fit(widths: list[int], room: int) -> list[int]:
-    """The case names give way first, then the widest other column, which is the verdict."""
+    """Narrows the columns to fit `room`: first the case names, then the widest other column, which is the verdict."""
     excess = sum(widths) + _GAP * len(widths) - room
     from_cases = max(min(excess, widths[0] - _NARROWEST_CASE), 0)
     widths[0] -= from_cases
@@ -161,7 +168,7 @@ def _legend(comparisons: Sequence[Json]) -> list[str]:
 
 
 def _number_notes(comparisons: Sequence[Json], groups: Sequence[Json]) -> Notes:
-    """In the order in which they are printed. A warning that every comparison has needs no number."""
+    """Numbers the warnings in the order in which they are printed. One that every comparison has gets no number."""
     own = [{_identity(caution) for caution in each["warnings"]} for each in comparisons]
     everywhere = set.intersection(*own) if own else set()
     somewhere = set().union(*own) - everywhere

@@ -1,10 +1,10 @@
-"""Moments and durations, as the command line shows them."""
+"""Spells times and durations for the command line."""
 
 from datetime import datetime, timedelta
 
 
 def local_time(stamp: str) -> str:
-    """One of the service's times, by this host's clock."""
+    """Spells one of the service's timestamps in this host's time zone."""
     return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M %Z}"
 
 

@@ -17,7 +17,10 @@ _PATIENCE_SECONDS = 600
 
 
 def watch(client: Client, run: Json, console: Console) -> Json:
-    """A bar on a terminal, and otherwise a line for each trial. Outlasts a restart of the service."""
+    """Follows a run until it ends, even across a restart of the service, and returns its last state.
+
+    It shows a progress bar on a terminal, and otherwise prints a line for each trial.
+    """
     columns = (
         BarColumn(bar_width=24),
         TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, overflow="ellipsis", ratio=1)),
@@ -34,8 +37,9 @@ def watch(client: Client, run: Json, console: Console) -> Json:
                 printed = run["state"], run["progress"]["trials_done"]
                 console.print(Text(_status(run)), soft_wrap=True)
             instructions = [f"{job['machine']}: {job['instruction']}" for job in run["jobs"] if job["instruction"]]
-            for line in (line for line in instructions if line not in instructed):
-                console.print(Text(printable(line), "bold"), soft_wrap=True)
+            for line in instructions:
+                if line not in instructed:
+                    console.print(Text(printable(line), "bold"), soft_wrap=True)
             instructed = instructions
             time.sleep(_POLL_SECONDS)
             try:

@@ -8,6 +8,6 @@ UNKNOWN_TOKEN = "This token or session is unknown, expired or revoked."
 
 
 def presented_secret(request: HTTPConnection) -> str | None:
-    """For what comes before the routes. It has not been checked."""
+    """Returns the request's token or session cookie without checking it. It serves the middleware."""
     scheme, secret = get_authorization_scheme_param(request.headers.get("Authorization"))
     return secret if scheme.lower() == "bearer" else request.cookies.get(SESSION_COOKIE)

@@ -1,3 +1,5 @@
+"""Defines the requests and replies about users, sessions and tokens."""
+
 import unicodedata
 from datetime import datetime
 from typing import Annotated
@@ -45,16 +47,18 @@ class Acceptance(Body):
 
 
 class PasswordChange(Body):
-    current: Password | None = Field(default=None, description="Needed if there is one.")
+    current: Password | None = Field(default=None, description="Your current password. It is needed if you have one.")
     new: NewPassword
 
 
 class Me(BaseModel):
     name: str
-    role: Role = Field(description="The user's, or the token's scope if that is lower.")
-    token_id: int | None = Field(default=None, description="Of the API token that asks.")
+    role: Role = Field(description="The user's role, or the token's scope if that is lower.")
+    token_id: int | None = Field(default=None, description="The id of the calling API token, or null for a session.")
     has_password: bool = False
-    manages_credentials: bool = Field(default=True, description="False for a personal API token.")
+    manages_credentials: bool = Field(
+        default=True, description="Whether the caller may manage users and credentials. A personal API token may not."
+    )
 
 
 class SignInOptions(BaseModel):
@@ -67,7 +71,7 @@ class Link(BaseModel):
 
 
 class NewUser(Body):
-    name: UserName = Field(description="For single sign-on, their mail address there.")
+    name: UserName = Field(description="The user's name. For single sign-on, give their mail address at the provider.")
     role: Role
 
 
@@ -88,13 +92,15 @@ class UserView(BaseModel):
 
 class Invitation(BaseModel):
     user: UserView
-    url: str = Field(description="Works once. Whoever opens it chooses this user's password.")
+    url: str = Field(description="The link works once. Whoever opens it chooses this user's password.")
     expires_at: datetime
 
 
 class NewApiToken(Body):
     name: Title
-    scope: Role | None = Field(default=None, description="The highest role that it acts with. By default, yours.")
+    scope: Role | None = Field(
+        default=None, description="The highest role that the token acts with. By default, it is yours."
+    )
     days: int = Field(default=90, ge=1, le=MAX_TOKEN_DAYS)
 
 
@@ -109,12 +115,12 @@ class ApiTokenView(BaseModel):
 
 
 class IssuedApiToken(ApiTokenView):
-    token: str = Field(description="Shown only this once.")
+    token: str = Field(description="The secret itself, which is shown only this once.")
 
 
 class AuditEntry(BaseModel):
     id: int
     at: datetime
-    user: str | None = Field(description="Null for what was done by an agent, or on the service's own host.")
+    user: str | None = Field(description="Who did it. It is null for an agent, or a command on the service's own host.")
     action: str
     details: dict[str, str]

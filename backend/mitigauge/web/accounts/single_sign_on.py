@@ -1,4 +1,4 @@
-"""OpenID Connect: the authorization code flow, with PKCE."""
+"""Signs users in through OpenID Connect, by the authorization code flow with PKCE."""
 
 import logging
 import re
@@ -38,7 +38,11 @@ _ENTRA_CONSUMERS = "9188040d-6c67-4c5b-b112-36a304b66dad"
 
 
 class Refused(Exception):
-    """The message is for the log. The sign-in page has words for each cause, so that no address can put words in it."""
+    """Single sign-on has failed.
+
+    The message goes only to the log. The sign-in page is given just the cause and has its own words for each, so that a
+    crafted link cannot put words on that page.
+    """
 
     def __init__(
         self, cause: Literal["browser", "unverified", "stranger", "disabled", "provider"], message: str
@@ -48,7 +52,10 @@ class Refused(Exception):
 
 
 def begin(callback: str) -> tuple[str, str]:
-    """The provider's address, and a secret that only this browser may keep. State and nonce follow from it."""
+    """Returns the provider's sign-in address, and a secret for this browser alone to keep.
+
+    The state and the nonce are derived from that secret.
+    """
     verifier = secrets.token_urlsafe(48)
     with _provider() as (_, endpoints):
         address: str = prepare_grant_uri(
@@ -66,6 +73,7 @@ def begin(callback: str) -> tuple[str, str]:
 
 
 def proven_claims(callback: str, verifier: str | None, state: str, code: str) -> Claims:
+    """Trades the provider's code for an ID token, verifies it, and returns what it says about the user."""
     if not verifier or not secrets.compare_digest(digest_of(state), digest_of(digest_of(f"state {verifier}"))):
         raise Refused("browser", "It did not begin in this browser, or took too long.")
     client_id = config().oidc_client_id or ""
@@ -83,7 +91,11 @@ def proven_claims(callback: str, verifier: str | None, state: str, code: str) ->
 
 
 def _redeem(http: httpx.Client, endpoint: str, grant: dict[str, str]) -> Claims:
-    """RFC 6749, section 2.3.1, has the id and the secret form-encoded. Some providers take them only as they are."""
+    """Trades the code for tokens at the provider.
+
+    RFC 6749, section 2.3.1, has the client's id and secret form-encoded. Some providers take them only as they are, so
+    that is tried second.
+    """
     secret = config().oidc_client_secret
     plain = (config().oidc_client_id or "", secret.get_secret_value() if secret else "")
     encoded = (quote(plain[0], safe=""), quote(plain[1], safe=""))
@@ -95,7 +107,10 @@ def _redeem(http: httpx.Client, endpoint: str, grant: dict[str, str]) -> Claims:
 
 
 def _address_from_userinfo(http: httpx.Client, endpoints: dict[str, str], tokens: Claims, subject: str) -> Claims:
-    """Okta says only there that an address is verified. A failure stops only a first sign-in, which needs that."""
+    """Asks the provider's userinfo endpoint for the mail address, since Okta says only there that it is verified.
+
+    On a failure it returns no claims. That stops only a first sign-in, which needs a verified address.
+    """
     try:
         bearer = {"Authorization": f"Bearer {tokens['access_token']}"}
         info = http.get(endpoints["userinfo_endpoint"], headers=bearer).raise_for_status().json()
@@ -108,17 +123,18 @@ def _address_from_userinfo(http: httpx.Client, endpoints: dict[str, str], tokens
 
 
 def _is_entra_tenant(issuer: str) -> bool:
-    """Whether it is one organisation's directory in Microsoft Entra ID, or a stand-in for one on this host."""
+    """Says whether the issuer is one organisation's directory in Microsoft Entra ID, or a stand-in on this host."""
     parts = urlsplit(issuer)
     tenant = re.fullmatch(r"/([0-9a-f-]{36})/v2\.0", parts.path)
     return bool(tenant and tenant[1] != _ENTRA_CONSUMERS and (parts.hostname in _ENTRA_HOSTS or is_loopback(issuer)))
 
 
 def _verified_address(claims: Claims) -> str | None:
-    """Entra never sends `email_verified`, and its `email` may be anyone's unless `xms_edov` vouches for it.
+    """Returns the user's mail address if the provider vouches for it.
 
-    A member's sign-in name is given by the tenant's admins, in a domain that the tenant has proven to own. A guest has
-    an `idp` of their own, and brings their name from there.
+    Entra never sends `email_verified`, and its `email` may be anyone's unless `xms_edov` vouches for it. A member's
+    sign-in name is trusted instead: the tenant's admins give it, in a domain that the tenant has proven to own. A
+    guest's is not, since a guest has an `idp` of their own and brings their name from there.
     """
     is_entra, address = _is_entra_tenant(claims["iss"]), None
     if claims.get("xms_edov" if is_entra else "email_verified") in (True, "true"):
@@ -126,21 +142,26 @@ def _verified_address(claims: Claims) -> str | None:
     elif is_entra and claims.get("idp", claims["iss"]) == claims["iss"] and claims.get("acct", 0) in (0, "0"):
         address = claims.get("preferred_username")
     # Names are normalised, which would turn an address with look-alike letters into someone else's.
-    return (
-        address if isinstance(address, str) and "@" in address and unicodedata.is_normalized("NFKC", address) else None
-    )
+    if isinstance(address, str) and "@" in address and unicodedata.is_normalized("NFKC", address):
+        return address
+    return None
 
 
 def user_of(db: Session, claims: Claims) -> User:
-    """The first time, a user is found by a mail address that the provider has verified. After that, never by it."""
+    """Finds the user whom the claims describe, or adds them if MITIGAUGE_OIDC_ROLE allows that.
+
+    Only the first sign-in goes by the verified mail address. Later ones go by the provider's id for the user.
+    """
     identity = f"{claims['iss']} {claims['sub']}"
     user = db.scalar(select(User).filter_by(identity=identity))
     if user is None:
         address = _verified_address(claims)
         if address is None:
             raise Refused("unverified", f"{identity!r} has no verified mail address.")
-        name, newcomers = canonical_name(address), config().oidc_role
-        user = db.scalar(select(User).filter_by(name=name)) or (newcomers and add_user(db, name, newcomers, None))
+        name, newcomer_role = canonical_name(address), config().oidc_role
+        user = db.scalar(select(User).filter_by(name=name))
+        if user is None and newcomer_role:
+            user = add_user(db, name, newcomer_role, None)
         if not user or (user.identity or "").startswith(f"{claims['iss']} "):
             raise Refused("stranger", f"There is no account for {name!r}, or it belongs to another identity.")
         user.identity = identity
@@ -152,6 +173,7 @@ def user_of(db: Session, claims: Claims) -> User:
 
 @contextmanager
 def _provider() -> Iterator[tuple[httpx.Client, dict[str, str]]]:
+    """Yields an HTTP client and the provider's endpoints. A bad reply inside the block becomes `Refused`."""
     issuer = config().oidc_issuer
     if issuer is None:
         raise Refused("provider", "MITIGAUGE_OIDC_ISSUER is not set.")

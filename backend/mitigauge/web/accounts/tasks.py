@@ -1,3 +1,5 @@
+"""Holds the work on accounts that a worker does at each tick."""
+
 from mitigauge.store.database import transaction
 from mitigauge.web.accounts import passwords
 

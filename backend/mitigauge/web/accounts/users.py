@@ -1,4 +1,4 @@
-"""Inviting users, and changing what they may do."""
+"""Adds and invites users, and changes what they may do."""
 
 from sqlalchemy import exists, func, select
 from sqlalchemy.dialects.postgresql import insert
@@ -45,7 +45,7 @@ def add_user(db: Session, name: str, role: Role, by: User | None) -> User:
 
 
 def invite(db: Session, user: User, by: User | None, base_url: str) -> Invitation:
-    """Also how a forgotten password is replaced. It ends any earlier invitation."""
+    """Makes a link on which the user chooses a password, and ends any earlier one. It also replaces a lost password."""
     if user.disabled_at:
         raise Conflict(f"{user.name} is disabled. Enable them first.")
     revoke_tokens(db, Token.user_id == user.id, Token.kind == "invitation")
@@ -63,7 +63,10 @@ def start_session(db: Session, user: User, by: str) -> str:
 
 
 def rescue_admin(db: Session, typed: str, base_url: str) -> Invitation:
-    """For whoever holds the database, and so needs no credential."""
+    """Makes the named user an enabled admin, adding them if need be, and invites them.
+
+    It asks for no credential, since its caller has direct access to the database.
+    """
     name = canonical_name(typed)
     if not name or not name.isprintable():
         raise UserError("A name is one line of plain text.")
@@ -74,15 +77,19 @@ def rescue_admin(db: Session, typed: str, base_url: str) -> Invitation:
 
 
 def change_user(db: Session, user: User, change: UserChange, by: User | None) -> None:
+    """Changes a user's role, or disables or enables them, and revokes the tokens that they may no longer have.
+
+    It refuses to leave the service without an admin.
+    """
     admins = select(User.id).filter_by(role="admin", disabled_at=None)
-    # Locked, or two admins could demote each other at once.
+    # The admins are locked, or two of them could demote each other at once.
     db.execute(admins.order_by(User.id).with_for_update(key_share=True))
     had_no_rights = why_user_has_no_rights(user)
     user.role = change.role or user.role
     if change.disabled is not None:
         user.disabled_at = (user.disabled_at or now()) if change.disabled else None
     if had_no_rights and not why_user_has_no_rights(user):
-        user.rights_regained_at = db.scalar(select(func.now()))  # by the clock that dates their links
+        user.rights_regained_at = db.scalar(select(func.now()))  # the database's clock also dates their links
     if change.disabled:
         revoke_tokens(db, Token.user_id == user.id)
     if change.disabled or user.role != "admin":

@@ -1,1 +1,1 @@
-"""What keeps one API process within its memory, and answering. docs/reliability.md states these limits."""
+"""Keeps one API process answering, and within its memory. docs/reliability.md states these limits."""

@@ -1,4 +1,8 @@
-"""How large a request may be. JSON is parsed before its route asks who is calling, and takes many times its size."""
+"""Limits the size of a request's body.
+
+This cannot be left to the routes. JSON is parsed before a route asks who is calling, and takes many times its size in
+memory.
+"""
 
 import asyncio
 from contextlib import AsyncExitStack
@@ -16,10 +20,10 @@ from mitigauge.web.limits.turns import Queue
 from mitigauge_core.protocol import MAX_REQUEST_BYTES, MAX_REQUEST_VALUES
 from mitigauge_core.wire import count_values
 
-# Past either, a body needs a token, and waits for its turn.
+# A body beyond either of these is large. It needs a valid token, and waits for its turn.
 _LARGE_BYTES, _MANY_VALUES = 2 * 2**20, 20_000
 _LARGE_AT_ONCE = 2
-# Or a machine that lost power while uploading would keep its turn for ever.
+# Without this timeout, a machine that lost power while uploading would keep its turn for ever.
 _SILENT_SECONDS = 60
 
 
@@ -36,7 +40,7 @@ def with_body_limits(app: ASGIApp) -> ASGIApp:
         async def receive_within_limits() -> Message:
             nonlocal size, values, has_turn
             _require_within_limits(announced, values)
-            message = await _unless_silent(receive) if has_turn else await receive()
+            message = await _receive_in_time(receive) if has_turn else await receive()
             piece = message.get("body", b"")
             size += len(piece)
             values += count_values(piece)
@@ -53,7 +57,7 @@ def with_body_limits(app: ASGIApp) -> ASGIApp:
     return wrapped
 
 
-# While it reads a body, FastAPI lets no other exception through.
+# These checks raise HTTPException, since FastAPI lets no other exception through while it reads a body.
 def _require_within_limits(size: int, values: int) -> None:
     if size > MAX_REQUEST_BYTES:
         raise HTTPException(413, f"A request may have {MAX_REQUEST_BYTES // 2**20} MB. Send it in parts.")
@@ -70,7 +74,7 @@ def _require_token(secret: str | None) -> None:
         raise HTTPException(503, DATABASE_AWAY) from None
 
 
-async def _unless_silent(receive: Receive) -> Message:
+async def _receive_in_time(receive: Receive) -> Message:
     try:
         return await asyncio.wait_for(receive(), _SILENT_SECONDS)
     except TimeoutError:

@@ -1,7 +1,7 @@
-"""How many requests work at once. Agents queue apart, so that a busy fleet leaves room for people.
+"""Limits how many requests are handled at once. Agents have their own queue, so a busy fleet leaves room for people.
 
-Together they stay below the number of threads and of connections. Otherwise requests that hold a connection would wait
-for a thread, while all threads wait for a connection.
+Together the two queues stay below the number of threads and of database connections. Otherwise requests that hold a
+connection would wait for a thread, while all threads wait for a connection.
 """
 
 import asyncio
@@ -15,6 +15,8 @@ MOST_WAITING = 200
 
 
 class Queue:
+    """Lets `at_once` requests work and `MOST_WAITING` more wait. Any further request is refused with 429."""
+
     def __init__(self, at_once: int) -> None:
         self._turns = asyncio.Semaphore(at_once)
         self._room = at_once + MOST_WAITING

@@ -1,0 +1,1 @@
+"""Logs requests, and provides the health check and the metrics for Prometheus."""

@@ -1,4 +1,4 @@
-"""Each machine's state, and what its mitigations cost."""
+"""Gives each machine's state, and what its mitigations cost, as metrics."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -24,24 +24,24 @@ _CASE = ("machine", "workload", "params", "metric", "setting", "against")
 
 
 def state_metrics(db: Session) -> Iterator[Metric]:
-    """Of the machines that have had an agent. The state of any other is only what a file once said."""
+    """Yields the state of each machine that has had an agent. Any other's state is only what a file once said."""
     with_agent = select(Machine).where(Machine.last_seen_at.is_not(None)).order_by(Machine.name)
     machines = db.scalars(with_agent.options(joinedload(Machine.snapshot))).all()
     yield gauge(
         "machine_info",
-        "What its agent last reported.",
+        "What the machine's agent last reported.",
         ["machine", "cpu", "kernel", "microcode", "agent_version"],
         ((_description(each), 1) for each in machines),
     )
     yield gauge(
         "machine_online",
-        "Whether its agent has called in lately.",
+        "Whether the machine's agent has called in lately.",
         ["machine"],
         (([each.name], is_online(each)) for each in machines),
     )
     yield gauge(
         "machine_last_seen_timestamp_seconds",
-        "When its agent last called in.",
+        "When the machine's agent last called in.",
         ["machine"],
         (([each.name], _seconds(each.last_seen_at)) for each in machines),
     )
@@ -58,14 +58,14 @@ def state_metrics(db: Session) -> Iterator[Metric]:
     raised = {(each.machine, each.kind) for each in alarms(db)}
     yield gauge(
         "machine_alarm",
-        "Whether a run has it weakened now, or it is overdue, lost or unrestored.",
+        "Whether a run has the machine weakened now, or it is overdue, lost or unrestored.",
         ["machine", "kind"],
         (([each.name, kind], (each.name, kind) in raised) for each in machines for kind in _ALARMS),
     )
 
 
 def cost_metrics(db: Session) -> Iterator[Metric]:
-    """The newest cost of each primary metric, as the Overview has it."""
+    """Yields the newest cost of each primary metric, as the Overview shows it."""
     fleet = Fleet(db)
     costs = costs_among(current.current_costs(fleet, primary=True, examples=False))
     of_runs = open_caveats_by_source(fleet, costs)
@@ -77,11 +77,18 @@ def cost_metrics(db: Session) -> Iterator[Metric]:
         _CASE,
         ((case, each.value) for case, each in cases),
     )
-    yield gauge("cost_ratio_low", "The lower end of its 95% interval.", _CASE, ((c, each.low) for c, each in cases))
-    yield gauge("cost_ratio_high", "The upper end of its 95% interval.", _CASE, ((c, each.high) for c, each in cases))
+    yield gauge(
+        "cost_ratio_low", "The lower end of the cost ratio's 95% interval.", _CASE, ((c, each.low) for c, each in cases)
+    )
+    yield gauge(
+        "cost_ratio_high",
+        "The upper end of the cost ratio's 95% interval.",
+        _CASE,
+        ((c, each.high) for c, each in cases),
+    )
     yield gauge(
         "cost_complete",
-        "Whether its run, and any newer one that gave no cost, measured on this machine all that was asked for.",
+        "Whether the cost's run, and any newer one that gave no cost, measured all that was asked for on this machine.",
         _CASE,
         ((case, not any(each.is_gap for each in caveats)) for case, caveats in answers),
     )
@@ -93,7 +100,7 @@ def cost_metrics(db: Session) -> Iterator[Metric]:
     )
     yield gauge(
         "cost_measured_timestamp_seconds",
-        "When it was measured.",
+        "When the cost was measured.",
         _CASE,
         ((case, _seconds(each.measured_at)) for case, each in cases),
     )
@@ -108,7 +115,8 @@ def _state(machine: Machine) -> Json:
 
 
 def _description(machine: Machine) -> Sequence[str]:
-    facts, state = machine.snapshot.facts if machine.snapshot else {}, _state(machine)
+    facts = machine.snapshot.facts if machine.snapshot else {}
+    state = _state(machine)
     known: list[Any] = [facts.get("cpu_name"), state.get("kernel"), state.get("microcode"), machine.agent_version]
     return [machine.name, *(each or "" for each in known)]
 

@@ -1,4 +1,4 @@
-"""Signs that the scheduler, Redis and a worker are all at work."""
+"""Notes each tick in Redis. A recent tick shows that the scheduler, Redis and a worker are all at work."""
 
 import logging
 import time
@@ -30,11 +30,11 @@ def note_tick() -> None:
 
 
 def read_pulse() -> Pulse | None:
-    """None if Redis does not answer."""
+    """Returns the length of the task queue and the time of the last tick, or None if Redis does not answer."""
     try:
         with _redis() as client:
             last_tick = client.get(_LAST_TICK)
-            return Pulse(client.llen(_QUEUE), last_tick and float(last_tick))
+            return Pulse(client.llen(_QUEUE), float(last_tick) if last_tick else None)
     except redis.RedisError:
         return None
 

@@ -1,4 +1,4 @@
-"""Logs and counts each request by its route. Its address is never used, since that may hold a token."""
+"""Logs and counts each request by its route. Its URL is never used, since that may hold a token."""
 
 import logging
 import time
@@ -19,8 +19,9 @@ _SECONDS = Histogram(
     buckets=(0.025, 0.1, 0.5, 2.5, 10),
     registry=THIS_PROCESS,
 )
+# These parameters of a path hold no secret, so they may be logged.
 _PLAIN_IDS = ("run_id", "machine_id", "job_id", "import_id")
-# Machines send these every few seconds.
+# Machines call these routes every few seconds, so their successes are logged only at the debug level.
 _ROUTINE = ("poll", "heartbeat", "health", "read_metrics")
 
 
@@ -46,7 +47,7 @@ def with_request_log(app: ASGIApp) -> ASGIApp:
 
 
 def _record(scope: Scope, status: int, seconds: float) -> None:
-    # The operation's id in the OpenAPI document.
+    # A route's name is its operation's id in the OpenAPI document.
     route = getattr(scope.get("route"), "name", "none")
     _REQUESTS.labels(route, status).inc()
     _SECONDS.labels(route).observe(seconds)

@@ -1,4 +1,4 @@
-"""How the service is doing. Every API process gives the same figures."""
+"""Gives the service's own condition as metrics. Every API process gives the same figures."""
 
 from collections.abc import Iterator
 from typing import Any, get_args

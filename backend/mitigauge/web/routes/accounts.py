@@ -1,4 +1,4 @@
-"""Signing in and out."""
+"""Routes for signing in and out, and for passwords."""
 
 import logging
 from typing import Annotated
@@ -24,11 +24,13 @@ _VERIFIER_SECONDS = 600
 
 @router.get("/options")
 def read_sign_in_options() -> SignInOptions:
+    """Says whether single sign-on is set up, and whether anyone may read without signing in."""
     return SignInOptions(single_sign_on=config().oidc_issuer is not None, public_read=config().public_read)
 
 
 @router.get("/link/{token}", status_code=303)
 def follow_sign_in_link(token: str, request: Request, db: Db) -> RedirectResponse:
+    """Uses up a sign-in link, opens a session, and redirects to the dashboard."""
     session = open_session(db, token)
     response = RedirectResponse("/" if session else "/?link=expired", status_code=303)
     if session:
@@ -38,13 +40,13 @@ def follow_sign_in_link(token: str, request: Request, db: Db) -> RedirectRespons
 
 @router.post("/links", status_code=201)
 def create_sign_in_link(db: Db, user: Person, token: Credential, base_url: BaseUrl) -> Link:
-    """Its session has the scope of the token that asks, and ends with it."""
+    """Makes a link that signs one browser in. That session has the scope of your token, and ends with it."""
     return Link(url=sign_in_link(db, user, base_url, traded_for=token))
 
 
 @router.post("/session", status_code=204)
 def sign_in(body: SignIn | PasswordSignIn, request: Request, db: Db) -> Response:
-    """With an API token, or with a name and a password."""
+    """Opens a session, given either an API token or a name and a password."""
     if isinstance(body, SignIn):
         session = open_session(db, body.token.strip())
         if session is None:
@@ -52,7 +54,8 @@ def sign_in(body: SignIn | PasswordSignIn, request: Request, db: Db) -> Response
     elif user := passwords.check_password(db, body.name, body.password, _address(request)):
         session = users.start_session(db, user, "a password")
     else:
-        return refusal_of(NotAuthenticated("The name or the password is wrong."))  # not raised: the failure must count
+        # Raising this would roll the transaction back, and the failure would not be counted.
+        return refusal_of(NotAuthenticated("The name or the password is wrong."))
     return _set_cookie(request, Response(status_code=204), session)
 
 
@@ -65,6 +68,7 @@ def sign_out(token: Credential, response: Response) -> None:
 
 @router.get("/me")
 def who_am_i(user: Person, role: ActingRole, token: Credential) -> Me:
+    """Returns the calling user, and the role with which they act."""
     return Me(
         name=user.name,
         role=role,
@@ -76,21 +80,21 @@ def who_am_i(user: Person, role: ActingRole, token: Credential) -> Me:
 
 @router.post("/invitation")
 def read_invitation(body: SignIn, db: Db) -> Me:
-    """Whom it is for. This does not use it up."""
+    """Says whom an invitation is for, without using it up."""
     user = passwords.invited_user(db, body.token)
     return Me(name=user.name, role=user.role, has_password=user.password_hash is not None)
 
 
 @router.put("/invitation", status_code=204)
 def accept_invitation(body: Acceptance, request: Request, response: Response, db: Db) -> None:
-    """Sets the password, and signs in. It ends the user's personal API tokens, which a thief may have made."""
+    """Sets the password and signs in. It revokes the user's personal API tokens, which a thief may have made."""
     user = passwords.accept_invitation(db, body.token, body.password)
     _set_cookie(request, response, users.start_session(db, user, "an invitation"))
 
 
 @router.put("/password", status_code=204)
 def change_password(body: PasswordChange, request: Request, db: Db, user: InPerson, token: Credential) -> Response:
-    """Ends your other sessions."""
+    """Changes your password, and ends your other sessions."""
     if user.password_hash and not passwords.check_password(db, user.name, body.current or "", _address(request)):
         return refusal_of(Forbidden("The current password is wrong."))
     passwords.set_password(db, user, body.new, keeping=token)
@@ -99,6 +103,7 @@ def change_password(body: PasswordChange, request: Request, db: Db, user: InPers
 
 @router.get("/oidc", status_code=303)
 def begin_single_sign_on(request: Request, base_url: BaseUrl) -> RedirectResponse:
+    """Redirects to the provider's sign-in page."""
     try:
         address, verifier = single_sign_on.begin(_callback(base_url))
     except single_sign_on.Refused as error:
@@ -117,6 +122,7 @@ def finish_single_sign_on(
     code: str = "",
     verifier: Annotated[str | None, Cookie(alias=_VERIFIER_COOKIE)] = None,
 ) -> RedirectResponse:
+    """Takes the provider's reply, opens a session, and redirects to the dashboard."""
     try:
         if not code:
             raise single_sign_on.Refused("provider", "The provider sent no code.")

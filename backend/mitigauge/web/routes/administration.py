@@ -1,4 +1,4 @@
-"""Users and the audit log, for admins."""
+"""Routes with which admins manage users and read the audit log."""
 
 from typing import Annotated
 
@@ -20,14 +20,16 @@ def list_users(db: Db, _: Admin) -> list[UserView]:
 
 @router.post("/users", status_code=201)
 def add_user(body: NewUser, db: Db, admin: AdminInPerson, base_url: BaseUrl) -> Invitation:
+    """Adds a user, and returns the link on which they choose a password."""
     return users.invite(db, users.add_user(db, body.name, body.role, admin), admin, base_url)
 
 
 @router.patch("/users/{user_id}")
 def change_user(user_id: int, body: UserChange, db: Db, admin: AdminInPerson) -> UserView:
-    """It holds from their next request. Disabling a user ends their sessions and tokens.
+    """Changes a user's role, or disables or enables them. The change holds from their next request.
 
-    That, or making them a viewer, also ends their links for good and pauses their schedules.
+    Disabling a user ends their sessions and tokens. Disabling them, or making them a viewer, also ends their share
+    links for good and pauses their schedules.
     """
     user = users.get_user(db, user_id)
     users.change_user(db, user, body, admin)
@@ -37,7 +39,7 @@ def change_user(user_id: int, body: UserChange, db: Db, admin: AdminInPerson) ->
 
 @router.post("/users/{user_id}/invitation", status_code=201)
 def invite_again(user_id: int, db: Db, admin: AdminInPerson, base_url: BaseUrl) -> Invitation:
-    """For a lost invitation or a forgotten password."""
+    """Makes a new invitation link, for a user who lost theirs or forgot their password."""
     return users.invite(db, users.get_user(db, user_id), admin, base_url)
 
 
@@ -46,9 +48,9 @@ def read_audit_log(
     db: Db,
     _: Admin,
     user: str | None = None,
-    action: Annotated[str, Query(description="Or the start of one, such as run.")] = "",
-    before: Annotated[int | None, Query(description="The id of the last entry that you have.")] = None,
+    action: Annotated[str, Query(description="List only actions that start with this, such as run.")] = "",
+    before: Annotated[int | None, Query(description="List only entries older than the one with this id.")] = None,
     limit: Limit = 100,
 ) -> list[AuditEntry]:
-    """The newest first."""
+    """Lists the entries of the audit log, the newest first."""
     return audit_log.audit_entries(db, user, action, before, limit)

@@ -1,3 +1,5 @@
+"""Routes that advise on a setting, and say how many machines it needs."""
+
 import uuid
 from typing import Annotated
 
@@ -19,9 +21,11 @@ def read_advice(
     db: Db,
     use: Use,
     machine: str | None = None,
-    workload: Annotated[list[str] | None, Query(description="Repeat for several. If absent, all.")] = None,
+    workload: Annotated[
+        list[str] | None, Query(description="A workload to judge by. Repeat for several. By default, all count.")
+    ] = None,
 ) -> Advice:
-    """Each measured setting's cost beside what it leaves exposed, and the one to take for this use."""
+    """Gives each measured setting's cost beside what it leaves exposed, and names the one to take for this use."""
     return advise(db, get_run(db, run_id), use, machine, workload or [])
 
 
@@ -31,13 +35,17 @@ def read_capacity(
     db: Db,
     setting: str,
     machines: Annotated[int, Query(ge=1, le=MOST_MACHINES)],
-    utilisation: Annotated[float, Query(gt=0, le=1, description="At the peak, under the baseline.")],
+    utilisation: Annotated[
+        float, Query(gt=0, le=1, description="The CPU utilisation at peak load under the baseline.")
+    ],
     mix: Annotated[
         list[str] | None,
-        Query(description="Shares of CPU time, such as pgbench=70. If absent, the applications share equally."),
+        Query(
+            description="A workload's share of CPU time, such as pgbench=70. By default, applications share equally."
+        ),
     ] = None,
     machine: str | None = None,
     baseline: str | None = None,
 ) -> Capacity:
-    """What a change from the baseline to the setting does to a fleet of machines like the measured one."""
+    """Says what a change from the baseline to the setting does to a fleet of machines like the measured one."""
     return capacity_of(db, get_run(db, run_id), setting, machines, utilisation, read_mix(mix or []), machine, baseline)

@@ -1,3 +1,5 @@
+"""Routes with which admins manage alerts and their destinations."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -24,7 +26,7 @@ def add_destination(body: NewDestination, db: Db, admin: Admin, base_url: BaseUr
 def change_destination(
     destination_id: int, body: DestinationChange, db: Db, admin: Admin, base_url: BaseUrl
 ) -> DestinationView:
-    """Deliveries that are still due go to the new URL."""
+    """Changes a destination. If its URL changes, deliveries that are still due go to the new one."""
     destination = service.get_destination(db, destination_id)
     service.change_destination(db, destination, body, admin, base_url)
     return service.destination_views(db, destination)[0]
@@ -32,13 +34,13 @@ def change_destination(
 
 @router.delete("/alert-destinations/{destination_id}", status_code=204)
 def delete_destination(destination_id: int, db: Db, admin: Admin) -> None:
-    """Its deliveries go with it. The alerts stay."""
+    """Deletes a destination and its deliveries. The alerts themselves stay."""
     service.delete_destination(db, service.get_destination(db, destination_id), admin)
 
 
 @router.post("/alert-destinations/{destination_id}/test", status_code=202)
 def send_test_alert(destination_id: int, db: Db, admin: Admin) -> AlertView:
-    """The worker sends it, once. The list of alerts tells how that went."""
+    """Queues a test alert, which a worker tries to send once. The list of alerts shows whether it arrived."""
     return service.send_test(db, service.get_destination(db, destination_id), admin)
 
 
@@ -46,15 +48,17 @@ def send_test_alert(destination_id: int, db: Db, admin: Admin) -> AlertView:
 def list_alerts(
     db: Db,
     _: Admin,
-    undelivered: Annotated[bool, Query(description="Only those with a delivery whose last attempt failed.")] = False,
-    before: Annotated[int | None, Query(description="The id of the last alert that you have.")] = None,
+    undelivered: Annotated[
+        bool, Query(description="List only alerts with a delivery whose last attempt failed.")
+    ] = False,
+    before: Annotated[int | None, Query(description="List only alerts older than the one with this id.")] = None,
     limit: Limit = 50,
 ) -> list[AlertView]:
-    """The newest first."""
+    """Lists the alerts with their deliveries, the newest first."""
     return service.alert_views(db, undelivered, before, limit)
 
 
 @router.post("/alert-deliveries/{delivery_id}/retry", status_code=204)
 def retry_delivery(delivery_id: int, db: Db, admin: Admin) -> None:
-    """Makes the next attempt now, even after the last."""
+    """Tries a failed delivery again now, even if its attempts are used up."""
     service.retry_delivery(db, delivery_id, admin)

@@ -1,4 +1,4 @@
-"""Aliases join histories, so a change to them has the shifts sought again."""
+"""Routes for aliases, which say that two names mean the same machine, setting or workload."""
 
 from fastapi import APIRouter, Depends
 
@@ -16,7 +16,7 @@ def list_aliases(db: Db) -> list[AliasView]:
 
 @router.put("")
 def declare_alias(body: NewAlias, db: Db, user: Runner) -> AliasView:
-    """From now on, views that mix runs show `name` as `same_as`. No run changes."""
+    """Declares an alias. From now on, views that mix runs show `name` as `same_as`. No run is changed."""
     return service.declare_alias(db, body, user)
 
 

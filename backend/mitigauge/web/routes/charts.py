@@ -1,3 +1,5 @@
+"""The route for a run's charts."""
+
 import uuid
 
 from fastapi import APIRouter, Depends
@@ -23,7 +25,7 @@ class RunCharts(BaseModel):
 
 @router.get("/runs/{run_id}/charts")
 def read_charts(run_id: uuid.UUID, db: Db, options: RequestedOptions, baseline: str | None = None) -> RunCharts:
-    """The run's comparisons as Plotly figures. Takes the same options as the comparisons."""
+    """Returns the run's comparisons as Plotly figures. It takes the same options as the comparisons."""
     run = get_run(db, run_id)
     analysis = analysis_of(db, run, baseline, options)
     slots = colour_slots(db, run.settings, len(PALETTE))

@@ -1,3 +1,5 @@
+"""Routes that delete, restore and purge runs."""
+
 import uuid
 from typing import Annotated
 
@@ -14,7 +16,7 @@ router = APIRouter(tags=["runs"])
 
 @router.delete("/runs/{run_id}", status_code=204)
 def delete_run(run_id: uuid.UUID, db: Db, admin: Admin) -> None:
-    """Hides a run that has ended, and the machines that only it named. It can be restored for 30 days."""
+    """Deletes a run that has ended, and hides the machines that only it named. It can be restored for 30 days."""
     service.delete_run(db, run_id, admin)
 
 
@@ -26,7 +28,7 @@ def list_deleted_runs(
     limit: Limit = 1000,
     offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
 ) -> list[DeletedRun]:
-    """The last to be deleted first."""
+    """Lists the runs that can still be restored, the most recently deleted first."""
     return service.deleted_runs(db, id_prefix, limit, offset)
 
 

@@ -1,3 +1,5 @@
+"""Routes that give a run as a file or as text."""
+
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -17,7 +19,7 @@ from mitigauge.web.parameters import SkipFirst
 
 router = APIRouter(tags=["exports"], dependencies=[Depends(may_read)])
 _CHUNK_BYTES = 2**18
-# Not a Literal, so that a refusal is in our own words.
+# This is not a Literal, so that a wrong format is refused in our own words.
 WantedFormat = Annotated[str, Query(alias="format", json_schema_extra={"enum": list(FORMATS)})]
 
 
@@ -27,12 +29,13 @@ WantedFormat = Annotated[str, Query(alias="format", json_schema_extra={"enum": l
     responses={200: {"content": {each.media_type: {} for each in FORMATS.values()}}},
 )
 def download_run(run_id: uuid.UUID, format_name: WantedFormat) -> StreamingResponse:
-    """csv: the samples that count. json: every result, and the comparisons. html: a report.
+    """Returns a run as a file.
 
-    archive: all of a run that has ended.
+    `csv` holds the samples that count. `json` holds every result and the comparisons. `html` is a report. `archive`
+    holds all of a run that has ended.
     """
     wanted = format_named(format_name)
-    # Written in full first: a fault then has a status, and a slow reader holds no transaction open.
+    # The file is written in full first. A fault then gets its status, and a slow reader holds no transaction open.
     with ExitStack() as on_failure:
         file = on_failure.enter_context(tempfile.TemporaryFile(prefix="mitigauge-export-"))
         name = export_run(run_id, wanted, file)
@@ -46,7 +49,7 @@ def download_run(run_id: uuid.UUID, format_name: WantedFormat) -> StreamingRespo
 
 @router.get("/runs/{run_id}/ministat", response_class=PlainTextResponse)
 def read_ministat(run_id: uuid.UUID, db: Db, baseline: str | None = None, skip_first: SkipFirst = 0) -> str:
-    """ministat's dot plot and table for each case. Empty if nothing can be compared."""
+    """Returns ministat's dot plot and table for each case. The text is empty if nothing can be compared."""
     return ministat_of_run(db, get_run(db, run_id), baseline, skip_first)
 
 

@@ -1,4 +1,4 @@
-"""The open route that says whether the service can take work."""
+"""The route that says whether the service can take work. It needs no token."""
 
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel
@@ -17,7 +17,10 @@ class Health(BaseModel):
 
 @router.get("/health")
 def health(request: Request, db: Db) -> Health:
-    """Needs PostgreSQL but not Redis, without which runs still start and results are still stored."""
+    """Says whether the service can take work.
+
+    That needs PostgreSQL but not Redis, without which runs still start and results are still stored.
+    """
     if awaited := awaited_machine(db, request.app.state.started_at):
         raise HTTPException(503, f"Waiting for the agent of {awaited}.", headers={"Retry-After": "1"})
     return Health(status="ok", version=__version__)

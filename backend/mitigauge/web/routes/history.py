@@ -1,3 +1,5 @@
+"""Routes for listing and searching runs."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
@@ -11,10 +13,11 @@ router = APIRouter(tags=["runs"], dependencies=[Depends(may_read)])
 
 @router.get("/runs")
 def list_runs(search: Annotated[RunSearch, Query()], db: Db) -> list[ListedRun]:
-    """Those that meet every filter, the last to be made first."""
+    """Lists the runs that meet every filter, the newest first."""
     return find_runs(db, search)
 
 
 @router.get("/run-facets")
 def list_run_facets(db: Db) -> RunFacets:
+    """Lists the values that each filter of the runs can take."""
     return facets(db)

@@ -1,3 +1,5 @@
+"""Routes for importing files: announce them, upload them in pieces, and start the import."""
+
 import uuid
 from typing import Annotated
 
@@ -15,6 +17,7 @@ Bytes = Annotated[bytes, Body(media_type="application/octet-stream")]
 
 @router.get("/manifests")
 def list_manifests() -> list[ShippedManifest]:
+    """Lists the manifests that come with mitigauge. Each says how to read one published study."""
     return [
         ShippedManifest(name=name, title=each.name or name, credit=each.credit)
         for name, each in shipped_manifests().items()
@@ -23,19 +26,19 @@ def list_manifests() -> list[ShippedManifest]:
 
 @router.post("/imports", status_code=201)
 def open_import(body: NewImport, db: Db, user: Runner) -> ImportView:
-    """Announces the files. What is not imported within a day is deleted."""
+    """Opens an import by announcing its files. Uploads that are not imported within a day are deleted."""
     return ImportView.model_validate(service.open_import(db, body.uploads, user))
 
 
 @router.put("/imports/{import_id}/uploads/{position}", status_code=204)
 def upload_chunk(import_id: uuid.UUID, position: int, data: Bytes, db: Db, user: Runner, offset: int = 0) -> None:
-    """One piece of one of the announced uploads, counted from 0. Sending it twice stores it once."""
+    """Stores one piece of the announced upload at `position`, counted from 0. A piece sent twice is stored once."""
     service.store_chunk(db, service.own_import(db, import_id, user), position, offset, data)
 
 
 @router.post("/imports/{import_id}/start", status_code=202)
 def start_import(import_id: uuid.UUID, body: ImportRequest, db: Db, user: Runner) -> ImportView:
-    """Queues the work. After a dry run or a failure, it may be started again with other choices."""
+    """Queues the import. After a dry run or a failure, it may be started again with other choices."""
     return ImportView.model_validate(service.start_import(db, service.own_import(db, import_id, user), body))
 
 
@@ -46,11 +49,12 @@ def read_import(import_id: uuid.UUID, db: Db, _: Runner) -> ImportView:
 
 @router.get("/runs/{run_id}/import")
 def read_import_of_run(run_id: uuid.UUID, db: Db) -> ImportView | None:
-    """The account of the files that a run came from; null if it came from none."""
+    """Returns the import that made this run, with its report on the files, or null if there was none."""
     found = service.import_of(db, get_run(db, run_id))
     return ImportView.model_validate(found) if found else None
 
 
 @router.delete("/examples", status_code=204)
 def remove_examples(db: Db, admin: Admin) -> None:
+    """Deletes the example runs."""
     examples.remove_examples(db, admin)

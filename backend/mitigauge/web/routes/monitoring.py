@@ -1,3 +1,5 @@
+"""The route that Prometheus reads."""
+
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -10,5 +12,8 @@ router = APIRouter(tags=["service"])
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def read_metrics(db: Db, _: Person) -> PlainTextResponse:
-    """For Prometheus: the service, and each machine's state and cost. It needs a token even where reading is public."""
+    """Returns metrics for Prometheus about the service, and about each machine's state and costs.
+
+    It needs a token even where reading is public.
+    """
     return PlainTextResponse(metrics_text(db), media_type=CONTENT_TYPE_PLAIN_0_0_4)

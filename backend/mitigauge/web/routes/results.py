@@ -1,3 +1,5 @@
+"""Routes for uploading results, and for reading them and their comparisons."""
+
 import uuid
 from typing import Annotated
 
@@ -21,12 +23,13 @@ IdempotencyKey = Annotated[str | None, Header(description="The same upload with 
 
 @router.post("/results")
 def upload_results(body: Submission, db: Db, user: Runner, idempotency_key: IdempotencyKey = None) -> Stored:
-    """Stores measurements made elsewhere as one run: all of them, or none."""
+    """Stores measurements that were made elsewhere as one run. Either all of them are stored, or none."""
     return store_submission(db, body, user, idempotency_key)
 
 
 @router.get("/runs/{run_id}/comparisons", response_model=RunAnalysis)
 def read_comparisons(run_id: uuid.UUID, db: Db, options: RequestedOptions, baseline: str | None = None) -> Response:
+    """Returns the run's answer, and the comparison of each setting with the baseline."""
     return Response(cached_analysis(db, get_run(db, run_id), baseline, options).json, media_type="application/json")
 
 
@@ -34,16 +37,17 @@ def read_comparisons(run_id: uuid.UUID, db: Db, options: RequestedOptions, basel
 def read_attribution(
     run_id: uuid.UUID, db: Db, options: RequestedOptions, baseline: str | None = None
 ) -> RunAttribution:
-    """Each factor's cost, averaged over the others. The baseline only says where a waterfall starts."""
+    """Returns each factor's cost, averaged over the other factors. The baseline only says where a waterfall starts."""
     return attribution_of(db, get_run(db, run_id), baseline, options)
 
 
 @router.get("/runs/{run_id}/results")
 def list_results(run_id: uuid.UUID, db: Db) -> list[ResultView]:
-    """Every sample, failed and excluded ones included."""
+    """Lists the run's results with all their samples, including failed and excluded ones."""
     return result_views(db, get_run(db, run_id))
 
 
 @router.get("/executions/{execution_id}/output", response_class=PlainTextResponse)
 def read_output(execution_id: int, db: Db) -> str:
+    """Returns what a workload's tool printed in one trial."""
     return output_of(db, execution_id)

@@ -1,3 +1,5 @@
+"""Routes that start, follow, change and cancel runs."""
+
 import uuid
 from typing import Annotated
 
@@ -18,18 +20,18 @@ from mitigauge.web.dependencies import ActingRole, Admin, Db, Runner, may_read
 from mitigauge.web.parameters import Limit
 
 router = APIRouter(tags=["runs"], dependencies=[Depends(may_read)])
-IdempotencyKey = Annotated[str | None, Header(description="The same request starts one run for each key.")]
+IdempotencyKey = Annotated[str | None, Header(description="The same request with the same key starts only one run.")]
 
 
 @router.get("/alarms")
 def list_alarms(db: Db) -> list[Alarm]:
-    """Every machine that a run has weakened now, or that is overdue, lost or unrestored."""
+    """Lists every machine that a run has weakened now, or that is overdue, lost or unrestored."""
     return alarms.alarms(db)
 
 
 @router.post("/runs/estimate")
 def estimate_run(body: NewRun, db: Db) -> RunPreview:
-    """Checks a run as starting it would, and starts nothing."""
+    """Checks a run as starting it would, and says what it would do to each machine. It starts nothing."""
     return previews.preview_run(db, plan_run(db, body))
 
 
@@ -37,9 +39,9 @@ def estimate_run(body: NewRun, db: Db) -> RunPreview:
 def start_run(
     body: NewRun, db: Db, user: Runner, role: ActingRole, response: Response, idempotency_key: IdempotencyKey = None
 ) -> RunDetail:
-    """One that reboots or changes a machine needs an operator.
+    """Starts a run. A run that reboots or changes a machine needs an operator.
 
-    While your run lasts, the same request gets that run again, with the header `Idempotent-Replayed: true`.
+    While your run lasts, the same request returns that run again, with the header `Idempotent-Replayed: true`.
     """
     run, is_repeat = start_once(db, body, user, role, idempotency_key)
     if is_repeat:
@@ -59,13 +61,13 @@ def change_run(run_id: uuid.UUID, body: RunChange, db: Db, user: Runner) -> RunD
 
 @router.post("/runs/{run_id}/cancel")
 def cancel_run(run_id: uuid.UUID, db: Db, user: Runner) -> RunDetail:
-    """Any runner may cancel any run, since that only ever leads back to safety."""
+    """Cancels a run. Any runner may cancel any run, since that only ever leads back to safety."""
     return documents.run_detail(db, lifecycle.cancel_run(db, run_id, user))
 
 
 @router.get("/runs/{run_id}/log")
 def read_log(run_id: uuid.UUID, db: Db, limit: Limit = 100) -> list[LogView]:
-    """The last lines, oldest first."""
+    """Returns the last lines of the run's log, the oldest first."""
     return documents.log_tail(db, lifecycle.get_run(db, run_id), limit)
 
 
@@ -76,21 +78,23 @@ def list_trials(run_id: uuid.UUID, db: Db, baseline: str | None = None) -> list[
 
 @router.get("/runs/{run_id}/restorations")
 def list_restorations(run_id: uuid.UUID, db: Db) -> list[Restoration]:
-    """Each machine's state before its job and after it."""
+    """Lists each machine's state before its job and after it."""
     return documents.restorations(lifecycle.get_run(db, run_id))
 
 
 @router.put("/runs/{run_id}/trials/{trial_id}/exclusion", status_code=204)
 def exclude_trial(run_id: uuid.UUID, trial_id: uuid.UUID, body: Reason, db: Db, user: Runner) -> None:
+    """Leaves a trial out of the comparisons, and records the reason."""
     editing.set_exclusion(db, run_id, trial_id, user, body.reason)
 
 
 @router.delete("/runs/{run_id}/trials/{trial_id}/exclusion", status_code=204)
 def include_trial(run_id: uuid.UUID, trial_id: uuid.UUID, db: Db, user: Runner) -> None:
+    """Takes an excluded trial back into the comparisons."""
     editing.set_exclusion(db, run_id, trial_id, user, None)
 
 
 @router.post("/machines/{machine_id}/release", status_code=204)
 def release_machine(machine_id: int, body: Reason, db: Db, admin: Admin) -> None:
-    """Frees a machine from an overdue, lost or unrestored job. Recorded in the audit log."""
+    """Frees a machine from an overdue, lost or unrestored job, and records that in the audit log."""
     leases.release_machine(db, get_machine(db, machine_id), admin, body.reason)

@@ -1,3 +1,5 @@
+"""Routes for the settings that users save."""
+
 from fastapi import APIRouter, Depends
 
 from mitigauge.control.settings import service
@@ -9,7 +11,7 @@ router = APIRouter(prefix="/settings", tags=["settings"], dependencies=[Depends(
 
 @router.get("")
 def list_saved_settings(db: Db) -> list[SettingDefinition]:
-    """Those that users defined. The built-in ones are in each machine's catalogue."""
+    """Lists the settings that users have saved. The built-in ones are in each machine's catalogue."""
     return [service.definition_of(each) for each in service.saved_settings(db).values()]
 
 
@@ -20,5 +22,5 @@ def save_setting(body: SettingDefinition, db: Db, user: Operator) -> SettingDefi
 
 @router.delete("/{name}", status_code=204)
 def delete_setting(name: str, db: Db, user: Operator) -> None:
-    """Runs keep what it meant when they started."""
+    """Deletes a saved setting. Runs that used it keep the definition that it had when they started."""
     service.delete_setting(db, name, user)

@@ -1,3 +1,5 @@
+"""Routes for suites, which are named lists of workloads."""
+
 from fastapi import APIRouter, Depends
 
 from mitigauge.control.suites import service
@@ -20,6 +22,9 @@ def save_suite(body: SuiteDefinition, db: Db, user: Runner) -> SuiteView:
 
 @router.delete("/{name}", status_code=204)
 def delete_suite(name: str, db: Db, user: Runner, role: ActingRole) -> None:
-    """Runs keep the workloads that it had when they started. One that another's schedule names takes an operator."""
+    """Deletes a saved suite. Runs that used it keep their workloads.
+
+    If someone else's schedule runs the suite, only an operator or an admin may delete it.
+    """
     require_right_to_delete(db, name, user, role)
     service.delete_suite(db, name, user)

@@ -1,4 +1,4 @@
-"""A user's own API tokens."""
+"""Routes for a user's own API tokens."""
 
 from fastapi import APIRouter
 
@@ -21,5 +21,8 @@ def create_token(body: NewApiToken, db: Db, user: InPerson) -> IssuedApiToken:
 
 @router.delete("/{token_id}", status_code=204)
 def revoke_token(token_id: int, db: Db, user: Person, credential: Credential) -> None:
-    """Also ends its sessions and links, and pauses its schedules. A personal API token may revoke only itself."""
+    """Revokes one of your tokens, ends its sessions and share links, and pauses its schedules.
+
+    A personal API token may revoke only itself.
+    """
     api_tokens.revoke_token(db, token_id, user, credential)

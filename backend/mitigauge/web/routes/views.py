@@ -1,3 +1,5 @@
+"""Routes for views, each of which is the content of one page of the dashboard."""
+
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
@@ -11,7 +13,7 @@ from mitigauge.store.database import now
 from mitigauge.web.dependencies import Db, may_read
 
 router = APIRouter(tags=["views"], dependencies=[Depends(may_read)])
-# A workload's parameters are among them, so their names are not known in advance.
+# The choices are described by hand. A workload's parameters are among them, so their names are not known in advance.
 _CHOICES = {
     "parameters": [
         {
@@ -19,7 +21,7 @@ _CHOICES = {
             "in": "query",
             "style": "form",
             "explode": True,
-            "description": "Each is a parameter of its own, as in the page's address. The reply lists those on offer.",
+            "description": "Each choice is a query parameter, as in the page's address. The reply lists the choices.",
             "schema": {"type": "object", "additionalProperties": {"type": "string"}},
         }
     ]
@@ -28,13 +30,13 @@ _CHOICES = {
 
 @router.get("/views/{name}", response_model=View, openapi_extra=_CHOICES)
 def read_view(name: ViewName, request: Request, db: Db) -> Response:
-    """All that a page of the dashboard shows: its answer, its choices, its charts and its tables."""
+    """Returns all that a page of the dashboard shows: its answer, its choices, its charts and its tables."""
     return Response(view_json(db, name, dict(request.query_params)), media_type="application/json")
 
 
 @router.get("/views/{name}/report", response_class=HTMLResponse, openapi_extra=_CHOICES)
 def download_report(name: ViewName, request: Request, db: Db) -> HTMLResponse:
-    """The view as one self-contained file, with the method, the machines' facts and their states."""
+    """Returns the view as one self-contained HTML file, with the method and the machines' facts and states."""
     view = view_of(db, name, dict(request.query_params))
     file_name = f"{safe_stem(view.title) or 'report'}-{spell_date(now())}.html"
     return HTMLResponse(report_of(db, view), headers={"Content-Disposition": f'attachment; filename="{file_name}"'})

@@ -1,4 +1,4 @@
-"""What a share link shows: a view that is built anew from only the parts that its maker chose."""
+"""Builds what a share link shows. The view is built anew, from only the parts that the link's maker chose."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -29,16 +29,17 @@ from mitigauge.web.sharing.schemas import Shared
 from mitigauge.web.sharing.service import GONE
 
 Hide = Callable[[str], str]
-_OF_FIGURES = (FINDINGS, attribution.BY_METRIC, capacity.FLEET, capacity.MIX, capacity.ASSUMED)
-# Where a figure holds words. Elsewhere a string is one of Plotly's own.
-_WORDED = {"text", "hovertext", "ticktext", "tickvals", "categoryarray", "meta", "name", "legendgroup", "x", "y"}
+# These tables hold only figures, so every link shows them.
+_ALWAYS_SHOWN = (FINDINGS, attribution.BY_METRIC, capacity.FLEET, capacity.MIX, capacity.ASSUMED)
+# The keys under which a figure holds words for people. Any other string is one of Plotly's own values.
+_TEXT_KEYS = {"text", "hovertext", "ticktext", "tickvals", "categoryarray", "meta", "name", "legendgroup", "x", "y"}
 
 
 def shared_page(db: Session, share: Share, secret: str) -> Shared:
     named = _view_of(db, share, None)
     pseudonyms = None if share.host_names else Pseudonyms(db, named.machines, named.run_ids)
     view, hide = (_view_of(db, share, pseudonyms), pseudonyms.within) if pseudonyms else (named, str)
-    # Before any name in a kernel line is replaced, after which the line would not be known again.
+    # Kernel lines are redacted first. Once a name in one had been replaced, the line would not be recognised.
     redaction = redaction_for(db, named.run_ids)
     view = redaction.document(view)
 
@@ -48,16 +49,18 @@ def shared_page(db: Session, share: Share, secret: str) -> Shared:
     tidy: Hide = partial(pseudonyms.beside_figures, meaningful=meaningful) if pseudonyms else str
 
     def is_chosen(part: Chart | Listing) -> bool:
-        if isinstance(part, Chart) or part.title in _OF_FIGURES:
+        if isinstance(part, Chart) or part.title in _ALWAYS_SHOWN:
             return True
         return share.raw_output if part.title == PROBLEMS else share.states
 
     parts = list(filter(is_chosen, view.parts))
-    parts += redaction.document(evidence_listings(db, named.run_ids, named.machines)) if share.states else []
+    if share.states:
+        parts += redaction.document(evidence_listings(db, named.run_ids, named.machines))
     bare: list[Chart | Listing] = [
         _bare_chart(each, tidy) if isinstance(each, Chart) else _bare_listing(each, hide) for each in parts
     ]
-    bare += [_outputs(db, share, secret, hide, redaction)] if share.raw_output else []
+    if share.raw_output:
+        bare.append(_outputs(db, share, secret, hide, redaction))
     private = {redaction.text(run.notes) for run in runs}
     measured = func.coalesce(TrackedRun.measured_at, Run.finished_at, Run.created_at)
     dates = select(func.min(measured), func.max(measured)).select_from(Run).outerjoin(TrackedRun)
@@ -67,8 +70,9 @@ def shared_page(db: Session, share: Share, secret: str) -> Shared:
         first = db.scalar(days) or first
     title = share.saved_view.name if share.saved_view else view.title
     notes = [hide(each) for each in view.notes if each not in private]
-    # Quoted words may name a machine in any way.
-    caveats = [replace(each, message=(hide if _quotes(share) else tidy)(each.message)) for each in view.answer.caveats]
+    # A quoted reason may name a machine in any way, so nothing in it is spared.
+    hide_in_caveat = hide if _may_quote(share) else tidy
+    caveats = [replace(each, message=hide_in_caveat(each.message)) for each in view.answer.caveats]
     answer = Answer(tidy(view.answer.headline), view.answer.complete, caveats, list(map(tidy, view.answer.details)))
     return Shared(
         view=View(hide(title), answer, hide(view.subtitle), notes=notes, parts=bare),
@@ -79,6 +83,7 @@ def shared_page(db: Session, share: Share, secret: str) -> Shared:
 
 
 def shared_output(db: Session, share: Share, execution_id: int) -> str:
+    """Returns what a tool printed in the shared run, if the link allows that, with private text hidden."""
     own = _executions(share).where(StoredExecution.id == execution_id)
     text = db.scalar(own.with_only_columns(RawOutput.text)) if share.raw_output else None
     if text is None or share.run_id is None:
@@ -87,8 +92,8 @@ def shared_output(db: Session, share: Share, execution_id: int) -> str:
     return text if share.host_names else Pseudonyms(db, machines).within(text)
 
 
-def _quotes(share: Share) -> bool:
-    """Whether caveats give their reasons, which come from a run's problems and from its warnings."""
+def _may_quote(share: Share) -> bool:
+    """Says whether caveats may quote their reasons, which come from a run's problems and warnings."""
     return share.raw_output and share.states
 
 
@@ -96,37 +101,42 @@ def _view_of(db: Session, share: Share, pseudonyms: Pseudonyms | None) -> View:
     saved = share.saved_view
     name, choices = (saved.view, saved.choices) if saved else ("run", {"run": str(share.run_id)})
     try:
-        view = built_view(db, cast(ViewName, name), choices, pseudonyms.by_name if pseudonyms else None, _quotes(share))
+        view = built_view(
+            db, cast(ViewName, name), choices, pseudonyms.by_name if pseudonyms else None, _may_quote(share)
+        )
     except UserError:
         raise NotFound(GONE) from None
-    # The dashboard falls back on another machine or run, which nobody chose to share.
+    # If a choice no longer exists, the view falls back on another machine or run, which nobody chose to share.
     if not pseudonyms and any(choices.get(each.name, each.value) != each.value for each in view.choices):
         raise NotFound(GONE)
     return view
 
 
 def _bare_chart(chart: Chart, hide: Hide) -> Chart:
-    """With no link, since each holds names and ids."""
+    """Returns the chart with `hide` applied to its words. Its links are removed, since each holds names and ids."""
     rows = [replace(each, place=hide(each.place), series=hide(each.series), link=None) for each in chart.rows]
     title, subtitle = hide(chart.title), hide(chart.subtitle)
     return replace(chart, machine="", title=title, subtitle=subtitle, figure=_reworded(chart.figure, hide), rows=rows)
 
 
 def _reworded(part: Any, hide: Hide, key: str = "") -> Any:
+    """Applies `hide` to each string of a Plotly figure that people can read."""
     if isinstance(part, dict):
         return {name: _reworded(each, hide, name) for name, each in part.items()}
     if isinstance(part, list | tuple):
         return [_reworded(each, hide, key) for each in part]
-    return hide(part) if isinstance(part, str) and key in _WORDED else part
+    return hide(part) if isinstance(part, str) and key in _TEXT_KEYS else part
 
 
 def _bare_listing(part: Listing, hide: Hide) -> Listing:
+    """Returns the table with `hide` applied to its words, and without its links."""
     kept = len(part.head) - part.link_columns
-    rows = [
-        row(*(Entry(hide(entry.text), folded=entry.folded and hide(entry.folded)) for entry in each.entries[:kept]))
-        for each in part.rows
-    ]
+    rows = [row(*(_bare_entry(entry, hide) for entry in each.entries[:kept])) for each in part.rows]
     return Listing(hide(part.title), hide(part.note), part.head[:kept], rows, hide(part.text), part.folded)
+
+
+def _bare_entry(entry: Entry, hide: Hide) -> Entry:
+    return Entry(hide(entry.text), folded=hide(entry.folded) if entry.folded else entry.folded)
 
 
 def _executions(share: Share) -> Select[StoredExecution, Trial]:

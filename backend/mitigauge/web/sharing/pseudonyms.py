@@ -1,4 +1,4 @@
-"""Numbers in place of machines' names, and of the addresses of other hosts."""
+"""Replaces machines' names, and the addresses of other hosts, with numbers."""
 
 import re
 import uuid
@@ -28,11 +28,11 @@ _LEAST_BEFORE_ELLIPSIS = 4
 
 class Pseudonyms:
     def __init__(self, db: Session, shown: Sequence[str], run_ids: Sequence[uuid.UUID] = ()) -> None:
-        """Those that are shown come first, so that their numbers tell nothing of the others."""
+        """Numbers the machines. Those in `shown` come first, so that their numbers tell nothing of the others."""
         declared = (select(name).where(Alias.kind == "machine") for name in (Alias.name, Alias.same_as))
         names = dict.fromkeys([*shown, *sorted(db.scalars(union(select(Machine.name), *declared)))])
         self.by_name = {name: f"machine {number}" for number, name in enumerate(names, 1)}
-        # A machine's own messages may leave its domain out. A number that is there already stays.
+        # A machine's own messages may leave its domain out. A pseudonym that is in the text already stays.
         full = {host: self.by_name[name] for name, host in _host_names(db, shown) if host} | self.by_name
         short = {name.partition(".")[0]: each for name, each in full.items() if not name[0].isdigit()}
         spellings = short | {each: each for each in self.by_name.values()} | full
@@ -43,6 +43,7 @@ class Pseudonyms:
         self._pattern = re.compile(
             rf"(?<![^\W_])(?:{'|'.join(map(re.escape, longest_first))})(?![^\W_])", re.IGNORECASE
         )
+        # This numbers the addresses in the runs' parameters, so that they can be found in wrapped labels too.
         self._without_addresses(" ".join(_parameters(db, run_ids)))
         self._in_labels = [
             (_broken_across_lines(address), self._other_hosts[address])
@@ -50,10 +51,14 @@ class Pseudonyms:
         ]
 
     def within(self, text: str) -> str:
+        """Replaces every machine's name and every other host's address in the text."""
         return self._pattern.sub(self._pseudonym, self._without_addresses(text))
 
     def beside_figures(self, text: str, meaningful: Collection[str]) -> str:
-        """Spares what also means something else: a number, the word "a", or the name of a workload."""
+        """Replaces names as `within` does, but spares a name that also means something else.
+
+        That is a number, the word "a", or one of `meaningful`, such as the name of a workload.
+        """
 
         def hidden(found: re.Match[str]) -> str:
             spared = found[0].lower() in meaningful or found[0].lower() == "a" or not any(map(str.isalpha, found[0]))
@@ -70,8 +75,9 @@ class Pseudonyms:
                 return found[0]
             return self._other_hosts.setdefault(found[0], f"other-host-{len(self._other_hosts) + 1}")
 
-        for pattern, pseudonym in self._in_labels if "<br>" in text or "…" in text else []:
-            text = pattern.sub(pseudonym, text)
+        if "<br>" in text or "…" in text:
+            for pattern, pseudonym in self._in_labels:
+                text = pattern.sub(pseudonym, text)
         return _ADDRESS.sub(hidden, text)
 
 
@@ -82,7 +88,7 @@ def _parameters(db: Session, run_ids: Sequence[uuid.UUID]) -> list[str]:
 
 
 def _broken_across_lines(address: str) -> re.Pattern[str]:
-    """Matches it in a chart's label, which may break a line anywhere and may end early with an ellipsis."""
+    """Builds a pattern that finds the address in a chart's label, which may wrap anywhere or end in an ellipsis."""
     first, *rest = (re.escape(escape(character)) for character in address)
     following = (
         f"(?:<br>)?(?:{each}|(?=…))" if place >= _LEAST_BEFORE_ELLIPSIS else f"(?:<br>)?{each}"

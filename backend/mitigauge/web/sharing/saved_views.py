@@ -1,4 +1,4 @@
-"""Saving a view under a name, for everyone."""
+"""Saves views under a name, for all users to see."""
 
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
@@ -14,13 +14,13 @@ from mitigauge.store.models.accounts import Role, User
 from mitigauge.store.models.sharing import SavedView, Share
 from mitigauge.web.sharing.schemas import ListedView, NewSavedView
 
-# These are about particular machines and what changed on them, in every sentence.
+# These views name machines and their states in every sentence, so a link to one cannot hide either.
 TELLING_ALL = ("overview", "history", "figure", "compare", "comparison", "advice")
 _OF_ONE_RUN = {"run", "baseline", "skip"}
 
 
 def save_view(db: Session, wanted: NewSavedView, user: User) -> SavedView:
-    """Fills in every default, so that a newer run cannot turn it to another machine or workload.
+    """Saves a view with every default filled in, so that a newer run cannot turn it to another machine or workload.
 
     It stays on one run only if that was asked for. Otherwise it follows new results.
     """
@@ -71,7 +71,9 @@ def listed_view(saved: SavedView) -> ListedView:
 
 
 def address_of(saved: SavedView) -> str:
+    """Returns the dashboard's address for a saved view."""
     choices = dict(saved.choices)
     if saved.view in ("run", "comparison", "attribution", "advice", "capacity"):
-        return address(f"/runs/{choices.pop('run')}" + f"/{saved.view}" * (saved.view != "run"), **choices)
-    return address("/" + saved.view.removeprefix("overview"), **choices)
+        run_page = f"/runs/{choices.pop('run')}"
+        return address(run_page if saved.view == "run" else f"{run_page}/{saved.view}", **choices)
+    return address("/" if saved.view == "overview" else f"/{saved.view}", **choices)

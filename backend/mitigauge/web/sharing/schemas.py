@@ -1,3 +1,5 @@
+"""Defines the requests and replies about saved views and share links."""
+
 import uuid
 from datetime import datetime
 from typing import Annotated
@@ -30,7 +32,7 @@ class ListedView(BaseModel):
 class Disclosure(Body):
     host_names: bool = False
     states: bool = False
-    raw_output: bool = Field(default=False, description="For a run only.")
+    raw_output: bool = Field(default=False, description="Whether to show what the tools printed. Only a run has this.")
 
 
 class NewShare(Disclosure):
@@ -42,15 +44,17 @@ class NewShare(Disclosure):
 class ListedShare(Disclosure):
     id: int
     subject: str
-    address: str = Field(description="Of the run or view, for those who are signed in.")
+    address: str = Field(description="The dashboard's address of the run or view, for users who are signed in.")
     author: str
     created_at: datetime
-    expires_at: datetime = Field(description="No later than the API token that made it expires.")
-    ended: str | None = Field(description="Why it works no more, if it has ended with its token or its maker.")
+    expires_at: datetime = Field(description="The link expires no later than the API token that made it.")
+    ended: str | None = Field(
+        description="Why the link no longer works, if it ended with its token or its maker's rights."
+    )
 
 
 class IssuedShare(ListedShare):
-    url: str = Field(description="Shown only this once.")
+    url: str = Field(description="The link itself, which is shown only this once.")
 
 
 class Shared(BaseModel):

@@ -1,4 +1,4 @@
-"""Making, finding and revoking share links."""
+"""Makes, finds and revokes share links."""
 
 from datetime import timedelta
 
@@ -36,7 +36,7 @@ def create_share(db: Session, wanted: NewShare, user: User, credential: Token, b
             raise UserError("Raw output can be shared only with a run.")
         if saved.view in TELLING_ALL and not (wanted.host_names and wanted.states):
             raise UserError(
-                "This view tells of machines and their states throughout. Share it with both, or not at all."
+                "This view names machines and their states throughout, so its link must show host names and states."
             )
     db.add(share)
     db.flush()
@@ -47,7 +47,7 @@ def create_share(db: Session, wanted: NewShare, user: User, credential: Token, b
 
 
 def shares_of(db: Session, user: User, role: Role) -> list[ListedShare]:
-    """An admin sees everyone's."""
+    """Lists the user's links that have not expired or been revoked. An admin sees everyone's."""
     query = _live() if reaches(role, "admin") else _live().where(Share.created_by == user.id)
     return [
         _listed(db, each)
@@ -79,20 +79,22 @@ def _live() -> Select[Share]:
 
 
 def _why_ended(db: Session, share: Share) -> str | None:
+    """Says why a link has ended with its maker's rights or token, or returns None if it has not."""
     maker = share.author
     if cause := why_user_has_no_rights(maker):
         return cause
     if maker.rights_regained_at and maker.rights_regained_at > share.created_at:
         return f"{maker.name} was disabled or a viewer for a time."
-    # Its own expiry allows for its token's.
+    # The token's expiry need not be checked, since the link was made to expire no later.
     return why_token_has_ended(db, share.token_ids, expiry_counts=False)
 
 
 def _listed(db: Session, share: Share) -> ListedShare:
-    saved, run = share.saved_view, share.run
+    saved = share.saved_view
+    subject = saved or share.run
     return ListedShare(
         id=share.id,
-        subject=saved.name if saved else run.name if run else "",
+        subject=subject.name if subject else "",
         address=address_of(saved) if saved else f"/runs/{share.run_id}",
         host_names=share.host_names,
         states=share.states,
