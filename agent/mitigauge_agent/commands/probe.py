@@ -1,4 +1,4 @@
-"""`probe`: the mitigation state of this machine, or of a saved capture."""
+"""Implements `probe`, which shows the mitigation state of this machine or of a saved capture."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What every parser shares."""
+"""Defines the error that every parser raises."""
 
 
 class FormatError(ValueError):

@@ -1,4 +1,4 @@
-"""What a file of results is read as, whatever its format."""
+"""Defines what a file of results is read as, whatever its format."""
 
 from dataclasses import dataclass, field
 from datetime import date as Day
@@ -17,7 +17,7 @@ class ParsedSummary:
 
 @dataclass
 class ParsedResult:
-    """Samples of one series in one trial, or their summary. What the file does not say is empty or None."""
+    """The samples of one series in one trial, or their summary. What the file does not say is empty or None."""
 
     line: int
     machine: str = ""
@@ -36,23 +36,29 @@ class ParsedResult:
     date: Optional[datetime] = None
     factors: dict[str, str] = field(default_factory=dict)
     tool_version: Optional[str] = None
-    # Where one file holds several systems. They take precedence over the file's.
+    # These are set if one file holds several systems, and they win over the file's own.
     state: Optional[State] = None
     facts: dict[str, Any] = field(default_factory=dict)
 
     @property
     def day(self) -> Optional[Day]:
-        """Results of different days are never pooled, since each day is a point in history."""
+        """Gives the day of its date.
+
+        Results of different days are never pooled, since each day is a point in history.
+        """
         return day_of(self.date)
 
 
 def day_of(time: Optional[datetime]) -> Optional[Day]:
-    return time and (time.astimezone(timezone.utc) if time.tzinfo and 1 < time.year < 9999 else time).date()
+    if time is None:
+        return None
+    # In the first and the last year, converting to UTC could overflow.
+    return (time.astimezone(timezone.utc) if time.tzinfo and 1 < time.year < 9999 else time).date()
 
 
 @dataclass(frozen=True)
 class FailedRun:
-    """An aborted or failed run of the tool. Whatever figures it printed are no samples."""
+    """An aborted or failed run of the tool. The figures that it printed do not count as samples."""
 
     line: int
     cause: str

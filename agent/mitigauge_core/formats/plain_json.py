@@ -1,4 +1,4 @@
-"""Plain JSON: the body of POST /results, a report with such a list of results, or the bare list."""
+"""Reads plain JSON: the body of POST /results, a report with such a list of results, or the bare list."""
 
 import json
 import math
@@ -85,7 +85,7 @@ def parse(text: str, date_reader: Optional[Callable[[Iterable[str]], _ReadDate]]
 
 
 def _caveats_of_export(body: dict[str, Any]) -> Iterator[Caution]:
-    """An incomplete or confounded run stays so when it is read back."""
+    """Yields an exported run's caveats, so that an incomplete or confounded run stays so when read back."""
     caveats = _member(body, "answer", "caveats")
     for each in caveats if isinstance(caveats, list) else ():
         code, message = _member(each, "code"), _member(each, "message")
@@ -103,6 +103,8 @@ def _member(value: Any, *keys: str) -> Any:
 
 
 class _Entry:
+    """One JSON object, whose members are checked as they are read, so that a fault can name its line."""
+
     def __init__(self, line: int, given: dict[str, Any], whose: str = "") -> None:
         self._line = line
         self._given = given
@@ -151,7 +153,7 @@ class _Entry:
         return replace(result, summary=ParsedSummary(n, mean, stddev))
 
 
-# Each of these raises ValueError with the rest of a sentence that begins with the value.
+# Each function below raises ValueError with a message that continues a sentence such as "The unit 3 …".
 
 
 def _name(given: Any) -> str:

@@ -33,18 +33,21 @@ from mitigauge_core.formats.tools import (
 
 @dataclass(frozen=True)
 class Format:
+    """A format's name and parser, and how an import should treat its files."""
+
     name: str
-    # Judges by the start and the end of a file.
+    # Says whether a file is in this format, given its start and its end.
     recognises: Callable[[str], bool]
     parse: Callable[[str], ParsedFile]
-    # It holds nothing but its figures and their names, so there is no output to keep.
+    # The file holds nothing but figures and their names, so there is no raw output to keep.
     is_table: bool = False
-    # A carriage return in a quoted cell is no progress line.
+    # The parser gets the text before `as_shown`, which would take a carriage return in a cell for a progress line.
     takes_raw_text: bool = False
+    # The parser finds the state itself, so the text is not searched for one.
     has_own_state: bool = False
-    # People make such files out of others.
+    # People make such files out of others, so an import checks whether one only repeats them.
     may_be_copy: bool = False
-    # It may share a log with others: as a benchmark's report, or as the time that something took.
+    # The output may share a log with other formats, as a benchmark's report or as the time that something took.
     in_logs: Literal["report", "timer"] | None = None
 
 

@@ -1,4 +1,4 @@
-"""The units whose size and better direction are known."""
+"""Converts between units, and tells from a unit which direction is better."""
 
 import re
 from functools import lru_cache
@@ -31,7 +31,7 @@ _PER = re.compile(" per ", re.IGNORECASE)
 
 @lru_cache
 def normalise(unit: str) -> tuple[str, float]:
-    """The base unit, and what to multiply a value by to express it in that. An unknown unit is its own base."""
+    """Returns the base unit, and the factor that converts a value to it. An unknown unit is its own base."""
     amount, per = _split(unit)
     if amount.casefold() in _SECONDS and (per is None or per in _EVENTS):
         return "s", _SECONDS[amount.casefold()]
@@ -46,13 +46,13 @@ def normalise(unit: str) -> tuple[str, float]:
 
 @lru_cache
 def conversion(unit: str, wanted: str) -> Optional[float]:
-    """What a value in `unit` is multiplied by to give it in `wanted`. None if the two are of different kinds."""
+    """Returns the factor that converts `unit` to `wanted`, or None if the two measure different things."""
     (base, size), (wanted_base, wanted_size) = normalise(unit), normalise(wanted)
     return size / wanted_size if base == wanted_base else None
 
 
 def direction_of(unit: str) -> Optional[Better]:
-    """Time taken is better lower, and anything per unit of time higher. None where the unit does not say."""
+    """Says which direction is better: lower for a time, higher for a rate, and None if the unit does not tell."""
     amount, per = _split(unit)
     takes_effort = amount.casefold() in _SECONDS or amount.casefold() in _EFFORTS
     if per in _SECONDS:
@@ -62,6 +62,7 @@ def direction_of(unit: str) -> Optional[Better]:
 
 
 def _split(unit: str) -> tuple[str, Optional[str]]:
+    """Splits a unit such as MB/s into what is counted and what it is counted per."""
     spelled_out = _RATES.get(unit.strip().casefold(), unit)
     amount, slash, per = _PER.sub("/", spelled_out).partition("/")
     return amount.strip(), per.strip().casefold() if slash else None

@@ -1,4 +1,4 @@
-"""One spelling for each parameter value, so that the same case always lands in the same series."""
+"""Gives each parameter value one spelling, so that the same case always lands in the same series."""
 
 import math
 import re
@@ -13,7 +13,7 @@ _TRUTH = {"true": True, "false": False}
 
 
 def canonical_value(value: Scalar) -> Scalar:
-    """1, 1.0 and "1" give 1. Text that a number would spell differently, such as "2.10" or "007", stays text."""
+    """Turns 1, 1.0 and "1" all into 1. Text that a number would spell differently, such as "007", stays text."""
     if isinstance(value, bool):
         return value
     if isinstance(value, str):

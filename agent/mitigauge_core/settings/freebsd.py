@@ -15,7 +15,7 @@ from mitigauge_core.settings.rules import (
 )
 from mitigauge_core.settings.verification import BUT
 from mitigauge_core.state.differences import knob_key
-from mitigauge_core.state.freebsd import OUTCOMES
+from mitigauge_core.state.freebsd import STATUS_SYSCTLS
 
 _IBRS, _SSBD, _MDS = "hw.ibrs_disable", "hw.spec_store_bypass_disable", "hw.mds_disable"
 _TAA, _SRBDS, _ZENBLEED = (f"machdep.mitigations.{name}.enable" for name in ("taa", "rngds", "zenbleed"))
@@ -67,7 +67,7 @@ def _sysctl(
     A second sysctl reports what came of it, and `reports` maps each value to that text. To switch it on, the CPU needs
     one of `flags`.
     """
-    report_key = knob_key(OUTCOMES[name])
+    report_key = knob_key(STATUS_SYSCTLS[name])
 
     def rule(situation: BootSituation, value: str) -> dict[str, str]:
         _require_sysctl(situation, name)
@@ -120,7 +120,7 @@ FREEBSD = Platform(
             _TAA,
             "tsx_async_abort",
             {"0": "inactive", "1": "TSX disabled", "2": "VERW", "3": _ACTIVE},
-            also=("mds", knob_key(_MDS), knob_key(OUTCOMES[_MDS])),
+            also=("mds", knob_key(_MDS), knob_key(STATUS_SYSCTLS[_MDS])),
         ),
         _SRBDS: _sysctl(_SRBDS, "srbds", {"0": "RDSEED not serialized", "1": "Mitigated"}),
         _ZENBLEED: _sysctl(_ZENBLEED, "zenbleed", {"0": "Mitigation disabled", "1": "Mitigation enabled"}),

@@ -1,0 +1,1 @@
+"""Reads a machine's mitigation state from text, and compares states."""

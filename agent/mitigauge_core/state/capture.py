@@ -1,4 +1,4 @@
-"""Reads a state from text: FreeBSD's sysctl's, or a listing of sysfs among optional `## ` sections."""
+"""Reads a state from a capture: the output of FreeBSD's sysctl, or a listing of sysfs among optional `## ` sections."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def _listed_entries(text: str) -> list[tuple[str, str]]:
 
 
 def _forced_ssbd(sections: dict[str, str], store_bypass: Vulnerability | None) -> dict[str, str]:
-    """arm64 calls a process "not vulnerable" when the mitigation is forced on."""
+    """Tells whether SSBD is forced on for all processes, which arm64 shows by calling a process "not vulnerable"."""
     if FIELDS["ssbd"] not in sections or store_bypass is None:
         return {}
     forced = sections[FIELDS["ssbd"]] == "not vulnerable" and store_bypass.status == "mitigated"

@@ -1,4 +1,4 @@
-"""What a line of the kernel's vulnerability report means."""
+"""Turns a line of the kernel's vulnerability report into a status."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _HOLE = re.compile(r"vulnerable|but not bhb|ret, no microcode")
 
 
 def classify(raw: str) -> Status:
-    """The head of the text decides, so this holds for vulnerabilities that nobody has named yet."""
+    """Gives the text's status. Its first words decide, so this also works for vulnerabilities that are named later."""
     text = raw.strip().lower().removeprefix("kvm: ")
     if text.startswith("not affected"):
         return "not-affected"

@@ -1,4 +1,4 @@
-"""A process's own speculation controls, as /proc/PID/status reports them."""
+"""Reads a process's own speculation controls from /proc/PID/status."""
 
 from __future__ import annotations
 
@@ -15,12 +15,13 @@ _LEVELS = {
 
 
 def raw_controls(status: str) -> dict[str, str]:
-    """The kernel's words for each control that it reports."""
+    """Returns the kernel's words for each control that it reports."""
     fields = read_fields(status)
     return {control: fields[field] for control, field in FIELDS.items() if field in fields}
 
 
 def levels(raw: dict[str, str]) -> dict[str, str]:
+    """Turns the kernel's words for each control into on, off, not-affected or unknown."""
     return {control: _LEVELS.get(raw.get(control, ""), "unknown") for control in FIELDS}
 
 

@@ -1,10 +1,10 @@
-"""How two states differ in what is mitigated."""
+"""Finds how two states differ in what is mitigated."""
 
 from __future__ import annotations
 
 from mitigauge_core.protocol import State
 from mitigauge_core.state.evidence import GIVEN, extra_arguments
-from mitigauge_core.state.freebsd import OUTCOMES
+from mitigauge_core.state.freebsd import STATUS_SYSCTLS
 from mitigauge_core.state.knobs import MODULE_KNOBS
 from mitigauge_core.state.texts import NOT_LISTED, fits, l1d_flush_in_text, steady_texts
 
@@ -16,6 +16,7 @@ def mitigation_differences(before: State, after: State) -> list[str]:
 
 
 def differing_levels(before: State, after: State) -> dict[str, tuple[str, str]]:
+    """Gives the earlier and the later value of everything that differs between the states."""
     earlier, later = ({**mitigation_levels(state), **knob_levels(state)} for state in (before, after))
     for name in MODULE_KNOBS:
         first, second = _module_knob(before, name), _module_knob(after, name)
@@ -25,12 +26,12 @@ def differing_levels(before: State, after: State) -> dict[str, tuple[str, str]]:
 
 
 def mitigation_levels(state: State) -> dict[str, str]:
-    """What is in force, without what varies by itself. Equal levels mean that a setting changed nothing."""
-    # A FreeBSD control counts by its outcome, and SMT's only while there are threads to switch.
+    """Lists what is in force, without what varies by itself. Equal levels mean that a setting changed nothing."""
+    # A FreeBSD control counts by the sysctl that reports its effect, and SMT's only while there are threads to switch.
     knobs = {
         name: value
         for name, value in state.knobs.items()
-        if OUTCOMES.get(name) not in state.knobs and name not in MODULE_KNOBS and (name != "smt" or state.smt)
+        if STATUS_SYSCTLS.get(name) not in state.knobs and name not in MODULE_KNOBS and (name != "smt" or state.smt)
     }
     knobs.pop("machdep.hyperthreading_allowed", None)
     # At its default a module's knob is left out, so that it does not matter whether the module is loaded yet.

@@ -1,4 +1,4 @@
-"""What a state shows besides its mitigations: which switches its kernel knows, and which extra arguments it has."""
+"""Reads what a state shows besides its mitigations: the switches that its kernel knows, and its extra arguments."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _SYMBOLS = {
 }
 # Under this title a capture names the switches whose functions are in that file.
 KALLSYMS = "/proc/kallsyms"
-# A boot's command line names with this each argument that only the host's policy allows.
+# On a boot's command line, this precedes the name of each argument that only the host's policy allows.
 EXTRA_MARKER = "mitigauge.extra"
 # What stands for the value of such an argument that has none.
 GIVEN = "given"
@@ -26,13 +26,13 @@ MARKER = "mitigauge.boot"
 
 
 def symbol_section(system: System) -> dict[str, str]:
-    """The section of a capture that says which switches the running kernel knows."""
+    """Makes the section of a capture that says which switches the running kernel knows."""
     boot_id = system.boot_id()
     return {KALLSYMS: _known_in_boot(system, boot_id) if boot_id else _known(system)}
 
 
 def known_switches(state: State) -> frozenset[str] | None:
-    """None where the kernel's symbols were not read."""
+    """Returns the switches that the state's kernel knows, or None if its symbols were not read."""
     found = re.search(rf"^## {KALLSYMS}\n(.*)", state.raw, re.MULTILINE)
     return frozenset(found[1].split()) if found else None
 
@@ -42,7 +42,7 @@ def has_tsx(state: State) -> bool:
 
 
 def extra_arguments(cmdline: str) -> dict[str, str]:
-    """The arguments on this line that a setting took from the host's policy."""
+    """Finds the arguments on this command line that a setting took from the host's policy."""
     if EXTRA_MARKER not in cmdline:
         return {}
     words = [word.partition("=")[::2] for word in cmdline.split()]
@@ -52,7 +52,7 @@ def extra_arguments(cmdline: str) -> dict[str, str]:
 
 @lru_cache(maxsize=1)
 def _known_in_boot(system: System, _boot_id: str) -> str:
-    """The table has several megabytes, so it is read once in a boot."""
+    """Caches `_known` for one boot, since the symbol table has several megabytes."""
     return _known(system)
 
 

@@ -1,4 +1,4 @@
-"""FreeBSD's state: its sysctls, the loader's variables and what the kernel said of the CPU at boot."""
+"""Captures and reads FreeBSD's state: its sysctls, the loader's variables and the boot messages about the CPU."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from mitigauge_core.protocol import State, Vulnerability
 from mitigauge_core.state.classify import classify
 from mitigauge_core.state.knobs import KNOBS
 
-# For each control, the sysctl that says what came of it.
-OUTCOMES = {
+# For each control, the sysctl that says whether it took effect.
+STATUS_SYSCTLS = {
     "hw.ibrs_disable": "hw.ibrs_active",
     "hw.spec_store_bypass_disable": "hw.spec_store_bypass_disable_active",
     "hw.mds_disable": "hw.mds_disable_state",
@@ -21,7 +21,7 @@ OUTCOMES = {
 }
 _TUNABLES = ("vm.pmap.pti", "vm.pmap.pcid_enabled", "machdep.hyperthreading_allowed")
 _CONTROLS = (*_TUNABLES, *(name for name, knob in KNOBS.items() if knob.path is None))
-STATE_KNOBS = (*_CONTROLS, *OUTCOMES.values())
+STATE_KNOBS = (*_CONTROLS, *STATUS_SYSCTLS.values())
 SYSCTLS = ("kern.osrelease", "kern.smp.threads_per_core", *STATE_KNOBS)
 _SYSCTL_LINE = re.compile(r"^[ \t]*((?:kern|vm|hw|machdep)\.[\w.]+)(?:: |=)[ \t]*(\S.*?)[ \t]*$", re.MULTILINE)
 _CPU_LINE = re.compile(r"^ +(?:Origin=.*|[\w ]+=0x[0-9a-f]+<.*>)$", re.MULTILINE)
@@ -57,7 +57,7 @@ def describe_cpu(system: System) -> str:
 
 
 def cpu_identity(description: str) -> dict[str, str]:
-    """Origin, Family, Model and Stepping, the numbers in decimal as Linux gives them."""
+    """Reads the CPU's Origin, Family, Model and Stepping. The numbers are made decimal, as Linux gives them."""
     found = dict(re.findall(r'\b(Origin|Family|Model|Stepping)="?(\w+)', description))
     return {name: str(int(value, 16)) if re.fullmatch("0x[0-9a-f]+", value) else value for name, value in found.items()}
 
@@ -79,7 +79,7 @@ def read_freebsd_state(text: str) -> State:
         vulnerabilities=_vulnerabilities(sysctls, last_cpu(text)),
         raw=text,
         kernel=sysctls.get("kern.osrelease"),
-        cmdline=loader and " ".join(f"{name}={value}" for name, value in _assignments(loader[1]).items()),
+        cmdline=" ".join(f"{name}={value}" for name, value in _assignments(loader[1]).items()) if loader else None,
         pti=_FLAGS.get(sysctls.get("vm.pmap.pti", "")),
         pcid=_FLAGS.get(sysctls.get("vm.pmap.pcid_enabled", "")),
         smt=False if sysctls.get("machdep.hyperthreading_allowed") == "0" else smt,
@@ -93,7 +93,7 @@ def _assignments(kenv: str) -> dict[str, str]:
 
 
 def last_cpu(messages: str) -> str:
-    """The message buffer may hold earlier boots too."""
+    """Returns the lines that describe the CPU in the latest boot. The message buffer may hold earlier boots too."""
     return "\n".join(_CPU_LINE.findall(messages[max(messages.rfind("  Origin="), 0) :]))
 
 

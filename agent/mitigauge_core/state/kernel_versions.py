@@ -1,4 +1,4 @@
-"""The order of kernel versions and of boot entries' names."""
+"""Orders kernel versions and the names of boot entries."""
 
 from __future__ import annotations
 
@@ -12,17 +12,17 @@ _MARKS = ("~", "", "-", "^", ".")
 
 
 def rpm_key(version: str) -> VersionKey:
-    """As RPM compares, and so Red Hat's GRUB."""
+    """Makes a key that sorts as RPM does, and therefore as Red Hat's GRUB does."""
     return _key(re.findall(r"[0-9]+|[A-Za-z]+|~", version))
 
 
 def systemd_key(version: str) -> VersionKey:
-    """As systemd-boot compares, for which the separators count too."""
+    """Makes a key that sorts as systemd-boot does, for which the separators count too."""
     return _key(re.findall(r"[0-9]+|[A-Za-z]+|[~^.-]", version))
 
 
 def oldest_first(kernels: Iterable[str]) -> list[str]:
-    """Each once, and a release candidate before its release."""
+    """Sorts the kernels and drops repeats. A release candidate comes before its release."""
     return sorted(set(kernels), key=lambda kernel: (rpm_key(re.sub(r"-(?=rc[0-9])", "~", kernel)), kernel))
 
 

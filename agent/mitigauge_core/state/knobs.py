@@ -1,4 +1,4 @@
-"""The mitigations that root can switch without a reboot: where they are, and how they are read and written."""
+"""Lists the mitigations that root can switch without a reboot, and reads and writes them."""
 
 from __future__ import annotations
 
@@ -14,14 +14,17 @@ from mitigauge_core.protocol import State
 class Knob(NamedTuple):
     # None for a FreeBSD sysctl.
     path: str | None
-    # What may be written and taken back. It may read as other things.
+    # The values that may be written and later undone. Reading the knob may give others.
     values: tuple[str, ...]
 
 
 _READ_ONLY = " (read-only)"
 _OWNER_WRITES = 0o200  # by the mode, since root passes any test of access
 _RHEL = "/sys/kernel/debug/x86"
-_TO_1, _TO_2, _TO_3, _TO_4 = (tuple("01234"[:count]) for count in range(2, 6))
+_TO_1 = ("0", "1")
+_TO_2 = (*_TO_1, "2")
+_TO_3 = (*_TO_2, "3")
+_TO_4 = (*_TO_3, "4")
 
 # In the order of writing: ibrs_enabled moves retp_enabled, and FreeBSD's TAA moves its MDS.
 KNOBS = {
@@ -48,7 +51,7 @@ _INSISTING = {("retp_enabled", "1"): "2"}
 
 
 def knob_sections(system: System) -> dict[str, str]:
-    """The sections of a capture that hold this Linux machine's knobs."""
+    """Makes the sections of a capture that hold this Linux machine's knobs."""
     sections = {}
     for knob in KNOBS.values():
         if knob.path and (value := system.read(knob.path)):
@@ -62,7 +65,7 @@ def read_knobs(sections: Mapping[str, str]) -> dict[str, str]:
 
 
 def writable_knobs(state: State) -> dict[str, str]:
-    """The present values that can be written back, in the order that restores them."""
+    """Returns the state's knob values that can be written back, in the order that restores them."""
     return in_writing_order({name: value for name, value in state.knobs.items() if _can_write(name, value)})
 
 
@@ -71,7 +74,7 @@ def in_writing_order(values: Mapping[str, str]) -> dict[str, str]:
 
 
 def write_knob(system: System, name: str, value: str) -> None:
-    """Raises AgentError. A write can succeed and do nothing, so the state is still to be verified."""
+    """Sets a knob, or raises AgentError. A write can succeed and do nothing, so the caller must verify the state."""
     path = _checked_path(name, value)
     if path is None:
         system.run("sysctl", f"{name}={value}")
@@ -85,7 +88,7 @@ def write_knob(system: System, name: str, value: str) -> None:
 
 
 def knob_script(system: System, name: str, value: str) -> str:
-    """`write_knob` as one line of POSIX sh."""
+    """Returns one line of POSIX sh that does what `write_knob` does."""
     path = _checked_path(name, value)
     if path is None:
         return shlex.join([system.which("sysctl") or str(system.path("/sbin/sysctl")), f"{name}={value}"])

@@ -1,4 +1,4 @@
-"""One state from several accounts of the same boot."""
+"""Makes one state of several accounts of the same boot."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _KERNEL, _LSCPU, _INFERRED = range(3)
 
 
 def merged(states: Sequence[State]) -> State:
-    """The same in any order. Raises FormatError where the states cannot be of one boot."""
+    """Merges the states, with the same result in any order. Raises FormatError if they cannot be of one boot."""
     names = sorted({name for state in states for name in state.vulnerabilities})
     knobs = dict.fromkeys(name for state in states for name in state.knobs)
     threads = {state.smt for state in states} - {None}
@@ -45,6 +45,7 @@ def _only(name: str, values: Iterable[_Value | None]) -> _Value | None:
 
 
 def _best(name: str, accounts: set[Vulnerability]) -> Vulnerability:
+    """Picks the account that is closest to the kernel's own words, and refuses accounts that contradict it."""
     best, *others = sorted(accounts, key=lambda each: (_distance(each), each.status == "unknown", each.raw))
     for other in others:
         pair = sorted((kernel_report(each) or each for each in (best, other)), key=_distance)
@@ -56,11 +57,12 @@ def _best(name: str, accounts: set[Vulnerability]) -> Vulnerability:
 
 
 def _is_cut_from(part: Vulnerability, whole: Vulnerability) -> bool:
-    """By a terminal's edge, or by the checker, which may quote only the head."""
+    """Says whether one text is the start of the other. A terminal's edge cuts texts so, as does the checker."""
     return letters(part.raw) != letters(whole.raw) and letters(whole.raw).startswith(letters(part.raw))
 
 
 def _distance(found: Vulnerability) -> int:
+    """Ranks how far an account is from the kernel's own words."""
     if is_verdict(found) or found == UNMITIGATED:
         return _INFERRED
     return _LSCPU if found.raw.startswith("Mitigation;") else _KERNEL
@@ -76,7 +78,11 @@ def _contradicts(name: str, direct: Vulnerability, other: Vulnerability) -> bool
 
 
 def _inference_contradicts(name: str, direct: Vulnerability, inferred: Vulnerability) -> bool:
-    """The checker has its own list of immune CPUs, asks for more than the kernel does, and finds silent backports."""
+    """Says whether an inferred status rules out the direct one.
+
+    Many differences do not, since the checker has its own list of immune CPUs, asks for more than the kernel does, and
+    finds silent backports.
+    """
     statuses = tuple(each.status.replace("partial", "mitigated") for each in (direct, inferred))
     if statuses == ("vulnerable", "mitigated"):
         return name != "spectre_v1" or is_verdict(direct)

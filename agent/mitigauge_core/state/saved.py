@@ -34,7 +34,7 @@ _PROBE_JSON = re.compile(r'\A\s*\{\s*"vulnerabilities": \{(?=\s*(?:\}|"\w+": \{\
 
 
 def read_saved(text: str) -> ParsedFile | None:
-    """None if the text says nothing of a machine. Raises FormatError if it contradicts itself."""
+    """Reads a state and facts, or gives None if the text has none. Raises FormatError if it contradicts itself."""
     readings = _readings(text)
     if not readings:
         return None
@@ -49,7 +49,7 @@ def read_saved(text: str) -> ParsedFile | None:
 
 
 def read_capture(text: str) -> tuple[State, list[Caution]]:
-    """Of a file that is meant to hold a state."""
+    """Reads a file that is meant to hold a state, and raises FormatError if it holds none."""
     saved = read_saved(as_shown(text))
     if saved is None or saved.state is None:
         raise FormatError(
@@ -60,7 +60,7 @@ def read_capture(text: str) -> tuple[State, list[Caution]]:
 
 
 def format_name(text: str) -> str:
-    """Of several tools' output in one file, the one that says most. Empty where `read_saved` gives None."""
+    """Names the tool whose output in the text says most. The name is empty if `read_saved` gives None."""
     readings = _readings(text)
     telling = [reading for reading in readings if reading.state.vulnerabilities]
     fullest = sorted(readings, key=lambda reading: -len(reading.facts))
@@ -75,7 +75,7 @@ def _readings(text: str) -> list[Reading]:
 
 
 def _unpacked(text: str) -> str:
-    """The capture inside what `probe --json` printed, or else the text itself."""
+    """Returns the capture inside what `probe --json` printed, or else the text itself."""
     if not _PROBE_JSON.match(text):
         return text
     raw = next(json_documents(text.lstrip(), _PROBE_JSON, "`probe --json`")).get("raw")

@@ -1,4 +1,4 @@
-"""The kernel's reports without the parts that vary by themselves between boots of one setting."""
+"""Strips the kernel's reports of the parts that vary by themselves between boots of one setting."""
 
 from __future__ import annotations
 
@@ -37,13 +37,13 @@ def steady_texts(state: State) -> dict[str, str]:
 
 
 def l1d_flush_in_text(state: State) -> str:
-    """The value of vmentry_l1d_flush, for captures that lack the knob. Empty if l1tf does not show it."""
+    """Infers vmentry_l1d_flush from l1tf's text, for captures that lack the knob. Gives "" if it cannot."""
     l1tf = state.vulnerabilities.get("l1tf")
     return _FLUSHES.get(l1tf.raw.partition("; VMX: ")[2].partition(",")[0], "") if l1tf else ""
 
 
 def fits(pattern: str, text: str) -> bool:
-    """In the pattern, … stands for anything."""
+    """Says whether the text matches the pattern, in which … stands for anything."""
     first, *others = pattern.split(ANYTHING)
     if not others or not text.startswith(first):
         return pattern == text

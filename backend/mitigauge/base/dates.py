@@ -1,4 +1,4 @@
-"""Which dates a result can have."""
+"""Decides which dates a result can have."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -7,7 +7,7 @@ CLOCK_ALLOWANCE = timedelta(days=1)
 
 
 def why_impossible(date: datetime) -> str | None:
-    """A result from the future would hide every real one after it."""
+    """Says why no result can have this date, if so. One from the future would hide every real one after it."""
     if date.year < 1900:
         return "the date lies before 1900"
     if date.replace(tzinfo=date.tzinfo or UTC) > datetime.now(UTC) + CLOCK_ALLOWANCE:

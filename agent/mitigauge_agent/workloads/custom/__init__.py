@@ -1,0 +1,1 @@
+"""Makes workloads of the TOML files that a machine's owner writes."""

@@ -1,4 +1,4 @@
-"""What all workloads that a file defines have in common."""
+"""Holds what all workloads that a file defines have in common."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ from mitigauge_core.workloads.parameters import size_in_bytes
 
 
 class Custom(Workload):
-    """Each file makes a subclass, with its `definition`."""
+    """A workload that a TOML file defines. Each file gets a subclass of its own, which holds its `definition`."""
 
     definition: Definition
 
     @classmethod
     @abstractmethod
     def read(cls) -> None:
-        """Takes in the part of the definition that is this kind's own. Raises DefinitionError."""
+        """Reads the part of the definition that belongs to this kind of workload. Raises DefinitionError."""
 
     @classmethod
     @abstractmethod
@@ -35,12 +35,12 @@ class Custom(Workload):
             raise WorkloadError(f"{self.name} was edited after the run began, so it would not do the same work.")
 
     def own_values(self) -> Params:
-        """Of the file's own parameters. A size is in bytes, since no two tools spell units alike."""
+        """Returns the values of the file's own parameters. A size is in bytes, since no two tools spell units alike."""
         values = [(each, self.params[each.name]) for each in self.definition.parameters]
         return {each.name: size_in_bytes(str(value)) if each.kind == "size" else value for each, value in values}
 
     def data_name(self, recipe: str) -> str:
-        """`recipe` is a digest of what the data is made from."""
+        """Names the workload's prepared data. `recipe` is a digest of what the data is made from."""
         return f"{self.name}@{recipe}"
 
     def remove_outdated_data(self, bench: Bench, recipe: str) -> None:

@@ -1,4 +1,4 @@
-"""The files that commands name under $HERE. An edit of one changes the work, as an edit of the definition does."""
+"""Notices changes to the files that commands name under $HERE, since those change the work as the definition does."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ _MOST_READ_BYTES = 16 * 2**20
 
 
 def stamps_of_files(folder: Path, script: str) -> list[tuple[str, str]]:
-    """Each file's name, with what changes when the file does. A missing one is left to the command to report."""
+    """Lists the files that the script names, each with a stamp that changes when the file does.
+
+    A missing file is left for the command to report.
+    """
     stamps = []
     for name in sorted(set(_NAMED.findall(script))):
         for named in map(Path, sorted(glob.glob(f"{glob.escape(str(folder))}/{name}"))):  # noqa: PTH207
@@ -26,7 +29,10 @@ def stamps_of_files(folder: Path, script: str) -> list[tuple[str, str]]:
 
 
 def _stamp(file: Path, by_content: bool) -> str:
-    """A folder or a large file may hold a data set, which would take too long to read in every trial."""
+    """Returns a file's digest, or else its size and time.
+
+    A folder or a large file may hold a data set, which would take too long to read in every trial.
+    """
     status = file.stat()
     if by_content and status.st_size <= _MOST_READ_BYTES:
         return hashlib.sha256(file.read_bytes()).hexdigest()

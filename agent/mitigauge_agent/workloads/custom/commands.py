@@ -1,4 +1,4 @@
-"""A workload made of the owner's shell commands. Parameters reach them as variables, and are never pasted in."""
+"""Runs a workload made of the owner's shell commands. Parameters reach them as variables, and are never pasted in."""
 
 from __future__ import annotations
 
@@ -182,7 +182,7 @@ class Commands(Custom):
         return {name: str(value) for name, value in {**self.own_values(), **cpus}.items()}
 
     def _preparing_variables(self) -> dict[str, str]:
-        """Only those that it names, so that the others do not each get data of their own."""
+        """Returns the variables that `prepare` mentions. The others' values then share one set of data."""
         return {name: value for name, value in self._variables().items() if _mentions(self._recipe.prepare or "", name)}
 
 

@@ -1,4 +1,4 @@
-"""What a workload's file may say, and whether it makes sense."""
+"""Reads and checks the parts that every workload file has."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from mitigauge_core.workloads.parameters import ParameterError, check_params, si
 _LONGEST_NAME = 40
 _PARAMETER_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _TYPES: dict[str, Any] = {kind: kind for kind in ("integer", "number", "choice", "size")}
-_SECTIONS = ("parameters", "metrics", "pgbench", "sql")
+_SECTIONS = {"parameters": "[parameters.NAME]", "metrics": "[metrics.NAME]", "pgbench": "[pgbench]", "sql": "[sql]"}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class _Parameter:
 
 @dataclass(frozen=True)
 class Definition:
-    """What every kind of file has. `rest` is for its kind to read."""
+    """The parts that every workload file has. `rest` holds the other keys, which depend on the kind of workload."""
 
     path: Path
     description: str
@@ -45,17 +45,19 @@ class Definition:
         return self.path.stem.lower()
 
     def beside(self, path: str) -> Path:
+        """Resolves a path that is relative to the file's folder."""
         if "\0" in path:
             raise DefinitionError(f"the path {path!r:.200} holds a control character")
         return self.path.parent / path
 
     def digest(self, *other_inputs: object) -> str:
-        """Of all that decides what is measured."""
+        """Makes a digest of everything that decides what is measured."""
         return digest_of(self.rest, *other_inputs)
 
     def with_parameters(self, built_in: list[Parameter]) -> list[Parameter]:
-        for name in {each.name for each in self.parameters} & {"definition", *(each.name for each in built_in)}:
-            raise DefinitionError(f"the parameter name {name} is taken by the agent")
+        taken = {each.name for each in self.parameters} & {"definition", *(each.name for each in built_in)}
+        if taken:
+            raise DefinitionError(f"the parameter name {min(taken)} is taken by the agent")
         return [*self.parameters, *built_in]
 
 
@@ -73,13 +75,14 @@ def read_definition(path: Path) -> Definition:
     description, category = table.pop("description", f"Defined in {path.name}."), table.pop("class", None)
     if not isinstance(description, str) or not description.isprintable():
         raise DefinitionError("description must be one line of text")
-    for section in _SECTIONS:
+    for section, example in _SECTIONS.items():
         if not isinstance(table.get(section, {}), dict):
-            raise DefinitionError(f"{section} must be a table, such as [{section}{'.NAME' * section.endswith('s')}]")
+            raise DefinitionError(f"{section} must be a table, such as {example}")
     parameters = [_parameter(name, each) for name, each in table.pop("parameters", {}).items()]
     if len({each.name for each in parameters}) < len(parameters):
         raise DefinitionError("a parameter is given twice, in two spellings")
-    return Definition(path, description, category and _category(str(category)), parameters, dict(sorted(table.items())))
+    category = _category(str(category)) if category else None
+    return Definition(path, description, category, parameters, dict(sorted(table.items())))
 
 
 def bytes_of(size: str, key: str) -> int:
@@ -107,7 +110,9 @@ def _parameter(name: str, table: object) -> Parameter:
     kind = (given.type or _implied_type(given)).lower()
     if kind not in _TYPES:
         raise DefinitionError(unknown_name("type", kind, _TYPES, f" in {where}").rstrip("."))
-    choices = [_spelled(each) for each in (given.choices or [True, False] * isinstance(given.default, bool))]
+    choices = [_spelled(each) for each in given.choices]
+    if not choices and isinstance(given.default, bool):
+        choices = ["true", "false"]
     if (kind == "choice") != bool(choices):
         raise DefinitionError(f"{where} must be a number, a size or have choices: free text could be made a command")
     if not all(each and each == each.strip() and each.isprintable() for each in choices):

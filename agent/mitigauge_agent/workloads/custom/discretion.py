@@ -21,6 +21,7 @@ _OWN_LINE = re.compile(r"pgbench\b|pg_restore:|psql:|transaction type:|Time: |==
 
 
 def without_values(output: str) -> str:
+    """Cuts each of PostgreSQL's messages where it begins to quote a value."""
     kept, is_withholding = [], False
     for line in output.split("\n"):
         message, detail = _MESSAGE.search(line), _DETAIL.search(line)
@@ -49,7 +50,7 @@ class _DiscreetBench(Bench):
 
 @contextmanager
 def discreetly(bench: Bench) -> Iterator[Bench]:
-    """Withholds the values from the output that is kept, and from the fault."""
+    """Yields a bench that withholds row values from the output that it keeps. Errors lose their values too."""
     try:
         yield _DiscreetBench(bench)
     except (WorkloadError, FormatError) as fault:

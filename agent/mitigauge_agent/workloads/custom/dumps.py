@@ -1,4 +1,4 @@
-"""The owner's own database, restored once into a cluster of the agent's."""
+"""Restores the owner's own database into one of the agent's clusters."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def dump_of(definition: Definition, path: str, database: str, disk: str | None) 
 
 
 def _is_archive(path: Path) -> bool:
-    """In one of pg_dump's formats other than plain."""
+    """Says whether the dump is in one of pg_dump's formats other than plain SQL."""
     if path.is_dir():
         return True
     with path.open("rb") as file:

@@ -36,7 +36,7 @@ def workload_in(path: Path) -> type[Workload]:
 
 
 def unusable(workload: str, reason: str) -> type[Workload]:
-    """It is listed with the reason, and fails with it if a job has begun on it."""
+    """Makes a stand-in for a faulty file. It is listed as unavailable with the reason, and fails with it if run."""
 
     # A file's name may hold what the service cannot store, and that would refuse the whole poll.
     workload, reason = ("".join(each if each.isprintable() else "?" for each in text) for text in (workload, reason))

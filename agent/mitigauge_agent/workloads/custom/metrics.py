@@ -39,8 +39,9 @@ class _Metric:
 
 
 class Reader:
+    """Reads figures from a command's runs. With neither a format nor a metric, it reads the wall time."""
+
     def __init__(self, format_name: str | None, metrics: dict[str, Any]) -> None:
-        """With neither a format nor a metric, it reads the wall time."""
         self._format = _format_named(format_name) if format_name else None
         given = metrics or ({} if format_name else {"time": {"wall_time": True}})
         self._metrics = {
@@ -49,7 +50,7 @@ class Reader:
         }
 
     def read(self, runs: list[Timing], searcher: Searcher) -> list[Measurement]:
-        """Each run adds its samples to the same figures."""
+        """Reads each run's figures, and pools their samples. Every run must print the same figures."""
         first, *others = (self._read_one(run, searcher) for run in runs)
         for other in others:
             if other.keys() != first.keys():

@@ -1,4 +1,4 @@
-"""OLAP: a folder of the owner's queries, each timed against a restored dump."""
+"""Runs an OLAP workload: a folder of the owner's queries, each timed against a restored dump."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ class OwnQueries(Custom):
             raise DefinitionError(f"{folder} cannot be read: {error.strerror}") from None
         if not 1 <= len(files) <= _MOST_QUERIES:
             raise DefinitionError(f"{folder} must be a folder of 1 to {_MOST_QUERIES} files that end in .sql")
-        # These would split a name in a list of them.
+        # Blanks and commas would split a query's name in a list of names, so they are replaced.
         cls._texts = {re.sub(r"[^\w.-]+", "_", path.stem): read_script(path) for path in files}
         if len(cls._texts) < len(files):
             raise DefinitionError(f"two files in {folder} have the same name, but for blanks and punctuation")
@@ -103,7 +103,7 @@ class OwnQueries(Custom):
             server.verify()
             names = members(self._query_parameter(), self.params)
             timed = [time_query(discreet, server, self._query(name), self.params) for name in names]
-        measurements = [replace(each, problem=each.problem and without_values(each.problem)) for each in timed]
+        measurements = [replace(each, problem=without_values(each.problem)) if each.problem else each for each in timed]
         return Measured(measurements, dataset.installation.version)
 
     def clean_up(self, bench: Bench) -> None:
@@ -132,6 +132,6 @@ class OwnQueries(Custom):
 
 
 def _in_order(path: Path) -> tuple[list[tuple[int, str]], str]:
-    """q2 before q10."""
+    """Makes a sort key that puts q2 before q10."""
     parts = re.findall(r"([0-9]{0,18})([^0-9]*)", path.stem.lower())
     return [(int(digits or 0), rest) for digits, rest in parts], path.name

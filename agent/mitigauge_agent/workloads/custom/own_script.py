@@ -1,4 +1,4 @@
-"""OLTP: the owner's pgbench script, against a restored dump or pgbench's own tables."""
+"""Runs an OLTP workload: the owner's pgbench script, against a restored dump or pgbench's own tables."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class OwnScript(Custom, Pgbench):
 
     @classmethod
     def digest(cls) -> str:
-        return cls.definition.digest(cls._text, cls._dump and cls._dump.digest)
+        return cls.definition.digest(cls._text, cls._dump.digest if cls._dump else None)
 
     @classmethod
     def offer(cls) -> WorkloadOffer:
@@ -65,7 +65,7 @@ class OwnScript(Custom, Pgbench):
             preparation_duration=[DurationTerm(2 + dump.restored_bytes / 30e6)]
             if dump
             else pgbench.preparation_duration,
-            disk=[DiskTerm(EMPTY_CLUSTER_BYTES + writes * wal_bytes({})), data],
+            disk=[DiskTerm(EMPTY_CLUSTER_BYTES + (wal_bytes({}) if writes else 0)), data],
             custom=True,
         )
 

@@ -1,4 +1,4 @@
-"""Searches a command's output for the owner's pattern, which may backtrack for years."""
+"""Searches a command's output for the owner's pattern, with a time limit, since a pattern may backtrack for years."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Searcher:
     seconds: float
 
     def matches(self, metric: str, pattern: str, output: str) -> list[str]:
-        """It searches in a child, so that heartbeats, Cancel and the time limit work as they do for a command."""
+        """Finds the pattern's matches in a child process, so that heartbeats, Cancel and the time limit still work."""
         deadline = time.monotonic() + self.seconds
 
         def search() -> str:

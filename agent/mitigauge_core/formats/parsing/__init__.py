@@ -1,0 +1,1 @@
+"""Holds the helpers that several parsers share."""

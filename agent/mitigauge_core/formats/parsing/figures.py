@@ -1,4 +1,4 @@
-"""A number from a log in its metric's unit, and the results made of such numbers."""
+"""Holds a number from a log in its metric's unit, and makes results of such numbers."""
 
 import hashlib
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _LONGEST_LABEL = 80
 
 @dataclass(frozen=True)
 class Figure:
-    """In decimal, so that 0.000000097 s is exactly 97 ns."""
+    """A number and the place of its last printed digit. It is decimal, so that 0.000000097 s is exactly 97 ns."""
 
     value: Decimal
     # None for a figure that was computed, not printed.
@@ -33,7 +33,7 @@ class Figure:
 
 
 def measured(run: ParsedResult, metric: str, unit: str, figure: Figure, primary: bool = True) -> ParsedResult:
-    """One sample of the run's workload and parameters. The unit must tell which way is better."""
+    """Makes a result of one sample, with the run's workload and parameters. The unit must tell which way is better."""
     return replace(
         run,
         metric=metric,
@@ -62,7 +62,7 @@ def told_apart(labelled: list[tuple[ParsedResult, Optional[str]]], parameter: st
 
 
 def shortened(label: str) -> str:
-    """Labels that differ still do."""
+    """Cuts a long label short. It then ends in a digest, so that different labels stay different."""
     if len(label) <= _LONGEST_LABEL:
         return label
     digest = hashlib.sha256(label.encode(errors="replace")).hexdigest()[:8]
@@ -72,6 +72,7 @@ def shortened(label: str) -> str:
 def parsed_log(
     tool: str, runs: Iterable[ParsedResult], failed_runs: list[FailedRun], cautions: Iterable[Caution] = ()
 ) -> ParsedFile:
+    """Pools a log's runs into what the file is read as. Raises FormatError if there is no run at all."""
     results = pooled(runs)
     if not results and not failed_runs:
         raise FormatError(f"line 1: no report of {tool} follows.")

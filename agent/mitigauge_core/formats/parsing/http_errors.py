@@ -1,4 +1,4 @@
-"""When errors spoil a run of an HTTP load generator, which counts a quick error as a request served."""
+"""Decides when errors spoil a run of an HTTP load generator, which counts a quick error as a request served."""
 
 from typing import Optional
 
@@ -10,7 +10,7 @@ _SPOILING_SOCKET_ERRORS_PER_RESPONSE = 2
 
 
 def failure_by_errors(readings: Readings, line: int, responses: int, errors: int, socket_errors: int) -> Optional[str]:
-    """Errors too few to fail the run become a caution."""
+    """Says why the errors fail the run, if they do. Fewer errors only add a caution to `readings`."""
     if not responses:
         return "No request was answered."
     if errors >= _SPOILING_SHARE * responses:

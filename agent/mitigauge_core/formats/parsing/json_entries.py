@@ -22,7 +22,7 @@ def read_document(text: str) -> Any:
 
 
 def entry_lines(text: str, key: str) -> Iterator[int]:
-    """For a valid document that is a list, or an object with a list under the key."""
+    """Yields the line of each entry. The text must be a valid list, or an object with a list under `key`."""
     start = _next_value(text, 0)
     if text[start] == "{":
         members = list(_value_starts(text, start))

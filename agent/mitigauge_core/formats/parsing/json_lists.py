@@ -12,7 +12,7 @@ from mitigauge_core.formats.parsing.figures import Figure
 # Numbers stay decimal, to keep their last digit.
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal, strict=False)
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
-# Any more come from arithmetic and not from a measurement.
+# More digits than this come from arithmetic and not from a measurement.
 _MOST_DIGITS = 12
 _WIDEST_EXPONENT = 30
 
@@ -32,7 +32,7 @@ def has_list(text: str, key: str) -> bool:
 
 
 def lists_named(text: str, key: str) -> Iterator[JsonList]:
-    """The key is a pattern."""
+    """Yields each list whose name matches `key`, which is a regular expression."""
     openings = list(_opening(key).finditer(text))
     line, done = 1, 0
     for opening, end in zip(openings, [*(each.start() for each in openings[1:]), len(text)]):
@@ -45,13 +45,13 @@ def lists_named(text: str, key: str) -> Iterator[JsonList]:
 
 
 def member(text: str, key: str) -> Any:
-    """The value of the last member of that name, or None."""
+    """Returns the value of the last member named `key`, or None."""
     _, found, rest = text.rpartition(f'"{key}"')
     return decoded(rest.lstrip().removeprefix(":").lstrip()) if found else None
 
 
 def decoded(text: str) -> Any:
-    """The value at the start of the text, or None."""
+    """Returns the JSON value at the start of the text, or None."""
     try:
         return _DECODER.raw_decode(text)[0]
     except (ValueError, ArithmeticError, RecursionError):
@@ -72,7 +72,7 @@ def as_text(value: Any) -> str:
 
 
 def as_figure(value: Any) -> Optional[Figure]:
-    """None unless it is a number that a measurement can be."""
+    """Makes a figure of a JSON value, or returns None if it is not a number that a measurement can be."""
     if not isinstance(value, Decimal) or not value.is_finite() or value < 0 or abs(value.adjusted()) > _WIDEST_EXPONENT:
         return None
     _, digits, exponent = value.as_tuple()
@@ -89,7 +89,7 @@ def _opening(key: str) -> "re.Pattern[str]":
 
 
 def _read_items(text: str, line: int, found: JsonList) -> int:
-    """Returns how far it read."""
+    """Adds the list's items to `found`, and returns the position at which it stopped reading."""
     start = end = 0
     while True:
         gap = _BETWEEN_ITEMS.match(text, end)

@@ -23,7 +23,7 @@ Fields = dict[str, str]
 
 
 def tidy_lines(text: str) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, with their numbers, unindented and with single spaces."""
+    """Yields each line that is not blank with its number, without its timestamp, indent and repeated spaces."""
     for number, line in enumerate(text.split("\n"), 1):
         if not line:
             continue
@@ -38,7 +38,7 @@ def tidy_lines(text: str) -> Iterator[tuple[int, str]]:
 
 @lru_cache(maxsize=1)
 def _distinct_lines(excerpt: str) -> frozenset[str]:
-    """Kept, since one format after another asks about the same excerpt."""
+    """Returns the excerpt's tidy lines. They are cached, since one format after another asks for them."""
     return frozenset(line for _, line in tidy_lines(excerpt))
 
 
@@ -60,7 +60,7 @@ class LinePatterns:
                 yield number, fields
 
     def names_in(self, excerpt: str) -> set[str]:
-        """The fields found, or none where the text only quotes the tool."""
+        """Returns the names of the fields that occur in the excerpt, or none if it only quotes the tool."""
         if is_script_or_document(excerpt):
             return set()
         return {name for line in filter(self._any.match, _distinct_lines(excerpt)) for name in self.fields(line)}
@@ -68,7 +68,7 @@ class LinePatterns:
 
 @dataclass
 class Block:
-    """What one run printed. Of a field that it printed twice, the first counts."""
+    """The fields that one run printed, and their lines. If it printed a field twice, the first counts."""
 
     line: int
     fields: Fields = field(default_factory=dict)
@@ -80,6 +80,7 @@ class Block:
             self.lines.setdefault(name, line)
 
     def has(self, names: Iterable[str]) -> bool:
+        """Says whether the run printed any of these fields."""
         return not self.fields.keys().isdisjoint(names)
 
     def count(self, name: str) -> int:
@@ -96,10 +97,10 @@ class Block:
 
 
 def is_script_or_document(excerpt: str) -> bool:
-    """Such a file may quote a report without being one."""
+    """Says whether the text is a script or a Markdown page, which may quote a report without being one."""
     return excerpt.startswith("#!") or ("\n```" in excerpt and _HEADING.search(excerpt) is not None)
 
 
 def as_cause(problem: str, printed: str) -> str:
-    """One sentence that ends in the tool's own words."""
+    """Makes one sentence of the problem and the tool's own words."""
     return f"{problem}: {printed[:_LONGEST_QUOTED].rstrip('.:! ')}."

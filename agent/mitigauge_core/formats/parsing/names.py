@@ -9,7 +9,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 
 
 def check_name(text: str) -> str:
-    """The name as it looks. Raises ValueError with the rest of a sentence that begins with it."""
+    """Returns the name as it looks, or raises ValueError with a message that continues "The name 'x' …"."""
     name = as_it_looks(text)
     if len(name) > LONGEST_NAME:
         raise ValueError(f"is longer than {LONGEST_NAME} characters. Is a quote left open?")
@@ -19,4 +19,5 @@ def check_name(text: str) -> str:
 
 
 def as_it_looks(text: str) -> str:
+    """Drops invisible characters, and gives spaces and accents one spelling."""
     return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())

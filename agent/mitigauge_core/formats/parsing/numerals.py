@@ -21,18 +21,19 @@ def _numeral(decimal_mark: str, other: str) -> "re.Pattern[str]":
 # By decimal mark: the numerals that it allows, and how to turn one into Python's spelling.
 _NUMERALS = {".": _numeral(".", ","), ",": _numeral(",", ".")}
 _TO_PLAIN = {".": str.maketrans("", "", "," + _SPACERS), ",": str.maketrans(",", ".", "." + _SPACERS)}
-# Nearly every cell, and with only one reading: no point that could separate thousands.
+# This matches nearly every cell: those with no point that could separate thousands, and so with only one reading.
 _PLAIN = re.compile(r"(?![0-9]{1,3}\.[0-9]{3}$)[0-9]+(\.[0-9]+)?")
-# With its sign, which an abbreviated hash such as 4e1234 lacks.
+# The exponent must have a sign, which an abbreviated hash such as 4e1234 lacks.
 _SPREADSHEET_EXPONENT = re.compile(r"-?[0-9]([.,][0-9]+)?E[-+][0-9]{2}")
-# Any more, as in 0.30000000000000004, come from arithmetic and not from a measurement.
+# More digits, as in 0.30000000000000004, come from arithmetic and not from a measurement.
 _MOST_DIGITS = 12
 
 
 class Numerals:
-    """The numbers of one file. Where one can be read in two ways, as 1,234 can, the others decide.
+    """Reads the numbers of one file.
 
-    Methods raise ValueError with the rest of a sentence that begins with the cell.
+    Where one can be read in two ways, as 1,234 can, the others decide. The message of a method's ValueError continues a
+    sentence such as "The value 'x' …".
     """
 
     def __init__(self, all_numerals: Callable[[], Iterable[str]], point_by_default: bool) -> None:
@@ -40,7 +41,7 @@ class Numerals:
         self._point_by_default = point_by_default
 
     def number(self, text: str) -> float:
-        """NaN where the cell says that there is no value."""
+        """Reads a number. It is NaN if the cell says that there is no value."""
         if _PLAIN.fullmatch(text):
             return float(text)
         readings = _readings(text)
@@ -64,7 +65,7 @@ class Numerals:
         return readings[mark]
 
     def count(self, text: str) -> int:
-        """A whole number, so 1,000 and 1.000 are both a thousand unless the file shows that mark to be decimal."""
+        """Reads a whole number. Both 1,000 and 1.000 are a thousand, unless the file shows that mark to be decimal."""
         readings = _readings(text)
         if len(set(readings.values())) > 1 and self._decimal_mark:
             readings = {self._decimal_mark: readings[self._decimal_mark]}
@@ -74,7 +75,7 @@ class Numerals:
         return int(max(whole))
 
     def respelled(self, text: str) -> str:
-        """For text that need not be a number, such as a parameter: Python's spelling if it is one."""
+        """Gives a number Python's spelling, and leaves other text as it is. It is for cells such as parameters."""
         readings = _readings(text)
         if _SPREADSHEET_EXPONENT.fullmatch(text):
             return repr(self.number(text))
@@ -87,6 +88,7 @@ class Numerals:
 
     @cached_property
     def _marks_shown(self) -> set[str]:
+        """Finds the decimal marks that the file is seen to use, from the numbers that have only one reading."""
         return {next(iter(readings)) for readings in map(_readings, self._all_numerals()) if len(readings) == 1}
 
     @property
@@ -99,7 +101,7 @@ def is_numeral(text: str) -> bool:
 
 
 def last_digit(text: str, number: float) -> Optional[float]:
-    """The place of the last digit of the text that was read as this number: 0.01 for 2.00, which a float forgets."""
+    """Gives the place of the last digit in the text of `number`: 0.01 for 2.00, which a float forgets."""
     if not 0 < number < math.inf:
         return None
     if not _PLAIN.fullmatch(text):
@@ -110,6 +112,6 @@ def last_digit(text: str, number: float) -> Optional[float]:
 
 
 def _readings(text: str) -> dict[str, float]:
-    """The number that each decimal mark would make of the text, where it makes one."""
+    """Gives the number that the text means under each decimal mark that can read it."""
     text = text.replace("−", "-")
     return {mark: float(text.translate(_TO_PLAIN[mark])) for mark in ".," if _NUMERALS[mark].fullmatch(text)}

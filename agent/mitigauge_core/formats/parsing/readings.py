@@ -11,7 +11,8 @@ from mitigauge_core.protocol import Caution
 
 CUT_OFF = "The report is missing or cut off."
 
-# What may differ between two settings of a study, such as a host. It is a parameter only where it differs in the file.
+# A label is something like a host, which may differ between two settings that are still to be compared.
+# It becomes a parameter only if it differs within one file.
 Labels = Mapping[str, Optional[str]]
 
 
@@ -25,7 +26,7 @@ class Readings:
     def add(
         self, line: int, results: Sequence[ParsedResult], failure: Optional[str] = None, labels: Optional[Labels] = None
     ) -> None:
-        """The results of one run. With a failure, they are only what it printed."""
+        """Adds the results of one run. If the run failed, they are kept only as what it printed."""
         if failure is None and not any(each.primary and _is_above_zero(each) for each in results):
             failure = "The run measured nothing."
         if failure:
@@ -37,7 +38,7 @@ class Readings:
         self.add(line, [], cause)
 
     def caution(self, code: str, message: str, advice: str) -> None:
-        """The first of each code is kept."""
+        """Adds a caution, unless there is already one with this code."""
         self._cautions.setdefault(code, Caution(code, message, advice))
 
     def parsed(self) -> ParsedFile:
@@ -50,13 +51,14 @@ class Readings:
 
 
 def summarised(result: ParsedResult, n: Optional[int], stddev: Optional[float]) -> ParsedResult:
-    """The result's one sample as the mean of n. It stays one sample where n or the deviation is not known."""
+    """Turns a result's one sample into the mean of n samples, provided that n and the deviation are known."""
     if n is None or n < 2 or stddev is None:
         return result
     return replace(result, samples=[], summary=ParsedSummary(n, result.samples[0], stddev))
 
 
 def sampled(run: ParsedResult, metric: str, unit: str, figures: Sequence[Figure], primary: bool = True) -> ParsedResult:
+    """Makes a result with each figure as a sample, and with the run's workload and parameters."""
     finest = min(filter(None, (figure.last_digit for figure in figures)), default=None)
     result = measured(run, metric, unit, Figure(Decimal(0), finest), primary)
     return replace(result, samples=[float(figure.value) for figure in figures])

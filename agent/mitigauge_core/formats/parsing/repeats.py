@@ -1,4 +1,4 @@
-"""Several runs of a tool in one file."""
+"""Pools the repeated runs of a tool that one file holds."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -8,7 +8,7 @@ from mitigauge_core.formats.values import canonical_params
 
 
 def pooled(runs: Iterable[ParsedResult]) -> list[ParsedResult]:
-    """Runs whose parameters agree become the samples of one result. A summary counts as its mean, unless alone."""
+    """Makes runs whose parameters agree the samples of one result. A summary counts as its mean, unless it is alone."""
     results: dict[Hashable, ParsedResult] = {}
     for run in runs:
         params = canonical_params(run.params)

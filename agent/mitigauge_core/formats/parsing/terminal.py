@@ -10,7 +10,7 @@ _OVERWRITTEN = re.compile(r"^[^\n]*\r", re.MULTILINE)
 
 
 def as_shown(text: str) -> str:
-    """Without colours, CRLF or the progress lines that a carriage return overwrote. Lines keep their numbers."""
+    """Removes colours, CRLF and the progress lines that a carriage return overwrote. Lines keep their numbers."""
     text = _ESCAPES.sub("", text)
     if "\r" not in text:
         return text

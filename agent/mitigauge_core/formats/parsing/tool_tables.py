@@ -1,4 +1,4 @@
-"""A tool's own CSV, also after a spreadsheet has saved it again."""
+"""Reads a tool's own CSV, even after a spreadsheet has saved it again."""
 
 import csv
 import math
@@ -26,19 +26,21 @@ class Row:
 
 
 class CellFigures:
+    """Reads a table's cells as figures, with the decimal mark that the whole table shows."""
+
     def __init__(self, all_numerals: Iterable[str], separator: str = ",") -> None:
         numerals = list(all_numerals)
         self._numerals = Numerals(lambda: numerals, point_by_default=separator != ";")
 
     def respelled(self, text: str) -> str:
-        """For a parameter: Python's spelling if it is a number that has one reading."""
+        """Gives a parameter Python's spelling, if it is a number that has only one reading."""
         try:
             return self._numerals.respelled(text)
         except ValueError:
             return text
 
     def read(self, line: int, text: str) -> Optional[Figure]:
-        """None where the cell holds no measurement."""
+        """Reads a cell's figure. Returns None if the cell holds no measurement."""
         try:
             number = self._numerals.number(text)
         except ValueError as error:
@@ -50,7 +52,7 @@ class CellFigures:
 
 
 def cells_of(line: str, separator: str) -> list[str]:
-    """Without padding, and without the empty cells at the end."""
+    """Splits a line into cells, without their padding and without the empty ones at the end."""
     try:
         cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
     except csv.Error:
@@ -61,7 +63,7 @@ def cells_of(line: str, separator: str) -> list[str]:
 
 
 def header_in(line: str, required: Collection[str]) -> Optional[tuple[str, list[str]]]:
-    """The separator and the names, if the line is a header with these."""
+    """Returns the separator and the column names, if the line is a header with the required columns."""
     folded = line[:_LONGEST_ROW].casefold()
     if all(name in folded for name in required):
         for separator in SEPARATORS:
@@ -72,7 +74,7 @@ def header_in(line: str, required: Collection[str]) -> Optional[tuple[str, list[
 
 
 def separator_of(text: str, required: Collection[str]) -> Optional[str]:
-    """None if there is no such header."""
+    """Finds the separator of the first header with the required columns, or None if there is no such header."""
     folded = text.casefold()
     if not all(name in folded for name in required):
         return None
@@ -80,7 +82,7 @@ def separator_of(text: str, required: Collection[str]) -> Optional[str]:
 
 
 def rows_under(text: str, required: Collection[str]) -> Iterator[Row]:
-    """Each line of several cells under such a header, of which appended runs bring several."""
+    """Yields the rows below each header with the required columns. Appended runs each bring their own header."""
     separator, names = "", list[str]()
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):

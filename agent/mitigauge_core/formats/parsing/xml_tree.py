@@ -23,7 +23,7 @@ class Element:
 
 
 def read_element(text: str, tag: str) -> Element:
-    """The element with this tag. Text around it is ignored."""
+    """Parses the element with this tag, and ignores the text around it."""
     for declaration in ("<!DOCTYPE", "<!ENTITY"):
         if declaration in text:
             line = text.count("\n", 0, text.index(declaration)) + 1

@@ -1,4 +1,4 @@
-"""The reports of ApacheBench."""
+"""Reads the reports of ApacheBench."""
 
 from collections.abc import Iterator
 from typing import Optional
@@ -113,7 +113,10 @@ def _failure(block: Block, readings: Readings) -> Optional[str]:
 
 
 def _was_interrupted(block: Block) -> bool:
-    """Ctrl-C prints a whole report. Only the progress lines, where they were kept, tell it from a finished run."""
+    """Says whether the run was stopped early.
+
+    Ctrl-C prints a whole report. Only the progress lines, where they were kept, tell it from a finished run.
+    """
     if "done" in block:
         return False
     return block.get("dots") == "..." or block.count("responses") < _PROGRESS_STEPS * block.count("progress")

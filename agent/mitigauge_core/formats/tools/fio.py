@@ -1,4 +1,4 @@
-"""The reports of fio."""
+"""Reads the reports of fio."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -43,14 +43,20 @@ def _has_text_report(text: str) -> bool:
 
 
 def _jobs(text: str) -> list[FioJob]:
-    """fio can print one run in all its forms, of which only one may count."""
+    """Reads the jobs from the most exact form in the text.
+
+    fio can print one run in all its forms, and only one may count.
+    """
     if '"fio version"' in text and (jobs := list(fio_json.jobs(text))):
         return jobs
     return fio_text.jobs(text) or list(fio_text.terse_jobs(text))
 
 
 def _results(clones: list[FioJob]) -> Iterator[ParsedResult]:
-    """The clones that numjobs makes share the device, so they add up to one run, as with group_reporting."""
+    """Yields the results of one job.
+
+    The clones that numjobs makes share the device, so they add up to one run, as with group_reporting.
+    """
     first = clones[0]
     params = dict(first.params)
     if len(clones) > 1 and canonical_value(params.get("numjobs", 1)) == 1:
@@ -71,7 +77,7 @@ def _is_used(figures: dict[str, Figure]) -> bool:
 
 
 def _combined(clones: list[dict[str, Figure]]) -> dict[str, Figure]:
-    """Percentiles cannot be combined."""
+    """Adds up the clones' rates, and averages their latencies. Percentiles cannot be combined, so they are left out."""
     combined = {name: reduce(Figure.__add__, (each[name] for each in clones)) for name in ("iops", "bandwidth")}
     if combined["iops"].value and all("latency" in each for each in clones):
         waiting = sum((each["latency"].value * each["iops"].value for each in clones), Decimal(0))

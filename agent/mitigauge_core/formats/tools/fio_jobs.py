@@ -1,4 +1,4 @@
-"""What fio reports of one job, whichever form it was printed in."""
+"""Defines what fio reports of one job, whichever form it was printed in."""
 
 from dataclasses import dataclass, field
 from typing import Optional

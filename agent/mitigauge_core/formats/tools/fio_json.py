@@ -1,4 +1,4 @@
-"""The jobs in fio's JSON output."""
+"""Reads the jobs in fio's JSON output."""
 
 import re
 from collections.abc import Iterator
@@ -50,7 +50,11 @@ def jobs(text: str) -> Iterator[FioJob]:
 
 
 def _note_interruption(job: FioJob, item: Item) -> None:
-    """A timed job's rates hold for as long as it ran. The parameter keeps them apart from those of whole runs."""
+    """Marks a job that a signal ended.
+
+    A timed job's rates hold for as long as it ran, so it only gets a parameter that keeps it apart from whole runs. Any
+    other job has failed.
+    """
     elapsed = as_count(item.get("elapsed"))
     if job.params.get("time_based", "0") != "0" and elapsed:
         job.params[STOPPED_AFTER] = elapsed
@@ -59,7 +63,10 @@ def _note_interruption(job: FioJob, item: Item) -> None:
 
 
 def _is_interim(report: JsonList, following: JsonList) -> bool:
-    """--status-interval prints the totals so far, again and again. Such reports have their start in common."""
+    """Says whether the next report replaces this one.
+
+    With --status-interval, fio prints the totals so far again and again, and such reports have the same start.
+    """
     earlier, later = (_start_and_elapsed(each) for each in (report, following))
     if earlier is None or later is None:
         return False

@@ -1,4 +1,4 @@
-"""The jobs in fio's normal and terse output."""
+"""Reads the jobs in fio's normal and terse output."""
 
 import re
 from collections.abc import Iterator
@@ -120,7 +120,7 @@ def jobs(text: str) -> list[FioJob]:
 
 
 def terse_jobs(text: str) -> Iterator[FioJob]:
-    """Nothing tells a job's clones from its repeats, so each line counts as a run."""
+    """Yields a job for each terse line. Nothing tells a job's clones from its repeats, so each line counts as a run."""
     interrupted = False
     for line, content in enumerate(text.split("\n"), 1):
         if found := TERSE.match(content):
@@ -150,7 +150,10 @@ def _terse_figures(form: str, cells: list[str]) -> dict[str, dict[str, Figure]]:
 
 
 def _defined_params(fields: Fields) -> Params:
-    """Block sizes are in bytes, since fio 2 writes 4K where fio 3 writes 4096B."""
+    """Reads the parameters in a job's definition.
+
+    Block sizes are in bytes, since fio 2 writes 4K where fio 3 writes 4096B.
+    """
     sizes = [str(int(Figure.read(size, 1024 ** _power(prefix)).value)) for size, prefix in _SIZE.findall(fields["bs"])]
     ranges = [low if low == high else f"{low}-{high}" for low, high in zip(sizes[::2], sizes[1::2])]
     block_size = ranges[0] if len(set(ranges)) == 1 else shortened(",".join(ranges))

@@ -1,4 +1,4 @@
-"""Google Benchmark's reports."""
+"""Reads Google Benchmark's reports."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -55,7 +55,7 @@ def _has_console_header(text: str) -> bool:
 
 
 def _rows(text: str) -> Iterator[Row]:
-    """Of a log that shows one report in two forms, the more exact is read."""
+    """Reads the report's rows. If a log shows one report in two forms, the more exact is read."""
     if _is_json(text):
         return json_rows(text)
     separator = separator_of(text, CSV_COLUMNS)
@@ -63,7 +63,10 @@ def _rows(text: str) -> Iterator[Row]:
 
 
 def _with_statistics(rows: list[Row]) -> Iterator[tuple[Row, str, str]]:
-    """Each row with its benchmark's name and its statistic, if any. A benchmark's own name may end in _mean too."""
+    """Yields each row with its benchmark's name and its statistic, if any.
+
+    The name's ending alone does not decide, since a benchmark's own name may end in _mean too.
+    """
     counts = Counter(row.name for row in rows)
     iterations = {row.name: row.iterations for row in rows}
     for row in rows:
@@ -78,7 +81,7 @@ def _with_statistics(rows: list[Row]) -> Iterator[tuple[Row, str, str]]:
 
 
 def _deviations(classified: list[tuple[Row, str, str]]) -> dict[int, Row]:
-    """By the index of their mean."""
+    """Finds the rows that hold deviations, keyed by the index of their mean's row."""
     means: dict[str, int] = {}
     deviations = {}
     for index, (row, name, statistic) in enumerate(classified):
@@ -99,7 +102,10 @@ def _results(row: Row, name: str, deviation: Optional[Row]) -> Iterator[ParsedRe
 
 
 def _repetitions(mean: Row, deviation: Row) -> Optional[int]:
-    """A statistic's iterations are its repetitions, except in old versions, where they are true iterations."""
+    """Finds how many repetitions a mean was taken over.
+
+    The column of iterations gives that, except in old versions, where it counts true iterations.
+    """
     if mean.repetitions:
         return mean.repetitions
     plausible = mean.iterations == deviation.iterations and (mean.iterations or 0) <= 1000

@@ -1,4 +1,4 @@
-"""The rows of a Google Benchmark report, from its JSON, its CSV or its console table."""
+"""Reads the rows of a Google Benchmark report, from its JSON, its CSV or its console table."""
 
 import re
 from collections.abc import Iterator

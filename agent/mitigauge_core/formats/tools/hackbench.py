@@ -1,4 +1,4 @@
-"""hackbench, classic and from rt-tests, and its relatives in `perf bench`."""
+"""Reads the output of hackbench, classic or from rt-tests, and of its relatives in `perf bench`."""
 
 from dataclasses import replace
 from typing import Optional

@@ -1,4 +1,4 @@
-"""hyperfine's JSON and CSV exports, and the summary that it prints."""
+"""Reads hyperfine's JSON and CSV exports, and the summary that it prints."""
 
 from collections.abc import Iterator
 from decimal import Decimal

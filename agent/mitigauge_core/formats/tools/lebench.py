@@ -1,4 +1,4 @@
-"""LEBench's CSV: two rows for each test, and one column for each run, headed by the kernel's name."""
+"""Reads LEBench's CSV, which has two rows for each test and one column for each run, headed by the kernel's name."""
 
 import re
 from collections.abc import Iterator

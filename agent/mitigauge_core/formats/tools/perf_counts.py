@@ -1,4 +1,4 @@
-"""One count of perf stat, from a line of its table, its -x output or its -j output."""
+"""Reads one count of perf stat, from a line of its table, its -x output or its -j output."""
 
 import re
 from dataclasses import dataclass
@@ -56,7 +56,8 @@ def table_count(line: int, tidy: str) -> Optional[Count]:
     return Count(line, found["event"], found["value"], unit, found["time"] or "", place, error[1] if error else None)
 
 
-def machine_count(line: int, content: str) -> Optional[Count]:
+def scripted_count(line: int, content: str) -> Optional[Count]:
+    """Reads a count from a line of the output for scripts, which is that of -x or -j."""
     content = content[:_LONGEST_LINE]
     if '"counter-value"' in content:
         return _json_count(line, content)
@@ -84,7 +85,10 @@ def _json_count(line: int, content: str) -> Optional[Count]:
 
 
 def _separated_count(line: int, content: str, separator: str) -> Optional[Count]:
-    """The cells are [time] [place [CPUs]] value unit event [cgroup] [error] running-time running-share [metric]."""
+    """Reads a count from a line of -x output.
+
+    The cells are [time] [place [CPUs]] value unit event [cgroup] [error] running-time running-share [metric].
+    """
     cells = cells_of(content, separator)
     # Early versions print only the value and the event.
     if len(cells) == 2 and COMMON_EVENT.fullmatch(cells[1]) and is_numeral(cells[0]):
@@ -99,5 +103,6 @@ def _separated_count(line: int, content: str, separator: str) -> Optional[Count]
         if cells[0] == "summary" or not (sum(map(is_numeral, rest[:4])) >= 2 or COMMON_EVENT.fullmatch(event)):
             return None
         time = cells[0] if at and is_numeral(cells[0]) else ""
-        return Count(line, event, value, unit, time, " ".join(cells[bool(time) : at]), separator=separator)
+        place = cells[1:at] if time else cells[:at]
+        return Count(line, event, value, unit, time, " ".join(place), separator=separator)
     return None

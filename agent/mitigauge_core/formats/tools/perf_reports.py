@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Optional
 
 from mitigauge_core.formats.parsing.log_blocks import NUMBER, tidy_lines
-from mitigauge_core.formats.tools.perf_counts import Count, machine_count, refuse_split_decimal, table_count
+from mitigauge_core.formats.tools.perf_counts import Count, refuse_split_decimal, scripted_count, table_count
 
 HEADER = re.compile(r"Performance counter stats for (?P<subject>.*?)(?: \((?P<runs>[0-9]{1,6}) runs\))?:$")
 NOT_STARTED = "Workload failed: "
@@ -37,7 +37,7 @@ class PerfReport:
     counts: dict[tuple[str, str, str], Count] = field(default_factory=dict)
     times: dict[str, Time] = field(default_factory=dict)
     single_runs: list[str] = field(default_factory=list)
-    death: Optional[str] = None
+    fatal_line: Optional[str] = None
 
     @property
     def is_open_table(self) -> bool:
@@ -45,7 +45,7 @@ class PerfReport:
 
 
 def reports(text: str) -> Iterator[PerfReport]:
-    return (each for each in _reports(text) if each.subject is not None or each.counts or each.death)
+    return (each for each in _reports(text) if each.subject is not None or each.counts or each.fatal_line)
 
 
 def _reports(text: str) -> Iterator[PerfReport]:
@@ -55,10 +55,10 @@ def _reports(text: str) -> Iterator[PerfReport]:
         if header := HEADER.match(tidy):
             yield report
             report = PerfReport(
-                line, header["subject"], int(header["runs"] or 1), death=_death(signal, header["subject"])
+                line, header["subject"], int(header["runs"] or 1), fatal_line=_signal_line(signal, header["subject"])
             )
         elif tidy.startswith(NOT_STARTED):
-            yield PerfReport(line, death=tidy)
+            yield PerfReport(line, fatal_line=tidy)
         elif tidy.startswith("# started on "):
             yield report
             report = PerfReport(line)
@@ -86,7 +86,7 @@ def _add_table_line(report: PerfReport, line: int, tidy: str) -> None:
 def _headless_count(line: int, content: str, tidy: str) -> Optional[Count]:
     refuse_split_decimal(line, content)
     count = table_count(line, tidy)
-    return count if count and count.time else machine_count(line, content)
+    return count if count and count.time else scripted_count(line, content)
 
 
 def _starts_another_run(report: PerfReport, count: Count) -> bool:
@@ -105,8 +105,8 @@ def seconds(time: str) -> float:
         return 0.0
 
 
-def _death(signal: Optional["re.Match[str]"], subject: str) -> Optional[str]:
-    """perf names the signal that ended the command just before its report."""
+def _signal_line(signal: Optional["re.Match[str]"], subject: str) -> Optional[str]:
+    """Returns the line that names the signal which ended the command. perf prints it just before its report."""
     if signal and subject.startswith((f"'{signal['program']}", "'system wide'", "'CPU(s) ")):
         return signal[0]
     return None

@@ -1,4 +1,4 @@
-"""The counters and times of perf stat."""
+"""Reads the counters and times of perf stat."""
 
 import math
 import re
@@ -20,7 +20,7 @@ from mitigauge_core.formats.tools.perf_counts import (
     RELATIVE_ERROR,
     Count,
     has_split_decimal,
-    machine_count,
+    scripted_count,
     table_count,
 )
 from mitigauge_core.formats.tools.perf_reports import HEADER, NOT_STARTED, PerfReport, reports, seconds
@@ -48,7 +48,7 @@ def recognises(excerpt: str) -> bool:
             return True
         if line <= _FIRST_LINES and (started or COMMON_EVENT.search(tidy)):
             timed = table_count(line, tidy)
-            count = timed if timed and timed.time else machine_count(line, lines[line - 1])
+            count = timed if timed and timed.time else scripted_count(line, lines[line - 1])
             if (count and (started or COMMON_EVENT.fullmatch(count.event))) or has_split_decimal(tidy):
                 return True
     return False
@@ -83,7 +83,10 @@ def _separator(counts: list[Count]) -> str:
 
 
 def _decimal_time(count: Count) -> str:
-    """perf writes its own timestamps with a point in any locale, so only a comma tells anything."""
+    """Returns a count's timestamp if it hints at the decimal mark.
+
+    perf writes its own timestamps with a point in any locale, so only a comma tells anything.
+    """
     return count.time if "," in count.time else ""
 
 
@@ -97,8 +100,8 @@ def _params(subject: Optional[str]) -> Params:
 
 
 def _failure(report: PerfReport) -> Optional[str]:
-    if report.death:
-        return as_cause("The command did not finish", report.death)
+    if report.fatal_line:
+        return as_cause("The command did not finish", report.fatal_line)
     return CUT_OFF if report.subject is not None and "time elapsed" not in report.times else None
 
 
@@ -116,7 +119,10 @@ def _times(run: ParsedResult, report: PerfReport) -> Iterator[ParsedResult]:
 
 
 def _table_reader(report: PerfReport) -> ReadCount:
-    """Times are never grouped, so their mark is the decimal one, and any other groups thousands."""
+    """Makes a reader for the report's counts.
+
+    Times never group thousands, so their mark is the decimal one, and any other mark groups thousands.
+    """
     has_comma = any("," in time.value for time in report.times.values())
     grouping = str.maketrans("", "", "'’ ." if has_comma else "'’ ,")
 
@@ -176,14 +182,14 @@ def _counted(run: ParsedResult, count: Count, figures: list[Figure]) -> ParsedRe
     # Older versions print the clocks without a unit, or with one in their name.
     event = count.event.removesuffix("-msecs")
     is_clock = event.startswith(("task-clock", "cpu-clock"))
-    if is_clock and (count.unit == "ns" or (not count.unit and _whole(figures))):
+    if is_clock and (count.unit == "ns" or (not count.unit and _are_whole(figures))):
         figures = [scaled(each, Decimal("1e-6")) for each in figures]
     unit = "ms" if is_clock else _UNITS.get(count.unit, count.unit)
     return replace(sampled(run, event, unit, figures), better="lower")
 
 
-def _whole(figures: list[Figure]) -> bool:
-    """A clock without a unit is in milliseconds if it has decimals, and otherwise in nanoseconds."""
+def _are_whole(figures: list[Figure]) -> bool:
+    """Says whether the figures have no decimals. A clock without a unit is then in nanoseconds, not milliseconds."""
     return all(each.last_digit is None or each.last_digit >= 1 for each in figures)
 
 
@@ -192,7 +198,10 @@ def _share_of(result: ParsedResult, percent: Optional[str]) -> Optional[float]:
 
 
 def _mean_of_runs(result: ParsedResult, report: PerfReport, standard_error: Optional[float]) -> ParsedResult:
-    """What perf prints after +- is the error of the mean, not the deviation of the runs."""
+    """Makes the result a summary of perf's repeated runs.
+
+    What perf prints after +- is the error of the mean, not the deviation of the runs.
+    """
     return summarised(result, report.runs, None if standard_error is None else standard_error * math.sqrt(report.runs))
 
 

@@ -1,4 +1,4 @@
-"""pgbench's report, from 9.0 on, with its standard error mixed in."""
+"""Reads pgbench's report, from version 9.0 on, with its standard error mixed in."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ class PgbenchRun:
 
     @property
     def latency_ms(self) -> float:
-        """pgbench's own average for a run at full speed, without its rounding to a microsecond."""
+        """Computes pgbench's average latency for a run at full speed, without its rounding to a microsecond."""
         return 1000 * self.clients / self.tps
 
 
@@ -95,12 +95,13 @@ def parse(text: str) -> ParsedFile:
             failed_runs.append(replace(failure, printed=figures))
         else:
             results += figures
-            cautions += [_RATE_LIMITED] if "rate_limited" in run else []
+            if "rate_limited" in run:
+                cautions.append(_RATE_LIMITED)
     return parsed_log("pgbench", results, failed_runs, cautions)
 
 
 def parse_pgbench(text: str) -> list[PgbenchRun]:
-    """Raises unless every run is whole."""
+    """Reads the runs that the agent's own workload made. Raises FormatError unless every run is whole."""
     runs = _runs(text)
     for run in runs:
         if failure := _failure(run):
@@ -129,7 +130,7 @@ def _runs(text: str) -> list[_Run]:
 
 
 def _without_more_progress(text: str) -> str:
-    """Most of a long log, and the first line of it says all that we need. Lines keep their numbers."""
+    """Blanks progress lines that follow another, which are most of a long log. Lines keep their numbers."""
     return _MORE_PROGRESS.sub(lambda found: found[1] + "\n" * found[2].count("\n"), text)
 
 
@@ -138,7 +139,10 @@ def _begins_run(run: _Run, stage: int, fields: Fields) -> bool:
 
 
 def _with_late_errors(runs: list[_Run]) -> list[_Run]:
-    """pgbench reports even after losing clients, so such errors with no report were saved below their own."""
+    """Attaches an abort that has no report to the run above it.
+
+    pgbench reports even after losing clients, so such an error was saved below its own report.
+    """
     kept: list[_Run] = []
     for run in runs:
         if kept and "aborted" in run and "type" in kept[-1] and not run.has(("banner", "type", "tps")):
@@ -156,7 +160,7 @@ def _note_script(run: _Run, fields: Fields) -> None:
 
 
 def _script_name(printed: str) -> str:
-    """A built-in script's mode, or a file's name without its folder."""
+    """Names a built-in script by its mode, and any other by its file's name without the folder."""
     built_in = _BUILT_IN.fullmatch(printed)
     name = built_in[1] if built_in else printed
     return _MODES.get(name.lower()) or re.split(r"[/\\]", name)[-1]

@@ -1,4 +1,4 @@
-r"""The times that psql prints under `\timing`, each named by its statement or, failing that, its position."""
+r"""Reads the times that psql prints under `\timing`, and names each by its statement or, failing that, its position."""
 
 from __future__ import annotations
 
@@ -64,12 +64,12 @@ def parse(text: str) -> ParsedFile:
 
 
 def parse_timings(text: str) -> list[float]:
-    """In milliseconds."""
+    """Returns each time that psql printed, in milliseconds."""
     return [float(Figure.read(time[1]).value) for _, line in tidy_lines(text) if (time := _TIME.match(line))]
 
 
 def _sessions(text: str) -> list[list[_Execution]]:
-    """The executions after each switching on of the timer. Those before it went untimed, and are left out."""
+    """Groups the timed executions, with a new group each time that the timer is switched. Untimed ones are left out."""
     sessions: list[list[_Execution]] = [[]]
     current, timing = _Execution(), False
     for number, line in tidy_lines(text):
@@ -84,7 +84,8 @@ def _sessions(text: str) -> list[list[_Execution]]:
             current.line, current.error = number, current.error or line
         else:
             if current.error and Echo.begins(line):
-                sessions[-1] += [current] if timing else []
+                if timing:
+                    sessions[-1].append(current)
                 current = _Execution()
             if current.echo.add(line):
                 current.line = number
@@ -96,7 +97,11 @@ def _sessions(text: str) -> list[list[_Execution]]:
 
 
 def _named(sessions: list[list[_Execution]]) -> Iterator[tuple[_Execution, Params]]:
-    """Executions get one name only where they did the same work: so not before and after a CREATE INDEX."""
+    """Yields each execution with the parameters that name it.
+
+    Executions share a name only if they did the same work, so a query before a CREATE INDEX is kept apart from the same
+    query after it.
+    """
     outputs = [[execution.output for execution in session] for session in sessions]
     repeat_one_script = all(any(each) and each == outputs[0] for each in outputs)
     position = 0
@@ -107,15 +112,17 @@ def _named(sessions: list[list[_Execution]]) -> Iterator[tuple[_Execution, Param
         for execution in session:
             position += 1
             statement = execution.echo.statement
-            changes += statement != previous and not only_reads(statement or "")
+            if statement != previous and not only_reads(statement or ""):
+                changes += 1
             previous = statement
             if statement is None:
                 yield execution, {"position": position}
                 continue
             occurrence, changes_then = occurrences.get(statement, (0, -1))
-            occurrence += changes != changes_then
+            if changes != changes_then:
+                occurrence += 1
             occurrences[statement] = occurrence, changes
-            yield (
-                execution,
-                {"statement": shortened(statement), **({"occurrence": occurrence} if occurrence > 1 else {})},
-            )
+            params: Params = {"statement": shortened(statement)}
+            if occurrence > 1:
+                params["occurrence"] = occurrence
+            yield execution, params

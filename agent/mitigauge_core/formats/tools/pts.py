@@ -1,4 +1,4 @@
-"""The composite.xml of the Phoronix Test Suite. `state.pts` adds the systems' states."""
+"""Reads the composite.xml of the Phoronix Test Suite."""
 
 import re
 from collections.abc import Iterator
@@ -30,6 +30,7 @@ def recognises(excerpt: str) -> bool:
 
 
 def parse(text: str, state_of: Callable[[PtsSystem], Optional[State]] = lambda _: None) -> ParsedFile:
+    """Reads the results. They get their system's state only if `state_of` is given, as it is in an import."""
     root = read_element(text, _ROOT)
     systems = {element.text_of("Identifier"): read_system(element) for element in root.all("System")}
     states = {name: state_of(system) for name, system in systems.items()}

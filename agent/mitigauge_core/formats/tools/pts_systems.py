@@ -1,4 +1,4 @@
-"""What a Phoronix Test Suite file says of one system."""
+"""Reads what a Phoronix Test Suite file says of one system."""
 
 import re
 from contextlib import suppress
@@ -14,6 +14,7 @@ _COMPONENT = re.compile(r"(?:^|, )([A-Z][A-Za-z -]{0,30}): ")
 _SOCKETS = re.compile(r"^[0-9]{1,4} x ")
 _CORES = re.compile(r"\((?:Total Cores: )?([0-9]{1,5})(?: Cores?)?(?: / ([0-9]{1,5}) Threads)?\)")
 _MEMORY = re.compile(r"(?:([0-9]{1,4}) x )?([0-9]{1,9}) ?([MGT])B\b")
+_BYTES = {"M": 2**20, "G": 2**30, "T": 2**40}
 _KERNEL = re.compile(r"(\S+)(?: \((\w+)\))?")
 _VENDORS = {"Intel": "GenuineIntel", "AMD": "AuthenticAMD"}
 _SYSTEMS = {"DragonFly": "DragonFly", "BSD": None, "Windows": "Windows", "macOS": "Darwin", "OS X": "Darwin"}
@@ -61,15 +62,18 @@ def _components(text: str) -> dict[str, str]:
 
 
 def _processor(text: str) -> dict[str, Optional[str]]:
-    """Without the clock and the threads, which a setting may change."""
+    """Reads the CPU's name and vendor. The clock and the thread count are left out, since a setting may change them."""
     name = _CORES.sub("", _SOCKETS.sub("", text)).partition(" @ ")[0].strip()
     return {"cpu_name": name or None, "cpu_vendor": _VENDORS.get(name.partition(" ")[0])}
 
 
 def _memory(text: str) -> Optional[int]:
-    """None for a list of unlike modules, which old versions fill with guesses."""
+    """Reads the memory size in bytes. A list of unlike modules gives None, since old versions fill it with guesses."""
     found = None if " + " in text else _MEMORY.match(text)
-    return int(found[1] or 1) * int(found[2]) << 10 * " KMGT".index(found[3]) if found else None
+    if not found:
+        return None
+    modules, size, prefix = found.groups()
+    return int(modules or 1) * int(size) * _BYTES[prefix]
 
 
 def _operating_system(name: str) -> str:

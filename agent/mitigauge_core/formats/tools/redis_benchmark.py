@@ -1,4 +1,4 @@
-"""The reports of redis-benchmark and valkey-benchmark: full, quiet or CSV."""
+"""Reads the reports of redis-benchmark and valkey-benchmark: full, quiet or CSV."""
 
 from collections.abc import Iterator
 from typing import Optional
@@ -74,7 +74,10 @@ def parse(text: str) -> ParsedFile:
 
 
 def _starts_with_bare_rows(excerpt: str) -> bool:
-    """Without a header, it takes the tool's own test names, or its command line, to tell its rows from others."""
+    """Says whether the text starts with the tool's CSV rows, without a header.
+
+    Only its own test names, or its command line, tell such rows from other CSV.
+    """
     lines = excerpt.split("\n", _FIRST_LINES)[:_FIRST_LINES]
     has_command = any(COMMAND.search(line[:1000]) for line in lines)
     for separator in SEPARATORS:
@@ -112,7 +115,7 @@ def _blocks(text: str) -> Iterator[Block]:
 
 
 def _is_heading(block: Block) -> bool:
-    """A script may write its own headings as the tool writes a test's."""
+    """Says whether the block is only a script's own heading, written the way the tool writes a test's title."""
     return block.fields.keys() == {"title"} and not BUILT_IN_TEST.fullmatch(block["title"])
 
 

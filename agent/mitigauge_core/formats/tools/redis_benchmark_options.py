@@ -1,4 +1,4 @@
-"""The command lines in a log of redis-benchmark, whose quiet and CSV forms print none of their options."""
+"""Reads the command lines in a log of redis-benchmark, whose quiet and CSV forms print none of their options."""
 
 import re
 from bisect import bisect_right
@@ -23,7 +23,10 @@ _OPTIONS = {
 
 
 class CommandLines:
-    """Only options that differ within the file are parameters, so that a prompt above a report changes nothing."""
+    """The options of each command line in a log.
+
+    Only those that differ within the file become parameters, so that a prompt above a report changes nothing.
+    """
 
     def __init__(self, text: str) -> None:
         found = [(line, _options(match[1])) for line, tidy in tidy_lines(text) if (match := COMMAND.search(tidy))]

@@ -1,4 +1,4 @@
-"""The rows that redis-benchmark prints with --csv. Only newer versions put a header above them."""
+"""Reads the rows that redis-benchmark prints with --csv. Only newer versions put a header above them."""
 
 import re
 from collections.abc import Iterator

@@ -19,7 +19,7 @@ _END = re.compile(r" ?(?:;|\\(?:g|gx|gset|watch)\b.*)$")
 
 
 class Echo:
-    """Keeps the first whole statement, since the rows below it may look like SQL too."""
+    """Collects a statement line by line. It keeps the first whole one, since the rows below may look like SQL too."""
 
     def __init__(self) -> None:
         self.statement: Optional[str] = None
@@ -32,7 +32,7 @@ class Echo:
         return _KEYWORD.match(line, prompt.end() if prompt else 0) is not None
 
     def add(self, line: str) -> bool:
-        """Whether the line completes the statement."""
+        """Takes the next line, and says whether it completes the statement."""
         prompt = _PROMPT.match(line)
         sql = _COMMENT.sub("", line[prompt.end() :] if prompt else line)
         if prompt and prompt["state"] == "=" and _KEYWORD.match(sql):
@@ -55,5 +55,5 @@ def only_reads(statement: str) -> bool:
 
 
 def only_steers(statement: str) -> bool:
-    """Such as BEGIN or SET, which take no time worth judging."""
+    """Says whether the statement only steers the session, as BEGIN and SET do. Its time is not worth judging."""
     return _ONLY_STEERS.match(statement) is not None

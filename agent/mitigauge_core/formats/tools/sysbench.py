@@ -1,4 +1,4 @@
-"""The metrics in sysbench's reports, under the same names and units in every version."""
+"""Reads the metrics in sysbench's reports, under the same names and units in every version."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -37,9 +37,10 @@ def parse(text: str) -> ParsedFile:
             failed_runs.append(replace(failure, printed=figures))
         else:
             labelled += [(figure, report.script if report.test == "oltp" else None) for figure in figures]
-            cautions += [_RATE_LIMITED] if "rate" in report else []
+            if "rate" in report:
+                cautions.append(_RATE_LIMITED)
     parsed = parsed_log("sysbench", told_apart(labelled, "script"), failed_runs, cautions)
-    # Such as writes in a test that only reads, or a latency too short to print.
+    # Metrics that are always zero are left out, such as the writes of a read test or a latency too short to print.
     return replace(parsed, results=[result for result in parsed.results if any(result.samples)])
 
 

@@ -128,7 +128,7 @@ class SysbenchReport(Block):
         return params
 
     def _oltp_params(self) -> Params:
-        """What the mix of queries shows of the script. Retries blur the counts of one that writes."""
+        """Infers parameters from the mix of queries. Reads are counted only if nothing writes, as retries blur them."""
         params: Params = {"distribution": self["distribution"].lower()} if "distribution" in self else {}
         reads, writes, transactions = map(self.count, ("read_queries", "write_queries", "transactions"))
         if reads or writes:
@@ -139,7 +139,7 @@ class SysbenchReport(Block):
 
 
 def reports(text: str) -> list[SysbenchReport]:
-    """Without the prepare and cleanup steps, unless they failed."""
+    """Splits the output into runs. The prepare and cleanup steps are left out, unless they failed."""
     found: list[SysbenchReport] = []
     script, in_checkpoint = None, False
     for line, fields in LINES.scan(text):
@@ -164,7 +164,7 @@ def _begins_run(report: SysbenchReport, fields: Fields) -> bool:
 
 
 def _spelled_size(printed: str) -> str:
-    """One spelling for 1024K, 1Mb and 1MiB."""
+    """Gives a size one spelling, so that 1024K, 1Mb and 1MiB are equal."""
     digits = printed.rstrip("KMGT")
     amount, power = Decimal(digits.replace(",", ".")), _PREFIXES.index(printed[len(digits) :])
     while amount and amount % 1024 == 0 and power < len(_PREFIXES) - 1:

@@ -1,4 +1,4 @@
-"""FreeBSD's syscall_timing: one row for each loop of each test."""
+"""Reads the output of FreeBSD's syscall_timing, which has one row for each loop of each test."""
 
 from mitigauge_core.formats.parsed import FailedRun, ParsedFile, ParsedResult
 from mitigauge_core.formats.parsing.figures import Figure, measured, parsed_log

@@ -1,4 +1,4 @@
-"""What `time` prints: the BSD, GNU and BusyBox programs, and the keyword of bash, ksh, zsh and csh."""
+"""Reads what `time` prints: the BSD, GNU and BusyBox programs, and the keyword of bash, ksh, zsh and csh."""
 
 import re
 from dataclasses import replace
@@ -64,7 +64,7 @@ def recognises(excerpt: str) -> bool:
 
 def parse(text: str) -> ParsedFile:
     runs = _runs(text)
-    # As `grep real` leaves them.
+    # A log that went through `grep real` has no other times, and is not cut short.
     only_real = not any(run.has(("user", "sys", "verbose")) for run in runs)
     labelled: list[tuple[ParsedResult, Optional[str]]] = []
     failed_runs = []

@@ -1,4 +1,4 @@
-"""Logs with one line for each execution of a TPC-H query, as several harnesses write them."""
+"""Reads logs with one line for each execution of a TPC-H query, as several harnesses write them."""
 
 import re
 from datetime import datetime, timezone

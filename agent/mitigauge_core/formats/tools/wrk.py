@@ -1,4 +1,4 @@
-"""The reports of wrk and wrk2."""
+"""Reads the reports of wrk and wrk2."""
 
 import re
 from collections.abc import Iterator
@@ -115,7 +115,10 @@ def _failure(block: Block, readings: Readings) -> Optional[str]:
 
 
 def _shortest_full_run(block: Block) -> Decimal:
-    """wrk rounds the duration that it announces: 90 s is 2m."""
+    """Gives the fewest milliseconds that a whole run can have taken.
+
+    wrk rounds the duration that it announces, so 90 s is shown as 2m.
+    """
     planned = _milliseconds(block, "duration").value
     unit = block["duration_unit"]
     return (planned - _MILLISECONDS[unit] / 2 if unit in ("m", "h") else planned) * Decimal("0.95")

@@ -1,4 +1,4 @@
-"""spectre-meltdown-checker's output, in any of its forms."""
+"""Reads spectre-meltdown-checker's output, in any of its forms."""
 
 from __future__ import annotations
 
@@ -27,8 +27,8 @@ def _read(scan: Scan) -> Reading | None:
     if not scan.is_of_running_system():
         message = "spectre-meltdown-checker did not examine the running system, so its verdicts are not used."
         return Reading(_KIND, State({}), scan.facts, [Caution("checker_offline", message, _ADVICE)])
-    found, settings = vulnerabilities_by_verdict(scan.verdicts), agreed(scan.settings)
-    lines = [f"{name}: {value}" for name, value in sorted(settings.items())]
+    found, state_fields = vulnerabilities_by_verdict(scan.verdicts), agreed(scan.state_fields)
+    lines = [f"{name}: {value}" for name, value in sorted(state_fields.items())]
     lines += [f"{name}: {each.raw}" for name, each in found.items()]
     raw = "".join(f"{line}\n" for line in (f"## {_KIND}", *lines))
     reports = {name: kernel_report(each) or each for name, each in found.items()}
@@ -38,4 +38,4 @@ def _read(scan: Scan) -> Reading | None:
             f"spectre-meltdown-checker and the kernel differ on {', '.join(overruled)}. The checker's word is used."
         )
         cautions.append(Caution("checker_differs", message, _ADVICE))
-    return Reading(_KIND, State(found, raw, pti=pti_by_report(reports), **settings), scan.facts, cautions)
+    return Reading(_KIND, State(found, raw, pti=pti_by_report(reports), **state_fields), scan.facts, cautions)

@@ -1,4 +1,4 @@
-"""spectre-meltdown-checker's --batch json: a list up to 0.46, and later an object that describes the machine too."""
+"""Reads spectre-meltdown-checker's --batch json: a list up to 0.46, later an object that also describes the machine."""
 
 from __future__ import annotations
 
@@ -28,9 +28,12 @@ def scan_json(text: str) -> Scan:
 
 def _verdict(entry: Any) -> CheckerFinding:
     vulnerable = _at(entry, "VULNERABLE") if _text(entry, "CVE") else _at(entry, "vulnerable")
+    code = "UNK"
+    if isinstance(vulnerable, bool):
+        code = "VULN" if vulnerable else "OK"
     return CheckerFinding(
         cve=_text(entry, "CVE") or _text(entry, "cve"),
-        outcome="VULN" if vulnerable is True else "OK" if vulnerable is False else "UNK",
+        code=code,
         reason=_text(entry, "INFOS") or _text(entry, "info"),
         report=_text(entry, "sysfs_message"),
     )
@@ -40,7 +43,7 @@ def _read_machine(document: Any, scan: Scan) -> None:
     scan.is_offline |= _text(document, "meta", "mode") not in ("", "live") or _at(document, "meta", "mocked") is True
     x86 = _at(document, "cpu", "x86") or _at(document, "cpu")
     smt = _at(document, "system", "smt_enabled")
-    scan.settings += given(
+    scan.state_fields += given(
         kernel=_text(document, "system", "kernel_release"),
         cmdline=_text(document, "system", "kernel_cmdline"),
         microcode=_text(document, "cpu_microcode", "installed_version"),

@@ -1,4 +1,4 @@
-"""spectre-meltdown-checker's output in lines: its report, and --batch text, nrpe and prometheus."""
+"""Reads spectre-meltdown-checker's output in lines: its report, and --batch text, nrpe and prometheus."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _KERNEL = re.compile(r"(?:Kernel is|Checking for vulnerabilities against (?:live
 _MICROCODE = re.compile(r"\* CPU microcode is known to cause .* ucode (0x[0-9a-f]+)\b.*")
 _SUMMARY_ENTRY = re.compile(rf"({CVE}):(OK|KO|\?\?)")
 _NOT_LIVE = ("Checking for vulnerabilities against specified kernel", "The results do NOT reflect the actual status")
-_OUTCOMES = {
+_CODES = {
     **dict.fromkeys(("NOT VULNERABLE", "OK", "0"), "OK"),
     **dict.fromkeys(("VULNERABLE", "VULN", "CRITICAL", "KO", "1"), "VULN"),
 }
@@ -46,7 +46,7 @@ def _report_verdicts(lines: list[str]) -> list[CheckerFinding]:
         elif cve and (quoted := _SYSFS.fullmatch(line)):
             report = quoted[1] or quoted[2] or ""
         elif cve and (status := _STATUS.fullmatch(line)):
-            verdicts.append(CheckerFinding(cve, _outcome(status[1]), (status[2] or "").removesuffix(")"), report))
+            verdicts.append(CheckerFinding(cve, _code(status[1]), (status[2] or "").removesuffix(")"), report))
             cve = ""
     return verdicts
 
@@ -55,7 +55,7 @@ def _read_batch(line: str, scan: Scan) -> None:
     if batch := _BATCH.fullmatch(line):
         scan.verdicts.append(CheckerFinding(batch[1], batch[2], batch[3].removesuffix(")")))
     elif detail := _NRPE_DETAIL.fullmatch(line):
-        scan.verdicts.append(CheckerFinding(detail[2], _outcome(detail[1]), detail[3]))
+        scan.verdicts.append(CheckerFinding(detail[2], _code(detail[1]), detail[3]))
     elif metric := _METRIC.fullmatch(line):
         _read_metric(metric[1], dict(re.findall(r'\b(\w+)="([^"]*)"', metric[2])), metric[3], scan)
 
@@ -63,27 +63,27 @@ def _read_batch(line: str, scan: Scan) -> None:
 def _read_metric(name: str, labels: dict[str, str], value: str, scan: Scan) -> None:
     cve = labels.get("cve", "")
     if name == "specex_vuln_status" and re.fullmatch(CVE, cve):
-        scan.verdicts.append(CheckerFinding(cve, _outcome(labels.get("status", "")), labels.get("info", "")))
+        scan.verdicts.append(CheckerFinding(cve, _code(labels.get("status", "")), labels.get("info", "")))
     elif name == "smc_vulnerability_status" and re.fullmatch(CVE, cve):
         reason = "not affected" if labels.get("cpu_affected") == "false" else "affected CPU"
-        scan.verdicts.append(CheckerFinding(cve, _outcome(value), reason))
+        scan.verdicts.append(CheckerFinding(cve, _code(value), reason))
     elif name == "smc_build_info":
         scan.is_offline |= labels.get("mode", "live") != "live" or labels.get("mocked") == "true"
     elif name == "smc_system_info":
-        scan.settings += given(kernel=labels.get("kernel_release")).items()
+        scan.state_fields += given(kernel=labels.get("kernel_release")).items()
         scan.facts.update(given(architecture=labels.get("kernel_arch")))
     elif name == "smc_cpu_info":
         smt = {"true": True, "false": False}.get(labels.get("smt", ""))
-        scan.settings += given(microcode=labels.get("microcode"), smt=smt).items()
+        scan.state_fields += given(microcode=labels.get("microcode"), smt=smt).items()
         scan.facts.update(given(cpu_vendor=labels.get("vendor"), cpu_name=labels.get("model")))
 
 
 def _read_header(line: str, scan: Scan) -> None:
     if kernel := _KERNEL.fullmatch(line.removeprefix("* ")):
-        scan.settings.append(("kernel", kernel[2]))
+        scan.state_fields.append(("kernel", kernel[2]))
         scan.facts.update(given(system=kernel[1], architecture=architecture_in(line)))
     elif microcode := _MICROCODE.fullmatch(line):
-        scan.settings.append(("microcode", microcode[1]))
+        scan.state_fields.append(("microcode", microcode[1]))
     elif line.startswith("CPU is "):
         scan.facts.setdefault("cpu_name", line.removeprefix("CPU is ").strip())
     elif line.startswith(_NOT_LIVE):
@@ -94,9 +94,9 @@ def _summary(line: str) -> list[CheckerFinding]:
     if nrpe := _NRPE_SUMMARY.fullmatch(line):
         return [CheckerFinding(cve, "VULN") for cve in re.findall(CVE, nrpe[0])]
     if line.startswith("> SUMMARY:") or _SUMMARY_ENTRY.match(line):
-        return [CheckerFinding(cve, _outcome(mark)) for cve, mark in _SUMMARY_ENTRY.findall(line)]
+        return [CheckerFinding(cve, _code(mark)) for cve, mark in _SUMMARY_ENTRY.findall(line)]
     return []
 
 
-def _outcome(word: str) -> str:
-    return _OUTCOMES.get(word, "UNK")
+def _code(word: str) -> str:
+    return _CODES.get(word, "UNK")

@@ -1,4 +1,4 @@
-"""/proc/cpuinfo. Its `bugs` are what the CPU has and not what the kernel does about them, so it gives no status."""
+"""Reads /proc/cpuinfo. It gives no status, since its `bugs` are what the CPU has and not what the kernel does."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def _blocks(lines: list[str]) -> Iterator[dict[str, str]]:
 
 
 def _is_processor(fields: dict[str, str]) -> bool:
-    """A lone "model name" could be any program's, unless it is a CPU's."""
+    """Says whether a block of fields describes a processor. A lone "model name" counts only if it names a CPU."""
     return (
         ("vendor_id" in fields and len(fields) > 1)
         or fields.get("CPU implementer", "").startswith("0x")

@@ -1,4 +1,4 @@
-"""lscpu's summary, as text or JSON, flat or in sections."""
+"""Reads lscpu's summary, as text or JSON, flat or in sections."""
 
 from __future__ import annotations
 
@@ -78,10 +78,10 @@ def _facts(cpu: dict[str, str], flags: list[str]) -> dict[str, Any]:
 
 
 def _description(summary: Fields) -> dict[str, str]:
-    """Of several kinds of core, the first."""
+    """Picks the fields that describe the CPU, if the summary is lscpu's. Of several kinds of core, the first counts."""
     fields = dict(reversed(summary))
-    telltales = len(_TELLTALES.intersection(fields))
-    if not telltales or telltales + ("CPU(s)" in fields) + ("Model name" in fields) < 2:
+    signs = fields.keys() & {*_TELLTALES, "CPU(s)", "Model name"}
+    if _TELLTALES.isdisjoint(signs) or len(signs) < 2:
         return {}
     return {name: fields[name] for name in _STEADY_FIELDS if fields.get(name, "") not in ("", "-")}
 
@@ -107,7 +107,7 @@ def _json_fields(nodes: list[Any]) -> Fields:
 
 
 def _text_summaries(lines: list[str]) -> Iterator[Fields]:
-    """Each stretch of `label: value` lines."""
+    """Yields the fields of each stretch of `label: value` lines."""
     rows: list[tuple[str, int, list[str]]] = []
     for line in filter(str.strip, lines):
         if rows and rows[-1][1] >= _LEAST_COLUMN and not line[: rows[-1][1]].strip():
@@ -123,9 +123,13 @@ def _text_summaries(lines: list[str]) -> Iterator[Fields]:
 
 
 def _unwrapped(rows: list[tuple[str, int, list[str]]]) -> Fields:
-    """lscpu wraps at the terminal's edge, even inside a word, so a shorter line has lost a space at its end."""
+    """Joins each field's wrapped lines.
+
+    lscpu wraps at the terminal's edge, even inside a word, so a shorter line has lost a space at its end.
+    """
     width = max((len(line) for _, _, lines in rows for line in lines[:-1]), default=0)
-    return [
-        (label, "".join(line[column:] + " " * (len(line) < width) for line in lines).strip() if column else "")
-        for label, column, lines in rows
-    ]
+    fields = []
+    for label, column, lines in rows:
+        pieces = (f"{line[column:]} " if len(line) < width else line[column:] for line in lines)
+        fields.append((label, "".join(pieces).strip() if column else ""))
+    return fields

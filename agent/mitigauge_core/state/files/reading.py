@@ -1,4 +1,4 @@
-"""What the readers of saved files share."""
+"""Holds what the readers of saved files share."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.protocol import Caution, State
 
-# Above any list of CPU flags, and short enough that no pattern is slow on it.
+# This is longer than any list of CPU flags, and short enough that no pattern is slow on it.
 _LONGEST_LINE = 8000
 # In characters, and more than any tool prints before or after its clues.
 _MARGIN = 30_000
@@ -28,7 +28,7 @@ class Reading:
 
 
 def lines_around(text: str, *clues: str) -> list[str]:
-    """The lines from a little before the first clue to a little after the last, so that a long log is hardly read."""
+    """Returns the lines from shortly before the first clue to shortly after the last, to save time on long logs."""
     present = [clue for clue in clues if clue in text]
     if not present:
         return []
@@ -39,7 +39,7 @@ def lines_around(text: str, *clues: str) -> list[str]:
 
 
 def agreed(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """A capture may be repeated, but not with another outcome."""
+    """Makes a dictionary of the pairs. A name may be repeated, but raises FormatError if its value differs."""
     found: dict[str, Any] = {}
     for name, value in pairs:
         if found.setdefault(name, value) != value:
@@ -52,6 +52,7 @@ def listed_twice(name: str, first: object, second: object) -> FormatError:
 
 
 def given(**facts: Any) -> dict[str, Any]:
+    """Returns the facts that are not empty."""
     return {name: value for name, value in facts.items() if value not in (None, "", [])}
 
 
@@ -60,7 +61,7 @@ def count(text: object) -> int | None:
 
 
 def json_documents(text: str, start: re.Pattern[str], tool: str) -> Iterator[Any]:
-    """Each document that begins as `start` does, whatever prompts and warnings lie around it."""
+    """Yields each JSON document that begins as `start` does, whatever prompts and warnings lie around it."""
     position = 0
     while found := start.search(text, position):
         try:

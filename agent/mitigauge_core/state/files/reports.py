@@ -1,4 +1,4 @@
-"""The kernel's reports on vulnerabilities, told from prose that uses the same words."""
+"""Recognises the kernel's reports on vulnerabilities, and tells them from prose that uses the same words."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ REPORT = re.compile(
     r"(?:KVM: )?(?:Not affected|Processor vulnerable|Mitigation[:;] ?\S.*"
     r"|(?:Vulnerable|Unknown)(?:(?:[:;,]| \(| -).*)?)"
 )
-# Only to recognise a listing without paths. Other names are read too.
+# These serve only to recognise a listing without paths. Other names are read too.
 KNOWN_NAMES = frozenset(
     {
         "gather_data_sampling",
@@ -51,14 +51,17 @@ def vulnerabilities_in(entries: Iterable[tuple[str, str]]) -> dict[str, Vulnerab
 
 
 def vouched_for(neighbours: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """A new name counts beside a known one, unless it is only some field whose value is unknown."""
+    """Keeps neighbouring entries only if one of them is a known vulnerability.
+
+    An entry with a new name and the value "Unknown" is dropped, since it may be any other field.
+    """
     if not any(name in KNOWN_NAMES for name, _ in neighbours):
         return []
     return [(name, raw) for name, raw in neighbours if name in KNOWN_NAMES or raw != "Unknown"]
 
 
 def comparable_words(name: str, first: str, second: str) -> list[str]:
-    """Without the punctuation that lscpu changes and the parts that vary within one boot."""
+    """Strips two reports of the punctuation that lscpu changes, and of the parts that vary within one boot."""
     texts = [re.sub(r"; VMX:? ", "; VMX: ", text) for text in (first, second)]
     if not all("; VMX: " in text for text in texts):
         texts = [steady_texts(State({name: Vulnerability("unknown", text)}))[name] for text in texts]

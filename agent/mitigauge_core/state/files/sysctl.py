@@ -1,4 +1,4 @@
-"""FreeBSD's sysctls, from `sysctl -a` down to one answer in a typescript."""
+"""Reads FreeBSD's sysctls, from all of `sysctl -a` down to one answer in a typescript."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from mitigauge_core.protocol import Vulnerability
 from mitigauge_core.state.files.reading import Reading, agreed, count, given, lines_around
 from mitigauge_core.state.freebsd import (
     INTEL_ONLY,
-    OUTCOMES,
     STATE_KNOBS,
+    STATUS_SYSCTLS,
     SYSCTLS,
     cpu_flags,
     cpu_identity,
@@ -36,13 +36,13 @@ _NEWER_NAMES = {
     "machdep.mitigations.mds.state": "hw.mds_disable_state",
 }
 # Asking for a mitigation may come to nothing, but turning it off always works.
-_OUTCOMES_OF_OFF = {
+_STATUS_WHEN_OFF = {
     ("hw.ibrs_disable", "1"): "0",
     ("hw.spec_store_bypass_disable", "0"): "0",
     ("hw.mds_disable", "0"): "inactive",
 }
 _FACTS = ("kern.ostype", "kern.hostname", "kern.vm_guest", "hw.machine_arch", "hw.ncpu", "hw.physmem", "hw.model")
-_READ_ONLY = (*OUTCOMES.values(), "kern.ostype", "hw.model", "vm.pmap.invpcid_works")
+_READ_ONLY = (*STATUS_SYSCTLS.values(), "kern.ostype", "hw.model", "vm.pmap.invpcid_works")
 
 
 def read_sysctls(text: str) -> Reading | None:
@@ -55,7 +55,9 @@ def read_sysctls(text: str) -> Reading | None:
         return Reading("freebsd-sysctl", read_freebsd_state(f"{own['The capture']}\n"), _facts(sysctls, cpu))
     if sysctls.get("kern.ostype") != "FreeBSD" and not any(name in sysctls for name in STATE_KNOBS):
         return None
-    implied = {OUTCOMES[name]: outcome for (name, off), outcome in _OUTCOMES_OF_OFF.items() if sysctls.get(name) == off}
+    implied = {
+        STATUS_SYSCTLS[name]: status for (name, off), status in _STATUS_WHEN_OFF.items() if sysctls.get(name) == off
+    }
     state = read_freebsd_state(_listing({**implied, **sysctls}, cpu))
     found = {name: _for_cpu(name, each, sysctls.get("hw.model", "")) for name, each in state.vulnerabilities.items()}
     knobs = {name: value for name, value in state.knobs.items() if name in sysctls}
@@ -78,7 +80,7 @@ def _sysctls(lines: list[str]) -> dict[str, str]:
 
 
 def _is_value(name: str, value: str) -> bool:
-    """Not a description, which `sysctl -d` prints in a value's place."""
+    """Says whether this is a value of a sysctl that we read, and not the description that `sysctl -d` prints."""
     if name not in STATE_KNOBS:
         return name in (*SYSCTLS, *_FACTS) and len(value) < 200
     if name.endswith("state"):
@@ -92,7 +94,7 @@ def _listing(sysctls: dict[str, str], cpu: str) -> str:
 
 
 def _for_cpu(name: str, found: Vulnerability, model: str) -> Vulnerability:
-    """Few saved files hold the boot messages that would show an immune CPU."""
+    """Settles a status by the CPU's model, since few saved files hold the boot messages that show an immune CPU."""
     if name in INTEL_ONLY and model.startswith(("AMD", "Hygon")):
         return Vulnerability("not-affected", "Not affected")
     return UNMITIGATED if found.raw.startswith("Unknown: Not mitigated") else found

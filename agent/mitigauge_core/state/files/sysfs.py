@@ -1,4 +1,4 @@
-"""A listing of sysfs, however the shell was made to print it, and the other sections of the agent's own capture."""
+"""Reads a listing of sysfs, however the shell printed it, and the other sections of the agent's own capture."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from mitigauge_core.state.knobs import KNOBS
 
 _CPU = "/sys/devices/system/cpu"
 _FOLDER = "vulnerabilities/"
-_SETTINGS = (*(knob.path for knob in KNOBS.values() if knob.path), f"{_CPU}/smt/active", FIELDS["ssbd"], KALLSYMS)
+_OTHER_TITLES = (*(knob.path for knob in KNOBS.values() if knob.path), f"{_CPU}/smt/active", FIELDS["ssbd"], KALLSYMS)
 # The :1: is from `grep -n`.
 _ENTRY = re.compile(r'"?(?P<folder>[^\s"`]*/)?(?P<name>[a-z][a-z0-9_]*)"?(?P<gap>:1:|\s*(?:[:,;=]|[-=]>)\s*|\s+)(\S.*)')
 _LONE_NAME = re.compile(r"[-=#*\s]*(?:==> )?(?:\S*/)?([a-z][a-z0-9_]*)(?: <==|:|[-=#*\s]*)")
@@ -29,10 +29,10 @@ def read_sysfs(text: str) -> Reading | None:
     found = vulnerabilities_in(_entries(lines))
     if not found:
         return None
-    settings = _settings(lines)
+    others = _other_sections(lines)
     sections = {
         f"grep . {_CPU}/{_FOLDER}*": "\n".join(f"{_CPU}/{_FOLDER}{name}:{each.raw}" for name, each in found.items()),
-        **{title: settings[title] for title in _SETTINGS if title in settings},
+        **{title: others[title] for title in _OTHER_TITLES if title in others},
     }
     state = read_state("".join(f"## {title}\n{body}\n" for title, body in sections.items()))
     return Reading("sysfs", replace(state, vulnerabilities=found))
@@ -64,7 +64,7 @@ def _entries(lines: list[str]) -> list[tuple[str, str]]:
 
 
 def _announced(line: str) -> list[str]:
-    """The one file that a heading or a `cat` names, for a report that follows without its name."""
+    """Finds the one file that a heading or a `cat` names, for a report that follows without its name."""
     if line.count(_FOLDER) == 1 and (path := _LAST_PATH.search(line)):
         return [path[1]]
     lone = _LONE_NAME.fullmatch(line.rpartition("cat ")[2]) if len(line) < 200 else None
@@ -76,13 +76,13 @@ def _unquoted(value: str) -> str:
     return quoted[1].strip() if quoted and REPORT.fullmatch(quoted[1].strip()) else value
 
 
-def _settings(lines: list[str]) -> dict[str, str]:
+def _other_sections(lines: list[str]) -> dict[str, str]:
     pairs = []
     for line, following in zip(lines, [*lines[1:], ""]):
         path, _, value = line.partition(":")
         last_word = line.rpartition(" ")[2]
-        if path in _SETTINGS and path.startswith("/"):
+        if path in _OTHER_TITLES and path.startswith("/"):
             pairs.append((path, value.strip()))
-        elif last_word in _SETTINGS and line.endswith((f"## {last_word}", f"cat {last_word}")):
+        elif last_word in _OTHER_TITLES and line.endswith((f"## {last_word}", f"cat {last_word}")):
             pairs.append((last_word, following))
     return agreed(pair for pair in pairs if re.fullmatch(r"\w+(?: \w+){0,2}(?: \(read-only\))?", pair[1]))

@@ -1,4 +1,4 @@
-"""A line from `uname -a`, and the kernel's command line."""
+"""Reads a line from `uname -a`, and the kernel's command line."""
 
 from __future__ import annotations
 
@@ -52,4 +52,5 @@ def _is_cmdline(line: str) -> bool:
 
 
 def _answers(lines: list[str], command: str) -> Iterator[str]:
+    """Yields the line below each line that ends in the command."""
     return (following for line, following in zip(lines, lines[1:]) if following and line.endswith(command))

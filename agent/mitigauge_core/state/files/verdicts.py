@@ -46,7 +46,7 @@ _OFFLINE = re.compile(r"(?:offline|no-runtime|non-live) mode", re.IGNORECASE)
 class CheckerFinding(NamedTuple):
     cve: str
     # OK, VULN or UNK.
-    outcome: str
+    code: str
     reason: str = ""
     # What the checker quoted from sysfs.
     report: str = ""
@@ -54,11 +54,13 @@ class CheckerFinding(NamedTuple):
 
 @dataclass
 class Scan:
+    """What was found in the checker's output."""
+
     verdicts: list[CheckerFinding] = field(default_factory=list)
     # Pairs of a field of `State` and its value.
-    settings: list[tuple[str, Any]] = field(default_factory=list)
+    state_fields: list[tuple[str, Any]] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
-    # Of a kernel image or of mocked values, and so not of what was running.
+    # The checker looked at a kernel image or at mocked values, and so not at what was running.
     is_offline: bool = False
 
     def is_of_running_system(self) -> bool:
@@ -75,12 +77,12 @@ def vulnerabilities_by_verdict(verdicts: Iterable[CheckerFinding]) -> dict[str, 
 
 
 def is_verdict(found: Vulnerability) -> bool:
-    """In the checker's words rather than the kernel's."""
+    """Says whether the text is in the checker's words rather than the kernel's."""
     return _SIGNATURE in found.raw
 
 
 def kernel_report(found: Vulnerability) -> Vulnerability | None:
-    """What the kernel said where the checker overruled it."""
+    """Returns what the kernel said, if the checker overruled it."""
     report = found.raw.partition(_SIGNATURE + _QUOTE)[2].removesuffix("]")
     return Vulnerability(classify(report), report) if report else None
 
@@ -95,8 +97,8 @@ def _judged(verdict: CheckerFinding) -> Vulnerability:
 
 
 def _status(verdict: CheckerFinding, report: str) -> Status:
-    if verdict.outcome != "OK":
-        return "vulnerable" if verdict.outcome == "VULN" else "unknown"
+    if verdict.code != "OK":
+        return "vulnerable" if verdict.code == "VULN" else "unknown"
     # These say that nothing is at risk, but not whether a mitigation runs.
     if not verdict.reason or _NO_GUESTS.search(verdict.reason):
         return classify(report)
@@ -106,7 +108,10 @@ def _status(verdict: CheckerFinding, report: str) -> Status:
 
 
 def _worst(group: dict[str, Vulnerability]) -> Vulnerability:
-    """The head of sysfs's l1tf speaks of the host alone, so an open path from guests is a hole and no more."""
+    """Picks the worst status among the CVEs that share a name.
+
+    The first words of sysfs's l1tf speak of the host alone, so an open path from guests makes it partial and no worse.
+    """
     guests = group.pop(_L1TF_OF_GUESTS, None) if len(group) > 1 else None
     worst = min(group.values(), key=lambda each: _WORST_FIRST.index(each.status))
     if guests and guests.status == "vulnerable" and worst.status == "mitigated" and is_verdict(worst):

@@ -1,4 +1,4 @@
-"""`mitigauge parse`: what one file is read as."""
+"""Implements `mitigauge parse`, which shows what one file is read as."""
 
 import json
 import math
@@ -68,8 +68,8 @@ def _result(result: ParsedResult) -> Json:
     result = replace(result, samples=[each for each in result.samples if math.isfinite(each)])
     if_known = {
         **{name: getattr(result, name) for name in ("machine", "setting", "round", "factors", "tool_version")},
-        "summary": result.summary and asdict(result.summary),
-        "date": result.date and result.date.isoformat(),
+        "summary": asdict(result.summary) if result.summary else None,
+        "date": result.date.isoformat() if result.date else None,
     }
     known = {name: value for name, value in if_known.items() if value not in (None, "", {})}
     return {name: getattr(result, name) for name in always} | known
@@ -90,7 +90,8 @@ def _print(document: Json, console: Console) -> None:
         case = " ".join([each["workload"], *names, *(f"{name}={value}" for name, value in each["params"].items())])
         if case != heading:
             say(heading := case)
-        about = ", ".join(filter(None, (each["unit"], each["better"] and f"{each['better']} is better")))
+        direction = f"{each['better']} is better" if each["better"] else ""
+        about = ", ".join(filter(None, (each["unit"], direction)))
         say(f"  {each['metric']}{f' ({about})' if about else ''}: {_values(each)}", "" if each["primary"] else "dim")
     for run in document["failed_runs"]:
         say(f"failed run, line {run['line']}: {run['cause']}", "red")

@@ -1,4 +1,4 @@
-"""What a person says about how files map onto machines, settings and workloads."""
+"""Holds a person's choices of how files map onto machines, settings and workloads."""
 
 from dataclasses import dataclass, field
 
@@ -10,14 +10,14 @@ NO_MANIFEST = "none"
 
 @dataclass(frozen=True)
 class Choices:
-    # They replace the manifest's.
+    # These replace the manifest's layouts.
     layouts: list[LayoutRule] = field(default_factory=list)
     # The name of a shipped manifest, or "none". If absent: a mitigauge.toml among the files, or a study that we know.
     manifest: str | None = None
     manifest_text: str | None = None
     # With neither layouts nor a manifest, guess layouts from the paths.
     propose: bool = False
-    # Of results that name none.
+    # The machine of results that name none.
     machine: str | None = None
     baseline: str | None = None
     # The settings that are the protected side.
@@ -26,6 +26,6 @@ class Choices:
     ignore: list[str] = field(default_factory=list)
     # Go on without the files that cannot be read.
     skip_failed: bool = False
-    # Of results that do not tell.
+    # The unit and the direction of results that give none.
     unit: str | None = None
     better: Better | None = None

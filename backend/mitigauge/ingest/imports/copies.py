@@ -11,7 +11,7 @@ _FEWEST_TELLING = 2
 
 
 def fingerprint(samples: Sequence[float]) -> uuid.UUID | None:
-    """The same in any order, and in any unit that differs by a power of a thousand."""
+    """Makes an id of the samples, which is the same in any order and in units a power of a thousand apart."""
     if len(samples) < _FEWEST_TELLING:
         return None
     digits, _, exponents = zip(*(f"{sample:.9e}".partition("e") for sample in sorted(samples)), strict=True)
@@ -20,7 +20,7 @@ def fingerprint(samples: Sequence[float]) -> uuid.UUID | None:
 
 
 def concatenation_among(pieces: Sequence[Piece]) -> list[int]:
-    """The file, if any, whose samples are those of all the other files together."""
+    """Finds the file, if there is one, whose samples are those of all the other files together."""
     longest, *others = sorted(pieces, key=lambda piece: -len(piece.result.samples))
     together = sorted(sample for piece in others for sample in piece.result.samples)
     is_copy = len(others) >= _FEWEST_TELLING and together and together == sorted(longest.result.samples)

@@ -21,13 +21,15 @@ _OBSERVED_FACTORS = ("pti", "pcid", "smt")
 
 @dataclass(frozen=True)
 class Evidence:
+    """The state and the machine's facts that hold for one result."""
+
     # None unless it names a vulnerability.
     state: State | None = None
     facts: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def key(self) -> str:
-        return str(content_id(self.state and asdict(self.state), self.facts))
+        return str(content_id(asdict(self.state) if self.state else None, self.facts))
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class _StateFile:
     parsed: ParsedFile
 
 
-class Witnesses:
+class EvidenceFinder:
+    """Collects a study's state files, and finds the evidence for each result among them."""
+
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
         self._files: dict[_Folder, list[_StateFile]] = {}
@@ -52,11 +56,14 @@ class Witnesses:
         self._settings = sorted(names, key=len, reverse=True)
 
     def of(self, pieces: Sequence[tuple[Source, ParsedResult]]) -> Evidence:
-        """For the files that were pooled into one result."""
+        """Finds the evidence for one result from the files that were pooled into it.
+
+        It has no state if theirs differ.
+        """
         found = [self._of_one(source, result) for source, result in pieces]
         result = pieces[0][1]
         for (source, _), each in zip(pieces, found, strict=True):
-            if each is not found[0] and _essence(each.state) != _essence(found[0].state):
+            if each is not found[0] and _mitigations_of(each.state) != _mitigations_of(found[0].state):
                 message = f"Files of {result.setting} are pooled whose states differ, such as {source.shown}."
                 self._warn("differing_states", message, _UNVERIFIED)
                 return Evidence(None, found[0].facts)
@@ -107,7 +114,7 @@ class Witnesses:
             return None
 
     def _named(self, file: _StateFile) -> str | None:
-        """The setting that its name holds, as in off.state or lscpu-off.txt."""
+        """Finds the setting that a state file's name holds, as in off.state or lscpu-off.txt."""
         name = file.source.name.name.casefold()
         holds = (
             each for each in self._settings if re.search(rf"(?<![^\W_]){re.escape(each.casefold())}(?![^\W_])", name)
@@ -133,5 +140,7 @@ def _names_vulnerabilities(file: _StateFile) -> bool:
     return bool(file.parsed.state and file.parsed.state.vulnerabilities)
 
 
-def _essence(state: State | None) -> object:
-    return state and (state.vulnerabilities, state.kernel, state.microcode, state.pti, state.pcid, state.smt)
+def _mitigations_of(state: State | None) -> object:
+    if state is None:
+        return None
+    return (state.vulnerabilities, state.kernel, state.microcode, state.pti, state.pcid, state.smt)

@@ -23,7 +23,7 @@ _LARGEST_STATE_FILE = 4 * 2**20
 
 
 class Unknown(FormatError):
-    """It holds neither results nor a state, as far as we can tell."""
+    """The file holds neither results nor a state, as far as we can tell."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def _excerpt(text: str) -> str:
 
 
 def _with_capture(parsed: ParsedFile, text: str) -> ParsedFile:
-    """A log may show the state above its results. One that shows several cannot say which result had which."""
+    """Adds the state that a log shows beside its results. If it shows several, none is used, and a caution says so."""
     try:
         capture = read_saved(text)
     except FormatError as error:

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from mitigauge.base.errors import UserError
 from mitigauge.ingest.imports.choices import Choices
 from mitigauge.ingest.imports.copies import concatenation_among, fingerprint
-from mitigauge.ingest.imports.evidence import Witnesses
+from mitigauge.ingest.imports.evidence import EvidenceFinder
 from mitigauge.ingest.imports.files import ReadFile, Unknown, read_results, read_state, recognise
 from mitigauge.ingest.imports.layouts import Match
 from mitigauge.ingest.imports.mapping import Mapping
@@ -34,6 +34,8 @@ _LINE = re.compile(r"line ([0-9]+): ")
 
 
 class Collided(UserError):
+    """Two files hold the same result."""
+
     pass
 
 
@@ -62,12 +64,14 @@ class FailedRuns:
 
 
 class Intake:
+    """Reads a study's files into the pool, and keeps an account of what became of each."""
+
     def __init__(self, mapping: Mapping, machine: str, pool: Pool, choices: Choices) -> None:
         self.files: list[File] = []
         self.failures: list[FailedRuns] = []
         self.factors: dict[str, dict[str, str]] = {}
         self.metrics = Metrics()
-        self.witnesses = Witnesses(mapping.manifest)
+        self.evidence_finder = EvidenceFinder(mapping.manifest)
         self.names_settings = self.needs_machine = False
         self.stopping: Stopping = "fixed"
         self._has_layouts = bool(mapping.layouts)
@@ -84,7 +88,7 @@ class Intake:
         file = File(source, match, FileAccount(source.shown, "skipped", cause=source.why_skipped))
         self.files.append(file)
         if not source.why_skipped:
-            self._accounting(len(self.files) - 1)
+            self._read_and_account(len(self.files) - 1)
 
     def finish(self) -> None:
         """Takes the files that may only repeat others, now that the others are known."""
@@ -93,16 +97,16 @@ class Intake:
             self._originals = {fingerprint(joined(pieces).samples): pieces[0].file for pieces in self._pool.groups()}
             self._originals.pop(None, None)
         for number in self._postponed:
-            self._accounting(number)
+            self._read_and_account(number)
         self._drop_concatenations()
         self.factors = {name: self.factors[name] for name in sorted(self.factors, key=self._first_files.__getitem__)}
-        self.witnesses.know_settings(self.factors)
+        self.evidence_finder.know_settings(self.factors)
         for file in self.files:
             if (file.remark == "unread_files" or file.source.is_link) and self._is_a_lost_setting(file):
                 file.remark = "lost_files"
 
     def _is_a_lost_setting(self, file: File) -> bool:
-        """Whether it would have been a setting of its own, had its benchmark not crashed, or had it been opened."""
+        """Says whether an unread file would have been a setting of its own, had it been readable."""
         if name := self._placer.setting_in(file.match):
             return name.casefold() not in map(str.casefold, self.factors)
         plain = PurePosixPath(unpacked_name(file.source.name.name).casefold())
@@ -114,7 +118,7 @@ class Intake:
         return plain.suffix in _SUFFIXES_OF_RESULTS and is_new and is_setting
 
     def _drop_concatenations(self) -> None:
-        """Only a file all of whose results repeat others."""
+        """Drops each file all of whose results only join the samples of other files."""
         repeating: Counter[int] = Counter()
         for pieces in self._pool.groups():
             repeating.update(concatenation_among(pieces))
@@ -125,7 +129,7 @@ class Intake:
                 file.remark, file.account.cause = "derived_files", "repeats the figures of the files beside it"
                 file.account.status, file.account.results = "skipped", 0
 
-    def _accounting(self, number: int) -> None:
+    def _read_and_account(self, number: int) -> None:
         file = self.files[number]
         try:
             self._read(number, file)
@@ -142,7 +146,7 @@ class Intake:
         found = file.format = file.format or recognise(file.source)
         if found is None:
             state = read_state(file.source)
-            self.witnesses.add(file.source, state.parsed)
+            self.evidence_finder.add(file.source, state.parsed)
             file.cautions = state.parsed.cautions
             file.account.status, file.account.format = "read", state.format
             return

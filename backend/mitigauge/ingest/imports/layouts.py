@@ -1,4 +1,4 @@
-"""Patterns that map a file's path onto a machine, a setting, a workload and parameters."""
+"""Maps a file's path onto a machine, a setting, a workload and parameters, by a pattern."""
 
 import re
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ class Layout:
         return Match(values, None if self._factor_depth is None else path.split("/")[self._factor_depth])
 
     def match_folder(self, path: str) -> Match | None:
-        """What the pattern says of the files in this folder, whatever they are called."""
+        """Finds what the pattern says of the files in this folder, whatever they are called."""
         segments, depth = self.rule.pattern.strip().removeprefix("./").split("/"), path.count("/") + 1
         start = "/".join(segments[:depth])
         if depth >= len(segments) or start.count("{") != start.count("}") or not start.strip():
@@ -104,7 +104,10 @@ def first_match(layouts: Sequence[Layout], path: str) -> Match | None:
 
 
 def ignoring(patterns: Sequence[str]) -> list[Layout]:
-    """As in .gitignore: a pattern with no slash holds at any depth, and a folder takes its contents with it."""
+    """Makes layouts that match the paths to ignore.
+
+    As in .gitignore: a pattern with no slash holds at any depth, and a folder takes its contents with it.
+    """
     anchored = (each.strip("/") if "/" in each.rstrip("/") else f"**/{each.rstrip('/')}" for each in patterns)
     return [Layout(LayoutRule(pattern + below)) for pattern in anchored for below in ("", "/**")]
 

@@ -1,4 +1,4 @@
-"""How much one import may hold. docs/importing.md states these."""
+"""Sets how much one import may hold. docs/importing.md states these limits."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ MAX_FILE_BYTES = 64 * 2**20
 MAX_UPLOADS = 2_000
 MAX_UPLOAD_BYTES = 2**30
 MAX_UNPACKED_BYTES = 4 * 2**30
-# Logs pack about 10 to 50 times. Below the second figure, any expansion is harmless.
+# Logs pack about 10 to 50 times. Up to HARMLESS_UNPACKED_BYTES, any expansion is harmless.
 MAX_EXPANSION = 200
 HARMLESS_UNPACKED_BYTES = 256 * 2**20
 MAX_RESULTS = 1_000_000

@@ -20,6 +20,8 @@ from mitigauge_core.errors import unknown_name
 
 @dataclass(frozen=True)
 class Mapping:
+    """The manifest, layouts and ignore patterns that apply to a study's files."""
+
     manifest: Manifest
     manifest_name: str | None
     layouts: list[Layout]
@@ -38,7 +40,10 @@ class Mapping:
                     yield source, first_match(self.layouts, path) or self._match_if_opened(source, path)
 
     def _match_if_opened(self, source: Source, path: str) -> Match | None:
-        """Links and packed files are not read, but the setting that one stands for must not go missing unnoticed."""
+        """Matches a link or a packed file as if it had been opened.
+
+        Such files are not read, but the setting that one stands for must not go missing unnoticed.
+        """
         if source.is_link:
             return next(filter(None, (layout.match_folder(path) for layout in self.layouts)), None)
         return first_match(self.layouts, plain) if (plain := unpacked_name(path)) != path else None
@@ -101,6 +106,6 @@ def _manifests_at_the_top(root: Root) -> list[Source]:
 
 
 def _recognises(manifest: Manifest, roots: Sequence[Root]) -> bool:
-    """Also where the folder given is the first that the pattern names."""
+    """Says whether a shipped manifest's pattern matches a file, with or without the given folder's own name."""
     layout = Layout(LayoutRule(manifest.recognise or manifests.FILE_NAME))
     return any(layout.match(path) for root in roots for path in chain(*root.views(with_own_name=True)))

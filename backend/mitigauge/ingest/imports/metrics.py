@@ -23,7 +23,7 @@ class Metrics:
         self.cautions: list[Caution] = []
 
     def admit(self, result: ParsedResult) -> None:
-        """Converts it, in place, to the first unit of its kind in which its metric was seen."""
+        """Converts the result, in place, to the first compatible unit in which its metric was seen."""
         if result.better:
             self._directions.setdefault((result.workload, result.metric), result.better)
         base, size = normalise(result.unit)
@@ -32,7 +32,7 @@ class Metrics:
             _convert(result, unit, size / normalise(unit)[1])
 
     def direction(self, result: ParsedResult, file_name: str) -> Better:
-        """Its own, else that of the metric's other results, else a guess from the names, with a warning."""
+        """Gives the result's direction, or else that of its metric's other results, or else guesses and warns."""
         key = (result.workload, result.metric)
         if key not in self._directions:
             self._directions[key] = guess = _suggested_by(
@@ -46,7 +46,7 @@ class Metrics:
 def _convert(result: ParsedResult, unit: str, factor: float) -> None:
     result.unit = unit
     result.samples = [sample * factor for sample in result.samples]
-    result.last_digit = result.last_digit and result.last_digit * factor
+    result.last_digit = result.last_digit * factor if result.last_digit else None
     if summary := result.summary:
         result.summary = ParsedSummary(summary.n, summary.mean * factor, summary.stddev * factor)
 

@@ -1,4 +1,4 @@
-"""A log may hold more than one tool's reports, or runs that its reports do not tell apart."""
+"""Reads a log that may hold several tools' reports, or runs that its reports do not tell apart."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,10 @@ _MEASURES_NOTHING = re.compile(r" (?:prepare|cleanup|help|-i|--initialize|--vers
 
 
 def read_log(found: Format, text: str, excerpt: str) -> ParsedFile:
-    """A timer is read only where it is alone, since around a benchmark it repeats that one's duration."""
+    """Reads every benchmark's report in a log.
+
+    A timer is read only if there is no such report, since around a benchmark it only repeats that one's duration.
+    """
     others = [each for each in FORMATS if each.in_logs and each is not found and each.recognises(excerpt)]
     parts = [found.parse(text), *(each.parse(text) for each in others if each.in_logs == "report")]
     parsed = replace(

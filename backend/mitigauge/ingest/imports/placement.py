@@ -1,4 +1,4 @@
-"""Gives each result the names that its path, the manifest and the defaults add to its file's."""
+"""Completes each result's names from its file's path, the manifest and the defaults."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -63,7 +63,7 @@ class Placer:
         return [self._placed(result, dict(given), factors, stem) for result in results]
 
     def setting_in(self, match: Match | None) -> str | None:
-        """The setting that a path names outright, if any."""
+        """Returns the setting that a path names outright, if any."""
         return self._renamed("setting", match.values["setting"]) if match and "setting" in match.values else None
 
     def _placed(self, result: ParsedResult, given: dict[str, str], factors: dict[str, str], stem: str) -> ParsedResult:
@@ -101,6 +101,7 @@ class Placer:
 
 
 def _check_overriding(results: Sequence[ParsedResult], name: str) -> None:
+    """Refuses a placeholder that would override a parameter in which the file's results differ."""
     values: dict[str, str] = {}
     for result in (each for each in results if name in each.params):
         own = str(result.params[name])
@@ -113,7 +114,7 @@ def _check_overriding(results: Sequence[ParsedResult], name: str) -> None:
 
 
 def _level(factor: str, spelled: str) -> str:
-    """Also as in pti and nopti, or pti=on."""
+    """Reads a factor's level from a path. It may be spelled as on and off, as pti and nopti, or as pti=on."""
     rest = re.sub(rf"[-_=]?{re.escape(factor)}[-_=]?", "", spelled.casefold())
     level = {"": "on", "with": "on", "without": "off", **LEVELS}.get(rest)
     if level is None:

@@ -37,6 +37,8 @@ class Piece:
 
 
 class Collision(Exception):
+    """Another file already holds this result."""
+
     def __init__(self, file: int, line: int, result: ParsedResult) -> None:
         self.file, self.line, self.result = file, line, result
 
@@ -57,11 +59,11 @@ class Pool:
         self._db.execute("INSERT INTO pieces VALUES (?, ?, ?, ?, ?)", piece)
 
     def remove(self, file: int) -> None:
-        """For one that shares each of its places with other files."""
+        """Removes a file's pieces. Each of its results must have pieces from other files too."""
         self._db.execute("DELETE FROM pieces WHERE file = ?", (file,))
 
     def groups(self) -> Iterator[list[Piece]]:
-        """The pieces of each result, in the order of their sample numbers."""
+        """Yields the pieces of each result, in the order of their sample numbers."""
         rows = self._db.execute("SELECT place, file, result FROM pieces ORDER BY place, sample, rowid")
         for _, group in groupby(rows, key=lambda row: row[0]):
             pieces, count = [], 0
@@ -74,7 +76,7 @@ class Pool:
             yield pieces
 
     def without_counterpart(self) -> list[tuple[str, str, str, int]]:
-        """By machine, workload and setting, how many results no other setting has."""
+        """Counts the results that no other setting has, by machine, workload and setting."""
         return self._db.execute(_ALONE).fetchall()
 
     def close(self) -> None:
@@ -116,7 +118,7 @@ def describe(result: ParsedResult) -> str:
 
 
 def _combined(summaries: Sequence[ParsedSummary]) -> ParsedSummary:
-    """What all their samples together would have given."""
+    """Computes the summary that all the summaries' samples together would have given."""
     n = sum(each.n for each in summaries)
     mean = sum(each.n / n * each.mean for each in summaries)
     within = (math.sqrt(each.n - 1) * each.stddev for each in summaries)

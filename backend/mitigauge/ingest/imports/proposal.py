@@ -42,7 +42,7 @@ class _File:
 
 @dataclass
 class _Slot:
-    """A part of the paths: the same text before and after, and each file's own in between."""
+    """One part of all the paths: the same text before and after, and each file's own value in between."""
 
     before: str
     values: list[str]
@@ -55,7 +55,7 @@ class _Slot:
 
 
 def propose_layouts(files: Sequence[tuple[str, Source]]) -> list[LayoutRule]:
-    """One for each format at each depth. None where the files' own names will do."""
+    """Proposes a layout for each format at each depth, or none if the files' own names will do."""
     found = [each for path, source in files if (each := _look_at(path, source))]
     found = [each for each in found if not each.may_be_copy] or found
     groups = sorted(groups_of(found, lambda each: (each.format, len(each.segments))), key=len, reverse=True)
@@ -65,7 +65,7 @@ def propose_layouts(files: Sequence[tuple[str, Source]]) -> list[LayoutRule]:
 
 
 def likely_baseline(settings: Mapping[str, Mapping[str, str]]) -> str | None:
-    """The one with the most switched off, by its factors or else by its name."""
+    """Guesses the baseline: the setting with the most switched off, by its factors or else by its name."""
 
     def unprotected(name: str) -> tuple[int, int]:
         return list(settings[name].values()).count("off"), len(_UNPROTECTED_WORDS.findall(_words(name)))
@@ -74,7 +74,7 @@ def likely_baseline(settings: Mapping[str, Mapping[str, str]]) -> str | None:
 
 
 def _rules_for(groups: list[list[_File]]) -> list[LayoutRule]:
-    """Where one group's pattern would take another's files, the two get one pattern."""
+    """Makes a layout for each group of files. If one would match another group's files, the two groups are joined."""
     settings: set[str] = set()
     rules = [LayoutRule(_pattern(group, settings)) for group in groups]
     for (first, layout), (second, _) in combinations(enumerate(map(Layout, rules)), 2):
@@ -125,7 +125,11 @@ def _slots_of_names(names: list[str]) -> list[_Slot]:
 
 
 def _choose_setting(slots: Sequence[_Slot], known: set[str]) -> None:
-    """One that other files have, else the innermost that sounds like one, else the outermost that varies."""
+    """Marks the slot that names the setting.
+
+    It prefers one with a value that other files use as a setting, then the innermost folder that sounds like one, and
+    then the outermost slot that varies.
+    """
     varying = [each for each in slots if each.varies]
     candidates = (
         *(each for each in slots if not known.isdisjoint(each.values)),
@@ -139,6 +143,7 @@ def _choose_setting(slots: Sequence[_Slot], known: set[str]) -> None:
 
 
 def _role(slot: _Slot, slots: Sequence[_Slot], files: Sequence[_File]) -> str:
+    """Chooses the placeholder for a slot that varies: a counter, a parameter, or * if it tells nothing new."""
     taken = {each.role for each in slots}
     if _counts_up(slot.values):
         if _ROUND.search(slot.before) and "round" not in taken:
@@ -156,11 +161,12 @@ def _role(slot: _Slot, slots: Sequence[_Slot], files: Sequence[_File]) -> str:
     word = re.search(r"([^\W\d_]+)[\W_]*$", slot.before)
     name = word[1].lower() if word and all(map(str.isdigit, slot.values)) else "variant"
     name = "variant" if name in RESERVED else _PARAMETER_NAMES.get(name, name)
-    return next(each for number in range(len(slots) + 1) if (each := f"{name}{number or ''}") not in taken)
+    candidates = [name, *(f"{name}{number}" for number in range(1, len(slots) + 1))]
+    return next(each for each in candidates if each not in taken)
 
 
 def _narrow(slot: _Slot) -> None:
-    """Moves the words that all values begin and end with out of them."""
+    """Moves the words that all of a slot's values begin or end with into the slot's fixed text."""
     pieces = [_PIECES.findall(value) for value in slot.values]
     room = min(map(len, pieces)) - 1
     head = min(_shared_start(pieces), room)
@@ -175,7 +181,7 @@ def _shared_start(sequences: Sequence[Sequence[str]]) -> int:
 
 
 def _counts_up(values: Sequence[str]) -> bool:
-    """As repeats are numbered, perhaps with gaps; unlike 1, 2, 4, 8."""
+    """Says whether the values count as repeats do, perhaps with gaps, and unlike 1, 2, 4, 8."""
     if not all(re.fullmatch("[0-9]{1,9}", value) for value in values):
         return False
     numbers = set(map(int, values))

@@ -1,4 +1,4 @@
-"""Warnings about a study's files. Many files with one fault make one warning."""
+"""Words the warnings about a study's files. Many files with one fault make one warning."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What reading a study found: the account of every file, and what would be stored."""
+"""Defines the report of what reading a study found: the account of every file, and what would be stored."""
 
 from dataclasses import dataclass, field
 from typing import Literal

@@ -34,6 +34,8 @@ class Given:
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """One file that was found. `shown` is its path for messages, and `below` its path below what was given."""
+
     location: Path | None
     shown: str
     below: str
@@ -53,6 +55,8 @@ class Source:
 
 @dataclass(frozen=True)
 class Root:
+    """One given path, and the files found in it."""
+
     given: Given
     sources: list[Source]
     # The way to it from the folder that holds all that was given.
@@ -61,7 +65,7 @@ class Root:
     wrapper: str | None = None
 
     def views(self, with_own_name: bool = False) -> list[list[str]]:
-        """Its sources' paths, in each spelling that a layout may have been written for. The plain one is first."""
+        """Lists its files' paths in each spelling that a layout may have been written for. The plain one is first."""
         plain = [source.below for source in self.sources]
         unwrapped = [[path.removeprefix(f"{self.wrapper}/") for path in plain]] if self.wrapper else []
         approach = self.approach or (self.given.label.name if with_own_name else "")
@@ -71,18 +75,18 @@ class Root:
 @dataclass(frozen=True)
 class Tree:
     roots: list[Root]
-    # The folder that holds it all names the machine, so that old/off.csv and new/on.csv are of one.
+    # The folder that holds everything. It names the machine, so that old/off.csv and new/on.csv are of one machine.
     folder: PurePath
     name: str
 
 
 def unpacked_name(path: str) -> str:
-    """What an archive or a compressed file would be called once it is unpacked."""
+    """Gives the name that an archive or a compressed file would have once it is unpacked."""
     return _COMPRESSED_SUFFIX.sub("", _ARCHIVE_SUFFIX.sub("", path))
 
 
 def find_files(givens: Sequence[Given], scratch: Path) -> Tree:
-    """In the order given, and by name within a folder. A file reached twice counts once."""
+    """Lists the files in the order given, and by name within a folder. A file that is reached twice counts once."""
     listed = []
     room = limits.MAX_FILES
     for given in givens:
@@ -110,17 +114,18 @@ def find_files(givens: Sequence[Given], scratch: Path) -> Tree:
 
 
 def _members(given: Given, scratch: Path, room: int) -> tuple[list[Member], bool]:
-    """And whether it is a single file."""
+    """Lists the files under the given path, and says whether that path was itself a single file."""
     if given.location.is_dir():
         return list(islice(_members_of_folder(given.location, ""), room + 1)), False
-    location = given.location if given.location.is_file() else _drained(given.location, scratch)
+    location = given.location if given.location.is_file() else _copy_of_pipe(given.location, scratch)
     with location.open("rb") as file:
         if looks_packed(file.read(512)):
             return unpack(location, given.shown, scratch), False
     return [Member(_printable(given.label.name), location)], True
 
 
-def _drained(pipe: Path, scratch: Path) -> Path:
+def _copy_of_pipe(pipe: Path, scratch: Path) -> Path:
+    """Copies what a pipe holds into a file, so that it can be read more than once."""
     with pipe.open("rb") as stream, tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
         copy.write(stream.read(limits.MAX_FILE_BYTES + 1))
     return Path(copy.name)
@@ -157,11 +162,14 @@ def _source(given: Given, member: Member, folder: PurePath, is_single: bool) -> 
 
 
 def _wrapper(members: Sequence[Member]) -> str | None:
+    """Finds the one top folder in which an archive keeps everything, if there is one."""
     tops = {member.name.partition("/")[:2] for member in members if member.location}
-    (top, slash), *others = tops or {("", "")}
-    return top if slash and not others else None
+    if len(tops) != 1:
+        return None
+    top, slash = tops.pop()
+    return top if slash else None
 
 
 def _printable(name: str) -> str:
-    """A file's name need not be UTF-8."""
+    """Replaces the bytes of a file's name that are not UTF-8."""
     return name.encode(errors="replace").decode()

@@ -1,4 +1,4 @@
-"""Reads files as one study: find, map, parse, place, pool."""
+"""Reads files as one study: it finds them, maps their paths, parses them, and pools their results."""
 
 import tempfile
 import uuid
@@ -43,7 +43,7 @@ class Placed:
 
 class Study:
     def __init__(self, givens: Sequence[Given], choices: Choices, progress: OnProgress | None = None) -> None:
-        """A fault that other choices could mend does not raise, but becomes `problem`."""
+        """Reads the files. A fault that other choices could mend does not raise, but becomes `problem`."""
         self._scratch = tempfile.TemporaryDirectory(prefix="mitigauge-import-")
         self._pool = Pool(Path(self._scratch.name))
         self._choices = choices
@@ -75,7 +75,7 @@ class Study:
         return content_id(sorted(self._digests.items()))
 
     def digest_on(self, machine: str) -> uuid.UUID:
-        """As if the folder, where only it names the machine, had this name."""
+        """Gives the digest as if the folder had this name, which matters only if nothing else names the machine."""
         is_guessed = self.intake.needs_machine and not (self._choices.machine or self.mapping.manifest.machine)
         renamed = {self.tree.name: machine} if is_guessed else {}
         return content_id(sorted((renamed.get(name, name), digest) for name, digest in self._digests.items()))
@@ -89,7 +89,9 @@ class Study:
             first = self.intake.files[pieces[0].file].source
             result.better = self.intake.metrics.direction(result, first.name.name)
             result.factors = self.intake.factors[result.setting]
-            evidence = self.intake.witnesses.of([(self.intake.files[each.file].source, each.result) for each in pieces])
+            evidence = self.intake.evidence_finder.of(
+                [(self.intake.files[each.file].source, each.result) for each in pieces]
+            )
             yield Placed(result, evidence, tuple(dict.fromkeys(each.file for each in pieces)))
 
     @property
@@ -104,7 +106,7 @@ class Study:
     def warnings(self) -> list[Caution]:
         intake = self.intake
         cautions = [*remarks.about_files(intake.files), *self._unused_machine(), *intake.spellings.cautions()]
-        return [*cautions, *intake.metrics.cautions, *intake.witnesses.cautions()]
+        return [*cautions, *intake.metrics.cautions, *intake.evidence_finder.cautions()]
 
     def observations(self) -> list[Observation]:
         protected = self.protected()
@@ -126,7 +128,7 @@ class Study:
         return self._setting_called(name) if name else self.settings[0]
 
     def baseline_to_store(self) -> str | None:
-        """A lone setting needs none: it adds to history."""
+        """Gives the baseline for the stored run. A lone setting needs none, since it only adds to history."""
         if len(self.settings) > 1:
             return self.baseline()
         return self._setting_called(self._choices.baseline) if self._choices.baseline else None
@@ -134,7 +136,7 @@ class Study:
     def report(self) -> ImportReport:
         is_asked = self._choices.baseline or self.mapping.manifest.baseline
         try:
-            # Where we propose, a likely name beats the first file's.
+            # When proposing, leave the baseline open, so that a likely name is offered instead of the first file's.
             baseline = self.baseline_to_store() if is_asked or not self._choices.propose else None
         except UserError:
             baseline = None
@@ -186,7 +188,10 @@ class Study:
         return f" This may fit: {' '.join(f'--layout {rule.pattern!r}' for rule in rules)}" if rules else ""
 
     def _survey(self) -> tuple[list[Found], Counter[str]]:
-        """Each machine's digest is a sum, so that the order of the files does not matter."""
+        """Counts what was found, and makes a digest for each machine.
+
+        That is a sum, so the files' order does not matter.
+        """
         found: dict[tuple[str, str, str], Found] = {}
         digests: Counter[str] = Counter()
         for each in self.placed():
@@ -207,7 +212,7 @@ class Study:
         return first.sources[0].name.stem if is_one_file else self.tree.name
 
     def _setting_called(self, name: str, role: str = "baseline") -> str:
-        """By its name, or by its levels, as in pti-off-pcid-on or pti=off,pcid=on."""
+        """Finds a setting by its name, or by its levels, as in pti-off-pcid-on or pti=off,pcid=on."""
         by_levels = {spell_levels(factors): setting for setting, factors in self.intake.factors.items() if factors}
         by_name = {setting.casefold(): setting for setting in self.settings}
         renamed = self.mapping.manifest.rename.get("setting", {}).get(name, name).casefold()
@@ -224,7 +229,7 @@ class Study:
 
 
 def read_study(paths: Sequence[Path], machine: str | None = None, choices: Choices | None = None) -> Study:
-    """Raises where the files cannot be used. `machine` names the machine of results that name none."""
+    """Reads the paths, and raises UserError if they cannot be used. `machine` is for results that name none."""
     choices = choices or Choices()
     study = Study([Given.on_disk(path) for path in paths], replace(choices, machine=machine or choices.machine))
     if study.problem:
@@ -256,5 +261,5 @@ def _observation(placed: Placed, said_protected: bool) -> Observation:
         circumstances=known(circumstances),
         host_unknown=bool(facts.get("guest")),
         said_protected=said_protected,
-        measured_at=result.date and result.date.replace(tzinfo=result.date.tzinfo or UTC),
+        measured_at=result.date.replace(tzinfo=result.date.tzinfo or UTC) if result.date else None,
     )

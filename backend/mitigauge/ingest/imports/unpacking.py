@@ -29,6 +29,7 @@ _DAMAGE = (
     ValueError,
 )
 _MAGIC = (b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b", b"BZh9", b"\xfd7zXZ")
+_ZIP_ENCRYPTED = 1
 _TAR_MAGIC = slice(257, 262)
 LINK = "is a link or a device"
 
@@ -66,6 +67,8 @@ def unpack(archive: Path, shown: str, scratch: Path) -> list[Member]:
 
 
 class _Allowance:
+    """Counts an archive's files and unpacked bytes, and refuses it once they pass the limits."""
+
     def __init__(self, archive: Path, shown: str) -> None:
         expansion = max(limits.HARMLESS_UNPACKED_BYTES, limits.MAX_EXPANSION * archive.stat().st_size)
         self._most_bytes = min(expansion, limits.MAX_UNPACKED_BYTES)
@@ -113,7 +116,7 @@ def _zip_entries(archive: Path, shown: str) -> Iterator[_Entry]:
         ahead = _Allowance(archive, shown)
         for each in files:
             ahead.spend(each.file_size)
-            if each.flag_bits & 1:
+            if each.flag_bits & _ZIP_ENCRYPTED:
                 raise UserError(f"{shown}: is encrypted. Unpack it, and import the folder.")
         for each in files:
             is_link = stat.S_ISLNK(each.external_attr >> 16)

@@ -1,16 +1,22 @@
-"""Matches a path as a greedy regular expression would, but never retries a dead end, which could take years."""
+"""Matches a path as a greedy regular expression would, but never retries a dead end, which could take years.
+
+Glob libraries capture no names, RE2 cannot make a repeated placeholder agree, and `re` and `regex` both take
+exponential time on patterns such as {a:x|xx}{b:x|xx}….
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-# In characters looked at. An attempt costs as much as many of them.
+# Work is counted in characters looked at. Each attempt adds a fixed amount.
 _MOST_WORK = 50_000_000
 _ATTEMPT = 200
 
 
 class TooManyWays(Exception):
+    """The search was given up, since it would have taken too long."""
+
     pass
 
 
@@ -22,14 +28,15 @@ class Wildcard:
 
 
 class Matcher:
+    """Matches paths against literal texts with a wildcard between each two. Wildcards of one name must agree."""
+
     def __init__(self, texts: Sequence[str], wildcards: Sequence[Wildcard]) -> None:
-        """A wildcard stands between each two texts. Those of one name must agree."""
         self.texts, self.wildcards = texts, wildcards
         names = Counter(each.name for each in wildcards)
         self.repeated = [name for name, count in names.items() if name and count > 1]
 
     def values_in(self, path: str) -> dict[str, str] | None:
-        """Raises TooManyWays."""
+        """Returns each named wildcard's text, or None if the path does not match. Raises TooManyWays."""
         if not path.startswith(self.texts[0]) or not path.endswith(self.texts[-1]):
             return None
         if not all(map(path.__contains__, self.texts)):
@@ -44,6 +51,7 @@ class _Search:
         self._work = 0
 
     def rest(self, index: int, start: int, values: dict[str, str]) -> dict[str, str] | None:
+        """Matches the wildcards from `index` on against the path from `start` on."""
         matcher, path = self._matcher, self._path
         if index == len(matcher.wildcards):
             return values if start == len(path) else None
@@ -60,7 +68,7 @@ class _Search:
         return None
 
     def _ends(self, wildcard: Wildcard, earlier: str | None, start: int, text: str) -> Iterator[int]:
-        """Where the wildcard may end with `text` after it, the furthest first."""
+        """Yields each position where the wildcard may end with `text` after it, the furthest first."""
         path = self._path
         self._spend(len(path) - start)
         if earlier is not None:

@@ -1,4 +1,4 @@
-"""What each column of a plain CSV file means, by its heading."""
+"""Tells what each column of a plain CSV file means, by its heading."""
 
 import re
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ _VALUE_WITH_UNIT = re.compile(r"value ?[(\[](?P<unit>[^()\[\]]+)[)\]]", re.IGNOR
 
 @dataclass
 class Columns:
-    """Positions by name."""
+    """The position of each column, by its kind and name."""
 
     known: dict[str, int] = field(default_factory=dict)
     factors: dict[str, int] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class Columns:
 
 
 def header_score(cells: list[str]) -> int:
-    """A title may hold the word "value"; the more known names stand beside it, the surer it is the header."""
+    """Rates a row as the header. A title may hold the word "value" too, so each other known name adds a point."""
     names = {_column_name(cell) for cell in cells}
     return len(names.intersection(_KNOWN)) if "value" in names else 0
 
@@ -63,18 +63,18 @@ def factor_heading(name: str) -> str:
 
 
 def parameter_heading(name: str) -> str:
-    """Its name alone, if that is read back as this parameter."""
+    """Gives a parameter's heading: its bare name, or `param.NAME` if the bare name would be read otherwise."""
     is_taken = not name or name in _KNOWN + _DETAILS or name.startswith((_FACTOR, _PARAMETER))
     return _PARAMETER + name if is_taken or _column_name(name) != name else name
 
 
 def as_text(cell: str) -> str:
-    """With an apostrophe before what a spreadsheet would run as a formula."""
+    """Puts an apostrophe before a cell that a spreadsheet would run as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def cell_text(cell: str) -> str:
-    """The name in a cell, without the apostrophe of `as_text`. Raises as `check_name` does."""
+    """Reads the name in a cell, without the apostrophe that `as_text` added. Raises as `check_name` does."""
     if not (cell.startswith("'") and _FORMULA.match(cell)):
         return check_name(cell)
     check_name(cell[1:])

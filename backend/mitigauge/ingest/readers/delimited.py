@@ -31,7 +31,7 @@ class Table:
     header: list[str]
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row with its line, without empty rows, comments, rules and repeats of the header."""
+        """Yields each row with its line, except empty rows, comments, rules and repeats of the header."""
         header = [cell.casefold() for cell in self.header]
         for line, cells in self._records():
             if _RULE.fullmatch("".join(cells)):
@@ -63,12 +63,15 @@ class Table:
             raise FormatError(f"line {line}: cannot be split into cells ({error}). Is a quote left open?") from None
 
     def _is_comment(self, line: str) -> bool:
-        """A row may start with a name such as #1, so it takes a space or too few cells to make a comment."""
+        """Says whether a line is a comment.
+
+        A row may start with a name such as #1, so it takes a space or too few cells to make a comment.
+        """
         return line.startswith("#") and (line[1:2] in " #" or line.count(self.separator) < len(self.header) - 1)
 
 
 def find_table(text: str, score: HeaderScore) -> Table | None:
-    """Tries each of the first lines with each separator. The best score wins, and then the first."""
+    """Finds the header by trying each of the first lines with each separator. The first with the best score wins."""
     best, best_rank = None, (False, 0)
     for number, line in enumerate(islice(_lines(text), HEADER_WITHIN_LINES), 1):
         for separator in _SEPARATORS:
@@ -100,7 +103,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _tidy(cells: list[str]) -> list[str]:
-    """Without padding, and without the empty cells at the end."""
+    """Strips the cells' padding, and drops the empty cells at the end."""
     tidied = [cell.strip() for cell in cells]
     while tidied and not tidied[-1]:
         tidied.pop()

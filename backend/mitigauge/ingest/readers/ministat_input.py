@@ -1,4 +1,4 @@
-"""Bare numbers, as ministat reads them: one sample a line, in one or more columns, with # comments."""
+"""Reads bare numbers as ministat does: one sample a line, in one or more columns, with # comments."""
 
 import re
 from collections.abc import Iterator
@@ -49,7 +49,8 @@ def parse(text: str) -> ParsedFile:
         result = ParsedResult(first_line, params={"column": position + 1} if len(positions) > 1 else {})
         for line, cells in rows:
             reader.add(result, line, cells[position], f"column {position + 1}")
-        results += [result] if result.samples else []
+        if result.samples:
+            results.append(result)
     reader.check_ending(text, results)
     return ParsedFile(results, list(_cautions(rows)), reader.failed_runs)
 
@@ -64,14 +65,17 @@ def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _ungrouped(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
-    """1 234,5 is one number, unless the first column counts the rows."""
+    """Joins cells such as "1" and "234,5" into one number, unless the first column counts the rows."""
     joined = [(line, [" ".join(cells)]) for line, cells in rows]
     is_grouped = all(_GROUPED.fullmatch(cells[0]) for _, cells in joined)
     return joined if is_grouped and not counts_rows([cells[0] for _, cells in rows]) else rows
 
 
 def _cautions(rows: list[tuple[int, list[str]]]) -> Iterator[Caution]:
-    """A program writes a fixed count of decimals, so 12,5 above 13,250 may be two columns."""
+    """Warns of commas that may separate columns.
+
+    A program writes a fixed count of decimals, so 12,5 above 13,250 may be two columns.
+    """
     matches = [_WHOLE_NUMBERS_OR_DECIMAL.fullmatch(" ".join(cells)) for _, cells in rows]
     if all(matches) and len({len(match[1]) for match in matches if match}) > 1:
         message = f"The comma in {rows[0][1][0]!r} and below is read as a decimal mark."

@@ -1,4 +1,4 @@
-"""ministat's table: the summary of each data set, which becomes a setting."""
+"""Reads ministat's table. Each data set becomes a setting, with its summary."""
 
 import math
 from collections import Counter

@@ -1,4 +1,4 @@
-"""What the formats share that hold nothing but columns of numbers."""
+"""Reads columns of numbers, for the formats that hold nothing else."""
 
 import math
 
@@ -20,7 +20,7 @@ class ColumnReader:
         self.failed_runs: list[FailedRun] = []
 
     def add(self, result: ParsedResult, line: int, cell: str, column: str) -> None:
-        """A cell such as NaN or n/a is a run that gave no figure."""
+        """Adds a cell's number to the result. A cell such as NaN or n/a is noted as a failed run instead."""
         if cell not in self._read:
             self._read[cell] = self._number(line, cell, column)
         number, digit = self._read[cell]
@@ -58,12 +58,12 @@ def is_number_or_gap(cell: str) -> bool:
 
 
 def counts_rows(cells: list[str]) -> bool:
-    """Whether a column runs 1, 2, 3 or 0, 1, 2."""
+    """Says whether a column runs 1, 2, 3 or 0, 1, 2."""
     return len(cells) >= _FEWEST_COUNTED and any(
         all(cell == str(number) for number, cell in enumerate(cells, start)) for start in (0, 1)
     )
 
 
 def mostly(fitting: list[bool]) -> bool:
-    """A stray row still lets the file be recognised, so that parsing can name it."""
+    """Says whether most rows fit. A stray row still lets the file be recognised, so that parsing can name it."""
     return bool(fitting) and sum(fitting) >= 0.75 * len(fitting)

@@ -1,4 +1,4 @@
-"""Plain CSV: one sample, or one summary, a row."""
+"""Reads plain CSV, which has one sample or one summary in each row."""
 
 import math
 from collections.abc import Callable, Hashable, Iterator
@@ -40,7 +40,7 @@ def recognises(text: str) -> bool:
 
 
 def parse(text: str) -> ParsedFile:
-    """Rows of one series and round become one result, in order of first appearance."""
+    """Pools the rows of one series and round into one result. Results come in the order of their first rows."""
     table = find_table(text, header_score)
     if table is None:
         raise FormatError(_why_no_header(text))
@@ -96,6 +96,7 @@ class _Reader:
                 raise self._fault(f"looks like a row, but the header is on line {self._table.header_line}. Move it up.")
 
     def _fitted(self, cells: list[str]) -> list[str]:
+        """Checks a row against the header, and pads it to the same width."""
         width = len(self._table.header)
         if len(cells) > width:
             hint = " A number or name with a comma in it needs quotes." if self._table.separator == "," else ""
@@ -107,7 +108,7 @@ class _Reader:
         return cells + [""] * (width - len(cells))
 
     def _add_row(self) -> ParsedResult:
-        """Returns the result that the row went into."""
+        """Adds the current row, and returns the result that it went into."""
         date = self._optional("date", self._read_date)
         spelling = (day_of(date), *(self._cells[position] for position in self._naming_positions))
         if spelling not in self._by_spelling:
@@ -129,7 +130,10 @@ class _Reader:
         return result
 
     def _step(self, value: float) -> float | None:
-        """A column says it better than the value's digits, of which a spreadsheet drops the trailing zeros."""
+        """Finds the finest step that the value can show.
+
+        A column for it wins over the value's own digits, since a spreadsheet drops trailing zeros.
+        """
         known = self._columns.known
         if "timer_step" not in known and "last_digit" not in known:
             return last_digit(self._cells[known["value"]], value)
@@ -165,7 +169,10 @@ class _Reader:
         return name or ""
 
     def _merged_factors(self, machine: str, setting: str) -> dict[str, str]:
-        """One dictionary for all results of the setting, so a level given on any row holds for all."""
+        """Adds the row's factor levels to its setting's.
+
+        All results of a setting share one dictionary, so a level given on any row holds for all.
+        """
         factors = self._factors.setdefault((machine, setting), {})
         for name, level in self._read_each(self._columns.factors, _level, "factor.").items():
             if factors.setdefault(name, level) != level:
@@ -222,7 +229,7 @@ class _Reader:
 
 
 def _cautions(columns: Columns, results: list[ParsedResult]) -> Iterator[Caution]:
-    """About what is read as the format says, though it was probably meant otherwise."""
+    """Warns of what is read as the format says, but was probably meant otherwise."""
     for name in columns.params:
         if name in _COUNTERS + _REMARKS and len({result.params.get(name) for result in results}) > 1:
             advice = "If it counts visits to each setting, name it round. " if name in _COUNTERS else ""

@@ -41,7 +41,10 @@ def parse(text: str) -> ParsedFile:
 
 
 def state_of(system: PtsSystem) -> State | None:
-    """None where no vulnerability is described. One that is not mentioned may be open or may not apply."""
+    """Reads a system's state, or gives None if it describes no vulnerability.
+
+    One that it does not mention may be open or may not apply, and so is left out.
+    """
     security = " ".join(system.security.split()).removesuffix(" Protection")
     texts = _named(security) or _unnamed(security)
     vulnerabilities = {name: Vulnerability(classify(raw), raw) for name, raw in texts.items()}

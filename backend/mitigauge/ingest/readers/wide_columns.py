@@ -41,13 +41,14 @@ class WideColumns:
 
 
 def find_wide_table(text: str) -> Table | None:
-    """A header is a row with a name in it, right above a row of numbers. The widest wins."""
+    """Finds the header, which is a row with a name in it right above a row of numbers. The widest wins."""
     start = "\n".join(line[:_LONGEST_LINE] for line in text.split("\n", HEADER_WITHIN_LINES)[:HEADER_WITHIN_LINES])
     found = [table for separator in _SEPARATORS if (table := _first_table(text, start, separator))]
     return max(found, key=lambda table: len(table.header), default=None)
 
 
 def fits(header: list[str], cells: list[str]) -> bool:
+    """Says whether a row suits the header, with numbers or gaps in the cases' columns."""
     numbers = [cell for heading, cell in zip(header, cells, strict=False) if _is_case(heading)]
     # Under "read write", "47 133" is no number with a thousands separator.
     spaced = len(header) == 1 and " " in header[0] and " " in cells[0]
@@ -111,7 +112,10 @@ def _first_table(text: str, start: str, separator: str) -> Table | None:
 
 
 def _heads_a_faulty_row(header: list[str], rows: list[list[str]]) -> bool:
-    """Else a first row such as "#DIV/0!,52" would be taken for the header, and the header for a title."""
+    """Says whether the header's first row is faulty but its second fits.
+
+    Without this check, a first row such as "#DIV/0!,52" would be taken for the header, and the header for a title.
+    """
     return not any(map(is_numeral, header)) and any(map(is_numeral, rows[0])) and fits(header, rows[-1])
 
 
@@ -128,7 +132,10 @@ def _is_case(heading: str) -> bool:
 
 
 def _case(position: int, heading: str) -> CaseColumn:
-    """In "read (ms)" the brackets hold a unit; in "read (cached)" they are part of the name."""
+    """Splits a heading into a name and a unit.
+
+    In "read (ms)" the brackets hold a unit; in "read (cached)" they are part of the name.
+    """
     heading = unicodedata.normalize("NFKC", heading)
     match = _WITH_UNIT.fullmatch(heading[:300])
     if match and direction_of(match["unit"]):

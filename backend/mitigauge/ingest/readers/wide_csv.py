@@ -1,4 +1,4 @@
-"""Wide CSV: a header of case names over rows of numbers, one case a column."""
+"""Reads wide CSV, which has a header of case names over rows of numbers, with one case in each column."""
 
 from collections.abc import Iterator
 from itertools import islice, pairwise
@@ -43,7 +43,7 @@ def recognises(excerpt: str) -> bool:
 
 
 def has_header(excerpt: str) -> bool:
-    """Whatever faults its rows have."""
+    """Says whether the text has a header of wide CSV, whatever faults its rows have."""
     table = find_wide_table(excerpt)
     return table is not None and len(table.header) > 1 and not why_meant_as_plain_csv(table.header)
 
@@ -102,13 +102,13 @@ def _is_row_label(cell: str) -> bool:
 
 
 def _sums_up(cells: list[str], columns: WideColumns) -> bool:
-    """A setting may well be named max."""
+    """Says whether a row is labelled as a total. Min and max count only as labels, as a setting may be named max."""
     in_names = any(cells[position].casefold() in _TOTALS for position in columns.naming.values())
     return in_names or any(cells[position].casefold() in _TOTALS | _EXTREMES for position in columns.labels)
 
 
 def _past_the_count(rows: _Rows, columns: WideColumns) -> set[int]:
-    """The last rows, where a column that numbers the others has a word or nothing, as for a total in any language."""
+    """Finds the unnumbered rows below numbered ones, which are totals in whatever language they are labelled."""
     for position in (*columns.labels, *(at for name, at in columns.naming.items() if name == "round")):
         numbered = [cells[position].isdecimal() for _, cells in rows]
         count = sum(numbered)
@@ -163,7 +163,10 @@ def _trial(line: int, cells: list[str], columns: WideColumns, numerals: Numerals
 
 
 def _is_title(table: Table) -> bool:
-    """Several words above a lone column, such as "PTI off", would keep it from pairing with another file's."""
+    """Says whether the header is a title above a lone column, such as "PTI off".
+
+    As the name of a case, it would keep the column from being compared with another file's.
+    """
     return len(table.header) == 1 and " " in table.header[0]
 
 

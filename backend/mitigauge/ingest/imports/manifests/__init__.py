@@ -1,4 +1,4 @@
-"""A manifest keeps the choices for a folder of results. Those in this package describe public studies."""
+"""Reads manifests, which keep the choices for a folder of results. Those in this package describe public studies."""
 
 import datetime
 from functools import cache
@@ -20,7 +20,7 @@ def _level(given: object) -> object:
 
 
 def _flattened(table: object) -> object:
-    """TOML reads `factor.pti = "on"` as a table."""
+    """Turns nested tables back into dotted keys, since TOML reads `factor.pti = "on"` as a table."""
     if not isinstance(table, dict):
         return table
     nested = {
