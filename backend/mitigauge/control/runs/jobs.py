@@ -7,12 +7,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
-from mitigauge.control.runs.durations import Durations, estimate_durations, require_fit
+from mitigauge.control.runs.durations import estimate_durations, require_fit
 from mitigauge.control.runs.planning import MachinePlan
 from mitigauge.control.runs.switching import Switching
 from mitigauge.control.settings.names import HOST
 from mitigauge.store.database import Json
-from mitigauge.store.models.runs import FrozenSetting, Job, Run, StateRole, Trial
+from mitigauge.store.models.runs import FrozenSetting, Job, Run, StateRole
+from mitigauge.store.runs.records import TrialRecord
+from mitigauge.store.runs.writer import RunWriter
 from mitigauge_core import protocol
 from mitigauge_core.protocol import Switch
 from mitigauge_core.settings.switches import disrupts
@@ -27,10 +29,22 @@ def add_jobs(db: Session, run: Run, plan: MachinePlan, budget_seconds: float | N
     require_fit(plan, durations, budget_seconds)
     pace = protocol.Pace(durations.round, durations.way_back, budget_seconds)
     order = protocol.Job("", protocol.PROTOCOL_VERSION, [], plan.workloads, plan.trials, pairing=switchings.pairing)
-    trials = _trials(db, run, plan, durations)
+    writer = RunWriter(db, run)
+    frozen = _freeze_settings(db, writer, plan)
     job = _job(run, switchings.own, replace(order, pace=pace if switchings.disrupts or budget_seconds else None))
     job.offers, job.preparation_seconds = [asdict(offer) for offer in plan.offers], durations.preparation
-    job.trials = trials
+    writer.add_trials(
+        TrialRecord(
+            id=uuid.UUID(trial.id),
+            setting=frozen[trial.setting],
+            round=trial.round,
+            position=position,
+            status="planned",
+            job_id=job.id,
+            estimated_seconds=seconds,
+        )
+        for position, (trial, seconds) in enumerate(zip(plan.trials, durations.trials, strict=True))
+    )
     if switchings.host and order.pairing:
         order = replace(
             order,
@@ -72,37 +86,20 @@ def _for_agent(order: protocol.Job) -> Json:
     return fields
 
 
-def _trials(db: Session, run: Run, plan: MachinePlan, durations: Durations) -> list[Trial]:
-    earlier = db.scalars(select(FrozenSetting).filter_by(run_id=run.id, machine_id=plan.machine.id))
+def _freeze_settings(db: Session, writer: RunWriter, plan: MachinePlan) -> dict[str, FrozenSetting]:
+    """Freezes the settings that no earlier stage had, and refuses one whose meaning has changed since then."""
+    earlier = db.scalars(select(FrozenSetting).filter_by(run_id=writer.run.id, machine_id=plan.machine.id))
     frozen = {each.name: each for each in earlier}
-    for fresh in (_frozen(run, plan, setting) for setting in plan.settings):
-        if frozen.setdefault(fresh.name, fresh).switches != fresh.switches:
-            raise UserError(f"{fresh.name} no longer means on {plan.machine.name} what it meant when the run began.")
-    db.add_all(frozen.values())
-    return [
-        Trial(
-            id=uuid.UUID(trial.id),
-            run_id=run.id,
-            setting=frozen[trial.setting],
-            round=trial.round,
-            position=position,
-            status="planned",
-            estimated_seconds=seconds,
-        )
-        for position, (trial, seconds) in enumerate(zip(plan.trials, durations.trials, strict=True))
-    ]
-
-
-def _frozen(run: Run, plan: MachinePlan, setting: protocol.Setting) -> FrozenSetting:
-    host = plan.switchings.host.setting(setting.name) if plan.switchings.host else protocol.Setting("")
-    of_machine = {key: level for key, level in host.expected.items() if not key.startswith(("process.", "binary."))}
-    host_switches = [Switch(HOST + switch.kind, switch.values) for switch in host.switches]
-    return FrozenSetting(
-        run_id=run.id,
-        machine_id=plan.machine.id,
-        name=setting.name,
-        position=run.settings.index(setting.name),
-        factors=setting.factors | {f"host.{name}": level for name, level in host.factors.items()},
-        switches=[asdict(switch) for switch in (*setting.switches, *host_switches)],
-        expected=setting.expected | {f"host.{key}": level for key, level in of_machine.items()},
-    )
+    for setting in plan.settings:
+        name = setting.name
+        host = plan.switchings.host.setting(name) if plan.switchings.host else protocol.Setting("")
+        of_machine = {key: level for key, level in host.expected.items() if not key.startswith(("process.", "binary."))}
+        host_switches = [Switch(HOST + switch.kind, switch.values) for switch in host.switches]
+        switches = [asdict(switch) for switch in (*setting.switches, *host_switches)]
+        if name not in frozen:
+            factors = setting.factors | {f"host.{factor}": level for factor, level in host.factors.items()}
+            expected = setting.expected | {f"host.{key}": level for key, level in of_machine.items()}
+            frozen[name] = writer.freeze_setting(plan.machine.id, name, factors, switches, expected)
+        elif frozen[name].switches != switches:
+            raise UserError(f"{name} no longer means on {plan.machine.name} what it meant when the run began.")
+    return frozen

@@ -17,6 +17,8 @@ from mitigauge.store.database import Json
 from mitigauge.store.models.accounts import Role, User
 from mitigauge.store.models.runs import Run
 from mitigauge.store.results.classes import declare_classes
+from mitigauge.store.runs.records import RunRecord
+from mitigauge.store.runs.writer import RunWriter
 
 
 def require_may_start(plan: Plan, role: Role) -> None:
@@ -33,7 +35,7 @@ def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run
     workloads = list(dict.fromkeys(workload.name for workload in plan.machines[0].workloads))
     where = machines[0] if len(machines) == 1 else f"{len(machines)} machines"
     what = request.suite if request.suite and not request.workloads else ", ".join(workloads)
-    run = Run(
+    record = RunRecord(
         id=run_id or uuid.uuid4(),
         name=request.name or "What costs the most: " * bool(request.find_costs) + f"{what} on {where}",
         kind="measured",
@@ -49,10 +51,8 @@ def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run
         workloads=workloads,
         max_parallel=plan.max_parallel,
         left_out=[each.model_dump() for each in plan.left_out],
-        created_by=user.id,
     )
-    db.add(run)
-    db.flush()
+    run = RunWriter.for_new_run(db, record, user).run
     for machine_plan in plan.machines:
         add_jobs(db, run, machine_plan, request.budget_seconds)
     declare_classes(db, {offer.name: offer.category for each in plan.machines for offer in each.offers})

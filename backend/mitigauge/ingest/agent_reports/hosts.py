@@ -1,12 +1,15 @@
 """Gives a guest's trial the state of its host."""
 
+import uuid
+
 from sqlalchemy import exists, or_, select
 from sqlalchemy.orm import Session
 
 from mitigauge.store.database import now
 from mitigauge.store.machines.service import is_online, store_state
 from mitigauge.store.models.machines import Machine
-from mitigauge.store.models.runs import REPORTED, Job, Trial, TrialState
+from mitigauge.store.models.runs import REPORTED, Job, Trial
+from mitigauge.store.runs.writer import RunWriter
 from mitigauge_core.protocol import TrialReport
 
 UNCONFIRMED = "The host has not confirmed that its setting held throughout, so the results are not used."
@@ -16,7 +19,7 @@ def store_host_report(db: Session, job: Job, trial: Trial, report: TrialReport) 
     """It comes after the guest's report or, where the host could not apply the setting, in its place."""
     if trial.observed("host") is not None:
         return
-    trial.states.append(TrialState(role="host", state_id=store_state(db, report.state)))
+    RunWriter(db, job.run).add_state(trial, "host", store_state(db, report.state))
     trial.boot_seconds = (trial.boot_seconds or 0) + (report.boot_seconds or 0) or None
     if trial.status in REPORTED and trial.status != "unconfirmed":
         return
@@ -29,11 +32,11 @@ def store_host_report(db: Session, job: Job, trial: Trial, report: TrialReport) 
         trial.status, trial.problem = "void", f"The agent on the host, {job.machine.name}, restarted during the trial."
 
 
-def note_idle_host(db: Session, guest: Machine, trial: Trial) -> None:
-    """A host outside the run counts as known if its agent saw one state from before the trial until now."""
+def idle_host_state(db: Session, guest: Machine, trial: Trial) -> uuid.UUID | None:
+    """Returns the state of a host outside the run, if its agent saw that one state from before the trial until now."""
     host = guest.host
     if not (host and host.snapshot and host.snapshot.state_id and trial.started_at and is_online(host)):
-        return
+        return None
     changing = exists().where(
         Job.machine_id == host.id,
         Job.disrupts,
@@ -41,4 +44,5 @@ def note_idle_host(db: Session, guest: Machine, trial: Trial) -> None:
         or_(Job.ended_at.is_(None) & (Job.state != "paused"), Job.ended_at > trial.started_at),
     )
     if host.snapshot.taken_at <= trial.started_at and not db.scalar(select(changing)):
-        trial.states.append(TrialState(role="host", state_id=host.snapshot.state_id))
+        return host.snapshot.state_id
+    return None

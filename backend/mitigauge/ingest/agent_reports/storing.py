@@ -1,5 +1,6 @@
 """Stores an agent's report of one trial, exactly once."""
 
+import uuid
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 
@@ -9,16 +10,17 @@ from sqlalchemy.orm import Session
 from mitigauge.base.digests import content_id
 from mitigauge.base.errors import NotFound, UserError
 from mitigauge.base.plain_text import controls_spelled_out
-from mitigauge.ingest.agent_reports.hosts import UNCONFIRMED, note_idle_host, store_host_report
+from mitigauge.ingest.agent_reports.hosts import UNCONFIRMED, idle_host_state, store_host_report
 from mitigauge.ingest.submissions.schemas import MAX_SAMPLES
 from mitigauge.store.database import moment_of, now
 from mitigauge.store.machines.service import snapshot_of, store_state
-from mitigauge.store.models.results import RawOutput, Result, Series, StoredExecution
-from mitigauge.store.models.runs import REPORTED, Job, Trial, TrialState
+from mitigauge.store.models.results import Result, Series
+from mitigauge.store.models.runs import REPORTED, Job, Trial
 from mitigauge.store.runs.lifecycle import settle
+from mitigauge.store.runs.records import ExecutionRecord, ResultRecord
 from mitigauge.store.runs.schemas import OFFERS
-from mitigauge.store.runs.writer import NewResult, likeness, series_row, store_results
-from mitigauge_core.protocol import Execution, Measurement, TrialReport, WorkloadRequest
+from mitigauge.store.runs.writer import RunWriter, likeness
+from mitigauge_core.protocol import Execution, Measurement, Params, TrialReport, WorkloadRequest
 from mitigauge_core.workloads.parameters import identifying
 
 # Four times what the agent keeps.
@@ -55,26 +57,30 @@ def _store_measured(db: Session, job: Job, trial: Trial, report: TrialReport) ->
     trial.attempt = report.attempt
     trial.problem = report.problem
     trial.boot_id, trial.boot_seconds, trial.host_visit = report.boot_id, report.boot_seconds, report.host_visit
-    trial.started_at, trial.finished_at = _, finished_at = _by_our_clock(job, report)
+    started_at, finished_at = _by_our_clock(job, report)
+    trial.started_at, trial.finished_at = started_at, finished_at
     trial.snapshot = snapshot_of(db, job.machine, report.facts, report.state)
-    trial.states.append(TrialState(role="measured", state_id=store_state(db, report.state)))
+    writer = RunWriter(db, job.run)
+    writer.add_state(trial, "measured", store_state(db, report.state))
     if job.partner is None:
-        note_idle_host(db, job.machine, trial)
+        if host_state_id := idle_host_state(db, job.machine, trial):
+            writer.add_state(trial, "host", host_state_id)
     elif report.status == "finished":
         trial.status, trial.problem = "unconfirmed", UNCONFIRMED
 
-    offers = OFFERS.validate_python(job.offers)
+    offers, answers = OFFERS.validate_python(job.offers), _earlier_answers(db, job)
     results = []
     for execution in report.executions:
         workload = WorkloadRequest(**job.order["workloads"][execution.position])
-        execution_id = _store_execution(db, job, trial, workload, execution)
+        execution_id = writer.add_execution(_execution_record(job, trial, workload, execution))
         if report.status != "finished" or execution.status != "finished":
             continue
         shared = identifying(offers[execution.position], workload.params)
         for each in map(_with_plain_names, execution.measurements):
-            series = series_row(job.machine_id, trial.setting.name, workload.name, shared, each)
-            results.append(NewResult(trial.id, series, each, finished_at, execution_id=execution_id))
-    store_results(db, _with_answers_checked(db, job, results))
+            whole = replace(each, params=shared | each.params)
+            result = ResultRecord(trial.id, trial.setting, workload.name, whole, finished_at, execution_id=execution_id)
+            results.append(_with_answer_checked(result, each.params, answers))
+    writer.add_results(results)
 
 
 def _require_within_limits(execution: Execution) -> None:
@@ -100,24 +106,15 @@ def _by_our_clock(job: Job, report: TrialReport) -> tuple[datetime, datetime]:
     return latest - min(max(finished - started, timedelta(0)), latest - earliest), latest
 
 
-def _store_execution(db: Session, job: Job, trial: Trial, workload: WorkloadRequest, execution: Execution) -> int:
+def _execution_record(job: Job, trial: Trial, workload: WorkloadRequest, execution: Execution) -> ExecutionRecord:
     fields = asdict(execution)
-    del fields["measurements"], fields["output"]
-    stored = StoredExecution(
-        trial_id=trial.id,
-        workload=workload.name,
-        params=workload.params,
-        likeness=likeness(job.machine_id, workload),
-        **fields,
-    )
-    db.add(stored)
-    db.flush()
-    db.add(RawOutput(execution_id=stored.id, text=execution.output))
-    return stored.id
+    del fields["measurements"]
+    alike = likeness(job.machine_id, workload)
+    return ExecutionRecord(trial_id=trial.id, workload=workload.name, params=workload.params, likeness=alike, **fields)
 
 
-def _with_answers_checked(db: Session, job: Job, results: list[NewResult]) -> list[NewResult]:
-    """Fails each result whose answer differs from the one that the same case gave earlier in the run."""
+def _earlier_answers(db: Session, job: Job) -> dict[uuid.UUID, str | None]:
+    """Returns what was computed earlier in the run on this machine, by a digest of workload and parameters."""
     earlier = db.execute(
         select(Series.workload, Series.params, Result.answer)
         .distinct()
@@ -127,15 +124,16 @@ def _with_answers_checked(db: Session, job: Job, results: list[NewResult]) -> li
         .where(Trial.run_id == job.run_id, Series.machine_id == job.machine_id)
         .where(Result.status == "ok", Result.answer.is_not(None))
     )
-    answers = {content_id(row.workload, row.params): row.answer for row in earlier}
+    return {content_id(row.workload, row.params): row.answer for row in earlier}
 
-    def checked(result: NewResult) -> NewResult:
-        each = result.measurement
-        expected = answers.get(content_id(result.series["workload"], result.series["params"]))
-        if each.status != "ok" or expected in (None, each.answer):
-            return result
-        case = ", ".join(f"{name} {value}" for name, value in each.params.items()) or "the workload"
-        problem = f"The answer to {case} differs from the one in an earlier trial, so its time is not used."
-        return replace(result, measurement=replace(each, status="failed", problem=problem))
 
-    return [checked(result) for result in results]
+def _with_answer_checked(
+    result: ResultRecord, own_params: Params, answers: dict[uuid.UUID, str | None]
+) -> ResultRecord:
+    """Marks the result as failed if it computed something else than an earlier trial did."""
+    each, expected = result.measurement, answers.get(content_id(result.workload, result.series["params"]))
+    if each.status != "ok" or expected in (None, each.answer):
+        return result
+    case = ", ".join(f"{name} {value}" for name, value in own_params.items()) or "the workload"
+    problem = f"The answer to {case} differs from the one in an earlier trial, so its time is not used."
+    return replace(result, measurement=replace(each, status="failed", problem=problem))

@@ -53,17 +53,19 @@ def key_problem(destination: Destination, keys: Sequence[str]) -> str | None:
 
 def encrypt_stored_urls(db: Session, keys: Sequence[str]) -> list[str]:
     """Brings every URL that can be read under the first key. Returns a line for each destination with a problem."""
-    destinations = db.scalars(select(Destination).order_by(Destination.name)).all()
-    for each in destinations:
-        if keys and not _decrypted(each, keys[:1]) and (each.plain_url or _decrypted(each, keys)):
+    problems = []
+    for each in db.scalars(select(Destination).order_by(Destination.name)).all():
+        if _decrypted(each, keys[:1]):
+            continue
+        if keys and (each.plain_url or _decrypted(each, keys[1:])):
             # Read again under a lock, since an admin may be replacing the URL or deleting the destination.
             locked = db.get(Destination, each.id, with_for_update={"key_share": True}, populate_existing=True)
             if locked:
                 with suppress(MissingKey):
                     store_url(locked, url_of(locked, keys), keys)
-    return [
-        f"Alert destination {each.name}: {problem}" for each in destinations if (problem := key_problem(each, keys))
-    ]
+        if problem := key_problem(each, keys):
+            problems.append(f"Alert destination {each.name}: {problem}")
+    return problems
 
 
 def _decrypted(destination: Destination, keys: Sequence[str]) -> str | None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
+from mitigauge.store.backups.users import Users
 from mitigauge.store.models.accounts import AuditEvent, Revocation, User
 from mitigauge.store.models.alerts import Alert, Destination
 
@@ -19,8 +19,6 @@ class Continuity:
     destinations: Sequence[Sequence[Any]]
     next_alert_id: int
     audit_log: Sequence[Sequence[Any]]
-    # Users are known by name and time of creation, since another instance has an admin of its own.
-    users: set[tuple[str, datetime]]
 
 
 def read_continuity(db: Session) -> Continuity:
@@ -30,7 +28,6 @@ def read_continuity(db: Session) -> Continuity:
         db.execute(select(Destination.id, Destination.created_at, *urls)).all(),
         db.execute(select(func.nextval(_ALERT_IDS))).scalar_one(),
         db.execute(events.outerjoin(AuditEvent.user).order_by(AuditEvent.id)).all(),
-        {(each.name, each.created_at) for each in db.scalars(select(User))},
     )
 
 
@@ -44,16 +41,14 @@ def apply_continuity(db: Session, before: Continuity) -> None:
             db.delete(destination)
     # A webhook drops an alert whose id it has seen.
     db.execute(select(func.setval(_ALERT_IDS, func.greatest(func.nextval(_ALERT_IDS), before.next_alert_id), False)))
-    users = {(each.name, each.created_at): each.id for each in db.scalars(select(User))}
-    if before.users & users.keys():
-        _keep_audit_log(db, before.audit_log, users)
 
 
-def _keep_audit_log(db: Session, events: Sequence[Sequence[Any]], users: dict[tuple[str, datetime], int]) -> None:
+def keep_audit_log(db: Session, before: Continuity, users: Users) -> None:
+    """Adds the events that the backup lacks. One whose user the backup lacks too names them in its details."""
     restored = {(at, action) for at, action in db.execute(select(AuditEvent.at, AuditEvent.action))}
-    for at, action, details, name, created_at in events:
+    for at, action, details, name, created_at in before.audit_log:
         if (at, action) not in restored:
-            user_id = users.get((name, created_at))
-            by = {"by": name} if name and user_id is None else {}
-            db.add(AuditEvent(at=at, action=action, user_id=user_id, details=details | by))
+            user = users.get((name, created_at))
+            by = {"by": name} if name and user is None else {}
+            db.add(AuditEvent(at=at, action=action, user_id=user.id if user else None, details=details | by))
     db.flush()

@@ -12,10 +12,11 @@ from sqlalchemy.orm import Session
 from mitigauge.base.errors import Conflict
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.alerts.encryption import encrypt_stored_urls
-from mitigauge.store.backups.continuity import Continuity, apply_continuity, read_continuity
+from mitigauge.store.backups.continuity import Continuity, apply_continuity, keep_audit_log, read_continuity
 from mitigauge.store.backups.manifest import Table
 from mitigauge.store.backups.reading import Backup, damaged
 from mitigauge.store.backups.tables import foreign_keys_checked_at_the_end, listed, tables_of, use_portable_text
+from mitigauge.store.backups.users import Users, users_by_key
 from mitigauge.store.backups.withdrawals import Withdrawals, apply_withdrawals, read_withdrawals
 from mitigauge.store.database import driver_of
 from mitigauge.store.migrate import MIGRATION_LOCK, upgrade
@@ -47,7 +48,7 @@ def restore_backup(engine: Engine, backup: Backup, replace: bool = False, keys: 
         db = driver_of(connection)
         connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
         use_portable_text(db)
-        withdrawals, continuity = _clear(connection, replace)
+        replaced_users, withdrawals, continuity = _clear(connection, replace)
         others = {table.name for table in tables_of(db)}
         # The schema comes from our own migrations. A backup brings only rows, and never SQL.
         upgrade(connection, backup.manifest.revision)
@@ -55,8 +56,11 @@ def restore_backup(engine: Engine, backup: Backup, replace: bool = False, keys: 
         _load(db, backup, own)
         upgrade(connection)
         with Session(connection) as session:
-            apply_withdrawals(session, withdrawals)
+            restored_users = users_by_key(session)
+            apply_withdrawals(session, withdrawals, replaced_users, restored_users)
             apply_continuity(session, continuity)
+            if replaced_users.keys() & restored_users.keys():  # or else the log is that of another instance
+                keep_audit_log(session, continuity, restored_users)
             admins = session.scalars(select(User.name).filter_by(role="admin", disabled_at=None)).all()
             key_problems = encrypt_stored_urls(session, keys)
             session.flush()
@@ -66,7 +70,7 @@ def restore_backup(engine: Engine, backup: Backup, replace: bool = False, keys: 
     return Restored(cancelled, foreign, held, paused, key_problems, bool(admins))
 
 
-def _clear(connection: Connection, replace: bool) -> tuple[Withdrawals, Continuity]:
+def _clear(connection: Connection, replace: bool) -> tuple[Users, Withdrawals, Continuity]:
     """Drops every table, and returns what must outlast that."""
     upgrade(connection)  # so that the models name all of our tables
     db, tables = driver_of(connection), [*Base.metadata.tables, VERSION_TABLE]
@@ -79,7 +83,7 @@ def _clear(connection: Connection, replace: bool) -> tuple[Withdrawals, Continui
     if held := ", ".join(connection.scalars(_held_machines())):
         raise Conflict(f"Nothing shows that these are as they were: {held}. Let their runs end, or release them first.")
     with Session(connection) as session:
-        lasting = read_withdrawals(session), read_continuity(session)
+        lasting = users_by_key(session), read_withdrawals(session), read_continuity(session)
     db.execute(SQL("DROP TABLE {}").format(listed(tables)))
     return lasting
 

@@ -4,9 +4,8 @@ What the backup does not know of is kept too, for the case that a newer backup i
 password's hash is not, since it would be in every later backup.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import CompoundSelect, any_, select, union_all, update
@@ -14,6 +13,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from mitigauge.store.accounts.roles import ROLES
+from mitigauge.store.backups.users import Users
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import FormerUser, Revocation, Token, User
 from mitigauge.store.models.sharing import Share
@@ -25,8 +25,6 @@ _USER_COLUMNS = FormerUser.__table__.columns.keys()
 class Withdrawals:
     revocations: Sequence[dict[str, Any]]
     users: Sequence[FormerUser]
-    # By the user's name and time of creation.
-    password_hashes: Mapping[tuple[str, datetime], str | None]
 
 
 def read_withdrawals(db: Session) -> Withdrawals:
@@ -41,21 +39,19 @@ def read_withdrawals(db: Session) -> Withdrawals:
     return Withdrawals(
         [row._asdict() for row in db.execute(revoked)],
         [FormerUser(**row._asdict()) for row in db.execute(users)],
-        {(each.name, each.created_at): each.password_hash for each in db.scalars(select(User))},
     )
 
 
-def apply_withdrawals(db: Session, withdrawals: Withdrawals) -> None:
+def apply_withdrawals(db: Session, withdrawals: Withdrawals, replaced: Users, restored: Users) -> None:
     if withdrawals.revocations:
         db.execute(insert(Revocation).on_conflict_do_nothing(), withdrawals.revocations)
     for kind in (Token, Share):
         revoked = update(kind).where(kind.digest == Revocation.digest, kind.revoked_at.is_(None))
         db.execute(revoked.values(revoked_at=Revocation.at))
-    # A name alone does not tell: another instance has an admin of its own.
-    restored = {(each.name, each.created_at): each for each in db.scalars(select(User))}
     for before in withdrawals.users:
-        if user := restored.get((before.name, before.created_at)):
-            _limit(user, before, withdrawals.password_hashes.get((before.name, before.created_at)))
+        key = (before.name, before.created_at)
+        if key in restored:
+            _limit(restored[key], before, replaced[key].password_hash if key in replaced else None)
         else:
             db.merge(before)
 

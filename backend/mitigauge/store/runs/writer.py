@@ -1,22 +1,35 @@
-"""Writes results in bulk, whoever measured them."""
+"""Stores runs, whatever their source. No other code adds a run, a setting, a trial, an execution or a result.
+
+The sources are the planner, agents' reports, uploads, imported files and archives.
+"""
 
 import math
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from datetime import datetime
-from typing import Any
+from functools import cached_property
+from itertools import islice
+from typing import Any, Self
 
+from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from mitigauge.base.digests import content_id
-from mitigauge.stats.model import Summary
 from mitigauge.store.bulk import add_missing, copy_rows
-from mitigauge.store.models.results import Result, Series
-from mitigauge_core.formats.values import canonical_params
-from mitigauge_core.protocol import Measurement, Params, WorkloadRequest
+from mitigauge.store.database import Json
+from mitigauge.store.machines.service import show_newest_snapshots
+from mitigauge.store.models.accounts import User
+from mitigauge.store.models.machines import Snapshot
+from mitigauge.store.models.results import RawOutput, Result, Series, StoredExecution
+from mitigauge.store.models.runs import FrozenSetting, Run, StateRole, Trial, TrialState
+from mitigauge.store.runs.lifecycle import analyse_soon
+from mitigauge.store.runs.records import ExecutionRecord, ResultRecord, RunRecord, TrialRecord
+from mitigauge_core.protocol import Facts, WorkloadRequest
 
-_COLUMNS = {
+# These bound what a large import holds in memory.
+_BATCH_ROWS, _BATCH_SAMPLES = 1000, 100_000
+_RESULT_COLUMNS = {
     **{"trial_id": "uuid", "series_id": "uuid", "execution_id": "int8", "measured_at": "timestamptz"},
     **{"is_primary": "bool", "status": "text", "problem": "text", "samples": "float8[]"},
     **{"n": "int4", "mean": "float8", "stddev": "float8"},
@@ -24,51 +37,124 @@ _COLUMNS = {
 }
 
 
-@dataclass(frozen=True)
-class NewResult:
-    trial_id: uuid.UUID
-    series: dict[str, Any]
-    measurement: Measurement
-    measured_at: datetime
-    summary: Summary | None = None
-    execution_id: int | None = None
-    last_digit: float | None = None
+class RunWriter:
+    """Adds to one run, in the caller's transaction. The caller must have locked a run that exists already."""
+
+    def __init__(self, db: Session, run: Run) -> None:
+        self._db, self.run = db, run
+        self._settings: dict[tuple[int, str], FrozenSetting] = {}
+        self._machines_with_snapshots: set[int] = set()
+
+    @classmethod
+    def for_new_run(cls, db: Session, record: RunRecord, user: User) -> Self:
+        run = Run(**vars(record), created_by=user.id)
+        db.add(run)
+        db.flush()
+        return cls(db, run)
+
+    def freeze_setting(
+        self,
+        machine_id: int,
+        name: str,
+        factors: Json,
+        switches: Sequence[Json] = (),
+        expected: Json | None = None,
+        position: int | None = None,
+    ) -> FrozenSetting:
+        """Stores what a setting means on a machine. Asked again, it returns what it stored the first time."""
+        if (machine_id, name) not in self._settings:
+            frozen = self._settings[machine_id, name] = FrozenSetting(
+                id=uuid.uuid4(),
+                run_id=self.run.id,
+                machine_id=machine_id,
+                name=name,
+                position=self._positions[name] if position is None else position,
+                factors=factors,
+                switches=list(switches),
+                expected=expected or {},
+            )
+            self._db.add(frozen)
+        return self._settings[machine_id, name]
+
+    def add_snapshot(self, machine_id: int, taken_at: datetime, facts: Facts, state_id: uuid.UUID | None) -> int:
+        self._machines_with_snapshots.add(machine_id)
+        row = {"machine_id": machine_id, "taken_at": taken_at, "facts": asdict(facts), "state_id": state_id}
+        return self._db.scalars(insert(Snapshot).returning(Snapshot.id), row).one()
+
+    def add_trials(self, trials: Iterable[TrialRecord]) -> None:
+        self._db.flush()
+        remaining = iter(trials)
+        while batch := list(islice(remaining, _BATCH_ROWS)):
+            rows, links = [], []
+            for trial in batch:
+                row = dict(vars(trial), run_id=self.run.id, setting_id=trial.setting.id)
+                del row["setting"]
+                rows.append(row)
+                for role, state_id in (("measured", row.pop("state_id")), ("host", row.pop("host_state_id"))):
+                    if state_id:
+                        links.append({"trial_id": trial.id, "role": role, "state_id": state_id})
+            self._db.connection().execute(insert(Trial), rows)
+            if links:
+                self._db.connection().execute(insert(TrialState), links)
+
+    def add_state(self, trial: Trial, role: StateRole, state_id: uuid.UUID) -> None:
+        """Adds what was observed to a trial that was stored as planned."""
+        trial.states.append(TrialState(role=role, state_id=state_id))
+
+    def add_execution(self, record: ExecutionRecord) -> int:
+        row = dict(vars(record))
+        output = row.pop("output")
+        execution_id = self._db.scalars(insert(StoredExecution).returning(StoredExecution.id), row).one()
+        if output is not None:
+            self._db.connection().execute(insert(RawOutput), {"execution_id": execution_id, "text": output})
+        return execution_id
+
+    def add_results(self, results: Sequence[ResultRecord]) -> None:
+        """Writes the results in one batch, after those of their series that are new."""
+        if results:
+            add_missing(self._db, Series.__tablename__, {each.series["id"]: each.series for each in results})
+            copy_rows(self._db, Result.__tablename__, _RESULT_COLUMNS, map(_result_row, results))
+
+    def stream_results(self, results: Iterable[ResultRecord]) -> None:
+        """Writes any number of results in small batches. The iterable may add their trials and executions meanwhile."""
+        batch, samples = [], 0
+        for result in results:
+            batch.append(result)
+            samples += len(result.measurement.samples)
+            if len(batch) >= _BATCH_ROWS or samples >= _BATCH_SAMPLES:
+                self.add_results(batch)
+                batch, samples = [], 0
+        self.add_results(batch)
+
+    def finish_import(self, last_results: Sequence[ResultRecord] = ()) -> Run:
+        """Ends a run that was measured elsewhere: its machines show their newest snapshots, and history takes it in."""
+        if self._machines_with_snapshots:
+            show_newest_snapshots(self._db, self._machines_with_snapshots)
+        self.add_results(last_results)
+        analyse_soon(self._db, self.run)
+        return self.run
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.run.settings)}
 
 
-def series_row(
-    machine_id: int, setting: str, workload: str, shared: Params, measurement: Measurement
-) -> dict[str, Any]:
-    row = {
-        "machine_id": machine_id,
-        "setting": setting,
-        "workload": workload,
-        "params": canonical_params({**shared, **measurement.params}),
-        "metric": measurement.metric,
-        "unit": measurement.unit,
-        "better": measurement.better,
-    }
-    return {"id": content_id(row), **row}
+def likeness(machine_id: int, workload: WorkloadRequest) -> uuid.UUID:
+    """Returns the key that executions of one workload, with the same parameters, share on one machine."""
+    return content_id(machine_id, workload.name, workload.params)
 
 
-def store_results(db: Session, results: Sequence[NewResult]) -> None:
-    if not results:
-        return
-    db.flush()
-    add_missing(db, Series.__tablename__, {result.series["id"]: result.series for result in results})
-    copy_rows(db, Result.__tablename__, _COLUMNS, map(_row, results))
-
-
-def _row(result: NewResult) -> tuple[Any, ...]:
+def _result_row(result: ResultRecord) -> tuple[Any, ...]:
     each = result.measurement
     return (
         *(result.trial_id, result.series["id"], result.execution_id, result.measured_at),
         *(each.primary, each.status, each.problem, each.samples),
-        *_reduce(result),
+        *_count_mean_and_deviation(result),
         *(each.resolution, result.last_digit, each.answer, each.plan),
     )
 
 
-def _reduce(result: NewResult) -> tuple[int, float | None, float | None]:
+def _count_mean_and_deviation(result: ResultRecord) -> tuple[int, float | None, float | None]:
     if result.summary:
         return result.summary.n, result.summary.mean, result.summary.stddev
     samples = result.measurement.samples
@@ -77,7 +163,3 @@ def _reduce(result: NewResult) -> tuple[int, float | None, float | None]:
         return 0, None, None
     mean = sum([sample / n for sample in samples])
     return n, mean, math.dist(samples, [mean] * n) / math.sqrt(n - 1) if n > 1 else None
-
-
-def likeness(machine_id: int, workload: WorkloadRequest) -> uuid.UUID:
-    return content_id(machine_id, workload.name, workload.params)
