@@ -44,7 +44,7 @@ class Stopped(Cancelled):
 
 
 class AwaitingBoot(Exception):
-    """The job goes on in the next boot or, if none has come after `seconds`, in this one."""
+    """Suspends the job. It goes on in the next boot or, if none has come after `seconds`, in this one."""
 
     def __init__(self, message: str, seconds: float) -> None:
         super().__init__(message)

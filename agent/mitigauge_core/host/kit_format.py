@@ -32,7 +32,7 @@ class Program:
 
 @dataclass(frozen=True)
 class Placeholder:
-    """The folder that a file was built for, which installing replaces."""
+    """Names the folder that a file was built for. Installing replaces it with the kit's real folder."""
 
     folder: str
     binary: bool

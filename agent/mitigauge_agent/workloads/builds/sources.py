@@ -54,7 +54,7 @@ def digest_of(*parts: object) -> str:
 
 class Source:
     def __init__(self, name: str, system_source: Path | None, landmark: str) -> None:
-        """`landmark` is a file that only this project's tree has."""
+        """Locates the source. `landmark` is a file that only this project's tree has."""
         path = _named_source(name) or (system_source if name == SYSTEM else None)
         if path is None or not path.exists():
             raise WorkloadError(f"The source {name} is not on this host" + (f": there is no {path}." if path else "."))

@@ -23,7 +23,7 @@ _PROBES_PER_WORKER = 8
 
 
 class StaticFiles(Workload):
-    """A subclass configures its server, in the folder SITE, to serve the folder DOCUMENTS within it."""
+    """Measures a web server. A subclass configures it, in the folder SITE, to serve SITE/DOCUMENTS."""
 
     description: str
     server: Tool
