@@ -1,7 +1,7 @@
-"""What a change of setting does to a fleet's load."""
+"""Works out how a change of setting changes a fleet's load."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from mitigauge.insight.advice.performance import Performance
@@ -25,21 +25,25 @@ class Range:
     low: float | None
     high: float | None
 
+    def mapped(self, convert: Callable[[float], float]) -> "Range":
+        low, high = (None if bound is None else convert(bound) for bound in (self.low, self.high))
+        return Range(convert(self.value), low, high)
+
 
 @dataclass(frozen=True)
 class MachinesNeeded:
-    # The CPU time for the same work, over that before the change.
+    # The CPU time for the same work, as a multiple of what it was before the change.
     demand: Range
     utilisation: Range
-    # For the same utilisation as before.
+    # How many machines it takes to keep the same utilisation as before.
     machines: Range
 
 
 def utilisation_without_smt(before: float, demand: float) -> float:
-    """The peak utilisation once SMT is off, where `before` counts both threads of each core.
+    """Gives the peak utilisation once SMT is off, where `before` counts both threads of each core.
 
-    Schedulers give each core one thread before any gets two. So at 50% every core is busy already, and only the rest
-    of the scale is worth what SMT adds.
+    Schedulers give each core one thread before any gets two. So at 50% every core is busy already, and only the rest of
+    the scale is worth what SMT adds.
     """
     return 2 * before if before <= 0.5 else 1 + (2 * before - 1) * (demand - 1)
 
@@ -47,7 +51,10 @@ def utilisation_without_smt(before: float, demand: float) -> float:
 def need_after(
     mix: Mapping[str, float], performance: Mapping[str, Performance], machines: int, utilisation: float
 ) -> MachinesNeeded:
-    """`mix` has each workload's share of the CPU time at the peak, in any unit."""
+    """Works out the CPU time, utilisation and number of machines that the same work takes after the change.
+
+    `mix` has each workload's share of the CPU time at the peak, in any unit.
+    """
     parts = [(share / sum(mix.values()), performance[name]) for name, share in mix.items() if share]
     demand = Range(sum(share / each.ratio for share, each in parts), None, None)
     if all(each.ci_low and each.ci_high for _, each in parts):
@@ -55,7 +62,8 @@ def need_after(
         high = sum(share / (each.ci_low or 1) for share, each in parts)
         # The ratio of the best or the median samples may lie outside the interval of all.
         demand = Range(demand.value, min(low, demand.value), max(high, demand.value))
-    figures = (demand.value, demand.low, demand.high)
-    value, least, most = (each and each * utilisation for each in figures)
-    needed, fewest, enough = (each and max(math.ceil(round(each * machines, 9)), 1) for each in figures)
-    return MachinesNeeded(demand, Range(value or 0, least, most), Range(needed or 0, fewest, enough))
+    return MachinesNeeded(
+        demand,
+        demand.mapped(lambda each: each * utilisation),
+        demand.mapped(lambda each: max(math.ceil(round(each * machines, 9)), 1)),
+    )

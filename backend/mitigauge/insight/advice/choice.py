@@ -17,17 +17,17 @@ _NO_ADVICE = "No setting can be recommended from this run."
 @dataclass(frozen=True)
 class Candidate:
     setting: str
-    # That of the applications against the reference. None for the reference, and where not every case was measured.
+    # How the applications perform against the reference. None for the reference itself, or if a case is missing.
     performance: Performance | None
     verified: bool
     exposures: list[Exposure]
-    # Those of them that matter for this use.
+    # The exposures that matter for this use.
     gaps: list[Exposure]
     covers: bool
     # The mitigation arguments and the kernel that were observed.
     arguments: str | None
     kernel: str | None
-    # What else it switches.
+    # Instructions for whatever else it switches, such as runtime knobs.
     other_switches: list[str]
     # Why it cannot be recommended, however fast it is.
     obstacle: str | None = None
@@ -38,10 +38,12 @@ class Candidate:
 
     @property
     def recipe(self) -> tuple[object, ...]:
+        """Gives all that the advice can say about this setting. Two settings with one recipe cannot be told apart."""
         return self.arguments, self.other_switches, self.exposures
 
     @property
     def openings(self) -> int:
+        """Counts the attack vectors that it leaves open, over all vulnerabilities."""
         return sum(len(each.vectors) for each in self.exposures)
 
 
@@ -92,9 +94,10 @@ def choose(reference: Candidate, others: Sequence[Candidate], use: Use, is_compl
 
 
 def _is_worth_it(candidate: Candidate, safe: Candidate) -> bool:
-    """The best of many looks better than it is, so the gain must hold at the far end of a widened interval.
+    """Says whether the candidate is shown to be so much faster than `safe` that its risk is worth taking.
 
-    A single trial's interval does not show how two boots differ, so it never justifies a risk.
+    The best of many looks better than it is, so the gain must hold at the far end of a widened interval. A single
+    trial's interval does not show how two boots differ, so it never justifies a risk.
     """
     found = candidate.performance
     if found is None or found.least is None or found.single_trial or found.outcome == "changed nothing":
@@ -121,6 +124,7 @@ def _why_keep(reference: Candidate, covering: Sequence[Candidate]) -> str:
 
 
 def _shortfall(reference: Candidate, use: Use, another_covers: bool) -> Iterator[str]:
+    """Says why the reference setting does not cover this use, and what might."""
     if not reference.verified:
         yield f"No state was observed under {reference.setting}, so it counts as exposed."
     elif reference.gaps:
@@ -133,6 +137,7 @@ def _shortfall(reference: Candidate, use: Use, another_covers: bool) -> Iterator
 
 
 def _against_siblings(gaps: Sequence[Exposure]) -> str:
+    """Says what would close these attacks between sibling threads."""
     if any(each.depends_on_host_smt for each in gaps):
         return "Only its host can keep others off this guest's sibling threads. Measure with the host's SMT off."
     if all(each.name in _CLOSED_BY_STIBP for each in gaps):
@@ -141,4 +146,4 @@ def _against_siblings(gaps: Sequence[Exposure]) -> str:
 
 
 def _titles(exposures: Sequence[Exposure]) -> str:
-    return list_briefly((each.title + " on its host" * each.on_host for each in exposures), most=5)
+    return list_briefly((each.title_and_place for each in exposures), most=5)

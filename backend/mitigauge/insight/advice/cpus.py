@@ -1,4 +1,4 @@
-"""Which vulnerabilities a CPU can have at all, after the tables in Linux's arch/x86/kernel/cpu/common.c.
+"""Says which vulnerabilities a CPU can have at all, after the tables in Linux's arch/x86/kernel/cpu/common.c.
 
 This matters where a kernel is too old to know. Whatever is not known of a CPU rules nothing out.
 """
@@ -40,7 +40,7 @@ _INTEL_MODELS = {
     "reg_file_data_sampling": _models("5C 5F 7A 86 96 97 9A 9C B7 BA BE BF"),
     "srbds": _models("3A 3C 3D 45 46 47 4E 5E 7E 8A 8E 96 9C 9E A5 A6"),
 }
-# Ice Lake, Tiger Lake and Rocket Lake. New models are still being added to those that have it.
+# Ice Lake, Tiger Lake and Rocket Lake. This lists the unaffected, since the kernel still adds to the affected.
 _WITHOUT_VMSCAPE = _models("6A 6C 7E 8C 8D A7")
 # In these models, enhanced IBRS came with this stepping.
 _FIRST_WITH_EIBRS = {0x55: 6, 0x8E: 12, 0x9E: 13}
@@ -65,11 +65,14 @@ class Cpu:
 
     @property
     def keeps_srso_from_the_kernel(self) -> bool:
-        """Whether it has SRSO_USER_KERNEL_NO, which /proc/cpuinfo does not show."""
+        """Says whether the CPU has SRSO_USER_KERNEL_NO, which /proc/cpuinfo does not show."""
         return self.vendor == _AMD and self.family == _ZEN_5
 
     def is_known_to_have(self, name: str) -> bool:
-        """Whatever its kernel says. One that is older than Zen 5, such as 6.1, calls it not affected by these."""
+        """Says whether the CPU has this vulnerability, whatever its kernel reports.
+
+        A kernel that is older than Zen 5, such as 6.1, wrongly calls Zen 5 not affected.
+        """
         if self.vendor != _AMD or self.family != _ZEN_5:
             return False
         return name == "spec_rstack_overflow" or (name == "vmscape" and self.guest is False)
@@ -102,13 +105,13 @@ class Cpu:
         if name == "vmscape":
             return self.model not in _WITHOUT_VMSCAPE
         lacks_eibrs = self.stepping in range(_FIRST_WITH_EIBRS.get(self.model, 0))
-        if name in ("indirect_target_selection", "bhi") and lacks_eibrs:  # both come with it
+        if name in ("indirect_target_selection", "bhi") and lacks_eibrs:  # only CPUs with eIBRS have these
             return False
         return name not in _INTEL_MODELS or self.model in _INTEL_MODELS[name]
 
 
 def cpu_of(state: State, facts: Mapping[str, Any]) -> Cpu:
-    """The CPU that the state's own capture describes, or else the one in the machine's facts."""
+    """Identifies the CPU from the state's own capture, or else from the machine's facts."""
     own = read_fields(state.raw)
     architecture = facts.get("architecture") or ("aarch64" if _is_arm(state, facts) else Cpu.architecture)
     if "vendor_id" in own:
@@ -123,7 +126,7 @@ def cpu_of(state: State, facts: Mapping[str, Any]) -> Cpu:
 
 
 def _is_arm(state: State, facts: Mapping[str, Any]) -> bool:
-    """An import may not name its architecture. In Arm's /proc/cpuinfo the vendor is a number."""
+    """Recognises Arm where an import names no architecture. In Arm's /proc/cpuinfo the vendor is a number."""
     report = state.vulnerabilities.get("spectre_v2")
     return bool(
         str(facts.get("cpu_vendor")).startswith("0x")
@@ -133,7 +136,7 @@ def _is_arm(state: State, facts: Mapping[str, Any]) -> bool:
 
 
 def _number(text: object) -> int | None:
-    """Linux writes it in decimal, and FreeBSD in hexadecimal."""
+    """Reads a CPU's family, model or stepping, which Linux writes in decimal and FreeBSD in hexadecimal."""
     try:
         return int(str(text), 0)
     except ValueError:

@@ -1,4 +1,4 @@
-"""What a state leaves open. Whatever it does not show to be closed counts as open."""
+"""Works out which attacks a state leaves open. Whatever it does not show to be closed counts as open."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -40,6 +40,7 @@ _NEEDS_SMT_PART = re.compile(r"mitigation (clear (cpu )?buffers|verw|untrained r
 _BEFORE_FIELD = re.compile(r" (ibpb|ibrs_fw|stibp|rsb filling|pbrsb eibrs|bhi)\b")
 _BAD_MODULE = " vulnerable module loaded"
 
+# A vulnerability, the vectors that are open for it, and the evidence.
 Hole = tuple[str, Vectors, str]
 
 
@@ -54,9 +55,13 @@ class Exposure:
     on_host: bool = False
 
     def matters_to(self, use: Use) -> bool:
-        # Whoever runs code in this guest, its host may have others.
+        # Whoever runs code in this guest, its host may also run guests that are not trusted.
         attackers = "guests" if self.on_host and use != "tenants" else use
         return not vectors.needs(attackers, self.name).isdisjoint(self.vectors)
+
+    @property
+    def title_and_place(self) -> str:
+        return f"{self.title} on its host" if self.on_host else self.title
 
     @property
     def depends_on_host_smt(self) -> bool:
@@ -64,7 +69,10 @@ class Exposure:
 
 
 def exposures_of(state: State | None, facts: Mapping[str, Any] = {}, host_smt: bool | None = None) -> list[Exposure]:
-    """`facts` are the machine's. `host_smt` says whether a guest's host has sibling threads, if that was observed."""
+    """Lists the vulnerabilities that a state leaves open, with their attack vectors.
+
+    `facts` are the machine's. `host_smt` says whether a guest's host has sibling threads, if that was observed.
+    """
     if state is None:
         return [Exposure("unverified", "Any vulnerability", [], list(vectors.IN_ORDER), "No state was observed.")]
     # Tools miscount the threads of hybrid CPUs, so the kernel's word comes first.
@@ -108,7 +116,7 @@ def _holes(state: State, cpu: Cpu) -> Iterator[Hole]:
 
 
 def _reach(name: str, state: State, cpu: Cpu) -> Vectors:
-    """What is open on this machine if nothing mitigates the vulnerability."""
+    """Gives the vectors that are open on this machine if nothing mitigates the vulnerability."""
     if name == "vmscape" and not _guards_siblings_always(state, cpu):
         return TABLE[name] | CROSS_THREAD
     if name == "spec_rstack_overflow" and (cpu.keeps_srso_from_the_kernel or _chose_to_guard_only_exits(state)):
@@ -117,6 +125,7 @@ def _reach(name: str, state: State, cpu: Cpu) -> Vectors:
 
 
 def _open_in(name: str, state: State, cpu: Cpu) -> Vectors:
+    """Gives the vectors that the kernel's report of this vulnerability leaves open."""
     head, smt = _without_smt(words(state.vulnerabilities[name].raw))
     reach = _reach(name, state, cpu)
     left = (wordings.HEADS if cpu.is_x86 else wordings.HEADS_OFF_X86)[name].get(head, reach)
@@ -125,12 +134,16 @@ def _open_in(name: str, state: State, cpu: Cpu) -> Vectors:
 
 
 def _without_smt(text: str) -> tuple[str, str | None]:
+    """Splits a report into its main part and what it says of SMT, if anything."""
     found = _SMT_PART.search(text)
     return (text[: found.start()], found[1]) if found else (text, None)
 
 
 def _chose_to_guard_only_exits(state: State) -> bool:
-    """Unless it is told to, the kernel does so only on a CPU that has SRSO_USER_KERNEL_NO."""
+    """Says whether the kernel chose by itself to mitigate SRSO only when a guest exits.
+
+    It does so only on a CPU that has SRSO_USER_KERNEL_NO.
+    """
     report = state.vulnerabilities.get("spec_rstack_overflow")
     if report is None or state.cmdline is None or not re.search("vmexit only|reduced speculation", words(report.raw)):
         return False
@@ -194,7 +207,7 @@ def _l1tf(raw: str) -> Hole:
 
 
 def _splits_no_pages(state: State) -> bool:
-    """While no guest runs, the report says "VMX disabled" either way."""
+    """Says whether KVM is set not to split huge pages. While no guest runs, its report reads the same either way."""
     if "VMX unsupported" in state.vulnerabilities["itlb_multihit"].raw:
         return False
     if "nx_huge_pages" in state.knobs:

@@ -1,4 +1,4 @@
-"""The settings that a run measured on one machine, with the states that it saw under them."""
+"""Loads the settings that a run measured on one machine, with the states that it saw under them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -23,9 +23,9 @@ _STATE: TypeAdapter[State | None] = TypeAdapter(State | None)
 @dataclass(frozen=True)
 class MeasuredSetting:
     frozen: FrozenSetting
-    # Each distinct one that its trials had. None stands for a trial with no state.
+    # The distinct states that its trials had. None stands for a trial with no state.
     states: list[State | None]
-    # Those of any of them, and those of its host if the run switched that.
+    # What any of those states leaves open, and what its host's do if the run switched the host.
     exposures: list[Exposure]
     facts: Mapping[str, Any]
 
@@ -58,11 +58,14 @@ def measured_settings(db: Session, run: Run, machine: str) -> list[MeasuredSetti
 
 
 def usual_setting(run: Run, settings: list[MeasuredSetting]) -> MeasuredSetting:
-    """The kernel's own choice, else the machine's, else the most protected. Of those, the one on the newest kernel."""
+    """Picks the setting to compare the others with: `default`, else `as-is`, else the most protected.
+
+    Among equals, it takes the one on the newest kernel.
+    """
     kernels = oldest_first(each.kernel or "" for each in settings)
 
-    def rank(setting: MeasuredSetting) -> tuple[bool, bool, int, int, int, bool]:
-        openings = sum(len(each.vectors) for each in setting.exposures) + 1000 * (None in setting.states)
+    def rank(setting: MeasuredSetting) -> tuple[bool, bool, int, bool, int, int, bool]:
+        openings = sum(len(each.vectors) for each in setting.exposures)
         levels = [(level == "on") != (name == "smt") for name, level in setting.frozen.factors.items()]
         lead = levels.count(True) - levels.count(False)
         parts = [part for part in parts_of(setting.name) if not part.startswith(KERNEL)] or [AS_IS]
@@ -70,6 +73,7 @@ def usual_setting(run: Run, settings: list[MeasuredSetting]) -> MeasuredSetting:
             parts != [DEFAULT],
             parts != [AS_IS],
             -kernels.index(setting.kernel or ""),
+            None in setting.states,
             openings,
             -lead,
             setting.name != run.baseline,
@@ -83,7 +87,7 @@ def _measured(trials: list[Trial], with_host: bool) -> MeasuredSetting:
     states, hosts = _states(trials, "measured"), _states(trials, "host") if with_host else []
     host_smt = any(not each or each.smt is not False for each in hosts) if hosts else None
     found = [each for state in states for each in exposures_of(state, facts, host_smt)]
-    # Of a guest's facts, only this one holds for its host.
+    # The architecture is the only fact of a guest that holds for its host too.
     of_host = {"architecture": facts.get("architecture")}
     found += [replace(each, on_host=True) for state in hosts for each in exposures_of(state, of_host)]
     distinct = groups_of(found, lambda each: (each.name, each.on_host, tuple(each.vectors)))

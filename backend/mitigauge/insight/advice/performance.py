@@ -1,4 +1,4 @@
-"""One figure for a setting, over the primary metrics of some workloads."""
+"""Sums up a setting's performance in one figure, over the primary metrics of some workloads."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -50,7 +50,7 @@ class Performance:
 class Measurements:
     """One machine's ratios against one setting, and the run's caveats that bear on them."""
 
-    # Of the secondary metrics too.
+    # These include the secondary metrics.
     marks: list[Mark]
     run_caveats: list[RunCaveat]
     microbenchmarks: list[str]
@@ -61,7 +61,7 @@ class Measurements:
 
 
 def measurements_of(db: Session, run: Run, machine: str, baseline: str, workloads: Sequence[str] = ()) -> Measurements:
-    """With no workloads, those of all."""
+    """Loads one machine's ratios against `baseline`, for the given workloads or else for all."""
     found, declared = analysis_of(db, run, baseline), declared_classes(db)
     own = (each for each in found.comparisons if each.machine == machine)
     marks = [ratio_mark(each) for each in own if not workloads or each.workload in workloads]
@@ -71,7 +71,10 @@ def measurements_of(db: Session, run: Run, machine: str, baseline: str, workload
 
 
 def mean_by_setting(marks: Sequence[Mark]) -> dict[str, Mark]:
-    """Each workload weighs the same. A setting that lacks a case has no figure, since it would be of other work."""
+    """Gives each setting's mean, in which each workload weighs the same.
+
+    A setting that lacks a case has no mean, since that would be a mean of other work.
+    """
     cases = len({(each.workload, each.key_in_workload) for each in marks})
     return {
         own[0].setting: mean_mark([mean_mark(each) for each in groups_of(own, lambda each: each.workload)])

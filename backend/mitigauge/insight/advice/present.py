@@ -1,4 +1,4 @@
-"""What a machine runs now, and what taking a setting would change about that."""
+"""Finds what a machine runs now, and what taking a setting would change about that."""
 
 from dataclasses import replace
 
@@ -19,7 +19,10 @@ _STATE = TypeAdapter(State)
 
 
 def present_state(db: Session, run: Run, name: str, settings: list[MeasuredSetting]) -> State | None:
-    """As its agent last saw it outside a run. With no agent, as newer results or else this run's as-is show it."""
+    """Gives the machine's state as its agent last saw it outside a run.
+
+    With no agent, it is the state of newer results, or else of this run's `as-is`.
+    """
     machine = db.scalars(select(Machine).filter_by(name=name)).one()
     state_id = machine.resting_state_id
     of_this_run = select(Trial.id).filter_by(run_id=run.id, snapshot_id=machine.snapshot_id).limit(1)
@@ -34,7 +37,7 @@ def present_state(db: Session, run: Run, name: str, settings: list[MeasuredSetti
 
 
 def changes_from(present: State, wanted: State) -> list[str]:
-    """Leaves out the kernel and the microcode, which advice never changes."""
+    """Describes how `wanted` differs from `present`, but not in kernel or microcode, which advice never changes."""
     had, has = (spell(mitigation_arguments(each.cmdline or "")) for each in (present, wanted))
     changes = []
     if present.cmdline is not None and wanted.cmdline is not None and had != has:

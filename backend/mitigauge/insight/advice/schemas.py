@@ -1,3 +1,5 @@
+"""Describes the API's documents of advice and capacity."""
+
 import uuid
 
 from pydantic import BaseModel, Field
@@ -16,17 +18,17 @@ class Advice(BaseModel):
     answer: Answer
     machine: str
     workloads: list[str]
-    microbenchmarks: list[str] = Field(description="Those of the workloads that only explain, and decide nothing.")
+    microbenchmarks: list[str] = Field(description="The workloads that only explain a cost, and decide nothing.")
     use: Use
     needs: list[Vector] = Field(description="The attack vectors that must be closed for this use.")
     reference: str = Field(description="What each setting's performance is against: `default`, if that was measured.")
     cheapest: str | None = Field(description="The setting that measured fastest among those that cover the use.")
-    recommended: str | None = Field(description="The same, unless its gain is unproven or too small for any risk.")
+    recommended: str | None = Field(description="The cheapest, unless its gain is unproven or not worth a risk.")
     headline: str
     reasons: list[str]
     steps: list[str] = Field(description="How to set what is recommended. Nothing applies it but you.")
     caveats: list[str]
-    limits: list[str] = Field(description="What holds for any advice.")
+    limits: list[str] = Field(description="The limits that hold for all advice.")
     settings: list[Candidate]
 
 
@@ -45,9 +47,9 @@ class Capacity(BaseModel):
     machines_before: int
     utilisation_before: float
     mix: list[WorkloadShare]
-    demand: Range = Field(description="The CPU time for the same work, over that under the baseline.")
-    utilisation: Range = Field(description="On as many machines as before.")
-    machines: Range = Field(description="Those needed for the same utilisation as before.")
+    demand: Range = Field(description="The CPU time for the same work, as a multiple of that under the baseline.")
+    utilisation: Range = Field(description="The peak utilisation on as many machines as before.")
+    machines: Range = Field(description="The machines that it takes to keep the same utilisation as before.")
     headline: str
     details: list[str]
     assumptions: list[str]

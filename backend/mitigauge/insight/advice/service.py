@@ -1,4 +1,4 @@
-"""Advice from one run. It only reads: nothing here changes a machine."""
+"""Gives advice from one run. It only reads: nothing here changes a machine."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -50,13 +50,13 @@ _LIMITS = [
 def advise(
     db: Session, run: Run, use: Use, machine: str | None = None, workloads: Sequence[str] = (), publish: Publish = list
 ) -> Advice:
-    """With no workloads, all count."""
+    """Recommends the setting to take on one machine for this use, judged by the given workloads or else by all."""
     machine = machine_of(run, machine)
     settings = measured_settings(db, run, machine)
     if not settings:
         raise UserError(f"This run has no finished trial on {machine}.")
-    for name in (name for name in workloads if name not in run.workloads):
-        raise UserError(unknown_name("workload", name, run.workloads, " in this run"))
+    if unknown := [name for name in workloads if name not in run.workloads]:
+        raise UserError(unknown_name("workload", unknown[0], run.workloads, " in this run"))
     usual, present = usual_setting(run, settings), present_state(db, run, machine, settings)
     found = measurements_of(db, run, machine, usual.name, workloads)
     means = mean_by_setting(found.applications)
@@ -135,15 +135,16 @@ def _keeping_smt_off(state: State, cpu: Cpu) -> list[str]:
     return []
 
 
-def _instruction(mechanism: str, values: dict[str, str]) -> str:
-    verb = _VERBS.get(mechanism.removeprefix(HOST), "Set")
+def _instruction(kind: str, values: dict[str, str]) -> str:
+    verb = _VERBS.get(kind.removeprefix(HOST), "Set")
     words = f"`{spell(values)}`" if values else "no mitigation argument"
-    return f"On its host: {verb.lower()} {words}." if mechanism.startswith(HOST) else f"{verb} {words}."
+    return f"On its host: {verb.lower()} {words}." if kind.startswith(HOST) else f"{verb} {words}."
 
 
 def _obstacle(
     setting: MeasuredSetting, marks: Sequence[Mark], settings: Sequence[MeasuredSetting], present: State | None
 ) -> str | None:
+    """Says why a setting cannot be recommended however fast it is, or gives None."""
     if confounder := next((code for each in marks for code in each.caveats if code in CONFOUNDERS), None):
         return f"{setting.name} cannot be weighed against {marks[0].against}. {CONFOUNDERS[confounder]}"
     if unknown := next(filter(None, (_unknown_arguments(each) for each in setting.states if each)), None):
@@ -159,7 +160,10 @@ def _obstacle(
 
 
 def _unknown_arguments(state: State) -> dict[str, str]:
-    """Those from a host's policy, and values that the allow-list lacks, which may be typing errors."""
+    """Finds the kernel arguments whose effect is unknown.
+
+    They come from a host's policy, or have a value that the allow-list lacks, which may be a typing error.
+    """
     line = state.cmdline or ""
     listed = {name: value for name, value in mitigation_arguments(line).items() if find_argument(name)}
     return extras_among(listed) | extra_arguments(line)
@@ -199,7 +203,7 @@ def _about_the_present(present: State | None, taken: State | None) -> Iterator[C
 
 
 def _steps(chosen: Candidate) -> Iterator[str]:
-    """They name no kernel, since the measured one may be out of date by now."""
+    """Says how to apply the setting. The steps name no kernel, since the measured one may be out of date by now."""
     if chosen.arguments is None:
         yield "The measured command line was not recorded, so its arguments are not known."
     elif chosen.arguments:

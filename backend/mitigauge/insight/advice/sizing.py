@@ -1,4 +1,4 @@
-"""A fleet's needs under another setting, from one run."""
+"""Works out from one run how many machines a fleet needs under another setting."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -35,13 +35,13 @@ def mean_by_workload(found: Measurements, setting: str) -> dict[str, Mark]:
 
 
 def usual_mix(workloads: Collection[str], microbenchmarks: Sequence[str]) -> dict[str, float]:
-    """The applications share the time equally. A microbenchmark gets a share only where there is nothing else."""
+    """Gives the applications equal shares. A microbenchmark gets a share only where there is nothing else."""
     has_application = any(name not in microbenchmarks for name in workloads)
     return {name: 0.0 if has_application and name in microbenchmarks else 1.0 for name in workloads}
 
 
 def read_mix(words: Sequence[str]) -> dict[str, float]:
-    """Such as pgbench=70, or pgbench=70%."""
+    """Reads each workload's share from words such as `pgbench=70` or `pgbench=70%`."""
     mix: dict[str, float] = {}
     for word in words:
         name, _, share = (part.strip() for part in word.rpartition("="))
@@ -70,7 +70,10 @@ def capacity_of(
     baseline: str | None = None,
     publish: Publish = list,
 ) -> Capacity:
-    """Whatever is missing from a workload that the mix names, or from any if it names none, leaves it incomplete."""
+    """Works out what changing from `baseline` to `setting` does to a fleet of `machines` at this peak utilisation.
+
+    The answer is incomplete if anything is missing from a workload that the mix names, or from any if it names none.
+    """
     machine = machine_of(run, machine)
     measured = {each.name: each for each in measured_settings(db, run, machine)}
     for name in filter(None, (setting or " ", baseline)):
@@ -83,8 +86,8 @@ def capacity_of(
     means = mean_by_workload(found, setting)
     if not means:
         raise UserError(f"Nothing on {machine} compares {setting} with {baseline}. Name another setting or baseline.")
-    for name in (name for name, share in mix.items() if name not in (means if share else run.workloads)):
-        raise UserError(unknown_name("workload", name, means, f" measured under both settings on {machine}"))
+    if unknown := [name for name, share in mix.items() if name not in (means if share else run.workloads)]:
+        raise UserError(unknown_name("workload", unknown[0], means, f" measured under both settings on {machine}"))
     run_caveats = concerning(found.run_caveats, settings=(baseline, setting), workloads=list(mix))
     mix = mix or usual_mix(means, found.microbenchmarks)
     performance = {name: Performance.of(mark) for name, mark in means.items()}
@@ -100,14 +103,15 @@ def capacity_of(
     smt = (smt_before | smt_after) - {None}
     needed = f"takes {spell_range(need.machines, _whole)} in place of {count(machines, 'machine')}"
     counted = [each.workload for each in shares]
-    is_whole = not any(each.code in GAPS for each in run_caveats)
-    partial = f"For {list_briefly(counted)} alone, the same headroom {needed}."
+    details = list(_details(need, utilisation, True in smt_before and False in smt_after))
+    if any(each.code in GAPS for each in run_caveats):
+        details.insert(0, f"For {list_briefly(counted)} alone, the same headroom {needed}.")
     worse = worse_metrics([each for each in found.marks if each.workload in counted and not each.primary], setting)
     answer = answer_with(
         [means[name] for name in counted],
         publish(run_caveats),
         reassurances=[f"From {baseline} to {setting}, the same headroom {needed}."],
-        details=[*[partial] * (not is_whole), *_details(need, utilisation, True in smt_before and False in smt_after)],
+        details=details,
         also=[*worse.caveats, *_of_microbenchmarks([name for name in counted if name in found.microbenchmarks])],
     )
     return Capacity(
@@ -122,7 +126,7 @@ def capacity_of(
         **vars(need),
         headline=answer.headline,
         details=answer.details,
-        assumptions=[*ASSUMPTIONS, *[WITH_SMT] * (len(smt) > 1)],
+        assumptions=[*ASSUMPTIONS, WITH_SMT] if len(smt) > 1 else ASSUMPTIONS,
     )
 
 

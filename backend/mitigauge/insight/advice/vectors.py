@@ -1,4 +1,4 @@
-"""Who can attack whom through each vulnerability, after Linux's hw-vuln/attack_vector_controls.rst."""
+"""Lists who can attack whom through each vulnerability, after Linux's hw-vuln/attack_vector_controls.rst."""
 
 from typing import Literal
 
@@ -26,7 +26,7 @@ NEEDS: dict[Use, Vectors] = {
     "tenants": EVERY,
 }
 
-# By sysfs name, but for the two that spectre_v2's line reports beside its own.
+# The keys are the names in sysfs. spectre_v2_user and bhi have no file: spectre_v2's line reports them.
 TABLE: dict[str, Vectors] = {
     "meltdown": USER_KERNEL,
     "spectre_v1": USER_KERNEL,
@@ -54,7 +54,7 @@ _ACROSS_THREADS_FROM_GUESTS = ("l1tf", "vmscape")
 
 
 def needs(use: Use, vulnerability: str) -> Vectors:
-    """The vectors of one vulnerability that must be closed for this use."""
+    """Gives the vectors of one vulnerability that must be closed for this use."""
     if use == "users" and vulnerability in _ACROSS_THREADS_FROM_GUESTS:
         return OF_USERS
     return NEEDS[use]

@@ -1,4 +1,4 @@
-"""What the kernel's reports mean, after its hw-vuln documents. A wording that is not listed closes nothing.
+"""Lists what the kernel's reports mean, after its hw-vuln documents. A wording that is not listed closes nothing.
 
 Texts are compared by their words, since lscpu and the Phoronix Test Suite change the punctuation.
 """
@@ -32,7 +32,8 @@ _IBRS = ["IBRS", "IBRS (kernel)", "IBRS (kernel and user space)", "IBP disabled"
 _SSBD = "Speculative Store Bypass disabled"
 _BETWEEN_PRIVILEGES = USER_KERNEL | GUEST_HOST
 
-# By sysfs name, without the parts that speak of SMT, of KVM's L1D flush, and of spectre_v2's fields.
+# For each sysfs name, what each wording leaves open. The parts about SMT, KVM's L1D flush and spectre_v2's fields
+# are read separately.
 HEADS = {
     "meltdown": _meaning(["PTI", *_POWER_FLUSH]),
     "spectre_v1": _meaning(
@@ -93,7 +94,7 @@ _POWER_BRANCHES = [
 _ARM_BRANCHES = ["CSV2, BHB", "Branch predictor hardening", "Branch predictor hardening, BHB"]
 # On x86, pointer sanitization alone is what later kernels call "Vulnerable: … no swapgs barriers".
 _POINTERS = ["__user pointer sanitization", "__user pointer sanitization, ori31 speculation barrier enabled"]
-# Where arm64, POWER and s390 differ. They have no fields, so spectre_v2's text speaks of processes too.
+# The same for arm64, POWER and s390. Their reports have no fields, so spectre_v2's text speaks of processes too.
 HEADS_OFF_X86 = HEADS | {
     "spectre_v1": _meaning(_POINTERS),
     "spectre_v2": _meaning(

@@ -32,4 +32,5 @@ def worse_metrics(marks: Sequence[Mark], setting: str | None) -> Worse:
         message = f"Under {setting}, {list_briefly(map(name, feared))} measured much worse, but was too noisy to tell."
         caveats.append(Caveat("may_get_worse", message))
     names = list_briefly(map(name, shown or feared), most=2)
-    return Worse(names and f" But {names} {'would' if shown else 'may'} get worse.", caveats)
+    objection = f" But {names} {'would' if shown else 'may'} get worse." if names else ""
+    return Worse(objection, caveats)

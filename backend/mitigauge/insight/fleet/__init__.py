@@ -1,0 +1,1 @@
+"""Describes machines: their CPUs, their vulnerabilities, and changes of their state."""

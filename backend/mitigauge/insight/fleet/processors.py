@@ -1,4 +1,4 @@
-"""What kind of CPU a machine has, in the words that people group machines by."""
+"""Names a machine's CPU in the words that people group machines by."""
 
 import re
 from collections.abc import Mapping
@@ -27,21 +27,27 @@ def processor_of(facts: Mapping[str, Any]) -> Processor:
     target = _target(vendor, facts)
     name = short_name(facts.get("cpu_name") or "")
     vendor = vendor or (target.vendor if target else UNKNOWN)
-    return Processor(_VENDORS.get(vendor, vendor), name or (target.name if target else UNKNOWN), target and target.name)
+    return Processor(
+        _VENDORS.get(vendor, vendor), name or (target.name if target else UNKNOWN), target.name if target else None
+    )
 
 
 def short_name(cpu_name: str) -> str:
-    """Without trade marks, core count and clock: Intel Xeon E5-2620 v4."""
+    """Drops the trade marks, core count and clock from a CPU's name, which leaves such as Intel Xeon E5-2620 v4."""
     return " ".join(_DECORATION.sub(" ", cpu_name).split())
 
 
 def _target(vendor: str, facts: Mapping[str, Any]) -> Any:
-    """The newest that the flags allow. A guest whose host hides flags therefore looks older than it is."""
+    """Finds the newest microarchitecture that the flags allow.
+
+    A guest whose host hides flags therefore looks older than it is.
+    """
     named = TARGETS.get((facts.get("cpu_name") or "").lower().replace("-", "_"))
     own = [each for each in TARGETS.values() if each.vendor == vendor]
     by_part = [each for each in own if each.cpu_part and each.cpu_part == facts.get("cpu_model")]
     flags = set(facts.get("cpu_flags") or ())
     # Linux calls SSE3 pni.
-    flags |= {"sse3"} if "pni" in flags else set()
+    if "pni" in flags:
+        flags.add("sse3")
     fitting = [each for each in own if each.features and each.features <= flags]
     return named or max(by_part or fitting, key=lambda each: (len(each.ancestors), len(each.features)), default=None)

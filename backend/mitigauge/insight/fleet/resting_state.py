@@ -23,11 +23,15 @@ _STATE = TypeAdapter(State)
 
 
 def rests_in_new_state(db: Session, machine: Machine, state: State) -> bool:
-    """Ask before a poll leases a job, which then holds the machine."""
+    """Says whether an idle machine's state differs from the one on record.
+
+    Ask before a poll leases a job, which then holds the machine.
+    """
     return machine.resting_state_id != content_id(asdict(state)) and not is_held(db, machine)
 
 
 def record_resting_state(db: Session, machine: Machine, state: State) -> None:
+    """Stores an idle machine's state. A change raises an alert, and an update sets off the waiting schedules."""
     earlier = db.get(StoredState, machine.resting_state_id) if machine.resting_state_id else None
     machine.resting_state_id = store_state(db, state)
     changes = _changes(earlier, state) if earlier else []
@@ -49,7 +53,10 @@ def _situation(state: State) -> Situation:
 
 
 def _is_left_by_a_run(db: Session, machine: Machine, state: State) -> bool:
-    """A machine that an admin released may still be as its job left it, or have just been put back."""
+    """Says whether the last job explains this state.
+
+    A machine that an admin released may still be as its job left it, or have just been put back.
+    """
     ended = select(Job).where(Job.machine_id == machine.id, Job.started_at.is_not(None), Job.ended_at.is_not(None))
     job = db.scalar(ended.join(Job.run).where(Run.kind == "measured").order_by(Job.ended_at.desc()).limit(1))
     if job is None or job.state != "released":

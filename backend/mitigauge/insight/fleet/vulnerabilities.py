@@ -1,11 +1,11 @@
-"""What each vulnerability that the kernel reports on is, in plain words, with its CVE ids."""
+"""Explains in plain words each vulnerability that the kernel reports on, and gives its CVE ids."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class VulnerabilityNote:
-    # As in sysfs.
+    # The name of its file in sysfs.
     name: str
     title: str
     # What an attacker who runs code on the machine can do while it is not mitigated.

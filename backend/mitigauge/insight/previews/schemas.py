@@ -8,12 +8,14 @@ from mitigauge_core.protocol import Caution, Switch
 
 class Detectable(BaseModel):
     workload: str
-    cost: float | None = Field(description="What the plan finds four times in five; null while the noise is unknown.")
+    cost: float | None = Field(
+        description="The smallest cost that the plan finds four times in five. Null while the noise is unknown."
+    )
 
 
 class SettingPreview(BaseModel):
     name: str
-    switches: list[Switch] = Field(description="A host's have `host:` before their mechanism.")
+    switches: list[Switch] = Field(description="The switches of a guest's host have `host:` before their `mechanism`.")
     weakens: bool
     changes_nothing: str | None = Field(description="Why its state is expected to be the baseline's or the default's.")
 
@@ -24,18 +26,20 @@ class MachinePreview(BaseModel):
     seconds: float
     mechanism: str | None
     reboots: int
-    proof_reboots: int = Field(description="Those of them that prove, with nothing changed, that a one-shot clears.")
+    proof_reboots: int = Field(
+        description="How many of the reboots only prove that a one-shot boot entry lasts for one boot."
+    )
     replaced_arguments: str = Field(description="The machine's own mitigation arguments, which boot settings replace.")
     host: str | None
     host_reboots: int
     settings: list[SettingPreview]
     detectable: list[Detectable]
-    disk_bytes: float = Field(description="The most that its workloads hold in the work folder, if none is prepared.")
+    disk_bytes: float = Field(description="The most disk that its workloads need, if none of their data is there yet.")
     free_disk_bytes: int | None
 
 
 class RunPreview(BaseModel):
-    seconds: float = Field(description="For all machines. Queueing and closed windows are not included.")
+    seconds: float = Field(description="The duration for all machines, without queueing and closed windows.")
     max_parallel: int | None
     left_out: list[LeftOut]
     machines: list[MachinePreview]

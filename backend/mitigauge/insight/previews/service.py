@@ -1,4 +1,4 @@
-"""What the new-run form says before anything starts: duration, what can be detected, and what will not run."""
+"""Works out what a run would do: how long it takes, what it can detect, and what will not run."""
 
 import statistics
 from collections.abc import Iterator
@@ -78,7 +78,7 @@ def preview_run(db: Session, plan: Plan) -> RunPreview:
 
 
 def _disk_need(plan: MachinePlan) -> float:
-    """Entries of one workload with the same need are taken to share their data."""
+    """Adds up the workloads' disk needs. Entries of one workload with the same need are taken to share their data."""
     needs = {
         (offer.name, disk_bytes(offer, each.params)) for each, offer in zip(plan.workloads, plan.offers, strict=True)
     }
@@ -86,6 +86,7 @@ def _disk_need(plan: MachinePlan) -> float:
 
 
 def _detectable(db: Session, plan: MachinePlan, rounds: int) -> list[Detectable]:
+    """Gives the smallest cost that each workload could show, from the noise of the machine's recent runs."""
     recent = db.scalars(
         select(Run)
         .join(Job)
@@ -109,7 +110,7 @@ def _detectable(db: Session, plan: MachinePlan, rounds: int) -> list[Detectable]
 
 
 def _about_stages(request: NewRun, plan: MachinePlan) -> Iterator[Caution]:
-    """The estimate is of the first stage, so this says how far the others may go."""
+    """Says how many trials may follow the first stage, which is the only one that the preview counts."""
     name, offer = plan.machine.name, plan.switchings.own.offer
     if request.find_costs:
         switches = [each.name for each in plan.screened]
@@ -121,11 +122,13 @@ def _about_stages(request: NewRun, plan: MachinePlan) -> Iterator[Caution]:
         when = f"Until the intervals on {name} are within ±{100 * request.until:g}%"
     else:
         return
-    reboots = f", in up to {trials + stages} more reboots" * any(part.mechanism for part in plan.switchings.parts)
-    advice = [
-        *["Each stage ends with the machine restored."] * plan.switchings.disrupts,
-        *["A time budget ends it sooner."] * (not request.budget_seconds),
-    ]
+    boots = any(part.mechanism for part in plan.switchings.parts)
+    reboots = f", in up to {trials + stages} more reboots" if boots else ""
+    advice = []
+    if plan.switchings.disrupts:
+        advice.append("Each stage ends with the machine restored.")
+    if not request.budget_seconds:
+        advice.append("A time budget ends it sooner.")
     yield Caution("stages", f"{when}, up to {trials} more trials follow{reboots}.", " ".join(advice))
     if request.find_costs and not request.settings and not own_switches(offer):
         message = f"The kernel's own mitigations on {name} are not among these."

@@ -1,4 +1,4 @@
-"""What each setting will do to a machine, said before anything starts."""
+"""Says what each setting will do to a machine, before anything starts."""
 
 from mitigauge.control.runs.switching import Switching, Switchings
 from mitigauge.control.settings.names import HOST
@@ -30,6 +30,7 @@ def _why_nothing_changes(switchings: Switchings, name: str, baseline: str) -> st
 
 
 def _effect(part: Switching, name: str) -> object:
+    """Gives the kernel, arguments and other switches that a setting comes to. Equal effects are the same setting."""
     switches, state = part.setting(name).switches, part.offer.state
     arguments = values_of(switches, BOOT)
     return (

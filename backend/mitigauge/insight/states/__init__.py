@@ -1,0 +1,1 @@
+"""Compares observed states, and keeps the secrets of kernel command lines inside the service."""

@@ -1,4 +1,4 @@
-"""What changed between two measurements, in words."""
+"""Describes in words what changed between two measurements."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Situation:
 
 
 def changes_between(before: Situation, after: Situation) -> list[Change]:
-    """What is unknown on either side is not called a change."""
+    """Lists what changed. Whatever is unknown on either side is not called a change."""
     changes = [
         Change(_KINDS.get(name.removeprefix("host's "), "other"), f"{name} {before.circumstances[name]} → {value}")
         for name, value in sorted(after.circumstances.items())
@@ -37,7 +37,7 @@ def changes_between(before: Situation, after: Situation) -> list[Change]:
 
 
 def _of_states(before: State, after: State) -> Iterator[str]:
-    """The kernel and the microcode are among the circumstances."""
+    """Describes how two states differ, apart from the kernel and microcode, which are among the circumstances."""
     for name, (was, now) in differences(before, after).items():
         old, new = (each.vulnerabilities.get(name) for each in (before, after))
         if name == ARGUMENTS:
@@ -51,7 +51,10 @@ def _of_states(before: State, after: State) -> Iterator[str]:
 
 
 def _of_arguments(before: str, after: str, differing: set[str]) -> Iterator[str]:
-    """Names only mitigation arguments, since these words go into alerts, reports and links."""
+    """Describes a change of the command line.
+
+    It names only mitigation arguments, since these words go into alerts, reports and links.
+    """
     had, has = (set(public_arguments(each).split()) for each in (before, after))
     for verb, words in (("gained", has - had), ("lost", had - has)):
         if words:

@@ -31,13 +31,16 @@ class Observed:
 @dataclass(frozen=True)
 class StateRow:
     name: str
-    # One for each side.
+    # One text for each side.
     texts: list[str]
     differs: bool
 
 
 def differences(before: State, after: State) -> dict[str, tuple[str, str]]:
-    """What each side says of all that differs. What is unknown on a side, or varies by itself, does not differ."""
+    """Maps each thing that differs to its text before and after.
+
+    Whatever is unknown on a side, or varies by itself, does not count as a difference.
+    """
     earlier, later = _booted(before), _booted(after)
     found = {name: (earlier[name], text) for name, text in later.items() if earlier.get(name, text) != text}
     for name, sides in differing_levels(before, after).items():
@@ -55,6 +58,7 @@ def differences(before: State, after: State) -> dict[str, tuple[str, str]]:
 
 
 def controls_of(executions: Iterable[Any]) -> dict[str, list[str]]:
+    """Collects the levels that were seen for each process control and for the binaries' thunks."""
     seen: dict[str, set[str]] = {}
     for execution in executions:
         for name, level in (pair for process in execution.processes for pair in process["controls"].items()):
@@ -65,7 +69,7 @@ def controls_of(executions: Iterable[Any]) -> dict[str, list[str]]:
 
 
 def side_by_side(sides: Sequence[Observed]) -> list[StateRow]:
-    """A row for all that any side observed, in the kernel's own words."""
+    """Makes a row for everything that any side observed, in the kernel's own words."""
     texts = list(map(_texts, sides))
     first, *others = [each for each in sides if each.state] or [Observed(None)]
     differing = {name for other in others for name in _differing(first, other)}
@@ -76,7 +80,10 @@ def side_by_side(sides: Sequence[Observed]) -> list[StateRow]:
 
 
 def summary_of(own: Observed, baseline: Observed | None) -> list[str]:
-    """In a few words each, how it differs from the baseline. With no baseline, the levels of its controls."""
+    """Lists in a few words each how a trial differs from the baseline.
+
+    With no baseline, it lists the levels of the trial's controls.
+    """
     usual = baseline.controls if baseline else {}
     controls = [f"{name} {'/'.join(levels)}" for name, levels in own.controls.items() if usual.get(name) != levels]
     if baseline is None:
@@ -86,7 +93,7 @@ def summary_of(own: Observed, baseline: Observed | None) -> list[str]:
 
 
 def against_expected(expected: Mapping[str, str], own: Observed) -> list[StateRow]:
-    """What a setting should have brought about, beside what was observed, judged as the agent judges it."""
+    """Sets what a setting should have brought about beside what was observed, and judges it as the agent does."""
     rows = []
     for key, wanted in expected.items():
         scope, _, name = key.partition(".")
@@ -102,7 +109,7 @@ def against_expected(expected: Mapping[str, str], own: Observed) -> list[StateRo
 
 
 def _booted(state: State) -> dict[str, str]:
-    """Leaves out the arguments that differ between boots by themselves, or with the kernel."""
+    """Gives the kernel, microcode and arguments, without the arguments that vary by themselves or with the kernel."""
     words = {
         word for word in (state.cmdline or "").split() if word.partition("=")[0] not in (MARKER, "BOOT_IMAGE", "initrd")
     }
@@ -141,7 +148,7 @@ def _state_texts(state: State) -> dict[str, str]:
 
 
 def _briefly(before: State | None, after: State | None) -> list[str]:
-    """Names the vulnerabilities of one new status together."""
+    """Lists the differences in a few words each. Vulnerabilities with the same new status are named together."""
     if before is None or after is None:
         return []
     words, statuses = [], {}

@@ -44,7 +44,10 @@ _KEY_OF_THIS_PROCESS = secrets.token_hex()
 
 
 def public_arguments(cmdline: str) -> str:
-    """Keeps FreeBSD's mitigation sysctls too, and the marks that say which arguments came from a host's policy."""
+    """Reduces a command line to its mitigation arguments.
+
+    It keeps FreeBSD's mitigation sysctls too, and the marks that say which arguments came from a host's policy.
+    """
     arguments, also = mitigation_arguments(cmdline), {*STATE_KNOBS, EXTRA_MARKER}
     others = (word for word in cmdline.split() if word.partition("=")[0] in also - arguments.keys())
     return " ".join([spell(arguments), *others]).strip()
@@ -52,7 +55,10 @@ def public_arguments(cmdline: str) -> str:
 
 class Redaction:
     def __init__(self, cmdlines: Iterable[str], settings: Iterable[str] = (), key: str | None = None) -> None:
-        """The names of `settings` are shown in any case, so their words are spared. `key` is a secret."""
+        """Prepares to reduce these observed `cmdlines`, and any other text that has the form of one.
+
+        The names of `settings` are shown in any case, so their words are spared. `key` is the secret of the digests.
+        """
         self._settings, self._key = set(settings), (key or _KEY_OF_THIS_PROCESS).encode()
         self._lines = {line.strip() for each in cmdlines for line in each.split("\n")} - {""}
         words = {word for line in self._lines for word in _WORD.findall(line)}
@@ -78,9 +84,10 @@ class Redaction:
         return cast(Document, self._part(document, ""))
 
     def parameter(self, value: Document) -> Document | str:
-        """Values that differ still differ afterwards, in any export, or their cases would be pooled when read back.
+        """Reduces a parameter's value, and adds a digest if that changed it.
 
-        The digest has a key, so that the value cannot be guessed against it.
+        Values that differ must still differ in an export, or their cases would be pooled when it is read back. The
+        digest has a key, so that the value cannot be guessed against it.
         """
         if not isinstance(value, str) or (reduced := self.text(value)) == value:
             return value
@@ -105,7 +112,7 @@ class Redaction:
         if line.strip() in self._lines:
             return public_arguments(line) or NO_ARGUMENTS
         line = _CHANGE.sub(_reduced_change, _TWO_LINES.sub(rf"\1{LEFT_OUT}", line))
-        # A chart wraps its texts. The places stay the same.
+        # A chart wraps its texts with <br>. Four spaces in its place keep every position the same.
         flat = line.replace("<br>", "    ")
         words = list(_WORD.finditer(flat))
         assigned = [each for each in words if each[0] in self._private and "=" in each[0]]
@@ -120,7 +127,10 @@ class Redaction:
         return line
 
     def _has_the_form(self, line: str) -> bool:
-        """A setting may be named after such an argument. Its name counts only among arguments that are not shown."""
+        """Says whether the line holds an argument that only kernel lines have.
+
+        A setting may be named after such an argument, so its name counts only among arguments that are not shown.
+        """
         marked = (word for word in line.replace("<br>", " ").split() if _ONLY_ON_KERNEL_LINES.search(word))
         if not all(self._is_shown(word) for each in marked for word in _WORD.findall(each) if "=" in word):
             return True
@@ -142,7 +152,9 @@ class Redaction:
         return [list(row) for are, row in groupby(_WORD.findall(text), may_be_one) if are]
 
     def _is_shown(self, word: str, whole: bool = False) -> bool:
-        """Whether it is a mitigation argument or in a setting's name, of which a chart may show only a piece."""
+        """Says whether a word is a mitigation argument, or part of a setting's name, of which a chart may show only a
+        piece.
+        """
         named = (word in name.split() if whole else word.strip("(…") in name for name in self._settings)
         return any(named) or bool(public_arguments(word))
 
@@ -155,7 +167,7 @@ class Redaction:
 
 
 def _looks_like_arguments(line: str) -> bool:
-    """Whether it may be the rest of a kernel line that a terminal or a mail program has wrapped."""
+    """Says whether a line may be the rest of a kernel line that a terminal or a mail program has wrapped."""
     words = line.split()
     assignments = sum("=" in word.strip("=") for word in words)
     is_prose = any(word in ("=", "$", "#") or word.startswith("[") or word.endswith(":") for word in words)

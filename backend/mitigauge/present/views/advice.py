@@ -1,4 +1,4 @@
-"""Which of a run's settings to take, for those who run code on the machine."""
+"""Shows which of a run's settings to take, given who runs code on the machine."""
 
 from collections.abc import Sequence
 from typing import cast
@@ -52,23 +52,21 @@ def choose_use(chooser: Chooser, resets: Sequence[str] = ()) -> Use:
 def _settings(advice: Advice) -> Listing:
     def cells(each: Candidate) -> list[str | Entry]:
         marks = {"recommended": advice.recommended, "cheapest that covers": advice.cheapest}
-        covers = [
-            "yes" if each.covers else "no" if each.verified else "no: unverified",
-            *(mark for mark, name in marks.items() if name == each.setting),
-        ]
+        refusal = "no" if each.verified else "no: unverified"
+        covers = ["yes" if each.covers else refusal, *(mark for mark, name in marks.items() if name == each.setting)]
         performance = "the reference" if each.setting == advice.reference else "not measured on every application"
         if each.performance:
-            doubt = " (single trial)" * each.performance.single_trial
+            doubt = " (single trial)" if each.performance.single_trial else ""
             performance = f"{spell_percent(each.performance.ratio)}, {each.performance.finding}{doubt}"
         others = [exposure.title for exposure in each.exposures if exposure not in each.gaps]
-        arguments = "not recorded" if each.arguments is None else f"`{each.arguments}`" if each.arguments else "none"
+        arguments = _spell_arguments(each.arguments)
         return [
             each.setting,
             ", ".join(covers),
             performance,
             list_briefly(exposure.title for exposure in each.gaps) or "nothing",
             Entry(f"{len(others)} more", folded="; ".join(others)) if others else "nothing",
-            " ".join([arguments + "." * bool(each.other_switches), *each.other_switches]),
+            " ".join([f"{arguments}.", *each.other_switches]) if each.other_switches else arguments,
         ]
 
     needs = (
@@ -80,6 +78,12 @@ def _settings(advice: Advice) -> Listing:
     return Listing("Cost and exposure", needs, head, [row(*cells(each)) for each in advice.settings])
 
 
+def _spell_arguments(arguments: str | None) -> str:
+    if arguments is None:
+        return "not recorded"
+    return f"`{arguments}`" if arguments else "none"
+
+
 def _exposures(settings: Sequence[Candidate]) -> Listing:
     found = [(exposure, each) for each in settings for exposure in each.exposures]
     found.sort(key=lambda pair: pair[0] not in pair[1].gaps)
@@ -89,7 +93,7 @@ def _exposures(settings: Sequence[Candidate]) -> Listing:
         under = Entry(count(len(names), "setting"), folded="; ".join(names)) if len(names) > 2 else "; ".join(names)
         rows.append(
             row(
-                exposure.title + " on its host" * exposure.on_host,
+                exposure.title_and_place,
                 "yes" if exposure in first.gaps else "no",
                 "every setting" if len(names) == len(settings) else under,
                 ", ".join(exposure.vectors),

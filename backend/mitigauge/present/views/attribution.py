@@ -1,4 +1,4 @@
-"""Which factor of a run costs what."""
+"""Shows what each factor of a run costs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -45,13 +45,16 @@ def attribution_view(fleet: Fleet, chooser: Chooser) -> View:
     chosen = cases[chooser.pick("case", "Metric", list(cases), next(name for name in cases if cases[name] is largest))]
     conclusions = [each.conclusion for each in run.jobs if each.conclusion and each.machine.name == machine]
     parts: list[Chart | Listing] = [*charts_of(chosen)]
-    parts += [by_metric(run, machine, cases)] * (len(cases) > 1)
+    if len(cases) > 1:
+        parts.append(by_metric(run, machine, cases))
+        if chosen is largest:
+            chooser.notes.append(_PICKED)
     return View(
         TITLE,
         attribution_answer(own, concerning(found.run_caveats, fleet.published(machine)), chosen),
         run.name,
         chooser.choices,
-        notes=[*chooser.notes, *[_PICKED] * (len(cases) > 1 and chosen is largest), *conclusions[-1:]],
+        notes=[*chooser.notes, *conclusions[-1:]],
         parts=[each for each in (*parts, warnings) if each.rows],
         links=next_questions(run, "attribution", machine),
         machines=[machine],
@@ -60,7 +63,7 @@ def attribution_view(fleet: Fleet, chooser: Chooser) -> View:
 
 
 def published_attribution(fleet: Fleet, run: Run, wanted: WantedRun) -> RunAttribution:
-    """With only what the reader may see of machines' names and agents' words."""
+    """Gives the run's attribution, with only the machines' names and agents' words that the reader may see."""
     found = attribution_of(fleet.db, run, wanted.baseline, Options(skip_first=wanted.skip))
     own = [replace(each, machine=fleet.published(each.machine)) for each in found.attributions]
     run_caveats = fleet.published_caveats(found.run_caveats)
@@ -68,7 +71,7 @@ def published_attribution(fleet: Fleet, run: Run, wanted: WantedRun) -> RunAttri
 
 
 def named_cases(attributions: Sequence[AttributionFinding]) -> dict[str, AttributionFinding]:
-    """The primary metrics first."""
+    """Maps a name to each attribution, with the primary metrics first."""
     name = namer(attributions)
     return {name(each): each for each in sorted(attributions, key=lambda each: not each.primary)}
 
@@ -84,7 +87,7 @@ def by_metric(run: Run, machine: str, cases: dict[str, AttributionFinding]) -> L
     for name, each in primary.items():
         costs, link = costs_of(each), address(f"/runs/{run.id}/attribution", machine=machine, case=name)
         shown = "; ".join(f"{effect.name}: {effect.finding}" for effect in costs) or "none"
-        total = each.waterfall and f"{spell_percent(each.waterfall.ratio)}, {each.waterfall.finding}"
-        rows.append(row(Entry(name, link), shown, total or ""))
+        total = f"{spell_percent(each.waterfall.ratio)}, {each.waterfall.finding}" if each.waterfall else ""
+        rows.append(row(Entry(name, link), shown, total))
     note = "Verdicts allow for all factors and primary metrics of this machine (Holm)."
     return Listing(BY_METRIC, note, ["Metric", "Costs shown", "Measured total"], rows)

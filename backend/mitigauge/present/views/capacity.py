@@ -1,4 +1,4 @@
-"""How many machines a change of setting takes."""
+"""Shows how many machines a change of setting takes."""
 
 from mitigauge.base.spelling import spell_percent
 from mitigauge.insight.advice.measured import measured_settings, usual_setting

@@ -27,7 +27,11 @@ class Chooser:
         default: str | None = None,
         resets: Sequence[str] = (),
     ) -> str:
-        """`options` may map values to labels. What was asked for and is not there gives way, with a note."""
+        """Gives the option that the address asks for, and records the choice for the page.
+
+        If the address names one that no longer exists, it gives the default and adds a note. `options` may map values
+        to labels.
+        """
         labels = dict(options) if isinstance(options, Mapping) else {each: each for each in options}
         value = self.asked.get(name)
         if value is None or value not in labels:
@@ -39,20 +43,21 @@ class Chooser:
         return value
 
     def number(self, name: str, label: str, default: float, least: float, most: float, whole: bool = False) -> float:
+        """Gives the number that the address asks for or, if that is out of range, the default with a note."""
         asked = self.asked.get(name, f"{default:g}")
         try:
             value = float(asked.strip().removesuffix("%"))
         except ValueError:
             value = math.nan
         if not least <= value <= most or (whole and not value.is_integer()):
-            kind = f"a {'whole ' * whole}number from {least:g} to {most:,.0f}"
+            kind = f"a {'whole number' if whole else 'number'} from {least:g} to {most:,.0f}"
             self.notes.append(f"{label}: “{asked[:200]}” is not {kind}, so this shows {default:g}.")
             asked, value = f"{default:g}", default
         self.choices.append(Choice(name, label, asked, [Option(asked, asked)], [], typed=True))
         return value
 
     def read(self, model: type[Model]) -> Model:
-        """For a view that is about one thing, and has nothing to fall back on."""
+        """Reads the parameters of a view that is about one thing, and so has no defaults to fall back on."""
         try:
             return model.model_validate(self.asked)
         except ValidationError as error:
@@ -60,6 +65,6 @@ class Chooser:
             raise UserError(f"This address is incomplete or damaged. {fault['loc'][0]}: {fault['msg']}.") from None
 
     def narrow(self, name: str, label: str, options: Iterable[str], everything: str = "all") -> str | None:
-        """None stands for all of them."""
+        """Offers the options and one more for all of them, for which it gives None."""
         value = self.pick(name, label, {ALL: everything} | {each: each for each in options if each != ALL})
         return None if value == ALL else value

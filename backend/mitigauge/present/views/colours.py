@@ -1,4 +1,4 @@
-"""Gives each setting its place in the charts' palette, for good."""
+"""Gives each setting a lasting place in the charts' palette."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,15 @@ from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
+from mitigauge.insight.answers.marks import Mark
+from mitigauge.present.charts.style import PALETTE, Slots
 from mitigauge.store.models.settings import SettingColour
+
+
+def slots_of(db: Session, marks: Sequence[Mark], first: Sequence[str] = ()) -> Slots:
+    """Gives each setting of these marks its place in the palette, with baselines before the others."""
+    baselines = sorted({each.against for each in marks if each.against})
+    return colour_slots(db, [*first, *baselines, *sorted({each.setting for each in marks})], len(PALETTE))
 
 
 def colour_slots(db: Session, names: Sequence[str], slot_count: int) -> dict[str, int]:
@@ -16,7 +24,7 @@ def colour_slots(db: Session, names: Sequence[str], slot_count: int) -> dict[str
 
 
 def _stored_or_new(db: Session, names: Sequence[str], slot_count: int) -> dict[str, int]:
-    """A new setting takes a slot that the others named here do not have, and that few have at all."""
+    """Loads the settings' slots. A new setting gets the slot that is least used among these, and then among all."""
     wanted = sorted(set(names))  # one order for everyone, or two requests could deadlock
     stored = select(SettingColour.name, SettingColour.slot).where(SettingColour.name.in_(wanted))
     slots = dict(db.execute(stored).all())

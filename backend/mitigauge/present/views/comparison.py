@@ -1,4 +1,4 @@
-"""One comparison in full: every sample, the two states, the warnings, and the way to exclude a trial."""
+"""Shows one comparison in full: every sample, the two states, the warnings, and the way to exclude a trial."""
 
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,6 +30,7 @@ from mitigauge.present.charts.rows import draw_rows
 from mitigauge.present.charts.samples import draw_samples
 from mitigauge.present.runs.documents import observed_in
 from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.colours import slots_of
 from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, ExcludableTrial, Listing, ListingRow, View, row
 from mitigauge.present.views.of_run import WantedRun
@@ -124,7 +125,10 @@ Executions = Mapping[int | None, StoredExecution]
 
 
 def _stored_params(asked: Params, stored: Sequence[Params]) -> Params:
-    """History follows dated rows without their kernel or microcode, and so do its links."""
+    """Finds the stored parameters that an address means.
+
+    History follows dated rows without their kernel or microcode, so its links leave those parameters out.
+    """
     exact, wider = (
         [each for each in stored if params_order(shown(each)) == params_order(asked)]
         for shown in (dict, without_versions)
@@ -141,19 +145,18 @@ def _answer(comparison: Finding | None, run_caveats: Sequence[RunCaveat]) -> Ans
         f"{spell_value(side.value, each.unit)} ({count(side.trials, 'trial')}, {count(side.samples, 'sample')})"
         for side in (each.baseline_side, each.setting_side)
     )
-    details = [
-        f"Its {each.metric} went from {before} under {each.baseline} to {after} under {each.setting}.",
-        *(["Trials are paired by round."] * each.paired),
-    ]
+    details = [f"Its {each.metric} went from {before} under {each.baseline} to {after} under {each.setting}."]
+    if each.paired:
+        details.append("Trials are paired by round.")
     name = f"{each.workload} {each.metric}"
     return answer_for([mark], run_caveats, lambda _: name, details=details)
 
 
 def _figure(fleet: Fleet, comparison: Finding) -> Chart:
-    """Against the baseline, as one run's charts draw it. Where its cost differs from that, as a cost too."""
+    """Draws the ratio against the baseline, as a run's charts do, and also the cost where the two differ."""
     mark = ratio_mark(comparison)
-    marks = [mark, *[as_cost(mark)] * mark.against_protected]
-    grid = by_setting((((each.contrast,), each) for each in marks), fleet.slots(marks), "figure")
+    marks = [mark, as_cost(mark)] if mark.against_protected else [mark]
+    grid = by_setting((((each.contrast,), each) for each in marks), slots_of(fleet.db, marks), "figure")
     return chart_of("summary", "The figure", [comparison.metric, *against(marks)], grid, draw_rows)
 
 
@@ -194,13 +197,15 @@ def _samples(fleet: Fleet, results: Sequence[ResultView], trials: Trials, skip: 
             for each in alike
         ]
         grid = by_setting(
-            (((_round(each),), mark) for each, mark in zip(alike, marks, strict=True)), fleet.slots(marks), "trial"
+            (((_round(each),), mark) for each, mark in zip(alike, marks, strict=True)),
+            slots_of(fleet.db, marks),
+            "trial",
         )
         draw = partial(draw_samples, samples=[each.samples for each in alike])
         yield chart_of(
             "samples",
             "Every sample, by trial",
-            ["what was excluded, failed or was set aside is only in the list of trials"] * partial_view,
+            ["what was excluded, failed or was set aside is only in the list of trials"] if partial_view else [],
             grid,
             draw,
         )
@@ -216,7 +221,11 @@ def _trials(run: Run, results: Sequence[ResultView], trials: Trials, executions:
         trial, name = trials[result.trial_id], f"{result.setting}, {_round(result)}"
         samples = " ".join(f"{each:.12g}" for each in result.samples)
         kept = _without_those_set_aside(result, skip)
-        aside = f", {result.n - kept.n} set aside" * (kept.n < result.n)
+        amount = count(result.n, "sample")
+        if kept.n < result.n:
+            amount += f", {result.n - kept.n} set aside"
+        if result.n > 0 and not samples:
+            amount += ", as a summary"
         failure = result.problem or trial.problem or (result.status if trial.status == "finished" else trial.status)
         standing = f"excluded: {trial.exclusion_reason}" if trial.excluded_at else failure
         return row(
@@ -224,10 +233,7 @@ def _trials(run: Run, results: Sequence[ResultView], trials: Trials, executions:
             "counts" if _counts(result, trials) else standing,
             "" if kept.mean is None else spell_value(kept.mean, result.unit),
             "" if kept.stddev is None else spell_value(kept.stddev),
-            Entry(
-                count(result.n, "sample") + aside + ", as a summary" * (result.n > 0 and not samples),
-                folded=samples or None,
-            ),
+            Entry(amount, folded=samples or None),
             Entry("Raw output", f"/api/v1/executions/{result.execution_id}/output")
             if result.execution_id in executions
             else "",

@@ -1,4 +1,7 @@
-"""Each machine against its own baseline, side by side. Machines meet only as ratios, and only on like cases."""
+"""Shows each machine against its own baseline, side by side.
+
+Machines are compared only by their ratios, and only on like cases.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,6 +22,7 @@ from mitigauge.present.charts.rows import draw_to_length
 from mitigauge.present.charts.style import Slots
 from mitigauge.present.views import current
 from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.colours import slots_of
 from mitigauge.present.views.empty import nothing_yet
 from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Listing, View
@@ -35,6 +39,7 @@ from mitigauge.present.views.summaries import (
 )
 
 _TITLE, _MOST_HEAT_COLUMNS = "Cross-CPU", 10
+_SUBTITLE = "Each machine against its own baseline, by its newest results."
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class _Page:
         return group_of(self.fleet, self.grouping, machine)
 
     def mean(self, costs: Sequence[Mark], **which: str | None) -> Mark:
-        """It leads to the page that shows it with its parts."""
+        """Gives the mean of these costs, with a link to the page that shows its parts."""
         shared = {"workload": costs[0].workload, "settings": self.contrast, "examples": self.examples or None}
         return fleet_mean(costs, partial(address, "/figure", **shared, **which))
 
@@ -59,7 +64,7 @@ class _Page:
         return sorted(means, key=lambda each: (self.group(each.machine), value_order(each.machine)))
 
     def label(self, machine: str) -> str:
-        return machine + " (guest)" * self.fleet.is_guest(machine)
+        return self.fleet.marked_if_guest(machine, machine)
 
     def place(self, machine: str) -> tuple[str, ...]:
         kind = kind_of(self.fleet, self.grouping, machine)
@@ -83,7 +88,7 @@ def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
     names = telling(own)
     cases = [name_params(group[0], names) for group in by_params(own, names)]
     case = chooser.narrow("case", "Case", filter(None, cases), "all, as a geometric mean")
-    page = _Page(fleet, examples, contrast, chooser.pick("group", "Group by", GROUPINGS), fleet.slots(costs))
+    page = _Page(fleet, examples, contrast, chooser.pick("group", "Group by", GROUPINGS), slots_of(fleet.db, costs))
 
     measured = of_case(own, case)
     counted = like_with_like(measured)
@@ -110,7 +115,7 @@ def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
     return View(
         _TITLE,
         answer,
-        f"{'Published examples. ' * examples}Each machine against its own baseline, by its newest results.",
+        f"Published examples. {_SUBTITLE}" if examples else _SUBTITLE,
         chooser.choices,
         [*chooser.notes, *_unlike(measured, counted), *_declared(fleet, costs)],
         parts,
@@ -119,7 +124,10 @@ def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
 
 
 def _choose_results(fleet: Fleet, chooser: Chooser) -> tuple[bool, list[Mark]]:
-    """A team's own costs, or the published examples, but never both."""
+    """Chooses between the team's own costs and the published examples, which are never mixed.
+
+    It also says whether it chose the examples.
+    """
     own = costs_among(current.current_costs(fleet, primary=True, examples=False))
     examples = not own
     if of_examples := {each.workload for each in fleet.holdings() if each.is_example and each.has_cost}:
@@ -139,7 +147,7 @@ def _best(ranked: Sequence[Mark]) -> Iterator[str]:
     if len(ranked) > 1:
         *others, best = sorted(ranked, key=lambda each: each.value)
         rivals = list_briefly(each.machine for each in reversed(others) if (each.high or best.value) >= (best.low or 0))
-        doubt = rivals and f", but {rivals} may do as well"
+        doubt = f", but {rivals} may do as well" if rivals else ""
         yield f"It fares best on {best.machine}, which keeps {spell_mark(best)}{doubt}."
 
 
@@ -149,7 +157,7 @@ def _machines(page: _Page, title: str, marks: Sequence[Mark], case: str | None) 
 
 
 def _groups(page: _Page, costs: Sequence[Mark], case: str | None) -> Iterator[Chart]:
-    """Only if some group has more than one machine."""
+    """Draws each group's mean, if some group has more than one machine."""
     groups = {page.group(own[0].machine): own for own in groups_of(costs, lambda each: page.group(each.machine))}
     sizes = {name: len({each.machine for each in own}) for name, own in groups.items()}
     if any(size > 1 for size in sizes.values()):
@@ -210,6 +218,7 @@ def _unlike(measured: Sequence[Mark], counted: Sequence[Mark]) -> Iterator[str]:
 
 
 def _declared(fleet: Fleet, costs: Sequence[Mark]) -> Iterator[str]:
+    """Says which of the names on the page stand for several, by a declared alias."""
     shown: dict[str, set[str | None]] = {
         "machine": set() if fleet.pseudonyms else {each.machine for each in costs},
         "workload": {each.workload for each in costs},

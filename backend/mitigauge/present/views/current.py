@@ -1,4 +1,4 @@
-"""The newest figure of everything, across runs."""
+"""Finds the newest figure of every case, across runs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from mitigauge.store.models.runs import Run
 
 # What a machine has not measured for this long, though it did measure the same workload, is no longer current.
 RETIRED_AFTER = timedelta(days=180)
-# All of the kernel's mitigations, and none.
+# These two settings compare all of the kernel's mitigations with none.
 _WHOLE_COST = ("default", "off")
 _COLLISION = "the costlier of two that were declared the same"
 
@@ -25,7 +25,10 @@ _COLLISION = "the costlier of two that were declared the same"
 def current_costs(
     fleet: Fleet, *only: ColumnElement[bool], primary: bool = False, examples: bool | None = None
 ) -> list[Mark]:
-    """`examples` picks the published examples or all else. One machine's view needs neither."""
+    """Gives the newest cost of each case and pair of settings.
+
+    `examples` picks only the published examples, or only the rest. None takes both, as one machine's view does.
+    """
     wanted = [*only, *([] if examples is None else [Run.is_example == examples])]
     costs: dict[object, Mark] = {}
     parts: dict[object, tuple[object, ...]] = {}
@@ -55,7 +58,10 @@ def current_levels(fleet: Fleet, *only: ColumnElement[bool]) -> list[Mark]:
 
 
 def _in_use(marks: Sequence[Any]) -> list[Mark]:
-    """Each pair of settings by itself, since the one that takes reboots may be measured seldom."""
+    """Drops the figures that are much older than the newest of their machine, workload and pair of settings.
+
+    Each pair is judged by itself, since the one that takes reboots may be measured seldom.
+    """
     kept = []
     for own in groups_of(marks, lambda each: (each.machine, each.workload, each.contrast)):
         dated = [each for each in own if "undated" not in each.caveats]
@@ -65,7 +71,10 @@ def _in_use(marks: Sequence[Any]) -> list[Mark]:
 
 
 def widest(costs: Sequence[Mark]) -> list[Mark]:
-    """For each machine and workload, those of the two settings that lie furthest apart; of equals, the costliest."""
+    """Keeps, for each machine and workload, the costs of the two settings that lie furthest apart.
+
+    Among equally wide pairs it keeps the costliest.
+    """
 
     def width(pair: Sequence[Mark]) -> tuple[object, ...]:
         first = pair[0]

@@ -1,4 +1,4 @@
-"""How two runs differ: in their plans, their machines and what was observed."""
+"""Lists how two runs differ: in their plans, their machines and what was observed."""
 
 from collections.abc import Iterator, Sequence
 
@@ -75,7 +75,7 @@ def _situations(fleet: Fleet, earlier: Sequence[Observation], later: Sequence[Ob
     lone = all(len({each.machine for each in side}) == 1 for side in (earlier, later))
 
     def keys(each: Observation) -> list[tuple[object, ...]]:
-        """From the closest likeness to the loosest."""
+        """Gives the ways to match an observation with one of the other run, from the closest to the loosest."""
         machine = "" if lone else each.machine
         return [(machine, each.setting, each.workload, params_order(each.params)), (machine, each.setting), (machine,)]
 
@@ -88,7 +88,8 @@ def _situations(fleet: Fleet, earlier: Sequence[Observation], later: Sequence[Ob
     before = {key: each for each in earlier for key in keys(each)}
     found: dict[tuple[str, str], list[Observation]] = {}
     for each in {keys(each)[0]: each for each in later}.values():
-        for looseness, key in [(place, key) for place, key in enumerate(keys(each)) if key in before][:1]:
+        if matches := [(place, key) for place, key in enumerate(keys(each)) if key in before]:
+            looseness, key = matches[0]
             for change in changes_between(situation(before[key], looseness), situation(each, looseness)):
                 found.setdefault((each.machine, change.text), []).append(each)
     for (machine, text), own in found.items():
@@ -98,4 +99,5 @@ def _situations(fleet: Fleet, earlier: Sequence[Observation], later: Sequence[Ob
             else list_briefly(getattr(each, kind) for each in own)
             for kind in ("setting", "workload")
         )
-        yield row(", ".join(filter(None, [machine, workloads, settings and f"under {settings}"])), text)
+        under = f"under {settings}" if settings else ""
+        yield row(", ".join(filter(None, [machine, workloads, under])), text)

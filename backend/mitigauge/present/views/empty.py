@@ -1,4 +1,4 @@
-"""A view with nothing to show, and the next step."""
+"""Makes the views that have nothing to show, each with the next step."""
 
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.model import Answer

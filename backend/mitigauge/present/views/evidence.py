@@ -1,4 +1,4 @@
-"""Tables of what was observed: machines' facts, and states side by side."""
+"""Makes the tables of what was observed: machines' facts, and states side by side."""
 
 import uuid
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _STATE = TypeAdapter(State)
 
 
 def observed_in(db: Session, run_ids: Sequence[uuid.UUID], machines: Sequence[str]) -> list[Any]:
-    """For each machine and setting, the facts and state of its last trial that counts."""
+    """Loads, for each machine and setting, the facts and state of its last trial that counts."""
     link = and_(TrialState.trial_id == Trial.id, TrialState.role == "measured")
     return list(
         db.execute(
@@ -48,14 +48,14 @@ def observed_in(db: Session, run_ids: Sequence[uuid.UUID], machines: Sequence[st
 
 
 def fact_texts(facts: Json | None) -> dict[str, str]:
-    """Imported facts are partial: an empty text or a zero means unknown."""
+    """Spells a machine's facts. Imported facts are partial, so an empty text or a zero means unknown."""
     facts = facts or {}
     cpu = processor_of(facts)
     texts = {
         "CPU": cpu.name,
         "microarchitecture": cpu.microarchitecture,
         "CPUs": facts.get("cpus"),
-        "memory": facts.get("memory_bytes") and f"{facts['memory_bytes'] / 2**30:.1f} GiB",
+        "memory": f"{facts['memory_bytes'] / 2**30:.1f} GiB" if facts.get("memory_bytes") else None,
         "system": facts.get("distribution") or facts.get("system"),
         "guest": {True: "yes", False: "no", None: None}[facts.get("guest")],
     }
@@ -72,7 +72,7 @@ def evidence_listings(db: Session, run_ids: Sequence[uuid.UUID], machines: Seque
 
 
 def _states(own: Sequence[Any]) -> Listing:
-    """What all settings share comes once, since a column for each would not fit a page."""
+    """Lists one machine's states. What all settings share comes once, since a column for each would not fit a page."""
     observed = {each.setting: Observed(_STATE.validate_python(each.observed)) for each in own if each.observed}
     title, unverified = (
         f"Observed state: {own[0].machine}",
@@ -88,6 +88,7 @@ def _states(own: Sequence[Any]) -> Listing:
     ]
     immune = [name for name, text in same.items() if text == "Not affected"]
     rows += [row(name, "all", text) for name, text in same.items() if text not in ("Not affected", "unknown")]
-    rows += [row(", ".join(immune), "all", "Not affected")] * bool(immune)
+    if immune:
+        rows.append(row(", ".join(immune), "all", "Not affected"))
     note = f"No state was observed under {unverified}, so those figures are unverified." if unverified else ""
     return Listing(title, note, ["What", "Under", "Observed"], rows)

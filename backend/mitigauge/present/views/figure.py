@@ -1,4 +1,4 @@
-"""One mark of the Overview, Cross-CPU or History, with the figures that it is the mean of."""
+"""Shows one mark of the Overview, Cross-CPU or History, with the figures that it is the mean of."""
 
 import uuid
 from collections.abc import Sequence
@@ -21,6 +21,7 @@ from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.rows import draw_to_length
 from mitigauge.present.views import current
 from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.colours import slots_of
 from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.history import mean_history
 from mitigauge.present.views.model import Entry, View
@@ -42,7 +43,7 @@ _MOST_LINKS = 4
 
 
 class _Wanted(BaseModel):
-    """The Overview names a class of work, Cross-CPU a workload, and History a run too."""
+    """Identifies the mark. The Overview names a class of work, Cross-CPU a workload, and History a run too."""
 
     examples: bool = False
     work: str | None = None
@@ -86,7 +87,7 @@ def figure_view(fleet: Fleet, chooser: Chooser) -> View:
         else no_comparison([mark], run_caveats),
         f"{mark.contrast}: "
         + (f"the geometric mean of {count(len(cases), 'figure')}" if len(cases) > 1 else "one figure"),
-        notes=[_WEIGHTS] * (len(pages) > 1),
+        notes=[_WEIGHTS] if len(pages) > 1 else [],
         parts=list(parts),
         links=[
             *(Entry(f"All of {each.workload} on {each.machine}", page_of(fleet, each)) for each in pages[:_MOST_LINKS]),
@@ -103,7 +104,7 @@ def _of_history(fleet: Fleet, wanted: _Wanted) -> Mark | None:
 
 
 def _of_fleet(fleet: Fleet, wanted: _Wanted) -> Mark | None:
-    """Makes the same choices as the page that the mark is on."""
+    """Finds a mark of the Overview or Cross-CPU again, by making the same choices as that page."""
     stored = [Track.workload.in_(fleet.aliases.stored_names("workload", wanted.workload))] if wanted.workload else []
     costs = costs_among(current.current_costs(fleet, *stored, primary=True, examples=wanted.examples))
     costs = like_with_like(of_case(of_pair(costs, wanted.settings), wanted.case))
@@ -111,7 +112,7 @@ def _of_fleet(fleet: Fleet, wanted: _Wanted) -> Mark | None:
         in_class = class_costs(fleet, [each for each in costs if fleet.class_of(each) == wanted.work])
         cell = next((each for each in in_class if (each.cpu, each.mark.contrast) == (wanted.cpu, wanted.pair)), None)
         if cell is None or wanted.machine is None:
-            return cell and cell.mark
+            return cell.mark if cell else None
         costs = cases_in(cell.mark)
     if wanted.kind:
         in_group = (each for each in costs if group_of(fleet, wanted.group, each.machine) == wanted.kind)
@@ -122,6 +123,6 @@ def _of_fleet(fleet: Fleet, wanted: _Wanted) -> Mark | None:
 
 def _chart(fleet: Fleet, title: str, named: Sequence[tuple[str, Mark]]) -> Chart:
     marks = [mark for _, mark in named]
-    grid = by_setting((((name,), mark) for name, mark in named), fleet.slots(marks), "figure")
+    grid = by_setting((((name,), mark) for name, mark in named), slots_of(fleet.db, marks), "figure")
     subtitle = [list_briefly(each.metric for each in marks if each.metric), *against(marks)]
     return chart_of("summary", title, subtitle, grid, draw_to_length if marks[0].against else draw_to_fit)

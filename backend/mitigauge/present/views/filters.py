@@ -1,4 +1,4 @@
-"""The choices that narrow a workload's marks."""
+"""Offers the choices that narrow a workload's marks."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from mitigauge.present.views.choosing import Chooser
 
 
 class Filters:
-    """Chosen among one list of marks, and then applied to ratios and absolute values alike."""
+    """Offers filters for one list of marks, and applies them to ratios and absolute values alike."""
 
     def __init__(self, chooser: Chooser, marks: Sequence[Mark], but: Sequence[str] = ()) -> None:
         self._params: dict[str, str] = {}
@@ -44,7 +44,7 @@ class Filters:
 
 
 def metrics_of(marks: Sequence[Mark]) -> list[str]:
-    """The primary ones first."""
+    """Lists the marks' metrics, with the primary ones first."""
     return list(dict.fromkeys(each.metric for each in sorted(marks, key=lambda each: (not each.primary, each.metric))))
 
 

@@ -1,4 +1,4 @@
-"""Reads points as marks, under the declared names. It never reads a sample."""
+"""Reads history's points as marks, under the names that aliases declare. It never reads a sample."""
 
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,8 +17,6 @@ from mitigauge.insight.answers.classes import class_of
 from mitigauge.insight.answers.marks import Mark, ratio_mark
 from mitigauge.insight.answers.model import Finding, RunCaveat
 from mitigauge.insight.fleet.processors import Processor, processor_of
-from mitigauge.present.charts.style import PALETTE, Slots
-from mitigauge.present.views.colours import colour_slots
 from mitigauge.store.database import Json
 from mitigauge.store.history.holdings import newest_point
 from mitigauge.store.machines.aliases import load_aliases
@@ -32,7 +30,7 @@ IS_COST, IS_LEVEL = Track.against.is_not(None), Track.against.is_(None)
 
 
 class Member(NamedTuple):
-    """One machine as it is stored. Several may be declared one."""
+    """One machine as it is stored. Aliases may declare several of them to be one machine."""
 
     id: int
     name: str
@@ -41,7 +39,7 @@ class Member(NamedTuple):
 
 
 class Holding(NamedTuple):
-    """That a machine has results of a workload."""
+    """Says that a machine has results of a workload."""
 
     machine: str
     workload: str
@@ -70,7 +68,7 @@ class Fleet:
         }
 
     def published(self, machine: str) -> str:
-        """For figures that come from a run, and so bear a machine's own name."""
+        """Gives the name under which the reader may see a machine that a run names."""
         return self.pseudonyms.get(machine, machine)
 
     def published_marks(self, findings: Iterable[Finding], run: Run, skip_first: int = 0) -> list[Mark]:
@@ -81,21 +79,25 @@ class Fleet:
         return [replace(self.quotable(each), machine=each.machine and self.published(each.machine)) for each in caveats]
 
     def quotable(self, caveat: RunCaveat) -> RunCaveat:
+        """Drops the agent's or tool's words from a caveat, if the reader may not see them."""
         return caveat if self._quotes else replace(caveat, reason="")
 
     def undirected_runs(self, *only: ColumnElement[bool]) -> list[tuple[uuid.UUID, str]]:
-        """The ids and names of those with a difference whose protected side is unknown, newest first."""
+        """Lists the id and name of each run in which the protected side of a difference is unknown, newest first."""
         undirected = TrackedRun.caveats.contains([{"code": "direction_unknown"}])
         runs = select(Run.id, Run.name).join(TrackedRun).where(undirected, *only).order_by(Run.created_at.desc())
         return [(run_id, name) for run_id, name in self.db.execute(runs)]
 
     def of(self, machine: str, workload: str | None = None) -> list[ColumnElement[bool]]:
-        """The conditions for one machine's tracks, or those of one of its workloads."""
+        """Gives the conditions that select one machine's tracks, or those of one of its workloads."""
         own = Track.machine_id.in_([each.id for each in self.machines.get(machine, [])])
         return [own, *([Track.workload.in_(self.aliases.stored_names("workload", workload))] if workload else [])]
 
     def holdings(self) -> list[Holding]:
-        """The most telling first: with a cost, not an example, and newest."""
+        """Lists which machine has results of which workload.
+
+        The team's own come before the examples, then those with a cost, then the newest.
+        """
         stored = StoredHolding.__table__.c
         rows = self.db.connection().execute(
             select(
@@ -116,12 +118,11 @@ class Fleet:
         return sorted(holdings, key=lambda each: (each.is_example, not each.has_cost, -each.newest.toordinal()))
 
     def newest(self, *only: ColumnElement[bool], primary: bool = False, with_baseline: bool = False) -> list[Any]:
-        """Each track's newest point, oldest first."""
-        point = newest_point(
-            *[Point.run_id.in_(select(Run.id).where(Run.baseline.is_not(None)).correlate(None))] * with_baseline
-        )
+        """Loads each track's newest point, and sorts them from the oldest."""
+        of_compared_runs = Point.run_id.in_(select(Run.id).where(Run.baseline.is_not(None)).correlate(None))
+        point = newest_point(of_compared_runs) if with_baseline else newest_point()
         query = _tracks_with(point).join(point, true()).join(Run, Run.id == point.c.run_id)
-        wanted = [point.c.is_primary] * primary
+        wanted = [point.c.is_primary] if primary else []
         return self._rows(
             query.where(*only, *wanted).order_by(point.c.is_dated, point.c.measured_at, Run.created_at, Track.id)
         )
@@ -154,7 +155,7 @@ class Fleet:
             high=point.high,
             outcome=point.outcome,
             widening=point.widening,
-            caveats=(*point.caveats, *["undated"] * (not point.is_dated)),
+            caveats=tuple(point.caveats) if point.is_dated else (*point.caveats, "undated"),
             by_round={int(number): ratio for number, ratio in (point.by_round or {}).items()},
             breadth=tuple(point.breadth or ()),
             measured_at=point.measured_at,
@@ -162,17 +163,8 @@ class Fleet:
             link=link,
         )
 
-    def slots(self, marks: Sequence[Mark], first: Sequence[str] = ()) -> Slots:
-        """Baselines before the others."""
-        names = [
-            *first,
-            *sorted({each.against for each in marks if each.against}),
-            *sorted({each.setting for each in marks}),
-        ]
-        return colour_slots(self.db, names, len(PALETTE))
-
     def sources(self, marks: Sequence[Mark]) -> dict[str, Any]:
-        """For a view's `machines` and `run_ids`."""
+        """Gives the `machines` and `run_ids` of a view that shows these marks."""
         shown = dict.fromkeys(each.machine for each in marks)
         return {
             "machines": [name for each in shown for name in self.aliases.stored_names("machine", each)],
@@ -185,13 +177,16 @@ class Fleet:
     def is_guest(self, machine: str) -> bool:
         return any(each.host_id or self._facts_of(each).get("guest") for each in self.machines[machine])
 
+    def marked_if_guest(self, machine: str, label: str) -> str:
+        return f"{label} (guest)" if self.is_guest(machine) else label
+
     def processor(self, machine: str) -> Processor:
         if machine not in self._processors:
             self._processors[machine] = processor_of(self._facts_of(self.machines[machine][0]))
         return self._processors[machine]
 
     def _facts_of(self, member: Member) -> Json:
-        """A view is about one machine or about all, so asking for a second reads them all."""
+        """Loads a machine's facts. A view is about one machine or about all, so asking for a second loads them all."""
         if member.id not in self._facts:
             wanted = list(self.members) if self._facts else [member.id]
             facts = select(Machine.id, Snapshot.facts).join(Machine.snapshot).where(Machine.id.in_(wanted))
@@ -200,7 +195,7 @@ class Fleet:
 
     def _rows(self, query: Select[*tuple[Any, ...]]) -> list[Any]:
         result = self.db.execute(query)
-        # Several times quicker to read than SQLAlchemy's rows.
+        # These are several times quicker to read than SQLAlchemy's rows.
         names = list(result.keys())
         points = (SimpleNamespace(**dict(zip(names, row, strict=True))) for row in result)
         # A machine that was added since this fleet was read waits for the next request.

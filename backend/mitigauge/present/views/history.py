@@ -1,4 +1,4 @@
-"""One machine's workload over time: its cost, its absolute values, what changed, and the shifts that lasted."""
+"""Shows one machine's workload over time: its cost, its absolute values, what changed, and the shifts that lasted."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,6 +19,7 @@ from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.style import Slots
 from mitigauge.present.charts.timeline import Step, TimelineEvent, draw_timeline
 from mitigauge.present.views.choosing import ALL, Chooser
+from mitigauge.present.views.colours import slots_of
 from mitigauge.present.views.empty import nothing_matches, nothing_yet
 from mitigauge.present.views.filters import choose_metric
 from mitigauge.present.views.fleet import IS_LEVEL, Fleet
@@ -65,9 +66,9 @@ def history_view(fleet: Fleet, chooser: Chooser) -> View:
 
     events = _events(fleet, points)
     stepped = [each for each in shifts if chosen and case_of(each.params) == case_of(chosen.params)]
-    slots, case = fleet.slots(marks), case_of(chosen.params) if chosen else "geometric mean of all cases"
+    slots, case = slots_of(fleet.db, marks), case_of(chosen.params) if chosen else "geometric mean of all cases"
     alike = groups_of(
-        sorted(marks, key=lambda each: each.against is None), lambda each: each.against is None and each.unit
+        sorted(marks, key=lambda each: each.against is None), lambda each: each.unit if each.against is None else None
     )
     parts: list[Chart | Listing] = [
         _chart(fleet, each, case, [event for event, _ in events], stepped, slots) for each in alike
@@ -83,7 +84,7 @@ def history_view(fleet: Fleet, chooser: Chooser) -> View:
 
 
 def _choose_case(chooser: Chooser, newest: Sequence[Mark], shifts: Sequence[Any]) -> Mark | None:
-    """None for all of them. It opens on the latest shift."""
+    """Chooses the case to show, or None for all of them. By default it is the one with the latest shift."""
     cases = {case_of(each.params): each for each in sorted(newest, key=lambda each: params_order(each.params))}
     names = telling(newest)
     options = {ALL: "all, as a geometric mean"} if len(cases) > 1 else {}
@@ -93,12 +94,12 @@ def _choose_case(chooser: Chooser, newest: Sequence[Mark], shifts: Sequence[Any]
 
 
 def _most_telling(shifts: Sequence[Any]) -> Any:
-    """The latest that is clear, or else the latest."""
+    """Picks the latest shift that is clear, or else the latest of all."""
     return max((shift for shift, _ in leading_shifts(shifts)), key=lambda each: each.is_clear)
 
 
 def _marks(fleet: Fleet, points: Sequence[Any]) -> list[Mark]:
-    """Absolute values are all in the newest unit of their kind."""
+    """Turns points into marks, and converts absolute values to the newest unit of their kind."""
     marks = [each for each in map(fleet.mark, points) if each.setting != each.against]
     newest = {normalise(each.unit)[0]: each.unit for each in marks}
     return [each if each.against else _in_unit(each, newest[normalise(each.unit)[0]]) for each in marks]
@@ -114,7 +115,10 @@ def _in_unit(mark: Mark, unit: str) -> Mark:
 
 
 def mean_history(fleet: Fleet, points: Sequence[Any]) -> list[Mark]:
-    """The means are over the same cases in every run, or a change of cases would look like one of performance."""
+    """Gives each run's mean over the cases of the newest run.
+
+    The cases must be the same in every run, or a change of cases would look like a change of performance.
+    """
     marks = _marks(fleet, datable(points))
     wanted = {each.key_in_workload for each in marks if each.run_id == marks[-1].run_id}
     counted = (each for each in marks if each.key_in_workload in wanted)
@@ -135,7 +139,7 @@ def _day(mark: Mark) -> str:
 
 
 def _events(fleet: Fleet, points: Sequence[Any]) -> list[tuple[TimelineEvent, str]]:
-    """Each with the address that compares the runs on its two sides. Every setting is followed by itself."""
+    """Lists what changed from run to run under each setting, with the address that compares the two runs."""
     levels = [each for each in points if each.against is None]
     states = load_states(fleet.db, (each.state_id for each in levels))
     found: dict[tuple[object, ...], tuple[TimelineEvent, str]] = {}
@@ -207,7 +211,7 @@ def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean:
         shift = _most_telling(shifts)
         ending = ", and it lasted." if shift.is_clear else ". That may be chance: more runs will tell."
         # Shifts are sought case by case, so its figures are not the mean's.
-        case = f" for {case_of(shift.params)}" * is_mean
+        case = f" for {case_of(shift.params)}" if is_mean else ""
         findings = [
             f"On {spell_date(shift.measured_at)}{case}, {describe_shift(fleet, shift)}{ending}",
             f"What changed then: {describe_causes(shift)}.",

@@ -1,4 +1,4 @@
-"""Instances that were declared one machine each count as a trial."""
+"""Pools the instances that were declared to be one machine. Each instance counts as a trial."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -50,9 +50,10 @@ def pooled_costs(fleet: Fleet, only: Sequence[ColumnElement[bool]], primary: boo
 
 
 def _comparable(fleet: Fleet, only: Sequence[ColumnElement[bool]], primary: bool) -> list[Any]:
-    """Oldest first. If instances compared settings themselves, each one's newest run that did; else every level.
+    """Loads the levels that may be compared across instances, oldest first.
 
-    Levels from different runs of one instance would pass off whatever changed in between as a cost.
+    If the instances compared settings themselves, these are the levels of each one's newest such run. Levels from
+    different runs of one instance would pass off whatever changed in between as a cost. Otherwise all levels count.
     """
 
     def case(point: Any) -> tuple[object, ...]:
@@ -69,7 +70,7 @@ def _comparable(fleet: Fleet, only: Sequence[ColumnElement[bool]], primary: bool
 
 
 def _as_trials(fleet: Fleet, points: Sequence[Any]) -> list[Observation]:
-    """An instance is a round, so that it pairs with itself if it was measured under both settings."""
+    """Turns points into trials. An instance is a round, so that it pairs with itself if it ran under both settings."""
     frozen = select(FrozenSetting.run_id, FrozenSetting.machine_id, FrozenSetting.name, FrozenSetting.factors)
     rows = fleet.db.execute(frozen.where(FrozenSetting.run_id.in_({each.run_id for each in points})))
     factors = {(run_id, machine_id, name): levels for run_id, machine_id, name, levels in rows}

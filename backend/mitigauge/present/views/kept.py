@@ -31,7 +31,7 @@ from mitigauge.store.queue import RENEW_VIEW, enqueue
 
 _VIEW = TypeAdapter(View)
 _OF_THE_FLEET = ("overview", "cross-cpu")
-# Up to here, one is quick enough to make for every request.
+# With no more tracks than this, a view is quick enough to make for every request.
 MOST_TRACKS_UNKEPT = 2500
 _MOST_KEPT = 200
 # On a busy fleet a view is always behind, and an open page would keep the worker from all else.
@@ -59,7 +59,7 @@ def view_json(db: Session, name: ViewName, choices: Mapping[str, str]) -> str:
 
 
 def renew_view(db: Session, name: ViewName, choices: Mapping[str, str]) -> None:
-    """Does nothing if it is up to date, or in another worker's hands."""
+    """Makes a kept view again, unless it is up to date or another worker is making it."""
     question = _question(name, choices)
     is_free = db.scalar(select(func.pg_try_advisory_xact_lock(_LOCKS, question.int % 2**31)))
     if is_free and db.scalar(select(KeptView.progress).filter_by(question=question)) != _progress(db):
@@ -92,7 +92,7 @@ def _question(name: ViewName, choices: Mapping[str, str]) -> uuid.UUID:
 
 
 def _basis(db: Session) -> uuid.UUID:
-    """Changes with all that must show at once."""
+    """Digests what a view must show at once: aliases, classes, hosts and deletions."""
     return content_id(
         _checksum(db, Alias.kind, Alias.name, Alias.same_as),
         _checksum(db, WorkloadClass.workload, WorkloadClass.category),
@@ -102,7 +102,7 @@ def _basis(db: Session) -> uuid.UUID:
 
 
 def _progress(db: Session) -> uuid.UUID:
-    """Changes with all that the worker takes in, and with any machine's facts."""
+    """Digests what a view may lag behind: the runs that the worker has taken in, and the machines' facts."""
     runs = _checksum(db, TrackedRun.run_id, TrackedRun.revision, TrackedRun.analysis_version, TrackedRun.shifts_due)
     return content_id(runs, _checksum(db, Machine.id, Machine.snapshot_id))
 

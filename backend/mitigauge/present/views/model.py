@@ -1,4 +1,4 @@
-"""A view: all that one page of the dashboard says. Its report is made from the same document."""
+"""Describes a view, which is all that one page of the dashboard says. Its report is made from the same document."""
 
 import uuid
 from dataclasses import dataclass, field
@@ -59,13 +59,13 @@ class Listing:
     rows: list[ListingRow] = field(default_factory=list)
     text: str = ""
     folded: bool = False
-    # So many of the last columns hold nothing but links, and a report leaves them out.
+    # How many of the last columns hold nothing but links. A report leaves those out.
     link_columns: int = 0
 
 
 @dataclass(frozen=True)
 class View:
-    """All text is plain, but for that in the figures."""
+    """All that one page says. Its texts are plain, and only the charts' figures hold markup."""
 
     title: str
     answer: Answer
@@ -73,7 +73,7 @@ class View:
     choices: list[Choice] = field(default_factory=list)
     # How to read the page. Whatever casts doubt on a figure is among the answer's caveats.
     notes: list[str] = field(default_factory=list)
-    # In reading order.
+    # The charts and tables, in reading order.
     parts: list[Chart | Listing] = field(default_factory=list)
     links: list[Entry] = field(default_factory=list)
     # Where its figures come from, by the machines' own names.

@@ -1,4 +1,4 @@
-"""What the views of one run share."""
+"""Holds what the views of one run share."""
 
 import uuid
 from collections.abc import Sequence
@@ -24,7 +24,10 @@ class WantedRun(BaseModel):
 
 
 def next_questions(run: Run, but: str, machine: str | None = None, use: str | None = None) -> list[Entry]:
-    """Advice and capacity pass on who runs code on the machine, so that both are about the same setting."""
+    """Links to the run and to its other questions.
+
+    Advice and capacity pass on who runs code on the machine, so that both are about the same setting.
+    """
     others = (
         Entry(title, address(f"/runs/{run.id}/{page}", machine=machine, use=None if page == "attribution" else use))
         for page, title in _QUESTIONS.items()
@@ -34,16 +37,16 @@ def next_questions(run: Run, but: str, machine: str | None = None, use: str | No
 
 
 def without_figures(fleet: Fleet, run: Run, machine: str, why: str) -> Answer:
-    """For a question that cannot be answered. It still names whatever the run lacks."""
+    """Makes the answer to a question that the run cannot answer. It still names whatever the run lacks."""
     run_caveats = concerning(analysis_of(fleet.db, run).run_caveats, machine)
     return answer_with((), fleet.published_caveats(run_caveats), findings=[why])
 
 
 def warning_listing(groups: Sequence[WarningGroup]) -> Listing:
-    """A row for each kind. Where it has several wordings, all of them open under the first."""
+    """Makes a row for each kind of warning. Where a kind has several messages, the others unfold under the first."""
     rows = []
     for group in groups:
-        first, *others = (each.text + (each.about and f" In {each.about}.") for each in group.messages)
+        first, *others = (f"{each.text} In {each.about}." if each.about else each.text for each in group.messages)
         more = Entry(f"{first} And {len(others):,} more of this kind.", folded=" ".join(others))
         rows.append(row(more if others else first, group.advice))
     return Listing("Warnings", head=["Warning", "Advice"], rows=rows)

@@ -1,4 +1,4 @@
-"""What each query of an analytical workload costs."""
+"""Shows what each query of an analytical workload costs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -51,7 +51,7 @@ def olap_view(fleet: Fleet, chooser: Chooser) -> View:
     parts: list[Chart | Listing] = [
         _by_query(alike, slots, order, draw)
         for size in by_params(drawn, sizes)
-        for alike in groups_of(size, lambda each: absolute and each.unit)
+        for alike in groups_of(size, lambda each: each.unit if absolute else None)
     ]
     if ratios:
         parts += [*_across_sizes(ratios, means, sizes, order), _means(means, sizes, slots), _worst(ratios, sizes)]
@@ -60,11 +60,12 @@ def olap_view(fleet: Fleet, chooser: Chooser) -> View:
 
 
 def _typical(means: Sequence[Mark], sizes: Sequence[str]) -> list[str]:
-    """What the geometric means say, unless that is only that a query is missing from them."""
+    """Words what the geometric means say, unless a query is missing from them."""
 
     def name(mean: Mark) -> str:
         size = name_params(mean, [*sizes, _QUERY])
-        return ("" if _QUERY in mean.params else "the typical query of ") + mean.workload + (size and f" ({size})")
+        subject = mean.workload if _QUERY in mean.params else f"the typical query of {mean.workload}"
+        return f"{subject} ({size})" if size else subject
 
     answer = answer_for(means, name=name)
     return [f"By the geometric mean: {answer.headline}"] if answer.complete else []
@@ -81,11 +82,11 @@ def _query(mark: Mark) -> str:
 
 def _name(mark: Mark, sizes: Sequence[str]) -> str:
     size = name_params(mark, sizes)
-    return _query(mark) + (size and f" ({size})")
+    return f"{_query(mark)} ({size})" if size else _query(mark)
 
 
 def _queries_by_cost(ratios: Sequence[Mark]) -> dict[str, float]:
-    """One order for every chart of the page."""
+    """Gives each query's mean cost, so that every chart of the page can have the same order."""
     return {_query(own[0]): mean_mark([as_cost(each) for each in own]).value for own in groups_of(ratios, _query)}
 
 
@@ -102,7 +103,7 @@ def _by_query(marks: Sequence[Mark], slots: Slots, order: dict[str, float] | Non
 def _across_sizes(
     ratios: Sequence[Mark], means: Sequence[Mark], sizes: Sequence[str], order: dict[str, float] | None
 ) -> list[Chart]:
-    """The costliest setting that was measured at several sizes."""
+    """Draws the costliest setting that was measured at several sizes, if there is one."""
     several = [own for own in groups_of(means, lambda each: each.contrast) if len(own) > 1]
     if not several:
         return []

@@ -25,7 +25,10 @@ _TIME = func.coalesce(TrackedRun.measured_at, Run.created_at)
 def open_caveats(
     fleet: Fleet, marks: Sequence[Mark], workloads: Sequence[str] = (), everywhere: bool = False
 ) -> list[RunCaveat]:
-    """With workloads, only those that bear on them. `everywhere` adds the machines that have no mark."""
+    """Lists the runs' caveats that bear on these marks, and with `workloads` only those that bear on them.
+
+    `everywhere` adds the machines that have no mark.
+    """
     found = (each for own in open_caveats_by_source(fleet, marks, workloads, everywhere).values() for each in own)
     return concerning(dict.fromkeys(found), workloads=workloads)
 
@@ -33,7 +36,7 @@ def open_caveats(
 def open_caveats_by_source(
     fleet: Fleet, marks: Sequence[Mark], workloads: Sequence[str] = (), everywhere: bool = False
 ) -> dict[Source, list[RunCaveat]]:
-    """Those of the runs that these marks come from, and the gaps of newer runs that gave no figure.
+    """Maps each machine and run behind these marks to its caveats, with the gaps of newer runs that gave no figure.
 
     A workload that a run lacks is not missing if another run has given it since. Otherwise its gap lasts as long as an
     older figure is shown in its place, and at least as long as a figure would stay current.
@@ -74,7 +77,7 @@ def open_caveats_by_source(
 
 
 def _newest_results(fleet: Fleet, shown: dict[tuple[str, str], list[Mark]]) -> dict[tuple[str, str], datetime]:
-    """For each machine and workload, the time of the newest figure shown, or else of its newest result."""
+    """Gives, for each machine and workload, the time of the newest figure shown, or else of its newest result."""
     held = sorted(fleet.holdings(), key=lambda each: each.newest)
     times = ((key, [each.measured_at for each in own if each.measured_at]) for key, own in shown.items())
     return {(each.machine, each.workload): each.newest for each in held} | {key: max(own) for key, own in times if own}
@@ -95,5 +98,8 @@ def _workloads_of(fleet: Fleet, run: Any) -> list[str]:
 
 
 def _is_one_machine(fleet: Fleet, machine: str) -> bool:
-    """The instances of a declared machine may each run one setting, which is no gap."""
+    """Says whether a name stands for a single machine.
+
+    The instances of a declared machine may each run one setting, which is no gap.
+    """
     return len(fleet.machines.get(machine, ())) == 1

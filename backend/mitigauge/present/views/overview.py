@@ -1,4 +1,4 @@
-"""The answer first: what the mitigations cost now, by workload class and CPU, and what changed lately."""
+"""Shows what the mitigations cost now, by workload class and CPU, and what changed lately."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,6 +17,7 @@ from mitigauge.present.charts.model import Cell, Chart
 from mitigauge.present.charts.rows import draw_rows
 from mitigauge.present.views import current
 from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.colours import slots_of
 from mitigauge.present.views.empty import HOW_TO_START, NEXT_STEPS, nothing_yet
 from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, Listing, View, row
@@ -94,11 +95,13 @@ def _chart(fleet: Fleet, costs: Sequence[ClassCost], narrow: bool) -> Chart:
     subtitle = ["performance kept under the mitigations, as a geometric mean"]
     if narrow or len(costs) <= _MOST_ROWS:
         placed = (((each.workload_class, each.cpu), each.mark) for each in costs)
-        grid = by_setting(placed, fleet.slots(marks), "class and CPU")
+        grid = by_setting(placed, slots_of(fleet.db, marks), "class and CPU")
         return chart_of("summary", title, [*subtitle, *against(marks)], grid, draw_rows)
 
     one_pair = len({each.contrast for each in marks}) == 1
+    if one_pair:
+        subtitle.append(marks[0].contrast)
     cells = [Cell((name,), cpu if one_pair else f"{cpu}\n{mark.contrast}", mark) for name, cpu, mark in costs]
     grid = by_series(cells, "", "CPU")
     grid = replace(grid, colours=dict(sorted(grid.colours.items())))
-    return chart_of("summary", title, [*subtitle, *[marks[0].contrast] * one_pair], grid, draw_heat_map)
+    return chart_of("summary", title, subtitle, grid, draw_heat_map)

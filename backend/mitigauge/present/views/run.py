@@ -1,4 +1,4 @@
-"""A whole run, for its report."""
+"""Shows a whole run, for its report."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,6 +19,7 @@ from mitigauge.present.runs.documents import run_detail
 from mitigauge.present.runs.schemas import RunDetail
 from mitigauge.present.views import attribution
 from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.colours import slots_of
 from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Listing, View, row
 from mitigauge.present.views.of_run import WantedRun, warning_listing
@@ -39,12 +40,12 @@ def run_view(fleet: Fleet, chooser: Chooser) -> View:
         fleet.published_marks(analysis.comparisons, run, wanted.skip),
         fleet.published_caveats(analysis.run_caveats),
     )
-    charts = charts_of(leading(marks), fleet.slots([], run.settings))
+    charts = charts_of(leading(marks), slots_of(fleet.db, [], run.settings))
     attributed = attribution.published_attribution(fleet, run, wanted)
     levels = [] if marks else [level_mark(each) for each in levels_of(observations_of(db, run), wanted.skip)]
     levels = [replace(each, machine=fleet.published(each.machine)) for each in levels]
     for alike in groups_of(levels, lambda each: (each.machine, each.workload, each.metric, each.unit)):
-        grid = grid_along(alike, next(iter(telling(alike)), ""), fleet.slots([], run.settings))
+        grid = grid_along(alike, next(iter(telling(alike)), ""), slots_of(fleet.db, [], run.settings))
         charts.append(
             chart_of("cases", f"{alike[0].workload} {alike[0].metric}", spell_params(shared_params(alike)), grid)
         )
@@ -69,11 +70,12 @@ def run_view(fleet: Fleet, chooser: Chooser) -> View:
 
 
 def _subtitle(run: RunDetail) -> str:
+    day = spell_date(run.started_at or run.created_at)
     parts = [
-        run.credit and f"Measured by {run.credit}",
+        f"Measured by {run.credit}" if run.credit else None,
         list_briefly(run.machines),
         count(run.rounds, "round") if run.rounds else None,
-        "imported " * (run.kind == "imported") + spell_date(run.started_at or run.created_at),
+        f"imported {day}" if run.kind == "imported" else day,
     ]
     return " · ".join(filter(None, parts))
 
@@ -81,7 +83,7 @@ def _subtitle(run: RunDetail) -> str:
 def _findings(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> Listing:
     several = len({each.machine for each in marks}) > 1
     rows = [
-        row(each.setting + f" on {each.machine}" * several, spell_tally(each.verdicts), each.headline)
+        row(f"{each.setting} on {each.machine}" if several else each.setting, spell_tally(each.verdicts), each.headline)
         for each in by_setting(marks, run_caveats)
     ]
     note = f"The verdicts are against {marks[0].against}." if marks else ""
@@ -89,10 +91,10 @@ def _findings(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> Listin
 
 
 def _attribution(run: Run, found: Sequence[AttributionFinding]) -> Iterator[Chart | Listing]:
-    """For each machine on which the cost falls into more than one part."""
+    """Draws the factors' costs for each machine on which the cost falls into more than one part."""
     for own in groups_of((each for each in found if len(each.effects) > 1), lambda each: each.machine):
         machine = own[0].machine
-        where = f" on {machine}" * (len(run.machines) > 1)
+        where = f" on {machine}" if len(run.machines) > 1 else ""
         yield from (replace(each, title=each.title + where) for each in attribution.charts_of(costliest(own)))
         if len(own) > 1:
             listing = attribution.by_metric(run, machine, attribution.named_cases(own))

@@ -18,6 +18,7 @@ from mitigauge.insight.answers.marks import Mark, level_mark
 from mitigauge.insight.answers.model import Answer, RunCaveat
 from mitigauge.present.charts.style import Slots
 from mitigauge.present.views.choosing import ALL, Chooser
+from mitigauge.present.views.colours import slots_of
 from mitigauge.present.views.current import current_costs, current_levels
 from mitigauge.present.views.fleet import Fleet, Holding
 from mitigauge.present.views.model import Entry
@@ -51,7 +52,7 @@ class Scope:
     skip_first: int = 0
 
     def levels(self) -> list[Mark]:
-        """Each leads to a comparison that it takes part in."""
+        """Gives the absolute values, each with a link to a comparison that it takes part in."""
         if self.run is None:
             levels = current_levels(self.fleet, *self.fleet.of(self.machine, self.workload))
         else:
@@ -81,14 +82,14 @@ class Scope:
         return answer_for(ratios, [each for each in self.run_caveats if each.setting not in hidden], details=details)
 
     def slots(self, marks: Sequence[Mark]) -> Slots:
-        return self.fleet.slots([*self.ratios, *marks], self.run.settings if self.run else ())
+        return slots_of(self.fleet.db, [*self.ratios, *marks], self.run.settings if self.run else ())
 
     def described(self, marks: Sequence[Mark]) -> dict[str, Any]:
-        """The parts of a view that follow from its scope."""
+        """Gives the subtitle, links and sources of a view of this scope."""
         shown = self.fleet.aliases.name("machine", self.machine)
         cpu = self.fleet.processor(shown).name
         subtitle = [
-            self.fleet.published(self.machine) + " (guest)" * self.fleet.is_guest(shown),
+            self.fleet.marked_if_guest(shown, self.fleet.published(self.machine)),
             cpu if cpu != "unknown" else None,
         ]
         workload = self.fleet.aliases.name("workload", self.workload)
@@ -97,19 +98,19 @@ class Scope:
             Entry("Other CPUs", address("/cross-cpu", workload=workload)),
         ]
         if self.run:
-            subtitle.append(self.run.credit and f"measured by {self.run.credit}")
+            subtitle.append(f"measured by {self.run.credit}" if self.run.credit else None)
             links.insert(0, Entry("The run", address(f"/runs/{self.run.id}", machine=self.machine)))
         return {"subtitle": " · ".join(filter(None, subtitle)), "links": links, **self.fleet.sources(marks)}
 
 
 def page_of(fleet: Fleet, mark: Mark) -> str:
-    """Where one machine's costs of this workload are shown in full."""
+    """Gives the address of the page that shows one machine's costs of this workload in full."""
     page = _PAGES.get(fleet.class_of(mark), "/workloads")
     return address(page, machine=mark.machine, workload=mark.workload, run=ALL)
 
 
 def choose_holding(fleet: Fleet, chooser: Chooser, holdings: Sequence[Holding]) -> tuple[str, str]:
-    """A machine and one of its workloads."""
+    """Chooses a machine and one of its workloads."""
     # The pages of runs and machines link here with their own names.
     asked = chooser.asked
     shown = {kind: fleet.aliases.name(kind, asked[kind]) for kind in MACHINE_AND_WORKLOAD if kind in asked}
@@ -131,10 +132,9 @@ def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = No
     machine, workload = choose_holding(fleet, chooser, holdings)
     parts = _runs(fleet, machine, workload)
     several = len({each.machine_id for each in parts.values()}) > 1
-    labels = {
-        key: f"{spell_date(each.measured_at)} · {each.name}" + f" · {fleet.members[each.machine_id].name}" * several
-        for key, each in parts.items()
-    }
+    labels = {key: f"{spell_date(each.measured_at)} · {each.name}" for key, each in parts.items()}
+    if several:
+        labels = {key: f"{label} · {fleet.members[parts[key].machine_id].name}" for key, label in labels.items()}
     options = {ALL: "newest of all runs, as cost"} | labels
     has_cost = any(each.has_cost for each in holdings if (each.machine, each.workload) == (machine, workload))
     usual = _usual_run(parts, has_cost, chooser.asked.get("baseline"))
@@ -166,7 +166,10 @@ def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = No
 
 
 def _usual_run(parts: dict[str, Any], has_cost: bool, baseline: str | None) -> str:
-    """A baseline belongs to one run, so an address that names only that means the first run that had it."""
+    """Picks the run to show when the address names none.
+
+    A baseline belongs to one run, so an address that names only a baseline means the first run that had it.
+    """
     if with_baseline := [key for key, each in parts.items() if baseline in each.settings]:
         return with_baseline[-1]
     key, newest = next(iter(parts.items()), (ALL, None))
@@ -174,7 +177,10 @@ def _usual_run(parts: dict[str, Any], has_cost: bool, baseline: str | None) -> s
 
 
 def _runs(fleet: Fleet, machine: str, workload: str) -> dict[str, Any]:
-    """Newest first. A run that holds several of a machine's instances is there once for each."""
+    """Lists the runs of this machine and workload, newest first.
+
+    A run that holds several of the machine's instances is listed once for each.
+    """
     newest = func.max(Point.measured_at).label("measured_at")
     rows = fleet.db.execute(
         select(Point.run_id, Run.name, Run.settings, Track.machine_id, Track.workload, newest)

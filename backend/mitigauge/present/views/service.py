@@ -1,4 +1,8 @@
-"""Every view, by name."""
+"""Lists every view, and builds one by its name.
+
+A new view is a module in `pages/` with a function that returns a `View`, its name in `ViewName`, and its line in one of
+the two tables below. The dashboard renders any view, once `frontend/src/router.tsx` gives it an address.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -40,6 +44,7 @@ ViewName = Literal[
     "capacity",
 ]
 _Build = Callable[[Fleet, Chooser], View]
+# These read the points that the worker derives from ended runs, so they may lag behind.
 _FROM_POINTS: dict[ViewName, _Build] = {
     "overview": overview,
     "olap": olap_view,
@@ -49,6 +54,7 @@ _FROM_POINTS: dict[ViewName, _Build] = {
     "history": history_view,
     "figure": figure_view,
 }
+# These read one or two runs' own results.
 _FROM_RESULTS: dict[ViewName, _Build] = {
     "compare": two_runs_view,
     "comparison": comparison_view,
@@ -70,11 +76,13 @@ def built_view(
 
 
 def view_of(db: Session, name: ViewName, choices: Mapping[str, str]) -> View:
-    """With what the worker still owes, or failed on."""
+    """Builds a view, and says how many runs the worker has yet to take in and which it failed on."""
     if name in _FROM_RESULTS:
         return built_view(db, name, choices)
     # Counted first: what the worker finishes meanwhile then only makes the page ask once more.
     pending = pending_runs(db)
     view, failed = built_view(db, name, choices), failed_runs(db)
-    missing = [f"Left out, since the worker failed on them, as its log tells: {list_briefly(failed)}."] * bool(failed)
-    return replace(view, pending=pending, notes=[*view.notes, *missing])
+    if failed:
+        note = f"Left out, since the worker failed on them, as its log tells: {list_briefly(failed)}."
+        view = replace(view, notes=[*view.notes, note])
+    return replace(view, pending=pending)

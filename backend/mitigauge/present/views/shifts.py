@@ -17,14 +17,14 @@ _MOST_READ = 1000
 
 
 def load_shifts(fleet: Fleet, *only: ColumnElement[bool]) -> list[Any]:
-    """Newest first."""
+    """Loads the stored shifts, newest first."""
     columns = (*StoredShift.__table__.c, *(each for each in Track.__table__.c if each.name != "id"))
     query = select(*columns).join(Track).where(*only).order_by(StoredShift.measured_at.desc(), StoredShift.track_id)
     return [each for each in fleet.db.execute(query.limit(_MOST_READ)) if each.machine_id in fleet.members]
 
 
 def leading_shifts(shifts: Sequence[Any]) -> list[tuple[Any, int]]:
-    """For each event, the shift that tells it best, and the number of cases that it touched."""
+    """Gives, for each event, the shift that tells it best and the number of cases that it touched."""
     events = groups_of(shifts, lambda each: (each.machine_id, each.workload, each.run_id, _day_in_run(each)))
     return [
         (
@@ -67,20 +67,23 @@ def describe_causes(shift: Any) -> str:
 
 
 def _day_in_run(shift: Any) -> object:
-    """An import of several dates may hold several events."""
-    return shift.earlier_run_id == shift.run_id and shift.measured_at.date()
+    """Gives the day of a shift within one run, since an import of several dates may hold several events."""
+    return shift.measured_at.date() if shift.earlier_run_id == shift.run_id else None
 
 
 def _row(fleet: Fleet, shift: Any, cases: int) -> ListingRow:
     machine, workload = fleet.members[shift.machine_id].shown_as, fleet.aliases.name("workload", shift.workload)
     history = address("/history", machine=machine, workload=workload, metric=shift.metric, case=case_of(shift.params))
     runs = address("/compare", a=shift.earlier_run_id, b=shift.run_id)
+    description = describe_shift(fleet, shift)
+    if not shift.is_clear:
+        description = f"tentative: {description}"
+    if cases > 1:
+        description += f" (the largest of {cases} cases)"
     return row(
         spell_date(shift.measured_at),
         Entry(f"{workload} on {machine}", history),
-        "tentative: " * (not shift.is_clear)
-        + describe_shift(fleet, shift)
-        + f" (the largest of {cases} cases)" * (cases > 1),
+        description,
         describe_causes(shift),
         Entry("Compare", runs) if shift.earlier_run_id != shift.run_id else Entry("The run", f"/runs/{shift.run_id}"),
     )

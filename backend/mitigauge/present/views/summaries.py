@@ -25,7 +25,7 @@ class ClassCost(NamedTuple):
 
 
 def of_pair(costs: Sequence[Mark], contrast: str | None) -> list[Mark]:
-    """Those of these two settings or, with none, of each machine's widest pair."""
+    """Keeps the costs of these two settings or, with none, of each machine's widest pair."""
     return [each for each in costs if each.contrast == contrast] if contrast else current.widest(costs)
 
 
@@ -35,7 +35,7 @@ def of_case(costs: Sequence[Mark], case: str | None) -> list[Mark]:
 
 
 def like_with_like(costs: Sequence[Mark]) -> list[Mark]:
-    """For each workload, the cases that as many machines as possible share, under the same two settings.
+    """Keeps, for each workload, the cases that as many machines as possible share under the same two settings.
 
     A machine that shares none of them keeps its own, with a caveat that bars them from any ranking.
     """
@@ -58,14 +58,14 @@ def like_with_like(costs: Sequence[Mark]) -> list[Mark]:
 
 
 def fleet_mean(costs: Sequence[Mark], link: Callable[[], str] | None = None) -> Mark:
-    """Each case weighs the same in its workload, each workload on its machine, and each machine in the whole."""
+    """Averages costs so that each case weighs the same in its workload, and so does each workload and machine."""
     by_machine = (groups_of(own, lambda each: each.workload) for own in groups_of(costs, lambda each: each.machine))
     mean = mean_mark([mean_mark([mean_mark(cases) for cases in workloads]) for workloads in by_machine])
     return replace(mean, link=link, parts=mean.parts or [mean])
 
 
 def class_costs(fleet: Fleet, costs: Sequence[Mark]) -> list[ClassCost]:
-    """A CPU that ran other work than most in its class has the caveat that says so."""
+    """Averages the costs by class of workload and CPU. A CPU that ran other work than most gets a caveat."""
     found = []
     for in_class in groups_of(costs, fleet.class_of):
         by_cpu = groups_of(in_class, lambda each: (cpu_of(fleet, each.machine), each.contrast))
@@ -87,11 +87,11 @@ def class_costs(fleet: Fleet, costs: Sequence[Mark]) -> list[ClassCost]:
 
 def cpu_of(fleet: Fleet, machine: str) -> str:
     name = fleet.processor(machine).name
-    return (machine if name == "unknown" else name) + " (guest)" * fleet.is_guest(machine)
+    return fleet.marked_if_guest(machine, machine if name == "unknown" else name)
 
 
 def kind_of(fleet: Fleet, grouping: str, machine: str) -> str | None:
-    """Its vendor or microarchitecture. None if that is unknown."""
+    """Gives the machine's vendor or microarchitecture, or None if that is unknown."""
     cpu = fleet.processor(machine)
     kind = cpu.vendor if grouping == "vendor" else cpu.name
     if grouping == "microarchitecture" and cpu.microarchitecture:
@@ -100,7 +100,8 @@ def kind_of(fleet: Fleet, grouping: str, machine: str) -> str | None:
 
 
 def group_of(fleet: Fleet, grouping: str, machine: str) -> str:
-    """Guests stand apart, since their hosts' mitigations weigh on them too."""
+    """Names the machine's group. Guests stand apart, since their hosts' mitigations weigh on them too."""
     if grouping == "machine":
         return machine
-    return (kind_of(fleet, grouping, machine) or f"unknown {grouping}") + ", guests" * fleet.is_guest(machine)
+    kind = kind_of(fleet, grouping, machine) or f"unknown {grouping}"
+    return f"{kind}, guests" if fleet.is_guest(machine) else kind

@@ -1,3 +1,5 @@
+"""Holds the worker's task that renews a kept view."""
+
 import json
 from typing import Any
 
@@ -5,7 +7,7 @@ from mitigauge.store.database import transaction
 
 
 def renew_view(name: Any, choices: str) -> None:
-    """If the message is lost, the next request for the view sends another."""
+    """Makes a kept view again. If the message is lost, the next request for the view sends another."""
     from mitigauge.present.views import kept  # keeps numpy out of the scheduler's process
 
     with transaction() as db:

@@ -1,4 +1,4 @@
-"""Any two runs: how they differ, how the second performs against the first, and their costs side by side."""
+"""Shows any two runs: how they differ, how the second performs against the first, and their costs side by side."""
 
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,6 +24,7 @@ from mitigauge.present.charts.arrangement import grid_along
 from mitigauge.present.charts.assembly import by_series, chart_of
 from mitigauge.present.charts.model import Cell, Chart
 from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.colours import slots_of
 from mitigauge.present.views.differences import A, B, differences
 from mitigauge.present.views.empty import nothing_yet
 from mitigauge.present.views.fleet import Fleet
@@ -65,7 +66,7 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
         for each in found.comparisons
         if each.primary
     ]
-    slots = fleet.slots(marks)
+    slots = slots_of(fleet.db, marks)
     parts: list[Chart | Listing] = [differences(fleet, (a, b), earlier, later)]
     for own in groups_of((each for each in marks if each.primary), lambda each: (each.machine, each.workload)):
         along = next(iter(reversed(telling(own))), "")
@@ -95,7 +96,7 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
 
 
 def _offered(db: Session, chosen: Sequence[Run]) -> dict[str, str]:
-    """The chosen runs, and the newest of the same machines. The archive can pair any others."""
+    """Lists the runs on offer: the chosen ones, and the newest of the same machines."""
     date = MEASURED_AT.label("date")
     runs = select(Run.id, Run.name, date).outerjoin(TrackedRun).where(NOT_DELETED)
     related = Run.machines.overlap([name for run in chosen for name in run.machines])
@@ -109,7 +110,7 @@ def _names(fleet: Fleet, each: Observation | Mark) -> dict[str, Any]:
 
 
 def _renamed(fleet: Fleet, observations: Sequence[Observation]) -> list[Observation]:
-    """Where a run holds several instances of one machine, each is a trial."""
+    """Applies the declared names. Where a run holds several instances of one machine, each becomes a trial."""
     renamed: list[Observation] = []
     for own in groups_of(observations, lambda each: fleet.aliases.name("machine", each.machine)):
         instances = list(dict.fromkeys(each.machine for each in own))
@@ -132,7 +133,10 @@ def _shown(fleet: Fleet, mark: Mark) -> Mark:
 def _b_against_a(
     earlier: Sequence[Observation], later: Sequence[Observation], b: Run
 ) -> tuple[list[Mark], list[RunCaveat]]:
-    """Only on the same machine, and under the same setting. Two runs share no round, so their trials are not paired."""
+    """Compares run B with run A, on the same machine and under the same setting only.
+
+    Two runs share no round, so their trials are not paired.
+    """
     shared = {(each.machine, each.setting) for each in earlier} & {(each.machine, each.setting) for each in later}
     # The setting becomes a part of the workload's name, so that the two runs can be the sides.
     names = {_under(each): (each.workload, each.setting) for each in later}
@@ -143,6 +147,7 @@ def _b_against_a(
             each,
             workload=_under(each),
             setting=side,
+            # Run A's rounds become negative, so that none pairs with a round of run B.
             round=each.round if side == B else -1 - (each.round or 0),
             **plain,
         )
@@ -199,4 +204,4 @@ def _costs_side_by_side(costs: Sequence[tuple[str, Mark]]) -> Iterator[Chart]:
 def _place(mark: Mark, names: Sequence[str], with_metric: bool) -> tuple[str, ...]:
     params = spell_params({name: mark.params[name] for name in names if name in mark.params})
     lines = [each.partition("=")[2] for each in params] if len(names) == 1 else params
-    return (*lines, *[mark.metric] * with_metric) or (mark.metric,)
+    return (*lines, mark.metric) if with_metric or not lines else tuple(lines)

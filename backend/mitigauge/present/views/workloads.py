@@ -1,4 +1,4 @@
-"""Any metric by setting and by any parameter. OLTP is the same, with throughput and latency together."""
+"""Shows any metric by setting and by any parameter. The OLTP view is the same, with throughput and latency together."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Listing, View
 from mitigauge.present.views.scope import Scope, choose_scope
 
-# Along the axis, unless another is chosen; failing these, the parameter with the most values.
+# One of these goes along the axis by default. Failing that, the parameter with the most values does.
 _LIKELY = ("scale", "query", "case")
 _MOST_CHARTS = 12
 
@@ -52,13 +52,13 @@ def _view(title: str, kind: Kind, scope: Scope, chooser: Chooser) -> View:
 
     slots = scope.slots(drawn)
     splits = telling(drawn, but=[along])
-    # Past that many, the other parameters are named along the axis.
+    # With too many charts, the other parameters are named along the axis.
     splits = splits if len(by_params(drawn, splits)) <= _MOST_CHARTS else []
     parts: list[Chart | Listing] = [
         _chart(kind, alike, along, splits, slots)
         for metric in metrics
         for case in by_params((each for each in drawn if each.metric == metric), splits)
-        for alike in groups_of(case, lambda each: absolute and each.unit)
+        for alike in groups_of(case, lambda each: each.unit if absolute else None)
     ]
     answer = scope.answer(ratios, drawn)
     return View(title, answer, choices=chooser.choices, notes=chooser.notes, parts=parts, **scope.described(drawn))
@@ -83,5 +83,7 @@ def _chart(kind: Kind, marks: Sequence[Mark], along: str, splits: Sequence[str],
     first = marks[0]
     others = {name: value for name, value in shared_params(marks, but=along).items() if name not in splits}
     case = name_params(first, splits)
-    title = f"{first.workload} {first.metric}" + (case and f": {case}")
+    title = f"{first.workload} {first.metric}"
+    if case:
+        title += f": {case}"
     return chart_of(kind, title, [*spell_params(others), *against(marks)], grid_along(marks, along, slots))
