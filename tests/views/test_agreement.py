@@ -8,7 +8,7 @@ from statistics import geometric_mean
 
 import pytest
 
-from mitigauge.present.views.service import built_view
+from mitigauge.present.views.registry import built_view
 from mitigauge.store.database import connect, transaction
 from tests.advice.states import server
 from tests.support.in_process import InProcessService

@@ -13,7 +13,7 @@ from mitigauge.insight.advice.choice import Candidate, Recommendation, choose
 from mitigauge.insight.advice.cpus import Cpu, cpu_of
 from mitigauge.insight.advice.measured import MeasuredSetting, machine_of, measured_settings, usual_setting
 from mitigauge.insight.advice.performance import Measurements, Performance, Publish, mean_by_setting, measurements_of
-from mitigauge.insight.advice.present import changes_from, present_state
+from mitigauge.insight.advice.present_state import changes_from, present_state
 from mitigauge.insight.advice.schemas import Advice
 from mitigauge.insight.advice.vectors import IN_ORDER, NEEDS, Use
 from mitigauge.insight.advice.worse import Worse, worse_metrics

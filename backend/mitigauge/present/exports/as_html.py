@@ -5,7 +5,7 @@ from typing import IO
 from sqlalchemy.orm import Session
 
 from mitigauge.present.reports.html import report_of
-from mitigauge.present.views.service import view_of
+from mitigauge.present.views.registry import view_of
 from mitigauge.store.models.runs import Run
 
 

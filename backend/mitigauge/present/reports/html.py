@@ -14,8 +14,8 @@ from mitigauge.base.spelling import spell_date
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.dashboard.files import STATIC
 from mitigauge.present.runs.redaction import redaction_for
-from mitigauge.present.views.evidence import evidence_listings
 from mitigauge.present.views.model import View
+from mitigauge.present.views.parts.evidence import evidence_listings
 from mitigauge.store.database import now
 
 _LOADER = PackageLoader("mitigauge.present.reports")

@@ -1,0 +1,1 @@
+"""Builds the documents that the dashboard and the reports show. Start at `registry`."""

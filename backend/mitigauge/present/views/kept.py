@@ -19,7 +19,7 @@ from sqlalchemy.orm import Session
 from mitigauge import __version__
 from mitigauge.base.digests import content_id
 from mitigauge.present.views.model import View
-from mitigauge.present.views.service import ViewName, view_of
+from mitigauge.present.views.registry import ViewName, view_of
 from mitigauge.stats.model import ANALYSIS_VERSION
 from mitigauge.store.database import now
 from mitigauge.store.history.tracked_runs import pending_runs

@@ -8,12 +8,12 @@ from prometheus_client.core import Metric
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
+from mitigauge.insight.across_runs import current
+from mitigauge.insight.across_runs.fleet import Fleet
+from mitigauge.insight.across_runs.open_caveats import open_caveats_by_source
 from mitigauge.insight.answers.caveats import caveats_of
 from mitigauge.insight.answers.marks import Mark, costs_among
 from mitigauge.present.runs.alarms import alarms
-from mitigauge.present.views import current
-from mitigauge.present.views.fleet import Fleet
-from mitigauge.present.views.open_caveats import open_caveats_by_source
 from mitigauge.store.database import Json
 from mitigauge.store.machines.service import is_online
 from mitigauge.store.models.machines import Machine

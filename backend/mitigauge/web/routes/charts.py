@@ -10,7 +10,7 @@ from mitigauge.insight.answers.marks import ratio_mark
 from mitigauge.present.charts.arrangement import charts_of
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.style import PALETTE
-from mitigauge.present.views.colours import colour_slots
+from mitigauge.present.views.parts.colours import colour_slots
 from mitigauge.store.runs.lifecycle import get_run
 from mitigauge.web.dependencies import Db, may_read
 from mitigauge.web.parameters import RequestedOptions

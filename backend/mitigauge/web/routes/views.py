@@ -8,7 +8,7 @@ from mitigauge.base.spelling import spell_date
 from mitigauge.present.reports.html import report_of
 from mitigauge.present.views.kept import view_json
 from mitigauge.present.views.model import View
-from mitigauge.present.views.service import ViewName, view_of
+from mitigauge.present.views.registry import ViewName, view_of
 from mitigauge.store.database import now
 from mitigauge.web.dependencies import Db, may_read
 

@@ -14,11 +14,11 @@ from mitigauge.insight.answers.model import Answer
 from mitigauge.insight.states.kernel_lines import Redaction
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.runs.redaction import redaction_for
-from mitigauge.present.views import attribution, capacity
-from mitigauge.present.views.evidence import evidence_listings
 from mitigauge.present.views.model import Entry, Listing, View, row
-from mitigauge.present.views.run import FINDINGS, PROBLEMS
-from mitigauge.present.views.service import ViewName, built_view
+from mitigauge.present.views.pages import attribution, capacity
+from mitigauge.present.views.pages.run import FINDINGS, PROBLEMS
+from mitigauge.present.views.parts.evidence import evidence_listings
+from mitigauge.present.views.registry import ViewName, built_view
 from mitigauge.store.models.history import Point, TrackedRun
 from mitigauge.store.models.results import RawOutput, StoredExecution
 from mitigauge.store.models.runs import FrozenSetting, Run, Trial

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict, NotFound
 from mitigauge.insight.answers.addresses import address
-from mitigauge.present.views.service import view_of
+from mitigauge.present.views.registry import view_of
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.credentials import remember_revocation
 from mitigauge.store.accounts.roles import require_role

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 
 from mitigauge.present.views.model import View
-from mitigauge.present.views.service import ViewName
+from mitigauge.present.views.registry import ViewName
 from mitigauge.web.accounts.schemas import Body, Title
 
 _Short = Annotated[str, StringConstraints(max_length=2000)]

@@ -13,6 +13,7 @@ from sqlalchemy import select
 from mitigauge.base.errors import NotFound
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, spell_params, spell_value
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for, answer_with
@@ -29,13 +30,12 @@ from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.rows import draw_rows
 from mitigauge.present.charts.samples import draw_samples
 from mitigauge.present.runs.documents import observed_in
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.colours import slots_of
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, ExcludableTrial, Listing, ListingRow, View, row
-from mitigauge.present.views.of_run import WantedRun
-from mitigauge.present.views.scope import MACHINE_AND_WORKLOAD
-from mitigauge.present.views.shifts import case_of
+from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.colours import slots_of
+from mitigauge.present.views.parts.of_run import WantedRun
+from mitigauge.present.views.parts.scope import MACHINE_AND_WORKLOAD
+from mitigauge.present.views.parts.shifts import case_of
 from mitigauge.stats.inputs.series import counted_samples
 from mitigauge.stats.model import Options
 from mitigauge.store.models.machines import Machine

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import spell_params
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.cases import by_params, name_params, shared_params, telling
 from mitigauge.insight.answers.classes import OLTP
 from mitigauge.insight.answers.marks import Mark
@@ -12,12 +13,11 @@ from mitigauge.present.charts.arrangement import grid_along
 from mitigauge.present.charts.assembly import against, chart_of
 from mitigauge.present.charts.model import Chart, Kind
 from mitigauge.present.charts.style import Slots
-from mitigauge.present.views.choosing import ALL, Chooser
-from mitigauge.present.views.empty import nothing_matches, nothing_yet
-from mitigauge.present.views.filters import Filters, choose_absolute, choose_metric, metrics_of
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Listing, View
-from mitigauge.present.views.scope import Scope, choose_scope
+from mitigauge.present.views.parts.choosing import ALL, Chooser
+from mitigauge.present.views.parts.empty import nothing_matches, nothing_yet
+from mitigauge.present.views.parts.filters import Filters, choose_absolute, choose_metric, metrics_of
+from mitigauge.present.views.parts.scope import Scope, choose_scope
 
 # One of these goes along the axis by default. Failing that, the parameter with the most values does.
 _LIKELY = ("scale", "query", "case")

@@ -9,9 +9,9 @@ from typing import Any
 from sqlalchemy import ColumnElement
 
 from mitigauge.base.grouping import groups_of
+from mitigauge.insight.across_runs.fleet import IS_COST, IS_LEVEL, Fleet
+from mitigauge.insight.across_runs.instances import pooled_costs, pooled_levels
 from mitigauge.insight.answers.marks import Mark
-from mitigauge.present.views.fleet import IS_COST, IS_LEVEL, Fleet
-from mitigauge.present.views.instances import pooled_costs, pooled_levels
 from mitigauge.store.models.history import Track
 from mitigauge.store.models.runs import Run
 

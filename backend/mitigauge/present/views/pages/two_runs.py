@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import spell_date, spell_params
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for, answer_with
@@ -23,12 +24,11 @@ from mitigauge.insight.history.search import MEASURED_AT
 from mitigauge.present.charts.arrangement import grid_along
 from mitigauge.present.charts.assembly import by_series, chart_of
 from mitigauge.present.charts.model import Cell, Chart
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.colours import slots_of
-from mitigauge.present.views.differences import A, B, differences
-from mitigauge.present.views.empty import nothing_yet
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, Listing, View
+from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.colours import slots_of
+from mitigauge.present.views.parts.differences import A, B, differences
+from mitigauge.present.views.parts.empty import nothing_yet
 from mitigauge.stats.model import Observation
 from mitigauge.stats.summaries.levels import levels_of
 from mitigauge.store.models.history import TrackedRun

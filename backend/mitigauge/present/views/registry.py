@@ -11,21 +11,21 @@ from typing import Literal
 from sqlalchemy.orm import Session
 
 from mitigauge.base.spelling import list_briefly
-from mitigauge.present.views.advice import advice_view
-from mitigauge.present.views.attribution import attribution_view
-from mitigauge.present.views.capacity import capacity_view
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.comparison import comparison_view
-from mitigauge.present.views.cross_cpu import cross_cpu_view
-from mitigauge.present.views.figure import figure_view
-from mitigauge.present.views.fleet import Fleet
-from mitigauge.present.views.history import history_view
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.present.views.model import View
-from mitigauge.present.views.olap import olap_view
-from mitigauge.present.views.overview import overview
-from mitigauge.present.views.run import run_view
-from mitigauge.present.views.two_runs import two_runs_view
-from mitigauge.present.views.workloads import oltp_view, workload_view
+from mitigauge.present.views.pages.advice import advice_view
+from mitigauge.present.views.pages.attribution import attribution_view
+from mitigauge.present.views.pages.capacity import capacity_view
+from mitigauge.present.views.pages.comparison import comparison_view
+from mitigauge.present.views.pages.cross_cpu import cross_cpu_view
+from mitigauge.present.views.pages.figure import figure_view
+from mitigauge.present.views.pages.history import history_view
+from mitigauge.present.views.pages.olap import olap_view
+from mitigauge.present.views.pages.overview import overview
+from mitigauge.present.views.pages.run import run_view
+from mitigauge.present.views.pages.two_runs import two_runs_view
+from mitigauge.present.views.pages.workloads import oltp_view, workload_view
+from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.store.history.tracked_runs import failed_runs, pending_runs
 
 ViewName = Literal[

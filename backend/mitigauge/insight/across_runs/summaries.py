@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mitigauge.base.grouping import groups_of
+from mitigauge.insight.across_runs import current
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.cases import name_params, telling
 from mitigauge.insight.answers.marks import Mark
 from mitigauge.insight.answers.means import cases_in, mean_mark
-from mitigauge.present.views import current
-from mitigauge.present.views.fleet import Fleet
 
 UNLIKE = "unlike_cases"
 GROUPINGS = ["microarchitecture", "vendor", "machine"]

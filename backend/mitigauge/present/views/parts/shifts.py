@@ -7,9 +7,9 @@ from sqlalchemy import ColumnElement, select
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import spell_date, spell_params, spell_value
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.phrases import BareRatio, change, cost_shift
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, Listing, ListingRow, row
 from mitigauge.store.models.history import StoredShift, Track
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_with
 from mitigauge.insight.answers.caveats import concerning
 from mitigauge.insight.answers.model import Answer, WarningGroup
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, Listing, row
 from mitigauge.store.models.runs import Run
 

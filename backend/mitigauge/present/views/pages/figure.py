@@ -11,23 +11,10 @@ from pydantic import BaseModel
 from mitigauge.base.errors import NotFound
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly
-from mitigauge.insight.answers.addresses import address
-from mitigauge.insight.answers.answer import answer_for, no_comparison
-from mitigauge.insight.answers.cases import namer
-from mitigauge.insight.answers.marks import Mark, costs_among
-from mitigauge.insight.answers.means import cases_in
-from mitigauge.present.charts.assembly import against, by_setting, chart_of, draw_to_fit
-from mitigauge.present.charts.model import Chart
-from mitigauge.present.charts.rows import draw_to_length
-from mitigauge.present.views import current
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.colours import slots_of
-from mitigauge.present.views.fleet import Fleet
-from mitigauge.present.views.history import mean_history
-from mitigauge.present.views.model import Entry, View
-from mitigauge.present.views.open_caveats import open_caveats
-from mitigauge.present.views.scope import page_of
-from mitigauge.present.views.summaries import (
+from mitigauge.insight.across_runs import current
+from mitigauge.insight.across_runs.fleet import Fleet
+from mitigauge.insight.across_runs.open_caveats import open_caveats
+from mitigauge.insight.across_runs.summaries import (
     UNLIKE,
     class_costs,
     fleet_mean,
@@ -36,6 +23,19 @@ from mitigauge.present.views.summaries import (
     of_case,
     of_pair,
 )
+from mitigauge.insight.answers.addresses import address
+from mitigauge.insight.answers.answer import answer_for, no_comparison
+from mitigauge.insight.answers.cases import namer
+from mitigauge.insight.answers.marks import Mark, costs_among
+from mitigauge.insight.answers.means import cases_in
+from mitigauge.present.charts.assembly import against, by_setting, chart_of, draw_to_fit
+from mitigauge.present.charts.model import Chart
+from mitigauge.present.charts.rows import draw_to_length
+from mitigauge.present.views.model import Entry, View
+from mitigauge.present.views.pages.history import mean_history
+from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.colours import slots_of
+from mitigauge.present.views.parts.scope import page_of
 from mitigauge.store.models.history import Track
 
 _WEIGHTS = "Each case weighs the same in its workload, each workload on its machine, and each machine in the whole."

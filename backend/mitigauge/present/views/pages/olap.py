@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, spell_params, spell_scalar
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.answer import answer_for
 from mitigauge.insight.answers.cases import by_params, name_params, shared_params, telling, value_order
 from mitigauge.insight.answers.classes import OLAP
@@ -17,12 +18,11 @@ from mitigauge.present.charts.heat_map import draw_heat_map
 from mitigauge.present.charts.model import Cell, Chart, Grid
 from mitigauge.present.charts.rows import draw_rows
 from mitigauge.present.charts.style import Slots
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.empty import nothing_matches, nothing_yet
-from mitigauge.present.views.filters import Filters, choose_absolute, choose_metric
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, Listing, View, row
-from mitigauge.present.views.scope import choose_scope
+from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.empty import nothing_matches, nothing_yet
+from mitigauge.present.views.parts.filters import Filters, choose_absolute, choose_metric
+from mitigauge.present.views.parts.scope import choose_scope
 
 _TITLE, _QUERY, _WORST = "OLAP", "query", 5
 _DRAWINGS: dict[str, Draw] = {"auto": draw_to_fit, "marks": draw_columns, "heat map": draw_heat_map}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mitigauge.base.spelling import spell_scalar
 from mitigauge.insight.answers.cases import telling, value_order
 from mitigauge.insight.answers.marks import Mark
-from mitigauge.present.views.choosing import Chooser
+from mitigauge.present.views.parts.choosing import Chooser
 
 
 class Filters:

@@ -1,16 +1,16 @@
 """Shows how many machines a change of setting takes."""
 
 from mitigauge.base.spelling import spell_percent
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.advice.measured import measured_settings, usual_setting
 from mitigauge.insight.advice.performance import measurements_of
 from mitigauge.insight.advice.schemas import MOST_MACHINES, Capacity
 from mitigauge.insight.advice.service import advise
 from mitigauge.insight.advice.sizing import capacity_of, mean_by_workload, spell_range, usual_mix
-from mitigauge.present.views.advice import choose_use
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Listing, View, row
-from mitigauge.present.views.of_run import WantedRun, next_questions, without_figures
+from mitigauge.present.views.pages.advice import choose_use
+from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.of_run import WantedRun, next_questions, without_figures
 from mitigauge.store.runs.lifecycle import get_run
 
 TITLE = "How many machines"

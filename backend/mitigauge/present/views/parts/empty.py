@@ -2,8 +2,8 @@
 
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.model import Answer
-from mitigauge.present.views.choosing import Chooser
 from mitigauge.present.views.model import Entry, View
+from mitigauge.present.views.parts.choosing import Chooser
 
 NEXT_STEPS = [Entry("Set up the quick suite", address("/runs/new", suite="quick")), Entry("Import results", "/import")]
 HOW_TO_START = (

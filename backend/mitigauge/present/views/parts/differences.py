@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import list_briefly
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.cases import params_order
 from mitigauge.insight.history.situations import load_states
 from mitigauge.insight.states.changes import Situation, changes_between
-from mitigauge.present.views.evidence import fact_texts, observed_in
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Listing, ListingRow, row
-from mitigauge.present.views.shifts import case_of
+from mitigauge.present.views.parts.evidence import fact_texts, observed_in
+from mitigauge.present.views.parts.shifts import case_of
 from mitigauge.stats.model import Observation
 from mitigauge.store.models.runs import Run
 from mitigauge.store.results.circumstances import OF_THE_MACHINE

@@ -5,15 +5,15 @@ from typing import cast
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly, spell_percent
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.advice.choice import Candidate
 from mitigauge.insight.advice.measured import measured_settings
 from mitigauge.insight.advice.schemas import Advice
 from mitigauge.insight.advice.service import advise
 from mitigauge.insight.advice.vectors import USES, Use
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, Listing, View, row
-from mitigauge.present.views.of_run import WantedRun, next_questions, without_figures
+from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.of_run import WantedRun, next_questions, without_figures
 from mitigauge.store.runs.lifecycle import get_run
 
 TITLE = "Which setting to take"

@@ -9,6 +9,9 @@ from typing import Any
 from sqlalchemy import func, select
 
 from mitigauge.base.spelling import count, list_briefly, spell_date
+from mitigauge.insight.across_runs.current import current_costs, current_levels
+from mitigauge.insight.across_runs.fleet import Fleet, Holding
+from mitigauge.insight.across_runs.open_caveats import open_caveats
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for, no_comparison
@@ -17,12 +20,9 @@ from mitigauge.insight.answers.classes import OLAP, OLTP
 from mitigauge.insight.answers.marks import Mark, level_mark
 from mitigauge.insight.answers.model import Answer, RunCaveat
 from mitigauge.present.charts.style import Slots
-from mitigauge.present.views.choosing import ALL, Chooser
-from mitigauge.present.views.colours import slots_of
-from mitigauge.present.views.current import current_costs, current_levels
-from mitigauge.present.views.fleet import Fleet, Holding
 from mitigauge.present.views.model import Entry
-from mitigauge.present.views.open_caveats import open_caveats
+from mitigauge.present.views.parts.choosing import ALL, Chooser
+from mitigauge.present.views.parts.colours import slots_of
 from mitigauge.stats.model import Options
 from mitigauge.stats.summaries.levels import levels_of
 from mitigauge.store.models.history import Point, Track

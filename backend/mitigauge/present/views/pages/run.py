@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly, spell_date, spell_params
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.answer import answer_for, spell_tally
 from mitigauge.insight.answers.attribution import costliest
@@ -17,12 +18,11 @@ from mitigauge.present.charts.assembly import chart_of
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.runs.documents import run_detail
 from mitigauge.present.runs.schemas import RunDetail
-from mitigauge.present.views import attribution
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.colours import slots_of
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Listing, View, row
-from mitigauge.present.views.of_run import WantedRun, warning_listing
+from mitigauge.present.views.pages import attribution
+from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.colours import slots_of
+from mitigauge.present.views.parts.of_run import WantedRun, warning_listing
 from mitigauge.stats.model import Options
 from mitigauge.stats.summaries.levels import levels_of
 from mitigauge.store.models.runs import Run

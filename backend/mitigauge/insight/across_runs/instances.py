@@ -7,11 +7,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, select
 
 from mitigauge.base.grouping import groups_of
+from mitigauge.insight.across_runs.fleet import IS_LEVEL, Fleet
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.findings import findings_of
 from mitigauge.insight.answers.marks import Mark, as_cost, level_mark, ratio_mark
 from mitigauge.insight.history.situations import load_states
-from mitigauge.present.views.fleet import IS_LEVEL, Fleet
 from mitigauge.stats.model import Observation
 from mitigauge.stats.protection.standing import breadth
 from mitigauge.stats.summaries.levels import levels_of

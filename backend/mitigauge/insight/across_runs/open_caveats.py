@@ -9,11 +9,11 @@ from typing import Any
 from sqlalchemy import func, or_, select
 
 from mitigauge.base.grouping import groups_of
+from mitigauge.insight.across_runs.current import RETIRED_AFTER
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.caveats import concerning, is_a_loss
 from mitigauge.insight.answers.marks import Mark
 from mitigauge.insight.answers.model import RunCaveat
-from mitigauge.present.views.current import RETIRED_AFTER
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.store.models.history import TrackedRun
 from mitigauge.store.models.runs import Run
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, spell_date
+from mitigauge.insight.across_runs.fleet import IS_LEVEL, Fleet
+from mitigauge.insight.across_runs.open_caveats import open_caveats
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for, answer_with
 from mitigauge.insight.answers.cases import name_params, params_order, telling
@@ -18,15 +20,13 @@ from mitigauge.present.charts.assembly import against, by_setting, chart_of
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.style import Slots
 from mitigauge.present.charts.timeline import Step, TimelineEvent, draw_timeline
-from mitigauge.present.views.choosing import ALL, Chooser
-from mitigauge.present.views.colours import slots_of
-from mitigauge.present.views.empty import nothing_matches, nothing_yet
-from mitigauge.present.views.filters import choose_metric
-from mitigauge.present.views.fleet import IS_LEVEL, Fleet
 from mitigauge.present.views.model import Entry, Listing, View, row
-from mitigauge.present.views.open_caveats import open_caveats
-from mitigauge.present.views.scope import choose_holding, page_of
-from mitigauge.present.views.shifts import (
+from mitigauge.present.views.parts.choosing import ALL, Chooser
+from mitigauge.present.views.parts.colours import slots_of
+from mitigauge.present.views.parts.empty import nothing_matches, nothing_yet
+from mitigauge.present.views.parts.filters import choose_metric
+from mitigauge.present.views.parts.scope import choose_holding, page_of
+from mitigauge.present.views.parts.shifts import (
     case_of,
     describe_causes,
     describe_shift,

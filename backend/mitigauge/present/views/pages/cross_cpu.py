@@ -10,6 +10,19 @@ from functools import partial
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly, spell_scalar
+from mitigauge.insight.across_runs import current
+from mitigauge.insight.across_runs.fleet import Fleet
+from mitigauge.insight.across_runs.open_caveats import open_caveats
+from mitigauge.insight.across_runs.summaries import (
+    GROUPINGS,
+    UNLIKE,
+    fleet_mean,
+    group_of,
+    kind_of,
+    like_with_like,
+    of_case,
+    of_pair,
+)
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for
 from mitigauge.insight.answers.cases import by_params, name_params, telling, value_order, varying
@@ -20,23 +33,10 @@ from mitigauge.present.charts.heat_map import draw_heat_map
 from mitigauge.present.charts.model import Cell, Chart
 from mitigauge.present.charts.rows import draw_to_length
 from mitigauge.present.charts.style import Slots
-from mitigauge.present.views import current
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.colours import slots_of
-from mitigauge.present.views.empty import nothing_yet
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Listing, View
-from mitigauge.present.views.open_caveats import open_caveats
-from mitigauge.present.views.summaries import (
-    GROUPINGS,
-    UNLIKE,
-    fleet_mean,
-    group_of,
-    kind_of,
-    like_with_like,
-    of_case,
-    of_pair,
-)
+from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.colours import slots_of
+from mitigauge.present.views.parts.empty import nothing_yet
 
 _TITLE, _MOST_HEAT_COLUMNS = "Cross-CPU", 10
 _SUBTITLE = "Each machine against its own baseline, by its newest results."

@@ -5,6 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from mitigauge.base.spelling import count, list_briefly, spell_date
+from mitigauge.insight.across_runs import current
+from mitigauge.insight.across_runs.fleet import Fleet
+from mitigauge.insight.across_runs.open_caveats import open_caveats
+from mitigauge.insight.across_runs.summaries import ClassCost, class_costs, like_with_like
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for
 from mitigauge.insight.answers.classes import CLASSES
@@ -15,15 +19,11 @@ from mitigauge.present.charts.assembly import against, by_series, by_setting, ch
 from mitigauge.present.charts.heat_map import draw_heat_map
 from mitigauge.present.charts.model import Cell, Chart
 from mitigauge.present.charts.rows import draw_rows
-from mitigauge.present.views import current
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.colours import slots_of
-from mitigauge.present.views.empty import HOW_TO_START, NEXT_STEPS, nothing_yet
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, Listing, View, row
-from mitigauge.present.views.open_caveats import open_caveats
-from mitigauge.present.views.shifts import load_shifts, shift_listing
-from mitigauge.present.views.summaries import ClassCost, class_costs, like_with_like
+from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.colours import slots_of
+from mitigauge.present.views.parts.empty import HOW_TO_START, NEXT_STEPS, nothing_yet
+from mitigauge.present.views.parts.shifts import load_shifts, shift_listing
 from mitigauge.store.models.history import StoredShift
 
 _TITLE, _LATELY, _MOST_ROWS = "Overview", 6, 10

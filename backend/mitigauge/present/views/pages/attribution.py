@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mitigauge.base.spelling import spell_percent
+from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.analyses.schemas import RunAttribution
 from mitigauge.insight.analyses.service import attribution_of
 from mitigauge.insight.answers.addresses import address
@@ -13,10 +14,9 @@ from mitigauge.insight.answers.caveats import concerning
 from mitigauge.insight.answers.model import AttributionFinding
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.waterfall import effects_chart, waterfall_chart
-from mitigauge.present.views.choosing import Chooser
-from mitigauge.present.views.fleet import Fleet
 from mitigauge.present.views.model import Entry, Listing, View, row
-from mitigauge.present.views.of_run import WantedRun, next_questions, warning_listing
+from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.of_run import WantedRun, next_questions, warning_listing
 from mitigauge.stats.model import Options
 from mitigauge.store.models.runs import Run
 from mitigauge.store.runs.lifecycle import get_run

@@ -1,0 +1,1 @@
+"""What several views share: their choices, filters, colours and tables."""
