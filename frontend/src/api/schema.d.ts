@@ -1834,7 +1834,7 @@ export interface components {
             workloads: string[];
             /**
              * Microbenchmarks
-             * @description Those of the workloads that only explain, and decide nothing.
+             * @description The workloads that only explain a cost, and decide nothing.
              */
             microbenchmarks: string[];
             /**
@@ -1859,7 +1859,7 @@ export interface components {
             cheapest: string | null;
             /**
              * Recommended
-             * @description The same, unless its gain is unproven or too small for any risk.
+             * @description The cheapest, unless its gain is unproven or not worth a risk.
              */
             recommended: string | null;
             /** Headline */
@@ -1875,7 +1875,7 @@ export interface components {
             caveats: string[];
             /**
              * Limits
-             * @description What holds for any advice.
+             * @description The limits that hold for all advice.
              */
             limits: string[];
             /** Settings */
@@ -2093,11 +2093,11 @@ export interface components {
             utilisation_before: number;
             /** Mix */
             mix: components["schemas"]["WorkloadShare"][];
-            /** @description The CPU time for the same work, over that under the baseline. */
+            /** @description The CPU time for the same work, as a multiple of that under the baseline. */
             demand: components["schemas"]["Range"];
-            /** @description On as many machines as before. */
+            /** @description The peak utilisation on as many machines as before. */
             utilisation: components["schemas"]["Range"];
-            /** @description Those needed for the same utilisation as before. */
+            /** @description The machines that it takes to keep the same utilisation as before. */
             machines: components["schemas"]["Range"];
             /** Headline */
             headline: string;
@@ -2507,7 +2507,7 @@ export interface components {
             workload: string;
             /**
              * Cost
-             * @description What the plan finds four times in five; null while the noise is unknown.
+             * @description The smallest cost that the plan finds four times in five. Null while the noise is unknown.
              */
             cost: number | null;
         };
@@ -3546,7 +3546,7 @@ export interface components {
             reboots: number;
             /**
              * Proof Reboots
-             * @description Those of them that prove, with nothing changed, that a one-shot clears.
+             * @description How many of the reboots only prove that a one-shot boot entry lasts for one boot.
              */
             proof_reboots: number;
             /**
@@ -3564,7 +3564,7 @@ export interface components {
             detectable: components["schemas"]["Detectable"][];
             /**
              * Disk Bytes
-             * @description The most that its workloads hold in the work folder, if none is prepared.
+             * @description The most disk that its workloads need, if none of their data is there yet.
              */
             disk_bytes: number;
             /** Free Disk Bytes */
@@ -4548,7 +4548,7 @@ export interface components {
         RunPreview: {
             /**
              * Seconds
-             * @description For all machines. Queueing and closed windows are not included.
+             * @description The duration for all machines, without queueing and closed windows.
              */
             seconds: number;
             /** Max Parallel */
@@ -4765,7 +4765,7 @@ export interface components {
             name: string;
             /**
              * Switches
-             * @description A host's have `host:` before their mechanism.
+             * @description The switches of a guest's host have `host:` before their `mechanism`.
              */
             switches: components["schemas"]["Switch"][];
             /** Weakens */
@@ -5209,7 +5209,7 @@ export interface components {
         };
         /**
          * View
-         * @description All text is plain, but for that in the figures.
+         * @description All that one page says. Its texts are plain, and only the charts' figures hold markup.
          */
         View: {
             /** Title */
