@@ -11,17 +11,12 @@ from mitigauge.control.runs.durations import estimate_durations, require_fit
 from mitigauge.control.runs.planning import MachinePlan
 from mitigauge.control.runs.switching import Switching
 from mitigauge.control.settings.names import HOST
-from mitigauge.store.database import Json
 from mitigauge.store.models.runs import FrozenSetting, Job, Run, StateRole
 from mitigauge.store.runs.records import TrialRecord
 from mitigauge.store.runs.writer import RunWriter
 from mitigauge_core import protocol
 from mitigauge_core.protocol import Switch
 from mitigauge_core.settings.switches import disrupts
-
-# Left out of an order unless set, since an older agent refuses a job with a field that it does not know.
-_OPTIONAL_FIELDS = ("mechanism", "pairing", "pace")
-_FOR_PEOPLE = ("weakens", "changes_nothing")
 
 
 def add_jobs(db: Session, run: Run, plan: MachinePlan, budget_seconds: float | None) -> None:
@@ -68,7 +63,7 @@ def _job(run: Run, switching: Switching, order: protocol.Job, role: StateRole = 
         position=len(run.jobs),
         state="queued",
         role=role,
-        order=_for_agent(order),
+        order=asdict(order),
         offers=[],
         preparation_seconds=0,
         disrupts=disrupts(order),
@@ -76,14 +71,6 @@ def _job(run: Run, switching: Switching, order: protocol.Job, role: StateRole = 
     )
     run.jobs.append(job)
     return job
-
-
-def _for_agent(order: protocol.Job) -> Json:
-    fields = {name: value for name, value in asdict(order).items() if name not in _OPTIONAL_FIELDS or value}
-    for setting in fields["settings"]:
-        for name in _FOR_PEOPLE:
-            del setting[name]
-    return fields
 
 
 def _freeze_settings(db: Session, writer: RunWriter, plan: MachinePlan) -> dict[str, FrozenSetting]:
