@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mitigauge.ingest.imports import limits
 from mitigauge.ingest.imports.decoding import decode
+from mitigauge.ingest.imports.mixed_encodings import UTF_16_MARKS, refuse_mixed_encodings
 from mitigauge.ingest.imports.mixtures import read_log
 from mitigauge.ingest.imports.sources import Source
 from mitigauge.ingest.imports.unpacking import looks_packed
@@ -20,6 +21,7 @@ from mitigauge_core.state.saved import format_name, read_saved
 
 _EXCERPT_BYTES = 2**16
 _LARGEST_STATE_FILE = 4 * 2**20
+_SUFFIXES_OF_TEXT = (".log", ".txt")
 
 
 class Unknown(FormatError):
@@ -54,6 +56,7 @@ def read_results(source: Source, found: Format) -> ReadFile:
     data = _bytes(source, limits.MAX_FILE_BYTES)
     if len(data) > limits.MAX_FILE_BYTES:
         raise FormatError(f"is larger than {limits.MAX_FILE_BYTES // 2**20} MiB. Split it.")
+    refuse_mixed_encodings(data)
     try:
         # A stray byte in a prompt harms no log, but in a table it is part of a name.
         text = decode(data, "strict" if found.is_table else "replace")
@@ -72,6 +75,9 @@ def read_state(source: Source) -> ReadFile:
     data = _bytes(source, _LARGEST_STATE_FILE)
     text = as_shown(decode(data, "replace"))
     parsed = read_saved(text) if len(data) <= _LARGEST_STATE_FILE else None
+    # A mixture may be why a text is in no known format. Other unknown files may be binary, and hold any bytes.
+    if parsed is not None or data.startswith(UTF_16_MARKS) or source.name.suffix.lower() in _SUFFIXES_OF_TEXT:
+        refuse_mixed_encodings(data)
     if parsed is None:
         known = f" Known: {', '.join(each.name for each in FORMATS)}, and state files." if source.named else ""
         raise Unknown(f"is in no known format.{known}" if text.strip() else "is empty.")
