@@ -21,7 +21,7 @@ app = celery_app()
 DUE_WORK = (
     remove_leftovers,
     run_tasks.expire_leases,
-    alert_tasks.send_for_due_deliveries,
+    alert_tasks.queue_due_deliveries,
     schedule_tasks.fire_due_schedules,
     import_tasks.sweep_imports,
     account_tasks.forget_old_failures,

@@ -1931,11 +1931,11 @@ export interface components {
             title: string;
             /** Body */
             body: string;
-            /** @description Of the run whose end it tells of. */
+            /** @description The run's answer, if the alert tells of a run's end. */
             answer: components["schemas"]["Answer"] | null;
             /**
              * Path
-             * @description Of the dashboard's page that tells more.
+             * @description The path of the dashboard's page that tells more.
              */
             path: string;
             /** Deliveries */
@@ -2157,7 +2157,7 @@ export interface components {
         };
         /**
          * Chart
-         * @description All but the figure is plain text, for the page around it to escape and wrap.
+         * @description Holds a figure with its title and table. All but the figure is plain text, which the page escapes and wraps.
          */
         Chart: {
             /**
@@ -2190,7 +2190,7 @@ export interface components {
         };
         /**
          * ChartRow
-         * @description One mark, for the chart's table and its CSV.
+         * @description Describes one mark, as a row of the chart's table and of its CSV.
          */
         ChartRow: {
             /** Place */
@@ -2455,7 +2455,7 @@ export interface components {
             attempts: number;
             /**
              * Due At
-             * @description Of the next attempt.
+             * @description When the next attempt is due.
              */
             due_at: string | null;
             /** Sent At */
@@ -2465,7 +2465,7 @@ export interface components {
         };
         /**
          * DestinationChange
-         * @description What is left out stays as it is.
+         * @description Changes a destination. A field that is left out stays as it is.
          */
         DestinationChange: {
             /** Name */
@@ -2492,7 +2492,7 @@ export interface components {
             last_sent_at: string | null;
             /**
              * Undelivered
-             * @description Alerts whose last attempt failed.
+             * @description The number of alerts whose last attempt failed.
              */
             undelivered: number;
             /**
@@ -4291,7 +4291,7 @@ export interface components {
             after: components["schemas"]["State"];
             /**
              * Rows
-             * @description The two side by side.
+             * @description The states before and after, side by side.
              */
             rows: components["schemas"]["StateRow"][];
         };

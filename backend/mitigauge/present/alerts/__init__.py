@@ -1,0 +1,1 @@
+"""Keeps the destinations of alerts, and delivers alerts to them."""

@@ -1,4 +1,4 @@
-"""All use of Apprise: which URLs may be destinations, and sending to one without giving its secrets away."""
+"""Checks destinations' URLs, and sends to them without giving their secrets away. Only this module uses Apprise."""
 
 import logging
 import re
@@ -23,7 +23,7 @@ _OPTIONS = {
     "Slack": ("mode", "to"),
     "webhook": ("method", "verify"),
 }
-# A webhook's headers, query parameters and fields. A + may have been read as a space.
+# These start a webhook's headers, query parameters and fields. A + may have been read as a space.
 _WEBHOOK_PREFIXES = ("+", " ", "-", ":")
 _TYPES = {
     "run-failed": NotifyType.FAILURE,
@@ -32,7 +32,7 @@ _TYPES = {
 }
 _SHORTEST_SECRET = 4
 
-# Both quote URLs in what they log. Apprise still hands its remarks back with each result.
+# Both libraries quote URLs in their logs, so they are silenced. Apprise still hands its remarks back with each result.
 logging.getLogger("apprise").propagate = False
 logging.getLogger("urllib3").setLevel(logging.CRITICAL)
 
@@ -49,7 +49,7 @@ class Message:
 
 
 def address_of(url: str) -> str:
-    """What may be shown of a URL. Refuses one that cannot be a destination, and never quotes it."""
+    """Returns the part of a URL that may be shown. It refuses an unusable URL without quoting it."""
     kind, plugin = _open(url)
     if kind == "Slack":
         return "slack://…"
@@ -58,11 +58,11 @@ def address_of(url: str) -> str:
 
 
 def send(url: str, message: Message) -> str | None:
-    """Returns what went wrong, if anything did."""
+    """Sends one message. Returns what went wrong, or None if it was accepted."""
     kind, plugin = _open(url)
     if kind == "webhook":
         plugin.payload_extras |= {"id": message.alert_id, "event": message.event, "link": message.link}
-    # Its own 4 s would fail, and so repeat, a message that a slow receiver has taken.
+    # With Apprise's default of 4 s, a message that a slow receiver has taken would count as failed, and be sent again.
     plugin.socket_connect_timeout, plugin.socket_read_timeout = 15.0, 25.0
     sender = Apprise(asset=plugin.asset)
     sender.add(plugin)
@@ -93,6 +93,7 @@ def _scheme(url: str) -> str:
 
 
 def _open(url: str) -> tuple[str, Any]:
+    """Checks a URL, and returns its kind of destination and the Apprise plugin that sends to it."""
     kind = _KINDS.get(_scheme(url))
     if kind is None:
         raise UserError(
@@ -110,7 +111,7 @@ def _open(url: str) -> tuple[str, Any]:
         raise malformed
     for option in parts["qsd"]:
         if option not in _OPTIONS[kind] and not (kind == "webhook" and option.startswith(_WEBHOOK_PREFIXES)):
-            more = ", +HEADER, -PARAMETER and :FIELD" * (kind == "webhook")
+            more = ", +HEADER, -PARAMETER and :FIELD" if kind == "webhook" else ""
             raise UserError(f"A {kind} URL takes only the options {', '.join(_OPTIONS[kind])}{more}.")
     # Following a redirect would turn the POST into a GET, and its success would hide that nothing arrived.
     asset = AppriseAsset(app_id="mitigauge", app_desc="mitigauge", image_url_mask="", http_redirects=False)
@@ -123,7 +124,7 @@ def _open(url: str) -> tuple[str, Any]:
 
 
 def _without_secrets(text: str, url: str, plugin: Any) -> str:
-    """Any piece of the URL but its scheme and server may be one."""
+    """Blanks each piece of the URL in `text`, since any but its scheme and server may be a secret."""
     pieces = re.split(r"[:/@?&=]", url.partition("://")[2])
     public = {plugin.host, getattr(plugin, "smtp_host", None)} if _scheme(url) != "slack" else set()
     secrets = {*pieces, *map(unquote, pieces)} - public

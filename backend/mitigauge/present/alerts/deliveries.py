@@ -1,4 +1,4 @@
-"""The course of a delivery: claimed, sent outside any transaction, and then settled."""
+"""Claims deliveries and records how they went. They are sent between those two steps, outside any transaction."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -23,6 +23,7 @@ def any_due(db: Session) -> bool:
 
 
 def claim(db: Session, busy_destinations: Collection[int]) -> Delivery | None:
+    """Takes the delivery that has been due longest, unless its destination is busy, and postpones it meanwhile."""
     due = _due().where(Delivery.destination_id.not_in(busy_destinations)).order_by(Delivery.due_at, Delivery.id)
     delivery = db.scalar(due.limit(1).with_for_update(of=Delivery, skip_locked=True))
     if delivery:
@@ -31,13 +32,18 @@ def claim(db: Session, busy_destinations: Collection[int]) -> Delivery | None:
 
 
 def settle(db: Session, delivery_id: int, problem: str | None, *, was_tried: bool = True) -> None:
-    """One that could not be tried, for want of the key, uses up no attempt. It waits for as long as that takes."""
+    """Records how an attempt went, and when the next is due. A failed test message is not tried again.
+
+    A delivery that could not be tried, because the key is missing, uses up no attempt and waits for the key.
+    """
     delivery = db.get(Delivery, delivery_id, with_for_update=True)
     if delivery is None:  # its destination was deleted meanwhile
         return
-    # Loaded first: a second UPDATE of the row would lock its destination, and deadlock with deleting that.
+    # The alert is loaded before the row changes, since loading flushes. A second UPDATE of the row would lock its
+    # destination, and could deadlock with a request that deletes the destination.
     is_test = delivery.alert.event == "test"
-    delivery.attempts += was_tried
+    if was_tried:
+        delivery.attempts += 1
     delivery.problem, delivery.due_at = problem, None
     if problem is None:
         delivery.sent_at = now()
@@ -48,5 +54,5 @@ def settle(db: Session, delivery_id: int, problem: str | None, *, was_tried: boo
 
 
 def _due() -> Select[Delivery]:
-    """Those of a deleted run wait, in case it is restored."""
+    """Selects the deliveries that are due. Those about a deleted run wait, in case the run is restored."""
     return select(Delivery).join(Delivery.alert).where(Delivery.due_at <= now(), is_shown())

@@ -1,4 +1,7 @@
-"""What an alert says. That of a run's end quotes the run's answer, which is not computed under the run's lock."""
+"""Puts together what an alert says.
+
+An alert about a run's end quotes the run's answer. That is added here, so it is not computed under the run's lock.
+"""
 
 import logging
 from dataclasses import dataclass
@@ -24,18 +27,22 @@ class Content:
 
 
 def content_of(db: Session, alert: Alert) -> Content:
-    return redaction_for(db, runs_of(alert)).document(_whole_content(db, alert))
+    """Returns an alert's title, body and answer, without private kernel arguments."""
+    return redaction_for(db, runs_of(alert)).document(_unredacted_content(db, alert))
 
 
-def _whole_content(db: Session, alert: Alert) -> Content:
+def _unredacted_content(db: Session, alert: Alert) -> Content:
     answer = _answer(db, alert)
     if answer is None:
         return Content(alert.title, alert.body, None)
-    title = alert.title + " (incomplete)" * (alert.event == "run-finished" and not answer.complete)
+    title = alert.title
+    if alert.event == "run-finished" and not answer.complete:
+        title += " (incomplete)"
     return Content(title, f"{as_body(answer.lines)}\n\n{alert.body}", answer)
 
 
 def _answer(db: Session, alert: Alert) -> Answer | None:
+    """Returns the answer of the alert's run, if it has one. A fault in computing it must not hold up the alert."""
     run = db.get(Run, alert.run_id) if alert.run_id else None
     if run is None or run.deleted_at:
         return None

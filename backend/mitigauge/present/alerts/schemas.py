@@ -1,3 +1,5 @@
+"""Describes destinations, alerts and deliveries, as the API takes and shows them."""
+
 from datetime import datetime
 from typing import Annotated, get_args
 
@@ -20,7 +22,7 @@ class NewDestination(BaseModel):
 
 
 class DestinationChange(BaseModel):
-    """What is left out stays as it is."""
+    """Changes a destination. A field that is left out stays as it is."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -35,7 +37,7 @@ class DestinationView(BaseModel):
     address: str = Field(description="Its URL, without anything that may be secret.")
     events: list[Event]
     last_sent_at: datetime | None
-    undelivered: int = Field(description="Alerts whose last attempt failed.")
+    undelivered: int = Field(description="The number of alerts whose last attempt failed.")
     key_problem: str | None = Field(description="What to do, if its URL is not encrypted or cannot be decrypted.")
 
 
@@ -44,7 +46,7 @@ class DeliveryView(BaseModel):
     destination: str
     state: DeliveryState
     attempts: int
-    due_at: datetime | None = Field(description="Of the next attempt.")
+    due_at: datetime | None = Field(description="When the next attempt is due.")
     sent_at: datetime | None
     problem: str | None
 
@@ -55,6 +57,6 @@ class AlertView(BaseModel):
     event: AlertEvent
     title: str
     body: str
-    answer: Answer | None = Field(description="Of the run whose end it tells of.")
-    path: str = Field(description="Of the dashboard's page that tells more.")
+    answer: Answer | None = Field(description="The run's answer, if the alert tells of a run's end.")
+    path: str = Field(description="The path of the dashboard's page that tells more.")
     deliveries: list[DeliveryView]

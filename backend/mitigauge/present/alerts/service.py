@@ -1,4 +1,4 @@
-"""What admins do: keep the destinations, and look after deliveries."""
+"""Lets admins manage destinations, list alerts and retry deliveries."""
 
 from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
@@ -22,6 +22,7 @@ _UNDELIVERED = Delivery.problem.is_not(None)
 
 
 def get_destination(db: Session, destination_id: int) -> Destination:
+    """Finds a destination, and locks it against other changes until the transaction ends."""
     destination = db.get(Destination, destination_id, with_for_update={"key_share": True})
     if destination is None:
         raise NotFound(f"There is no destination {destination_id}.")
@@ -69,6 +70,8 @@ def retry_delivery(db: Session, delivery_id: int, admin: User) -> None:
 def destination_views(db: Session, only: Destination | None = None) -> list[DestinationView]:
     query = select(Destination, func.max(Delivery.sent_at), func.count().filter(_UNDELIVERED, is_shown()))
     query = query.outerjoin(Delivery).outerjoin(Delivery.alert).group_by(Destination.id).order_by(Destination.name)
+    if only:
+        query = query.where(Destination.id == only.id)
     return [
         DestinationView(
             **{name: getattr(each, name) for name in ("id", "name", "address", "events")},
@@ -76,14 +79,16 @@ def destination_views(db: Session, only: Destination | None = None) -> list[Dest
             undelivered=undelivered,
             key_problem=key_problem(each, config().secret_keys),
         )
-        for each, last_sent_at, undelivered in db.execute(query.where(Destination.id == only.id) if only else query)
+        for each, last_sent_at, undelivered in db.execute(query)
     ]
 
 
 def alert_views(db: Session, undelivered: bool, before: int | None, limit: int) -> list[AlertView]:
     query = select(Alert).where(is_shown()).options(selectinload(Alert.deliveries).joinedload(Delivery.destination))
-    query = query.where(Alert.deliveries.any(_UNDELIVERED)) if undelivered else query
-    query = query if before is None else query.where(Alert.id < before)
+    if undelivered:
+        query = query.where(Alert.deliveries.any(_UNDELIVERED))
+    if before is not None:
+        query = query.where(Alert.id < before)
     return [_alert_view(db, each) for each in db.scalars(query.order_by(Alert.id.desc()).limit(limit))]
 
 

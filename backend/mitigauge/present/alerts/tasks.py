@@ -1,4 +1,4 @@
-"""Sends what is due. However slow the destinations, that takes one of the workers' slots, and locks no row."""
+"""Sends the deliveries that are due. However slow the destinations, this takes one worker's slot and locks no row."""
 
 import logging
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -20,8 +20,11 @@ _SENDER = (2, 0)
 _AT_ONCE = 5
 
 
-def send_for_due_deliveries() -> None:
-    """The tick's part. It also encrypts what a restore without the key has brought in."""
+def queue_due_deliveries() -> None:
+    """Queues the sender if a delivery is due. It runs on each tick of the workers.
+
+    It also encrypts any URL that is not yet under the current key, as after restoring a backup without the key.
+    """
     with transaction() as db:
         encrypt_stored_urls(db, config().secret_keys)
         if deliveries.any_due(db):
@@ -29,7 +32,7 @@ def send_for_due_deliveries() -> None:
 
 
 def deliver() -> None:
-    """Destinations are served side by side, and each gets one message at a time."""
+    """Sends until nothing is due. Destinations are served side by side, and each gets one message at a time."""
     with transaction() as guard, ThreadPoolExecutor(_AT_ONCE) as pool:
         if not guard.scalar(select(func.pg_try_advisory_xact_lock(*_SENDER))):
             return
@@ -48,6 +51,7 @@ def deliver() -> None:
 
 
 def _attempt(delivery_id: int) -> None:
+    """Tries one delivery, and records how it went."""
     from mitigauge.present.alerts import channels, messages  # keeps Apprise and numpy out of the scheduler's process
 
     with transaction() as db:
@@ -69,7 +73,7 @@ def _attempt(delivery_id: int) -> None:
         )
     except UserError as error:
         problem = str(error)
-    except Exception as error:  # its own words may quote the URL
+    except Exception as error:  # the error's text may quote the URL, so only its type is kept
         problem = f"Sending failed with {type(error).__name__}."
     if problem:
         logger.warning("Alert %d did not reach %r: %s", alert.id, destination.name, problem)

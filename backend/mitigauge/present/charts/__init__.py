@@ -1,0 +1,1 @@
+"""Turns marks into Plotly figures, and into ministat's text. Nothing here reads the database."""

@@ -16,6 +16,8 @@ _AXIS_TITLES = {"scale": "size", "case": ""}
 
 @dataclass(frozen=True)
 class Style:
+    """Says how a workload's marks are split into charts, and laid out in each."""
+
     kind: Kind
     title: str
     # The parameter along the horizontal axis.
@@ -32,7 +34,10 @@ _KINDS = [style.kind for style in (_OLTP, OLAP, _CASES)]
 
 
 def charts_of(marks: Sequence[Mark], slots: Slots | None = None) -> list[Chart]:
-    """Every comparison is in exactly one chart. For each machine: OLTP, OLAP, the rest; then secondary metrics."""
+    """Puts each mark into exactly one chart.
+
+    A machine's charts come in the order OLTP, OLAP and the rest, and then the same for its secondary metrics.
+    """
     slots = slots or {name: slot % len(PALETTE) for slot, name in enumerate(sorted({each.setting for each in marks}))}
     return [
         chart_along(group, _style(group[0]), slots)
@@ -42,7 +47,7 @@ def charts_of(marks: Sequence[Mark], slots: Slots | None = None) -> list[Chart]:
 
 
 def chart_along(marks: Sequence[Mark], style: Style, slots: Slots, draw: Draw = draw_to_fit) -> Chart:
-    """Of one machine and workload."""
+    """Makes one chart of marks that share a machine and a workload."""
     first = marks[0]
     measured = [first.metric] if len({each.metric for each in marks}) == 1 else []
     subtitle = [*measured, *spell_params(shared_params(marks, but=style.along)), *against(marks)]
@@ -51,6 +56,7 @@ def chart_along(marks: Sequence[Mark], style: Style, slots: Slots, draw: Draw = 
 
 
 def grid_along(marks: Sequence[Mark], along: str, slots: Slots) -> Grid:
+    """Makes a grid with a column for each case, labelled first by the parameter `along`."""
     others = [name for name in varying(marks) if name != along]
     one_metric = len({each.metric for each in marks}) == 1
 
@@ -59,13 +65,14 @@ def grid_along(marks: Sequence[Mark], along: str, slots: Slots) -> Grid:
 
     def label(each: Mark) -> tuple[str, ...]:
         place = [spell_along(along, each.params[along])] if along in each.params else []
-        return (*place, *spell_params(only(each.params, others)), *([] if one_metric else [each.metric])) or (
-            each.metric,
-        )
+        lines = [*place, *spell_params(only(each.params, others))]
+        if not one_metric or not lines:
+            lines.append(each.metric)
+        return tuple(lines)
 
-    title = _AXIS_TITLES.get(along, along) + " (derived from TPC-H)" * (
-        marks[0].workload == "tpch" and along == "query"
-    )
+    title = _AXIS_TITLES.get(along, along)
+    if marks[0].workload == "tpch" and along == "query":
+        title += " (derived from TPC-H)"
     return by_setting(((label(each), each) for each in sorted(marks, key=order)), slots, title)
 
 

@@ -1,4 +1,4 @@
-"""The value axis. It holds every value and every interval, and for ratios 100%. If it is cut, it says so."""
+"""Builds the value axis. It spans every value and interval, and 100% for ratios. Its title says if it is cut."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,12 +10,12 @@ from mitigauge.present.charts.style import FIXED_AXIS, GRID
 from mitigauge.present.charts.text import escape
 
 Axis = dict[str, Any]
-# Never closer than this, or a trifle would fill the chart.
+# The axis reaches at least this share to each side, or a tiny difference would fill the chart.
 _LEAST_REACH = 0.02
 _PADDING = 0.08
-# Beyond this, a linear axis would flatten everything below 1.
+# With a ratio above this the axis is logarithmic, since a linear one would flatten everything below 1.
 _HIGHEST_LINEAR = 3
-# Beyond this, the shortest bar would vanish.
+# It is also logarithmic if values differ by more than this factor, since the shortest bar would vanish.
 _WIDEST_LINEAR = 100
 _MOST_TICKS = 9
 
@@ -32,7 +32,8 @@ def ratio_axis(marks: Sequence[Mark]) -> Axis:
 def absolute_axis(marks: Sequence[Mark], *, from_zero: bool) -> Axis:
     low, high = _extent(marks)
     first = marks[0]
-    title = escape(first.metric + (first.unit and f" ({first.unit})")) + f"<br>{first.better} is better"
+    measured = f"{first.metric} ({first.unit})" if first.unit else first.metric
+    title = f"{escape(measured)}<br>{first.better} is better"
     if low > 0 and high > _WIDEST_LINEAR * low:
         return _logarithmic(f"{title} (log scale)", low, high, spell_value)
     if from_zero:
@@ -70,7 +71,7 @@ def _padded(low: float, high: float) -> tuple[float, float]:
 
 
 def _logarithmic_ticks(low: float, high: float) -> list[float]:
-    """Plotly's own would label 0.2 and 20 alike as 2."""
+    """Chooses the ticks between two powers of ten. Plotly's own would label both 0.2 and 20 as 2."""
     decades = range(math.floor(low), math.floor(high) + 1)
     if 3 * (high - low) <= _MOST_TICKS:
         return [float(f"{digit}e{decade}") for decade in decades for digit in (1, 2, 5)]

@@ -53,10 +53,8 @@ def draw_columns(grid: Grid) -> Drawing:
     axis = ratio_axis(marks) if is_ratio else absolute_axis(marks, from_zero=True)
     as_bars = not is_ratio and axis["type"] == "linear"
     places = len(columns) * len(grid.colours)
-    numbered, size = (
-        places <= (_MOST_NUMBERED_BARS if as_bars else _MOST_NUMBERED_MARKS),
-        LARGE if places <= _MOST_LARGE_MARKS else _SMALL,
-    )
+    numbered = places <= (_MOST_NUMBERED_BARS if as_bars else _MOST_NUMBERED_MARKS)
+    size = LARGE if places <= _MOST_LARGE_MARKS else _SMALL
     step = _COLUMN_SHARE / len(grid.colours)
 
     traces = []
@@ -66,7 +64,7 @@ def draw_columns(grid: Grid) -> Drawing:
         trace = _bars(cells, along, colour, step) if as_bars else marks_trace(cells, along, colour, size)
         labels = {"text": [_label(cell.mark) for _, cell in cells]}
         if numbered and as_bars:
-            # Not the bars' own labels, which would not take the page's colour.
+            # The labels are a trace of their own, since a bar's label would not take the page's colour.
             tops = [cell.mark.high or cell.mark.value for _, cell in cells]
             traces.append({**_ABOVE, **labels, "x": along, "y": tops})
         elif numbered:
@@ -74,7 +72,8 @@ def draw_columns(grid: Grid) -> Drawing:
         traces.append(trace)
 
     dividers = [rule("x", place - 0.5, GRID, 1) for place in range(1, len(columns))]
-    parts = {"shapes": [rule("y", 1)] * is_ratio + dividers, "xaxis": column_axis(grid), "yaxis": axis}
+    no_difference = [rule("y", 1)] if is_ratio else []
+    parts = {"shapes": no_difference + dividers, "xaxis": column_axis(grid), "yaxis": axis}
     # The last mark's label may reach past the plot.
     parts["margin"] = {"l": 60, "r": 36 if numbered else 10, "t": 12, "b": 44}
     key = _bar_legend(grid) if as_bars else legend(grid)
@@ -96,12 +95,13 @@ def column_axis(grid: Grid, characters: int = _TICK_CHARACTERS) -> dict[str, Any
 
 
 def label_pixels(grid: Grid, characters: int = _TICK_CHARACTERS) -> int:
+    """Estimates the width that the longest line of a column's label needs."""
     longest = max(len(line) for column in grid.columns for line in column)
     return CHARACTER_PIXELS * (min(longest, characters) + 1)
 
 
 def _label(mark: Mark) -> str:
-    """A ratio near 1 would read as a free mitigation where the setting changed nothing."""
+    """Spells the figure beside a mark. A setting that changed nothing gets none, or its mitigation would look free."""
     if mark.outcome == "changed nothing":
         return " changed<br> nothing"
     return escape(spell_value(mark.value) if mark.against is None else f" {spell_mark(mark)}")

@@ -1,4 +1,4 @@
-"""Draws ratios as a table of coloured cells, where marks would crowd: a row for each series."""
+"""Draws ratios as a table of coloured cells with a row for each series, for charts in which marks would crowd."""
 
 import math
 from collections.abc import Callable
@@ -15,9 +15,9 @@ from mitigauge.present.charts.text import escape, hover_text, wrap
 # Orange for a cost and blue for a gain, which colour-blind readers tell apart. Black text is legible on all of it.
 # It is steepest in the middle, where most costs lie.
 _SCALE = [[0, "#E8711A"], [0.4, "#FAC790"], [0.5, "#FBF7F2"], [0.6, "#B9DBF3"], [1, "#4FA3E0"]]
-# Greys with a trace of those, so that a pattern shows and no single cell looks settled.
+# Unsettled cells are grey with a trace of those colours, so that a pattern shows and no single cell looks settled.
 _UNSETTLED = [[0, "#D2B9A0"], [0.5, "#DADCDF"], [1, "#AEC1D1"]]
-# The colours span at least this, or a trifle would look grave, and at most that, or all but one cell would be pale.
+# With a smaller span of colours a tiny cost would look grave. With a larger, one outlier would make the rest pale.
 _LEAST_SPAN, _MOST_SPAN = math.log(1 / 0.9), math.log(2)
 _MOST_ROOMY_COLUMNS, _MOST_ROOMY_CELLS = 10, 120
 _ROW_CHARACTERS, _COLUMN_CHARACTERS, _MOST_WIDE_COLUMNS = 44, 10, 6
@@ -31,33 +31,32 @@ _SIGNS: list[tuple[str, str, Callable[[Mark], bool]]] = [
 
 def draw_heat_map(grid: Grid) -> Drawing:
     marks, roomy = grid.marks, len(grid.columns) <= _MOST_ROOMY_COLUMNS and len(grid.cells) <= _MOST_ROOMY_CELLS
-    # A sign in every cell would tell nothing apart, so the key says it once.
-    signs = {sign: (name, [has(each) for each in marks], has) for sign, name, has in _SIGNS}
-    varying = {sign: has for sign, (_, found, has) in signs.items() if any(found) and not all(found)}
+    # A sign in every cell would tell nothing apart, so only those that vary are drawn.
+    varying = {sign: has for sign, _, has in _SIGNS if any(map(has, marks)) and not all(map(has, marks))}
 
     def label(mark: Mark) -> str:
         return _label(mark, "".join(sign for sign, has in varying.items() if has(mark)), roomy)
 
     span = min(max(_LEAST_SPAN, *(abs(math.log(each.value)) for each in marks if _is_settled(each)), 0), _MOST_SPAN)
-    settled = _cells(grid, _is_settled, label) | {"colorscale": _SCALE, "zmin": -span, "zmax": span}
-    unsettled = _cells(grid, lambda mark: not _is_settled(mark), label) | {
-        "colorscale": _UNSETTLED,
-        "zmin": -span,
-        "zmax": span,
-    }
+    limits = {"zmin": -span, "zmax": span}
+    traces = []
+    if any(map(_is_settled, marks)):
+        traces.append(_cells(grid, _is_settled, label) | {"colorscale": _SCALE, **limits})
+    if not all(map(_is_settled, marks)):
+        traces.append(_cells(grid, lambda mark: not _is_settled(mark), label) | {"colorscale": _UNSETTLED, **limits})
     names = [wrap(name.split("\n"), _ROW_CHARACTERS, most_lines=2) for name in grid.colours]
     lines = max(2 if roomy else 1, *(name.count("<br>") + 1 for name in names))
     rows = {"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.5, -0.5]}
     characters = _COLUMN_CHARACTERS if len(grid.columns) > _MOST_WIDE_COLUMNS else 2 * _COLUMN_CHARACTERS
-    # Names speak for themselves, where numbers need a title.
+    # The axis gets a title only if its labels are numbers, since names explain themselves.
     title = grid.column_title if all(column[0][:1].isdigit() for column in grid.columns) else ""
     top = column_axis(replace(grid, column_title=title), characters)
-    heading_lines = max(text.count("<br>") + 1 for text in top["ticktext"]) + 2 * bool(title)
+    heading_lines = max(text.count("<br>") + 1 for text in top["ticktext"]) + (2 if title else 0)
     longest = max(len(line) for name in grid.colours for line in name.split("\n"))
-    # Room enough from the start, or Plotly would draw every cell again after measuring the names.
+    # The margin is wide enough from the start, or Plotly would draw every cell again after measuring the names.
     left = 12 + CHARACTER_PIXELS * min(longest, _ROW_CHARACTERS)
     figure = {
-        "data": [settled] * any(map(_is_settled, marks)) + [unsettled] * (not all(map(_is_settled, marks))),
+        "data": traces,
         "layout": layout(
             len(names) * (14 + 15 * lines) + 24 + 16 * heading_lines,
             showlegend=False,
@@ -67,18 +66,25 @@ def draw_heat_map(grid: Grid) -> Drawing:
         ),
     }
     width = left + len(grid.columns) * max(62 if roomy else 40, label_pixels(grid, characters) - 10)
-    key = [
+    return Drawing(figure, width, _key(marks, roomy))
+
+
+def _key(marks: list[Mark], roomy: bool) -> str:
+    """Says how to read the heat map. A sign that would be in every cell is not drawn, and is said here once."""
+    sentences = [
         "Orange is slower, blue faster, and 100% no difference.",
-        *(["Small figures are the 95% interval."] if roomy else ["The table has the intervals."]),
-        *(["Greyed, in brackets: inconclusive."] * any(each.outcome == "inconclusive" for each in marks)),
-        *(["A dash: the setting changed nothing."] * any(each.outcome == "changed nothing" for each in marks)),
-        *(
-            f"{sign} {name}." if sign in varying else f"Every cell: {name}."
-            for sign, (name, found, _) in signs.items()
-            if any(found)
-        ),
+        "Small figures are the 95% interval." if roomy else "The table has the intervals.",
     ]
-    return Drawing(figure, width, " ".join(key))
+    if any(each.outcome == "inconclusive" for each in marks):
+        sentences.append("Greyed, in brackets: inconclusive.")
+    if any(each.outcome == "changed nothing" for each in marks):
+        sentences.append("A dash: the setting changed nothing.")
+    for sign, name, has in _SIGNS:
+        if all(map(has, marks)):
+            sentences.append(f"Every cell: {name}.")
+        elif any(map(has, marks)):
+            sentences.append(f"{sign} {name}.")
+    return " ".join(sentences)
 
 
 def _is_settled(mark: Mark) -> bool:
@@ -88,7 +94,7 @@ def _is_settled(mark: Mark) -> bool:
 def _label(mark: Mark, signs: str, roomy: bool) -> str:
     if mark.outcome == "changed nothing":
         return "–"
-    figure = escape(f"{100 * mark.value:.{1 if roomy else 0}f}{'%' * roomy}")
+    figure = escape(f"{100 * mark.value:.1f}%" if roomy else f"{100 * mark.value:.0f}")
     text = f"<b>{figure}</b>{signs}" if _is_settled(mark) else f"({figure}){signs}"
     if not roomy:
         return text
@@ -97,7 +103,7 @@ def _label(mark: Mark, signs: str, roomy: bool) -> str:
 
 
 def _cells(grid: Grid, wanted: Callable[[Mark], bool], label: Callable[[Mark], str]) -> Trace:
-    """Its z is the logarithm of the ratio, so that half and double are equally strong."""
+    """Returns a trace of the wanted cells. Colour follows the ratio's logarithm, so half and double look as strong."""
     columns = {column: place for place, column in enumerate(grid.columns)}
     rows = {name: place for place, name in enumerate(grid.colours)}
     blanks = {"z": None, "text": "", "hovertext": "", "customdata": None}

@@ -1,5 +1,6 @@
-"""A dot plot and a table, as FreeBSD's ministat prints them."""
+"""Prints a dot plot and a table as FreeBSD's ministat does."""
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,7 +10,7 @@ from mitigauge.stats.model import Ministat
 
 SYMBOLS = "x+*%#@O"
 WIDTH = 74
-# ministat has no such limit, and would print thousands of lines for a large sample.
+# The most rows of dots. ministat has no such limit, and would print thousands of lines for a large sample.
 TALLEST = 60
 _HEADER = "    N           Min           Max        Median           Avg        Stddev"
 
@@ -22,14 +23,14 @@ class DataSet:
     n: int
     mean: float
     stddev: float
-    # Empty where only the three figures above are known.
+    # It is empty where only the three figures above are known.
     samples: Sequence[float] = ()
-    # Against the first set; None for that one, and where either has too few samples.
+    # The test against the first set. It is None for the first set, and where either has too few samples.
     test: Ministat | None = None
 
 
 def render(sets: Sequence[DataSet], width: int = WIDTH) -> str:
-    """The first set is the baseline. Where the symbols run out, another plot repeats it with the next sets."""
+    """Prints the sets, with the first as baseline. If the symbols run out, another plot has it with the next sets."""
     baseline, *others = sets
     room = len(SYMBOLS) - 1
     pages = [[baseline, *others[start : start + room]] for start in range(0, len(others) or 1, room)]
@@ -57,7 +58,7 @@ def _plot(sets: Sequence[DataSet], width: int) -> list[str]:
         return min(max(int((value - (low - step / 2)) / step), 0), width - 1)
 
     stacks = [Counter(map(column, each.samples)) for each in sets]
-    per_dot = -(-max(max(each.values()) for each in stacks) // TALLEST)
+    per_dot = math.ceil(max(max(each.values()) for each in stacks) / TALLEST)
     rows = [*_dots(stacks, per_dot, width), _bars(sets, column, width)]
     border = f"+{'-' * width}+"
     note = [f"[each symbol stands for up to {per_dot} samples]"] if per_dot > 1 else []
@@ -65,11 +66,11 @@ def _plot(sets: Sequence[DataSet], width: int) -> list[str]:
 
 
 def _dots(stacks: Sequence[Counter[int]], per_dot: int, width: int) -> list[str]:
-    """Where sets meet, the bits of their numbers combine into another symbol: x and + give *."""
+    """Draws the stacks of dots. Where sets meet, the bits of their numbers combine, so that x and + give *."""
     rows: list[list[int]] = []
     for number, stack in enumerate(stacks, 1):
         for column, count in stack.items():
-            height = -(-count // per_dot)
+            height = math.ceil(count / per_dot)
             rows += [[0] * width for _ in range(height - len(rows))]
             for row in rows[:height]:
                 row[column] |= number
@@ -77,7 +78,7 @@ def _dots(stacks: Sequence[Counter[int]], per_dot: int, width: int) -> list[str]
 
 
 def _bars(sets: Sequence[DataSet], column: Column, width: int) -> str:
-    """From one deviation below the average to one above. A later set's marks cover an earlier one's."""
+    """Draws each set's bar, one deviation to each side of its average. A later set covers an earlier one."""
     row = [" "] * width
     for each in sets:
         left, right = column(each.mean - each.stddev), column(each.mean + each.stddev)
@@ -89,6 +90,7 @@ def _bars(sets: Sequence[DataSet], column: Column, width: int) -> str:
 
 
 def _vitals(symbol: str, data: DataSet) -> str:
+    """Spells a set's row of the table: n, minimum, maximum, median, average and deviation."""
     samples = data.samples
     spread = (min(samples), max(samples), statistics.median(samples)) if samples else (None, None, None)
     figures = (*spread, data.mean, data.stddev if data.n > 1 else None)

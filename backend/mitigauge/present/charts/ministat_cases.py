@@ -1,4 +1,4 @@
-"""ministat's output for every case, from the very samples that the comparisons test."""
+"""Prints ministat's output for every case, from the same samples that the comparisons test."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What the charts are made from, and what they are."""
+"""Defines a chart, and the grid of marks that it is drawn from."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,19 +15,19 @@ PlotlyFigure = dict[str, Any]
 
 @dataclass(frozen=True)
 class Cell:
-    """A mark and its place. Both labels are plain text."""
+    """Holds a mark with the column and series that it is drawn in. Both labels are plain text."""
 
-    column: tuple[str, ...]  # lines
+    column: tuple[str, ...]  # the lines of the column's label
     series: str
     mark: Mark
 
 
 @dataclass(frozen=True)
 class Grid:
-    """What one chart shows. Columns come in the order of their first cells."""
+    """Holds the cells that one chart shows. Columns come in the order of their first cells."""
 
     cells: Sequence[Cell]
-    # By series, in the order of the legend.
+    # Each series' colour, in the order of the legend.
     colours: Mapping[str, str]
     column_title: str = ""
     series_title: str = "setting"
@@ -43,25 +43,25 @@ class Grid:
 
 @dataclass(frozen=True)
 class Drawing:
-    """A mark's `customdata` is the index of its cell."""
+    """Holds a figure that was drawn from a grid. In the figure, a mark's `customdata` is the index of its cell."""
 
     figure: PlotlyFigure
-    # In pixels; any narrower, and the marks run into each other.
+    # The width in pixels below which the marks run into each other.
     min_width: int
-    # How to read it, where the figure has no room to say.
+    # Says how to read the figure, where the figure itself has no room for that.
     key: str = ""
 
 
 @dataclass(frozen=True)
 class ChartRow:
-    """One mark, for the chart's table and its CSV."""
+    """Describes one mark, as a row of the chart's table and of its CSV."""
 
     place: str
     series: str
     value: float
     low: float | None
     high: float | None
-    # "ratio" for a ratio, where 1 is no difference.
+    # The metric's unit, or "ratio" for a ratio, where 1 is no difference.
     unit: str
     shown: str
     interval: str
@@ -74,10 +74,10 @@ class ChartRow:
 
 @dataclass(frozen=True)
 class Chart:
-    """All but the figure is plain text, for the page around it to escape and wrap."""
+    """Holds a figure with its title and table. All but the figure is plain text, which the page escapes and wraps."""
 
     kind: Kind
-    # Empty if there are several.
+    # Each of these two is empty if the chart shows several.
     machine: str
     workload: str
     primary: bool
@@ -86,6 +86,6 @@ class Chart:
     min_width: int
     figure: PlotlyFigure
     key: str
-    # What a row's place and series are.
+    # The headings of the table's columns for `place` and `series`.
     headings: list[str]
     rows: list[ChartRow]

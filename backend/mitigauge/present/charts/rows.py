@@ -1,4 +1,4 @@
-"""Draws ratios in rows, for places with long names. It fits a phone, and grows downwards."""
+"""Draws ratios in rows, which suits long names. Such a chart fits a phone, and grows downwards."""
 
 from collections import Counter
 
@@ -15,11 +15,12 @@ _SMALL, _LIST_PIXELS, _NAME_CHARACTERS = 9, 19, 32
 
 
 def draw_to_length(grid: Grid) -> Drawing:
+    """Draws a few marks in roomy rows, and many as a compact list."""
     return draw_rows(grid) if len(grid.cells) <= _MOST_ROOMY_ROWS else draw_list(grid)
 
 
 def draw_rows(grid: Grid) -> Drawing:
-    """Each mark has a line of its own, under a heading that names its place."""
+    """Draws each mark on a line of its own, under a heading that names its column."""
     heights = Counter(cell.column for cell in grid.cells)
     tops, lines = {}, 0.0
     for column in grid.columns:
@@ -54,7 +55,7 @@ def draw_rows(grid: Grid) -> Drawing:
 
 
 def draw_list(grid: Grid) -> Drawing:
-    """For many places with one mark each: a short line apiece, named at the left."""
+    """Draws a short line for each mark, named at the left. It suits many columns with one mark each."""
     traces = [
         marks_trace(cells, [index for index, _ in cells], grid.colours[name], _SMALL, value_axis="x")
         for name, cells in cells_by_series(grid).items()
@@ -71,7 +72,7 @@ def draw_list(grid: Grid) -> Drawing:
         "ticktext": names,
         "showgrid": False,
     }
-    # Between groups, which the rest of a place's name tells.
+    # A border parts two neighbours whose labels differ after their first line.
     borders = [
         index - 0.5 for index in range(1, lines) if grid.cells[index].column[1:] != grid.cells[index - 1].column[1:]
     ]

@@ -11,13 +11,13 @@ from mitigauge.present.charts.style import AXIS_PIXELS, GREY, GRID, faded, layou
 from mitigauge.present.charts.symbols import LARGE, cells_by_series, entry, marks_trace, series_entries
 from mitigauge.present.charts.text import escape
 
-# In all. More would stall the page, and draw nothing that can be seen.
+# More dots than this in one chart would stall the page, and add nothing that can be seen.
 _MOST_DOTS = 6000
 _SIDE_WIDTH = 0.36
 
 
 def draw_samples(grid: Grid, samples: Sequence[Sequence[float]]) -> Drawing:
-    """`samples` are by cell. Within a trial they run from left to right as they were taken."""
+    """Draws each cell's samples from left to right, as they were taken. `samples` holds one list for each cell."""
     columns = {column: place for place, column in enumerate(grid.columns)}
     room = max(_MOST_DOTS // len(grid.cells), 2)
     dots, means = [], []
@@ -72,6 +72,7 @@ def _dash(colour: str, size: int) -> dict[str, object]:
 
 
 def _thinned(samples: Sequence[float], room: int) -> Sequence[int]:
+    """Returns the indices of at most `room` samples, spread evenly by rank and including both extremes."""
     if len(samples) <= room:
         return range(len(samples))
     ranked = sorted(range(len(samples)), key=samples.__getitem__)

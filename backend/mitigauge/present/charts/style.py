@@ -1,4 +1,4 @@
-"""Colours and layout that all figures share. They suit light and dark pages alike, but for the colour of text."""
+"""Defines the colours and layout of all figures. They suit light and dark pages, and the page colours the text."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -16,7 +16,10 @@ Slots = Mapping[str, int]
 
 
 def colours_for(wishes: Mapping[str, int | None]) -> dict[str, str]:
-    """Each series gets the slot that it wishes for, unless an earlier one has it and another is still free."""
+    """Gives each series the colour of the slot that it wishes for.
+
+    A series with no wish, or whose slot an earlier one has, gets the slot that is least used.
+    """
     slots: dict[str, int] = {}
     for name, wish in wishes.items():
         if wish is not None and wish not in slots.values():
@@ -33,7 +36,7 @@ def faded(colour: str, opacity: float) -> str:
 
 
 def rule(axis: str, at: float | str, colour: str = GREY, width: float = 1.5, dash: str = "solid") -> dict[str, Any]:
-    """A line right across the plot, at this place on the axis x or y."""
+    """Returns a line across the whole plot, at the place `at` on the axis x or y."""
     other = "x" if axis == "y" else "y"
     ends = {f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1, f"{axis}0": at, f"{axis}1": at}
     return {"type": "line", "layer": "below", **ends, "line": {"color": colour, "width": width, "dash": dash}}

@@ -1,4 +1,7 @@
-"""How a mark looks. Colour tells the series, and shape the verdict. Hollow is a single trial, and a dot unverified."""
+"""Decides how marks look, and explains that in the legend.
+
+Colour tells the series, and shape the verdict. A single trial's mark is hollow, and an unverified one has a dot.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -27,7 +30,7 @@ Numbered = Sequence[tuple[int, Cell]]
 
 
 def cells_by_series(grid: Grid) -> dict[str, list[tuple[int, Cell]]]:
-    """Each series' cells, with their indices."""
+    """Groups the cells by series, each with its index in the grid."""
     found: dict[str, list[tuple[int, Cell]]] = {name: [] for name in grid.colours}
     for index, cell in enumerate(grid.cells):
         found[cell.series].append((index, cell))
@@ -47,6 +50,7 @@ def marks_trace(cells: Numbered, places: Sequence[object], colour: str, size: in
 
 
 def data_of(cells: Numbered, places: Sequence[object], colour: str, size: int, value_axis: str = "y") -> Trace:
+    """Returns the parts of a trace that marks and bars share: places, values, intervals and hover texts."""
     marks = [cell.mark for _, cell in cells]
     return {
         "name": escape(cells[0][1].series),
@@ -55,7 +59,7 @@ def data_of(cells: Numbered, places: Sequence[object], colour: str, size: int, v
         f"error_{value_axis}": {
             "type": "data",
             "symmetric": False,
-            # Negative where a median or best ratio lies outside the interval of all samples; Plotly draws that truly.
+            # A length is negative if a median or best ratio lies outside its interval. Plotly draws that correctly.
             "array": [_NO_BAR if each.high is None else each.high - each.value for each in marks],
             "arrayminus": [_NO_BAR if each.low is None else each.value - each.low for each in marks],
             "color": colour,
@@ -69,16 +73,19 @@ def data_of(cells: Numbered, places: Sequence[object], colour: str, size: int, v
 
 
 def legend(grid: Grid, *, of_series: bool = True) -> list[Trace]:
-    """Entries of its own, or it would show a series with the look of its first mark."""
+    """Returns traces that only fill the legend. Plotly's own entry would show a series as its first mark looks."""
     marks = grid.marks
     verdicts = {_verdict(each) for each in marks}
     shape = _ABSOLUTE_SHAPE if marks[0].against is None else "circle"
     looks = [
         (name, symbol, 0.25 if "inconclusive" in name else 1) for name, symbol in _SHAPES.items() if name in verdicts
     ]
-    looks += [("hollow: single trial", shape, 0)] * any(each.single_trial for each in marks)
-    looks += [("pale: incomplete or confounded", shape, 0.25)] * any(map(is_doubtful, marks))
-    looks += [("dot: unverified", f"{shape}-dot", 0.25)] * any(not each.verified for each in marks)
+    if any(each.single_trial for each in marks):
+        looks.append(("hollow: single trial", shape, 0))
+    if any(map(is_doubtful, marks)):
+        looks.append(("pale: incomplete or confounded", shape, 0.25))
+    if any(not each.verified for each in marks):
+        looks.append(("dot: unverified", f"{shape}-dot", 0.25))
     return [
         *(series_entries(grid) if of_series else []),
         *(
@@ -93,6 +100,7 @@ def series_entries(grid: Grid) -> list[Trace]:
 
 
 def entry(name: str, mode: str, **style: Any) -> Trace:
+    """Returns a trace with no data, which only adds an entry to the legend."""
     return {"type": "scatter", "name": wrap([name], 44), "mode": mode, "x": [None], "y": [None], **style}
 
 
@@ -105,7 +113,7 @@ def _symbol(mark: Mark) -> str:
 
 
 def _fill(mark: Mark, colour: str) -> str:
-    """Only a settled, verified result of several trials is solid, unless it is incomplete or confounded."""
+    """Chooses a mark's fill. It is solid only for a settled, verified result of several trials that is not in doubt."""
     if mark.single_trial:
         return CLEAR
     is_settled = mark.verified and mark.outcome not in ("inconclusive", "changed nothing") and not is_doubtful(mark)

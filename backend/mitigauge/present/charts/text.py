@@ -1,4 +1,7 @@
-"""Labels. Plotly reads tags, entities, %{templates} and $TeX$ in them, so users' text must pass through `escape`."""
+"""Makes the labels of figures.
+
+Plotly reads tags, entities, %{templates} and $TeX$ in a label, so users' text must pass through `escape`.
+"""
 
 import textwrap
 from collections.abc import Iterable
@@ -8,7 +11,7 @@ from mitigauge.base.spelling import spell_date, spell_params
 from mitigauge.insight.answers.marks import Mark, labels_of, spell_interval, spell_mark
 
 _HOVER_CHARACTERS = 44
-# Only in less room than this is a name such as no-pti broken at its hyphen.
+# A name such as no-pti is broken at its hyphen only in lines narrower than this.
 _NARROW = 25
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "%": "&#37;", "$": "&#36;"})
 
@@ -18,7 +21,7 @@ def escape(text: str) -> str:
 
 
 def wrap(lines: Iterable[str], width: int, most_lines: int | None = None) -> str:
-    """Plain lines as one Plotly label. Each is broken before it is escaped, so that no entity is cut."""
+    """Joins plain lines into one Plotly label. Each is wrapped before it is escaped, so that no entity is cut."""
     return "<br>".join(filter(None, (_wrap_line(line, width, most_lines) for line in lines)))
 
 

@@ -25,6 +25,8 @@ class TimelineEvent:
 
 @dataclass(frozen=True)
 class Step:
+    """Holds a lasting shift in a series: when it came, and the levels before and after it."""
+
     series: str
     at: datetime
     before: float
@@ -44,9 +46,11 @@ def draw_timeline(grid: Grid, events: Sequence[TimelineEvent], steps: Sequence[S
         trace["error_y"] |= {"color": faded(colour, 0.45), "width": 0}
         traces.append(trace | {"mode": "lines+markers", "line": {"color": faded(colour, 0.35), "width": 1}})
         traces += _levels([step for step in steps if step.series == name], own[0], own[-1], colour)
-    key = legend(grid) + [
-        entry("thick line: a lasting shift", "lines", line={"color": GREY, "width": 2.5, "shape": "hv"})
-    ] * bool(steps)
+    key = legend(grid)
+    if steps:
+        key.append(entry("thick line: a lasting shift", "lines", line={"color": GREY, "width": 2.5, "shape": "hv"}))
+    no_difference = [rule("y", 1)] if is_ratio else []
+    event_lines = [rule("x", _spelled(each.at), faded(GREY, 0.6), 1, "dot") | {"y1": 0.92} for each in events]
     padding = max((last - first) / 40, timedelta(days=1) if first == last else timedelta(minutes=5))
     parts = {
         "xaxis": {
@@ -58,17 +62,16 @@ def draw_timeline(grid: Grid, events: Sequence[TimelineEvent], steps: Sequence[S
         },
         "yaxis": {**(ratio_axis(marks) if is_ratio else absolute_axis(marks, from_zero=False)), "domain": [0, 0.92]},
         "yaxis2": {"domain": [0.92, 1], "range": [-1, 1], "visible": False, "fixedrange": True},
-        "shapes": [rule("y", 1)] * is_ratio
-        + [rule("x", _spelled(each.at), faded(GREY, 0.6), 1, "dot") | {"y1": 0.92} for each in events],
+        "shapes": no_difference + event_lines,
     }
     letters = {letter for event in events for letter in _letters(event)}
     meanings = ", ".join(f"{letter} {meaning}" for letter, meaning in _MEANINGS.items() if letter in letters)
     figure = {"data": [*traces, _events(events), *key], "layout": layout(400, **parts)}
-    return Drawing(figure, _MIN_WIDTH, meanings and f"Along the top, what changed: {meanings}.")
+    return Drawing(figure, _MIN_WIDTH, f"Along the top, what changed: {meanings}." if meanings else "")
 
 
 def _spelled(time: datetime) -> str:
-    """Plotly knows no time zones."""
+    """Spells a time in UTC with no offset, since Plotly knows no time zones."""
     return time.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds")
 
 
@@ -80,6 +83,7 @@ def _moved(time: datetime, by: timedelta) -> str:
 
 
 def _levels(steps: Sequence[Step], start: datetime, end: datetime, colour: str) -> list[Trace]:
+    """Draws the thick line of a series' levels, which steps at each lasting shift."""
     if not steps:
         return []
     times = [start, *(each.at for each in steps), end]

@@ -28,6 +28,7 @@ _COLOURS = {
 }
 _KINDS = {"factor": "factor", "together": "inseparable factors", "interaction": "interaction"}
 _BAR_PIXELS, _FRAME_PIXELS, _MIN_WIDTH, _NAME_CHARACTERS = 42, 120, 340, 20
+_INTERACTION_KEY = "An interaction is what two factors do together, beyond what they do apart."
 _KEY = (
     "Each bar starts where the last one ended, and the figures at the right are points of the first setting's "
     "performance. Unexplained is the rest of the measured total: noise and interactions."
@@ -42,7 +43,7 @@ def effects_chart(attribution: AttributionFinding) -> Chart:
         if any(each.series == name for each in cells)
     }
     subtitle = [*_case(attribution), "with against without, averaged over the other factors"]
-    key = "An interaction is what two factors do together, beyond what they do apart." * ("interaction" in colours)
+    key = _INTERACTION_KEY if "interaction" in colours else ""
     grid = Grid(cells, colours, "factor", "kind")
     return chart_of("attribution", "Each factor", subtitle, grid, lambda each: replace(draw_rows(each), key=key))
 
@@ -57,7 +58,8 @@ def waterfall_chart(attribution: AttributionFinding, waterfall: Waterfall) -> Ch
             continue
         mark = as_cost(replace(effect_mark(attribution, effects[step.effect]), against_protected=step.removed))
         series = _SHOWN.get(mark.outcome or "", _NOT_SHOWN)
-        cells.append(Cell(("without " * step.removed + step.effect,), series, mark))
+        label = f"without {step.effect}" if step.removed else step.effect
+        cells.append(Cell((label,), series, mark))
     cells.append(Cell((_TOTAL,), _TOTAL, total_mark(attribution, waterfall)))
     colours = {name: colour for name, colour in _COLOURS.items() if any(each.series == name for each in cells)}
     title = f"From {waterfall.start} to {waterfall.end}"
@@ -69,6 +71,7 @@ def _case(attribution: AttributionFinding) -> list[str]:
 
 
 def _draw(grid: Grid) -> Drawing:
+    # Each step starts at the product of the steps before it. The last bar is the total, which starts at 1 again.
     starts = [*accumulate((each.value for each in grid.marks[:-2]), mul, initial=1.0), 1.0]
     placed = [_scaled(mark, start) for mark, start in zip(grid.marks, starts, strict=True)]
     traces = []
@@ -114,4 +117,7 @@ def _draw(grid: Grid) -> Drawing:
 
 
 def _scaled(mark: Mark, by: float) -> Mark:
-    return replace(mark, value=mark.value * by, low=mark.low and mark.low * by, high=mark.high and mark.high * by)
+    """Multiplies a mark's value and interval, which moves it to where its bar ends."""
+    low = None if mark.low is None else mark.low * by
+    high = None if mark.high is None else mark.high * by
+    return replace(mark, value=mark.value * by, low=low, high=high)

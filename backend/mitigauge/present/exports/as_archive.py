@@ -1,4 +1,4 @@
-"""Writes a run as an archive. Each query gives the fields of one kind of record, under their names there."""
+"""Writes a run as an archive. Each query selects one kind of record, and labels its columns as the record's fields."""
 
 import zipfile
 from typing import IO, Any
@@ -35,7 +35,7 @@ def write_archive(db: Session, run: Run, file: IO[bytes]) -> None:
         lines={records.Run.member: 1, **counts},
     )
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        # First, so that even the start of an archive shows what it is.
+        # The header comes first, so that even the start of an archive shows what it is.
         archive.writestr(_entry(records.HEADER_MEMBER, run), header.model_dump_json(indent=2) + "\n")
         description = redaction.document(records.Run.model_validate(run).model_dump())
         archive.writestr(_entry(records.Run.member, run), _line(records.Run.model_validate(description)))
@@ -48,13 +48,16 @@ def write_archive(db: Session, run: Run, file: IO[bytes]) -> None:
 
 
 def _number_states(fields: dict[str, Any], names: tuple[str, ...], numbers: dict[str, str]) -> None:
-    """A state's id is a digest of all of it, against which the rest of its kernel line could be guessed."""
+    """Replaces the ids of states in `fields` with serial numbers.
+
+    An id is a digest of the whole state, so guesses at the hidden parts of its kernel line could be checked against it.
+    """
     for name in filter(fields.get, names):
         fields[name] = numbers.setdefault(fields[name], str(len(numbers) + 1))
 
 
 def _entry(name: str, run: Run) -> zipfile.ZipInfo:
-    """Dated by the run, so that exporting it twice gives the same bytes."""
+    """Makes a zip entry with the run's date, so that exporting the run twice gives the same bytes."""
     entry = zipfile.ZipInfo(name, max(run.created_at.utctimetuple()[:6], (1980, 1, 1, 0, 0, 0)))
     entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
     return entry
@@ -69,11 +72,13 @@ def _count(db: Session, query: Query) -> int:
 
 
 def _summarised(result: dict[str, Any]) -> dict[str, Any]:
+    """Moves n, mean and deviation under `summary`, which is kept only for a result that has no samples."""
     summary = {name: result.pop(name) for name in ("n", "mean", "stddev")}
     return {**result, "summary": summary if summary["n"] and not result["samples"] else None}
 
 
 def _key(column: SQLColumnExpression[Any], name: str = "key") -> ColumnElement[str]:
+    """Casts an id to text, which is how an archive's records refer to each other."""
     return cast(column, Text).label(name)
 
 
@@ -106,7 +111,7 @@ def _snapshots(run: Run) -> Query:
 
 
 def _settings(run: Run) -> Query:
-    """In the order in which the comparisons take them."""
+    """Selects the run's settings, in the order in which the comparisons take them."""
     return (
         select(_key(FrozenSetting.id), Machine.name.label("machine"), FrozenSetting.name)
         .add_columns(FrozenSetting.factors, FrozenSetting.switches, FrozenSetting.expected)

@@ -1,8 +1,8 @@
-"""Writes the samples that count as plain CSV."""
+"""Writes a run's samples as plain CSV. Results that failed or were excluded are left out."""
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import UTC
 from typing import IO
 
@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from mitigauge.ingest.readers.csv_columns import as_text, factor_heading, parameter_heading
-from mitigauge.present.exports.rows import COUNTS, AnyRow, factor_levels, results_of, streamed
+from mitigauge.present.exports.rows import IS_COUNTED, AnyRow, factor_levels, results_of, streamed
 from mitigauge.present.runs.redaction import redaction_for
 from mitigauge.store.models.runs import Run
 from mitigauge_core.formats.parsing.names import LONGEST_NAME
@@ -24,7 +24,7 @@ Cell = Scalar | None
 
 
 def write_csv(db: Session, run: Run, file: IO[bytes]) -> None:
-    counted = results_of(run).where(*COUNTS)
+    counted = results_of(run).where(*IS_COUNTED)
     results = counted.order_by(None).subquery().c
     needed = select(
         func.bool_or(func.cardinality(results.samples) == 0).label("n"),
@@ -54,7 +54,7 @@ def write_csv(db: Session, run: Run, file: IO[bytes]) -> None:
 
 
 def _shortened(value: Cell) -> Cell:
-    """Plain CSV allows no longer value. The digest keeps apart those that begin alike."""
+    """Cuts a text to the length that plain CSV allows. A digest at its end keeps apart texts that begin alike."""
     if not isinstance(value, str) or len(plain := " ".join(value.split())) <= LONGEST_NAME:
         return value
     ending = f"… ({hashlib.sha256(value.encode()).hexdigest()[:12]})"
@@ -71,8 +71,11 @@ def _details(row: AnyRow) -> dict[str, Cell]:
     }
 
 
-def _values(row: AnyRow) -> Iterator[float]:
-    yield from row.samples or [row.mean] * bool(row.n)
+def _values(row: AnyRow) -> list[float]:
+    """Returns a result's samples, or its mean if it has only a summary."""
+    if row.samples:
+        return list(row.samples)
+    return [row.mean] if row.n else []
 
 
 def _joined(cells: Iterable[Cell]) -> str:
@@ -85,7 +88,7 @@ def _spelled(cell: Cell) -> str:
     if isinstance(cell, bool):
         return "true" if cell else "false"
     if not isinstance(cell, str):
-        # With 2.0, a reader would take the measurement to be good to a tenth.
+        # 2.0 is written as 2, or an import would take the measurement to be good to a tenth.
         return repr(cell).removesuffix(".0").replace("-inf", "nan")
     text = as_text(cell)
     return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text

@@ -1,4 +1,4 @@
-"""Writes a run's description, results and comparisons as one document, with a line for each."""
+"""Writes a run's description, results and comparisons as one JSON document, with each entry on a line of its own."""
 
 import json
 import math
@@ -25,7 +25,7 @@ def write_json(db: Session, run: Run, file: IO[bytes]) -> None:
     analysis, redaction = analysis_of(db, run), redaction_for(db, [run.id])
     encoded = partial(_encoded, redaction)
     file.write(b'{"run_id": %b,\n"name": %b,\n"baseline": %b' % tuple(map(encoded, (run.id, run.name, run.baseline))))
-    # Near the start, by which a reader recognises the file.
+    # The results come early, since an import recognises the file by them.
     _write_list(file, "results", (encoded(_result(row)) for row in streamed(db, results_of(run))))
     _write_list(file, "comparisons", map(encoded, analysis.comparisons))
     _write_list(file, "warnings", map(encoded, analysis.warnings))
@@ -62,7 +62,7 @@ def _result(row: AnyRow) -> Json:
 
 
 def _status(row: AnyRow, has_figures: bool) -> tuple[str, str | None]:
-    """ok only for a result that counts."""
+    """Returns a result's status and problem. The status is ok only if the statistics use the result."""
     if row.status != "ok":
         return row.status, row.problem
     if row.trial_status != "finished":

@@ -1,4 +1,4 @@
-"""The formats that a run is exported in, and what their files are called."""
+"""Lists the formats that a run is exported in, and names their files."""
 
 import uuid
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A run's results as flat rows, a few at a time."""
+"""Reads a run's results as flat rows, a few at a time."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,8 +11,9 @@ from mitigauge.store.models.results import Result, Series, StoredExecution
 from mitigauge.store.models.runs import FrozenSetting, Run, Trial
 
 AnyRow = Row[*tuple[Any, ...]]
-COUNTS = (Result.status == "ok", Trial.status == "finished", Trial.excluded_at.is_(None))
-# Few, since one row may hold a million samples or a megabyte of output.
+# The conditions under which the statistics use a result.
+IS_COUNTED = (Result.status == "ok", Trial.status == "finished", Trial.excluded_at.is_(None))
+# It is small, since one row may hold a million samples or a megabyte of output.
 _ROWS_AT_A_TIME = 16
 
 
@@ -22,7 +23,7 @@ def streamed(db: Session, query: Select[*tuple[Any, ...]]) -> Iterator[AnyRow]:
 
 
 def results_of(run: Run) -> Select[*tuple[Any, ...]]:
-    """In the order in which the comparisons take them, so that those read back in the same order."""
+    """Selects a run's results in the order in which the comparisons take them, so that an import keeps that order."""
     return (
         select(Machine.name.label("machine"), FrozenSetting.name.label("setting"), Trial.round)
         .add_columns(Series.workload, Series.params, Series.metric, Series.unit, Series.better)
@@ -41,7 +42,10 @@ def results_of(run: Run) -> Select[*tuple[Any, ...]]:
 
 
 def factor_levels(db: Session, run: Run) -> dict[str, dict[str, str]]:
-    """By setting. The plain formats know only on and off, and one level for all machines, so others are left out."""
+    """Returns each setting's factor levels, as far as the plain formats can hold them.
+
+    Those know only on and off, and one level for all machines, so other factors are left out.
+    """
     seen: dict[str, dict[str, set[str]]] = {}
     frozen = select(FrozenSetting.name, FrozenSetting.factors).where(FrozenSetting.run_id == run.id)
     for setting, factors in db.execute(frozen.order_by(FrozenSetting.position)):

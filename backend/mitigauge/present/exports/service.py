@@ -28,7 +28,7 @@ _ATTEMPTS = 5
 
 
 def export_run(run_id: uuid.UUID, wanted: ExportFormat, file: IO[bytes]) -> str:
-    """Returns a name for the file."""
+    """Writes a run into `file`, and returns a name for the file."""
     for _ in range(_ATTEMPTS):
         file.seek(0)
         file.truncate()

@@ -1,0 +1,1 @@
+"""Writes views as HTML reports that can be read without the service."""

@@ -29,7 +29,7 @@ def report_of(db: Session, view: View) -> str:
     redaction = redaction_for(db, view.run_ids)
     view, evidence = redaction.document(view), redaction.document(evidence_listings(db, view.run_ids, view.machines))
     scripts = [_plotly(), _LOADER.get_source(_TEMPLATES, "draw.js")[0]]
-    # Only these two may run, whatever a name in the report holds.
+    # The page's policy lets only these two scripts run, whatever a user's text in the report holds.
     digests = " ".join(
         f"'sha256-{base64.b64encode(hashlib.sha256(each.encode()).digest()).decode()}'" for each in scripts
     )
@@ -46,7 +46,7 @@ def report_of(db: Session, view: View) -> str:
 
 
 def _plotly() -> str:
-    """The very copy that the dashboard draws with."""
+    """Returns the dashboard's own copy of Plotly, made safe to put inside a script element."""
     path = next(STATIC.glob("assets/plotly-*.js"), None)
     if path is None:
         raise NotFound("A report needs the dashboard, which is not built. Run `make install`.")

@@ -1,0 +1,1 @@
+"""Describes runs for the API, and keeps private kernel arguments out of what is shown of them."""

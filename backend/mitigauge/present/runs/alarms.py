@@ -1,4 +1,4 @@
-"""The machines that are weakened now, or of which nobody knows."""
+"""Lists the machines that are weakened now, are not restored, or whose agent fell silent during a job."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -21,7 +21,7 @@ def alarms(db: Session) -> list[Alarm]:
             machine_id=job.machine_id,
             run_id=job.run_id,
             kind="weakened" if job.state == "running" else job.state,
-            # A silent agent goes on with its job, so its last word does not tell.
+            # A silent agent goes on with its job, so the machine may have been weakened since its last report.
             may_be_weakened=job.weakens or job.weakened,
         )
         for job in jobs

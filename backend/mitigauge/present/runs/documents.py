@@ -1,4 +1,4 @@
-"""A run as the API shows it."""
+"""Builds what the API shows of a run: its jobs, trials, proofs of restoration and log."""
 
 import uuid
 from collections import defaultdict
@@ -44,12 +44,14 @@ def run_detail(db: Session, run: Run) -> RunDetail:
         .where(FrozenSetting.run_id == run.id)
         .order_by(FrozenSetting.machine_id, FrozenSetting.position)
     )
+    notice = None
+    if run.suite in BUILT_IN and not any(job.disrupts for job in run.jobs):
+        notice = BUILT_IN[run.suite].notice
+    first_stages = [stages[0] for stages in groups_of(run.jobs, lambda each: (each.machine_id, each.role))]
     return RunDetail(
         **RunSummary.model_validate(run).model_dump(),
         seed=run.seed,
-        notice=BUILT_IN[run.suite].notice
-        if run.suite in BUILT_IN and not any(job.disrupts for job in run.jobs)
-        else None,
+        notice=notice,
         progress=progress_of(run),
         jobs=[_job_view(db, job) for job in run.jobs],
         frozen_settings=[
@@ -64,7 +66,7 @@ def run_detail(db: Session, run: Run) -> RunDetail:
         ],
         not_applicable=[
             pair
-            for job in (stages[0] for stages in groups_of(run.jobs, lambda each: (each.machine_id, each.role)))
+            for job in first_stages
             for pair in not_applicable(
                 job.machine.name, _SETTINGS.validate_python(job.order["settings"]), OFFERS.validate_python(job.offers)
             )
@@ -92,11 +94,12 @@ def trial_views(db: Session, run: Run, baseline: str | None = None) -> list[Tria
     observed = {trial.id: observed_in(trial, executions[trial.id]) for trial in trials}
     baseline = baseline or run.baseline
     counted = (each for each in reversed(trials) if each.status == "finished" and each.excluded_at is None)
-    usual = {each.setting.machine_id: observed[each.id] for each in counted if each.setting.name == baseline}
+    # The trials are taken from last to first, so each machine's first trial of the baseline is the one that stays.
+    first_baselines = {each.setting.machine_id: observed[each.id] for each in counted if each.setting.name == baseline}
 
     def differences(trial: Trial) -> list[str]:
-        """The baseline's own trials name their controls, and whatever was not as in the first of them."""
-        reference = usual.get(trial.setting.machine_id)
+        """Says how a trial differed from the baseline's first. One of the baseline also names all its controls."""
+        reference = first_baselines.get(trial.setting.machine_id)
         if reference and trial.setting.name == baseline:
             reference = replace(reference, controls={})
         return summary_of(observed[trial.id], reference)
@@ -131,9 +134,11 @@ def observed_in(trial: Trial, executions: Sequence[StoredExecution]) -> Observed
 
 
 def restorations(run: Run) -> list[Restoration]:
+    """Puts the states before and after each job side by side, where both were observed."""
     found = []
     for job in run.jobs:
-        before, after = (each and _STATE.validate_python(each.observed) for each in (job.state_before, job.state_after))
+        before = _STATE.validate_python(job.state_before.observed) if job.state_before else None
+        after = _STATE.validate_python(job.state_after.observed) if job.state_after else None
         if before and after:
             rows = side_by_side([Observed(before), Observed(after)])
             found.append(Restoration(machine=job.machine.name, before=before, after=after, rows=rows))
@@ -176,7 +181,7 @@ def _job_view(db: Session, job: Job) -> JobView:
 
 
 def _problems(db: Session, run: Run) -> list[Problem]:
-    """What went wrong, from whole jobs down to single queries."""
+    """Lists what went wrong in a run: in jobs first, then in trials, workloads and single results."""
     problems = [Problem(machine=job.machine.name, message=job.problem) for job in run.jobs if job.problem]
     trials = (
         select(Machine.name.label("machine"), FrozenSetting.name.label("setting"), Trial.round)

@@ -14,6 +14,7 @@ from mitigauge.store.models.runs import Job, Run, Trial, TrialState
 
 
 def observed_states(run_ids: Sequence[uuid.UUID]) -> CompoundSelect[Any]:
+    """Selects the ids of all states of these runs: in trials, in snapshots, and before and after jobs."""
     return union(
         select(TrialState.state_id).join(Trial).where(Trial.run_id.in_(run_ids)),
         select(Snapshot.state_id).join(Trial).where(Trial.run_id.in_(run_ids)),

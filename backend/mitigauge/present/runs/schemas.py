@@ -33,7 +33,7 @@ class Restoration(BaseModel):
     machine: str
     before: State
     after: State
-    rows: list[StateRow] = Field(description="The two side by side.")
+    rows: list[StateRow] = Field(description="The states before and after, side by side.")
 
 
 class Alarm(BaseModel):
