@@ -1,7 +1,7 @@
 """Lists every view, and builds one by its name.
 
 A new view is a module in `pages/` with a function that returns a `View`, its name in `ViewName`, and its line in one of
-the two tables below. The dashboard renders any view, once `frontend/src/router.tsx` gives it an address.
+the two tables below. docs/architecture.md says how the dashboard then gets a page for it.
 """
 
 from collections.abc import Callable, Mapping

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import and_, select
+from sqlalchemy.dialects.postgresql import distinct_on
 from sqlalchemy.orm import Session
 
 from mitigauge.base.grouping import groups_of
@@ -41,7 +42,7 @@ def observed_in(db: Session, run_ids: Sequence[uuid.UUID], machines: Sequence[st
                 Trial.status == "finished",
                 Trial.excluded_at.is_(None),
             )
-            .distinct(Machine.name, FrozenSetting.name)
+            .ext(distinct_on(Machine.name, FrozenSetting.name))
             .order_by(Machine.name, FrozenSetting.name, Run.created_at.desc(), Trial.position.desc())
         )
     )
