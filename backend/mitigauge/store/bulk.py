@@ -1,4 +1,4 @@
-"""Many rows at once. SQLAlchemy would send a statement for each."""
+"""Inserts many rows at once, where SQLAlchemy would send a statement for each."""
 
 import json
 import uuid
@@ -13,7 +13,7 @@ from mitigauge.store.database import driver_of
 
 
 def copy_rows(db: Session, table: str, types: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
-    """`types` has PostgreSQL's type of each column, in the order of a row's values."""
+    """Inserts rows with COPY. `types` has PostgreSQL's type of each column, in the order of a row's values."""
     columns = SQL(", ").join(map(Identifier, types))
     statement = SQL("COPY {} ({}) FROM STDIN (FORMAT BINARY)").format(Identifier(table), columns)
     with driver_of(db.connection()).cursor() as cursor, cursor.copy(statement) as copy:
@@ -23,7 +23,7 @@ def copy_rows(db: Session, table: str, types: Mapping[str, str], rows: Iterable[
 
 
 def add_missing(db: Session, table: str, rows: Mapping[uuid.UUID, Mapping[str, Any]]) -> None:
-    """For a table whose `id` is a digest of the rest. Each row has every column."""
+    """Inserts the rows that the table lacks. Its `id` must be a digest of the rest, and a row needs every column."""
     unknown = (
         f"SELECT id FROM unnest(%b::uuid[]) AS wanted (id) WHERE NOT EXISTS (SELECT FROM {table} WHERE id = wanted.id)"
     )

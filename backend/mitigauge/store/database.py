@@ -1,4 +1,4 @@
-"""The connection to PostgreSQL. Only `transaction` commits: once for each request or task."""
+"""Connects to PostgreSQL, and defines the base of all models. Only `transaction` commits: once per request or task."""
 
 import uuid
 from collections.abc import Callable, Iterator
@@ -61,7 +61,7 @@ def now() -> datetime:
 
 
 def moment_of(seconds: float) -> datetime:
-    """From an agent's clock."""
+    """Converts a Unix time that an agent sent, and refuses one that is out of range."""
     try:
         return datetime.fromtimestamp(seconds, UTC)
     except (OverflowError, OSError, ValueError):
@@ -94,6 +94,7 @@ def driver_of(connection: Connection) -> psycopg.Connection:
 
 @contextmanager
 def transaction(bind: Engine | None = None) -> Iterator[Session]:
+    """Opens a session, commits it unless the block raises, and then runs its `after_commit` actions."""
     with Session(bind or engine(), expire_on_commit=False) as db:
         with db.begin():
             yield db

@@ -20,7 +20,7 @@ def alembic_config(connection: Connection) -> AlembicConfig:
 
 
 def migrate(engine: Engine) -> None:
-    """Of several processes that start together, one migrates and the others wait for it."""
+    """Migrates the database if it needs it. Of several processes that start together, one does and the others wait."""
     with engine.connect() as connection:
         head = ScriptDirectory.from_config(alembic_config(connection)).get_current_head()
         # Without the lock, which a backup holds for as long as it takes.
@@ -35,6 +35,6 @@ def migrate(engine: Engine) -> None:
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
-    """In the caller's transaction, which holds the lock."""
+    """Runs the migrations in the caller's transaction, which must hold `MIGRATION_LOCK`."""
     known_revision(connection)
     command.upgrade(alembic_config(connection), revision)

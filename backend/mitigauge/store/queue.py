@@ -1,4 +1,4 @@
-"""Celery. A message is only ever a hint: what must happen is in PostgreSQL, where the tick finds it."""
+"""Queues tasks for Celery. A message is only a hint: what must happen is in PostgreSQL, where the tick finds it."""
 
 import logging
 from functools import cache
@@ -22,7 +22,7 @@ WORK_ON_IMPORT = "imports.work_on_import"
 
 
 def broker_url(redis_url: str) -> str:
-    """Celery's spelling of a redis-py URL."""
+    """Converts a redis-py URL to Celery's spelling."""
     parts = urlsplit(redis_url)
     if parts.scheme == "rediss":
         return parts._replace(query=urlencode(_VERIFYING | dict(parse_qsl(parts.query)))).geturl()
@@ -46,6 +46,8 @@ def celery_app() -> Celery:
 
 
 def enqueue(db: Session, task: str, *arguments: str) -> None:
+    """Sends the task once the transaction has committed. If Redis is down, that is only logged."""
+
     def send() -> None:
         app = celery_app()
         impatient = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 2}

@@ -1,4 +1,4 @@
-"""Which schemas this release knows. Light enough for every process, since it does without Alembic."""
+"""Checks that this release knows the database's schema. It does without Alembic, so any process can afford it."""
 
 import logging
 import os
@@ -26,7 +26,7 @@ KNOWN_REVISIONS = frozenset(path.name.partition("_")[0] for path in MIGRATIONS.g
 
 
 def known_revision(connection: Connection) -> str | None:
-    """The database's, or None if it has none yet. Refuses any that this release does not know."""
+    """Returns the database's revision, or None if it has none yet. Refuses any that this release does not know."""
     if connection.scalar(select(func.to_regclass(VERSION_TABLE))) is None:
         return None
     revision: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))

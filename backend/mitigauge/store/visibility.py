@@ -1,4 +1,7 @@
-"""Conditions that hide deleted runs, and what only they brought. A query that starts from points needs none."""
+"""Builds the SQL conditions that hide deleted runs, and what only they brought.
+
+A query that starts from history's points needs none, since a deleted run has no points.
+"""
 
 import uuid
 from typing import Any
@@ -29,7 +32,7 @@ def snapshot_is_shown() -> ColumnElement[bool]:
 
 
 def snapshot_is_undated() -> ColumnElement[bool]:
-    """Whether it came from files with no date, and so bears that of their import."""
+    """Holds for a snapshot from files with no date, which bears the date of their import."""
     return Snapshot.taken_at.in_(select(Run.created_at).where(Run.import_digest.is_not(None)))
 
 
@@ -43,7 +46,7 @@ def _not_only_in_deleted_runs(key: InstrumentedAttribute[Any], used: Select[Any]
     return or_(key.not_in(used.where(~NOT_DELETED)), key.in_(used.where(NOT_DELETED)))
 
 
-def run_holding(db: Session, digest: uuid.UUID) -> Run | None:
-    """Waits for any other import of the same thing."""
+def run_imported_with(db: Session, digest: uuid.UUID) -> Run | None:
+    """Returns the run that was imported with this digest, if any. It first waits for any such import under way."""
     db.execute(select(func.pg_advisory_xact_lock(digest.int >> 65)))
     return db.scalar(select(Run).where(Run.import_digest == digest, NOT_DELETED))

@@ -2391,7 +2391,7 @@ export interface components {
             protected: string[];
             /**
              * Rounds
-             * @description Those that were planned or, once it has ended, those that ran.
+             * @description The planned rounds or, once the run has ended, those that ran.
              */
             rounds: number | null;
             /**
@@ -3025,7 +3025,7 @@ export interface components {
             choices: components["schemas"]["Choices-Output"];
             /**
              * Done
-             * @description Of `total` files while reading, and of `total` results while storing.
+             * @description How many of `total` are done: files while reading, and results while storing.
              */
             done: number;
             /** Total */
@@ -3309,7 +3309,7 @@ export interface components {
             protected: string[];
             /**
              * Rounds
-             * @description Those that were planned or, once it has ended, those that ran.
+             * @description The planned rounds or, once the run has ended, those that ran.
              */
             rounds: number | null;
             /**
@@ -4413,7 +4413,7 @@ export interface components {
         };
         /**
          * RunChange
-         * @description What is left out stays as it is.
+         * @description An edit of a run. A field that is left out stays as it is.
          */
         RunChange: {
             /** Name */
@@ -4469,7 +4469,7 @@ export interface components {
             protected: string[];
             /**
              * Rounds
-             * @description Those that were planned or, once it has ended, those that ran.
+             * @description The planned rounds or, once the run has ended, those that ran.
              */
             rounds: number | null;
             /**
@@ -4596,7 +4596,7 @@ export interface components {
             protected: string[];
             /**
              * Rounds
-             * @description Those that were planned or, once it has ended, those that ran.
+             * @description The planned rounds or, once the run has ended, those that ran.
              */
             rounds: number | null;
             /**
@@ -5148,7 +5148,7 @@ export interface components {
         Upload: {
             /**
              * Name
-             * @description Of the file, the archive or the folder.
+             * @description The name of the file, archive or folder.
              */
             name: string;
             /** Size */

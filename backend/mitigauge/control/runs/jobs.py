@@ -1,4 +1,4 @@
-"""Turns one machine's plan into rows: its frozen settings, its trials, its job, and its host's."""
+"""Stores one machine's plan: its frozen settings, its job and trials, and its host's job if the host is switched."""
 
 import uuid
 from dataclasses import asdict, replace

@@ -1,7 +1,4 @@
-"""Starting and cancelling runs, and the state that follows from their jobs.
-
-Whoever changes a run, its jobs or its trials locks the run's row first.
-"""
+"""Starts a planned run: checks the user's role, and stores the run with a job for each machine."""
 
 import uuid
 from dataclasses import asdict
@@ -28,16 +25,17 @@ def require_may_start(plan: Plan, role: Role) -> None:
 
 
 def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run_id: uuid.UUID | None = None) -> Run:
-    """`role` is the one that they act with, where a token's scope lowers their own."""
+    """Stores the run and its jobs. Give `role` where a token's scope lowers the user's own role."""
     require_may_start(plan, role or user.role)
     request = plan.request
     machines = [each.machine.name for each in plan.machines]
     workloads = list(dict.fromkeys(workload.name for workload in plan.machines[0].workloads))
     where = machines[0] if len(machines) == 1 else f"{len(machines)} machines"
     what = request.suite if request.suite and not request.workloads else ", ".join(workloads)
+    prefix = "What costs the most: " if request.find_costs else ""
     record = RunRecord(
         id=run_id or uuid.uuid4(),
-        name=request.name or "What costs the most: " * bool(request.find_costs) + f"{what} on {where}",
+        name=request.name or f"{prefix}{what} on {where}",
         kind="measured",
         state="queued",
         baseline=plan.baseline,
@@ -45,7 +43,7 @@ def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run
         stopping=request.stopping,
         brief=_brief(db, plan),
         seed=plan.seed,
-        suite=request.suite and request.suite.lower(),
+        suite=None if request.suite is None else request.suite.lower(),
         machines=machines,
         settings=plan.settings,
         workloads=workloads,
@@ -62,10 +60,11 @@ def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run
 
 
 def _brief(db: Session, plan: Plan) -> Json:
+    """Returns what later stages and repeats of the run are planned from."""
     request = plan.request
     screened = plan.machines if request.find_costs else []
     return {
         "request": request.model_dump(mode="json"),
-        "suite": request.suite and list(map(asdict, suite_named(db, request.suite).workloads)),
+        "suite": list(map(asdict, suite_named(db, request.suite).workloads)) if request.suite else None,
         "screened": {each.machine.name: list(map(asdict, each.screened)) for each in screened},
     }

@@ -1,4 +1,4 @@
-"""Starts a run once, however often its request arrives. Each run too many would reboot the machines again."""
+"""Starts a run once, however often its request arrives. A second run would reboot the machines again."""
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -16,22 +16,23 @@ from mitigauge.store.runs.lifecycle import get_run
 
 
 def start_once(db: Session, request: NewRun, user: User, role: Role, key: str | None) -> tuple[Run, bool]:
-    """Returns the run, and whether an earlier request started it.
+    """Starts the run unless this request is a repeat. Returns the run, and whether an earlier request started it.
 
     With a key, a repeat is the same request with the same key. Without one, it is the same request while its run lasts.
     """
     if has_controls(request.name or ""):
         raise UserError("name: it holds a control character.")
     asked = request.model_dump(mode="json")
-    # The first attempt may still be under way.
+    # Waits for the first attempt, which may still be under way.
     db.execute(select(func.pg_advisory_xact_lock(content_id(user.id, asked).int >> 66)))
     run_id = content_id(user.id, key, asked) if key else None
-    if earlier := db.get(Run, run_id) if run_id else _under_way(db, user, asked):
-        return get_run(db, earlier.id), True  # which says so if it was deleted
+    earlier = db.get(Run, run_id) if run_id else _under_way(db, user, asked)
+    if earlier:
+        return get_run(db, earlier.id), True  # this raises if the run was deleted
     return start_run(db, plan_run(db, request), user, role, run_id), False
 
 
 def _under_way(db: Session, user: User, asked: Json) -> Run | None:
-    """A schedule's run does not count, since it waits for a maintenance window."""
+    """Finds the user's open run of the same request. A schedule's does not count, since it waits for a window."""
     live = select(Run).filter_by(created_by=user.id, finished_at=None, cancelled_at=None, keeps_to_windows=False)
     return db.scalar(live.where(Run.brief["request"] == asked).order_by(Run.created_at.desc()).limit(1))

@@ -1,0 +1,1 @@
+"""Stores the trials that agents report."""

@@ -16,11 +16,15 @@ UNCONFIRMED = "The host has not confirmed that its setting held throughout, so t
 
 
 def store_host_report(db: Session, job: Job, trial: Trial, report: TrialReport) -> None:
-    """It comes after the guest's report or, where the host could not apply the setting, in its place."""
+    """Stores the host's state, and confirms or voids the guest's trial.
+
+    The host reports after the guest. If it could not apply the setting, its report is the only one.
+    """
     if trial.observed("host") is not None:
         return
     RunWriter(db, job.run).add_state(trial, "host", store_state(db, report.state))
-    trial.boot_seconds = (trial.boot_seconds or 0) + (report.boot_seconds or 0) or None
+    both_boots = (trial.boot_seconds or 0) + (report.boot_seconds or 0)
+    trial.boot_seconds = both_boots or None
     if trial.status in REPORTED and trial.status != "unconfirmed":
         return
     if report.status != "finished":

@@ -29,7 +29,7 @@ _CLOCKS_AGREE = timedelta(minutes=5)
 
 
 def store_report(db: Session, job: Job, report: TrialReport) -> None:
-    """The job's run must be locked. A late report is as welcome as a punctual one."""
+    """Stores the report however late it comes, and ignores a repeat. The job's run must be locked."""
     trial = db.scalar(
         select(Trial).where(cast(Trial.id, Text) == report.trial_id, Trial.job_id == job.measuring_job.id)
     )
@@ -91,19 +91,23 @@ def _require_within_limits(execution: Execution) -> None:
 
 
 def _with_plain_names(each: Measurement) -> Measurement:
-    """An upload with such names is refused. An agent could not correct its report, so that would lose the trial."""
+    """Spells out control characters in names. Refusing them would lose the trial, as an agent cannot fix a report."""
     plain = controls_spelled_out
     params = {plain(name): plain(value) if isinstance(value, str) else value for name, value in each.params.items()}
     return replace(each, metric=plain(each.metric), unit=plain(each.unit), params=params)
 
 
 def _by_our_clock(job: Job, report: TrialReport) -> tuple[datetime, datetime]:
-    """A trial that cannot have been when it says ends now. Dated next year, it would hide every newer result."""
+    """Returns the trial's start and end. If the agent's times are impossible, it is moved so that it ends now.
+
+    A trial that is dated next year would hide every newer result.
+    """
     started, finished = moment_of(report.started), moment_of(report.finished)
     earliest, latest = job.started_at or job.created_at, now()
     if earliest - _CLOCKS_AGREE <= started <= finished <= latest + _CLOCKS_AGREE:
         return started, finished
-    return latest - min(max(finished - started, timedelta(0)), latest - earliest), latest
+    duration = min(max(finished - started, timedelta(0)), latest - earliest)
+    return latest - duration, latest
 
 
 def _execution_record(job: Job, trial: Trial, workload: WorkloadRequest, execution: Execution) -> ExecutionRecord:

@@ -1,4 +1,4 @@
-"""Three published studies, which a first start loads so that there is something to look at."""
+"""Loads and removes three published studies, which give a first start something to look at."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from mitigauge.ingest.imports.study import read_study
 from mitigauge.store.deletion.erasing import undo_import
 from mitigauge.store.models.accounts import User
 from mitigauge.store.models.runs import Run
-from mitigauge.store.visibility import run_holding
+from mitigauge.store.visibility import run_imported_with
 
 PUBLISHED = Path(__file__).parent / "published"
 
@@ -21,7 +21,7 @@ def load_examples(db: Session, user: User) -> None:
     for results in sorted(PUBLISHED.glob("*.csv")):
         manifest = results.with_suffix(".toml")
         with read_study([results], choices=Choices(manifest_text=manifest_text(manifest, manifest.name))) as study:
-            if run_holding(db, study.digest) is None:
+            if run_imported_with(db, study.digest) is None:
                 store_study(db, study, user).is_example = True
 
 

@@ -1,3 +1,5 @@
+"""Describes imports in the API."""
+
 import uuid
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,7 +13,7 @@ from mitigauge.store.models.imports import ImportState
 class Upload(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: str = Field(min_length=1, max_length=1000, description="Of the file, the archive or the folder.")
+    name: str = Field(min_length=1, max_length=1000, description="The name of the file, archive or folder.")
     size: int = Field(ge=0)
     folder: bool = Field(default=False, description="The bytes are a zip or tar of this folder's contents.")
 
@@ -37,7 +39,7 @@ class ImportView(BaseModel):
     uploads: list[Upload]
     chunk_bytes: int = Field(default=CHUNK_BYTES, description="Send each upload in pieces of exactly this size.")
     choices: Choices
-    done: int = Field(description="Of `total` files while reading, and of `total` results while storing.")
+    done: int = Field(description="How many of `total` are done: files while reading, and results while storing.")
     total: int
     report: ImportReport | None
     problem: str | None = Field(description="Why it failed. Nothing was stored, and it may be started again.")

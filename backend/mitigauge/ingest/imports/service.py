@@ -1,4 +1,4 @@
-"""An import as the API sees it: announced, uploaded in pieces, then queued for a worker."""
+"""Does the API's part of an import: opens it, takes its uploads in pieces, and queues it for a worker."""
 
 import uuid
 from collections.abc import Sequence
@@ -45,6 +45,7 @@ def get_import(db: Session, import_id: uuid.UUID, lock: bool = False) -> Import:
 
 
 def own_import(db: Session, import_id: uuid.UUID, user: User) -> Import:
+    """Locks the import for a change, and refuses anyone but the user who began it."""
     found = get_import(db, import_id, lock=True)
     if found.created_by != user.id:
         raise Forbidden("Only whoever began an import can go on with it.")

@@ -1,3 +1,5 @@
+"""The worker's tasks for imports."""
+
 import uuid
 
 from mitigauge.base import scratch

@@ -1,0 +1,1 @@
+"""Stores the results that programs send to `POST /results`."""

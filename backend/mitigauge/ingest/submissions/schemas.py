@@ -54,7 +54,7 @@ class SubmittedResult(BaseModel):
     @field_validator("params")
     @classmethod
     def _plain_params(cls, params: Params) -> Params:
-        """A value may have several lines, as a query does."""
+        """Refuses control characters. A value may have several lines, though, as a query does."""
         for name, value in params.items():
             if has_controls(name) or (isinstance(value, str) and controls_spelled_out(value) != value):
                 raise ValueError(f"the parameter {name!r:.200} holds a control character")

@@ -68,10 +68,11 @@ def store_submission(db: Session, submission: Submission, user: User, key: str |
 
 
 def _stored_before(db: Session, run_id: uuid.UUID) -> Stored | None:
-    db.execute(select(func.pg_advisory_xact_lock(run_id.int >> 66)))  # the first attempt may still be under way
+    """Returns the receipt of an earlier attempt, if there was one. It waits for one that is still under way."""
+    db.execute(select(func.pg_advisory_xact_lock(run_id.int >> 66)))
     if db.get(Run, run_id) is None:
         return None
-    get_run(db, run_id)  # which says so if it was deleted
+    get_run(db, run_id)  # this raises if the run was deleted
     stored = db.scalars(select(func.count()).select_from(Result).join(Trial).where(Trial.run_id == run_id)).one()
     return Stored(run_id=run_id, stored=stored)
 
@@ -91,10 +92,11 @@ def _attach_states(db: Session, writer: RunWriter, submission: Submission, trial
 
 def _run_record(submission: Submission) -> RunRecord:
     settings = list(dict.fromkeys(each.setting for each in submission.results))
-    named = (*submission.factors, *submission.protected)
-    for kind, name in [("baseline", submission.baseline), *(("setting", name) for name in named)]:
-        if name is not None and name not in settings:
-            raise UserError(unknown_name(kind, name, settings, " among the settings of these results"))
+    where = " among the settings of these results"
+    if submission.baseline is not None and submission.baseline not in settings:
+        raise UserError(unknown_name("baseline", submission.baseline, settings, where))
+    if unknown := [name for name in (*submission.factors, *submission.protected) if name not in settings]:
+        raise UserError(unknown_name("setting", unknown[0], settings, where))
     return RunRecord(
         name=submission.name,
         kind="imported",

@@ -1,0 +1,1 @@
+"""Credentials, roles and the audit log, which every higher layer needs."""

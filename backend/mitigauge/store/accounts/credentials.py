@@ -1,4 +1,4 @@
-"""Credentials, and the record of what was done with them."""
+"""Issues, finds and revokes tokens. Sessions, sign-in links and invitations are tokens too."""
 
 import hashlib
 import secrets
@@ -23,6 +23,7 @@ LIFETIMES: dict[TokenKind, timedelta] = {
 
 
 def first_admin(db: Session) -> User:
+    """Returns the oldest admin who is not disabled, and creates one if there is none."""
     admin = db.scalar(select(User).filter_by(role="admin", disabled_at=None).order_by(User.id).limit(1))
     if admin is None:
         # After a restore, the user of that name may be one who stays disabled.
@@ -55,6 +56,7 @@ def issue_token(
     traded_for: Token | None = None,
     issued_by: User | None = None,
 ) -> str:
+    """Stores a new token, and returns its secret. One that is `traded_for` another gets that one's user and scope."""
     secret = new_secret()
     token = Token(kind=kind, digest=digest_of(secret), user_id=user_id, machine_id=machine_id, labels=list(labels))
     token.name, token.scope, token.issued_by = name, scope, issued_by.id if issued_by else None
@@ -73,7 +75,7 @@ def is_live() -> ColumnElement[bool]:
 
 
 def find_token(db: Session, secret: str, *, lock: bool = False) -> Token | None:
-    """The token, unless it is unknown, expired or revoked, or its user is disabled."""
+    """Returns the secret's token, unless it is unknown, expired or revoked, or its user is disabled."""
     query = select(Token).where(Token.digest == digest_of(secret), is_live())
     token = db.scalar(query.with_for_update() if lock else query)
     if token is None or (token.user and token.user.disabled_at):
@@ -86,6 +88,7 @@ def revoke_tokens(db: Session, *which: ColumnElement[bool]) -> None:
 
 
 def remember_revocation(db: Session, digest: str) -> None:
+    """Records that a link or a destination has ended, so that no restore brings it back."""
     db.execute(insert(Revocation).values(digest=digest).on_conflict_do_nothing())
 
 
@@ -95,7 +98,7 @@ def sign_in_link(db: Session, user: User, base_url: str, traded_for: Token | Non
 
 
 def open_session(db: Session, secret: str) -> str | None:
-    """Trades a sign-in link's token, which it uses up, or an API token for a session."""
+    """Opens a session with an API token or a sign-in link, and returns its secret. A link works only once."""
     token = find_token(db, secret, lock=True)
     if token is None or token.kind not in ("sign-in", "api"):
         return None

@@ -1,4 +1,4 @@
-"""A link or a schedule lasts only as long as the rights of the user and the token that made it."""
+"""Says why a link or a schedule has ended. It lasts only as long as the rights of its maker and their token."""
 
 from collections.abc import Sequence
 

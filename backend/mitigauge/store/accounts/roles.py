@@ -1,4 +1,4 @@
-"""What a role reaches."""
+"""Compares roles, and refuses a user whose role is too low."""
 
 from typing import get_args
 
@@ -18,4 +18,5 @@ def require_role(role: Role, needed: Role, deed: str = "This") -> None:
 
 
 def acting_role(user: User, token: Token) -> Role:
+    """Returns the user's role, or the token's scope if that is lower."""
     return min(user.role, token.scope or user.role, key=ROLES.index)

@@ -1,0 +1,1 @@
+"""Stores alerts, and the URLs of their destinations. `present.alerts` sends them."""

@@ -52,7 +52,7 @@ def key_problem(destination: Destination, keys: Sequence[str]) -> str | None:
 
 
 def encrypt_stored_urls(db: Session, keys: Sequence[str]) -> list[str]:
-    """Brings every URL that can be read under the first key. Returns a line for each destination with a problem."""
+    """Encrypts each readable URL with the first key, if it is not yet. Returns a line for each remaining problem."""
     problems = []
     for each in db.scalars(select(Destination).order_by(Destination.name)).all():
         if _decrypted(each, keys[:1]):

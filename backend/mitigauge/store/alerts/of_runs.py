@@ -1,4 +1,4 @@
-"""The alerts that runs and their jobs raise."""
+"""Raises the alerts about runs and their jobs."""
 
 from sqlalchemy.orm import Session
 
@@ -7,7 +7,7 @@ from mitigauge.store.models.runs import Job, Run
 
 
 def run_ended(db: Session, run: Run) -> None:
-    """Whoever cancelled a run knows of it."""
+    """Raises an alert unless the run was cancelled, since whoever cancelled it knows."""
     about = f"{', '.join(run.workloads)} under {', '.join(run.settings)} on {', '.join(run.machines)}."
     problems = [f"{job.machine.name}: {job.problem}" for job in run.jobs if job.problem]
     path = f"/runs/{run.id}"
@@ -18,7 +18,7 @@ def run_ended(db: Session, run: Run) -> None:
 
 
 def job_went_silent(db: Session, job: Job) -> None:
-    """Once as overdue and once as lost in each maintenance window, however often the agent comes and goes."""
+    """Raises one alert for overdue and one for lost per maintenance window, however often the agent drops out."""
     lines = [f"Its agent has stopped answering during the run {job.run.name}.", *_risk(job)]
     title, key = f"Machine {job.state}: {job.machine.name}", f"{job.id} {job.pauses} {job.state}"
     raise_alert(db, "machine-overdue", title, lines, f"/runs/{job.run_id}", key=key)

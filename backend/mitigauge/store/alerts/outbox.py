@@ -26,14 +26,15 @@ def raise_alert(
     run_id: uuid.UUID | None = None,
     only_to: Destination | None = None,
 ) -> int | None:
-    """Returns its id, or None if an alert with this key was raised before."""
+    """Stores an alert for each destination that wants it. Returns its id, or None if its `key` was raised before."""
     text = {"title": _short_line(title, _LONGEST_TITLE), "body": as_body(lines)}
-    adding = insert(Alert).values(event=event, key=key and f"{event} {key}", path=path, run_id=run_id, **text)
+    full_key = f"{event} {key}" if key else None
+    adding = insert(Alert).values(event=event, key=full_key, path=path, run_id=run_id, **text)
     alert_id: int | None = db.scalar(adding.on_conflict_do_nothing().returning(Alert.id))
     if alert_id is None:
         return None
     wanted = Destination.id == only_to.id if only_to else Destination.events.contains([event])
-    # Locked, or deleting a destination just now would undo the cause.
+    # Locked, because a destination that is deleted just now would fail the transaction, and with it the alert's cause.
     destinations = db.scalars(select(Destination.id).where(wanted).with_for_update(read=True, key_share=True)).all()
     db.add_all(Delivery(alert_id=alert_id, destination_id=each, due_at=now()) for each in destinations)
     if destinations:
@@ -43,11 +44,13 @@ def raise_alert(
 
 def as_body(lines: Iterable[str]) -> str:
     every = list(lines)
-    more = [f"And {len(every) - _MOST_LINES} more."] * (len(every) > _MOST_LINES)
-    return "\n".join([*(_short_line(line, _LONGEST_LINE) for line in every[:_MOST_LINES]), *more])
+    shown = [_short_line(line, _LONGEST_LINE) for line in every[:_MOST_LINES]]
+    if len(every) > _MOST_LINES:
+        shown.append(f"And {len(every) - _MOST_LINES} more.")
+    return "\n".join(shown)
 
 
 def _short_line(text: str, longest: int) -> str:
-    """So that a name can start neither a mail header nor a line of its own."""
+    """Shortens the text to one line, so that a name in it can start neither a mail header nor a line of its own."""
     flat = on_one_line(text)
     return flat if len(flat) <= longest else flat[: longest - 1] + "…"

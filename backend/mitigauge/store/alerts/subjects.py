@@ -1,4 +1,4 @@
-"""An alert is about the runs that the address of its page names. It is hidden and removed with them."""
+"""Finds the runs that an alert is about, from the path of its page. It is hidden and erased with them."""
 
 import re
 import uuid

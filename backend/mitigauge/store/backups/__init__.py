@@ -1,0 +1,1 @@
+"""Writes the whole database to one file, and restores it from that file."""

@@ -1,4 +1,4 @@
-"""Carries over a restore what outsiders and auditors rely on: alert destinations, alerts' ids, and the audit log."""
+"""Keeps through a restore what others rely on: the URLs of alert destinations, alerts' ids, and the audit log."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ def read_continuity(db: Session) -> Continuity:
 
 
 def apply_continuity(db: Session, before: Continuity) -> None:
-    """Comes after the withdrawals, among which are the destinations that were deleted."""
+    """Updates the restored destinations and alert ids. Call it after `apply_withdrawals`, which marks deleted ones."""
     for key, created_at, encrypted_url, plain_url, address in before.destinations:
         same = update(Destination).filter_by(id=key, created_at=created_at)
         db.execute(same.values(encrypted_url=encrypted_url, plain_url=plain_url, address=address))
@@ -44,7 +44,7 @@ def apply_continuity(db: Session, before: Continuity) -> None:
 
 
 def keep_audit_log(db: Session, before: Continuity, users: Users) -> None:
-    """Adds the events that the backup lacks. One whose user the backup lacks too names them in its details."""
+    """Adds the events that the backup lacks. If it lacks an event's user too, their name goes into the details."""
     restored = {(at, action) for at, action in db.execute(select(AuditEvent.at, AuditEvent.action))}
     for at, action, details, name, created_at in before.audit_log:
         if (at, action) not in restored:

@@ -1,4 +1,4 @@
-"""A backup is a ZIP file: this manifest, and each table as the text of PostgreSQL's COPY."""
+"""Describes a backup, which is a ZIP file of this manifest and of each table as the text of PostgreSQL's COPY."""
 
 from datetime import datetime
 
@@ -21,7 +21,7 @@ class Table(BaseModel):
 
 
 class Edition(BaseModel):
-    """The part that every later format keeps."""
+    """The fields that every later format keeps, so that any release can tell that a backup is too new for it."""
 
     format: int
     release: str

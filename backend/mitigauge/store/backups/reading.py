@@ -37,7 +37,7 @@ class Backup:
             self.manifest = BackupManifest.model_validate_json(text)
 
     def chunks_of(self, table: Table) -> Iterator[bytes]:
-        """The checksum is checked with the last."""
+        """Yields the table's COPY text. Its checksum is verified only when the last chunk is read."""
         try:
             with self._archive.open(table.member) as member:
                 while chunk := member.read(_CHUNK_BYTES):

@@ -33,12 +33,14 @@ _PATIENCE_SECONDS = 120
 
 @dataclass(frozen=True)
 class Restored:
+    """What the admin has to know after a restore."""
+
     cancelled_runs: list[str]
-    # Somebody else's, which shared the schema of the database that was backed up.
+    # Another program's tables, which shared the schema that was backed up. They are not restored.
     foreign_tables: list[str]
     held_machines: list[str]
     paused_schedules: list[str]
-    # Of the alert destinations that the given keys could not encrypt or decrypt.
+    # A line for each alert destination that the given keys could not encrypt or decrypt.
     key_problems: list[str]
     has_admin: bool
 
@@ -89,7 +91,10 @@ def _clear(connection: Connection, replace: bool) -> tuple[Users, Withdrawals, C
 
 
 def _lock(db: psycopg.Connection, tables: list[str]) -> None:
-    """Requests lock tables in any order. Letting go sooner than PostgreSQL looks for a deadlock spares both sides."""
+    """Locks all of the tables, trying again until it gets them.
+
+    Requests lock tables in any order. Each try gives up before PostgreSQL looks for a deadlock, so neither side fails.
+    """
     deadline = time.monotonic() + _PATIENCE_SECONDS
     db.execute("SET LOCAL lock_timeout = '400ms'")
     while True:
@@ -133,7 +138,7 @@ def _held_machines() -> Select[str]:
 
 
 def _make_safe(connection: Connection, backup: Backup) -> tuple[list[str], list[str], list[str]]:
-    """The runs that it cancels, the machines that stay held, and the schedules that it pauses.
+    """Stops whatever could reboot a machine, and names the cancelled runs, held machines and paused schedules.
 
     A run that was under way has long ended, nobody knows how. Neither it nor an old schedule may reboot a machine.
     """

@@ -45,6 +45,7 @@ def tables_of(db: psycopg.Connection) -> list[Table]:
 
 
 def counters_of(db: psycopg.Connection, table: Table) -> dict[str, int]:
+    """Returns the last value drawn for each of the table's columns that number themselves."""
     return {name: last for name, last in db.execute(_COUNTERS, [table.name, table.columns]) if last is not None}
 
 
@@ -54,7 +55,7 @@ def listed(names: Iterable[str]) -> Composed:
 
 @contextmanager
 def foreign_keys_checked_at_the_end(db: psycopg.Connection, tables: Iterable[str]) -> Iterator[None]:
-    """Machines and snapshots refer to each other, so no order of loading would do."""
+    """Drops the foreign keys and adds them again afterwards. No order of loading would do, as some form a cycle."""
     keys = db.execute(_FOREIGN_KEYS, [list(tables)]).fetchall()
     for table, name, _ in keys:
         db.execute(SQL("ALTER TABLE {} DROP CONSTRAINT {}").format(Identifier(table), Identifier(name)))

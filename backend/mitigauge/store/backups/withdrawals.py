@@ -1,7 +1,7 @@
-"""Carries over a restore all that was taken away since the backup: tokens, links, roles and old passwords.
+"""Keeps a restore from giving back the tokens, links, roles and old passwords that were taken away since the backup.
 
-What the backup does not know of is kept too, for the case that a newer backup is restored next. Only a
-password's hash is not, since it would be in every later backup.
+Withdrawals that this backup does not know of are kept too, in case a newer backup is restored next. A removed
+user's password hash is not kept, since it would be in every later backup.
 """
 
 from collections.abc import Sequence
@@ -43,6 +43,7 @@ def read_withdrawals(db: Session) -> Withdrawals:
 
 
 def apply_withdrawals(db: Session, withdrawals: Withdrawals, replaced: Users, restored: Users) -> None:
+    """Takes the same things away again. `replaced` are the users before the restore, `restored` those after it."""
     if withdrawals.revocations:
         db.execute(insert(Revocation).on_conflict_do_nothing(), withdrawals.revocations)
     for kind in (Token, Share):

@@ -22,7 +22,7 @@ _BUFFER_BYTES = 2**18
 
 
 def write_backup(engine: Engine, file: IO[bytes]) -> BackupManifest:
-    """It migrates nothing, so a new release can back up the database that it is about to upgrade."""
+    """Writes a backup. It migrates nothing, so a new release can back up the database before it upgrades it."""
     with engine.connect() as connection, _no_migration(connection):
         db = driver_of(connection)
         revision, tables = known_revision(connection), tables_of(db)
@@ -53,7 +53,7 @@ def _no_migration(connection: Connection) -> Iterator[None]:
 
 
 def _readable_destinations(db: psycopg.Connection, tables: list[Table]) -> int:
-    """The database may have any earlier schema, and the column has had two names."""
+    """Counts the URLs that are not encrypted. Their column has had two names, and the schema may be an earlier one."""
     columns = {column for table in tables if table.name == "alert_destinations" for column in table.columns}
     counting = SQL("SELECT count({}) FROM alert_destinations")
     return sum(

@@ -1,0 +1,1 @@
+"""Deletes, restores and purges runs, and undoes imports."""

@@ -1,4 +1,4 @@
-"""Takes a run out for good, with all that only it had brought."""
+"""Erases a run for good, with the series, snapshots and machines that only it had brought."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,10 @@ def undo_import(db: Session, run: Run, user: User) -> None:
 
 
 def lock_machines(db: Session, run: Run) -> Sequence[int]:
-    """Waits for whatever is adding to them, so that nothing it refers to looks unused. Comes before the run's lock."""
+    """Locks the run's machines, and returns their ids. Call it before locking the run.
+
+    It waits for any upload or import to them, since the rows which that is about to refer to still look unused.
+    """
     named = select(Machine.id).where(Machine.name.in_(run.machines)).order_by(Machine.name)
     return db.scalars(named.with_for_update()).all()
 

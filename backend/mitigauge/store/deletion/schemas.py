@@ -1,3 +1,5 @@
+"""Describes a deleted run in the API."""
+
 from datetime import datetime
 
 from pydantic import Field

@@ -1,4 +1,4 @@
-"""Deleting a run hides it. It can be restored for 30 days, and is then purged."""
+"""Deletes, restores and purges runs. A deleted run is hidden, and is purged unless it is restored within 30 days."""
 
 import uuid
 from datetime import timedelta
@@ -18,7 +18,7 @@ from mitigauge.store.models.accounts import User
 from mitigauge.store.models.runs import HOLDING, Run
 from mitigauge.store.runs.lifecycle import analyse_soon, get_run
 from mitigauge.store.runs.schemas import RunSummary
-from mitigauge.store.visibility import NOT_DELETED
+from mitigauge.store.visibility import NOT_DELETED, run_imported_with
 
 KEPT_FOR = timedelta(days=30)
 
@@ -38,12 +38,10 @@ def delete_run(db: Session, run_id: uuid.UUID, user: User) -> None:
 
 
 def restore_run(db: Session, run_id: uuid.UUID, user: User) -> Run:
-    from mitigauge.store.visibility import run_holding  # keeps the parsers out of the scheduler's process
-
     run = _deleted_run(db, run_id)
     # An archive is known by the id of the run that it was exported from.
     for digest in filter(None, (run.import_digest, run.id)):
-        if twin := run_holding(db, digest):
+        if twin := run_imported_with(db, digest):
             raise Conflict(f"The same results have since been imported as {twin.name!r}. Delete that run first.")
     machines = lock_machines(db, run)
     run = _deleted_run(db, run_id, lock=True)

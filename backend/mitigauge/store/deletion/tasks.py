@@ -1,3 +1,5 @@
+"""The worker's task that purges deleted runs."""
+
 import time
 from contextlib import suppress
 
@@ -8,7 +10,7 @@ from mitigauge.store.deletion import service
 
 
 def purge_deleted_runs() -> None:
-    """Each in a transaction of its own, since it locks the run's machines. Ends before the next tick."""
+    """Purges due runs until the next tick. Each gets its own transaction, since purging locks the run's machines."""
     deadline = time.monotonic() + config().tick_seconds
     while time.monotonic() < deadline:
         # Not found: another worker has purged it meanwhile, or an admin has restored it.

@@ -1,4 +1,4 @@
-"""Keeps the list of which machine has points of which workload, which every view of one machine starts from."""
+"""Keeps the list of which machine has points of which workload. Every view of one machine starts from it."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from mitigauge.store.models.runs import Run
 
 
 def newest_point(*only: ColumnElement[bool]) -> FromClause:
-    """One probe of the index for each track, however long its history."""
+    """Selects each track's newest point. That takes one probe of the index, however long the track's history is."""
     newest_first = (each.desc() for each in (Point.is_dated, Point.measured_at, Point.run_id))
     own = select(Point).where(Point.track_id == Track.id, *only).order_by(*newest_first)
     return (
@@ -20,7 +20,7 @@ def newest_point(*only: ColumnElement[bool]) -> FromClause:
 
 
 def renew_holdings(db: Session, machine_ids: Sequence[int] | Select[int]) -> None:
-    """The caller keeps others from doing the same for these machines meanwhile."""
+    """Rebuilds the list for these machines. The caller must hold a lock that keeps others from doing the same."""
     point = newest_point()
     found = (
         select(

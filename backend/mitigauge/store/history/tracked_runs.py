@@ -1,4 +1,4 @@
-"""Which runs history has yet to take in."""
+"""Records which runs history has taken in, and which it still owes work."""
 
 import uuid
 from datetime import datetime
@@ -16,19 +16,22 @@ from mitigauge.store.visibility import NOT_DELETED
 
 
 def untracked_runs() -> Select[uuid.UUID]:
-    """Those that have ended, and whose points are missing or out of date."""
+    """Selects the runs that have ended, and whose points are missing or out of date."""
     stale = or_(TrackedRun.revision.is_distinct_from(Run.revision), TrackedRun.analysis_version != ANALYSIS_VERSION)
     return select(Run.id).outerjoin(TrackedRun).where(Run.finished_at.is_not(None), NOT_DELETED, stale)
 
 
 def pending_runs(db: Session) -> int:
-    """How many runs the worker still owes points or a search for shifts."""
+    """Counts the runs that still wait for their points, or for a search for shifts."""
     due = untracked_runs().union(select(TrackedRun.run_id).where(TrackedRun.shifts_due))
     return db.scalars(select(func.count()).select_from(due.subquery())).one()
 
 
 def reconsider_shifts(db: Session, machines: list[str]) -> None:
-    """After points or aliases changed. The search covers a machine's whole history, so one run of each is enough."""
+    """Asks for a new search for shifts on these machines, after their points or aliases have changed.
+
+    The search covers a machine's whole history, so it is enough to mark one run of each.
+    """
     newest = (
         select(Run.id).join(TrackedRun).where(Run.machines.contains([name])).order_by(Run.created_at.desc()).limit(1)
         for name in machines
@@ -47,13 +50,13 @@ def forget_run(db: Session, run: Run) -> None:
 
 
 def note_removal(db: Session, run: Run) -> None:
-    """After its points have gone. The caller has locked its machines."""
+    """Updates holdings and shifts once a run's points are gone. The caller has locked its machines."""
     renew_holdings(db, select(Machine.id).where(Machine.name.in_(run.machines)))
     reconsider_shifts(db, run.machines)
 
 
 def give_up_on(db: Session, run_id: uuid.UUID, problem: str) -> None:
-    """Until the run or the statistics change. Views then name the run, in place of waiting for it."""
+    """Leaves a run out of history until it or the statistics change. Views then name it instead of waiting for it."""
     revision = db.scalar(select(Run.revision).where(Run.id == run_id, NOT_DELETED).with_for_update(read=True))
     if revision is not None:
         db.execute(delete(Point).where(Point.run_id == run_id))

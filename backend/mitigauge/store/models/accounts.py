@@ -1,3 +1,5 @@
+"""The tables of users, their credentials and the audit log."""
+
 from datetime import datetime
 from typing import Literal
 
@@ -12,7 +14,7 @@ TokenKind = Literal["api", "session", "sign-in", "invitation", "enrolment", "age
 
 
 class User(Base):
-    """Never deleted, so that the audit log keeps its names."""
+    """A person's account. It is never deleted, so that the audit log keeps its names."""
 
     __tablename__ = "users"
 
@@ -63,7 +65,7 @@ class Token(Base):
     # The API token or session that it was first traded for, and ends with.
     parent_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id", ondelete="CASCADE"), index=True)
 
-    # Of an invitation, which ends when they are an admin no more.
+    # The admin who issued an invitation. It ends when they stop being an admin.
     issued_by: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
 
     user: Mapped[User | None] = relationship(foreign_keys=user_id)

@@ -1,3 +1,5 @@
+"""The tables of alerts, their destinations and their deliveries."""
+
 import uuid
 from datetime import datetime
 from typing import Literal
@@ -21,7 +23,7 @@ class Destination(Base):
     name: Mapped[str] = mapped_column(unique=True)
     # The URL holds passwords and tokens, so only the sender uses it. Everyone else gets `address`.
     encrypted_url: Mapped[str | None]
-    # As an earlier release stored it, until a process that has a key encrypts it.
+    # An earlier release stored the URL unencrypted. It stays here until a process that has a key encrypts it.
     plain_url: Mapped[str | None]
     address: Mapped[str]
     events: Mapped[list[str]]
@@ -31,7 +33,7 @@ class Destination(Base):
 
     @property
     def digest(self) -> str:
-        """Its name among the revocations, by which a restore knows that it was deleted."""
+        """Returns its key in the table of revocations, by which a restore knows that it was deleted."""
         return content_id("destination", self.id, self.created_at.timestamp()).hex
 
 
@@ -41,11 +43,11 @@ class Alert(Base):
     id: Mapped[SerialKey]
     at: Mapped[CreationTime]
     event: Mapped[AlertEvent] = mapped_column(Text)
-    # Names the cause, where it may be noticed more than once.
+    # Names a cause that may be noticed more than once, so that it raises only one alert.
     key: Mapped[str | None] = mapped_column(unique=True)
     title: Mapped[str]
     body: Mapped[str]
-    # Of the dashboard's page that tells more.
+    # The path of the dashboard's page that tells more.
     path: Mapped[str]
     # The run whose answer its messages quote.
     run_id: Mapped[uuid.UUID | None] = mapped_column(ForeignKey("runs.id", ondelete="SET NULL"), index=True)
@@ -65,7 +67,7 @@ class Delivery(Base):
     # Empty once it was sent, or given up on.
     due_at: Mapped[datetime | None] = mapped_column(index=True)
     sent_at: Mapped[datetime | None]
-    # Of the last attempt.
+    # Why the last attempt failed.
     problem: Mapped[str | None]
 
     alert: Mapped[Alert] = relationship(back_populates="deliveries")
@@ -73,4 +75,6 @@ class Delivery(Base):
 
     @property
     def state(self) -> DeliveryState:
-        return "sent" if self.sent_at else "pending" if self.due_at else "failed"
+        if self.sent_at:
+            return "sent"
+        return "pending" if self.due_at else "failed"

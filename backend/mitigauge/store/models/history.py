@@ -1,4 +1,4 @@
-"""What the views that mix runs read in place of samples. All of it is derived, and can be made again."""
+"""The tables that views across runs read instead of samples. All of it is derived, and can be made again."""
 
 import uuid
 from datetime import date, datetime
@@ -24,12 +24,12 @@ class Track(CaseColumns, Base):
     id: Mapped[uuid.UUID] = mapped_column(primary_key=True)
     machine_id: Mapped[int] = mapped_column(ForeignKey("machines.id", ondelete="CASCADE"))
     setting: Mapped[str]
-    # Empty for a level.
+    # The less protected setting of a cost. It is empty for a level.
     against: Mapped[str | None]
 
 
 class Point(Base):
-    """One track in one run or, for an import of several dates, on one of those."""
+    """A track's value in one run. An import with several dates has a point for each."""
 
     __tablename__ = "points"
     __table_args__ = (Index("points_newest_idx", "track_id", "is_dated", "measured_at", "run_id"),)
@@ -41,22 +41,22 @@ class Point(Base):
     low: Mapped[float | None]
     high: Mapped[float | None]
     is_primary: Mapped[bool]
-    # An import with no date has that of the import, and never takes the place of a point with a date.
+    # A point from undated files bears the date of their import, and never takes the place of a dated point.
     is_dated: Mapped[bool] = mapped_column(server_default="true")
     occasion: Mapped[date | None]
     caveats: Mapped[list[str]] = mapped_column(server_default="{}")
     widening: Mapped[float] = mapped_column(server_default="1")
-    # These three are a cost's alone. The greater breadth spans more of the mitigations.
+    # Only a cost has these three. A cost of greater breadth spans more of the mitigations.
     outcome: Mapped[Outcome | None] = mapped_column(Text)
     breadth: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))
     by_round: Mapped[Json | None]
-    # For a cost, those of the more protected side.
+    # For a cost, these two describe the more protected side.
     state_id: Mapped[uuid.UUID | None]
     circumstances: Mapped[Json]
 
 
 class StoredHolding(Base):
-    """That a machine has points of a workload, and what its tracks' newest points have in common."""
+    """Says that a machine has points of a workload, and what its tracks' newest points have in common."""
 
     __tablename__ = "holdings"
 
@@ -70,6 +70,8 @@ class StoredHolding(Base):
 
 
 class KeptView(Base):
+    """A cached copy of a view that reads every machine."""
+
     __tablename__ = "kept_views"
 
     # A digest of the view's name and choices. The next two are digests of what it was made from.
@@ -89,17 +91,19 @@ class TrackedRun(Base):
     run_id: Mapped[uuid.UUID] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
     revision: Mapped[int]
     analysis_version: Mapped[int]
-    # Of its latest result, which for an import may be years before the run was made.
+    # The time of its latest result, which for an import may be years before the run was made.
     measured_at: Mapped[datetime | None]
     # Why it has no points, if the worker failed on it.
     problem: Mapped[str | None]
     shifts_due: Mapped[bool]
-    # Whether its answer is complete, and those of the caveats that belong to no single point.
+    # Whether its answer is complete, and the caveats that belong to no single point.
     complete: Mapped[bool | None]
     caveats: Mapped[list[Json]] = mapped_column(server_default="[]")
 
 
 class StoredShift(Base):
+    """A step in a track from one level to another."""
+
     __tablename__ = "shifts"
 
     track_id: Mapped[uuid.UUID] = mapped_column(ForeignKey("tracks.id", ondelete="CASCADE"), primary_key=True)

@@ -1,3 +1,5 @@
+"""The tables of imports, and of their uploaded bytes."""
+
 import uuid
 from datetime import datetime
 from typing import Literal
@@ -13,7 +15,7 @@ AT_WORK: tuple[ImportState, ...] = ("queued", "reading", "storing")
 
 
 class Import(Base):
-    """Uploaded files on their way to becoming a run, and afterwards the account of them."""
+    """Uploaded files on their way to becoming a run. Afterwards it keeps the report on them."""
 
     __tablename__ = "imports"
 
@@ -22,7 +24,7 @@ class Import(Base):
     uploads: Mapped[list[Json]]
     choices: Mapped[Json] = mapped_column(default=dict)
     dry_run: Mapped[bool] = mapped_column(default=True)
-    # Times that a worker has begun the present request.
+    # How often a worker has begun the present request.
     attempts: Mapped[int] = mapped_column(default=0)
     done: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
@@ -30,7 +32,7 @@ class Import(Base):
     problem: Mapped[str | None]
     run_id: Mapped[uuid.UUID | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
     already_imported: Mapped[bool] = mapped_column(default=False)
-    # Of the files whose results it stored.
+    # The digests of the files whose results it stored.
     file_digests: Mapped[list[uuid.UUID]] = mapped_column(ARRAY(Uuid), default=list, deferred=True)
     created_by: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
     created_at: Mapped[CreationTime]

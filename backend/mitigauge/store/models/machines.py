@@ -1,3 +1,5 @@
+"""The tables of machines, their observed states, their snapshots, and aliases."""
+
 import uuid
 from datetime import datetime
 from typing import Literal
@@ -50,7 +52,7 @@ class Machine(Base):
     catalogue: Mapped[Json | None] = mapped_column(deferred=True)
     on_battery: Mapped[bool] = mapped_column(server_default="false")
     poll_digest: Mapped[uuid.UUID | None]
-    # The end of its present maintenance window; in the past outside one, and empty if it has none.
+    # When its present maintenance window ends. This is in the past outside a window, and empty if it has none.
     window_until: Mapped[datetime | None]
     # The last state that it reported while no run held it.
     resting_state_id: Mapped[uuid.UUID | None] = mapped_column(ForeignKey("states.id"))

@@ -1,3 +1,5 @@
+"""The tables of results, their series, and the executions that they came from."""
+
 import uuid
 from datetime import datetime
 from typing import Literal
@@ -12,7 +14,7 @@ ResultStatus = Literal["ok", "timed-out", "failed"]
 
 
 class Series(CaseColumns, Base):
-    """Its key is a digest of the other columns."""
+    """A case under one setting, across all runs. Its key is a digest of the other columns."""
 
     __tablename__ = "series"
     __table_args__ = (Index(None, "machine_id", "workload"),)
@@ -23,7 +25,7 @@ class Series(CaseColumns, Base):
 
 
 class WorkloadClass(Base):
-    """As an agent declared it. Imported workloads have none."""
+    """A workload's class, as an agent declared it. A workload that is known only from imported files has none."""
 
     __tablename__ = "workload_classes"
 
@@ -66,6 +68,8 @@ class RawOutput(Base):
 
 
 class Result(Base):
+    """One series in one trial."""
+
     __tablename__ = "results"
     __table_args__ = (UniqueConstraint("trial_id", "series_id"), Index(None, "series_id", "measured_at"))
 

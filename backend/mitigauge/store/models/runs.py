@@ -1,3 +1,5 @@
+"""The tables of runs, with their frozen settings, jobs, trials and log."""
+
 import uuid
 from datetime import datetime
 from typing import Literal
@@ -53,12 +55,12 @@ class Run(Base):
     tags: Mapped[list[str]] = mapped_column(server_default="{}")
     credit: Mapped[str | None]
     is_example: Mapped[bool] = mapped_column(default=False, server_default="false")
-    # Of what was imported, so that importing it again adds nothing.
+    # A digest of what was imported, so that importing it again adds nothing.
     import_digest: Mapped[uuid.UUID | None]
     # Warnings about the files that it was imported from.
     cautions: Mapped[list[Json]] = mapped_column(default=list, server_default="[]")
     max_parallel: Mapped[int | None]
-    # Even its jobs that change nothing start only in a maintenance window, as nobody is there to watch them.
+    # If set, even jobs that change nothing wait for a maintenance window, since nobody is there to watch them.
     keeps_to_windows: Mapped[bool] = mapped_column(default=False, server_default="false")
     # The machines, and the settings on single machines, that were asked for and cannot be run.
     left_out: Mapped[list[Json]] = mapped_column(default=list, server_default="[]")
@@ -129,10 +131,10 @@ class Job(Base):
     created_at: Mapped[CreationTime]
     started_at: Mapped[datetime | None]
     leased_at: Mapped[datetime | None]
-    # Both are about the maintenance windows before the present one.
+    # These two count only the maintenance windows before the present one.
     spent_seconds: Mapped[float] = mapped_column(server_default="0")
     pauses: Mapped[int] = mapped_column(server_default="0")
-    # When it turns overdue or, if it is, lost.
+    # When a running job turns overdue, or an overdue one turns lost.
     deadline: Mapped[datetime | None]
     ended_at: Mapped[datetime | None]
     restored: Mapped[bool | None]
@@ -149,6 +151,7 @@ class Job(Base):
 
     @property
     def measuring_job(self) -> "Job":
+        """Returns the job that has the trials: the guest's if this is a host's job, or else this one."""
         return self.partner if self.role == "host" and self.partner else self
 
     def due_trials(self) -> list["Trial"]:
@@ -169,7 +172,7 @@ class Trial(Base):
     problem: Mapped[str | None]
     boot_id: Mapped[str | None]
     snapshot_id: Mapped[int | None] = mapped_column(ForeignKey("snapshots.id"))
-    # With the boots that lead to it.
+    # This includes the boots that lead to the trial.
     estimated_seconds: Mapped[float | None]
     boot_seconds: Mapped[float | None]
     host_visit: Mapped[str | None]
@@ -185,6 +188,7 @@ class Trial(Base):
     states: Mapped[list["TrialState"]] = relationship()
 
     def observed(self, role: StateRole = "measured") -> Json | None:
+        """Returns the state that was observed on the measured machine, or on its host."""
         return next((link.state.observed for link in self.states if link.role == role), None)
 
 

@@ -1,3 +1,5 @@
+"""The tables of schedules, of the changes that trigger them, and of their firings."""
+
 import uuid
 from datetime import datetime
 
@@ -17,7 +19,7 @@ class Schedule(Base):
     id: Mapped[SerialKey]
     name: Mapped[str] = mapped_column(unique=True)
     owner_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
-    # Of the token that saved it. A schedule must not be a way around that.
+    # The scope of the token that saved it, so that a schedule is no way around that scope.
     scope: Mapped[Role | None] = mapped_column(Text)
     # The API token that saved it, if one did. An earlier release did not record which, so there may be several.
     token_ids: Mapped[list[int]] = mapped_column(ARRAY(BigInteger), server_default="{}")

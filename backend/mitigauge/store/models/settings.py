@@ -1,10 +1,12 @@
+"""The tables of the settings that users saved, and of settings' colours."""
+
 from sqlalchemy.orm import Mapped, mapped_column
 
 from mitigauge.store.database import Base, CreationTime, Json, SerialKey
 
 
 class SettingColour(Base):
-    """Given once, so that a setting looks the same on every page."""
+    """A setting's colour. It is given once, so that the setting looks the same on every page."""
 
     __tablename__ = "setting_colours"
 
@@ -20,7 +22,7 @@ class SavedSetting(Base):
     id: Mapped[SerialKey]
     name: Mapped[str] = mapped_column(unique=True)
     description: Mapped[str]
-    # None keeps the machine's own.
+    # For these two, None keeps the machine's own.
     arguments: Mapped[Json | None]
     kernel: Mapped[str | None]
     created_at: Mapped[CreationTime]

@@ -1,3 +1,5 @@
+"""The tables of saved views and share links."""
+
 import uuid
 from datetime import datetime
 

@@ -1,3 +1,5 @@
+"""The table of the suites that users saved."""
+
 from sqlalchemy.orm import Mapped, mapped_column
 
 from mitigauge.store.database import Base, CreationTime, Json, SerialKey

@@ -1,0 +1,1 @@
+"""Reads stored results back, with the circumstances that they were measured in."""

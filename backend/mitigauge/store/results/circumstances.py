@@ -1,4 +1,4 @@
-"""What ought to be the same in every trial, whether it is read from the database or from files."""
+"""Names the facts that ought to be the same in every trial, whether it is read from the database or from files."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,4 +12,5 @@ def machine_circumstances(state: Mapping[str, Any] | None, facts: Mapping[str, A
 
 
 def known(circumstances: Mapping[str, object]) -> dict[str, str]:
+    """Drops the unknown values, and turns the others into text."""
     return {name: str(value) for name, value in circumstances.items() if value is not None}

@@ -1,4 +1,4 @@
-"""The classes that agents declare for their workloads. Of two machines that disagree, the later run's holds."""
+"""Keeps the classes that agents declare for their workloads. If two machines disagree, the later run decides."""
 
 from collections.abc import Mapping
 
@@ -16,7 +16,7 @@ def declared_classes(db: Session) -> dict[str, str]:
 
 def declare_classes(db: Session, classes: Mapping[str, str | None]) -> None:
     known = declared_classes(db)
-    # Only what is new, and in order, since each row written stays locked.
+    # Each row written stays locked, so write only what is new, and in one order.
     for name, category in sorted(classes.items()):
         if category in CLASSES and known.get(name) != category:
             adding = insert(WorkloadClass).values(workload=name, category=category)

@@ -8,7 +8,7 @@ _STOLEN_SHARE = 0.02
 
 
 def cautions_about(conditions: Conditions, cpus: int) -> list[Caution]:
-    """Messages name no figure, so that one stands for every trial that met the same condition."""
+    """Lists the warnings. They quote no measured figure, so that one stands for all trials with that condition."""
     checks = (
         (
             (conditions.other_load or 0) > max(_BUSY_CORES, _BUSY_SHARE * cpus),

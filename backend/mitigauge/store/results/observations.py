@@ -23,7 +23,7 @@ from mitigauge_core.protocol import Caution, Conditions, State
 from mitigauge_core.state.differences import mitigation_levels
 
 _STATE = TypeAdapter(State)
-# Fields of an observation.
+# The fields of an observation that are columns, and need no translation.
 _AS_THEY_ARE = {
     **{name: getattr(Series, name) for name in ("workload", "params", "metric", "unit", "better")},
     **{name: getattr(Result, name) for name in ("samples", "resolution", "last_digit", "measured_at")},
@@ -54,7 +54,7 @@ def load_trials(db: Session, run: Run) -> dict[uuid.UUID, Trial]:
 
 
 def observations_of(db: Session, run: Run, *only: ColumnElement[bool]) -> list[Observation]:
-    """Every good result of a trial that nobody excluded."""
+    """Returns the good results of the finished trials that nobody excluded. `only` narrows the query."""
     # Rows first: an upload that commits meanwhile then adds trials and executions that no row refers to.
     usable = (Result.status == "ok", Trial.status == "finished", Trial.excluded_at.is_(None))
     query = _results(run).with_only_columns(*_OBSERVED).where(*usable, *only)
@@ -76,13 +76,16 @@ def observations_of(db: Session, run: Run, *only: ColumnElement[bool]) -> list[O
 
 
 def _date_as_given(run: Run, stored: datetime) -> datetime | None:
-    """None if it is unknown. A file with no date is stored with the import's, and old releases took any date."""
+    """Returns the date that the source gave, or None if it gave none or an impossible one.
+
+    A file with no date is stored with the date of its import, and earlier releases accepted dates in the future.
+    """
     is_undated = run.import_digest is not None and stored == run.created_at
     return None if is_undated or stored > run.created_at + CLOCK_ALLOWANCE else stored
 
 
 def _contexts(db: Session, run: Run, keys: set[Any]) -> dict[tuple[uuid.UUID, int | None], dict[str, Any]]:
-    """The fields that the results of one execution, or of one imported trial, share."""
+    """Returns the fields that the results of one execution, or of one imported trial, share."""
     trials = load_trials(db, run)
     executions = {each.id: each for each in db.scalars(select(StoredExecution).join(Trial).filter_by(run_id=run.id))}
     links = {(link.role, link.state_id): link for trial in trials.values() for link in trial.states}
@@ -113,7 +116,7 @@ def result_views(db: Session, run: Run, *only: ColumnElement[bool]) -> list[Resu
 
 
 def _results(run: Run) -> Select[*tuple[Any, ...]]:
-    """In the order in which the run names its settings, whatever order they were measured in."""
+    """Selects the run's results in the order in which it names its settings, whatever order they were measured in."""
     return (
         select(
             *(Result.trial_id, Result.execution_id, Result.is_primary.label("primary"), Result.status, Result.problem),
@@ -165,7 +168,7 @@ def _context(trial: Trial, execution: StoredExecution | None) -> dict[str, Any]:
 
 
 def _confinement(execution: StoredExecution) -> str | None:
-    """Of the measured processes. None from an agent that does not look."""
+    """Says what confined the measured processes. Returns None if the agent did not record that."""
     seen = [each for each in execution.processes if each.get("seccomp")]
     held = {
         "seccomp": any(each["seccomp"] != "off" for each in seen),
@@ -175,7 +178,7 @@ def _confinement(execution: StoredExecution) -> str | None:
 
 
 def _in_force(states: list[Json | None], facts: Json, execution: StoredExecution) -> str:
-    """A digest of all that was observed and that a setting can change."""
+    """Returns a digest of all that was observed and that a setting can change."""
     machines = [(each["kernel"], mitigation_levels(_STATE.validate_python(each))) for each in states if each]
     controls = sorted({item for process in execution.processes for item in process["controls"].items()})
     return str(content_id(machines, facts.get("cpu_flags"), facts.get("cpus"), controls, bool(execution.thunks)))

@@ -1,4 +1,4 @@
-"""Which mitigations a state shows to be running, under the names that settings give their factors."""
+"""Says which mitigations a state shows to be running, under the names that settings give their factors."""
 
 import re
 
@@ -21,7 +21,7 @@ _FACTORS = {
     "tsa": "tsa",
     "vmscape": "vmscape",
 }
-# These protect too little, and cost all the same.
+# The kernel reports these as vulnerable, but the mitigation runs and costs all the same.
 _RUNS_IN_VAIN = re.compile(r"attempted|safe ret, no|lfence|ibrs|retpoline", re.IGNORECASE)
 _FIELDS = {"IBPB": ("stibp", "disabled"), "BHI": ("bhi", "Vulnerable")}
 

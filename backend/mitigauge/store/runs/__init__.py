@@ -1,0 +1,1 @@
+"""Writes runs, derives their state, and applies people's edits to them."""

@@ -27,6 +27,7 @@ def change_run(db: Session, run_id: uuid.UUID, change: RunChange, user: User) ->
 
 
 def say_protected(db: Session, run: Run, settings: list[str]) -> None:
+    """Records which settings a person says are the protected side."""
     for name in settings:
         if name not in run.settings:
             raise UserError(unknown_name("setting", name, run.settings, " among this run's settings"))

@@ -44,6 +44,7 @@ def cancel_run(db: Session, run_id: uuid.UUID, user: User | None) -> Run:
 
 
 def close_job(job: Job, state: JobState) -> None:
+    """Ends a job, skips its unreported trials, and cancels the waiting jobs that must not start after it."""
     job.state = state
     job.ended_at = now()
     job.deadline = job.activity = job.instruction = job.visit = None
@@ -61,12 +62,12 @@ def close_job(job: Job, state: JobState) -> None:
 
 
 def job_states(db: Session, run: Run) -> set[JobState]:
-    """Without loading the jobs, of which a fleet's run has hundreds."""
+    """Returns the states of the run's jobs without loading them, since a fleet's run has hundreds."""
     return set(db.scalars(select(Job.state).where(Job.run_id == run.id).distinct()))
 
 
 def settle(db: Session, run: Run) -> None:
-    """Derives the run's state from its jobs."""
+    """Derives the run's state from its jobs. When the run first ends, it queues the analysis and raises the alert."""
     states, before = job_states(db, run), run.state
     if states & {*WAITING, *LEASED}:
         run.state = _open_state(run, states)
@@ -83,7 +84,7 @@ def settle(db: Session, run: Run) -> None:
 
 
 def analyse_soon(db: Session, run: Run) -> None:
-    """Brings history up to date with a run that has ended. If this is lost, the next tick does it."""
+    """Queues the task that adds an ended run to history. If the message is lost, the next tick does it."""
     enqueue(db, ANALYSE_RUN, str(run.id))
 
 

@@ -26,7 +26,7 @@ class RunSummary(BaseModel):
     workloads: list[str]
     baseline: str | None
     protected: list[str] = Field(description="The settings that a person said are the protected side.")
-    rounds: int | None = Field(description="Those that were planned or, once it has ended, those that ran.")
+    rounds: int | None = Field(description="The planned rounds or, once the run has ended, those that ran.")
     stopping: Stopping
     suite: str | None
     credit: str | None = Field(description="Whose measurements these are, if they were made elsewhere.")
@@ -40,7 +40,7 @@ class RunSummary(BaseModel):
 
 
 class RunChange(BaseModel):
-    """What is left out stays as it is."""
+    """An edit of a run. A field that is left out stays as it is."""
 
     model_config = ConfigDict(extra="forbid")
 

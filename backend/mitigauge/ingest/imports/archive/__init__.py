@@ -1,0 +1,1 @@
+"""Reads a run's archive, which `mitigauge export` writes, and imports it."""

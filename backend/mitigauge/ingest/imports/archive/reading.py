@@ -58,7 +58,7 @@ class Archive:
         return UserError(f"{self.shown}: the archive is damaged: {cause}. {_AGAIN}")
 
     def _check_size(self, size: int) -> None:
-        """By the sizes that the zip declares, past which `zipfile` does not read."""
+        """Refuses a zip that could unpack to too much. It goes by the declared sizes, as `zipfile` reads no further."""
         members = self._packed.infolist()
         most = min(max(limits.HARMLESS_UNPACKED_BYTES, limits.MAX_EXPANSION * size), limits.MAX_UNPACKED_BYTES)
         if len(members) > limits.MAX_FILES:

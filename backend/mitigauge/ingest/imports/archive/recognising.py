@@ -13,7 +13,7 @@ _FIRST_NAME_AT = 30
 
 
 def lone_archive(givens: Sequence[Given]) -> Given | None:
-    """None if none of them is a run's archive."""
+    """Returns the run's archive among the inputs, if there is one. Refuses it if it is unpacked or not alone."""
     for given in givens:
         if (given.location / HEADER_MEMBER).exists():
             raise UserError(f"{given.shown}: is the archive of a run, unpacked. Import the zip that it came from.")
@@ -26,7 +26,7 @@ def lone_archive(givens: Sequence[Given]) -> Given | None:
 
 
 def header_name(names: Sequence[str]) -> str | None:
-    """Browsers unpack what they download, and packing it again may put it all in a folder."""
+    """Finds the header among a zip's members. It may be in a folder, if the archive was unpacked and packed again."""
     found = [name for name in names if name.count("/") <= 1 and name.rpartition("/")[2] == HEADER_MEMBER]
     return found[0] if found else None
 

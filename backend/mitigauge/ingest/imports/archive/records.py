@@ -1,4 +1,4 @@
-"""Version 1 of the archive, field by field.
+"""Defines version 1 of the archive, field by field.
 
 Nothing here comes from the database's models or the agent's protocol, so that neither can alter the format. Archives
 that exist must always open: a field may be added with a default, and any other change is a new version.
@@ -51,7 +51,7 @@ class Version(Part):
 
 class Header(Version):
     written_by: Text
-    # By which an instance knows that it has this run.
+    # By this an instance knows that it has the run already.
     digest: uuid.UUID
     lines: dict[str, Count]
 

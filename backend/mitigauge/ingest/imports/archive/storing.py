@@ -21,19 +21,20 @@ from mitigauge.store.models.runs import FrozenSetting, Job, LogEntry, Run
 from mitigauge.store.results.classes import declare_classes, declared_classes
 from mitigauge.store.runs.records import ExecutionRecord, ResultRecord, RunRecord, TrialRecord
 from mitigauge.store.runs.writer import RunWriter
-from mitigauge.store.visibility import NOT_DELETED, run_holding
+from mitigauge.store.visibility import NOT_DELETED, run_imported_with
 from mitigauge_core.protocol import Caution, Facts, Measurement, State
 
 _STATE, _FACTS = TypeAdapter(State), TypeAdapter(Facts)
 
 
-def run_from(db: Session, archive: Archive) -> Run | None:
-    """The run that it was imported as, or exported from."""
+def run_of_archive(db: Session, archive: Archive) -> Run | None:
+    """Returns the run that the archive was imported as, or exported from, if this instance has it."""
     digest = archive.header.digest
-    return run_holding(db, digest) or db.scalar(select(Run).where(Run.id == digest, NOT_DELETED))
+    return run_imported_with(db, digest) or db.scalar(select(Run).where(Run.id == digest, NOT_DELETED))
 
 
 def shared_names(db: Session, archive: Archive) -> Iterator[Caution]:
+    """Warns of each machine in the archive that has the name of one with an agent here."""
     measured_here = select(Machine.name).where(
         Machine.name.in_(archive.run.machines), Machine.last_seen_at.is_not(None)
     )
@@ -112,7 +113,7 @@ class _Translation:
         return writer.finish_import()
 
     def _job(self, job: records.Job, position: int) -> None:
-        """As one that has ended and has nothing to order, so that it never holds its machine."""
+        """Stores a job as ended and with an empty order, so that it never holds its machine."""
         self._jobs[job.key] = uuid.uuid4()
         row = {
             **job.model_dump(include={"role", "disrupts", "weakens", "problem", "conclusion", "restored", "checks"}),

@@ -23,7 +23,7 @@ Keyed = TypeVar(
 
 
 def survey(archive: Archive, choices: Choices, progress: OnProgress | None = None) -> ImportReport:
-    """Raises if it is damaged. Of the choices, only the name, the baseline and the protected settings apply."""
+    """Reports what the archive would store, and raises if it is damaged. The choices may set its name and baseline."""
     run = archive.run
     found = _Survey(archive).found(progress)
     baseline, problem = choices.baseline or run.baseline, None
@@ -103,7 +103,7 @@ class _Survey:
         return settings
 
     def _trials(self, settings: dict[str, records.Setting]) -> dict[str, tuple[records.Setting, bool]]:
-        """Each one's setting, and whether its state was observed."""
+        """Checks the trials. Returns the setting of each, and whether its state was observed."""
         trials = {}
         for trial in self._keyed(records.Trial):
             self._refers(trial, records.Setting, trial.setting)
@@ -114,7 +114,7 @@ class _Survey:
         return trials
 
     def _executions(self) -> dict[str, str]:
-        """Each one's trial."""
+        """Checks the executions, and returns the key of each one's trial."""
         trials = {}
         for execution in self._keyed(records.Execution):
             self._refers(execution, records.Trial, execution.trial)
@@ -122,6 +122,7 @@ class _Survey:
         return trials
 
     def _keyed(self, kind: type[Keyed]) -> Iterator[Keyed]:
+        """Yields the records of one kind, refuses a repeated key, and remembers the keys for `_refers`."""
         keys = self._keys[kind] = set()
         for record in self._archive.each(kind):
             if record.key in keys:
