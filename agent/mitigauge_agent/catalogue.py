@@ -1,4 +1,4 @@
-"""What this machine offers, with the reason for all that it cannot do."""
+"""Lists what this machine offers, with the reason for each thing that it cannot do."""
 
 from __future__ import annotations
 
@@ -41,11 +41,11 @@ def build_catalogue(
         replace(with_processes_as_found(setting), unavailable=why_unavailable(setting, offers, policy, state))
         for setting in machine_settings(observe_facts(system), state)
     ]
-    return replace(offers, settings=[*offered_settings(), *of_machine], workloads=_workloads_found_apart())
+    return replace(offers, settings=[*offered_settings(), *of_machine], workloads=_workloads_from_child())
 
 
 def switching_offers(system: System, proven: Collection[str] = (), hosts_service: bool = False) -> Catalogue:
-    """All but the workloads and settings."""
+    """Returns a catalogue without workloads and settings: the mechanisms, the kernels and what limits them."""
     policy = policy_in_force(system)
     with boot_partition_mounted(system, {}) if policy.allow_reboot else nullcontext():
         return _switching_offers(system, policy, proven, hosts_service)
@@ -89,12 +89,14 @@ def _switching_offers(system: System, policy: Policy, proven: Collection[str], h
     return Catalogue([], [], mechanisms, kernels, powerless, running_guests(system), host_reboot_unavailable)
 
 
-def _workloads_found_apart() -> list[WorkloadOffer]:
+def _workloads_from_child() -> list[WorkloadOffer]:
+    """Lists the workloads in a child process if it can, so that the idle agent does not keep their modules loaded."""
     found = text_from_child(lambda: json.dumps([asdict(offer) for offer in offered_workloads()]))
     return decode(list[WorkloadOffer], json.loads(found)) if found else offered_workloads()
 
 
 def _why_powerless(system: System) -> str | None:
+    """Says why the agent can neither boot nor switch knobs on this machine, if it cannot."""
     if os.geteuid() != system.owner:
         return "The agent does not run as root."
     if observe_facts(system).container:
@@ -119,6 +121,7 @@ def _why_loader_fails(loader: Loader) -> str | None:
 
 
 def _why_plain_boot_differs(system: System) -> str | None:
+    """Says why an ordinary reboot would not bring the machine back as it is now, if it would not."""
     try:
         loader = boot_loader(system)
         return (loader.why_taken() or loader.why_default_differs()) if loader else None

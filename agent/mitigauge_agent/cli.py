@@ -1,4 +1,4 @@
-"""The `mitigauge-agent` command."""
+"""Parses the arguments of the `mitigauge-agent` command, and calls the subcommand."""
 
 from __future__ import annotations
 

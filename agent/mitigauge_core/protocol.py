@@ -20,11 +20,12 @@ Scalar = Union[bool, int, float, str]
 Params = dict[str, Scalar]
 Better = Literal["higher", "lower"]
 Status = Literal["mitigated", "partial", "vulnerable", "not-affected", "unknown"]
-# paused: restored, with trials left for the next maintenance window.
-# How a job ended. Reports and journals keep it in a field named `outcome`.
+# How a job ended. Reports and journals keep it in a field named `outcome`. A job that is `paused` has restored its
+# machine, and has trials left for the next maintenance window.
 JobEnding = Literal["finished", "cancelled", "failed", "paused"]
+# A guest that will make no more trials sends this as its `visit`, followed by its job's ending.
 ENDING = "ending/"
-# The classes of workload, each as people see it.
+# The classes of workload, with the name that people see for each.
 CLASSES = {
     "oltp": "OLTP",
     "olap": "OLAP",
@@ -58,7 +59,7 @@ class Vulnerability:
 
 @dataclass(frozen=True)
 class State:
-    """Mitigation state as observed. None means that it could not be seen."""
+    """The mitigation state of a machine as it was observed. A field is None if it could not be seen."""
 
     vulnerabilities: dict[str, Vulnerability]
     raw: str = ""
@@ -74,6 +75,8 @@ class State:
 
 @dataclass(frozen=True)
 class Facts:
+    """A machine's hardware and operating system."""
+
     hostname: str
     system: str
     architecture: str
@@ -92,6 +95,8 @@ class Facts:
 
 @dataclass(frozen=True)
 class Policy:
+    """What a machine's owner allows the agent to do. The defaults allow no reboot and no weakening."""
+
     allow_reboot: bool = False
     allow_weakening: bool = False
     allow_reboot_of_service: bool = False
@@ -144,7 +149,7 @@ class DurationTerm:
 
 @dataclass(frozen=True)
 class DiskTerm:
-    """Bytes, multiplied likewise. The terms add up to the most that the workload holds in the work folder."""
+    """Bytes, multiplied by the values of some parameters. A workload's terms add up to the most disk that it needs."""
 
     bytes: float
     times: list[str] = field(default_factory=list)
@@ -177,7 +182,7 @@ class WorkloadOffer:
     unavailable: Optional[str] = None
     needs: list[Need] = field(default_factory=list)
     disk: list[DiskTerm] = field(default_factory=list)
-    # Defined by a file on the host.
+    # Whether a file on the host defines it.
     custom: bool = False
 
 
@@ -200,6 +205,8 @@ class Switch:
 
 @dataclass(frozen=True)
 class Setting:
+    """A named way to configure mitigations, as it applies on one machine."""
+
     name: str
     description: str = ""
     factors: dict[str, str] = field(default_factory=dict)
@@ -235,6 +242,8 @@ class KernelOffer:
 
 @dataclass(frozen=True)
 class Catalogue:
+    """All that a machine offers, with the reason for each thing that is unavailable."""
+
     workloads: list[WorkloadOffer]
     settings: list[Setting]
     mechanisms: list[MechanismOffer] = field(default_factory=list)
@@ -245,7 +254,7 @@ class Catalogue:
     running_guests: int = 0
     # Why this machine must not go down with its host.
     host_reboot_unavailable: Optional[str] = None
-    # In the work folder.
+    # The room that is left in the work folder.
     free_disk_bytes: Optional[int] = None
 
 
@@ -265,6 +274,8 @@ class Enrolled:
 
 @dataclass(frozen=True)
 class Poll:
+    """An idle agent's request for a job, with all that the service needs in order to plan one."""
+
     protocol: int
     agent_version: str
     facts: Facts
@@ -293,7 +304,7 @@ class PlannedTrial:
 
 @dataclass(frozen=True)
 class Pairing:
-    """A guest's job and its host's have the same trials. The host holds each setting while the guest measures."""
+    """Ties a guest's job to its host's. Both have the same trials, and the host holds each setting for the guest."""
 
     role: Literal["measured", "host"]
     host_reboots: bool
@@ -302,7 +313,7 @@ class Pairing:
 
 @dataclass(frozen=True)
 class Pace:
-    """What the service expects things to take, by which the agent starts only rounds that fit."""
+    """How long the service expects a round and a boot to take, so that the agent starts only rounds that fit."""
 
     round_seconds: float
     boot_seconds: float
@@ -311,12 +322,14 @@ class Pace:
 
 @dataclass(frozen=True)
 class Job:
+    """One machine's part of a run: an explicit list of trials that the agent can finish without the service."""
+
     id: str
     protocol: int
     settings: list[Setting]
     workloads: list[WorkloadRequest]
     trials: list[PlannedTrial]
-    # With one, every trial has a boot of its own.
+    # The way of booting. If there is one, every trial has a boot of its own.
     mechanism: Optional[str] = None
     pairing: Optional[Pairing] = None
     pace: Optional[Pace] = None
@@ -340,16 +353,18 @@ class LogLine:
 
 @dataclass(frozen=True)
 class Heartbeat:
+    """What an agent says about once a second during a job."""
+
     activity: str
     trial_id: Optional[str] = None
     log: list[LogLine] = field(default_factory=list)
-    # Now, or with the boot that is about to begin.
+    # Whether the machine is weakened now, or will be in the boot that is about to begin.
     weakened: bool = False
     rebooting: bool = False
     # What the operator is to do, under the mechanism `manual`.
     instruction: Optional[str] = None
-    # For the other job of a pairing. From a host, it names this unbroken stay in the trial's setting. From a guest, it
-    # says that it is ready for the trial or, as ENDING and an outcome, that it will make no more.
+    # A message for the other job of a pairing. A host sends an id for its present, unbroken stay in the trial's
+    # setting. A guest says that it is ready for the trial or, with ENDING, that it will make no more.
     visit: Optional[str] = None
     # An agent does not poll during a job, so this shows that it was upgraded in one. Version 1 does not send it.
     protocol: Optional[int] = None
@@ -358,10 +373,10 @@ class Heartbeat:
 @dataclass(frozen=True)
 class HeartbeatReply:
     cancel: bool
-    # The rest is about the other job of a pairing, and the heartbeat's trial.
+    # The other fields tell how far the other job of a pairing has come with the heartbeat's trial.
     pause: bool = False
     partner_done: bool = False
-    # The partner's visit. To a guest that is ending: the state of its host's job, until that has shown its proof.
+    # The partner's `visit`. A guest that is ending gets the state of its host's job instead, until that is restored.
     host_visit: Optional[str] = None
 
 
@@ -382,7 +397,7 @@ class Measurement:
     problem: Optional[str] = None
     # The smallest step that the tool can report, in the metric's unit.
     resolution: Optional[float] = None
-    # Digests of what was computed and of how.
+    # Digests of the answer that was computed, and of the plan by which it was computed.
     answer: Optional[str] = None
     plan: Optional[str] = None
 
@@ -396,7 +411,7 @@ class ProcessState:
     controls: dict[str, str]
     # The lines of /proc/PID/status that they were read from.
     raw: dict[str, str]
-    # off, strict or filter. Some kernels switch mitigations on for any process under seccomp.
+    # It is off, strict or filter. Some kernels switch mitigations on for any process under seccomp.
     seccomp: Optional[str] = None
     # Whether they ran in a container: the agent's, or one of their own.
     container: Optional[bool] = None
@@ -404,6 +419,8 @@ class ProcessState:
 
 @dataclass(frozen=True)
 class Conditions:
+    """What else went on in the machine while a workload ran. A field is None if it could not be seen."""
+
     # Cores kept busy by programs other than the workload, on average.
     other_load: Optional[float] = None
     load_average: Optional[float] = None
@@ -416,7 +433,7 @@ class Conditions:
 
 @dataclass(frozen=True)
 class CpuUse:
-    """Of the `server` or of the load `generator`, in the timed sections alone."""
+    """The CPU time that the `server` or the load `generator` used in the timed sections."""
 
     role: str
     name: str
@@ -439,7 +456,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Execution:
-    """One workload in one trial."""
+    """What one workload gave in one trial."""
 
     position: int
     status: Literal["finished", "failed"]
@@ -461,7 +478,7 @@ class Execution:
 class TrialReport:
     trial_id: str
     attempt: int
-    # void: the observed state was not the expected one.
+    # A trial is void if the observed state was not the expected one.
     status: Literal["finished", "void", "failed"]
     started: float
     finished: float
@@ -470,7 +487,7 @@ class TrialReport:
     state: State
     executions: list[Execution] = field(default_factory=list)
     problem: Optional[str] = None
-    # From reboot to settled.
+    # The time from asking for the reboot until the machine had settled.
     boot_seconds: Optional[float] = None
     host_visit: Optional[str] = None
 

@@ -20,12 +20,12 @@ def encode(message: Any) -> str:
 
 
 def count_values(text: bytes) -> int:
-    """At most so many come of parsing this JSON, or this piece of it."""
+    """Returns an upper bound on how many values this JSON, or this piece of it, holds, without parsing it."""
     return sum(map(text.count, b",[{"))
 
 
 def _fields_of(record: Any) -> dict[str, Any]:
-    """`asdict` would copy every value first, which costs each poll several times as much."""
+    """Returns a record's fields by name. `asdict` would copy every value first, which is several times slower."""
     return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
 
 
@@ -34,7 +34,7 @@ def decode(kind: type[T], value: object) -> T:
 
 
 def decode_json(kind: type[T], text: str | bytes) -> T:
-    """Raises ValueError."""
+    """Parses the text as a `kind`. Raises ValueError if it is not one."""
     try:
         return decode(kind, json.loads(text))
     except RecursionError:

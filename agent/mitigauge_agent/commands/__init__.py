@@ -1,0 +1,1 @@
+"""Holds the subcommands of `mitigauge-agent`, one to a module."""

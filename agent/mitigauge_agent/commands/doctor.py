@@ -1,4 +1,4 @@
-"""`doctor`: what this host can run and, for what it cannot, what to do."""
+"""`doctor`: shows what this host can run and, for what it cannot, what to do."""
 
 from __future__ import annotations
 
@@ -31,9 +31,9 @@ def doctor(arguments: argparse.Namespace) -> None:
     workspace = workspace_of(arguments)
     print(f"Workloads run as {account.name if account else 'you'}, in {workspace.folder}", end=", ")
     print(f"which has {workspace.free_bytes() / 1e9:,.1f} GB free.\nYour own workloads go in {custom_folder()}.")
-    allowed = {True: "allows", False: "forbids"}
-    print(f"The policy ({POLICY_FILE}) {allowed[policy.allow_reboot]} reboots", end=" ")
-    print(f"and {allowed[policy.allow_weakening]} weakening.")
+    reboots = "allows" if policy.allow_reboot else "forbids"
+    weakening = "allows" if policy.allow_weakening else "forbids"
+    print(f"The policy ({POLICY_FILE}) {reboots} reboots and {weakening} weakening.")
 
 
 def _print_workloads(offers: list[WorkloadOffer]) -> None:
@@ -57,7 +57,7 @@ def _print_reason(reason: str | None) -> None:
 
 
 def _print_entries(title: str, entries: Sequence[Setting | MechanismOffer]) -> None:
-    """Those that are unavailable for one reason share it."""
+    """Prints each entry's status. Those that are unavailable for the same reason are grouped above it."""
     print(title)
     for reason in dict.fromkeys(entry.unavailable for entry in entries):
         for entry in entries:

@@ -1,4 +1,4 @@
-"""Where the agent keeps things unless told otherwise."""
+"""Chooses the agent's data folder and work folder where the command line names none."""
 
 from __future__ import annotations
 

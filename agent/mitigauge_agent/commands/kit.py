@@ -1,4 +1,4 @@
-"""`kit install`, `kit status` and `kit remove`: the same tools on every host."""
+"""`kit install`, `kit status` and `kit remove`: manage the kit, which gives every host the same tools."""
 
 from __future__ import annotations
 
@@ -83,8 +83,9 @@ ACTIONS = {"install": install, "status": status, "remove": remove}
 
 def _facts() -> dict[str, Any]:
     identity = installed_kit()
-    facts = {"kit": identity, "folder": str(kit_folder()), "problem": identity and kit_store.why_altered(identity)}
-    if identity is None or facts["problem"]:
+    problem = kit_store.why_altered(identity) if identity else None
+    facts = {"kit": identity, "folder": str(kit_folder()), "problem": problem}
+    if identity is None or problem:
         return facts
     manifest, receipt = kit_store.read_manifest(identity), kit_store.read_receipt(identity)
     return {
@@ -99,7 +100,7 @@ def _facts() -> dict[str, Any]:
 
 @contextlib.contextmanager
 def _between_jobs(arguments: argparse.Namespace) -> Iterator[None]:
-    """A job that arrives meanwhile waits for the work folder."""
+    """Holds the work folder's lock, and refuses if a job is under way. A job that arrives meanwhile waits."""
     workspace = workspace_of(arguments)
     workspace.create()
     lock = workspace.try_lock()
@@ -152,6 +153,8 @@ def _download(client: Client, offer: KitOffer) -> Iterator[bytes]:
 
 
 class _Progress:
+    """Prints a line of progress only when it differs from the last."""
+
     def __init__(self) -> None:
         self._shown = ""
 

@@ -44,7 +44,7 @@ def restore(arguments: argparse.Namespace) -> None:
 
 
 def restore_machine(system: System, data_dir: Path, workspace: Workspace) -> str:
-    """Returns what it did, in words. Raises AwaitingBoot."""
+    """Ends any job and undoes its changes. Returns what it did, in words. Raises AwaitingBoot."""
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = try_lock(data_dir / "lock")
     if lock is None:
@@ -65,7 +65,7 @@ def restore_machine(system: System, data_dir: Path, workspace: Workspace) -> str
 
 
 def runner_of_unfinished_job(system: System, data_dir: Path, workspace: Workspace) -> JobRunner | None:
-    """A journal that cannot be used is set aside."""
+    """Returns a runner for the job in the journal, if there is one. A journal that cannot be used is set aside."""
     try:
         journal = Journal.unfinished(data_dir)
         if journal is None:

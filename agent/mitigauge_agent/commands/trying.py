@@ -115,6 +115,10 @@ def _print(request: WorkloadRequest, execution: Execution, with_output: bool) ->
 def _describe(measurement: Measurement) -> str:
     case = "".join(f" {name}={value}" for name, value in measurement.params.items())
     samples = [f"{each:.6g}" for each in measurement.samples]
-    shown = " ".join([*samples[:_MOST_SAMPLES_SHOWN], *["…"] * (len(samples) > _MOST_SAMPLES_SHOWN), measurement.unit])
-    role = f"{measurement.better} is better{', primary' * measurement.primary}"
+    if len(samples) > _MOST_SAMPLES_SHOWN:
+        samples = [*samples[:_MOST_SAMPLES_SHOWN], "…"]
+    shown = " ".join([*samples, measurement.unit])
+    role = f"{measurement.better} is better"
+    if measurement.primary:
+        role += ", primary"
     return f"{measurement.metric}{case}: " + (f"{shown.strip()} ({role})" if samples else measurement.status)

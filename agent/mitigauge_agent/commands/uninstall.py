@@ -60,7 +60,10 @@ def uninstall(arguments: argparse.Namespace) -> None:
 
 
 def restore_and_leave(system: System, data_dir: Path, workspace: Workspace, system_wide: bool, force: bool) -> None:
-    """Returns if the agent may now be removed. Raises AwaitingBoot."""
+    """Restores the machine, delivers its reports and leaves the service. Raises AwaitingBoot.
+
+    It returns only if the agent may now be removed.
+    """
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = try_lock(data_dir / "lock")
     if lock is None:
@@ -83,7 +86,7 @@ def restore_and_leave(system: System, data_dir: Path, workspace: Workspace, syst
 
 
 def _restore(system: System, data_dir: Path, workspace: Workspace, system_wide: bool) -> str | None:
-    """Returns what is not as it was."""
+    """Ends any job and undoes its changes. Returns what could not be put back, if anything."""
     if runner := runner_of_unfinished_job(system, data_dir, workspace):
         report = runner.abandon("The agent was uninstalled.")
         if not report.restored:
@@ -97,7 +100,7 @@ def _restore(system: System, data_dir: Path, workspace: Workspace, system_wide: 
 
 
 def _deliver(data_dir: Path, credentials: Credentials) -> str | None:
-    """Returns why some reports remain."""
+    """Sends the spooled reports. Returns why some remain, if any do."""
     spool, trouble = Spool(data_dir), ""
     try:
         spool.send(Client.of(credentials))
@@ -131,7 +134,7 @@ def _remove_kit(data_dir: Path, system_wide: bool) -> None:
 
 
 def _remove_data(data_dir: Path) -> None:
-    """By name, since the folder may be one that holds other things too."""
+    """Removes the agent's files by name, since the folder may hold other things too."""
     Spool(data_dir).discard()
     for damaged in data_dir.glob(DAMAGED_JOURNALS):
         damaged.unlink()

@@ -1,4 +1,4 @@
-"""Python keeps no bytecode for a zipapp, and would compile the agent anew after every boot."""
+"""Adds bytecode to the one-file agent. Python keeps none for a zipapp, and would compile it at every start."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ _UNCHECKED_HASH = (1).to_bytes(4, "little")  # PEP 552
 
 
 def with_bytecode(zipapp: Path, installed_at: Path) -> bytes:
-    """Its archive, with no first line. Any other version of Python passes over the bytecode, and reads the source."""
+    """Returns the zipapp's archive with bytecode added and no `#!` line.
+
+    Any other version of Python passes over the bytecode, and reads the source.
+    """
     archive = io.BytesIO()
     with zipfile.ZipFile(zipapp) as given, zipfile.ZipFile(archive, "w") as made:
         for name in given.namelist():

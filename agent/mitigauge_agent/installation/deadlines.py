@@ -1,4 +1,7 @@
-"""Shell scripts that undo the agent's changes if it stops giving signs of life. They need no Python and no network."""
+"""Arms shell scripts that undo the agent's changes if it stops giving signs of life.
+
+They need no Python and no network.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from mitigauge_core.errors import AgentError
 from mitigauge_core.host.files import install_file
 from mitigauge_core.host.system import System
 
-# Not in /var, which a broken boot may have failed to mount.
+# It is not in /var, which a broken boot may have failed to mount.
 _BOOT_SCRIPT = "/etc/mitigauge/mitigauge-boot-deadline"
 # Each wait is half the time allowed: a sign given just after one began is consumed at its end, and missed at the next.
 _SCRIPT = """\
@@ -70,6 +73,7 @@ class Deadlines:
         self.forget_passing()
 
     def forget_passing(self) -> None:
+        """Removes the note that a deadline leaves when it runs out."""
         self._note.unlink(missing_ok=True)
 
     def give_sign_of_life(self) -> None:
@@ -78,10 +82,11 @@ class Deadlines:
                 self._sign(script).touch()
 
     def has_passed(self) -> bool:
+        """Says whether a deadline has run out and undone the agent's changes."""
         return self._note.exists()
 
     def scripts(self) -> list[Path]:
-        """Those that are armed. With the argument `now`, one undoes its changes at once, and does not reboot."""
+        """Lists the armed scripts. Given the argument `now`, one undoes its changes at once and does not reboot."""
         return [script for script in (self._knob_script, self._boot_script) if script.exists()]
 
     def _sign(self, script: Path) -> Path:

@@ -1,4 +1,4 @@
-"""The service managers that can start the agent at boot, and keep a deadline that does not depend on it."""
+"""Says what a service manager must do: start the agent at boot, and run a deadline that does not depend on it."""
 
 from __future__ import annotations
 
@@ -23,15 +23,15 @@ class Manager(ABC):
 
     @abstractmethod
     def files(self, program: Path = PROGRAM) -> dict[Path, str]:
-        """All that it installs."""
+        """Returns the text of each file that it installs, by path."""
 
     @abstractmethod
     def start(self) -> None:
-        """Now, and at every boot."""
+        """Starts the agent now, and at every boot."""
 
     @abstractmethod
     def stop(self) -> None:
-        """Returns once the agent has ended."""
+        """Stops the agent, and returns once it has ended."""
 
     @abstractmethod
     def starts_agent_at_boot(self) -> bool: ...
@@ -41,27 +41,28 @@ class Manager(ABC):
 
     @abstractmethod
     def reboot(self) -> None:
-        """Through the firmware, into whatever the boot loader chooses."""
+        """Reboots through the firmware, into whatever the boot loader chooses."""
 
     @abstractmethod
     def reboot_script(self) -> str:
-        """An orderly reboot and, if that hangs, a forced one."""
+        """Returns shell commands for an orderly reboot and, if that hangs, a forced one."""
 
     @abstractmethod
-    def run_in_marked_boots(self, script: Path) -> None: ...
+    def run_in_marked_boots(self, script: Path) -> None:
+        """Has the script run in each boot of a one-shot entry, which carries the agent's marker."""
 
     @abstractmethod
     def forget_marked_boots(self) -> None: ...
 
     @abstractmethod
     def run_detached(self, script: Path) -> None:
-        """So that it outlives the agent. There is one at a time."""
+        """Starts the script so that it outlives the agent. Only one runs at a time."""
 
     @abstractmethod
     def end_detached(self) -> None: ...
 
     def resume(self) -> None:
-        """After `stop`. It fails, harmlessly, if the machine is going down."""
+        """Starts the agent again after `stop`. That fails, harmlessly, if the machine is going down."""
         with contextlib.suppress(AgentError):
             self.start()
 

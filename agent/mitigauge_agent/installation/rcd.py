@@ -1,3 +1,5 @@
+"""Installs the agent and its deadlines under FreeBSD's rc.d."""
+
 from __future__ import annotations
 
 import shlex
@@ -41,7 +43,7 @@ esac
 
 
 class Rcd(Manager):
-    """FreeBSD's. It is enabled by a file of its own, so /etc/rc.conf is never edited."""
+    """FreeBSD's service manager. The agent is enabled by a file of its own, so /etc/rc.conf is never edited."""
 
     def is_present(self) -> bool:
         return self.system.is_freebsd
@@ -82,7 +84,7 @@ class Rcd(Manager):
         self.system.run("daemon", "-f", "-p", self._pid_file, "/bin/sh", script)
 
     def end_detached(self) -> None:
-        # -L: only while daemon(8) holds the file, so never a process that inherited the number.
+        # With -L, pkill acts only while daemon(8) holds the file, so it never hits a process that reuses the number.
         self.system.ask("pkill", "-L", "-F", self._pid_file)
 
     @property

@@ -1,4 +1,4 @@
-"""Every service manager."""
+"""Finds the service manager that runs on a machine."""
 
 from __future__ import annotations
 

@@ -1,3 +1,5 @@
+"""Installs the agent and its deadlines as systemd units."""
+
 from __future__ import annotations
 
 import os

@@ -23,7 +23,7 @@ from mitigauge_core.workloads.parameters import ParameterError, check_params
 
 
 def admit(order: object, facts: Facts | None = None) -> Job:
-    """Raises NotUnderstood."""
+    """Decodes an order and checks its settings, workloads and trials. Raises NotUnderstood if any is in doubt."""
     job = decode(Job, order)
     if job.protocol != PROTOCOL_VERSION:
         raise NotUnderstood(f"it uses protocol {job.protocol}, and this agent {PROTOCOL_VERSION}")
@@ -52,6 +52,7 @@ def admit(order: object, facts: Facts | None = None) -> Job:
 
 
 def why_not_allowed(job: Job, offers: Catalogue, policy: Policy, state: State) -> str | None:
+    """Says why the policy forbids the job, or why the machine cannot do it now. Returns None if it may run."""
     refusals = [why_policy_refuses(job, policy, state, offers.running_guests)]
     if job.mechanism:
         mechanisms = {each.name: each.unavailable for each in offers.mechanisms}
@@ -70,7 +71,7 @@ def why_not_allowed(job: Job, offers: Catalogue, policy: Policy, state: State) -
 def _check_machine_switches(setting: Setting, facts: Facts) -> None:
     kinds = [switch.kind for switch in setting.switches]
     if len(set(kinds)) < len(kinds):
-        raise NotUnderstood(f"{setting.name} has two switches of one mechanism")
+        raise NotUnderstood(f"{setting.name} has two switches of one kind")
     for switch in setting.switches:
         if switch.kind == KERNEL and switch.values.keys() != {"version"}:
             raise NotUnderstood(f"{setting.name} names a kernel by something other than its version")

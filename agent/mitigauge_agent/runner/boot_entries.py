@@ -1,4 +1,4 @@
-"""What to boot for a setting, and how to tell which boot this is."""
+"""Works out what to boot for a setting, and tells which boot the machine is in."""
 
 from __future__ import annotations
 
@@ -17,6 +17,10 @@ _FALL_BACK = ("panic=10", "rd.shell=0", "rd.emergency=reboot")
 
 
 def entry_for(system: System, original: State, switches: Sequence[Switch], marker: str | None = None) -> BootEntry:
+    """Returns the kernel and arguments that apply these switches to the `original` state.
+
+    With a marker, the entry is recognisable as ours, and on Linux it resets the machine if it fails to boot.
+    """
     values = values_of(switches, BOOT)
     marks = [f"{MARKER}={marker}"] if marker else []
     if system.is_freebsd:
@@ -27,13 +31,13 @@ def entry_for(system: System, original: State, switches: Sequence[Switch], marke
 
 
 def marker_of(state: State) -> str | None:
-    """None in a boot that is not ours."""
+    """Returns the marker of the one-shot entry that was booted, or None in a boot that is not ours."""
     found = re.search(rf"(?:^|\s){re.escape(MARKER)}=(\S+)", state.cmdline or "")
     return found[1] if found else None
 
 
 def boot_departures(before: State, after: State) -> list[str]:
-    """How the kernel and its mitigation arguments differ."""
+    """Describes how the kernel and its mitigation arguments differ between two states."""
     earlier, later = (
         {"kernel": state.kernel, "mitigation arguments": spell(dict(sorted(_arguments(state).items()))) or "none"}
         for state in (before, after)

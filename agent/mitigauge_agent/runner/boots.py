@@ -13,15 +13,22 @@ from mitigauge_core.protocol import Check, Setting
 
 
 class Boots(Protocol):
-    """Each of the first three may raise AwaitingBoot, and is then called again in the next boot."""
+    """Takes a machine through a job's boots.
 
-    def prove(self) -> None: ...
+    `prove`, `enter` and `leave` may raise AwaitingBoot, and are then called again in the next boot.
+    """
 
-    def enter(self, purpose: str, setting: Setting) -> float | None: ...
+    def prove(self) -> None:
+        """Shows, before anything is weakened, that a one-shot entry lasts for only one boot."""
 
-    def leave(self) -> None: ...
+    def enter(self, purpose: str, setting: Setting) -> float | None:
+        """Boots into the setting. Returns the seconds that it took, if they are known."""
 
-    def checks(self) -> list[Check]: ...
+    def leave(self) -> None:
+        """Boots back into the machine's default entry."""
+
+    def checks(self) -> list[Check]:
+        """Returns the evidence that the boot configuration is as it was."""
 
 
 def boots_of(site: Site) -> Boots | None:

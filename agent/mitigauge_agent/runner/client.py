@@ -1,4 +1,4 @@
-"""The agent's requests to the service."""
+"""Sends the agent's requests to the service, and sorts failures into those that may pass and those that are final."""
 
 from __future__ import annotations
 
@@ -20,38 +20,44 @@ from mitigauge_core.errors import AgentError
 from mitigauge_core.protocol import MAX_REQUEST_BYTES, MAX_REQUEST_VALUES
 from mitigauge_core.wire import count_values
 
-# The service has read the request and will never take it. Any other failure may pass.
+# With these, the service has read the request and will not take it. Any other failure may pass.
 _FINAL_STATUSES = (400, 404, 409, 413, 422)
 CHUNK_BYTES = 1024**2
-# Whatever Retry-After says, since a Cancel reaches a weakened machine only as the answer to a request.
+# This caps Retry-After, since a Cancel reaches a weakened machine only as the answer to a request.
 _LONGEST_WAIT_SECONDS = 300
 _SHORT_WAIT_SECONDS = 10
 
 
 class Unreachable(AgentError):
-    """Worth trying again."""
+    """The request failed in a way that may pass, so it is worth trying again."""
 
 
 class Unauthorised(Unreachable):
+    """The service does not accept the token."""
+
     pass
 
 
 class NotReady(Unreachable):
+    """The service is still preparing what was asked for."""
+
     pass
 
 
 class ServiceFailed(Unreachable):
-    """It met an error of its own, which may lie in just this request."""
+    """The service met an error of its own, which may concern only this request."""
 
 
 class Refused(AgentError):
+    """The service has read the request and will not take it."""
+
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would carry our token to wherever it points."""
+    """Follows no redirect, since that would carry our token to wherever it points."""
 
     def redirect_request(self, *_: Any, **__: Any) -> None:
         return None
@@ -76,17 +82,17 @@ class Client:
 
     @property
     def seconds_to_wait(self) -> float:
-        """What is left of the last Retry-After. Until then, nothing is sent."""
+        """The time that is left of the last Retry-After. Until it is over, nothing is sent."""
         return max(self._unwelcome_until - time.monotonic(), 0)
 
     def sit_out_short_wait(self) -> None:
-        """Before a request that cannot be put off."""
+        """Sleeps through the rest of a short Retry-After. Call it before a request that cannot be put off."""
         if self.seconds_to_wait <= _SHORT_WAIT_SECONDS:
             time.sleep(self.seconds_to_wait)
 
     def post(self, route: str, body: str, timeout: float = 60) -> Any:
         content = body.encode()
-        # The service would hang up before it had all of it, and that looks like an outage.
+        # Checked here, because the service would hang up in the middle, and that looks like an outage.
         if len(content) > MAX_REQUEST_BYTES or count_values(content) > MAX_REQUEST_VALUES:
             raise Refused(f"A request may have {MAX_REQUEST_BYTES // 2**20} MB and {MAX_REQUEST_VALUES:,} values.", 413)
         with self._reply(route, content, timeout) as reply:
@@ -98,7 +104,7 @@ class Client:
             return json.load(reply)
 
     def download(self, route: str) -> Iterator[bytes]:
-        """Raises NotReady, before the first chunk, while the service is still making it."""
+        """Yields the reply in chunks. Raises NotReady, before the first, while the service is still making it."""
         with self._reply(route) as reply:
             if reply.status == 202:
                 raise NotReady(dict(json.load(reply)).get("detail"))

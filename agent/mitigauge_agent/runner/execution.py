@@ -42,7 +42,7 @@ class Task:
 
 
 class Voided(StateMismatch):
-    """A mismatch, with the execution that shows it."""
+    """The observed state was not the expected one. It carries the execution that shows this."""
 
     def __init__(self, execution: Execution) -> None:
         super().__init__(execution.problem)
@@ -57,7 +57,7 @@ class Executor:
         self._unprepared: dict[int, Execution] = {}
 
     def prepare(self, task: Task) -> str | None:
-        """Returns the problem, if any; each execution of the task then fails with it."""
+        """Prepares the task's data. Returns the problem, if any, and each execution of the task then fails with it."""
         bench, workload = self._bench(Launch(), {}), task.workload()
         try:
             fault = self._attempt(bench, lambda: workload.prepare(bench))
@@ -71,7 +71,7 @@ class Executor:
         return problem
 
     def execute(self, task: Task, launch: Launch, expected: Mapping[str, str]) -> Execution:
-        """Raises Voided."""
+        """Sets up, measures and cleans up the task once. Raises Voided if the state is not the `expected` one."""
         if task.position in self._unprepared:
             return self._unprepared[task.position]
         bench, workload, started = self._bench(launch, expected), task.workload(), time.monotonic()
@@ -83,7 +83,7 @@ class Executor:
             meter = Meter()
             measured = workload.measure(bench)
             bench.evidence.require_complete()
-            kit = bench.used_kit and installed_kit()
+            kit = installed_kit() if bench.used_kit else None
             execution = replace(
                 execution,
                 status="finished",
@@ -114,6 +114,7 @@ class Executor:
         self._tidy(workload.clean_up)
 
     def _tidy(self, step: Callable[[Bench], None]) -> None:
+        """Runs a step of cleaning up, which cannot be cancelled and whose failure is ignored."""
         bench = Bench(self._workspace, self._children, NoMonitor(), Launch(), {})
         self._attempt(bench, lambda: step(bench))
 
@@ -121,6 +122,7 @@ class Executor:
         return Bench(self._workspace, self._children, self._monitor, launch, expected)
 
     def _attempt(self, bench: Bench, phase: Callable[[], None]) -> Exception | None:
+        """Runs one phase and then ends all its processes. Returns its fault, if it had one."""
         try:
             phase()
         except Cancelled:
@@ -136,6 +138,7 @@ class Executor:
 
 
 def _checked(measurement: Measurement) -> Measurement:
+    """Fails a measurement unless all of its samples are positive and finite."""
     if all(0 < sample < math.inf for sample in measurement.samples):
         return measurement
     problem = f"The samples of {measurement.metric} are not all positive numbers: {measurement.samples!r:.200}"

@@ -1,4 +1,4 @@
-"""Tells the service what the agent is doing, and learns whether to stop. A job needs none of it to get through."""
+"""Tells the service what the agent is doing, and learns whether to stop. A job can finish even if none arrives."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from mitigauge_core.wire import encode
 logger = logging.getLogger(__name__)
 
 _USUAL_SECONDS = 1.0
-# In a timed section, and while the service is away.
+# The interval in a timed section, and while the service is away.
 _RARE_SECONDS = 10.0
 _TIMEOUT_SECONDS = 5.0
 _MOST_UNSENT_LINES = 1000
@@ -44,7 +44,7 @@ class Heartbeats:
         self.reply = HeartbeatReply(cancel=False)
         self.visit: str | None = None
         self.instruction: str | None = None
-        # Called with each heartbeat, sent or not. They may raise Cancelled.
+        # These are called after each heartbeat, whether or not it arrived. They may raise Cancelled.
         self.watchers: list[Callable[[], None]] = []
 
     @property
@@ -52,7 +52,7 @@ class Heartbeats:
         return 0.0 if self.reachable else time.monotonic() - self._heard_at
 
     def wind_down(self) -> None:
-        """From here on nothing stops the job, since it is already stopping."""
+        """Ignores any later request to stop, since the job is already stopping."""
         self._may_stop, self.watchers, self.visit, self.instruction = False, [], None, None
 
     def log(self, text: str) -> None:
@@ -63,7 +63,7 @@ class Heartbeats:
         return list(self._unsent)
 
     def stage(self, activity: str, trial_id: str | None = None) -> None:
-        """Raises Cancelled."""
+        """Names the job's present step, and tells the service at once if the trial is a new one. Raises Cancelled."""
         new_trial = trial_id != self._trial_id
         self._stage = self._activity = activity
         self._trial_id = trial_id
@@ -80,14 +80,17 @@ class Heartbeats:
         self.send(rebooting=True)
 
     def wait(self, seconds: float) -> None:
+        """Sleeps, and keeps sending heartbeats meanwhile."""
         until = time.monotonic() + seconds
         while time.monotonic() < until:
             time.sleep(max(min(self.pulse(), until - time.monotonic()), 0))
 
     def doing(self, activity: str) -> None:
+        """Adds a detail to the present step's name."""
         self._activity = f"{self._stage}: {activity}"
 
     def pulse(self) -> float:
+        """Sends a heartbeat if one is due, and returns the seconds until the next."""
         raise_if_told_to_stop()
         if self._seconds_until_due() <= 0:
             self.send()
@@ -95,6 +98,7 @@ class Heartbeats:
 
     @contextmanager
     def timed(self) -> Iterator[None]:
+        """Makes heartbeats rare while a workload is being timed."""
         self.pulse()
         self._timed = True
         try:
@@ -107,7 +111,7 @@ class Heartbeats:
         return self._sent_at + interval - time.monotonic()
 
     def send(self, rebooting: bool = False) -> None:
-        """Now, due or not. Raises Cancelled."""
+        """Sends a heartbeat now, whether or not one is due. Raises Cancelled if the job must stop."""
         heartbeat = Heartbeat(
             self._activity,
             self._trial_id,
@@ -126,6 +130,7 @@ class Heartbeats:
             watch()
 
     def _exchange(self, heartbeat: Heartbeat) -> Cancelled | None:
+        """Posts the heartbeat and keeps the reply. Returns the reason to stop the job, if there is one."""
         self.reply, self.answered, self.disowned = HeartbeatReply(cancel=False), False, False
         try:
             said = self._client.post(self._route, encode(heartbeat), _TIMEOUT_SECONDS)

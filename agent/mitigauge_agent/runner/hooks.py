@@ -1,4 +1,4 @@
-"""The commands that the host's policy names for taking it out of service and back in."""
+"""Runs the policy's commands that take the machine out of service and put it back."""
 
 from __future__ import annotations
 
@@ -17,7 +17,8 @@ def drain(site: Site) -> None:
     entry, policy = site.entry, site.policy()
     if entry.drained:
         return
-    # First, since a drain that fails half way needs undoing too. Journalled, since the policy may be gone by then.
+    # The undrain command is journalled first, since a drain that fails half way needs undoing too, and the policy may
+    # be gone by then.
     entry.undrain = policy.undrain
     site.journal.save()
     _run(site, "drain", policy.drain)

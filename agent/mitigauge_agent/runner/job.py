@@ -58,11 +58,11 @@ class JobRunner:
         ]
 
     def run(self) -> JobReport:
-        """Raises AwaitingBoot, as does `abandon`."""
+        """Makes the trials that are due, restores the machine and reports. Raises AwaitingBoot."""
         return self._end_after(self._run_trials)
 
     def abandon(self, reason: str) -> JobReport:
-        """Ends the job with the trials that it has."""
+        """Ends the job with the trials that it has, restores the machine and reports. Raises AwaitingBoot."""
 
         def give_up() -> None:
             if self._workspace.exists() and (lock := self._workspace.try_lock()):
@@ -75,6 +75,7 @@ class JobRunner:
         return self._end_after(give_up, by_hand=True)
 
     def _end_after(self, work: Callable[[], None], by_hand: bool = False) -> JobReport:
+        """Does the work unless the job has already ended, and then restores the machine and hands in the report."""
         entry = self._journal.entry
         if entry.ending is None:
             entry.ending = self._ending_of(work)
@@ -84,9 +85,12 @@ class JobRunner:
             self._heartbeats.watchers.append(self._deliver)
         ended = entry.ending.processes_ended
         checks = [Check("Processes", ended, "None of the job's is left." if ended else "Some could not be ended.")]
-        checks += restore(self._site, by_hand) if disrupts(self._job) else []
+        if disrupts(self._job):
+            checks += restore(self._site, by_hand)
         failures = [f"{check.subject}: {check.detail}" for check in checks if not check.passed]
-        problems = [entry.ending.problem, *(["The machine is not as it was.", *failures] if failures else [])]
+        problems = [entry.ending.problem]
+        if failures:
+            problems += ["The machine is not as it was.", *failures]
         problem = " ".join(filter(None, problems)) or None
         self._heartbeats.log(problem or f"The job is {entry.ending.outcome}, and has left nothing behind.")
         report = JobReport(
@@ -103,6 +107,7 @@ class JobRunner:
         return report
 
     def _ending_of(self, work: Callable[[], None]) -> Ending:
+        """Does the work and says how it ended. A reboot or a stop signal is no ending, and is raised."""
         ending: JobEnding = "finished"
         problem = None
         try:
@@ -161,6 +166,7 @@ class JobRunner:
                 self._delivery.complete()
 
     def _take_up_changes(self) -> None:
+        """Starts or resumes a job that changes the machine. It stops the job if that can no longer go on safely."""
         site, entry = self._site, self._journal.entry
         entry.starts += 1
         self._journal.save()
@@ -191,7 +197,7 @@ class JobRunner:
         self._heartbeats.stage("Ready to measure")
 
     def _hand_in(self, kind: str, report: TrialReport | JobReport) -> None:
-        """Where a full disk leaves no room in the spool, the service has to take it at once."""
+        """Puts a report into the spool. If a full disk leaves no room there, it sends the report at once."""
         route = f"jobs/{self._job.id}/{kind}"
         try:
             self._spool.add(route, report)
@@ -205,6 +211,7 @@ class JobRunner:
             raise no_room from None
 
     def _deliver(self) -> None:
+        """Sends the spooled reports if the service is reachable."""
         if self._heartbeats.reachable:
             with contextlib.suppress(Unreachable, OSError):  # neither may block the way back
                 self._spool.send(self._client, self._job.id)

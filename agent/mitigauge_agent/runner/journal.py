@@ -1,4 +1,4 @@
-"""How far the present job has come. It is written before each step, so that any start can take the job up again."""
+"""Records how far the job has come. It is written before each step, so that any start can take the job up again."""
 
 from __future__ import annotations
 
@@ -16,9 +16,10 @@ from mitigauge_core.wire import decode_json, encode
 
 _FORMAT = 2
 JOURNAL_FILE = "journal.json"
-# What the last job could not put back. It outlives that job's journal.
+# This file says what the last job could not put back. It outlives that job's journal.
 UNRESTORED_FILE = "unrestored"
-# A file's mode can be changed even on a full disk. These say that the job has ended, by whether its processes have.
+# A file's mode can be changed even on a full disk. Either mode says that the job has ended, and which one says whether
+# all of its processes have.
 _ENDED_MODES = {True: 0o400, False: 0o500}
 
 
@@ -48,7 +49,7 @@ class JournalEntry:
     format: int
     job: Job
     state_before: State
-    # By workload position, fixed once: a setting may change what they were derived from.
+    # The resolved parameters of each workload. They are fixed once, since a setting may change what they derive from.
     resolved: list[Params]
     trials_done: int = 0
     # These four are about the first trial that is not done.
@@ -72,7 +73,7 @@ class JournalEntry:
     boot: Optional[Boot] = None
     # The trial for which this guest has let its host reboot.
     ready_for: Optional[str] = None
-    # Both from before the first change to the boot configuration.
+    # These two are taken before the first change to the boot configuration.
     loader_memo: dict[str, str] = field(default_factory=dict)
     fingerprint: Optional[dict[str, str]] = None
     booted_settings: list[str] = field(default_factory=list)
@@ -111,6 +112,7 @@ class Journal:
 
     @classmethod
     def unfinished(cls, data_dir: Path) -> Journal | None:
+        """Loads the journal of a job that has not been closed, if there is one."""
         try:
             entry = decode_json(JournalEntry, (data_dir / JOURNAL_FILE).read_text(encoding="utf-8"))
         except FileNotFoundError:
@@ -133,7 +135,7 @@ class Journal:
         self.save()
 
     def pause_trial(self) -> None:
-        """The agent was told to stop, which is not the trial's fault."""
+        """Notes that the agent was told to stop, so that this does not count as a death in the trial."""
         self.entry.measuring = False
         self.save()
 
@@ -143,12 +145,15 @@ class Journal:
         self.save()
 
     def save_if_possible(self) -> None:
-        """On the way back, which a full disk must not block."""
+        """Saves unless the disk refuses. Use it on the way back, which a full disk must not block."""
         with contextlib.suppress(OSError):
             self.save()
 
     def save_ending(self) -> None:
-        """Or else a job that had ended, and had put its machine back into service, would go on once there is room."""
+        """Records that the job has ended, in the file's mode if the disk is full.
+
+        Otherwise a job that had put its machine back into service would go on once there is room again.
+        """
         try:
             self.save()
         except OSError:
@@ -156,6 +161,7 @@ class Journal:
                 self._path.chmod(_ENDED_MODES[bool(self.entry.ending and self.entry.ending.processes_ended)])
 
     def close(self, failures: list[str]) -> None:
+        """Deletes the journal, and keeps a note of anything that could not be put back."""
         with contextlib.suppress(OSError):
             if failures:
                 write_durably(self.data_dir / UNRESTORED_FILE, " ".join(failures))

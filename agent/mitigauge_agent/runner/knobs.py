@@ -15,13 +15,13 @@ from mitigauge_core.state.knobs import in_writing_order, knob_script, writable_k
 
 @contextmanager
 def knobs_held(site: Site, setting: Setting) -> Iterator[None]:
-    """Raises StateMismatch if the kernel refuses one."""
+    """Sets the setting's knobs under a deadline, and puts them back after. Raises StateMismatch if one is refused."""
     values, entry = values_of(setting.switches, RUNTIME), site.entry
     if not values:
         yield
         return
     weakened_by_boot = entry.weakened and site.job.mechanism is not None
-    # All of them, since writing one may move another.
+    # Every knob is remembered, since writing one may move another.
     entry.knobs, entry.knobs_boot_id = writable_knobs(site.state()), site.system.boot_id()
     entry.weakened |= weakens(setting.switches, entry.state_before)
     site.journal.save()
@@ -41,7 +41,7 @@ def knobs_held(site: Site, setting: Setting) -> Iterator[None]:
 
 
 def release_knobs(site: Site) -> None:
-    """Raises AgentError if one stays changed, and then leaves the deadline armed."""
+    """Puts back the journalled knobs. If one stays changed, it raises AgentError and leaves the deadline armed."""
     entry = site.entry
     if not entry.knobs:
         return
@@ -53,7 +53,7 @@ def release_knobs(site: Site) -> None:
 
 
 def put_back(site: Site, values: Mapping[str, str]) -> list[str]:
-    """Returns the names of those that still differ."""
+    """Writes these values to the knobs, and returns the names of those that still differ."""
     for name, value in values.items():
         if site.state().knobs.get(name, value) != value:
             try:

@@ -1,4 +1,4 @@
-"""The agent at work: finish what is journalled, deliver what is spooled, ask for more."""
+"""Runs the agent's main loop: finish the journalled job, deliver the spooled reports, and ask for more work."""
 
 from __future__ import annotations
 
@@ -72,13 +72,13 @@ class Agent:
         logger.info("Working for %s as %s.", credentials.url, credentials.machine)
 
     def run(self, after_job: Callable[[], None] = lambda: None) -> NoReturn:
-        """`after_job` is called when a job has ended and its reports are delivered."""
+        """Works until it is stopped. It calls `after_job` when a job has ended and its reports are delivered."""
         delay, complained = _FIRST_DELAY_SECONDS, False
         while True:
             try:
                 pause(self._step(after_job))
-            except (Unreachable, Refused, OSError) as error:  # the last, as on a full disk
-                # Not at once: the service is often just starting.
+            except (Unreachable, Refused, OSError) as error:  # OSError comes from a full disk, for example
+                # The first failures are not logged, since the service is often just starting.
                 if delay >= 4 and not complained:
                     logger.warning("%s Still trying.", error)
                     complained = True
@@ -88,7 +88,7 @@ class Agent:
                 delay, complained = _FIRST_DELAY_SECONDS, False
 
     def _step(self, after_job: Callable[[], None]) -> float:
-        """Returns the seconds until the next."""
+        """Goes once through the loop, and returns the seconds to wait before the next time."""
         journal = Journal.unfinished(self._data_dir)
         if journal:
             try:
@@ -96,7 +96,7 @@ class Agent:
             except AwaitingBoot as boot:
                 return boot.seconds
             self._offer = None
-        # Before polling, or the service would hand out again the trials whose reports it has yet to see.
+        # This comes before the poll, or the service would hand out again the trials whose reports it has yet to see.
         self._spool.send(self._client)
         if journal:
             after_job()
@@ -121,7 +121,9 @@ class Agent:
             self._resend_at = time.monotonic() + _RESEND_SECONDS
             for path, error in self._spool.resend(self._client, only_failed=True):
                 logger.info("%s was offered again: %s", path, error or "it is stored.")
-        return 0.0 if reply["job"] and self._accept(reply["job"]) else float(reply["poll_seconds"])
+        if reply["job"] and self._accept(reply["job"]):
+            return 0.0
+        return float(reply["poll_seconds"])
 
     def _log_other_protocol(self, refusal: Refused) -> None:
         """Logs why the service gives this agent no jobs, once for each reason."""
@@ -134,6 +136,7 @@ class Agent:
             )
 
     def _conclude_rescue(self, order: dict[str, Any] | None, state: State) -> None:
+        """Follows up a `restore` that had no journal: disarms the deadlines, and reports the lost job as unrestored."""
         try:
             disarm_deadlines(self._system, Deadlines(self._system, self._data_dir))
         except (AgentError, OSError) as error:
@@ -145,9 +148,10 @@ class Agent:
 
     def _poll(self) -> Poll:
         policy, facts, state = policy_in_force(self._system), observe_facts(self._system), observe_state(self._system)
-        grounds = (policy, state, self._hosts_service and policy.allow_reboot, time.monotonic() // _CATALOGUE_SECONDS)
+        may_reboot_service = self._hosts_service and policy.allow_reboot
+        grounds = (policy, state, may_reboot_service, time.monotonic() // _CATALOGUE_SECONDS)
         if self._offer is None or self._offer[0] != grounds:
-            catalogue = build_catalogue(self._system, proven_mechanisms(self._data_dir), grounds[2])
+            catalogue = build_catalogue(self._system, proven_mechanisms(self._data_dir), may_reboot_service)
             self._offer = grounds, replace(catalogue, free_disk_bytes=self._workspace.free_bytes())
             release_unused_memory()
         # A command's arguments may hold a secret.
@@ -156,10 +160,11 @@ class Agent:
         return Poll(PROTOCOL_VERSION, __version__, facts, state, shown, self._offer[1], on_battery(), window)
 
     def _is_here(self, service_boot_id: str | None) -> bool:
-        """A container has its host's boot id, so this also finds a service in one."""
+        """Says whether the service runs on this machine. A container has its host's boot id, so it counts too."""
         return service_boot_id == self._system.boot_id() if service_boot_id else self._is_loopback
 
     def _accept(self, order: dict[str, Any]) -> bool:
+        """Journals the job if it is understood and allowed, and says whether it was."""
         state = observe_state(self._system)
         try:
             job = admit(order, observe_facts(self._system))
@@ -169,11 +174,12 @@ class Agent:
         if refusal := why_not_allowed(job, offers, policy_in_force(self._system), state):
             return self._refuse(order, state, f"The agent refuses this job. {refusal}")
         resolved = [WORKLOADS[request.name](request.params).resolve() for request in job.workloads]
-        Deadlines(self._system, self._data_dir).forget_passing()  # of one that an unrestored job left armed
+        Deadlines(self._system, self._data_dir).forget_passing()  # an unrestored job may have left one armed
         Journal.begin(self._data_dir, job, state, resolved, self._hosts_service, offers.running_guests)
         return True
 
     def _refuse(self, order: dict[str, Any], state: State, problem: str, restored: bool = True) -> bool:
+        """Spools a report that fails the job without starting it. Returns False, for `_accept` to pass on."""
         logger.error("%s", problem)
         report = JobReport("failed", restored, state_before=state, state_after=state, problem=problem)
         self._spool.add(f"jobs/{quote(str(order.get('id')), safe='')}/end", report)

@@ -21,10 +21,10 @@ class ManualBoots:
         self._entry = site.entry
 
     def prove(self) -> None:
-        """There is no one-shot of ours to prove."""
+        """Does nothing, since there is no one-shot entry of ours to prove."""
 
     def enter(self, purpose: str, setting: Setting) -> float | None:
-        """Returns in the setting's boot, with no duration: that would be the person's, not the machine's."""
+        """Returns once a person has booted the setting. It gives no duration, since that would measure the person."""
         site, boot, boot_id = self._site, self._entry.boot, self._site.system.boot_id()
         wanted = entry_for(site.system, self._entry.state_before, setting.switches)
         if boot and boot.purpose == purpose and boot.from_boot_id != boot_id:

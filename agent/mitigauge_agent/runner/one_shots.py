@@ -30,9 +30,9 @@ from mitigauge_core.state.differences import mitigation_differences
 _ONE_SHOT_PROOF, _DEFAULT_PROOF, _WAY_BACK = "proof of the one-shot", "proof of the default", "way back"
 _MOST_TRIES = 4
 _SHUTDOWN_SECONDS = 900
-# The command may fail only because the shutdown that it began has already killed it.
+# How long to wait after the reboot command fails. It may have failed only because its own shutdown killed it.
 _DOUBT_SECONDS = 45
-# Its host has booted already, and a guest takes no longer than that.
+# A guest's share of a pairing's boot time. Its host has booted already, and a guest takes no longer than its host.
 _GUESTS_SHARE = 0.5
 
 
@@ -75,7 +75,7 @@ class OneShots:
         self._site.heartbeats.log(f"Proven: a one-shot entry of {self._loader.name} clears on this machine.")
 
     def enter(self, purpose: str, setting: Setting) -> float | None:
-        """Returns, once in the setting's boot and settled, the seconds that it took. Raises BootFailed."""
+        """Boots into the setting and lets it settle. Returns the seconds that this took. Raises BootFailed."""
         with self._boot_files():
             boot = self._enter(purpose, setting, f"into {setting.name}")
             self._loader.disarm(self._entry.loader_memo)
@@ -85,7 +85,7 @@ class OneShots:
         return boot.seconds
 
     def leave(self) -> None:
-        """Returns in a boot that is not ours, or when no number of reboots leads to one."""
+        """Disarms our entry and reboots until the boot is not ours. It gives up after a few tries."""
         if self._entry.fingerprint is None:
             return
         try:
@@ -107,16 +107,19 @@ class OneShots:
         with self._boot_files():
             ours, armed, changed = marker_of(self._site.state()), self._loader.is_armed(), self._changed_files()
         files = f"Changed: {', '.join(changed)}." if changed else f"Unchanged: {', '.join(self._entry.fingerprint)}."
-        return [
+        checks = [
             Check("Boot", not ours, "This is still a one-shot boot." if ours else "The default entry is running."),
             Check("Next boot", not armed, "A one-shot is still armed." if armed else "No one-shot is armed."),
-            *([Check("Boot configuration", not changed, files)] if self._entry.fingerprint or changed else []),
         ]
+        if self._entry.fingerprint or changed:
+            checks.append(Check("Boot configuration", not changed, files))
+        return checks
 
     def _boot_files(self) -> contextlib.AbstractContextManager[None]:
         return boot_partition_mounted(self._site.system, self._entry.loader_memo)
 
     def _enter(self, purpose: str, setting: Setting, destination: str) -> Boot:
+        """Returns the boot for `purpose` if the machine is in it. Otherwise it arms the entry and reboots."""
         boot, boot_id = self._entry.boot, self._site.system.boot_id()
         if boot and self._has_rebooted(purpose):
             arrived = marker_of(self._site.state()) == boot.marker
@@ -158,6 +161,7 @@ class OneShots:
             raise
 
     def _require_own_configuration(self) -> None:
+        """Notes the boot configuration the first time, and later stops the job if something else has changed it."""
         if self._entry.fingerprint is None:
             if refusal := self._loader.why_unusable() or self._loader.why_default_differs():
                 raise Stopped(refusal)
@@ -184,10 +188,12 @@ class OneShots:
         return AwaitingBoot("The machine is rebooting.", _SHUTDOWN_SECONDS)
 
     def _distrust(self, fault: str) -> NoReturn:
+        """Withdraws the mechanism's proof and stops the job."""
         record_proof(self._site.journal.data_dir, self._loader.name, holds=False)
         raise Stopped(f"The one-shot entry {fault}, so {self._loader.name} is not safe here. Choose another mechanism.")
 
     def _note(self, purpose: str, marker: str | None) -> None:
+        """Puts the boot that is about to be asked for into the journal's entry, and counts the try."""
         self._entry.boot = Boot(purpose, marker, self._site.system.boot_id(), time.time(), self._tries(purpose) + 1)
 
     def _has_asked(self, purpose: str) -> bool:

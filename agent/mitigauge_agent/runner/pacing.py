@@ -37,7 +37,10 @@ def require_time_left(site: Site) -> None:
 
 
 def require_time_for_boot(site: Site, share: float = 1) -> None:
-    """And for the way back after it. The pace of a pairing is for the host's boot and the guest's together."""
+    """Stops the job unless another boot and the way back both fit.
+
+    A pairing's pace covers the host's boot and the guest's together, so `share` says how much of it this boot takes.
+    """
     seconds = share * _pace(site).boot_seconds
     if not _fits_budget(site, seconds):
         raise OutOfTime("Another boot and the way back would not fit into the time budget.")

@@ -1,4 +1,4 @@
-"""How a host and its guest take turns. They speak only through the service, so without it both stop."""
+"""Lets a host and its guest take turns. They speak only through the service, so without it both stop."""
 
 from __future__ import annotations
 
@@ -14,13 +14,16 @@ from mitigauge_core.host.stop_signals import pause
 from mitigauge_core.protocol import ENDING, Check, JobEnding, PlannedTrial
 from mitigauge_core.settings.switches import goes_down_with_host
 
-# The guest is being timed meanwhile.
+# A host that holds a setting sends heartbeats only this often, because its guest is being timed.
 _HOLDING_SECONDS = 5
 _AT_WORK = ("running", "overdue")
 
 
 class ReportDelivery:
-    """Without a report, the other job would wait for ever, and the host would hold its setting. Raises Stopped."""
+    """Stops a paired job whose reports do not reach the service.
+
+    Without a report, the other job would wait for ever, and the host would hold its setting.
+    """
 
     def __init__(self, site: Site, spool: Spool) -> None:
         self._site = site
@@ -28,6 +31,7 @@ class ReportDelivery:
         self._blocked_since: float | None = None
 
     def require(self) -> None:
+        """Raises Stopped if a report was refused, or has been stuck for too long while heartbeats get through."""
         if self._spool.has_set_aside(self._site.job.id):
             raise Stopped("A report was refused, as by a proxy's size limit. It is in `refused` in the data folder.")
         if self._spool.is_empty():
@@ -38,13 +42,17 @@ class ReportDelivery:
             raise Stopped("A report does not get through to the service, so host and guest cannot take turns.")
 
     def complete(self) -> None:
-        """Once a guest says that it is ending, its host no longer waits to confirm a trial."""
+        """Makes a guest wait until its reports are delivered.
+
+        Once a guest says that it is ending, its host no longer waits to confirm a trial.
+        """
         while self._site.role == "measured" and not self._spool.is_empty():
             self._site.heartbeats.wait(0.2)
         self.require()
 
 
 def require_service(site: Site) -> None:
+    """Stops a paired job if the service has been away for half of the deadline."""
     minutes = _patience_seconds(site) / 60
     if site.heartbeats.silent_seconds > minutes * 60:
         site.entry.service_lost = True
@@ -52,7 +60,7 @@ def require_service(site: Site) -> None:
 
 
 def await_host(site: Site, trial: PlannedTrial, title: str) -> str | None:
-    """The host's visit, once it holds the setting. None if it has reported that it cannot."""
+    """Waits until the host holds the setting, and returns its visit's id. Returns None if the host cannot."""
     if goes_down_with_host(site.job.pairing) and site.entry.ready_for != trial.id:
         site.require_no_other_guests()
         require_time_for_boot(site)
@@ -66,14 +74,18 @@ def await_host(site: Site, trial: PlannedTrial, title: str) -> str | None:
 
 
 def await_guest(site: Site, trial: PlannedTrial, title: str) -> None:
-    """Its host must not take the guest down before that has drained, proven its own one-shot, and found time left."""
+    """Waits until the guest is ready for the trial.
+
+    The host must not take the guest down before that has drained, proven its own one-shot, and found time left.
+    """
     _await_partner(site, trial, f"{title}: waiting for the guest")
 
 
 def await_restored_host(site: Site, ending: JobEnding, needs_no_service: bool) -> list[Check]:
-    """The host's way back takes the guest down once more. Without the service, that is given until the deadline.
+    """Waits until the host is restored, since its way back takes the guest down once more.
 
-    A drained guest waits however long it takes, or it might go back into service on a host that is still weakened.
+    If the service is silent, the guest waits until the deadline. A drained guest waits however long it takes, or it
+    might go back into service on a host that is still weakened.
     """
     heartbeats = site.heartbeats
     heartbeats.stage("Waiting for the host to be restored")
@@ -96,7 +108,7 @@ def await_restored_host(site: Site, ending: JobEnding, needs_no_service: bool) -
 
 
 def hold_for_guest(site: Site, trial: PlannedTrial, title: str) -> str:
-    """Returns, once the guest has reported the trial, the name of this visit."""
+    """Keeps the host in the setting until the guest has reported the trial. Returns the id of this visit."""
     heartbeats = site.heartbeats
     heartbeats.stage(f"{title}: holding the setting while the guest measures", trial.id)
     visit = heartbeats.visit = f"{trial.id}/{os.urandom(8).hex()}"

@@ -1,4 +1,4 @@
-"""The mechanisms whose one-shot has been seen to clear on this machine."""
+"""Remembers the mechanisms whose one-shot entry has been seen to clear on this machine."""
 
 from __future__ import annotations
 

@@ -21,7 +21,10 @@ RESCUE_FILE = "restored-without-journal"
 
 
 def undo_without_journal(system: System, data_dir: Path) -> bool:
-    """Returns whether there was anything to undo. Raises AgentError if some of it stays, and AwaitingBoot."""
+    """Undoes the agent's changes, and says whether there were any.
+
+    Raises AgentError if some of them stay, and AwaitingBoot if it has to reboot.
+    """
     deadlines = Deadlines(system, data_dir)
     scripts = deadlines.scripts()
     for script in scripts:
@@ -43,7 +46,7 @@ def undo_without_journal(system: System, data_dir: Path) -> bool:
 
 
 def disarm_deadlines(system: System, deadlines: Deadlines) -> None:
-    """Raises AgentError, and keeps the boots' deadline, while this boot or the next is one of ours."""
+    """Disarms both deadlines. While this boot or the next is ours, it keeps the boot's and raises AgentError."""
     deadlines.disarm_for_knobs()
     if deadlines.scripts():
         with boot_partition_mounted(system, {}):
@@ -53,6 +56,6 @@ def disarm_deadlines(system: System, deadlines: Deadlines) -> None:
 
 
 def _armed_loaders(system: System) -> list[Loader]:
-    if os.geteuid() != system.owner:  # who has armed none, and may not be able to read them
+    if os.geteuid() != system.owner:  # an ordinary user has armed none, and may not be able to read them
         return []
     return [loader for loader in present_loaders(system) if loader.is_armed()]

@@ -20,7 +20,10 @@ from mitigauge_core.state.knobs import writable_knobs
 
 
 def restore(site: Site, by_hand: bool) -> list[Check]:
-    """One step's failure does not keep the next from being tried. Raises AwaitingBoot."""
+    """Undoes the job's changes and returns the checks. Raises AwaitingBoot.
+
+    A step that fails does not keep the next from being tried.
+    """
     entry, boots = site.entry, boots_of(site)
     site.heartbeats.stage("Restoring the machine")
     checks = _attempt("Knobs", lambda: release_knobs(site))
@@ -68,6 +71,7 @@ def _sentence(differences: list[str]) -> str:
 
 
 def _attempt(subject: str, step: Callable[[], list[Check] | None]) -> list[Check]:
+    """Runs a step, and turns its error into a failed check."""
     try:
         return step() or []
     except (AgentError, OSError) as error:

@@ -21,7 +21,7 @@ _MOST_SETTLING_PERIODS = 4
 
 
 def wait_for_start_up(site: Site) -> None:
-    """Until then, units may still load modules or write knobs."""
+    """Waits until the system has finished starting, since units may still load modules or write knobs until then."""
     manager, until = find_manager(site.system.root), time.monotonic() + _LONGEST_START_SECONDS
     site.heartbeats.doing("waiting for the system to finish starting")
     while manager and manager.is_booting() and time.monotonic() < until:
@@ -29,13 +29,14 @@ def wait_for_start_up(site: Site) -> None:
 
 
 def regain_knobs(site: Site, switches: Sequence[Switch] = ()) -> None:
-    """A boot forgets those that the owner had set by hand."""
+    """Sets again the knobs that the owner had set by hand, since a boot forgets them."""
     kept = kept_knobs(switches, observe_facts(site.system), site.entry.state_before)
     wait_for_start_up(site)
     put_back(site, kept)
 
 
 def settle(site: Site, setting: Setting) -> None:
+    """Waits for the policy's settling time, and then a while longer if other programs keep the CPUs busy."""
     regain_knobs(site, setting.switches)
     seconds = site.policy().settle_seconds
     until = time.monotonic() + _MOST_SETTLING_PERIODS * seconds

@@ -1,4 +1,4 @@
-"""What every part of a job works with."""
+"""Bundles what every part of a job works with: the machine, the journal and the heartbeats."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class Site:
         return observe_state(self.system)
 
     def require_consent(self) -> None:
-        """The policy may have changed since the job was admitted."""
+        """Stops the job if the policy has changed since its admission, and now forbids it."""
         entry = self.entry
         refusal = why_policy_refuses(
             self.job, self.policy(), entry.state_before, entry.running_guests, entry.hosts_service
@@ -72,7 +72,7 @@ class Site:
 
 def why_policy_refuses(job: Job, policy: Policy, state: State, guests: int, hosts_service: bool = False) -> str | None:
     refusals = [
-        job.mechanism and why_mechanism_forbidden(policy, job.mechanism, hosts_service),
+        why_mechanism_forbidden(policy, job.mechanism, hosts_service) if job.mechanism else None,
         *(why_switches_forbidden(policy, setting.switches, state) for setting in job.settings),
         why_guest_refuses(policy, job.pairing, hosts_service)
         if job.pairing and job.pairing.role == "measured"

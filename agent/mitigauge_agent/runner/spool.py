@@ -1,4 +1,4 @@
-"""Reports wait here, on disk and in order, until the service has acknowledged them."""
+"""Keeps reports on disk, in order, until the service has acknowledged them."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ from mitigauge_core.wire import encode
 
 logger = logging.getLogger(__name__)
 _DAMAGED = (ValueError, KeyError, TypeError)
-# For so long the service may fail on one report, before that is set aside.
+# The service may fail on one trial's report for this long before the report is set aside.
 _PATIENCE_SECONDS = 300
-# Before the name of such a one. The service may have been failing on everything, so the agent offers it again.
+# The prefix of such a report's file. The service may have been failing on everything, so the agent offers it again.
 _FAILED = "failed-"
 _RESERVED_BYTES = 4 * 2**20
 
@@ -32,12 +32,12 @@ class Spool:
         self._refused = data_dir / "refused"
         self._folder.mkdir(exist_ok=True)
         self._failing_since: dict[Path, float] = {}
-        # Room for the trial during which the disk fills up.
+        # This file keeps room for the trial during which the disk fills up.
         self._reserve = self._folder / ".reserve"
         self._renew_reserve()
 
     def add(self, route: str, report: Any) -> None:
-        # Numbered, not dated, since the clock may be set back.
+        # Reports are numbered, not dated, since the clock may be set back.
         number = max((int(path.stem) for path in self._waiting()), default=0) + 1
         path, text = self._folder / f"{number:09}.json", json.dumps({"route": route, "body": encode(report)})
         try:
@@ -50,7 +50,7 @@ class Spool:
             self._renew_reserve()
 
     def send(self, client: Client, job_id: str = "") -> None:
-        """Empties the spool, or raises Unreachable. What is refused for good is set aside, and blocks nothing."""
+        """Sends every waiting report, or raises Unreachable. One that is refused for good is set aside in `refused`."""
         failure = None
         for path in self._waiting():
             try:
@@ -74,8 +74,12 @@ class Spool:
             raise failure
 
     def resend(self, client: Client, only_failed: bool = False) -> Iterator[tuple[Path, Exception | None]]:
-        """Each trial that was set aside, and why it is still not taken. A job's end would be out of date by now."""
-        for path in sorted(self._refused.glob(f"{_FAILED * only_failed}*.json")):
+        """Sends the trials that were set aside again, and yields each with its error, or None if it was taken.
+
+        A job's end is not sent again, since it would be out of date by now.
+        """
+        prefix = _FAILED if only_failed else ""
+        for path in sorted(self._refused.glob(f"{prefix}*.json")):
             try:
                 route, body = _read(path)
                 if _is_of_trial(route):
@@ -89,7 +93,7 @@ class Spool:
         return not self._waiting()
 
     def has_set_aside(self, job_id: str) -> bool:
-        """Whether `send` has, when given this job."""
+        """Says whether `send`, when it was given this job's id, has set a report aside."""
         return any(self._refused.glob(f"*{_suffix(job_id)}"))
 
     def undelivered(self) -> list[Path]:

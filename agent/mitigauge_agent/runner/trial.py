@@ -1,4 +1,4 @@
-"""One visit to one setting: apply it, observe the state, run the workloads, undo it."""
+"""Makes one trial: applies its setting, observes the state, runs the workloads, and undoes the setting."""
 
 from __future__ import annotations
 
@@ -39,7 +39,10 @@ class Visit:
         self.exposure: str | None = None
 
     def make(self, boots: Boots | None) -> TrialReport | None:
-        """None if the host has already reported that the trial cannot be made. Raises AwaitingBoot."""
+        """Makes the trial and returns its report. Raises AwaitingBoot.
+
+        It returns None if the host has already reported that the trial cannot be made.
+        """
         site, entry, name = self._site, self._site.entry, self._setting.name
         if self._is_in_own_boot() and self._finds_exposure(exposures_at_boot, site.state()):
             return self._exposed(self._blank_report())
@@ -57,8 +60,9 @@ class Visit:
         try:
             boot_seconds = boots.enter(self._trial.id, self._setting) if boots else None
         except BootFailed as failure:
-            # One that has booted before was more likely hit by a power cut.
-            entry.unbootable_settings += [] if name in entry.booted_settings else [name]
+            # A setting that has booted before was more likely hit by a power cut, so it is tried again.
+            if name not in entry.booted_settings:
+                entry.unbootable_settings.append(name)
             site.heartbeats.log(f"{self._title} failed. {failure}")
             return self._failed(str(failure))
         entry.booted_settings = sorted({*entry.booted_settings, name})
@@ -86,7 +90,8 @@ class Visit:
         except StateMismatch as mismatch:
             if self.exposure:
                 return self._exposed(report)
-            executions += [mismatch.execution] if isinstance(mismatch, Voided) else []
+            if isinstance(mismatch, Voided):
+                executions.append(mismatch.execution)
             report = replace(report, status="void", problem=str(mismatch))
             site.heartbeats.log(f"{self._title} is void. {mismatch}")
         return replace(report, finished=time.time(), executions=executions)
@@ -99,7 +104,10 @@ class Visit:
         return was_booted(site.system, wanted, site.state())
 
     def _finds_exposure(self, compare: Callable[[State, State], list[str]], state: State) -> bool:
-        """Consent was asked for what the setting was forecast to do, and a kernel may do otherwise."""
+        """Says whether a setting that was not meant to weaken the machine has done so, and sets `exposure` if it has.
+
+        Consent was given for what the setting was forecast to do, and a kernel may do otherwise.
+        """
         site, switches, before = self._site, self._setting.switches, self._site.entry.state_before
         by_host = site.role == "measured" and site.job.pairing is not None and site.job.pairing.host_weakens
         if by_host or weakens(switches, before) or not (site.may_have_rebooted or changes_machine(switches)):
@@ -112,6 +120,7 @@ class Visit:
         return bool(found)
 
     def _exposed(self, report: TrialReport) -> TrialReport:
+        """Marks the machine as weakened, and the report as void."""
         self._site.entry.weakened = True
         self._site.journal.save_if_possible()
         return replace(report, status="void", problem=self.exposure)

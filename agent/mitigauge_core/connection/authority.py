@@ -1,4 +1,4 @@
-"""A private certificate authority, which the agent then trusts in place of the system's."""
+"""Reads a private certificate authority, which the agent then trusts in place of the system's."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _MOST_BYTES = 1024**2
 
 
 def read_authority(path: Path) -> str:
-    """Only the certificates, so that a key in the same file goes no further."""
+    """Returns only the certificates in a PEM file, so that a private key in the same file is not passed on."""
     try:
         with path.open("rb") as file:
             certificates = b"".join(each + b"\n" for each in _CERTIFICATE.findall(file.read(_MOST_BYTES))).decode()

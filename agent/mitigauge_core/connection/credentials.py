@@ -1,4 +1,4 @@
-"""Where the service is, and the token that this machine has there."""
+"""Saves and loads the service's address and the token that this machine has there."""
 
 from __future__ import annotations
 

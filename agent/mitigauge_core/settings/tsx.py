@@ -1,4 +1,4 @@
-"""What x86's argument `tsx` does. Only CPUs that are free of MDS have the register that switches TSX."""
+"""Forecasts what x86's argument `tsx` does. Only CPUs that are free of MDS have the register that switches TSX."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ _MODELS_WITH_TSX = ("106", "108", "143", "207", "173", "174")
 
 
 def switch_tsx(situation: BootSituation, value: str) -> dict[str, str]:
+    """Returns the state that is expected under `tsx=value`. Raises NoEffect or Unavailable if it cannot change it."""
     taa = situation.text("tsx_async_abort")
     situation.require_of_kernel("tsx_async_abort" in situation.now, "This kernel has no switch for TSX.")
     affected = situation.is_affected("tsx_async_abort")

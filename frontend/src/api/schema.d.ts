@@ -401,7 +401,7 @@ export interface paths {
         };
         /**
          * List Vulnerabilities
-         * @description Those that this version can explain. A newer kernel may report others.
+         * @description Lists the vulnerabilities that this version can explain. A newer kernel may report others.
          */
         get: operations["list_vulnerabilities"];
         put?: never;
@@ -423,12 +423,12 @@ export interface paths {
         put?: never;
         /**
          * Create Enrolment Token
-         * @description Good for any number of machines, for a day.
+         * @description Makes a token and a joining command that are good for any number of machines, for a day.
          */
         post: operations["create_enrolment_token"];
         /**
          * Revoke Enrolment Tokens
-         * @description All of them. Machines that have joined stay.
+         * @description Revokes every enrolment token. Machines that have joined stay.
          */
         delete: operations["revoke_enrolment_tokens"];
         options?: never;
@@ -465,7 +465,7 @@ export interface paths {
         };
         /**
          * Download Join Script
-         * @description Open to all: it is the same for every service, and holds no secret.
+         * @description Returns the script that the joining command runs. It needs no token, since it holds no secret.
          */
         get: operations["download_join_script"];
         put?: never;
@@ -2106,7 +2106,10 @@ export interface components {
             /** Assumptions */
             assumptions: string[];
         };
-        /** Catalogue */
+        /**
+         * Catalogue
+         * @description All that a machine offers, with the reason for each thing that is unavailable.
+         */
         Catalogue: {
             /** Workloads */
             workloads: components["schemas"]["WorkloadOffer"][];
@@ -2319,7 +2322,10 @@ export interface components {
             /** Better */
             better?: ("higher" | "lower") | null;
         };
-        /** Conditions */
+        /**
+         * Conditions
+         * @description What else went on in the machine while a workload ran. A field is None if it could not be seen.
+         */
         Conditions: {
             /** Other Load */
             other_load?: number | null;
@@ -2341,7 +2347,7 @@ export interface components {
         };
         /**
          * CpuUse
-         * @description Of the `server` or of the load `generator`, in the timed sections alone.
+         * @description The CPU time that the `server` or the load `generator` used in the timed sections.
          */
         CpuUse: {
             /** Role */
@@ -2513,7 +2519,7 @@ export interface components {
         };
         /**
          * DiskTerm
-         * @description Bytes, multiplied likewise. The terms add up to the most that the workload holds in the work folder.
+         * @description Bytes, multiplied by the values of some parameters. A workload's terms add up to the most disk that it needs.
          */
         DiskTerm: {
             /** Bytes */
@@ -2623,7 +2629,7 @@ export interface components {
         };
         /**
          * Execution
-         * @description One workload in one trial.
+         * @description What one workload gave in one trial.
          */
         Execution: {
             /** Position */
@@ -2706,7 +2712,10 @@ export interface components {
              */
             on_host: boolean;
         };
-        /** Facts */
+        /**
+         * Facts
+         * @description A machine's hardware and operating system.
+         */
         Facts: {
             /** Hostname */
             hostname: string;
@@ -2916,7 +2925,10 @@ export interface components {
             /** Version */
             version: string;
         };
-        /** Heartbeat */
+        /**
+         * Heartbeat
+         * @description What an agent says about once a second during a job.
+         */
         Heartbeat: {
             /** Activity */
             activity: string;
@@ -3130,7 +3142,10 @@ export interface components {
              */
             url: string;
         };
-        /** Job */
+        /**
+         * Job
+         * @description One machine's part of a run: an explicit list of trials that the agent can finish without the service.
+         */
         Job: {
             /** Id */
             id: string;
@@ -3490,7 +3505,7 @@ export interface components {
         };
         /**
          * MachineChange
-         * @description What is left out stays as it is.
+         * @description A change to a machine. A field that is left out stays as it is.
          */
         MachineChange: {
             /**
@@ -4028,7 +4043,7 @@ export interface components {
         };
         /**
          * Pace
-         * @description What the service expects things to take, by which the agent starts only rounds that fit.
+         * @description How long the service expects a round and a boot to take, so that the agent starts only rounds that fit.
          */
         Pace: {
             /** Round Seconds */
@@ -4040,7 +4055,7 @@ export interface components {
         };
         /**
          * Pairing
-         * @description A guest's job and its host's have the same trials. The host holds each setting while the guest measures.
+         * @description Ties a guest's job to its host's. Both have the same trials, and the host holds each setting for the guest.
          */
         Pairing: {
             /**
@@ -4146,7 +4161,10 @@ export interface components {
             /** Workloads */
             workloads: number[];
         };
-        /** Policy */
+        /**
+         * Policy
+         * @description What a machine's owner allows the agent to do. The defaults allow no reboot and no weakening.
+         */
         Policy: {
             /**
              * Allow Reboot
@@ -4191,7 +4209,10 @@ export interface components {
             /** Extra Arguments */
             extra_arguments?: string[];
         };
-        /** Poll */
+        /**
+         * Poll
+         * @description An idle agent's request for a job, with all that the service needs in order to plan one.
+         */
         Poll: {
             /** Protocol */
             protocol: number;
@@ -4688,7 +4709,10 @@ export interface components {
             waits_for_run: string | null;
             last_firing: components["schemas"]["FiringView"] | null;
         };
-        /** Setting */
+        /**
+         * Setting
+         * @description A named way to configure mitigations, as it applies on one machine.
+         */
         Setting: {
             /** Name */
             name: string;
@@ -4841,7 +4865,7 @@ export interface components {
         };
         /**
          * State
-         * @description Mitigation state as observed. None means that it could not be seen.
+         * @description The mitigation state of a machine as it was observed. A field is None if it could not be seen.
          */
         State: {
             /** Vulnerabilities */

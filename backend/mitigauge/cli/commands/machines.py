@@ -1,4 +1,4 @@
-"""`mitigauge machine`."""
+"""Implements `mitigauge machine`, which shows one machine and changes its host or labels."""
 
 import json
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The private certificate authority that the joining command hands to agents."""
+"""Reads the private certificate authority that the joining command hands to agents."""
 
 from mitigauge.base.config import config
 from mitigauge.base.errors import UserError

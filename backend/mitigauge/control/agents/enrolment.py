@@ -14,7 +14,10 @@ from mitigauge_core.protocol import Enrolled
 
 
 def enrol(db: Session, name: str, labels: Sequence[str] = (), *, replace: bool = False) -> Enrolled:
-    """Unless told to replace it, refuses a name that has an agent: an enrolment token must not take over a machine."""
+    """Issues a token to the agent of the machine `name`, and creates the machine if it is new.
+
+    Unless `replace` is set, it refuses a name that has an agent, since an enrolment token must not take over a machine.
+    """
     machine = db.get_one(Machine, ensure_machines(db, [name])[name], with_for_update={"key_share": True})
     if replace:
         revoke_agent(db, machine)

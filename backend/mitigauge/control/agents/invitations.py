@@ -1,4 +1,4 @@
-"""An enrolment token, with the one command that makes a machine join."""
+"""Makes an enrolment token, and the one command with which a machine joins."""
 
 import base64
 import shlex
@@ -51,7 +51,7 @@ class EnrolmentToken(BaseModel):
 def invite(
     db: Session, admin: User, request: NewEnrolmentToken, own_url: str, asking: Token | None = None
 ) -> EnrolmentToken:
-    """One that a personal API token asks for ends with that token."""
+    """Issues an enrolment token with its command. If `asking` is a personal API token, the new token ends with it."""
     if request.url and (request.url.query or request.url.fragment or request.url.username):
         raise UserError("Give the service's address alone, such as https://mitigauge.example.org.")
     url, labels = str(request.url or own_url).rstrip("/"), sorted(set(request.labels))
@@ -74,7 +74,8 @@ def invite(
 
 
 def _command(url: str, token: str, unencrypted: bool) -> str:
-    program, options = _FETCH_AND_RUN, ["--allow-http"] * unencrypted
+    program = _FETCH_AND_RUN
+    options = ["--allow-http"] if unencrypted else []
     if url.startswith("https:") and (authority := agents_authority()):
         program, options = _FETCH_TRUSTING_AND_RUN, ["--ca", base64.b64encode(authority.encode()).decode()]
     script = f'{_NEEDS_PYTHON}exec python3 -I -c "{program}" "$@"'

@@ -1,4 +1,4 @@
-"""How long an idle agent waits between polls: the larger the fleet, the longer."""
+"""Decides how long an idle agent waits between polls: the larger the fleet, the longer."""
 
 import random
 import time
@@ -20,11 +20,12 @@ _counted = (float("-inf"), 0)
 def seconds_until_next_poll(db: Session) -> float:
     # A machine counts as online for the length of a lease.
     stretched = min(_online(db) / _POLLS_PER_SECOND, config().lease_seconds / 2)
-    # Spread out, or agents that came back together would stay in step.
+    # The waits are spread out, or agents that came back together would stay in step.
     return max(config().poll_seconds, stretched * random.uniform(0.8, 1))
 
 
 def _online(db: Session) -> int:
+    """Counts the machines that are online. The count is reused for a few seconds."""
     global _counted
     if time.monotonic() - _counted[0] > _RECOUNT_SECONDS:
         since = now() - timedelta(seconds=config().lease_seconds)

@@ -1,4 +1,4 @@
-"""The agent as one file that any Python 3.9 can run."""
+"""Packs the agent into one file that Python 3.9 or later can run."""
 
 import io
 import zipfile

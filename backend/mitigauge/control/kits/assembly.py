@@ -19,7 +19,7 @@ OnProgress = Callable[[str], None]
 
 
 def assembled(lock: Lock, report: OnProgress) -> Path:
-    """Needs the network only if it is not in the cache."""
+    """Returns the kit's archive, and assembles it first if it is not in the cache. Only that needs the network."""
     cached = CachedKit(lock.kit)
     cached.create()
     with cached.lock_file.open("a") as turn:
@@ -29,6 +29,7 @@ def assembled(lock: Lock, report: OnProgress) -> Path:
 
 
 def build(lock: Lock, work: Path, report: OnProgress) -> Path:
+    """Downloads the lock's packages into `work`, packs them, and returns the archive."""
     downloads, scratch, archive = work / "downloads", work / "unpacked", work / "kit.tar"
     download_packages(lock, downloads, report)
     report("packing")

@@ -1,4 +1,4 @@
-"""Assembled kits, and what the processes of one host tell each other of them. Any of it may be deleted."""
+"""Keeps assembled kits on disk, with the progress and failures that a host's processes share. It may be deleted."""
 
 import hashlib
 import time
@@ -9,7 +9,7 @@ from mitigauge.base.locations import cache_dir
 from mitigauge_core.host.files import make_public_folder
 from mitigauge_core.host.kit_format import KitOffer, identity_of
 
-# Long enough for all who wait to hear of it. After that, asking tries again.
+# A failure is reported for this long, so that every waiting agent hears of it. After that, a request tries again.
 _FAILURE_SECONDS = 10
 
 
@@ -36,6 +36,7 @@ class CachedKit:
         return _text_of(self._progress) or "starting"
 
     def report(self, progress: str) -> None:
+        """Records how far the assembly has come, for other processes to show."""
         _rewrite(self._progress, progress)
 
     def recent_failure(self) -> str | None:
@@ -55,6 +56,7 @@ def sha256_of(path: Path) -> str:
 
 @lru_cache(maxsize=8)
 def _sha256_at(path: Path, _changed_at: int) -> str:
+    """Caches a file's checksum until the file changes."""
     return sha256_of(path)
 
 
@@ -66,7 +68,7 @@ def _text_of(path: Path) -> str | None:
 
 
 def _rewrite(path: Path, text: str) -> None:
-    """Whole, for those who read meanwhile. Only the holder of the lock writes."""
+    """Replaces the file in one step, so that a reader never sees half of it. Only the holder of the lock writes."""
     draft = path.with_suffix(".draft")
     draft.write_text(text, encoding="utf-8")
     draft.replace(path)

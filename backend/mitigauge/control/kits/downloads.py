@@ -1,4 +1,4 @@
-"""Fetches the packages that a lock names, and no other bytes."""
+"""Downloads the packages that a lock names, and checks each against its checksum."""
 
 import asyncio
 import tempfile
@@ -16,7 +16,7 @@ _AT_ONCE = 6
 
 
 def download_packages(lock: Lock, folder: Path, report: Callable[[str], None]) -> None:
-    """Keeps what an earlier try has left in the folder, if it is right."""
+    """Downloads the packages into `folder`. One that is already there with the right checksum is kept."""
     folder.mkdir(parents=True, exist_ok=True)
     asyncio.run(_download_all(lock, folder, report))
 

@@ -1,4 +1,4 @@
-"""A platform's lock: the exact packages of its kit, and the checksum of what they make."""
+"""Reads and writes a platform's lock: the exact packages of its kit, and the checksum of the archive they make."""
 
 import json
 import os
@@ -17,7 +17,7 @@ _SHIPPED = Path(__file__).parent / "locks"
 class Package:
     name: str
     version: str
-    # A wheel's name, or a path within conda-forge. Never an address, so that any mirror serves.
+    # A wheel's name, or a path within conda-forge. It is never an address, so that any mirror can serve it.
     file: str
     sha256: str
 

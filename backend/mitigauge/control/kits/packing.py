@@ -21,12 +21,13 @@ from mitigauge.control.kits.tools import TOOLS
 from mitigauge_core.host.kit_format import MANIFEST_FILE, KitManifest, Placeholder
 from mitigauge_core.wire import encode
 
-# What no program reads while it runs. All names that differ only in case are here too, so macOS packs the same.
+# The files that no program reads while it runs. They include all names that differ only in case, so that macOS packs
+# the same archive.
 _UNNEEDED = re.compile(
     r"(include|man|fonts|var|etc/conda|lib/(cmake|pkgconfig|pgxs)|share/(doc|gtk-doc|info|man|locale|terminfo))/.*"
     r"|.*\.l?a|lib/lib(gfortran|gomp)\..*"
 )
-# conda-forge's is a shell script, which would come between the agent and the server.
+# conda-forge's bin/nginx is a shell script, which would come between the agent and the server. A link replaces it.
 _NGINX = ("bin/nginx", "../sbin/nginx")
 _MOST_HOPS = 40
 
@@ -72,7 +73,7 @@ def pack(lock: Lock, downloads: Path, scratch: Path, archive: Path) -> None:
 
 
 def _header(name: str, size: int = 0, executable: bool = False) -> tarfile.TarInfo:
-    """With no owner and no date."""
+    """Makes a tar header with no owner and no date, so that the archive is reproducible."""
     header = tarfile.TarInfo(name)
     header.size, header.mode = size, 0o755 if executable else 0o644
     return header
@@ -123,7 +124,10 @@ def _licences(package: str, folder: Path) -> Iterator[tuple[str, _Entry]]:
 
 
 def _with_straight_links(entries: dict[str, _Entry]) -> dict[str, _Entry]:
-    """An agent takes no link to a link. Those that lead to what was left out are left out too."""
+    """Points each link directly at its final target, since an agent refuses a link to a link.
+
+    A link whose target was left out of the kit is left out too.
+    """
     real = {str(parent) for name in entries for parent in PurePosixPath(name).parents}
     real |= {name for name, entry in entries.items() if isinstance(entry, _File)}
     straight: dict[str, _Entry] = {}
@@ -136,6 +140,7 @@ def _with_straight_links(entries: dict[str, _Entry]) -> dict[str, _Entry]:
 
 
 def _followed(name: str, entries: dict[str, _Entry]) -> str:
+    """Resolves every link in the path `name`."""
     for _ in range(_MOST_HOPS):
         for path in reversed([PurePosixPath(name), *PurePosixPath(name).parents]):
             if isinstance(link := entries.get(str(path)), _Link):

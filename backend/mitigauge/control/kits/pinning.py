@@ -18,12 +18,12 @@ from mitigauge.control.kits.tools import TOOLS, KitTool
 from mitigauge_core.errors import unknown_name
 from mitigauge_core.host.kit_format import KitOffer
 
-# RHEL 8's.
+# The kernel of RHEL 8.
 _OLDEST_LINUX = "4.18"
 
 
 def newest_packages(platform: str, glibc: str, without: Collection[str]) -> Lock:
-    """Its checksum is still to be found."""
+    """Chooses the newest packages that fit. The lock has no checksum until `with_checksum` adds it."""
     require_platform(platform)
     if not re.fullmatch(r"2\.(1[7-9]|[2-9][0-9])", glibc):
         raise UserError("--glibc takes a version from 2.17 on.")
@@ -44,13 +44,15 @@ def newest_packages(platform: str, glibc: str, without: Collection[str]) -> Lock
 
 
 def with_checksum(lock: Lock, report: OnProgress) -> Lock:
+    """Builds the kit once, and returns the lock with the archive's checksum and size."""
     with tempfile.TemporaryDirectory(prefix="mitigauge-pin-") as folder:
         archive = build(lock, Path(folder), report)
         return replace(lock, kit=replace(lock.kit, sha256=sha256_of(archive), size=archive.stat().st_size))
 
 
 async def _solve(specs: list[str], platform: str, glibc: str, folder: Path) -> list[Package]:
-    # The oldest host that is to run it, whatever this one is. It names no CPU, so no build for a newer one is chosen.
+    # Solve for the oldest host that must run the kit, not for this one. No CPU is named, so that no build which needs
+    # a newer one is chosen.
     host = [
         rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
         for name, version in {"__glibc": glibc, "__linux": _OLDEST_LINUX, "__unix": "0"}.items()

@@ -21,12 +21,13 @@ _ALIAS_KEYS = (r"[ \t]+conda-forge", "channel_alias")
 
 
 def conda_forge() -> str:
+    """Returns the channel's address, at the mirror that the environment or conda's settings name."""
     alias = os.environ.get("CONDA_CHANNEL_ALIAS") or os.environ.get("MAMBA_CHANNEL_ALIAS") or _alias_in_files()
     return f"{(alias or _DEFAULT_ALIAS).rstrip('/')}/conda-forge"
 
 
 def conda_client() -> "rattler.Client":
-    """With the mirrors, proxies and sign-ins of rattler's and pixi's own files."""
+    """Makes a client that uses the mirrors, proxies and sign-ins in rattler's and pixi's settings."""
     import rattler
 
     try:
@@ -36,7 +37,7 @@ def conda_client() -> "rattler.Client":
 
 
 def download_wheel(requirement: str, platform: str, glibc: str, folder: Path) -> Path:
-    """Into an empty folder."""
+    """Downloads one wheel into `folder`, which must be empty, and returns its path."""
     machine = next(machine for machine, name in PLATFORMS.items() if name == platform)
     tags = [f"--platform=manylinux_2_{minor}_{machine}" for minor in range(17, int(glibc.split(".")[1]) + 1)]
     options = ["--quiet", "--no-input", "--disable-pip-version-check", "--no-deps", "--only-binary=:all:", *tags]
@@ -48,7 +49,7 @@ def download_wheel(requirement: str, platform: str, glibc: str, folder: Path) ->
 
 
 def brief(cause: object) -> str:
-    """One line, without the password or token that a mirror's address may hold."""
+    """Shortens an error to one line, without the password or token that a mirror's address may hold."""
     return re.sub(r"(?<=://)[^/\s]+@|(?<=/)t/[^/\s]+/", "", " ".join(str(cause).split()))[-300:]
 
 

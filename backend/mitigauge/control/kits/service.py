@@ -1,4 +1,4 @@
-"""Has a kit assembled in the background, on the host that was asked for it: a worker's cache may be on another."""
+"""Assembles a kit in the background on the API's own host, since a worker's cache may be on another."""
 
 import subprocess
 import sys
@@ -22,7 +22,7 @@ class AssemblyFailed(UserError):
 
 
 def request_kit(platform: str) -> tuple[CachedKit, bool]:
-    """Returns at once, with whether it is ready."""
+    """Returns the cached kit and whether it is ready. If it is not, this starts its assembly without waiting."""
     cached = CachedKit(read_lock(platform).kit)
     try:
         if cached.is_ready():
@@ -39,7 +39,7 @@ def request_kit(platform: str) -> tuple[CachedKit, bool]:
 
 
 def _assemble(platform: str, cached: CachedKit, turn: IO[str]) -> None:
-    """In a process of its own: rattler's threads and memory would otherwise stay for the life of the service."""
+    """Runs the assembly in a process of its own, or rattler's threads and memory would stay in the service."""
     command = [sys.executable, "-P", "-m", "mitigauge.control.kits.assembly", platform]
     with turn:
         try:

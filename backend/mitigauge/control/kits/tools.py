@@ -1,4 +1,4 @@
-"""What a kit is for. The lock has the exact files."""
+"""Lists the tools that a kit holds. The lock has their exact files."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from mitigauge_core.host.kit_format import Program
 
 @dataclass(frozen=True)
 class KitTool:
-    # Its package's name, too.
+    # It is also the name of its package.
     name: str
     programs: tuple[Program, ...]
     versions: str = ""

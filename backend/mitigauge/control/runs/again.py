@@ -1,4 +1,4 @@
-"""The request behind Run again: the one that started the run, with what it left open filled in as it was then."""
+"""Makes the request behind Run again: the run's own request, with the choices that were made for it filled in."""
 
 from dataclasses import asdict
 
@@ -15,6 +15,7 @@ _WORKLOADS = TypeAdapter(list[WorkloadRequest])
 
 
 def request_to_repeat(db: Session, run: Run) -> NewRun | None:
+    """Returns None for a run that no agent measured, such as an import."""
     job = next((each for each in run.jobs if each.role == "measured"), None)
     if job is None or run.kind != "measured":
         return None
@@ -40,7 +41,7 @@ def _suite_is_unchanged(db: Session, name: str | None, brief: Json) -> bool:
 
 
 def _from_jobs(run: Run, job: Job, workloads: list[WorkloadRequest]) -> NewRun:
-    """For a run of an earlier release, which did not keep its request."""
+    """Rebuilds the request from the jobs, for a run of an earlier release, which did not keep its request."""
     mechanisms = {each.order.get("mechanism") for each in run.jobs}
     # Not validated, since a matrix can make more settings than a request may list.
     return NewRun.model_construct(

@@ -59,18 +59,19 @@ def explain_lost_job(db: Session, machine: Machine, upgrade: Upgrade) -> bool:
 
 
 def why_waiting(db: Session, job: Job) -> str | None:
-    """None if nothing keeps a queued or paused job from starting."""
+    """Says what keeps a queued or paused job from starting, or returns None if nothing does."""
     for each in filter(None, (job, job.partner)):
-        machine, needed = each.machine, timedelta(seconds=window_needed(each) if each.disrupts else 0)
+        machine = each.machine
+        needed = timedelta(seconds=window_needed(each) if each.disrupts else 0)
         whose = "" if each is job else f" of {machine.name}"
         if upgrade := upgrade_needed(machine):
             return f"Waiting for an upgrade. {upgrade.message}"
         if not is_online(machine) and not is_held(db, machine):
             return f"Waiting for the agent{whose}, which is silent"
-        bound = each.disrupts or each.run.keeps_to_windows
-        if bound and machine.window_until and machine.window_until - now() < needed:
+        keeps_to_windows = each.disrupts or each.run.keeps_to_windows
+        if keeps_to_windows and machine.window_until and machine.window_until - now() < needed:
             windows = ", ".join((machine.policy or {}).get("windows", []))
-            room = " with room for a round" * each.disrupts
+            room = " with room for a round" if each.disrupts else ""
             return f"Waiting for a maintenance window{whose}{room} ({windows}, its local time)"
         if is_held(db, machine):
             return "Waiting for its turn"
@@ -78,7 +79,10 @@ def why_waiting(db: Session, job: Job) -> str | None:
 
 
 def _has_partner_at_hand(db: Session, job: Job) -> bool:
-    """Locks the other machine too. If one of its requests is being served, the next poll tries again."""
+    """Says whether the other job of a pairing can start too, and locks its machine. It is true for a job alone.
+
+    If a request of that machine is being served, the answer is no, and the next poll tries again.
+    """
     if job.partner is None:
         return True
     other = select(Machine.id).where(Machine.id == job.partner.machine_id)
@@ -86,7 +90,7 @@ def _has_partner_at_hand(db: Session, job: Job) -> bool:
 
 
 def is_held(db: Session, machine: Machine) -> bool:
-    """By a job of its own, by the other job of a pairing, or by one that is changing its host."""
+    """Says whether a job holds the machine: its own, the other job of its pairing, or one that changes its host."""
     partner = aliased(Job)
     paired = exists().where(partner.id == Job.partner_id, partner.machine_id == machine.id)
     of_host = (Job.machine_id == machine.host_id) & Job.disrupts
@@ -95,6 +99,7 @@ def is_held(db: Session, machine: Machine) -> bool:
 
 
 def _why_no_slot(db: Session, job: Job) -> str | None:
+    """Says why the run's limit on machines at a time keeps this job waiting, if it does."""
     limit = job.run.max_parallel
     if limit is None:
         return None

@@ -1,4 +1,4 @@
-"""How long a plan will take, and how much of a run is left."""
+"""Estimates how long a plan will take, and how much of a run is left."""
 
 import math
 import statistics
@@ -19,16 +19,18 @@ from mitigauge.store.runs.writer import likeness
 from mitigauge_core.consent.windows import longest_seconds
 from mitigauge_core.workloads.needs import seconds_of
 
-# Guesses, until a machine has been seen to boot. A server's firmware takes minutes.
+# These guesses are used until a machine has been seen to boot. A server's firmware takes minutes.
 _GUEST_BOOT_SECONDS, _SERVER_BOOT_SECONDS = 60, 240
 _WINDOW_MARGIN_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Durations:
-    # With the boots of the proof.
+    """The estimated seconds of one machine's plan."""
+
+    # It includes the boots that prove the mechanism.
     preparation: float
-    # Each with its boots.
+    # Each includes its boots.
     trials: list[float]
     round: float
     way_back: float
@@ -39,11 +41,12 @@ class Durations:
 
     @property
     def least(self) -> float:
+        """The shortest useful job: the preparation, one round and the way back."""
         return self.preparation + self.round + self.way_back
 
 
 def estimate_durations(db: Session, plan: MachinePlan) -> Durations:
-    """From this machine's earlier executions of the same thing, or else from the workload's own rule of thumb."""
+    """Estimates from this machine's earlier executions of each workload, or else from the workload's own rule."""
     preparation = 0.0
     seconds = []
     for workload, offer in zip(plan.workloads, plan.offers, strict=True):
@@ -68,6 +71,7 @@ def estimate_durations(db: Session, plan: MachinePlan) -> Durations:
 
 
 def require_fit(plan: MachinePlan, durations: Durations, budget_seconds: float | None) -> None:
+    """Refuses a plan whose first round is longer than the time budget, or than every maintenance window."""
     least = durations.least
     takes = f"On {plan.machine.name} the first round takes about {math.ceil(least / 60)} min, with all that it needs"
     if budget_seconds and budget_seconds < least:
@@ -79,14 +83,17 @@ def require_fit(plan: MachinePlan, durations: Durations, budget_seconds: float |
 
 
 def window_needed(job: Job) -> float:
-    """The seconds of a maintenance window in which it is worth starting the job."""
+    """Returns how many seconds of a maintenance window must be left for the job to be worth starting."""
     pace = job.order.get("pace") or {}
     preparation = 0 if job.started_at else job.preparation_seconds
     return float(preparation + pace.get("round_seconds", 0) + pace.get("boot_seconds", 0) + _WINDOW_MARGIN_SECONDS)
 
 
 def pace_as_measured(job: Job) -> Json:
-    """Or a job that paused because its rounds are slower than estimated would resume at once, in the same window."""
+    """Returns the job's pace, with the length of a round raised to the longest that was measured.
+
+    Otherwise a job that paused because its rounds are slower than estimated would resume at once, in the same window.
+    """
     pace: Json = job.order["pace"]
     rounds: defaultdict[int | None, float] = defaultdict(float)
     for trial in job.measuring_job.trials:
@@ -98,7 +105,7 @@ def pace_as_measured(job: Job) -> Json:
 
 
 def in_all(seconds: list[float], max_parallel: int | None) -> float:
-    """For machines that each take that long."""
+    """Estimates the whole run from each machine's `seconds`, with at most `max_parallel` machines at a time."""
     return max(*seconds, sum(seconds) / (max_parallel or len(seconds)))
 
 
@@ -114,6 +121,7 @@ def progress_of(run: Run) -> Progress:
 
 
 def _boot_seconds(db: Session, part: Switching) -> float:
+    """Estimates one boot from the machine's latest boots, or guesses if it has none."""
     earlier = db.scalars(
         select(Trial.boot_seconds)
         .join(Job)
@@ -127,6 +135,7 @@ def _boot_seconds(db: Session, part: Switching) -> float:
 
 
 def _seconds_left(job: Job) -> float:
+    """Estimates the rest of the job, scaled by how its finished trials compared with their estimates."""
     timed = [trial for trial in job.trials if trial.status == "finished"]
     expected = sum(trial.estimated_seconds or 0.0 for trial in timed)
     pace = sum(map(_seconds_spent, timed)) / expected if expected else 1.0

@@ -1,4 +1,4 @@
-"""The run that `serve --measure-now` queues on a first start."""
+"""Starts the run that `serve --measure-now` queues on a first start."""
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session

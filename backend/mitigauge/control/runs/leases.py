@@ -26,12 +26,13 @@ _MOST_FRUITLESS_PAUSES = 3
 
 
 def holding_runs(db: Session) -> dict[int, uuid.UUID]:
-    """The run that holds each machine, by machine id."""
+    """Maps the id of each machine that a job holds to the id of that job's run."""
     held = db.execute(select(Job.machine_id, Job.run_id).where(Job.state.in_(HOLDING)))
     return {row.machine_id: row.run_id for row in held}
 
 
 def lock_job(db: Session, machine: Machine, job_id: uuid.UUID) -> Job:
+    """Returns this machine's job, after locking its run."""
     run_id = db.scalar(select(Job.run_id).where(Job.id == job_id, Job.machine_id == machine.id))
     if run_id is None:
         raise NotFound(f"{machine.name} has no job {job_id}.")
@@ -40,6 +41,7 @@ def lock_job(db: Session, machine: Machine, job_id: uuid.UUID) -> Job:
 
 
 def record_heartbeat(db: Session, job: Job, heartbeat: Heartbeat) -> HeartbeatReply:
+    """Stores the agent's activity and log, renews its lease, and tells it whether to stop."""
     _store_log(db, job, heartbeat.log)
     if job.state not in LEASED:
         return HeartbeatReply(cancel=True)
@@ -56,6 +58,7 @@ def record_heartbeat(db: Session, job: Job, heartbeat: Heartbeat) -> HeartbeatRe
 
 
 def end_job(db: Session, job: Job, report: JobReport) -> None:
+    """Stores a job's final report, closes or pauses the job, and plans the run's next stage. It is safe to repeat."""
     _store_log(db, job, report.log)
     if job.state not in HOLDING:
         return
@@ -75,9 +78,10 @@ def end_job(db: Session, job: Job, report: JobReport) -> None:
 
 
 def renew(db: Session, job: Job, rebooting: bool = False) -> None:
+    """Marks the job as running and moves its deadline, further if the machine is about to reboot."""
     # A guest goes down with its host, whenever that is not holding a setting for it.
-    host_may_reboot = job.partner and job.partner.role == "host" and job.partner.order.get("mechanism")
-    away = rebooting or (host_may_reboot and job.partner and not job.partner.visit)
+    host = job.partner if job.partner and job.partner.role == "host" else None
+    away = rebooting or (host is not None and host.order.get("mechanism") and not host.visit)
     job.state, job.restored = "running", None
     job.deadline = now() + timedelta(seconds=config().reboot_seconds if away else config().lease_seconds)
     settle(db, job.run)
@@ -94,7 +98,10 @@ def fail_queued_jobs(db: Session, machine: Machine, problem: str) -> None:
 
 
 def expire_leases(db: Session) -> None:
-    """Two steps, each with its own deadline, so that an outage of the service alone loses no run."""
+    """Marks a silent job as overdue, and later as lost.
+
+    Each of the two steps has its own deadline, so that an outage of the service alone loses no run.
+    """
     lapsed = (Job.state.in_(("running", "overdue")), Job.deadline < now())
     runs = select(Run).where(Run.id.in_(select(Job.run_id).where(*lapsed)))
     for run in db.scalars(runs.with_for_update(skip_locked=True, key_share=True)).all():
@@ -118,6 +125,7 @@ def release_machine(db: Session, machine: Machine, admin: User, reason: str) -> 
 
 
 def _missing_reports(job: Job, report: JobReport) -> str | None:
+    """Describes the trials that a finished job never reported, if there are any."""
     missing = sum(trial.status not in REPORTED for trial in job.trials)
     if not missing or report.outcome != "finished" or job.run.cancelled_at:
         return None
@@ -128,6 +136,7 @@ def _missing_reports(job: Job, report: JobReport) -> str | None:
 
 
 def _paired_reply(job: Job, partner: Job, trial: Trial | None, cancel: bool) -> HeartbeatReply:
+    """Answers the heartbeat of a host or its guest with how far the other one has come."""
     if trial and trial.status in REPORTED:
         # Whatever else has happened, a host must get to confirm what its guest has measured.
         return HeartbeatReply(cancel and job.role == "measured", partner_done=True)
@@ -135,15 +144,18 @@ def _paired_reply(job: Job, partner: Job, trial: Trial | None, cancel: bool) -> 
         return HeartbeatReply(cancel, host_visit=partner.state if partner.state in HOLDING else None)
     said = partner.visit or ""
     # A guest that waits for its host's way back has said how it is going to end.
-    state = (said.startswith(ENDING) and said.removeprefix(ENDING)) or partner.state
-    # One that has finished has reported every trial that it is going to.
+    announced = said.removeprefix(ENDING) if said.startswith(ENDING) else None
+    state = announced or partner.state
+    # A partner that has finished has reported every trial that it is going to.
     gone = state not in ("running", "overdue", "paused") and (state != "finished" or trial is not None)
     visit = said if trial and said.startswith(str(trial.id)) else None
     return HeartbeatReply(cancel or gone, pause=state == "paused" and not cancel, host_visit=visit)
 
 
 def _pause(job: Job) -> None:
-    due, done = job.due_trials(), len(job.measuring_job.trials) - len(job.due_trials())
+    """Lets the job wait for its next maintenance window, or closes it if it has no reason or no way to go on."""
+    due = job.due_trials()
+    done = len(job.measuring_job.trials) - len(due)
     job.pauses += 1
     job.spent_seconds += (now() - (job.leased_at or now())).total_seconds()
     if job.run.cancelled_at or not due or (job.partner and job.partner.ended_at):

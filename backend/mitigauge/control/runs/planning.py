@@ -39,7 +39,7 @@ class MachinePlan:
     workloads: list[WorkloadRequest]
     offers: list[WorkloadOffer]  # one for each of `workloads`
     trials: list[PlannedTrial]
-    # In a screening, one for each factor.
+    # In a screening, the setting that switches each factor.
     screened: list[Setting] = field(default_factory=list)
 
     @property
@@ -70,7 +70,7 @@ class Plan:
 
 
 def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) -> Plan:
-    """`only` narrows it to some of the machines that it names or labels."""
+    """Plans the request on each of its machines. `only` narrows it to some of those that it names or labels."""
     wanted = [*(suite_named(db, request.suite).workloads if request.suite else []), *request.workloads]
     if not wanted:
         raise UserError("Name at least one workload, or a suite.")
@@ -122,7 +122,7 @@ def plan_stage(
     rounds: range,
     seed: str,
 ) -> MachinePlan:
-    """With all of these settings, or not at all."""
+    """Plans these rounds on one machine. It refuses the stage if any of the settings is unavailable there."""
     switchings = plan_switching(offer, settings, saved, request.mechanism)
     for name in settings:
         _require_available(name, switchings)
@@ -137,6 +137,7 @@ def _plan_screening(
     seed: int,
     left_out: list[LeftOut],
 ) -> Plan:
+    """Plans the first stage of a search for the factors that cost the most."""
     if request.factors or request.baseline:
         raise UserError(
             "Finding what costs the most makes its own matrix and baseline. Name only settings, or nothing."
@@ -188,7 +189,11 @@ def _each_possible(
     request: NewRun,
     left_out: list[LeftOut],
 ) -> list[Made]:
-    """A machine that only its label chose is left out where one that was named stops the run."""
+    """Applies `step` to each machine's item, and adds the machines on which it fails to `left_out`.
+
+    Only a machine that a label chose can be left out. The failure is raised if the request named the machine, or if no
+    machine would be left.
+    """
     made = []
     for item in items:
         try:
@@ -217,7 +222,7 @@ def _setting_names(request: NewRun, offers: list[MachineOffer], saved: Mapping[s
 
 
 def _harmless_on_all(offers: list[MachineOffer]) -> list[str]:
-    """A machine is changed only by settings that were named."""
+    """Lists the settings that all machines offer and that change none. Only a named setting may change one."""
     offered = [
         [each.name for each in offer.catalogue.settings if not each.unavailable and not changes_machine(each.switches)]
         for offer in offers
@@ -238,6 +243,7 @@ def _require_available(name: str, switchings: Switchings) -> None:
 def _lay_out(
     switchings: Switchings, wanted: list[WorkloadRequest], rounds: range, shuffler: random.Random
 ) -> MachinePlan:
+    """Makes the trials. Each round visits every setting that applies to some workload, in a random order."""
     settings, machine = switchings.own.settings, switchings.own.offer.machine
     workloads, offers = check_workloads(machine, switchings.own.offer.catalogue, wanted)
     positions = {

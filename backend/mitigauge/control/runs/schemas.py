@@ -1,3 +1,5 @@
+"""Defines the request for a new run, and the parts of its plan and progress that the API shows."""
+
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -52,10 +54,12 @@ class NewRun(BaseModel):
 
     @property
     def stopping(self) -> Stopping:
-        return "screening" if self.find_costs else "until" if self.until else "fixed"
+        if self.find_costs:
+            return "screening"
+        return "until" if self.until else "fixed"
 
     @model_validator(mode="after")
-    def _room_to_go_on(self) -> Self:
+    def _allow_more_rounds_with_until(self) -> Self:
         if self.stopping == "until" and "rounds" not in self.model_fields_set:
             self.rounds = _MOST_ROUNDS_UNTIL
         return self

@@ -1,4 +1,4 @@
-"""What a search for the costliest factors switches on one machine."""
+"""Chooses what a search for the costliest factors switches on one machine."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,14 +11,14 @@ from mitigauge_core.protocol import Setting
 from mitigauge_core.settings.switches import BOOT, changes_machine, values_of
 
 _SPECTRE_V2, _RETBLEED, _SRSO = "no-spectre-v2", "no-retbleed", "no-srso"
-# spectre_v2=off takes these with it, and on Intel Retbleed's mitigation too.
+# spectre_v2=off also does what these do. On Intel it switches off Retbleed's mitigation too.
 _WITH_SPECTRE_V2 = ("no-stibp", "no-bhi", "no-its", "no-bhb")
-# It protects nothing.
+# PCID only makes PTI cheaper, and protects nothing itself.
 _NO_MITIGATION = "no-pcid"
 
 
 def boot_switches(offer: MachineOffer) -> list[Setting]:
-    """Those that each take one mitigation from the kernel's default, whether or not the policy allows them."""
+    """Lists the boot settings that each switch one mitigation off, whether or not the policy allows them."""
     return [
         each
         for each in offer.catalogue.settings
@@ -27,10 +27,12 @@ def boot_switches(offer: MachineOffer) -> list[Setting]:
 
 
 def own_switches(offer: MachineOffer) -> list[str]:
-    """One for each factor that the machine has. Those that the kernel couples are one."""
+    """Names one boot setting for each factor that the machine has. Factors that the kernel couples count as one."""
     names = [each.name for each in boot_switches(offer) if not each.unavailable]
     if _SPECTRE_V2 in names:
-        coupled = (*_WITH_SPECTRE_V2, *[_RETBLEED] * (offer.facts.cpu_vendor == "GenuineIntel"))
+        coupled = list(_WITH_SPECTRE_V2)
+        if offer.facts.cpu_vendor == "GenuineIntel":
+            coupled.append(_RETBLEED)
         names = [name for name in names if name not in coupled]
     if _RETBLEED in names and _SRSO in names:  # on AMD they share the return thunk
         names = [f"{name}+{_SRSO}" if name == _RETBLEED else name for name in names if name != _SRSO]
@@ -38,9 +40,10 @@ def own_switches(offer: MachineOffer) -> list[str]:
 
 
 def workload_switches(offer: MachineOffer, all_compiled: bool) -> list[str]:
-    """Those that need no reboot."""
+    """Names the settings that switch a factor of the workload alone, and so need no reboot."""
     usable = (each for each in offer.catalogue.settings if each.factors and not each.unavailable)
-    return [each.name for each in usable if not changes_machine(each.switches) and all_compiled >= each.compiled_only]
+    applicable = (each for each in usable if all_compiled or not each.compiled_only)
+    return [each.name for each in applicable if not changes_machine(each.switches)]
 
 
 def why_no_reboots(offer: MachineOffer) -> str:
@@ -51,6 +54,7 @@ def why_no_reboots(offer: MachineOffer) -> str:
 def resolve_switches(
     offer: MachineOffer, names: Sequence[str], saved: Mapping[str, SavedSetting], all_compiled: bool
 ) -> list[Setting]:
+    """Resolves the settings to screen, and refuses any that cannot be screened on this machine."""
     where = offer.machine.name
     if not names:
         raise UserError(f"No factor can be switched on {where}. {why_no_reboots(offer)}")
@@ -70,16 +74,19 @@ def resolve_switches(
 
 
 def base_of(switches: Sequence[Setting]) -> str:
-    """Leaving out a boot setting must give the kernel's default, not the machine's own arguments."""
+    """Names the baseline. With boot settings it is the kernel's default, and not the machine's own arguments."""
     return DEFAULT if any(map(_boots, switches)) else AS_IS
 
 
 def setting_names(stage: Stage, switches: Sequence[Setting], base: str) -> list[str]:
+    """Names the setting for each combination of switches in the stage."""
     booted = {each.name for each in switches if _boots(each)}
 
     def name(chosen: list[str]) -> str:
-        needs_base = not chosen or (base == DEFAULT and booted.isdisjoint(chosen))
-        return canonical("+".join([base] * needs_base + [each.name for each in switches if each.name in chosen]))
+        parts = [each.name for each in switches if each.name in chosen]
+        if not chosen or (base == DEFAULT and booted.isdisjoint(chosen)):
+            parts.insert(0, base)
+        return canonical("+".join(parts))
 
     return list(dict.fromkeys(map(name, stage.settings)))
 

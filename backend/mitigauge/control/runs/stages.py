@@ -1,4 +1,4 @@
-"""Carries a run on where the data decides how long it is. Each stage is a job of its own, and so ends restored."""
+"""Adds stages to a run whose length the data decides. Each stage is a job of its own, and so ends restored."""
 
 import logging
 from collections.abc import Sequence
@@ -36,13 +36,16 @@ _UNPLANNED = "No further stage could be planned."
 @dataclass(frozen=True)
 class _Decision:
     finding: str
-    # None if the run ends here.
+    # The settings of the next stage, or None if the run ends here.
     settings: list[str] | None = None
     rounds: int = 0
 
 
 def continue_run(db: Session, ended: Job) -> None:
-    """The run must be locked. Whatever goes wrong here, the job's proof of restoration is still stored."""
+    """Adds the next stage, if one is needed, after the job that has `ended`. The run must be locked.
+
+    A failure is noted on the job and not raised, so that the job's proof of restoration is still stored.
+    """
     job, run = ended.measuring_job, ended.run
     if (
         run.stopping == "fixed"
@@ -65,11 +68,13 @@ def continue_run(db: Session, ended: Job) -> None:
 
 
 def _next_stage(db: Session, job: Job) -> str:
+    """Decides whether another stage follows, and adds its jobs. Returns the conclusion for people to read."""
     run, request = job.run, NewRun.model_validate((job.run.brief or {})["request"])
     stages = [each for each in run.jobs if each.machine_id == job.machine_id and each.role == "measured"]
     if any(trial.status != "finished" for trial in job.trials) and (job.problem or run.stopping == "until"):
         return "Not every trial of this stage finished, so no other follows."
-    offer, saved, done = MachineOffer.of(job.machine), saved_settings(db), job.trials[-1].round or 0
+    offer, saved = MachineOffer.of(job.machine), saved_settings(db)
+    done = job.trials[-1].round or 0
     workloads = [WorkloadRequest(**each) for each in job.order["workloads"]]
     if run.stopping == "screening":
         decision = _after_screening(db, request, offer, workloads, stages)
@@ -81,7 +86,7 @@ def _next_stage(db: Session, job: Job) -> str:
     rounds = range(done + 1, done + decision.rounds + 1)
     plan = plan_stage(offer, request, saved, workloads, decision.settings, rounds, f"{run.seed} {done}")
     _require_as_previewed(plan.switchings, stages[0])
-    budget = request.budget_seconds and request.budget_seconds - sum(map(_seconds_spent, stages))
+    budget = request.budget_seconds - sum(map(_seconds_spent, stages)) if request.budget_seconds else None
     if budget is not None and budget < estimate_durations(db, plan).least:
         return f"{decision.finding} The time budget has no room for another stage."
     run.settings = list(dict.fromkeys([*run.settings, *decision.settings]))
@@ -91,7 +96,7 @@ def _next_stage(db: Session, job: Job) -> str:
 
 
 def _require_as_previewed(switchings: Switchings, first: Job) -> None:
-    """Whoever started the run agreed to what its first stage does, and to more of that."""
+    """Refuses a stage that would do more to the machines than the first, which is all that the user agreed to."""
     agreed = {(each.machine_id, each.order.get("mechanism")) for each in (first, first.partner) if each}
     if {(part.offer.machine.id, part.mechanism_name) for part in switchings.parts} != agreed:
         raise UserError("Its host, or the way to boot it, is no longer that of the first stage.")
@@ -102,6 +107,7 @@ def _require_as_previewed(switchings: Switchings, first: Job) -> None:
 def _after_screening(
     db: Session, request: NewRun, offer: MachineOffer, workloads: list[WorkloadRequest], stages: Sequence[Job]
 ) -> _Decision:
+    """Decides which factors are still open and need another stage."""
     run, smallest = stages[0].run, request.until or SMALLEST_COST
     observations = _observations_on(db, stages[0])
     attributed = attribute(observations, run.baseline, stopping=run.stopping)
@@ -141,6 +147,7 @@ def _unmeasured(stages: Sequence[Job], observations: Sequence[Observation], fact
 
 
 def _after_rounds(db: Session, request: NewRun, job: Job, done: int) -> _Decision:
+    """Decides how many more rounds are needed to make every interval as narrow as was asked."""
     observations, baseline = _observations_on(db, job), job.run.baseline
     reach = widest_reach(compare(observations, baseline, stopping=job.run.stopping).comparisons) if baseline else None
     if reach is None or request.until is None:

@@ -15,7 +15,7 @@ from mitigauge_core.settings.switches import changes_machine, needs_boot
 
 @dataclass(frozen=True)
 class Switching:
-    """One machine's part. A host's settings have the same names as its guest's."""
+    """What a run does to one machine. A host's settings have the same names as its guest's."""
 
     offer: MachineOffer
     settings: list[Setting]
@@ -37,15 +37,17 @@ class Switching:
         return next(setting for setting in self.settings if setting.name == name)
 
     def reboots(self, trials: int) -> int:
-        """With the proof before them, and the way back after."""
+        """Counts the reboots for so many trials, including the proof before them and the way back after."""
         return self.mechanism.proof_boots + trials + 1 if self.mechanism else 0
 
 
 @dataclass(frozen=True)
 class Switchings:
+    """What a run does to a measured machine and, if some setting switches it, to its host."""
+
     own: Switching
     host: Switching | None
-    # Why, for each setting that cannot apply.
+    # The reason for each setting that cannot apply, by its name.
     unavailable: dict[str, str]
 
     @property
@@ -54,7 +56,7 @@ class Switchings:
 
     @property
     def parts(self) -> list[Switching]:
-        return [self.own, *([self.host] if self.host else [])]
+        return [self.own, self.host] if self.host else [self.own]
 
     @property
     def disrupts(self) -> bool:
@@ -69,14 +71,17 @@ def plan_switching(
     for name in names:
         parts, host_parts = split_roles(name)
         setting = resolve_parts(offer, name, parts, saved)
-        host_setting = host_offer and resolve_parts(host_offer, name, host_parts, saved)
-        refusal = setting.unavailable or (host_offer and host_setting and _why_host_cannot(offer, host_setting))
+        host_setting = resolve_parts(host_offer, name, host_parts, saved) if host_offer else None
+        refusal = setting.unavailable
+        if host_setting and not refusal:
+            refusal = _why_host_cannot(offer, host_setting)
         if refusal:
             unavailable[name] = refusal
             continue
         own.append(setting)
-        of_host += [host_setting] if host_setting else []
-    paired = host_offer and any(split_roles(setting.name)[1] for setting in own)
+        if host_setting:
+            of_host.append(host_setting)
+    paired = any(split_roles(setting.name)[1] for setting in own)
     host = _switching(host_offer, of_host, None, Pairing("host", False, False)) if host_offer and paired else None
     return Switchings(_switching(offer, own, mechanism, None), host, unavailable)
 
@@ -106,6 +111,7 @@ def _why_host_cannot(guest: MachineOffer, setting: Setting) -> str | None:
 
 
 def _switching(offer: MachineOffer, settings: list[Setting], wanted: str | None, pairing: Pairing | None) -> Switching:
+    """Chooses the way to boot these settings, if any of them needs a boot."""
     if not any(needs_boot(setting.switches) for setting in settings):
         return Switching(offer, settings, None)
     mechanism = _for_settings(offer, settings).mechanism(wanted)

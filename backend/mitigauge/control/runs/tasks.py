@@ -1,3 +1,5 @@
+"""Holds the tick's task for runs, which notices agents that have gone silent."""
+
 from mitigauge.control.runs import leases
 from mitigauge.store.database import transaction
 

@@ -21,7 +21,7 @@ def _workload_offer(name: str, catalogue: Catalogue, machine: Machine) -> Worklo
 
 
 def _require_tools(machine: Machine, wanted: list[tuple[WorkloadOffer, Params]]) -> None:
-    """All that a suite lacks, in one message with one command."""
+    """Refuses workloads that cannot run. If several lack tools, one message gives one command for them all."""
     lacking = [(offer.name, need) for offer, params in wanted for need in needs_of(offer, params) if not need.found]
     names = list(dict.fromkeys(name for name, _ in lacking))
     if len(names) > 1:
@@ -35,11 +35,12 @@ def _require_tools(machine: Machine, wanted: list[tuple[WorkloadOffer, Params]])
 def check_workloads(
     machine: Machine, catalogue: Catalogue, wanted: list[WorkloadRequest]
 ) -> tuple[list[WorkloadRequest], list[WorkloadOffer]]:
+    """Returns the workloads with their parameters checked and filled in, and the machine's offer for each."""
     workloads: list[WorkloadRequest] = []
     offers: list[WorkloadOffer] = []
     measured: list[tuple[str, Params, str]] = []
     asked = [(_workload_offer(request.name, catalogue, machine), request) for request in wanted]
-    # First as they were given: the choices of a parameter may be empty for lack of a tool.
+    # Tools are checked before parameters, since a parameter may have no choices only because a tool is missing.
     _require_tools(machine, [(offer, defaults_of(offer.parameters) | request.params) for offer, request in asked])
     for offer, request in asked:
         try:
@@ -80,5 +81,6 @@ def not_applicable(machine: str, settings: Sequence[Setting], offers: Sequence[W
 
 
 def cases(offer: WorkloadOffer, params: Params) -> list[str]:
+    """Lists the cases that the workload measures with these parameters. One without cases has a single empty name."""
     schema = next((schema for schema in offer.parameters if schema.name == offer.cases), None)
     return members(schema, params) if schema else [""]

@@ -1,4 +1,4 @@
-"""When a cron expression is next due in a time zone. Pure."""
+"""Works out when a cron expression is next due in a time zone. It uses no clock and no database."""
 
 from datetime import UTC, datetime
 from functools import cache
@@ -12,7 +12,10 @@ _FIELDS = "five fields: minute, hour, day of month, month and day of week, such 
 
 
 def next_time(cron: str, time_zone: str, after: datetime) -> datetime:
-    """In UTC. As in Debian's cron, a fixed time that the clocks skip or repeat comes once."""
+    """Returns the first due time after `after`, in UTC.
+
+    As in Debian's cron, a fixed time that the clocks skip or repeat comes once.
+    """
     for time in _times(cron, after.astimezone(zone_named(time_zone))):
         # From within a repeated hour, cronsim may offer a time of its first pass.
         if time.astimezone(UTC) > after:

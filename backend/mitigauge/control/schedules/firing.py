@@ -1,6 +1,7 @@
 """Turns a schedule that is due into a run.
 
-A schedule has one live run at most. All that came due meanwhile, or while the service was away, makes one more.
+A schedule has at most one live run. However often it comes due during that run, or while the service is away, it fires
+only once afterwards.
 """
 
 import logging
@@ -71,7 +72,7 @@ def fire_if_due(db: Session, schedule_id: int) -> None:
 def start(
     db: Session, schedule: Schedule, user: User, role: Role, reason: str, only: Collection[str] | None = None
 ) -> Firing:
-    """The schedule must be locked."""
+    """Starts the schedule's run and records the firing. The schedule must be locked."""
     request = NewRun.model_validate(schedule.request)
     request.name = request.name or schedule.name
     if has_controls(request.name):  # an earlier release stored any name
@@ -86,7 +87,10 @@ def start(
 
 
 def _fire(db: Session, schedule: Schedule, reason: str, only: Collection[str] | None) -> None:
-    """A firing that fails is used up too: trying again at each tick would start it at a time that nobody chose."""
+    """Starts the run, or records why it could not be started.
+
+    A firing that fails is not tried again, since that would start the run at a time that nobody chose.
+    """
     try:
         with db.begin_nested():
             start(db, schedule, schedule.owner, role_of(schedule), reason, only)
@@ -104,6 +108,7 @@ def _fire(db: Session, schedule: Schedule, reason: str, only: Collection[str] | 
 
 
 def _record_failure(db: Session, schedule: Schedule, reason: str, problem: str) -> None:
+    """Records a failed firing, and raises an alert unless the last one failed in the same way."""
     last = last_firing(db, schedule)
     db.add(Firing(schedule_id=schedule.id, reason=reason, problem=problem))
     if last is None or last.problem != problem:

@@ -16,6 +16,7 @@ from mitigauge.store.models.schedules import Schedule
 
 
 def role_of(schedule: Schedule) -> Role:
+    """Returns the role that the schedule acts with: its owner's, or the scope of its token if that is lower."""
     return min(schedule.owner.role, schedule.scope or schedule.owner.role, key=ROLES.index)
 
 
@@ -28,7 +29,7 @@ def refusal_of_owner(schedule: Schedule, error: Forbidden) -> str:
 
 
 def disown(db: Session, schedule: Schedule, cause: str) -> None:
-    """The schedule must be locked. One that was paused already raises no alert."""
+    """Pauses the schedule until someone takes it over, with an alert if it was active. The schedule must be locked."""
     if not schedule.paused:
         lines = [cause, "It starts no run by itself until someone takes it over."]
         raise_alert(db, "run-failed", f"Schedule paused: {schedule.name}", lines, "/schedules")
@@ -37,14 +38,14 @@ def disown(db: Session, schedule: Schedule, cause: str) -> None:
 
 
 def review_schedules_of(db: Session, user: User) -> None:
-    """Call it when the user's rights or tokens have changed."""
+    """Disowns the schedules that the user can no longer start. Call it when their rights or tokens have changed."""
     for schedule in _locked(db, Schedule.owner_id == user.id):
         if cause := why_rights_ended(db, schedule) or _why_role_is_too_low(db, schedule):
             disown(db, schedule, cause)
 
 
 def review_all_schedules(db: Session) -> None:
-    """The tick's part, since nothing else tells that a token has expired."""
+    """Disowns every schedule whose rights have ended. The tick calls it, since no event says that a token expired."""
     owned = db.scalars(select(Schedule).where(Schedule.ownerless.is_(None))).all()
     for schedule in _locked(db, Schedule.id.in_([each.id for each in owned if why_rights_ended(db, each)])):
         if cause := why_rights_ended(db, schedule):  # unless it was taken over just now

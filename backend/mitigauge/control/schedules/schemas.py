@@ -1,3 +1,5 @@
+"""Defines schedules and their firings as the API takes and shows them."""
+
 import uuid
 from datetime import datetime
 from typing import Annotated

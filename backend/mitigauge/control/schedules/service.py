@@ -1,4 +1,4 @@
-"""What people do with schedules. Whoever saves one becomes its owner, so nobody acts with another's rights."""
+"""Saves, pauses, resumes and shows schedules. Whoever saves one owns it, so nobody acts with another's rights."""
 
 from sqlalchemy import delete, exists, select
 from sqlalchemy.exc import IntegrityError
@@ -27,6 +27,7 @@ def get_schedule(db: Session, schedule_id: int, *, lock: bool = False) -> Schedu
 
 
 def own_schedule(db: Session, schedule_id: int, user: User, role: Role) -> Schedule:
+    """Returns the schedule, locked, if the user is its owner or an admin."""
     schedule = get_schedule(db, schedule_id, lock=True)
     if schedule.owner_id != user.id and role != "admin":
         raise Forbidden(f"This needs the schedule's owner, {schedule.owner.name}, or an admin.")
@@ -42,7 +43,8 @@ def save_schedule(
     due_at = cron.next_time(given.cron, given.time_zone, now()) if given.cron else None
     require_may_start(plan_run(db, given.run), role)
 
-    action, schedule = "schedule.change" if schedule else "schedule.create", schedule or Schedule(paused=False)
+    action = "schedule.change" if schedule else "schedule.create"
+    schedule = schedule or Schedule(paused=False)
     if (schedule.cron, schedule.time_zone) != (given.cron, given.time_zone) and not schedule.paused:
         schedule.due_at = due_at
     if schedule.on_change and not given.on_change:
@@ -66,7 +68,7 @@ def pause(db: Session, schedule: Schedule, user: User) -> None:
 
 
 def resume(db: Session, schedule: Schedule, user: User, role: Role) -> None:
-    """Nothing is made up for."""
+    """Makes a paused schedule active again. It does not make up for the times and changes that it missed."""
     if schedule.ownerless:
         raise Conflict(f"{schedule.ownerless} Take the schedule over, which also resumes it.")
     if schedule.paused:
@@ -115,7 +117,8 @@ def schedule_views(db: Session) -> list[ScheduleView]:
 
 def schedule_view(db: Session, schedule: Schedule) -> ScheduleView:
     is_due = db.scalar(select(exists().where(Schedule.id == schedule.id, firing.is_due())))
-    in_the_way, last = firing.live_run(db, schedule) if is_due else None, firing.last_firing(db, schedule)
+    in_the_way = firing.live_run(db, schedule) if is_due else None
+    last = firing.last_firing(db, schedule)
     return ScheduleView(
         id=schedule.id,
         name=schedule.name,
@@ -139,6 +142,7 @@ def firing_views(db: Session, schedule: Schedule, limit: int) -> list[FiringView
 
 
 def _give(db: Session, schedule: Schedule, user: User, credential: Token) -> None:
+    """Makes the user the schedule's owner, and ties it to the API token that they are using, if any."""
     token = api_token_behind(db, credential)
     schedule.owner, schedule.scope, schedule.ownerless = user, credential.scope, None
     schedule.token_ids = [token.id] if token else []

@@ -1,3 +1,5 @@
+"""Holds the tick's task for schedules, which fires each one that is due in a transaction of its own."""
+
 from sqlalchemy import select
 
 from mitigauge.control.schedules import firing, ownership

@@ -16,5 +16,6 @@ def note_change(db: Session, machine: Machine, change: str) -> None:
 
 
 def covers(schedule: Schedule, machine: Machine) -> bool:
+    """Says whether the schedule's run names the machine or chooses it by its labels."""
     labels = set(schedule.request["labels"])
     return machine.name in schedule.request["machines"] or (bool(labels) and labels <= set(machine.labels))

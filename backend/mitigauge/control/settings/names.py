@@ -1,4 +1,4 @@
-"""How names combine: `no-pti+no-pcid`, `off+kernel=newest`, `no-pti+host:no-pti`, and matrices of them."""
+"""Splits and joins the names of settings, such as `no-pti+no-pcid`, `off+kernel=newest` and `no-pti+host:no-pti`."""
 
 import math
 import re
@@ -19,7 +19,7 @@ def parts_of(name: str) -> list[str]:
 
 
 def split_roles(name: str) -> tuple[list[str], list[str]]:
-    """The parts for the measured machine, and those for its host."""
+    """Splits a name into the parts for the measured machine and those for its host."""
     parts = parts_of(name)
     of_host = [part.removeprefix(HOST) for part in parts if part.startswith(HOST)]
     return [part for part in parts if not part.startswith(HOST)], of_host
@@ -32,7 +32,7 @@ def canonical(name: str) -> str:
 
 
 def matrix(factors: Sequence[Sequence[str]], sets_arguments: Callable[[str], bool]) -> list[str]:
-    """Every combination of one level of each factor. A factor with a single level is crossed as without and with."""
+    """Names every combination of one level of each factor. A factor of one level is taken without and with it."""
     levels = [["", *factor] if len(factor) == 1 else factor for factor in factors]
     if (count := math.prod(map(len, levels))) > MAX_SETTINGS:
         raise UserError(f"These factors make {count} settings, and a run holds at most {MAX_SETTINGS}.")
@@ -49,6 +49,7 @@ def matrix(factors: Sequence[Sequence[str]], sets_arguments: Callable[[str], boo
 
 
 def _default_beside(part: str) -> str:
+    """Names the setting `default` for the same machine as this part: the measured one, or its host."""
     return HOST + DEFAULT if part.startswith(HOST) else DEFAULT
 
 

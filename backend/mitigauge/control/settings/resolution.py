@@ -1,4 +1,4 @@
-"""What a setting's name means on one machine, from what its agent last reported."""
+"""Works out what a setting's name means on one machine, from what its agent last reported."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ class _Unavailable(Exception):
 
 @dataclass(frozen=True)
 class MachineOffer:
-    """All that a machine's agent has said."""
+    """All that a machine's agent last reported: what the machine is, what it offers and what it allows."""
 
     machine: Machine
     catalogue: Catalogue
@@ -46,22 +46,24 @@ class MachineOffer:
         return next((each for each in self.catalogue.settings if each.name == name), None)
 
     def mechanism(self, wanted: str | None) -> MechanismOffer:
+        """Returns the way of booting that is `wanted`, or else the machine's own first choice that is usable."""
         offers, where = self.catalogue.mechanisms, self.machine.name
         if wanted and wanted not in (each.name for each in offers):
             raise UserError(unknown_name("mechanism", wanted, (each.name for each in offers), f" on {where}"))
         candidates = [each for each in offers if (each.name == wanted if wanted else each.automatic)]
         if usable := next((each for each in candidates if not each.unavailable), None):
             return usable
-        reason = (
-            f"{where} cannot be booted with {candidates[0].name}. {candidates[0].unavailable}" if candidates else ""
-        )
+        if candidates:
+            reason = f"{where} cannot be booted with {candidates[0].name}. {candidates[0].unavailable}"
+        else:
+            reason = f"No boot loader that the agent knows was found on {where}."
         others = " or ".join(each.name for each in offers if not each.unavailable)
         advice = f" Choose the mechanism {others}." if others else ""
-        raise UserError((reason or f"No boot loader that the agent knows was found on {where}.") + advice)
+        raise UserError(reason + advice)
 
 
 def resolve_parts(offer: MachineOffer, name: str, parts: list[str], saved: Mapping[str, SavedSetting]) -> Setting:
-    """A setting that cannot apply here comes back with the reason."""
+    """Makes one setting of these parts. If it cannot apply on this machine, its `unavailable` says why."""
     try:
         found = [_part(offer, part, saved) for part in parts or [AS_IS]]
         if len(found) == 1 and offer.built_in(found[0].name):
@@ -85,7 +87,9 @@ def _part(offer: MachineOffer, name: str, saved: Mapping[str, SavedSetting]) -> 
     chosen = [Switch(switches.BOOT, own.arguments)] if own.arguments else []
     for switch in chosen:
         check_switch(switch, offer.facts, with_extras=True)
-    return Setting(name, own.description, switches=[*chosen, *([_kernel(offer, own.kernel)] if own.kernel else [])])
+    if own.kernel:
+        chosen.append(_kernel(offer, own.kernel))
+    return Setting(name, own.description, switches=chosen)
 
 
 def _kernel(offer: MachineOffer, wanted: str) -> Switch:
@@ -99,6 +103,7 @@ def _kernel(offer: MachineOffer, wanted: str) -> Switch:
 
 
 def _combined(offer: MachineOffer, name: str, parts: list[Setting]) -> Setting:
+    """Merges several settings into one, and works out the state that is expected under them all."""
     merged = merge(switch for part in parts for switch in part.switches)
     description = " ".join(filter(None, (part.description for part in parts)))
     setting = Setting(name, description, switches=merged)

@@ -1,3 +1,5 @@
+"""Defines a saved setting as the API takes and shows it."""
+
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints

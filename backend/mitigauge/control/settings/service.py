@@ -1,4 +1,4 @@
-"""The settings that users define."""
+"""Saves, lists and deletes the settings that users define."""
 
 import re
 
@@ -49,7 +49,7 @@ def save_setting(db: Session, definition: SettingDefinition, user: User) -> Save
 
 
 def _extras(db: Session) -> list[str]:
-    """The arguments beyond the allow-list that some machine's policy allows."""
+    """Lists the kernel arguments beyond the allow-list that some machine's policy allows."""
     policies = db.scalars(select(Machine.policy))
     return [word for policy in policies for word in (policy or {}).get("extra_arguments", [])]
 

@@ -1,4 +1,4 @@
-"""The built-in suites."""
+"""Defines the built-in suites."""
 
 from mitigauge.control.suites.defining import with_short_variant, workload
 from mitigauge.control.suites.schemas import SuiteView
@@ -22,7 +22,7 @@ QUICK = SuiteView(
     ),
 )
 
-# Only what the kit, make and a C compiler can run, so that a host with no internet can.
+# It needs only the kit, make and a C compiler, so that a host with no internet can run it.
 _STANDARD = with_short_variant(
     "standard",
     "Every class of workload, in about 20 minutes a trial, so that a run fits a night.",

@@ -1,4 +1,4 @@
-"""Shorthand for the built-in suites."""
+"""Provides the shorthand in which the built-in suites are written."""
 
 from mitigauge.control.suites.schemas import SuiteView
 from mitigauge_core.protocol import Scalar, WorkloadRequest
@@ -13,6 +13,7 @@ def workload(name: str, /, **params: Scalar) -> WorkloadRequest:
 def with_short_variant(
     name: str, description: str, full: list[WorkloadRequest], short: list[WorkloadRequest]
 ) -> list[SuiteView]:
+    """Makes two suites: `name` with the full workloads, and `name-short` for trying its tools."""
     briefly = f"The workloads of {name}, small enough to try in a few minutes."
     return [
         SuiteView(name=name, description=description, workloads=full),

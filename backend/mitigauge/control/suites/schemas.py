@@ -1,3 +1,5 @@
+"""Defines suites as the API takes and shows them."""
+
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints

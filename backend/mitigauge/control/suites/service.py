@@ -1,4 +1,4 @@
-"""The suites: those that are built in, and those that users save."""
+"""Finds suites by name, and saves and deletes those that users define."""
 
 import re
 from dataclasses import asdict
@@ -23,7 +23,7 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
 
 
 def all_suites(db: Session) -> dict[str, SuiteView]:
-    """A saved one keeps its name when a later release builds in another of that name."""
+    """Returns every suite by its name. A saved one wins if a later release builds in another of the same name."""
     saved = db.scalars(select(SavedSuite).order_by(SavedSuite.name))
     return BUILT_IN | {each.name: _view(each) for each in saved}
 
@@ -63,7 +63,7 @@ def _view(saved: SavedSuite) -> SuiteView:
 
 
 def _require_some_machine_takes(db: Session, workload: WorkloadRequest) -> None:
-    """Each run checks again, against its own machines."""
+    """Refuses a workload whose name or parameters no machine accepts. Each run checks again, on its own machines."""
     refusal = f"No machine offers a workload called {workload.name!r}."
     offering = Machine.catalogue.contains({"workloads": [{"name": workload.name}]})
     for catalogue in filter(None, map(catalogue_of, db.scalars(select(Machine).where(offering)))):

@@ -1,4 +1,4 @@
-"""What five published studies ran. docs/suites.md says where ours differ from theirs."""
+"""Defines suites after what five published studies ran. docs/suites.md says where ours differ from theirs."""
 
 from mitigauge.control.suites.defining import with_short_variant, workload
 from mitigauge_core.protocol import Params, Scalar, WorkloadRequest
@@ -39,7 +39,7 @@ def _rails(batches: int, requests: int) -> list[WorkloadRequest]:
 
 
 _PHORONIX: dict[str, tuple[Params, Params]] = {
-    # Each with its parameters, and what the short variant changes.
+    # Each workload has its parameters, and then those that the short variant changes.
     "file-tree": ({}, {"files": 2000, "samples": 2}),
     "build": ({"preset": "linux"}, {"config": "allnoconfig", "target": "init"}),
     "hackbench": ({"mode": "process", "groups": 16}, {"loops": 100, "samples": 2}),

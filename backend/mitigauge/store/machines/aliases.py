@@ -1,4 +1,4 @@
-"""Declarations that two machines, settings or workloads are the same. They apply on reading, and rewrite nothing."""
+"""Keeps declarations that two machines, settings or workloads are the same. They apply only on reading."""
 
 from dataclasses import dataclass
 
@@ -14,9 +14,11 @@ class Aliases:
     declared: dict[tuple[AliasKind, str], str]
 
     def name(self, kind: AliasKind, stored: str) -> str:
+        """Returns the name to show for a stored one."""
         return self.declared.get((kind, stored), stored)
 
     def stored_names(self, kind: AliasKind, name: str) -> list[str]:
+        """Lists every stored name that is shown as `name`."""
         return [name, *(stored for (of, stored), same in self.declared.items() if (of, same) == (kind, name))]
 
 
@@ -25,7 +27,10 @@ def load_aliases(db: Session) -> Aliases:
 
 
 def declare(db: Session, kind: AliasKind, name: str, same_as: str) -> Alias:
-    """No alias points to another, so reading takes one step and cannot loop."""
+    """Declares that `name` is to be shown as `same_as`.
+
+    No alias is left pointing to another, so reading takes one step and cannot loop.
+    """
     db.execute(text("LOCK TABLE aliases IN SHARE ROW EXCLUSIVE MODE"))
     target = load_aliases(db).name(kind, same_as)
     if name in (target, same_as):

@@ -1,3 +1,5 @@
+"""Defines machines and aliases as the API takes and shows them."""
+
 import uuid
 from datetime import datetime
 from typing import Annotated, Literal
@@ -18,14 +20,15 @@ def _without_controls(text: str) -> str:
     return text
 
 
-# For what is about to be stored. A name that is looked up stays a `Name`, since earlier releases stored any.
+# These refuse control characters in what is about to be stored. A name that is only looked up stays a `Name`, since
+# earlier releases stored any.
 Plain = AfterValidator(_without_controls)
 NewName = Annotated[Name, Plain]
 NewLabel = Annotated[Label, Plain]
 
 
 class MachineChange(BaseModel):
-    """What is left out stays as it is."""
+    """A change to a machine. A field that is left out stays as it is."""
 
     model_config = ConfigDict(extra="forbid")
 

@@ -1,4 +1,4 @@
-"""Machines, and what their agents say of them."""
+"""Finds machines, and stores what their agents say of them."""
 
 import uuid
 from collections.abc import Iterable
@@ -40,7 +40,7 @@ def machine_named(db: Session, name: str) -> Machine:
 
 
 def machines_labelled(db: Session, labels: list[str]) -> list[Machine]:
-    """Those that have all of them."""
+    """Lists the machines that have all of these labels. It refuses an unknown label and an empty result."""
     machines = db.scalars(
         select(Machine).where(Machine.labels.contains(labels), machine_is_shown()).order_by(Machine.name)
     ).all()
@@ -53,6 +53,7 @@ def machines_labelled(db: Session, labels: list[str]) -> list[Machine]:
 
 
 def name_host(db: Session, guest: Machine, host_name: str | None) -> None:
+    """Sets the machine that a guest runs on, and refuses a choice that would make a loop."""
     host = above = machine_named(db, host_name) if host_name else None
     while above:
         if above is guest:
@@ -62,9 +63,9 @@ def name_host(db: Session, guest: Machine, host_name: str | None) -> None:
 
 
 def ensure_machines(db: Session, names: Iterable[str]) -> dict[str, int]:
-    """The ids of these machines, creating those that are new."""
+    """Returns the ids of these machines by name, and creates those that are new."""
     ordered = sorted(set(names))  # one order for everyone, or two uploads could deadlock
-    # Locked, so that undoing an import cannot take one away. If it just did, that one is made again.
+    # The rows are locked, so that undoing an import cannot delete one. If it just did, that one is made again.
     named = select(Machine.name, Machine.id).where(Machine.name.in_(ordered)).order_by(Machine.name)
     found: dict[str, int] = {}
     while missing := [name for name in ordered if name not in found]:
@@ -83,6 +84,7 @@ def is_online(machine: Machine) -> bool:
 
 
 def store_state(db: Session, state: State) -> uuid.UUID:
+    """Stores a state unless an equal one is stored already, and returns its id."""
     observed = asdict(state)
     state_id = content_id(observed)
     db.execute(insert(StoredState).values(id=state_id, observed=observed).on_conflict_do_nothing())
@@ -90,7 +92,7 @@ def store_state(db: Session, state: State) -> uuid.UUID:
 
 
 def snapshot_of(db: Session, machine: Machine, facts: Facts, state: State) -> Snapshot:
-    """The machine's present snapshot if nothing has changed, or else a new one."""
+    """Returns the machine's present snapshot if nothing has changed, or else a new one."""
     state_id = store_state(db, state)
     if machine.snapshot and (machine.snapshot.facts, machine.snapshot.state_id) == (asdict(facts), state_id):
         return machine.snapshot
@@ -101,7 +103,10 @@ def snapshot_of(db: Session, machine: Machine, facts: Facts, state: State) -> Sn
 
 
 def show_newest_snapshots(db: Session, machine_ids: Iterable[int]) -> None:
-    """For machines with no agent. One with no date comes last. Of those of one moment, the best protected is shown."""
+    """Makes the newest snapshot the present one, for each of these machines that has no agent.
+
+    A snapshot with no date counts as the oldest. Among those of one moment, the best protected is chosen.
+    """
     open_ones = func.jsonb_array_length(func.jsonb_path_query_array(StoredState.observed, cast(_VULNERABLE, JSONPATH)))
     own = select(Snapshot.id).outerjoin(StoredState).where(Snapshot.machine_id == Machine.id, snapshot_is_shown())
     newest = (
@@ -113,10 +118,12 @@ def show_newest_snapshots(db: Session, machine_ids: Iterable[int]) -> None:
 
 
 def record_window(machine: Machine, seconds: float | None) -> None:
+    """Stores when the machine's present maintenance window ends."""
     machine.window_until = None if seconds is None else now() + timedelta(seconds=min(max(seconds, 0), _WEEK_SECONDS))
 
 
 def record_poll(db: Session, machine: Machine, poll: Poll) -> None:
+    """Stores the facts, state, policy and catalogue of a poll, unless they are the same as in the last one."""
     digest = content_id(repr(replace(poll, window_seconds=None)))  # much quicker than `asdict`
     if machine.poll_digest == digest:
         return

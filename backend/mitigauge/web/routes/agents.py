@@ -1,4 +1,4 @@
-"""What agents call, and what an admin needs in order to add one."""
+"""Holds the routes that agents call, and those with which an admin adds or revokes one."""
 
 import uuid
 from functools import cache
@@ -39,6 +39,7 @@ _boot_id = cache(THIS_MACHINE.boot_id)
 
 
 def _calling_machine(token: Credential, db: Db) -> Machine:
+    """Returns the machine whose agent is calling, locked, and notes that it was seen."""
     if token.kind != "agent":
         raise Forbidden("This route takes an agent's token.")
     # Few agents are served at a time, so one that waits behind a long deletion must give way.
@@ -62,13 +63,13 @@ def _enrolment_token(token: Credential) -> Token:
 def create_enrolment_token(
     db: Db, admin: Admin, token: Credential, base_url: BaseUrl, body: NewEnrolmentToken | None = None
 ) -> EnrolmentToken:
-    """Good for any number of machines, for a day."""
+    """Makes a token and a joining command that are good for any number of machines, for a day."""
     return invite(db, admin, body or NewEnrolmentToken(), base_url, token)
 
 
 @router.delete("/enrolment-tokens", status_code=204)
 def revoke_enrolment_tokens(db: Db, admin: Admin) -> None:
-    """All of them. Machines that have joined stay."""
+    """Revokes every enrolment token. Machines that have joined stay."""
     revoke_tokens(db, Token.kind == "enrolment")
     audit(db, admin, "enrolment-token.revoke")
 
@@ -83,7 +84,7 @@ def revoke_agent(machine_id: int, db: Db, admin: Admin) -> None:
 
 @router.get("/agent/join", response_class=PlainTextResponse)
 def download_join_script() -> str:
-    """Open to all: it is the same for every service, and holds no secret."""
+    """Returns the script that the joining command runs. It needs no token, since it holds no secret."""
     return JOIN_SCRIPT.read_text(encoding="utf-8")
 
 

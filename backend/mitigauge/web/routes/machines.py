@@ -1,3 +1,5 @@
+"""Holds the routes that list, show and change machines."""
+
 import uuid
 from typing import Any
 
@@ -47,7 +49,7 @@ def change_machine(machine_id: int, body: MachineChange, db: Db, admin: Admin) -
 
 @router.get("/vulnerabilities")
 def list_vulnerabilities() -> list[VulnerabilityNote]:
-    """Those that this version can explain. A newer kernel may report others."""
+    """Lists the vulnerabilities that this version can explain. A newer kernel may report others."""
     return EXPLANATIONS
 
 
@@ -57,16 +59,16 @@ def _fields(machine: Machine, held: dict[int, uuid.UUID]) -> dict[str, Any]:
         "id": machine.id,
         "name": machine.name,
         "labels": machine.labels,
-        "host": machine.host and machine.host.name,
+        "host": machine.host.name if machine.host else None,
         "online": service.is_online(machine),
         "last_seen_at": machine.last_seen_at,
         "agent_version": machine.agent_version,
         "upgrade": upgrade_needed(machine),
         "on_battery": machine.on_battery,
         "policy": machine.policy,
-        "facts": snapshot and snapshot.facts,
-        "microarchitecture": snapshot and processor_of(snapshot.facts).microarchitecture,
-        "state": snapshot and snapshot.state and snapshot.state.observed,
-        "state_since": snapshot and snapshot.taken_at,
+        "facts": snapshot.facts if snapshot else None,
+        "microarchitecture": processor_of(snapshot.facts).microarchitecture if snapshot else None,
+        "state": snapshot.state.observed if snapshot and snapshot.state else None,
+        "state_since": snapshot.taken_at if snapshot else None,
         "held_by_run": held.get(machine.id),
     }
