@@ -48,11 +48,12 @@ def test_an_agent_that_cannot_run_leaves_the_old_one_at_work(manager):
     assert "echo old" in manager.system.read("/bin/agent")
 
 
-def test_a_failure_after_the_stop_still_starts_an_agent(manager, monkeypatch):
-    def fill_disk(_):
-        raise OSError("No space left on device")
+@pytest.mark.parametrize("mishap", [OSError, KeyboardInterrupt])
+def test_a_full_disk_or_an_interrupt_after_the_stop_still_starts_an_agent(manager, monkeypatch, mishap):
+    def fail(_):
+        raise mishap
 
-    monkeypatch.setattr(manager, "install", fill_disk)
-    with pytest.raises(OSError, match="No space"):
+    monkeypatch.setattr(manager, "install", fail)
+    with pytest.raises(mishap):
         upgrade(manager, "print('new')")
     assert calls(manager) == ["stop old", "enable new"]

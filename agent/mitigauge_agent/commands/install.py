@@ -20,6 +20,7 @@ from mitigauge_core.connection.credentials import Credentials, is_enrolled, load
 from mitigauge_core.errors import AgentError
 from mitigauge_core.host.accounts import is_root
 from mitigauge_core.host.files import flush, install_file, remove_with_draft
+from mitigauge_core.host.stop_signals import interrupt_on_stop_signals
 
 _BY_HAND = "`mitigauge-agent enroll` and `run` work without it."
 
@@ -36,7 +37,11 @@ def install(arguments: argparse.Namespace) -> None:
     credentials = _join_or_stay(arguments, default_data_dir())
     if not POLICY_FILE.exists():
         install_file(POLICY_FILE, CLOSED_POLICY.encode())
-    install_program(manager, zipapp, PROGRAM)
+    interrupt_on_stop_signals()  # so that a lost SSH connection does not leave the agent stopped
+    try:
+        install_program(manager, zipapp, PROGRAM)
+    except KeyboardInterrupt:
+        raise AgentError("Interrupted. Run the command again.") from None
     print(f"The agent runs as {credentials.machine} for {credentials.url}, and starts at every boot.")
     print("`mitigauge-agent doctor` shows what it can measure, and `mitigauge-agent uninstall` removes it.")
     print(f"It reboots or weakens this machine only as far as {POLICY_FILE} allows.")
@@ -60,13 +65,13 @@ def install_program(manager: Manager, zipapp: Path, program: Path) -> None:
             staged.replace(program)
             flush(program.parent)
             manager.install(program)
+            manager.start()
         except BaseException:
             if was_installed:
                 manager.resume()
             raise
     finally:
         remove_with_draft(staged)
-    manager.start()
 
 
 def _join_or_stay(arguments: argparse.Namespace, data_dir: Path) -> Credentials:
