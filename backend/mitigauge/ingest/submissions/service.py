@@ -62,7 +62,8 @@ def store_submission(db: Session, submission: Submission, user: User, key: str |
             )
     _attach_states(db, writer, submission, trials, max(each.measured_at for each in results.values()))
     writer.add_trials(trials.values())
-    writer.finish_import(list(results.values()))
+    writer.add_results(list(results.values()))
+    writer.finish_import()
     audit(db, user, "results.upload", run=str(record.id))
     return Stored(run_id=record.id, stored=len(results))
 

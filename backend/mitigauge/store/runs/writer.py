@@ -126,11 +126,13 @@ class RunWriter:
                 batch, samples = [], 0
         self.add_results(batch)
 
-    def finish_import(self, last_results: Sequence[ResultRecord] = ()) -> Run:
-        """Ends a run that was measured elsewhere: its machines show their newest snapshots, and history takes it in."""
+    def finish_import(self) -> Run:
+        """Ends a run that was measured elsewhere: its machines show their newest snapshots, and history takes it in.
+
+        Call it last. If one source locked machines before series and another after them, the two could deadlock.
+        """
         if self._machines_with_snapshots:
             show_newest_snapshots(self._db, self._machines_with_snapshots)
-        self.add_results(last_results)
         analyse_soon(self._db, self.run)
         return self.run
 

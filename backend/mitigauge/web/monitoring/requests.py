@@ -6,7 +6,8 @@ import time
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-logger = logging.getLogger(__name__)
+# The docs show this name, and log filters rely on it.
+logger = logging.getLogger("mitigauge.monitoring.requests")
 THIS_PROCESS = CollectorRegistry()
 ProcessCollector(registry=THIS_PROCESS)
 _REQUESTS = Counter(
