@@ -7,6 +7,7 @@ import zipfile
 from importlib import resources
 from pathlib import Path
 
+from mitigauge_core.protocol import PROTOCOL_VERSION
 from tests.support.damaged_tars import DAMAGED_TARS
 from tests.support.grub_root import FOOTER, HEADER, menu_entry
 
@@ -146,7 +147,7 @@ BOOT_FILES = [
 CRONS = _texts("0 2 * * sat\nEurope/Berlin", "*/15 1-5,22 L jan-mar 5#2\nUTC", "30 2 LW * 5L\nAustralia/Lord_Howe")
 _RECORDED = [json.loads(line) for line in (_TESTS / "service/recordings/0.1.0.jsonl").read_bytes().splitlines()]
 _POLLS = [each for each in _RECORDED if each.get("route") == "/agent/poll"]
-_JOBS = [each["reply"]["job"] for each in _POLLS if each["reply"]["job"]]
+_JOBS = [each["reply"]["job"] | {"protocol": PROTOCOL_VERSION} for each in _POLLS if each["reply"]["job"]]
 FACTS = _POLLS[0]["body"]["facts"]
 JOURNALS = [
     json.dumps({"format": 2, "job": job, "state_before": {"vulnerabilities": {}}, "resolved": [{"a": 1}]}).encode()

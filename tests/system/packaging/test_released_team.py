@@ -15,6 +15,7 @@ from mitigauge.store.backups.reading import Backup
 from mitigauge.store.backups.tables import tables_of
 from mitigauge.store.database import driver_of
 from mitigauge.store.migrate import upgrade
+from mitigauge_core.protocol import PROTOCOL_VERSION
 from tests.support.people import client_of
 from tests.support.receivers import SECRET, webhook_receiver
 from tests.support.ticking import let_ticks_pass, sql
@@ -79,7 +80,10 @@ def test_its_database_is_upgraded_in_place(empty, backup, hook, start_service, t
     assert client_of(service).get(LINK).status_code == 404
     assert [name for name, each in schedules_of(service).items() if not each["paused"]] == ["of a session"]
     sql(service, "UPDATE schedules SET due_at = now() WHERE NOT paused")
-    sql(service, "UPDATE machines SET last_seen_at = now()")
+    assert "needs an upgrade" in schedules_of(service)["of a session"]["last_firing"]["problem"]
+    # As if its agent had been upgraded.
+    sql(service, "UPDATE machines SET last_seen_at = now(), protocol = %s", PROTOCOL_VERSION)
+    sql(service, "UPDATE schedules SET due_at = now() WHERE NOT paused")
     assert schedules_of(service)["of a session"]["last_firing"]["run_id"]
 
 
