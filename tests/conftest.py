@@ -65,27 +65,6 @@ def agent(tmp_path: Path, work_dir: Path) -> Iterator[OfflineAgent]:
 
 
 @pytest.fixture(scope="session")
-def service(tmp_path_factory: pytest.TempPathFactory, work_dir: Path) -> Iterator[Service]:
-    """A real `mitigauge serve` with an agent for the machine `local`. All tests of a pytest worker share it."""
-    with Service(tmp_path_factory.mktemp("service"), env={"MITIGAUGE_AGENT_WORK_DIR": str(work_dir)}) as running:
-        yield running
-
-
-@pytest.fixture
-def start_service(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., Service]]:
-    """Starts a real `mitigauge serve` of the test's own, and stops it afterwards. For tests about processes."""
-    with ExitStack() as started:
-
-        def start(
-            *flags: str, env: Mapping[str, str] | None = None, data_dir: Path | None = None, **options: Any
-        ) -> Service:
-            folder = data_dir or tmp_path_factory.mktemp("data")
-            return started.enter_context(Service(folder, *flags, env=env, **options))
-
-        yield start
-
-
-@pytest.fixture(scope="session")
 def stores(pytestconfig: pytest.Config) -> dict[str, str]:
     """The variables that name this run's one PostgreSQL and its Valkey."""
     if hasattr(pytestconfig, "workerinput"):
@@ -109,10 +88,12 @@ def ticking_service(stores: dict[str, str]) -> Iterator[InProcessService]:
 
 
 @pytest.fixture(scope="module")
-def ticking_processes(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Service]:
-    """Like `ticking_service`, as a real `mitigauge serve`. For tests about the Celery worker and its scheduler."""
-    env = TICKING | {"no_proxy": "127.0.0.1"}
-    with Service(tmp_path_factory.mktemp("ticking"), "--no-local-agent", env=env) as running:
+def service(
+    stores: dict[str, str], tmp_path_factory: pytest.TempPathFactory, work_dir: Path
+) -> Iterator[InProcessService]:
+    """Like `bare_service`, with a real agent for the machine `local`."""
+    with InProcessService(stores) as running:
+        running.start_local_agent(tmp_path_factory.mktemp("agent"), {"MITIGAUGE_AGENT_WORK_DIR": str(work_dir)})
         yield running
 
 
@@ -121,3 +102,32 @@ def start_bare_service(stores: dict[str, str]) -> Iterator[Callable[..., InProce
     """Starts in-process services of the test's own, and stops them after it."""
     with ExitStack() as started:
         yield lambda **options: started.enter_context(InProcessService(stores, **options))
+
+
+@pytest.fixture(scope="module")
+def serve_processes(tmp_path_factory: pytest.TempPathFactory, work_dir: Path) -> Iterator[Service]:
+    """A real `mitigauge serve` with its local agent. It takes seconds to start, so it is for tests about processes."""
+    with Service(tmp_path_factory.mktemp("serve"), env={"MITIGAUGE_AGENT_WORK_DIR": str(work_dir)}) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def ticking_processes(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Service]:
+    """Like `ticking_service`, as a real `mitigauge serve`. For tests about the Celery worker and its scheduler."""
+    env = TICKING | {"no_proxy": "127.0.0.1"}
+    with Service(tmp_path_factory.mktemp("ticking"), "--no-local-agent", env=env) as running:
+        yield running
+
+
+@pytest.fixture
+def start_service(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., Service]]:
+    """Starts a real `mitigauge serve` of the test's own, and stops it afterwards. For tests about processes."""
+    with ExitStack() as started:
+
+        def start(
+            *flags: str, env: Mapping[str, str] | None = None, data_dir: Path | None = None, **options: Any
+        ) -> Service:
+            folder = data_dir or tmp_path_factory.mktemp("data")
+            return started.enter_context(Service(folder, *flags, env=env, **options))
+
+        yield start

@@ -22,10 +22,11 @@ def definitions(work_dir):
         yield Definitions(folder, work_dir)
 
 
-def test_the_manuals_examples_reach_the_dashboard(definitions, page, start_service):
-    service = start_service(env=definitions.environment)
+def test_the_manuals_examples_reach_the_dashboard(definitions, page, start_bare_service, tmp_path):
+    service = start_bare_service()
+    service.start_local_agent(tmp_path / "agent", definitions.environment)
     assert len(SORTING.splitlines()) < 20
-    dump = definitions.write("shop.dump", shop_dumps(service.database_url)["-Fc"])
+    dump = definitions.write("shop.dump", shop_dumps()["-Fc"])
     definitions.write("reports/by-customer.sql", "SELECT customer, sum(total) FROM orders GROUP BY 1")
     definitions.write("reports/largest.sql", "SELECT max(total) FROM orders")
     definitions.write("shop.toml", QUERIES.replace("/srv/dumps/shop.dump", str(dump)))

@@ -161,8 +161,8 @@ def test_names_are_printed_as_text(bare_service, cli, add_machine):
     execute(bare_service, "UPDATE runs SET name = 'Plain again' WHERE id = %s", run_id)
 
 
-def test_an_empty_service_and_then_more_runs_than_one_page_holds(start_service, monkeypatch):
-    service = start_service("--no-local-agent")
+def test_an_empty_service_and_then_more_runs_than_one_page_holds(start_bare_service, monkeypatch):
+    service = start_bare_service()
     for command in ("machines", "runs"):
         assert invoke(service, command).stderr.startswith(f"There are no {command} yet.")
         assert json.loads(invoke(service, command, "--json").stdout) == []

@@ -4,11 +4,17 @@ import json
 import signal
 
 import psutil
+import pytest
 
 from tests.support.jobs import is_gone, wait_for_descendant
 from tests.support.waiting import wait_until
 
 TWICE = ("--setting", "as-is", "--setting", "as-is-again")
+
+
+@pytest.fixture
+def service(serve_processes):
+    return serve_processes
 
 
 def start(service, *arguments):

@@ -9,6 +9,11 @@ from tests.support import servers
 
 
 @pytest.fixture
+def service(serve_processes):
+    return serve_processes
+
+
+@pytest.fixture
 def closed_port():
     """A loopback port that refuses connections, and that nobody else can take meanwhile."""
     with socket.socket() as reserved:

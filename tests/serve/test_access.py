@@ -6,7 +6,7 @@ import stat
 import httpx
 import psutil
 
-from tests.serve.processes import children_of
+from tests.serve.processes import children_of, is_healthy, refusal
 
 
 def test_the_admin_token_is_private_and_is_an_admins(service):
@@ -59,3 +59,10 @@ def test_the_local_agent_is_not_told_where_the_database_is(service, server_progr
     assert not {"MITIGAUGE_DATABASE_URL", "MITIGAUGE_REDIS_URL"} & set(environment)
     assert environment["MITIGAUGE_AGENT_POSTGRES"] == str(server_programs)
     assert environment["PATH"].startswith(os.environ["PATH"])
+
+
+def test_a_data_folder_in_use(service):
+    cause = refusal(service.data_dir)
+    assert f"{service.data_dir} is in use" in cause
+    assert f"process {service.process.pid}" in cause
+    assert is_healthy(service)

@@ -5,20 +5,13 @@ import socket
 
 import pytest
 
-from tests.serve.processes import is_healthy, refusal
+from tests.serve.processes import refusal
 
 
 def test_a_port_in_use(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"Port {port} of 127.0.0.1 is already in use" in refusal(tmp_path, "--port", str(port))
-
-
-def test_a_data_folder_in_use(service):
-    cause = refusal(service.data_dir)
-    assert f"{service.data_dir} is in use" in cause
-    assert f"process {service.process.pid}" in cause
-    assert is_healthy(service)
 
 
 def test_a_data_folder_that_is_a_file(tmp_path):

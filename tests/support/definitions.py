@@ -7,6 +7,7 @@ import textwrap
 
 from psycopg.conninfo import make_conninfo
 
+from tests.support.external_servers import external_servers
 from tests.support.jobs import AGENT, postgres_folder
 from tests.support.service import clean_environment
 
@@ -44,13 +45,16 @@ class Definitions:
         return json.loads(self.command("try", "--json", *arguments).stdout)
 
 
-def shop_dumps(database_url):
-    """Of synthetic data, by the real pg_dump's options."""
+def shop_dumps():
+    """Returns dumps of a synthetic shop, keyed by the option that the real pg_dump was given."""
 
     def run(program, *arguments):
         return subprocess.run([postgres_folder() / program, *arguments], check=True, capture_output=True).stdout
 
-    shop = make_conninfo(database_url, dbname="shop")
-    run("psql", database_url, "-c", "CREATE ROLE alice", "-c", "CREATE DATABASE shop")
-    run("psql", shop, "-v", "ON_ERROR_STOP=1", "-c", _SHOP)
-    return {options: run("pg_dump", options, shop) for options in ("-Fc", "-Fp", "--create")}
+    # On a server of their own, since the role and the database have fixed names.
+    with external_servers("dumps") as servers:
+        database_url = servers["MITIGAUGE_DATABASE_URL"]
+        shop = make_conninfo(database_url, dbname="shop")
+        run("psql", database_url, "-c", "CREATE ROLE alice", "-c", "CREATE DATABASE shop")
+        run("psql", shop, "-v", "ON_ERROR_STOP=1", "-c", _SHOP)
+        return {options: run("pg_dump", options, shop) for options in ("-Fc", "-Fp", "--create")}

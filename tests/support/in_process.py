@@ -11,12 +11,12 @@ import logging
 import os
 import secrets
 import socket
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
-from subprocess import CompletedProcess
 
 import pytest
 import uvicorn
@@ -26,16 +26,19 @@ from mitigauge.base import scratch
 from mitigauge.base.config import Config, config
 from mitigauge.cli.main import main
 from mitigauge.embedded import admin
+from mitigauge.embedded.local_agent import MACHINE, agent_command, enrol_local_agent
+from mitigauge.embedded.programs import Programs
 from mitigauge.store.accounts.credentials import first_admin, issue_token
 from mitigauge.store.database import engine, transaction
 from mitigauge.store.queue import celery_app
 from mitigauge.web.app import create_app
-from tests.support.service import POLL_SECONDS, ServiceClient
+from tests.support.service import POLL_SECONDS, ServiceClient, clean_environment
 from tests.support.stores import migrated_database
 from tests.support.waiting import wait_until
 
 logger = logging.getLogger(__name__)
 _WORKER_THREADS = 4  # as many as `serve` has
+_SET_FOR_THE_AGENT = ("PATH", "MITIGAUGE_AGENT_POSTGRES", "no_proxy")
 
 
 class _Turns:
@@ -93,15 +96,12 @@ def _shared_parts():
 
 
 class InProcessService(ServiceClient):
-    """Has a database of its own and no local agent. `env` holds MITIGAUGE_* variables, and may name the database."""
+    """A service with a database of its own. `env` holds the MITIGAUGE_* variables that configure it."""
 
     def __init__(self, stores, env=None, examples=False):
         self._log, self._stopping = io.StringIO(), threading.Event()
         with ExitStack() as started:
-            env = dict(env or {})
-            if "MITIGAUGE_DATABASE_URL" not in env:
-                env |= started.enter_context(migrated_database(stores))
-            self.config = _config_of(stores | env)
+            self.config = _config_of(started.enter_context(migrated_database(stores)) | (env or {}))
             self.database_url = self.config.database_url
             started.enter_context(_collecting_log(self._log))
             self._tasks = ThreadPoolExecutor(_WORKER_THREADS, "worker")
@@ -112,7 +112,7 @@ class InProcessService(ServiceClient):
             started.enter_context(self._ticking())
             super().__init__(started.enter_context(self._serving(loop)), token)
             started.callback(self.api.close)
-            self.stop = started.pop_all().close
+            self._started = started.pop_all()
 
     @property
     def output(self):
@@ -139,7 +139,26 @@ class InProcessService(ServiceClient):
             with pytest.raises(SystemExit) as ended:
                 main()
         printed = (each.buffer.getvalue().decode() for each in (stdout, stderr))
-        return CompletedProcess(command, ended.value.code, *printed)
+        return subprocess.CompletedProcess(command, ended.value.code, *printed)
+
+    def start_local_agent(self, data_dir, env):
+        """Starts a real agent for the machine `local` as `serve` does, and returns once it has polled."""
+        with _turns.of(self):
+            enrol_local_agent(data_dir, self.url)
+        command = agent_command(data_dir, self.url, Programs([]))
+        chosen = {name: value for name, value in command.environment.items() if name in _SET_FOR_THE_AGENT}
+        env = clean_environment(chosen | env)
+        self.agent = self._started.enter_context(subprocess.Popen(command.arguments, env=env, cwd="/"))
+        self._started.callback(self.agent.terminate)
+
+        def has_polled():
+            assert self.agent.poll() is None, "the agent died"
+            return any(each["name"] == MACHINE and each["online"] for each in self.api.get("/machines").json())
+
+        wait_until(has_polled, 120, what="the agent's first poll")
+
+    def stop(self):
+        self._started.close()
 
     def queue(self, task, arguments=()):
         """The arguments pass through JSON, as they do on their way through Redis."""

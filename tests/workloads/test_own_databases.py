@@ -8,8 +8,8 @@ from tests.support.definitions import shop_dumps
 
 
 @pytest.fixture(scope="module")
-def dumps(service):
-    return shop_dumps(service.database_url)
+def dumps():
+    return shop_dumps()
 
 
 def by_query(execution):
