@@ -12,6 +12,7 @@ from mitigauge_core.settings.verification import mismatches
 from tests.oracle.cpus import CPUS
 from tests.oracle.lines import SMT_SWITCHED, boot_lines
 from tests.oracle.recording import all_machines, machine
+from tests.oracle.remembering import remember_readings
 from tests.oracle.sources import KERNELS
 from tests.oracle.sweep import booted, faults, lost, resolved
 
@@ -65,7 +66,8 @@ def test_default_on_a_machine_with_any_arguments_of_its_own(kernel):
 
 
 @pytest.mark.parametrize("each", all_machines(), ids=repr)
-def test_every_argument_on_a_machine_with_any_arguments_of_its_own(each):
+def test_every_argument_on_a_machine_with_any_arguments_of_its_own(each, monkeypatch):
+    remember_readings(monkeypatch)
     assert sweep((each.boot(own), line) for own in each.lines for line in each.lines) == []
 
 
