@@ -71,7 +71,7 @@ class ServiceClient:
             return run["state"] in states
 
         try:
-            wait_until(has_arrived, timeout, what=f"run {run_id} to be in {states}")
+            wait_until(has_arrived, timeout, what=f"run {run_id} to be in {states}", pause=0.25)
         except (TimeoutError, AssertionError) as error:
             error.add_note(f"{run}\n{self.output}")
             raise
