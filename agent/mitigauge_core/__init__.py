@@ -3,4 +3,4 @@
 It runs inside the agent, so it keeps to Python 3.9, the standard library and `tomli`.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -34,7 +34,7 @@ def sql(agent, statement, *values):
 
 
 @pytest.mark.parametrize("readable", [True, False])
-@pytest.mark.parametrize(("version", "side", "command"), [(0, "agent", COMMAND), (NEWER, "service", None)])
+@pytest.mark.parametrize(("version", "side", "command"), [(OLDER, "agent", COMMAND), (NEWER, "service", None)])
 def test_it_is_seen_and_told_what_needs_the_upgrade_whatever_its_poll_holds(agent, version, side, command, readable):
     run_id = agent.start_run()
     sql(agent, "UPDATE machines SET last_seen_at = now() - interval '1 day' WHERE id = %s", agent.machine_id)
@@ -59,13 +59,6 @@ def test_it_is_seen_and_told_what_needs_the_upgrade_whatever_its_poll_holds(agen
 def test_a_broken_poll_is_not_taken_for_one_of_another_version(agent, body):
     assert agent.http.post("/agent/poll", json=body).status_code == 422
     assert view(agent)["upgrade"] is None
-
-
-def test_version_1_gets_one_empty_reply_so_that_it_logs_the_refusals_that_follow(agent):
-    agent.start_run()
-    first, second = agent.poll_as(1), agent.poll_as(1)
-    assert (first.json()["job"], second.status_code) == (None, 409)
-    assert f"`{COMMAND}`" in second.json()["detail"]
 
 
 def test_the_state_that_an_older_agent_reports_stays_current(agent):
@@ -121,7 +114,7 @@ def test_a_job_of_the_release_that_was_waiting_runs_after_the_upgrade(agent, pau
         setting.pop("changes_nothing", None)
     sql(agent, "UPDATE jobs SET job_order = %s WHERE run_id = %s", Jsonb(order), run_id)
 
-    assert [agent.poll_as(1).json().get("job") for _ in range(2)] == [None, None]
+    assert agent.poll_as(1).status_code == 409
     [waiting] = get(agent, f"/runs/{run_id}")["jobs"]
     assert (waiting["state"], COMMAND in waiting["activity"]) == ("paused" if paused else "queued", True)
     job = agent.poll()

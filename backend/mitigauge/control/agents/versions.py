@@ -1,15 +1,12 @@
-"""Reads the poll of an agent of any protocol version, and decides how one of another version is answered."""
+"""Reads the poll of an agent of any protocol version."""
 
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, PlainValidator, TypeAdapter, ValidationError, field_validator
 
-from mitigauge.store.models.machines import Machine
 from mitigauge_core.protocol import PROTOCOL_VERSION, Poll
 
 _POLL = TypeAdapter(Poll)
-# The names of the machines with an agent of version 1 that this process has answered.
-_answered: set[str] = set()
 
 
 class AgentVersion(BaseModel):
@@ -36,15 +33,3 @@ def _read_poll(body: Any) -> Poll | AgentVersion:
 
 
 PollOfAnyVersion = Annotated[Poll | AgentVersion, PlainValidator(_read_poll, json_schema_input_type=Poll)]
-
-
-def needs_ordinary_reply_first(machine: Machine) -> bool:
-    """Says whether to answer this poll with "no job" instead of a refusal. That is so once for an agent of version 1.
-
-    Such an agent logs only the first failure after a success. That is usually the outage in which the service was
-    upgraded, so without one success in between, the reason for the refusals would never reach its log.
-    """
-    if machine.protocol != 1 or machine.name in _answered:
-        return False
-    _answered.add(machine.name)
-    return True

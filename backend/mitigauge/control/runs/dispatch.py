@@ -48,14 +48,12 @@ def lease_next_job(db: Session, machine: Machine) -> Json | None:
     return None
 
 
-def explain_lost_job(db: Session, machine: Machine, upgrade: Upgrade) -> bool:
-    """Notes on a job that an agent of another version has lost why it is not sent again. Says whether there is one."""
+def explain_lost_job(db: Session, machine: Machine, upgrade: Upgrade) -> None:
+    """Notes on a job that an agent of another version has lost why it is not sent again."""
     job_id = db.scalar(select(Job.id).where(Job.machine_id == machine.id, Job.state.in_(LEASED)))
     job = lock_job(db, machine, job_id) if job_id else None
-    if job is None or job.state not in LEASED:
-        return False
-    job.problem = f"{_LOST_JOB} {upgrade.message}"
-    return True
+    if job and job.state in LEASED:
+        job.problem = f"{_LOST_JOB} {upgrade.message}"
 
 
 def why_waiting(db: Session, job: Job) -> str | None:

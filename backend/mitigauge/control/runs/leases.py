@@ -165,6 +165,8 @@ def _pause(job: Job) -> None:
         close_job(job, "failed")
     else:
         job.state = "paused"
+        # Only its next poll tells whether its window is open. Until then, its partner must not restart the pair.
+        job.machine.window_until = now()
         job.order = job.order | {"pace": pace_as_measured(job)}
         job.deadline = job.activity = job.instruction = job.visit = None
         for trial in due:

@@ -15,7 +15,7 @@ from mitigauge.base.errors import Conflict, Forbidden, UserError
 from mitigauge.control.agents import enrolment
 from mitigauge.control.agents.invitations import JOIN_SCRIPT, EnrolmentToken, NewEnrolmentToken, invite
 from mitigauge.control.agents.polling import seconds_until_next_poll
-from mitigauge.control.agents.versions import PollOfAnyVersion, needs_ordinary_reply_first
+from mitigauge.control.agents.versions import PollOfAnyVersion
 from mitigauge.control.agents.zipapp import agent_zipapp
 from mitigauge.control.runs import leases
 from mitigauge.control.runs.dispatch import explain_lost_job, lease_next_job
@@ -123,12 +123,9 @@ def poll(body: Annotated[PollOfAnyVersion, Body()], machine: Caller, db: Db) -> 
     if upgrade is None:
         assert isinstance(body, protocol.Poll)
         return _poll_reply(db, _take_poll(db, machine, body))
-    has_lost_job = explain_lost_job(db, machine, upgrade)
+    explain_lost_job(db, machine, upgrade)
     if isinstance(body, protocol.Poll):
         _take_poll(db, machine, body)
-    # To an agent that has lost its job, "no job" would say that the service expects no proof from it.
-    if not has_lost_job and needs_ordinary_reply_first(machine):
-        return _poll_reply(db, None)
     # Returned and not raised, so that the transaction is committed.
     return refusal_of(Conflict(upgrade.message))
 
