@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import cast
 
+from mitigauge_agent.commands.catalogue import catalogue
 from mitigauge_agent.commands.clean import clean
 from mitigauge_agent.commands.doctor import doctor
 from mitigauge_agent.commands.enroll import enroll
@@ -94,6 +95,7 @@ def _parser() -> argparse.ArgumentParser:
     probing = add(probe, "show the mitigation state", output)
     probing.add_argument("--from", dest="capture", metavar="FILE", type=Path, help="read a saved capture instead")
     add(doctor, "show what this host can run, and what to install for the rest", data, work, output)
+    add(catalogue, "print the workloads and settings that this host offers, as JSON")
     trying = add(try_, "run one workload once, with no service, and show what was read", data, work, output)
     trying.add_argument("workload", metavar="NAME[:KEY=VALUE,…]")
     trying.add_argument("--setting", default="as-is", help="one that leaves the machine alone (default: %(default)s)")

@@ -50,10 +50,10 @@ def _catalogue(machine: str | None) -> Json:
 
 def _catalogue_of_this_host() -> Json:
     """Asks the agent that ships with this package, since only an agent knows what its host can run."""
-    command = [sys.executable, "-P", "-m", "mitigauge_agent", "doctor", "--json"]
-    agent = subprocess.run(command, capture_output=True, text=True, check=False)
+    command = [sys.executable, "-P", "-m", "mitigauge_agent", "catalogue"]
+    agent = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if agent.returncode != 0:
-        raise UserError(agent.stderr.strip().removeprefix("mitigauge-agent: "))
+        raise UserError("The agent could not list what this host offers.")
     catalogue: Json = json.loads(agent.stdout)
     return catalogue
 

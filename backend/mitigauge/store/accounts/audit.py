@@ -6,5 +6,5 @@ from mitigauge.store.models.accounts import AuditEvent, User
 
 
 def audit(db: Session, user: User | None, action: str, /, **details: str) -> None:
-    """Records an action. `user` is None if an agent did it, or someone on the service's own host."""
+    """Records an action. `user` is None if an agent did it, the service itself, or someone on its host."""
     db.add(AuditEvent(user_id=user.id if user else None, action=action, details=details))
