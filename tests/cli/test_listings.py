@@ -9,8 +9,7 @@ import psycopg
 import pytest
 from typer.testing import CliRunner
 
-from mitigauge.cli.commands import listings
-from mitigauge.cli.connection.client import Client, ServiceAway
+from mitigauge.cli.connection.client import PAGE_SIZE, Client, ServiceAway
 from mitigauge.cli.main import app
 from mitigauge_core.protocol import State, Vulnerability
 from tests.service.scripted_agent import ScriptedAgent
@@ -166,9 +165,9 @@ def test_an_empty_service_and_then_more_runs_than_one_page_holds(start_bare_serv
     for command in ("machines", "runs"):
         assert invoke(service, command).stderr.startswith(f"There are no {command} yet.")
         assert json.loads(invoke(service, command, "--json").stdout) == []
-    assert service.api.get("/runs", params={"limit": listings._PAGE_SIZE}).is_success
+    assert service.api.get("/runs", params={"limit": PAGE_SIZE}).is_success
 
-    monkeypatch.setattr(listings, "_PAGE_SIZE", 2)
+    monkeypatch.setattr("mitigauge.cli.connection.client.PAGE_SIZE", 2)
     newest_first = [store(service, measured(LEVELS, seed=seed)) for seed in range(5)][::-1]
 
     def listed(*flags):

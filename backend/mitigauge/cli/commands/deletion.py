@@ -25,7 +25,7 @@ def delete_run(run_name: RunName) -> None:
 
 def deleted_runs(as_json: AsJson = False) -> None:
     """List the deleted runs that can still be restored."""
-    runs = Client().get("/deleted-runs")
+    runs = Client().get_pages("/deleted-runs")
     if as_json:
         print(json.dumps(runs, indent=2))
         return

@@ -16,8 +16,6 @@ from mitigauge.cli.options.common import AsJson
 from mitigauge.cli.printing.times import local_time
 from mitigauge_core.errors import unknown_name
 
-# The most runs that the service gives in one reply.
-_PAGE_SIZE = 1000
 _ID_LENGTH = 8
 _MACHINES_NAMED = 3
 _UNLIMITED_WIDTH = 100_000
@@ -59,7 +57,7 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List the runs and imports, the newest first. Other commands take the short id that is shown."""
-    found = _fetch_runs(Client(), limit)
+    found = Client().get_pages("/runs", limit)
     shown = found[:limit]
     if as_json:
         print(json.dumps(shown, indent=2))
@@ -137,20 +135,6 @@ def _exposure(machine: Json) -> str:
     if alarm and alarm["may_be_weakened"]:
         return f"MAY BE WEAKENED by a run ({alarm['kind']}); last seen: {usual}"
     return usual
-
-
-def _fetch_runs(client: Client, limit: int | None) -> list[Json]:
-    """Fetches all runs, page by page. With a limit, it stops once it has more than that."""
-    size = min(limit + 1, _PAGE_SIZE) if limit else _PAGE_SIZE
-    # A run that starts meanwhile pushes another onto the next page too, so they are kept by id.
-    found: dict[str, Json] = {}
-    offset = 0
-    while True:
-        page = client.get("/runs", limit=size, offset=offset)
-        found |= {run["id"]: run for run in page}
-        if len(page) < size or (limit and len(found) > limit):
-            return list(found.values())
-        offset += size
 
 
 def _run_row(run: Json) -> list[str]:

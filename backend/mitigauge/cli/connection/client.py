@@ -16,6 +16,8 @@ from mitigauge_core.connection.addresses import is_loopback
 from mitigauge_core.errors import unknown_name
 
 Json = dict[str, Any]
+# The most entries that the service gives in one reply.
+PAGE_SIZE = 1000
 # The service writes an export in full before it sends any of it.
 _DOWNLOAD_TIMEOUT = httpx.Timeout(120, read=3600)
 _RETRY_SECONDS = (1, 3, 10)
@@ -51,6 +53,19 @@ class Client:
 
     def get_text(self, route: str, **query: Any) -> str:
         return self._request("GET", route, params=_without_none(query)).text
+
+    def get_pages(self, route: str, enough: int | None = None) -> list[Json]:
+        """Fetches a whole list, page by page. With `enough`, it stops once it has more than that."""
+        size = min(enough + 1, PAGE_SIZE) if enough else PAGE_SIZE
+        # An entry that is added meanwhile pushes another onto the next page too, so they are kept by id.
+        found: dict[str, Json] = {}
+        offset = 0
+        while True:
+            page = self.get(route, limit=size, offset=offset)
+            found |= {each["id"]: each for each in page}
+            if len(page) < size or (enough and len(found) > enough):
+                return list(found.values())
+            offset += size
 
     def post(self, route: str, body: Json | None = None) -> Any:
         response = self._request("POST", route, json=body)
