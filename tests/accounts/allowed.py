@@ -35,6 +35,7 @@ ALLOWED = {
         GET /executions/{execution_id}/output
         GET /machines
         GET /machines/{machine_id}
+        GET /machines/{machine_id}/saved-settings
         GET /manifests
         GET /run-facets
         GET /runs

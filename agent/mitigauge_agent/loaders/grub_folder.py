@@ -21,7 +21,7 @@ class GrubFolder:
 def find_grub_folder(system: System) -> GrubFolder | None:
     if system.is_freebsd or efi.booted_by_systemd_boot(system):
         return None
-    if proxmox.manages_boot(system):  # which keeps a /boot/grub/grub.cfg too, but never boots with it
+    if proxmox.manages_boot(system):  # Proxmox keeps a /boot/grub/grub.cfg too, but never boots with it
         return GrubFolder(efi.OWN_MOUNT / "grub", uses_bls=False)
     scripts = [Path("/boot/grub2/grub.cfg"), Path("/boot/grub/grub.cfg")]
     if efi.booted_by_efi(system):

@@ -136,3 +136,5 @@ def main() -> None:
     except UserError as error:
         print(f"mitigauge: {printable(error)}", file=sys.stderr)
         sys.exit(1)
+    except OSError as error:  # such as a full disk
+        sys.exit(f"mitigauge: {printable(error)}")

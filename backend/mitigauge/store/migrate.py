@@ -23,7 +23,7 @@ def migrate(engine: Engine) -> None:
     """Migrates the database if it needs it. Of several processes that start together, one does and the others wait."""
     with engine.connect() as connection:
         head = ScriptDirectory.from_config(alembic_config(connection)).get_current_head()
-        # Without the lock, which a backup holds for as long as it takes.
+        # This is checked before locking, so that a running backup does not delay a start.
         if known_revision(connection) == head:
             return
     with engine.begin() as connection:

@@ -24,7 +24,7 @@ _SAMPLE_FILES = (
     *("config.ru", "views/layouts/application.html.erb"),
     *("views/posts/index.html.erb", "views/posts/show.html.erb", "views/comments/_comment.html.erb"),
 )
-# What is big and of no use, and what names the production servers.
+# These are not copied: large folders that a benchmark does not need, and files that name the production servers.
 _LEFT_OUT = (".git", "log", "tmp", ".env*", "config/database.yml", "config/discourse.conf", "config/multisite.yml")
 _COPYING_SECONDS = 3600
 
@@ -80,7 +80,7 @@ def surroundings(
         "PATH": os.pathsep.join(path),
     }
     with ExitStack() as servers:
-        # The fence in Ruby names what it refuses, but cannot hold native gems or other programs.
+        # mitigauge_fence.rb blocks only Ruby's own connections, so the network is cut off as well.
         if app != SAMPLE_APP:
             servers.enter_context(bench.without_network())
         if app.redis:

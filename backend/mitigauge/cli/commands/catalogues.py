@@ -28,15 +28,23 @@ def workloads(machine: OfMachine = None, as_json: AsJson = False) -> None:
 
 
 def settings(machine: OfMachine = None, as_json: AsJson = False) -> None:
-    """List the settings, with the reason for each that is unavailable."""
-    saved = [_saved_entry(each) for each in Client().get("/settings")] if machine else []
-    _print_entries([*_catalogue(machine)["settings"], *saved], as_json)
+    """List the settings, with the reason for each that is unavailable. --machine adds the saved ones."""
+    built_in = _catalogue(machine)["settings"]
+    _print_entries([*built_in, *_saved_on(machine)] if machine else built_in, as_json)
 
 
-def _saved_entry(definition: Json) -> Json:
+def _saved_on(machine: str) -> list[Json]:
+    client = Client()
+    resolved = client.get(f"/machines/{client.find_machine(machine)['id']}/saved-settings")
+    reasons = {each["name"]: each["unavailable"] for each in resolved}
+    return [_saved_entry(each, reasons[each["name"]]) for each in client.get("/settings") if each["name"] in reasons]
+
+
+def _saved_entry(definition: Json, unavailable: str | None) -> Json:
     kernel = f"kernel {definition['kernel']}" if definition["kernel"] else None
     meaning = ", ".join(filter(None, (definition["arguments"], kernel)))
-    return definition | {"description": f"{definition['description']} Saved: {meaning}".strip(), "unavailable": None}
+    description = f"{definition['description']} Saved: {meaning}".strip()
+    return definition | {"description": description, "unavailable": unavailable}
 
 
 def _catalogue(machine: str | None) -> Json:

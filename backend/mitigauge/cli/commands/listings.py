@@ -74,7 +74,7 @@ def _why_no_machines(everyone: Sequence[Json], wanted: Sequence[str]) -> str:
         return "There are no machines yet. `mitigauge add-machine` prints the command that adds one."
     known = sorted({label for machine in everyone for label in machine["labels"]})
     if unknown := [label for label in wanted if label not in known]:
-        return unknown_name("label", unknown[0], known)
+        return unknown_name("label", unknown[0], known) if known else "No machine has a label yet."
     return f"No machine has all of the labels {', '.join(wanted)}."
 
 
@@ -149,7 +149,7 @@ def _print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Wraps long cells in a terminal. In a pipe, each row stays on one line, so that grep finds all of it."""
     table = Table(box=None, pad_edge=False, header_style="dim")
     for title in titles:
-        table.add_column(title, overflow="fold")
+        table.add_column(title, overflow="fold", no_wrap=title == "id")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(table)

@@ -18,7 +18,7 @@ def machine(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a machine, after naming its host or setting its labels."""
+    """Show a machine. --host and --label change it first."""
     client = Client()
     change: Json = {} if host is None else {"host": host.strip() or None}
     change |= {"labels": [each for each in label if each.strip()]} if label else {}

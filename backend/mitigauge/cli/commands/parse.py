@@ -83,7 +83,7 @@ def _print(document: Json, console: Console) -> None:
     def say(line: str, style: str = "") -> None:
         console.print(Text(printable(line), style), soft_wrap=True)
 
-    say(document["format"], "bold")
+    say(f"Format: {document['format']}", "bold")
     heading = None
     for each in document["results"]:
         names = [f"{name}={each[name]}" for name in ("machine", "setting", "round") if name in each]

@@ -1,6 +1,6 @@
 """Spells times and durations for the command line."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 
 def local_time(stamp: str) -> str:
@@ -9,4 +9,8 @@ def local_time(stamp: str) -> str:
 
 
 def spell_duration(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds))).removeprefix("0:")
+    """Spells a duration roughly, as 45 s, 26 min or 3 h 5 min."""
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"

@@ -27,7 +27,8 @@ def request_to_repeat(db: Session, run: Run) -> NewRun | None:
     request.name = request.name and run.name
     if not _suite_is_unchanged(db, request.suite, run.brief):
         request.suite, request.workloads = None, workloads
-    if run.keeps_to_windows:  # a schedule may have fired for only some of its machines
+    # Only a scheduled run keeps to windows, and its schedule may have fired for only some of its machines.
+    if run.keeps_to_windows:
         request.machines, request.labels = run.machines, []
     if not request.find_costs:
         request.baseline = run.baseline

@@ -7,12 +7,14 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict, NotFound, UserError
+from mitigauge.control.settings.resolution import MachineOffer, resolve_parts
 from mitigauge.control.settings.schemas import SettingDefinition
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.models.accounts import User
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.settings import SavedSetting
 from mitigauge_core.errors import SettingError, unknown_name
+from mitigauge_core.protocol import Setting
 from mitigauge_core.settings.arguments import parse_arguments, spell
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
@@ -20,6 +22,19 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
 
 def saved_settings(db: Session) -> dict[str, SavedSetting]:
     return {each.name: each for each in db.scalars(select(SavedSetting).order_by(SavedSetting.name))}
+
+
+def saved_settings_on(db: Session, machine: Machine) -> list[Setting]:
+    """Works out what each saved setting comes to on a machine, with the reason if it cannot be applied there."""
+    offer, saved = MachineOffer.of(machine), saved_settings(db)
+
+    def resolved(name: str) -> Setting:
+        try:
+            return resolve_parts(offer, name, [name], saved)
+        except UserError as error:
+            return Setting(name, unavailable=str(error))
+
+    return list(map(resolved, saved))
 
 
 def definition_of(saved: SavedSetting) -> SettingDefinition:

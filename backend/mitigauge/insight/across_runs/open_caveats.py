@@ -25,9 +25,9 @@ _TIME = func.coalesce(TrackedRun.measured_at, Run.created_at)
 def open_caveats(
     fleet: Fleet, marks: Sequence[Mark], workloads: Sequence[str] = (), everywhere: bool = False
 ) -> list[RunCaveat]:
-    """Lists the runs' caveats that bear on these marks, and with `workloads` only those that bear on them.
+    """Lists the runs' caveats that bear on these marks.
 
-    `everywhere` adds the machines that have no mark.
+    `workloads` narrows them to those workloads, and `everywhere` adds the machines that have no mark.
     """
     found = (each for own in open_caveats_by_source(fleet, marks, workloads, everywhere).values() for each in own)
     return concerning(dict.fromkeys(found), workloads=workloads)
@@ -38,8 +38,8 @@ def open_caveats_by_source(
 ) -> dict[Source, list[RunCaveat]]:
     """Maps each machine and run behind these marks to its caveats, with the gaps of newer runs that gave no figure.
 
-    A workload that a run lacks is not missing if another run has given it since. Otherwise its gap lasts as long as an
-    older figure is shown in its place, and at least as long as a figure would stay current.
+    A gap is reported until a newer run measures that workload. It also lapses once it is older than `RETIRED_AFTER`,
+    unless a still older figure is shown in its place.
     """
     found: dict[Source, list[RunCaveat]] = {each.source: [] for each in marks}
     times = [each.measured_at for each in marks if each.measured_at]
@@ -59,20 +59,30 @@ def open_caveats_by_source(
         .where(TrackedRun.caveats != [], or_(Run.id.in_({run_id for _, run_id in found}), is_gap))
         .order_by(_TIME.desc(), Run.id)
     ).all()
-    own_sources, newest = set(found), _newest_results(fleet, shown) if runs else {}
+    own_sources = set(found)
+    newest = _newest_results(fleet, shown) if runs else {}
+
+    def is_superseded(run: Any, machine: str, workload: str) -> bool:
+        return bool(newest.get((machine, workload), run.time) > run.time)
+
+    def sources_lacking(run: Any, machine: str, caveat: RunCaveat) -> Iterator[Source]:
+        """Finds the figures that are shown in place of what this run failed to measure."""
+        for name in [caveat.workload] if caveat.workload else _workloads_of(fleet, run):
+            is_wanted = not workloads or name in workloads
+            is_current = (machine, name) in shown or recently <= run.time
+            if is_wanted and is_current and not is_superseded(run, machine, name):
+                yield from sources.get((machine, name), [(machine, run.id)])
 
     for run in runs:
         for machine, caveat in _caveats_in(fleet, run):
-            if (machine, run.id) in sources.get((machine, caveat.workload or ""), own_sources):
-                is_elsewhere = workloads and caveat.workload and caveat.workload not in workloads
-                if not is_elsewhere or newest.get((machine, caveat.workload or ""), run.time) <= run.time:
+            workload = caveat.workload or ""
+            if (machine, run.id) in sources.get((machine, workload), own_sources):
+                is_elsewhere = workloads and workload and workload not in workloads
+                if not (is_elsewhere and is_superseded(run, machine, workload)):
                     found[machine, run.id].append(caveat)
             elif (everywhere or machine in machines) and is_a_loss(caveat) and _is_one_machine(fleet, machine):
-                names = [caveat.workload] if caveat.workload else _workloads_of(fleet, run)
-                for key in ((machine, name) for name in names if not workloads or name in workloads):
-                    if newest.get(key, run.time) <= run.time and (key in shown or recently <= run.time):
-                        for source in sources.get(key, [(machine, run.id)]):
-                            found.setdefault(source, []).append(caveat)
+                for source in sources_lacking(run, machine, caveat):
+                    found.setdefault(source, []).append(caveat)
     return found
 
 

@@ -42,7 +42,7 @@ _VERBS = {
 }
 _SWITCHES_SMT = re.compile(r"\bnosmt\b|\bsmt=")
 _LIMITS = [
-    "Covered is meant as the kernel means it: by default, SSBD, IBPB and STIBP protect only processes that ask.",
+    "“Covered” follows the kernel's definition: by default, SSBD, IBPB and STIBP protect only processes that ask.",
     "This holds for the vulnerabilities known to this kernel and this version of mitigauge, and for these workloads.",
 ]
 

@@ -35,7 +35,7 @@ _OF_THE_FLEET = ("overview", "cross-cpu")
 MOST_TRACKS_UNKEPT = 2500
 _MOST_KEPT = 200
 # On a busy fleet a view is always behind, and an open page would keep the worker from all else.
-_REST = timedelta(seconds=10)
+_LEAST_RENEWAL_GAP = timedelta(seconds=10)
 _REMOVALS = ("run.delete", "import.undo")
 # The first of the two keys of an advisory lock; the second is the question.
 _LOCKS = 4
@@ -52,7 +52,7 @@ def view_json(db: Session, name: ViewName, choices: Mapping[str, str]) -> str:
         if (kept := db.scalar(current)) is None:
             return _with_pending(_make(db, name, choices), pending)
     if kept.progress != progress:
-        if now() - kept.made_at > _REST:
+        if now() - kept.made_at > _LEAST_RENEWAL_GAP:
             enqueue(db, RENEW_VIEW, name, json.dumps(choices))
         pending = max(pending + _tracked_runs(db) - kept.tracked_runs, 1)
     return _with_pending(kept.document, pending)
@@ -92,7 +92,7 @@ def _question(name: ViewName, choices: Mapping[str, str]) -> uuid.UUID:
 
 
 def _basis(db: Session) -> uuid.UUID:
-    """Digests what a view must show at once: aliases, classes, hosts and deletions."""
+    """Digests the changes that make a kept view invalid at once: aliases, classes, hosts and deletions."""
     return content_id(
         _checksum(db, Alias.kind, Alias.name, Alias.same_as),
         _checksum(db, WorkloadClass.workload, WorkloadClass.category),
@@ -102,7 +102,7 @@ def _basis(db: Session) -> uuid.UUID:
 
 
 def _progress(db: Session) -> uuid.UUID:
-    """Digests what a view may lag behind: the runs that the worker has taken in, and the machines' facts."""
+    """Digests the changes that only make it out of date: the runs that the worker has taken in, and machines' facts."""
     runs = _checksum(db, TrackedRun.run_id, TrackedRun.revision, TrackedRun.analysis_version, TrackedRun.shifts_due)
     return content_id(runs, _checksum(db, Machine.id, Machine.snapshot_id))
 

@@ -83,6 +83,6 @@ def view_of(db: Session, name: ViewName, choices: Mapping[str, str]) -> View:
     pending = pending_runs(db)
     view, failed = built_view(db, name, choices), failed_runs(db)
     if failed:
-        note = f"Left out, since the worker failed on them, as its log tells: {list_briefly(failed)}."
+        note = f"Left out, since the worker failed on them (see its log): {list_briefly(failed)}."
         view = replace(view, notes=[*view.notes, note])
     return replace(view, pending=pending)

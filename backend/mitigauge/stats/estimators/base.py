@@ -13,7 +13,7 @@ from mitigauge.stats.moments import Flags, Floats, Indices
 class Estimates:
     """Holds one entry per comparison. Where `testable` is false, only `effect` and `side_values` mean anything."""
 
-    # This alone has one entry per side: the value that was tested, in the metric's unit.
+    # The value that was tested, in the metric's unit. Unlike the rest, this has an entry for each of the two sides.
     side_values: Floats
     # The logarithm of the ratio.
     effect: Floats

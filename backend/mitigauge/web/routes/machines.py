@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import joinedload
 
 from mitigauge.control.runs.leases import holding_runs
+from mitigauge.control.settings.service import saved_settings_on
 from mitigauge.insight.fleet.processors import processor_of
 from mitigauge.insight.fleet.vulnerabilities import EXPLANATIONS, VulnerabilityNote
 from mitigauge.store.accounts.audit import audit
@@ -17,6 +18,7 @@ from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.visibility import machine_is_shown
 from mitigauge.web.dependencies import Admin, Db, may_read
+from mitigauge_core.protocol import Setting
 
 router = APIRouter(tags=["machines"], dependencies=[Depends(may_read)])
 
@@ -34,6 +36,12 @@ def list_machines(db: Db) -> list[MachineView]:
 def read_machine(machine_id: int, db: Db) -> MachineDetail:
     machine = service.get_machine(db, machine_id)
     return MachineDetail(**_fields(machine, holding_runs(db)), catalogue=service.catalogue_of(machine))
+
+
+@router.get("/machines/{machine_id}/saved-settings")
+def list_saved_settings_on_machine(machine_id: int, db: Db) -> list[Setting]:
+    """Lists what each saved setting comes to on this machine. One that it cannot apply has the reason."""
+    return saved_settings_on(db, service.get_machine(db, machine_id))
 
 
 @router.patch("/machines/{machine_id}")

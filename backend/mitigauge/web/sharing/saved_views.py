@@ -14,8 +14,8 @@ from mitigauge.store.models.accounts import Role, User
 from mitigauge.store.models.sharing import SavedView, Share
 from mitigauge.web.sharing.schemas import ListedView, NewSavedView
 
-# These views name machines and their states in every sentence, so a link to one cannot hide either.
-TELLING_ALL = ("overview", "history", "figure", "compare", "comparison", "advice")
+# A link to one of these views can hide host names and states. Any other view may name them in every sentence.
+CAN_HIDE = ("olap", "oltp", "workloads", "cross-cpu", "run", "attribution", "capacity")
 _OF_ONE_RUN = {"run", "baseline", "skip"}
 
 
@@ -66,7 +66,7 @@ def listed_view(saved: SavedView) -> ListedView:
         address=address_of(saved),
         author=saved.author.name,
         created_at=saved.created_at,
-        tells_all=saved.view in TELLING_ALL,
+        tells_all=saved.view not in CAN_HIDE,
     )
 
 

@@ -14,7 +14,7 @@ from mitigauge.store.database import now
 from mitigauge.store.models.accounts import Role, Token, User
 from mitigauge.store.models.sharing import Share
 from mitigauge.store.runs.lifecycle import get_run
-from mitigauge.web.sharing.saved_views import TELLING_ALL, address_of, get_saved_view
+from mitigauge.web.sharing.saved_views import CAN_HIDE, address_of, get_saved_view
 from mitigauge.web.sharing.schemas import Disclosure, IssuedShare, ListedShare, NewShare
 
 GONE = "This link has expired or was revoked, or what it showed is gone."
@@ -34,7 +34,7 @@ def create_share(db: Session, wanted: NewShare, user: User, credential: Token, b
         saved = get_saved_view(db, wanted.saved_view_id)
         if wanted.raw_output:
             raise UserError("Raw output can be shared only with a run.")
-        if saved.view in TELLING_ALL and not (wanted.host_names and wanted.states):
+        if saved.view not in CAN_HIDE and not (wanted.host_names and wanted.states):
             raise UserError(
                 "This view names machines and their states throughout, so its link must show host names and states."
             )

@@ -1,10 +1,10 @@
 /** Turns the user's edits, and what the last preview reported, into the import choices that the service is sent. */
 
-import type { Choices, LayoutRule, Report } from "../../api/types";
+import type { ImportChoices, LayoutRule, Report } from "../../api/types";
 
 export const NO_MANIFEST = "none";
 
-export function layoutsInUse(choices: Choices, report: Report | null): LayoutRule[] {
+export function layoutsInUse(choices: ImportChoices, report: Report | null): LayoutRule[] {
   return choices.layouts?.length ? choices.layouts : (report?.layouts ?? []);
 }
 
@@ -12,28 +12,28 @@ export function layoutsInUse(choices: Choices, report: Report | null): LayoutRul
  * Returns the choices that apply the user's own layouts. With those, the service stops recognising manifests, so a
  * shipped manifest that it had recognised is now named. A manifest among the uploaded files needs no name.
  */
-export function withLayouts(layouts: LayoutRule[], choices: Choices, report: Report | null, shipped: string[]) {
+export function withLayouts(layouts: LayoutRule[], choices: ImportChoices, report: Report | null, shipped: string[]) {
   const manifest = choices.manifest ?? shipped.find((name) => name === report?.manifest) ?? null;
-  return { layouts, manifest, propose: false } satisfies Partial<Choices>;
+  return { layouts, manifest, propose: false } satisfies Partial<ImportChoices>;
 }
 
 /** Returns the choices that select a manifest. It clears the layouts, which used the previous manifest's names. */
 export function withManifest(manifest: string | null) {
-  return { manifest, layouts: [], propose: true } satisfies Partial<Choices>;
+  return { manifest, layouts: [], propose: true } satisfies Partial<ImportChoices>;
 }
 
 /** Returns the baseline to use. The user's choice is dropped if a new layout has renamed that setting. */
-export function baselineOf(choices: Choices, { settings, baseline, likely_baseline }: Report): string | null {
+export function baselineOf(choices: ImportChoices, { settings, baseline, likely_baseline }: Report): string | null {
   if (settings.length < 2) return null;
   return settings.find((name) => name === choices.baseline) ?? baseline ?? likely_baseline;
 }
 
-export function lacksBaseline(choices: Choices, report: Report): boolean {
+export function lacksBaseline(choices: ImportChoices, report: Report): boolean {
   return report.settings.length > 1 && baselineOf(choices, report) === null;
 }
 
 /** Says whether these changes may alter what is found. If so, the user must see a new preview before importing. */
-export function remaps(changes: Partial<Choices>): boolean {
+export function remaps(changes: Partial<ImportChoices>): boolean {
   return Object.keys(changes).some((name) => name !== "name" && name !== "baseline");
 }
 

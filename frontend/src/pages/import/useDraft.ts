@@ -2,18 +2,18 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 
 import { importQuery, isAtWork, startImport } from "../../api/imports";
-import type { Choices, Import } from "../../api/types";
+import type { ImportChoices, Import } from "../../api/types";
 import { remaps } from "./choices";
 
 interface Request {
-  choices: Choices;
+  choices: ImportChoices;
   dry_run: boolean;
   remapped: boolean;
 }
 
 export interface Editing {
-  choices: Choices;
-  change: (changes: Partial<Choices>) => void;
+  choices: ImportChoices;
+  change: (changes: Partial<ImportChoices>) => void;
 }
 
 /**
@@ -47,7 +47,7 @@ export function useDraft(draft: Import) {
     outdated,
     importing: busy && (wanted?.dry_run === false || draft.state === "storing"),
     refusal: waiting ? null : error,
-    change: (changes: Partial<Choices>) =>
+    change: (changes: Partial<ImportChoices>) =>
       setWanted({
         choices: { ...choices, ...changes },
         dry_run: true,

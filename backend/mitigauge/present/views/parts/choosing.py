@@ -30,7 +30,7 @@ class Chooser:
         """Gives the option that the address asks for, and records the choice for the page.
 
         If the address names one that no longer exists, it gives the default and adds a note. `options` may map values
-        to labels.
+        to labels. It must not be empty: a view with nothing to offer returns `nothing_yet` instead.
         """
         labels = dict(options) if isinstance(options, Mapping) else {each: each for each in options}
         value = self.asked.get(name)
