@@ -57,3 +57,16 @@ def test_a_full_disk_or_an_interrupt_after_the_stop_still_starts_an_agent(manage
     with pytest.raises(mishap):
         upgrade(manager, "print('new')")
     assert calls(manager) == ["stop old", "enable new"]
+
+
+def test_an_interrupted_stop_is_finished_before_the_old_agent_is_started_again(manager, monkeypatch):
+    stop = manager.stop
+
+    def interrupted_once():
+        monkeypatch.setattr(manager, "stop", stop)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(manager, "stop", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        upgrade(manager, "print('new')")
+    assert calls(manager) == ["stop old", "enable old"]

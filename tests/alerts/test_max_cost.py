@@ -12,7 +12,7 @@ from mitigauge.insight.answers.findings import findings_of
 from mitigauge.insight.answers.limit import judge
 from mitigauge.stats.model import Observation
 from mitigauge_core.protocol import Setting
-from tests.service.scripted_agent import timing
+from tests.service.scripted_agent import ScriptedAgent, timing
 from tests.support.ticking import command
 from tests.support.waiting import wait_until
 
@@ -74,13 +74,14 @@ def test_a_limit_that_is_unclear_is_refused(text):
 
 
 @pytest.mark.parametrize(("limit", "status"), [("5%", 3), ("0.25", 0)])
-def test_the_exit_status_tells_a_pipeline(service, agent, limit, status):
+def test_the_exit_status_tells_a_pipeline(ticking_processes, limit, status):
+    service, agent = ticking_processes, ScriptedAgent(ticking_processes)
     offered = [Setting("as-is"), Setting("ssbd", factors={"ssbd": "on"})]
     agent.poll(settings=offered)
     # The more protected side is the baseline here, so the ratio is above 1.
     run = ("--machine", agent.name, "--workload", "tpch", "--setting", "ssbd", "--setting", "as-is", "--rounds", "3")
     with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(service.cli, "run", *run, "--wait", "--json", "--max-cost", limit)
+        waiting = pool.submit(service.cli, "run", *run, "--wait", "--json", "--max-cost", limit, timeout=120)
         job = wait_until(lambda: agent.poll(settings=offered) or waiting.done(), pause=0.5)
         assert job is not True, waiting.result().stderr
         for trial in job["trials"]:

@@ -99,6 +99,7 @@ class InProcessService(ServiceClient):
     """A service with a database of its own. `env` holds the MITIGAUGE_* variables that configure it."""
 
     def __init__(self, stores, env=None, examples=False):
+        assert "MITIGAUGE_REQUESTS_PER_MINUTE" not in (env or {}), "all in-process services share one rate limit"
         self._log, self._stopping = io.StringIO(), threading.Event()
         with ExitStack() as started:
             self.config = _config_of(started.enter_context(migrated_database(stores)) | (env or {}))

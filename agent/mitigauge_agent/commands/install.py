@@ -61,7 +61,7 @@ def install_program(manager: Manager, zipapp: Path, program: Path) -> None:
         was_installed = manager.is_installed(program)
         try:
             if was_installed:
-                manager.stop()  # before the file changes, since a running agent still loads modules from it
+                _stop(manager)  # before the file changes, since a running agent still loads modules from it
             staged.replace(program)
             flush(program.parent)
             manager.install(program)
@@ -72,6 +72,15 @@ def install_program(manager: Manager, zipapp: Path, program: Path) -> None:
             raise
     finally:
         remove_with_draft(staged)
+
+
+def _stop(manager: Manager) -> None:
+    """Stops the agent. If that is interrupted it still waits, since rc.d does not start an agent that is stopping."""
+    try:
+        manager.stop()
+    except KeyboardInterrupt:
+        manager.stop()
+        raise
 
 
 def _join_or_stay(arguments: argparse.Namespace, data_dir: Path) -> Credentials:

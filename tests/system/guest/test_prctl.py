@@ -10,6 +10,8 @@ from tests.support.jobs import OfflineAgent, job_of, leave_job, postgres_folder,
 from tests.system.guest.initramfs import PYTHON, Initramfs
 from tests.system.guest.qemu import boot
 
+pytestmark = pytest.mark.needs("qemu-system-x86_64", "busybox", "cpio")
+
 INIT = """#!/bin/busybox sh
 [ $$ = 1 ] || exit 1
 /bin/busybox --install -s /bin
@@ -21,11 +23,9 @@ export PATH=/bin PYTHONPATH=/agent MITIGAUGE_AGENT_POSTGRES={postgres}
 from pathlib import Path
 from mitigauge_agent.runner.journal import Journal
 from mitigauge_agent.state.live import observe_state
-
-pytestmark = pytest.mark.needs("qemu-system-x86_64", "busybox", "cpio")
 left = Journal.unfinished(Path("/data")).entry
 Journal.begin(Path("/data"), left.job, observe_state(), left.resolved)  # with the state of the guest, not the host
-'
+' || poweroff -f
 {python} -m mitigauge_agent run --data-dir /data --work-dir /work &
 while [ -e /data/journal.json ] && kill -0 $!; do sleep 1; done
 {{
@@ -84,3 +84,4 @@ def test_the_agent_itself_is_left_alone(guest):
 def test_stibp_is_unavailable_with_the_reason_and_void_if_tried(guest):
     assert "SpeculationIndirectBranch: always enabled" in guest["unavailable"]["stibp"]
     assert guest["stibp"]["status"] == "void"
+    assert guest["stibp"]["problem"] == "The kernel refused to start postgres under this setting."
