@@ -182,7 +182,8 @@ class Lab:
     def assert_as_found(self, machine):
         assert (machine.boot_files(), machine.boot.cmdline) == self._as_found[machine]
         assert machine.deadline_files() == []
-        assert not (machine.data_dir / "journal.json").exists()
+        # The agent closes its journal just after it has handed in the job's end, which a test may see first.
+        wait_until(lambda: not (machine.data_dir / "journal.json").exists(), 10, what="the journal to be closed")
 
     def assert_restored(self, run, *machines):
         """By the service's proof, and by the machine's own files."""
