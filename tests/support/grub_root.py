@@ -49,6 +49,8 @@ def put(system: System, path: str, content: str | bytes) -> Path:
 
 def lend_program(system: System, name: str, called: str | None = None) -> None:
     """Runs one of this machine's programs. Not a link, through which a test could overwrite the original."""
+    if name == "grub-editenv":
+        need("grub-editenv", "grub-script-check")  # one package has both
     real = shutil.which(name)
     assert real, f"{name} is not installed"
     put(system, f"/usr/bin/{called or name}", f'#!/bin/sh\nexec {real} "$@"\n').chmod(0o755)
@@ -111,7 +113,6 @@ def make_grub_root(root: Path, kernel: str, cmdline: str, other_kernels: Iterabl
     simple = menu_entry("Linux", "linux", newest_first[0], arguments)
     submenu = f"submenu 'Advanced options' $menuentry_id_option 'advanced' {{\n{advanced}}}\n"
     put(system, "/boot/grub/grub.cfg", HEADER + simple + submenu + FOOTER)
-    need("grub-editenv", "grub-script-check")
     lend_program(system, "grub-editenv")
     block = system.path("/boot/grub/grubenv")
     system.run("grub-editenv", block, "create")

@@ -4,10 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.waiting import wait_until
 from tests.switching.lab import unique
 
 
+@pytest.mark.needs("grub-editenv")
 def test_it_joins_with_its_label_and_policy_and_leaves_nothing_behind(lab):
     name, label = unique("demo"), unique("rack")
     command = [sys.executable, "-m", "tests.support.simulated_machine", "--url", lab.service.url]

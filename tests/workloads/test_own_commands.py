@@ -135,6 +135,7 @@ def test_a_script_prints_several_metrics_as_plain_json(definitions):
     }
 
 
+@pytest.mark.needs("sysbench")
 def test_a_known_format_is_read_with_its_parser(definitions):
     definitions.write(
         "primes.toml", "run = 'sysbench cpu --events=20 run'\nformat = 'sysbench'\ntools = ['sysbench']\nwarmup = 0"

@@ -50,9 +50,9 @@ def test_parameters_reach_the_tool_and_its_figures_are_kept(agent):
 def test_every_command_finds_its_data_and_the_kits_valkey_comes_first(agent):
     """The kit is Redis under Valkey's names, with a benchmark that tells afterwards what the server holds."""
     with public_folder() as kit:
-        ask = "redis-cli -s redis.sock"
+        ask, benchmark = f"{shutil.which('redis-cli')} -s redis.sock", shutil.which("redis-benchmark")
         telling = f'echo "left $({ask} llen mylist) $({ask} scard myset) $({ask} info stats | grep keyspace_misses)"'
-        write_script(kit / "bin/valkey-benchmark", f'redis-benchmark "$@" && {telling}; {ask} config resetstat')
+        write_script(kit / "bin/valkey-benchmark", f'{benchmark} "$@" && {telling}; {ask} config resetstat')
         (kit / "bin/valkey-server").symlink_to(shutil.which("redis-server"))
         agent.environment["MITIGAUGE_AGENT_KIT_DIR"] = str(kit)
         (trial,), _ = agent.run(job_of([workload("redis", command="all", clients=5, **TINY)]))
