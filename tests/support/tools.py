@@ -8,6 +8,7 @@ tool. Where the variable CI is set, it fails instead.
 
 import os
 import shutil
+import subprocess
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -74,7 +75,10 @@ TOOLS = {
 
 
 def need(*names):
-    """Skips the calling test, or in CI fails it, unless each of these tools is there. "root" asks for that user."""
+    """Skips the calling test, or in CI fails it, unless each of these is there.
+
+    A name is a key of TOOLS, "root" or "user namespaces".
+    """
     if reasons := [reason for name in names if (reason := provide(name))]:
         refuse = pytest.fail if os.environ.get("CI") else pytest.skip
         refuse("; ".join(reasons))
@@ -85,6 +89,9 @@ def provide(name):
     """Puts the tool on PATH if it can be had. Otherwise returns the reason to give for a skipped test."""
     if name == "root":
         return None if os.geteuid() == 0 else "needs root"
+    if name == "user namespaces":
+        allowed = program("unshare") and subprocess.run(["unshare", "--user", "--mount", "true"]).returncode == 0
+        return None if allowed else "needs the right to make a user namespace"
     if is_installed(name):
         return None
     tool = TOOLS[name]

@@ -185,6 +185,7 @@ def test_a_file_that_is_edited_or_deleted_during_a_run_fails_alone(definitions, 
     assert ("was edited after the run began" in edited, "is no longer defined" in deleted, kept) == (True, True, None)
 
 
+@pytest.mark.needs("user namespaces")
 def test_a_process_under_seccomp_in_a_container_of_its_own_is_recorded_so(definitions):
     shutil.copy(Path(__file__).with_name("confined.c"), definitions.folder)
     definitions.write(
