@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import shutil
+
 from mitigauge_agent.host.compiler import THUNK_SYMBOL, Compiler, find_compiler, no_compiler
+from mitigauge_agent.host.programs import ask, clean_environment
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_core.errors import WorkloadError
 
@@ -19,8 +22,17 @@ def setting_flags(bench: Bench, compiler: Compiler) -> list[str]:
 
 
 def observe_thunks(bench: Bench, binary: str) -> None:
-    symbols = bench.run(["nm", "--", binary], seconds=600, quiet=True)
+    symbols = bench.run([_nm(), "--", binary], seconds=600, quiet=True)
     bench.evidence.observe_thunks(sorted(set(THUNK_SYMBOL.findall(symbols))))
+
+
+def _nm() -> str:
+    """Returns the system's `nm`, or else the compiler's own, as for a compiler from conda-forge."""
+    if found := shutil.which("nm", path=clean_environment()["PATH"]):
+        return found
+    compiler = find_compiler()
+    named = ask([compiler.path, "-print-prog-name=nm"]) if compiler else None
+    return (named or "nm").strip()
 
 
 def build_program(bench: Bench, name: str, source: str, *flags: str) -> str:

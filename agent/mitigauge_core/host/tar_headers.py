@@ -29,6 +29,9 @@ class CheckedMember(tarfile.TarInfo):
             member: tarfile.TarInfo = super()._proc_member(tar)  # type: ignore[misc]
         except (IndexError, RecursionError):
             raise tarfile.ReadError("a header is damaged") from None
+        # Newer Pythons raise this, and would then take it for the end of the archive.
+        except tarfile.InvalidHeaderError:  # type: ignore[attr-defined]
+            raise tarfile.ReadError("a header is damaged, or gives an impossible size") from None
         # An extended header may have replaced these.
         _check_size(member, _LARGEST_MEMBER)
         if len(member.name) > _LONGEST_NAME:

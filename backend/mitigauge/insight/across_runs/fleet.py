@@ -51,7 +51,7 @@ class Holding(NamedTuple):
 
 class Fleet:
     def __init__(self, db: Session, pseudonyms: Mapping[str, str] | None = None, quotes: bool = True) -> None:
-        """A share link may give `pseudonyms` for all machines, and may keep caveats from quoting agents and tools."""
+        """Loads the machines. For a share link, `pseudonyms` renames them and `quotes=False` hides agents' words."""
         self._quotes = quotes
         self.db, self.aliases, self.pseudonyms = db, load_aliases(db), pseudonyms or {}
         for name, shown_as in [(name, self.aliases.name("machine", name)) for name in self.pseudonyms]:

@@ -44,6 +44,8 @@ def search_due_machines(db: Session) -> bool:
     for machine in machines:
         db.execute(select(func.pg_advisory_xact_lock(_LOCKS, machine.id % 2**31)))
     covered = due.where(Run.machines.contained_by(names)).with_only_columns(Run.id)
+    # In key order, as `reconsider_shifts` locks them, or the two could deadlock.
+    covered = covered.order_by(Run.id).with_for_update(of=TrackedRun, key_share=True)
     claim = update(TrackedRun).where(TrackedRun.run_id.in_(covered)).values(shifts_due=False)
     if db.scalars(claim.returning(TrackedRun.run_id)).all():
         aliases = load_aliases(db)  # a declaration may have come, and made these due, while this waited
