@@ -30,7 +30,7 @@ run: install
 
 # A test that takes a quarter of an hour is stuck. Its stack is printed, and it fails.
 test: install lint
-	$(PYTEST) --numprocesses=$(WORKERS) --ignore=tests/system \
+	$(PYTEST) --numprocesses=$(WORKERS) --no-loadscope-reorder --ignore=tests/system \
 	  -o faulthandler_timeout=900 -o faulthandler_exit_on_timeout=true $(ARGS)
 
 # An emulated guest keeps a whole core busy.

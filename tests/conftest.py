@@ -15,6 +15,7 @@ from tests.support.stores import running_stores
 from tests.support.ticking import TICKING
 from tests.support.tools import need, provide
 
+_SLOW_FOLDERS = {"accounts", "browser", "end_to_end", "oracle", "schedules", "serve", "switching", "workloads"}
 _STORES = pytest.StashKey[dict[str, str]]()
 
 
@@ -31,6 +32,11 @@ def _stores_of(config: pytest.Config) -> dict[str, str]:
 def pytest_configure_node(node: Any) -> None:
     """Tells each of xdist's workers where the one PostgreSQL is."""
     node.workerinput["stores"] = _stores_of(node.config)
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Starts the slow folders first, so that quick tests fill the end and no worker is left running alone."""
+    items.sort(key=lambda item: item.path.parent.name not in _SLOW_FOLDERS)
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
