@@ -24,18 +24,23 @@ _MOST_CHOICES = 6
 
 def workloads(machine: OfMachine = None, as_json: AsJson = False) -> None:
     """List the workloads and their parameters."""
-    _print_entries(_catalogue(machine)["workloads"], as_json)
+    catalogue = _catalogue_of_this_host() if machine is None else _catalogue_of(Client().find_machine(machine))
+    _print_entries(catalogue["workloads"], as_json)
 
 
 def settings(machine: OfMachine = None, as_json: AsJson = False) -> None:
     """List the settings, with the reason for each that is unavailable. --machine adds the saved ones."""
-    built_in = _catalogue(machine)["settings"]
-    _print_entries([*built_in, *_saved_on(machine)] if machine else built_in, as_json)
+    if machine is None:
+        entries = _catalogue_of_this_host()["settings"]
+    else:
+        client = Client()
+        found = client.find_machine(machine)
+        entries = [*_catalogue_of(found)["settings"], *_saved_on(client, found)]
+    _print_entries(entries, as_json)
 
 
-def _saved_on(machine: str) -> list[Json]:
-    client = Client()
-    resolved = client.get(f"/machines/{client.find_machine(machine)['id']}/saved-settings")
+def _saved_on(client: Client, machine: Json) -> list[Json]:
+    resolved = client.get(f"/machines/{machine['id']}/saved-settings")
     reasons = {each["name"]: each["unavailable"] for each in resolved}
     return [_saved_entry(each, reasons[each["name"]]) for each in client.get("/settings") if each["name"] in reasons]
 
@@ -47,12 +52,10 @@ def _saved_entry(definition: Json, unavailable: str | None) -> Json:
     return definition | {"description": description, "unavailable": unavailable}
 
 
-def _catalogue(machine: str | None) -> Json:
-    if machine is None:
-        return _catalogue_of_this_host()
-    catalogue: Json | None = Client().find_machine(machine)["catalogue"]
+def _catalogue_of(machine: Json) -> Json:
+    catalogue: Json | None = machine["catalogue"]
     if catalogue is None:
-        raise UserError(f"No agent has reported from {machine}.")
+        raise UserError(f"No agent has reported from {machine['name']}.")
     return catalogue
 
 
