@@ -137,6 +137,10 @@ class Parameter:
     # False where it changes how much is measured but not what, so that it does not start a new series.
     identifies: bool = True
     advanced: bool = False
+    # These two are set where it says only how long a trial measures, and count only if the user gave no value. They
+    # are the least that a run may choose, and the value for a trial that takes turns with others.
+    shortest: Optional[float] = None
+    when_sliced: Optional[float] = None
 
 
 @dataclass(frozen=True)
@@ -184,6 +188,8 @@ class WorkloadOffer:
     disk: list[DiskTerm] = field(default_factory=list)
     # Whether a file on the host defines it.
     custom: bool = False
+    # It can take turns in slices where its parameters have one of these sets of values. An empty set means always.
+    sliced_when: list[Params] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -294,6 +300,19 @@ class WorkloadRequest:
 
 
 @dataclass(frozen=True)
+class TrialMethod:
+    """How a workload is measured. A job asks for a method, and each execution records the one that it used."""
+
+    # Whether the trials of a round take turns in short slices. If the agent finds that they cannot, as for lack of
+    # memory, each is one long block, at the workload's full length.
+    sliced: bool = False
+    # Whether its programs have fixed CPUs, which only sliced trials may. None leaves it to the agent's own check.
+    pinned: Optional[bool] = False
+    # Values that take the place of the parameters that say how long a trial measures. They start no new series.
+    lengths: Params = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class PlannedTrial:
     id: str
     round: int
@@ -333,6 +352,8 @@ class Job:
     mechanism: Optional[str] = None
     pairing: Optional[Pairing] = None
     pace: Optional[Pace] = None
+    # One for each workload. With none, every trial is one long block.
+    methods: list[TrialMethod] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -472,6 +493,8 @@ class Execution:
     usage: Optional[Usage] = None
     conditions: Optional[Conditions] = None
     cautions: list[Caution] = field(default_factory=list)
+    # None from an agent that knew only long, unpinned blocks.
+    method: Optional[TrialMethod] = None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import math
 import time
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from mitigauge_agent.host.children import Children
 from mitigauge_agent.host.kit import installed_kit
@@ -21,7 +21,7 @@ from mitigauge_agent.workloads.registry import workload_of_job
 from mitigauge_agent.workloads.workspace import Workspace
 from mitigauge_core.errors import Cancelled, StateMismatch, WorkloadError
 from mitigauge_core.formats.base import FormatError
-from mitigauge_core.protocol import Execution, Measurement, Params, WorkloadRequest
+from mitigauge_core.protocol import Execution, Measurement, Params, TrialMethod, WorkloadRequest
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,10 @@ class Task:
     position: int
     request: WorkloadRequest
     resolved: Params
+    method: TrialMethod = field(default_factory=TrialMethod)
 
     def workload(self) -> Workload:
-        return workload_of_job(self.request.name)({**self.request.params, **self.resolved})
+        return workload_of_job(self.request.name)({**self.request.params, **self.resolved, **self.method.lengths})
 
     @property
     def label(self) -> str:
@@ -75,7 +76,7 @@ class Executor:
         if task.position in self._unprepared:
             return self._unprepared[task.position]
         bench, workload, started = self._bench(launch, expected), task.workload(), time.monotonic()
-        execution = Execution(task.position, "failed", 0, resolved=task.resolved)
+        execution = Execution(task.position, "failed", 0, resolved=task.resolved, method=task.method)
 
         def measure() -> None:
             nonlocal execution

@@ -29,7 +29,7 @@ from mitigauge_agent.workloads.workspace import Workspace
 from mitigauge_core.errors import AgentError, AwaitingBoot, Cancelled, OutOfTime, Paused, Stopped
 from mitigauge_core.host.processes import Ledger
 from mitigauge_core.host.system import THIS_MACHINE, System
-from mitigauge_core.protocol import Check, JobEnding, JobReport, PlannedTrial, TrialReport
+from mitigauge_core.protocol import Check, JobEnding, JobReport, PlannedTrial, TrialMethod, TrialReport
 from mitigauge_core.settings.switches import disrupts
 from mitigauge_core.wire import encode
 
@@ -53,7 +53,7 @@ class JobRunner:
         self._site = Site(system, journal, self._heartbeats)
         self._delivery = ReportDelivery(self._site, spool)
         self._tasks = [
-            Task(position, request, resolved)
+            Task(position, request, resolved, self._job.methods[position] if self._job.methods else TrialMethod())
             for position, (request, resolved) in enumerate(zip(self._job.workloads, journal.entry.resolved))
         ]
 

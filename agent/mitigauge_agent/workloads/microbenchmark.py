@@ -30,9 +30,19 @@ class Microbenchmark(Workload):
             category=cls.category,
             parameters=[
                 cls._case_parameter(),
-                Parameter("samples", "integer", "Samples of each case in a trial.", 5, 1, 1000, identifies=False),
                 Parameter(
-                    "milliseconds", "integer", "Length of a sample.", length, 1, 60_000, identifies=False, advanced=True
+                    "samples", "integer", "Samples of each case in a trial.", 5, 1, 1000, identifies=False, shortest=3
+                ),
+                Parameter(
+                    "milliseconds",
+                    "integer",
+                    "Length of a sample.",
+                    length,
+                    1,
+                    60_000,
+                    identifies=False,
+                    advanced=True,
+                    shortest=min(length, 50),
                 ),
             ],
             compiled=True,

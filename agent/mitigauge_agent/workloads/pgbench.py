@@ -64,7 +64,7 @@ class Pgbench(Workload):
                 Parameter("scale", "integer", scale_help, 10, 1, 1e6, list(scales), dict(scales)),
                 Parameter("clients", "integer", "Sessions at once.", 4, 1, 1000),
                 Parameter("threads", "integer", "Threads of pgbench itself.", 2, 1, 1000),
-                Parameter("seconds", "integer", "How long a trial measures.", 30, 1, 7 * 86_400),
+                Parameter("seconds", "integer", "How long a trial measures.", 30, 1, 7 * 86_400, shortest=2),
                 Parameter("transactions", "integer", "Transactions for each client.", None, 1, 1e9, replaces="seconds"),
                 Parameter("protocol", "choice", "pgbench's -M.", "simple", choices=["simple", "extended", "prepared"]),
                 Parameter(

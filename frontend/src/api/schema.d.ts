@@ -2839,6 +2839,7 @@ export interface components {
             conditions?: components["schemas"]["Conditions"] | null;
             /** Cautions */
             cautions?: components["schemas"]["Caution"][];
+            method?: components["schemas"]["TrialMethod"] | null;
         };
         /** ExecutionView */
         ExecutionView: {
@@ -3382,6 +3383,8 @@ export interface components {
             mechanism?: string | null;
             pairing?: components["schemas"]["Pairing"] | null;
             pace?: components["schemas"]["Pace"] | null;
+            /** Methods */
+            methods?: components["schemas"]["TrialMethod"][];
         };
         /**
          * JobReport
@@ -4100,6 +4103,12 @@ export interface components {
              */
             budget_seconds?: number | null;
             /**
+             * Interleave
+             * @description Let settings that change only a workload's processes take turns in short slices, on fixed CPUs. If false, each trial is one long block on any CPU.
+             * @default true
+             */
+            interleave: boolean;
+            /**
              * Find Costs
              * @description Screen the factors, then measure on where the answer is open. `settings` are the switches to screen, and if absent each machine's own. It chooses its rounds itself.
              */
@@ -4175,6 +4184,12 @@ export interface components {
              * @description For each machine.
              */
             budget_seconds?: number | null;
+            /**
+             * Interleave
+             * @description Let settings that change only a workload's processes take turns in short slices, on fixed CPUs. If false, each trial is one long block on any CPU.
+             * @default true
+             */
+            interleave: boolean;
             /**
              * Find Costs
              * @description Screen the factors, then measure on where the answer is open. `settings` are the switches to screen, and if absent each machine's own. It chooses its rounds itself.
@@ -4327,6 +4342,10 @@ export interface components {
              * @default false
              */
             advanced: boolean;
+            /** Shortest */
+            shortest?: number | null;
+            /** When Sliced */
+            when_sliced?: number | null;
         };
         /** PasswordChange */
         PasswordChange: {
@@ -5317,6 +5336,26 @@ export interface components {
             /** Times */
             times: string[];
         };
+        /**
+         * TrialMethod
+         * @description How a workload is measured. A job asks for a method, and each execution records the one that it used.
+         */
+        TrialMethod: {
+            /**
+             * Sliced
+             * @default false
+             */
+            sliced: boolean;
+            /**
+             * Pinned
+             * @default false
+             */
+            pinned: boolean | null;
+            /** Lengths */
+            lengths?: {
+                [key: string]: boolean | number | string;
+            };
+        };
         /** TrialReport */
         TrialReport: {
             /** Trial Id */
@@ -5601,6 +5640,10 @@ export interface components {
              * @default false
              */
             custom: boolean;
+            /** Sliced When */
+            sliced_when?: {
+                [key: string]: boolean | number | string;
+            }[];
         };
         /** WorkloadRequest */
         "WorkloadRequest-Input": {

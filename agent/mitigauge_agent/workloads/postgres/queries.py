@@ -13,7 +13,7 @@ from mitigauge_core.protocol import Measurement, Parameter, Params, Scalar
 
 _LIMIT_HELP = "Seconds after which a query is given up."
 TIMING_PARAMETERS = (
-    Parameter("samples", "integer", "Timed executions, after one to warm up.", 3, 1, 100, identifies=False),
+    Parameter("samples", "integer", "Timed executions, after one to warm up.", 3, 1, 100, identifies=False, shortest=1),
     Parameter("timeout", "number", _LIMIT_HELP, 1800, 0.001, 7 * 86_400, identifies=False, advanced=True),
 )
 _ANSWER, _SAMPLE = "== answer", "== sample"

@@ -23,7 +23,9 @@ def add_jobs(db: Session, run: Run, plan: MachinePlan, budget_seconds: float | N
     durations, switchings = estimate_durations(db, plan), plan.switchings
     require_fit(plan, durations, budget_seconds)
     pace = protocol.Pace(durations.round, durations.way_back, budget_seconds)
-    order = protocol.Job("", protocol.PROTOCOL_VERSION, [], plan.workloads, plan.trials, pairing=switchings.pairing)
+    order = protocol.Job(
+        "", protocol.PROTOCOL_VERSION, [], plan.workloads, plan.trials, pairing=switchings.pairing, methods=plan.methods
+    )
     writer = RunWriter(db, run)
     frozen = _freeze_settings(db, writer, plan)
     job = _job(run, switchings.own, replace(order, pace=pace if switchings.disrupts or budget_seconds else None))
@@ -44,6 +46,7 @@ def add_jobs(db: Session, run: Run, plan: MachinePlan, budget_seconds: float | N
         order = replace(
             order,
             workloads=[],
+            methods=[],
             trials=[replace(trial, workloads=[]) for trial in plan.trials],
             pairing=replace(order.pairing, role="host"),
             pace=replace(pace, budget_seconds=None),

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
 from mitigauge.control.runs import screening
+from mitigauge.control.runs.methods import can_interleave, first_method
 from mitigauge.control.runs.schemas import LeftOut, NewRun
 from mitigauge.control.runs.switching import Switchings, plan_switching
 from mitigauge.control.runs.workloads import all_compiled, applies, check_workloads, not_applicable
@@ -25,7 +26,7 @@ from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.settings import SavedSetting
 from mitigauge_core.errors import unknown_name
-from mitigauge_core.protocol import PlannedTrial, Setting, WorkloadOffer, WorkloadRequest
+from mitigauge_core.protocol import PlannedTrial, Setting, TrialMethod, WorkloadOffer, WorkloadRequest
 from mitigauge_core.settings.switches import BOOT, changes_machine, values_of
 
 MAX_TRIALS = 50_000
@@ -38,6 +39,7 @@ class MachinePlan:
     switchings: Switchings
     workloads: list[WorkloadRequest]
     offers: list[WorkloadOffer]  # one for each of `workloads`
+    methods: list[TrialMethod]  # likewise
     trials: list[PlannedTrial]
     # In a screening, the setting that switches each factor.
     screened: list[Setting] = field(default_factory=list)
@@ -97,7 +99,7 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
         if switchings.host:
             _require_same_version(switchings.host.offer.machine)
         _require_available(baseline, switchings)
-        plan = _lay_out(switchings, wanted, range(1, rounds + 1), random.Random(f"{seed} {offer.machine.name}"))
+        plan = _lay_out(switchings, request, wanted, range(1, rounds + 1), str(seed))
         _require_applicable(baseline, plan)
         return plan
 
@@ -126,7 +128,7 @@ def plan_stage(
     switchings = plan_switching(offer, settings, saved, request.mechanism)
     for name in settings:
         _require_available(name, switchings)
-    return _lay_out(switchings, wanted, rounds, random.Random(f"{seed} {offer.machine.name}"))
+    return _lay_out(switchings, request, wanted, rounds, seed)
 
 
 def _plan_screening(
@@ -241,11 +243,13 @@ def _require_available(name: str, switchings: Switchings) -> None:
 
 
 def _lay_out(
-    switchings: Switchings, wanted: list[WorkloadRequest], rounds: range, shuffler: random.Random
+    switchings: Switchings, request: NewRun, wanted: list[WorkloadRequest], rounds: range, seed: str
 ) -> MachinePlan:
     """Makes the trials. Each round visits every setting that applies to some workload, in a random order."""
     settings, machine = switchings.own.settings, switchings.own.offer.machine
-    workloads, offers = check_workloads(machine, switchings.own.offer.catalogue, wanted)
+    workloads, offers, given = check_workloads(machine, switchings.own.offer.catalogue, wanted)
+    interleave = request.interleave and can_interleave(switchings)
+    methods = [first_method(*each, interleave) for each in zip(offers, workloads, given, strict=True)]
     positions = {
         setting.name: [position for position, offer in enumerate(offers) if applies(setting, offer)]
         for setting in settings
@@ -253,9 +257,10 @@ def _lay_out(
     visited = [name for name in positions if positions[name]]
     if not visited:
         raise UserError(not_applicable(machine.name, settings, offers)[0].reason + " Nothing is left to run.")
+    shuffler = random.Random(f"{seed} {machine.name}")
     trials = [
         PlannedTrial(str(uuid.uuid4()), round_number, name, positions[name])
         for round_number in rounds
         for name in shuffler.sample(visited, len(visited))
     ]
-    return MachinePlan(switchings, workloads, offers, trials)
+    return MachinePlan(switchings, workloads, offers, methods, trials)

@@ -39,6 +39,11 @@ class NewRun(BaseModel):
         default=None, ge=1, le=1000, description="Machines at a time. If absent, one if the run changes them, else all."
     )
     budget_seconds: float | None = Field(default=None, ge=1, le=366 * 86400, description="For each machine.")
+    interleave: bool = Field(
+        default=True,
+        description="Let settings that change only a workload's processes take turns in short slices, on fixed CPUs. "
+        "If false, each trial is one long block on any CPU.",
+    )
     find_costs: bool | None = Field(
         default=None,
         description="Screen the factors, then measure on where the answer is open. `settings` are the switches to "

@@ -34,8 +34,12 @@ def _require_tools(machine: Machine, wanted: list[tuple[WorkloadOffer, Params]])
 
 def check_workloads(
     machine: Machine, catalogue: Catalogue, wanted: list[WorkloadRequest]
-) -> tuple[list[WorkloadRequest], list[WorkloadOffer]]:
-    """Returns the workloads with their parameters checked and filled in, and the machine's offer for each."""
+) -> tuple[list[WorkloadRequest], list[WorkloadOffer], list[set[str]]]:
+    """Returns the workloads with their parameters checked and filled in.
+
+    For each it also returns the machine's offer, and the names of the parameters that were given.
+    """
+    given: list[set[str]] = []
     workloads: list[WorkloadRequest] = []
     offers: list[WorkloadOffer] = []
     measured: list[tuple[str, Params, str]] = []
@@ -56,7 +60,8 @@ def check_workloads(
         measured += yields
         workloads.append(checked)
         offers.append(offer)
-    return workloads, offers
+        given.append(set(request.params))
+    return workloads, offers, given
 
 
 def all_compiled(offer: MachineOffer, wanted: list[WorkloadRequest]) -> bool:

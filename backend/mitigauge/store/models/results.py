@@ -56,6 +56,8 @@ class StoredExecution(Base):
     usage: Mapped[Json | None]
     conditions: Mapped[Json | None]
     cautions: Mapped[list[Json]]
+    # How it was measured. None in imports, and from agents that knew only long, unpinned blocks.
+    method: Mapped[Json | None]
 
 
 class RawOutput(Base):

@@ -27,6 +27,7 @@ class RunRecord:
     rounds: int | None = None
     stopping: Stopping = "fixed"
     brief: Json | None = None
+    known_noise: list[Json] = field(default_factory=list)
     seed: int | None = None
     suite: str | None = None
     max_parallel: int | None = None
@@ -83,6 +84,7 @@ class ExecutionRecord:
     thunks: list[str] | None = None
     usage: Json | None = None
     conditions: Json | None = None
+    method: Json | None = None
     cautions: list[Json] = field(default_factory=list)
 
 

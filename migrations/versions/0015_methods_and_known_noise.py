@@ -1,0 +1,13 @@
+"""An execution records how it was measured, and a run keeps what it borrowed about noise from earlier ones."""
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.dialects.postgresql import JSONB
+
+revision = "0015"
+down_revision = "0014"
+
+
+def upgrade() -> None:
+    op.add_column("executions", sa.Column("method", JSONB()))
+    op.add_column("runs", sa.Column("known_noise", JSONB(), nullable=False, server_default="[]"))
