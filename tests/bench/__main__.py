@@ -1,33 +1,45 @@
-"""`make bench [ARGS="PART…"]`. See docs/performance.md. All data is synthetic."""
+"""`make bench [ARGS="PART…"]` runs the parts in the order given. See docs/performance.md."""
 
 import sys
-import tempfile
-from pathlib import Path
+import time
+import traceback
 
 from tests.bench import against_lnt, files, fleet, pages, reports, transfers, views
-from tests.bench.archives import build_archives
-from tests.support.external_servers import external_servers
+from tests.bench.shared import Shared
 
-PARTS = ("files", "lnt", "transfers", "reports", "views", "pages", "fleet")
+# A new part is one module and one line here.
+PARTS = {
+    "files": lambda shared: files.measure(shared.servers, shared.folder),
+    "lnt": lambda shared: against_lnt.measure(shared.servers, shared.folder),
+    "transfers": lambda shared: transfers.measure(shared.servers, shared.folder),
+    "reports": lambda shared: reports.measure(shared.servers, shared.folder),
+    "views": lambda shared: views.measure(*shared.archives, shared.folder),
+    "pages": lambda shared: pages.measure(shared.archives[1], shared.folder),
+    "fleet": lambda shared: fleet.measure(shared.archives[1], shared.folder),
+}
+# These run only when they are named.
+EXTRA_PARTS = {
+    "files-in-full": lambda shared: files.measure(shared.servers, shared.folder, in_full=True),
+}
 
-wanted = set(sys.argv[1:] or PARTS)
-if not wanted <= {*PARTS, "files-in-full"}:
-    sys.exit(f"The parts are {', '.join(PARTS)}, and files-in-full.")
-with external_servers("bench") as servers, tempfile.TemporaryDirectory() as name:
-    folder = Path(name)
-    if wanted & {"files", "files-in-full"}:
-        files.measure(servers, folder, in_full="files-in-full" in wanted)
-    if "lnt" in wanted:
-        against_lnt.measure(servers, folder)
-    if "transfers" in wanted:
-        transfers.measure(servers, folder)
-    if "reports" in wanted:
-        reports.measure(servers, folder)
-    if wanted & {"views", "pages", "fleet"}:
-        small, large = build_archives(servers, folder)
-    if "views" in wanted:
-        views.measure(small, large, folder)
-    if "pages" in wanted:
-        pages.measure(large, folder)
-    if "fleet" in wanted:
-        fleet.measure(large, folder)
+
+def main(wanted):
+    known = PARTS | EXTRA_PARTS
+    if not set(wanted) <= set(known):
+        sys.exit(f"The parts are {', '.join(known)}.")
+    failed = []
+    with Shared() as shared:
+        for name in wanted:
+            print(f"== {name}")
+            started = time.monotonic()
+            try:
+                known[name](shared)
+            except Exception:
+                traceback.print_exc()
+                failed.append(name)
+            print(f"== {name} took {time.monotonic() - started:.0f} s\n")
+    if failed:
+        sys.exit(f"These parts failed: {', '.join(failed)}.")
+
+
+main(list(dict.fromkeys(sys.argv[1:] or PARTS)))
