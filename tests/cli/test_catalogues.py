@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from mitigauge.cli.printing.times import spell_duration
+from mitigauge.base.spelling import spell_duration
 from tests.service.scripted_agent import ScriptedAgent
 from tests.service.scripted_haswell import OPEN_POLICY, Haswell
 from tests.support.service import MITIGAUGE, clean_environment

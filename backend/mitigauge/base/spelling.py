@@ -39,6 +39,14 @@ def spell_date(time: datetime) -> str:
     return time.astimezone(UTC).date().isoformat()
 
 
+def spell_duration(seconds: float) -> str:
+    """Spells a duration roughly, as 45 s, 26 min or 3 h 5 min."""
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     """Spells a number with its noun, such as "1 run" or "1,200 runs"."""
     word = noun if number == 1 else (plural or f"{noun}s")

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from mitigauge.base.errors import UserError
 from mitigauge.base.plain_text import printable
+from mitigauge.base.spelling import spell_duration
 from mitigauge.cli.connection.client import Client
 from mitigauge.cli.options.common import AsJson, Baseline, RunName, StatisticsOptions
 from mitigauge.cli.options.cost_limit import LimitOptions
@@ -17,7 +18,6 @@ from mitigauge.cli.options.groups import with_option_groups
 from mitigauge.cli.options.run_request import RunOptions
 from mitigauge.cli.printing.preview import print_preview, touches_machines
 from mitigauge.cli.printing.run import print_run
-from mitigauge.cli.printing.times import spell_duration
 from mitigauge.cli.printing.watching import watch
 
 _INTERRUPTED = 130

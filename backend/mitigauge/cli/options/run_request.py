@@ -43,7 +43,14 @@ class RunOptions:
         str | None, typer.Option(help="The setting that the others are compared with. Default: the first.")
     ] = None
     rounds: Annotated[
-        int | None, typer.Option(help="How many times each setting is measured. Default: 5, or up to 30 with --until.")
+        int | None,
+        typer.Option(
+            help="How many times each setting is measured. Default: 5, or up to 20 where rounds are short. "
+            "With --until it is the most, by default six times as many."
+        ),
+    ] = None
+    time: Annotated[
+        str | None, typer.Option(help="Measure as many rounds as fit into this time on each machine, such as 10m.")
     ] = None
     until: Annotated[
         str | None,
@@ -62,7 +69,13 @@ class RunOptions:
     max_parallel: Annotated[
         int | None, typer.Option(help="How many machines work at a time. Default: 1 if the run changes them.")
     ] = None
-    time_budget: Annotated[str | None, typer.Option(help="The time allowed on each machine, such as 90m or 2h.")] = None
+    time_budget: Annotated[
+        str | None, typer.Option(help="The most time on each machine, such as 90m or 2h. It never adds rounds.")
+    ] = None
+    no_interleave: Annotated[
+        bool,
+        typer.Option("--no-interleave", help="Measure each trial as one long block on any CPU, not in turns."),
+    ] = False
 
     def request(self, name: str | None = None, seed: int | None = None) -> Json:
         """Builds the body of `POST /runs`.
@@ -81,6 +94,8 @@ class RunOptions:
             "suite": self.suite,
             "baseline": self.baseline,
             "rounds": self.rounds,
+            "time_seconds": duration_seconds(self.time) if self.time else None,
+            "interleave": False if self.no_interleave else None,
             "mechanism": self.mechanism,
             "max_parallel": self.max_parallel,
             "name": name,

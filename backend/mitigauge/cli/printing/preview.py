@@ -4,8 +4,8 @@ from rich.console import Console
 from rich.text import Text
 
 from mitigauge.base.plain_text import printable
+from mitigauge.base.spelling import spell_duration
 from mitigauge.cli.documents import Json
-from mitigauge.cli.printing.times import spell_duration
 from mitigauge_core.settings.arguments import spell
 
 

@@ -8,9 +8,9 @@ from rich.table import Column
 from rich.text import Text
 
 from mitigauge.base.plain_text import printable
+from mitigauge.base.spelling import spell_duration
 from mitigauge.cli.connection.client import Client, ServiceAway
 from mitigauge.cli.documents import Json
-from mitigauge.cli.printing.times import spell_duration
 
 # Asking more often would take CPU time from a workload on the same machine.
 _POLL_SECONDS = 1.5

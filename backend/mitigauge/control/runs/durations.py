@@ -4,12 +4,15 @@ import math
 import statistics
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import groupby
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, func, literal, select
+from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
-from mitigauge.control.runs.planning import MachinePlan
+from mitigauge.base.spelling import spell_duration
+from mitigauge.control.runs.plans import MachinePlan
 from mitigauge.control.runs.schemas import Progress
 from mitigauge.control.runs.switching import Switching
 from mitigauge.store.database import Json, now
@@ -17,11 +20,14 @@ from mitigauge.store.models.results import StoredExecution
 from mitigauge.store.models.runs import REPORTED, Job, Run, Trial
 from mitigauge.store.runs.writer import likeness
 from mitigauge_core.consent.windows import longest_seconds
+from mitigauge_core.protocol import Params, TrialMethod, WorkloadOffer, WorkloadRequest
 from mitigauge_core.workloads.needs import seconds_of
 
 # These guesses are used until a machine has been seen to boot. A server's firmware takes minutes.
 _GUEST_BOOT_SECONDS, _SERVER_BOOT_SECONDS = 60, 240
 _WINDOW_MARGIN_SECONDS = 10
+_SHORTEST_ROUND_SECONDS = 0.01
+_EXECUTIONS_CONSULTED = 9
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,8 @@ class Durations:
     trials: list[float]
     round: float
     way_back: float
+    # Whether the machine has never been timed on one of the workloads.
+    guessed: bool
 
     @property
     def total(self) -> float:
@@ -42,38 +50,41 @@ class Durations:
     @property
     def least(self) -> float:
         """The shortest useful job: the preparation, one round and the way back."""
-        return self.preparation + self.round + self.way_back
+        return self.of_rounds(1)
+
+    def of_rounds(self, rounds: int) -> float:
+        return self.preparation + rounds * self.round + self.way_back
+
+    def rounds_in(self, seconds: float) -> int:
+        """Returns how many whole rounds fit into the time, beside the preparation and the way back."""
+        return int((seconds - self.preparation - self.way_back) / max(self.round, _SHORTEST_ROUND_SECONDS))
+
+    def about_first_round(self, plan: MachinePlan) -> str:
+        return (
+            f"On {plan.machine.name} the first round takes about {spell_duration(self.least)}, with all that it needs"
+        )
 
 
 def estimate_durations(db: Session, plan: MachinePlan) -> Durations:
     """Estimates from this machine's earlier executions of each workload, or else from the workload's own rule."""
-    preparation = 0.0
+    preparation, guessed = 0.0, False
     seconds = []
-    for workload, offer in zip(plan.workloads, plan.offers, strict=True):
-        earlier = db.scalars(
-            select(StoredExecution.seconds)
-            .where(
-                StoredExecution.likeness == likeness(plan.machine.id, workload), StoredExecution.status == "finished"
-            )
-            .order_by(StoredExecution.id.desc())
-            .limit(9)
-        ).all()
-        if earlier:
-            seconds.append(statistics.median(each or 0.0 for each in earlier))
-        else:
-            seconds.append(seconds_of(offer.trial_duration, offer, workload.params))
+    for workload, offer, method in zip(plan.workloads, plan.offers, plan.methods, strict=True):
+        timed = _timed_seconds(db, plan.machine.id, workload, offer, method)
+        seconds.append(_seconds_by_rule(workload, offer, method.lengths) if timed is None else timed)
+        if timed is None:
             preparation += seconds_of(offer.preparation_duration, offer, workload.params)
+            guessed = True
     boots = [(part.mechanism.proof_boots, _boot_seconds(db, part)) for part in plan.switchings.parts if part.mechanism]
     booting = sum(each for _, each in boots)
     trials = [booting + sum(seconds[position] for position in trial.workloads) for trial in plan.trials]
     preparation += sum(proofs * each for proofs, each in boots)
-    return Durations(preparation, trials, sum(trials) / plan.rounds, booting)
+    return Durations(preparation, trials, sum(trials) / plan.rounds, booting, guessed)
 
 
 def require_fit(plan: MachinePlan, durations: Durations, budget_seconds: float | None) -> None:
     """Refuses a plan whose first round is longer than the time budget, or than every maintenance window."""
-    least = durations.least
-    takes = f"On {plan.machine.name} the first round takes about {math.ceil(least / 60)} min, with all that it needs"
+    least, takes = durations.least, durations.about_first_round(plan)
     if budget_seconds and budget_seconds < least:
         raise UserError(f"{takes}, which is more than the time budget. Raise that, or measure less.")
     for offer in (part.offer for part in plan.switchings.parts if plan.switchings.disrupts):
@@ -96,8 +107,8 @@ def pace_as_measured(job: Job) -> Json:
     """
     pace: Json = job.order["pace"]
     rounds: defaultdict[int | None, float] = defaultdict(float)
-    for trial in job.measuring_job.trials:
-        rounds[trial.round] += _seconds_spent(trial) if trial.status in REPORTED else 0.0
+    for group in _measured_together(job.measuring_job):
+        rounds[group[0].round] += _seconds_spent([trial for trial in group if trial.status in REPORTED])
     # A round that no window has room for is begun all the same, and finished in the next.
     longest = longest_seconds((job.machine.policy or {}).get("windows", [])) or math.inf
     measured = min(max(rounds.values()), longest - pace["boot_seconds"] - 2 * _WINDOW_MARGIN_SECONDS)
@@ -120,6 +131,42 @@ def progress_of(run: Run) -> Progress:
     return Progress(trials_done=done, trials=len(trials), fraction=elapsed / (elapsed + left), seconds_left=left)
 
 
+def executed_by(method: TrialMethod) -> ColumnElement[bool]:
+    """Selects the executions that were measured by the method. One that recorded none was a long block."""
+    used = StoredExecution.method
+    return and_(
+        func.coalesce(used["sliced"].as_boolean(), False) == method.sliced,
+        func.coalesce(used["lengths"], literal({}, JSONB)) == literal(method.lengths, JSONB),
+    )
+
+
+def _timed_seconds(
+    db: Session, machine_id: int, workload: WorkloadRequest, offer: WorkloadOffer, method: TrialMethod
+) -> float | None:
+    """Returns how long the workload takes by this method, as the machine's latest executions of it show.
+
+    If it has only been measured by other methods, their times are scaled as the workload's own rule says.
+    """
+    latest = (
+        select(StoredExecution.seconds, StoredExecution.method)
+        .where(StoredExecution.likeness == likeness(machine_id, workload), StoredExecution.status == "finished")
+        .order_by(StoredExecution.id.desc())
+        .limit(_EXECUTIONS_CONSULTED)
+    )
+    earlier = db.execute(latest.where(executed_by(method))).all() or db.execute(latest).all()
+    planned = _seconds_by_rule(workload, offer, method.lengths)
+
+    def scaled(seconds: float, used: Json) -> float:
+        then = _seconds_by_rule(workload, offer, used.get("lengths", {}))
+        return seconds * planned / then if then else seconds
+
+    return statistics.median(scaled(seconds or 0.0, used or {}) for seconds, used in earlier) if earlier else None
+
+
+def _seconds_by_rule(workload: WorkloadRequest, offer: WorkloadOffer, lengths: Params) -> float:
+    return seconds_of(offer.trial_duration, offer, workload.params | lengths)
+
+
 def _boot_seconds(db: Session, part: Switching) -> float:
     """Estimates one boot from the machine's latest boots, or guesses if it has none."""
     earlier = db.scalars(
@@ -136,13 +183,14 @@ def _boot_seconds(db: Session, part: Switching) -> float:
 
 def _seconds_left(job: Job) -> float:
     """Estimates the rest of the job, scaled by how its finished trials compared with their estimates."""
-    timed = [trial for trial in job.trials if trial.status == "finished"]
-    expected = sum(trial.estimated_seconds or 0.0 for trial in timed)
+    groups = _measured_together(job)
+    timed = [group for group in groups if all(trial.status == "finished" for trial in group)]
+    expected = sum(map(_seconds_expected, timed))
     pace = sum(map(_seconds_spent, timed)) / expected if expected else 1.0
     left = sum(
-        max((trial.estimated_seconds or 0.0) * pace - _seconds_spent(trial), 0.0)
-        for trial in job.trials
-        if trial.status in ("planned", "running")
+        max(_seconds_expected(group) * pace - _seconds_spent(group), 0.0)
+        for group in groups
+        if any(trial.status in ("planned", "running") for trial in group)
     )
     if all(trial.status == "planned" for trial in job.trials):
         left += max(job.preparation_seconds - (now() - (job.started_at or now())).total_seconds(), 0.0)
@@ -150,6 +198,19 @@ def _seconds_left(job: Job) -> float:
     return max(left + way_back, 1.0)
 
 
-def _seconds_spent(trial: Trial) -> float:
-    measuring = ((trial.finished_at or now()) - trial.started_at).total_seconds() if trial.started_at else 0.0
-    return measuring + (trial.boot_seconds or 0.0)
+def _measured_together(job: Job) -> list[list[Trial]]:
+    """Groups the trials that share one stretch of time: a round where they take turns, and otherwise each alone."""
+    if not any(method["sliced"] for method in job.order.get("methods") or []):
+        return [[trial] for trial in job.trials]
+    return [list(trials) for _, trials in groupby(job.trials, lambda trial: trial.round)]
+
+
+def _seconds_expected(group: list[Trial]) -> float:
+    return sum(trial.estimated_seconds or 0.0 for trial in group)
+
+
+def _seconds_spent(group: list[Trial]) -> float:
+    """Returns the time from the group's first start to its last end, and that of its boots."""
+    spans = [(trial.started_at, trial.finished_at or now()) for trial in group if trial.started_at]
+    measuring = (max(end for _, end in spans) - min(start for start, _ in spans)).total_seconds() if spans else 0.0
+    return measuring + sum(trial.boot_seconds or 0.0 for trial in group)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
 from mitigauge.control.runs.durations import estimate_durations, require_fit
-from mitigauge.control.runs.planning import MachinePlan
+from mitigauge.control.runs.plans import MachinePlan
 from mitigauge.control.runs.switching import Switching
 from mitigauge.control.settings.names import HOST
 from mitigauge.store.models.runs import FrozenSetting, Job, Run, StateRole

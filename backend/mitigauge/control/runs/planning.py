@@ -4,7 +4,7 @@ import random
 import secrets
 import uuid
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from sqlalchemy.orm import Session
@@ -12,6 +12,8 @@ from sqlalchemy.orm import Session
 from mitigauge.base.errors import UserError
 from mitigauge.control.runs import screening
 from mitigauge.control.runs.methods import can_interleave, first_method
+from mitigauge.control.runs.plans import MachinePlan, Plan
+from mitigauge.control.runs.rounds import choose_rounds
 from mitigauge.control.runs.schemas import LeftOut, NewRun
 from mitigauge.control.runs.switching import Switchings, plan_switching
 from mitigauge.control.runs.workloads import all_compiled, applies, check_workloads, not_applicable
@@ -26,49 +28,12 @@ from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.settings import SavedSetting
 from mitigauge_core.errors import unknown_name
-from mitigauge_core.protocol import PlannedTrial, Setting, TrialMethod, WorkloadOffer, WorkloadRequest
+from mitigauge_core.protocol import PlannedTrial, WorkloadRequest
 from mitigauge_core.settings.switches import BOOT, changes_machine, values_of
 
 MAX_TRIALS = 50_000
 Item = TypeVar("Item")
 Made = TypeVar("Made")
-
-
-@dataclass(frozen=True)
-class MachinePlan:
-    switchings: Switchings
-    workloads: list[WorkloadRequest]
-    offers: list[WorkloadOffer]  # one for each of `workloads`
-    methods: list[TrialMethod]  # likewise
-    trials: list[PlannedTrial]
-    # In a screening, the setting that switches each factor.
-    screened: list[Setting] = field(default_factory=list)
-
-    @property
-    def machine(self) -> Machine:
-        return self.switchings.own.offer.machine
-
-    @property
-    def settings(self) -> list[Setting]:
-        return self.switchings.own.settings
-
-    @property
-    def rounds(self) -> int:
-        return len({trial.round for trial in self.trials})
-
-
-@dataclass(frozen=True)
-class Plan:
-    request: NewRun
-    settings: list[str]
-    baseline: str
-    seed: int
-    machines: list[MachinePlan]
-    left_out: list[LeftOut]
-
-    @property
-    def max_parallel(self) -> int | None:
-        return self.request.max_parallel or (1 if any(each.switchings.disrupts for each in self.machines) else None)
 
 
 def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) -> Plan:
@@ -82,13 +47,14 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
     seed = secrets.randbits(32) if request.seed is None else request.seed
     if request.find_costs:
         return _plan_screening(db, request, offers, wanted, seed, left_out)
-    if request.until and request.rounds < FIRST_ROUNDS:
+    if request.until and request.rounds and request.rounds < FIRST_ROUNDS:
         raise UserError(
             f"A run that goes on until its intervals are narrow needs room for {FIRST_ROUNDS} rounds or more."
         )
-    saved, rounds = saved_settings(db), FIRST_ROUNDS if request.until else request.rounds
+    saved = saved_settings(db)
     settings = _setting_names(request, offers, saved)
-    if len(offers) * len(settings) * request.rounds > MAX_TRIALS:
+    room = MAX_TRIALS // (len(offers) * len(settings))
+    if room < (request.rounds or FIRST_ROUNDS):
         raise UserError(f"A run holds at most {MAX_TRIALS:,} trials. Split it, or use fewer rounds.")
     baseline = canonical(request.baseline) if request.baseline else settings[0]
     if baseline not in settings:
@@ -99,9 +65,11 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
         if switchings.host:
             _require_same_version(switchings.host.offer.machine)
         _require_available(baseline, switchings)
-        plan = _lay_out(switchings, request, wanted, range(1, rounds + 1), str(seed))
-        _require_applicable(baseline, plan)
-        return plan
+        one_round = _lay_out(switchings, request, wanted, range(1, 2), str(seed))
+        _require_applicable(baseline, one_round)
+        rounds = min(choose_rounds(db, request, one_round), room)
+        first, most = (FIRST_ROUNDS, rounds) if request.until else (rounds, None)
+        return replace(_lay_out(switchings, request, wanted, range(1, first + 1), str(seed)), most_rounds=most)
 
     plans = _each_possible(offers, lambda offer: offer.machine, plan_machine, request, left_out)
     for name in settings:

@@ -9,7 +9,8 @@ from mitigauge.stats.model import MAX_ROUNDS, Stopping
 from mitigauge.store.machines.schemas import Label, Name
 from mitigauge_core.protocol import WorkloadRequest
 
-_MOST_ROUNDS_UNTIL = 30
+# How far a run may overrun the time that was asked for, before its remaining rounds are given up.
+_OVERRUN = 1.2
 
 
 class NewRun(BaseModel):
@@ -31,14 +32,29 @@ class NewRun(BaseModel):
         description="Adds every combination of one setting from each list. A list of one means without and with it.",
     )
     baseline: Name | None = Field(default=None, description="If absent, the first setting.")
-    rounds: int = Field(default=5, ge=1, le=MAX_ROUNDS, description="With `until`, the most; if absent there, 30.")
+    rounds: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_ROUNDS,
+        description="If absent, 5, or up to 20 where rounds are short. "
+        "With `until`, the most; if absent there, 30, or up to 120 where rounds are short.",
+    )
+    time_seconds: float | None = Field(
+        default=None,
+        ge=1,
+        le=366 * 86400,
+        description="The time to spend on each machine, in place of `rounds` and `until`. "
+        "As many rounds as fit are planned.",
+    )
     name: Name | None = None
     seed: int | None = Field(default=None, ge=0, lt=2**53, description="Fixes the order within each round.")
     mechanism: Name | None = Field(default=None, description="How to boot. If absent, each machine's own choice.")
     max_parallel: int | None = Field(
         default=None, ge=1, le=1000, description="Machines at a time. If absent, one if the run changes them, else all."
     )
-    budget_seconds: float | None = Field(default=None, ge=1, le=366 * 86400, description="For each machine.")
+    budget_seconds: float | None = Field(
+        default=None, ge=1, le=366 * 86400, description="The most time for each machine. It never adds rounds."
+    )
     interleave: bool = Field(
         default=True,
         description="Let settings that change only a workload's processes take turns in short slices, on fixed CPUs. "
@@ -63,10 +79,19 @@ class NewRun(BaseModel):
             return "screening"
         return "until" if self.until else "fixed"
 
+    @property
+    def limit_seconds(self) -> float | None:
+        """The time at which each machine stops, even if rounds are left."""
+        limits = (self.budget_seconds, self.time_seconds and _OVERRUN * self.time_seconds)
+        return min(filter(None, limits), default=None)
+
     @model_validator(mode="after")
-    def _allow_more_rounds_with_until(self) -> Self:
-        if self.stopping == "until" and "rounds" not in self.model_fields_set:
-            self.rounds = _MOST_ROUNDS_UNTIL
+    def _require_time_alone(self) -> Self:
+        if self.time_seconds and (self.rounds or self.stopping != "fixed"):
+            raise ValueError(
+                "a time to spend decides the rounds, so it cannot go with rounds, a precision or a search for costs. "
+                "To limit one of those, give a time budget"
+            )
         return self
 
 

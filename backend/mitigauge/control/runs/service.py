@@ -6,7 +6,7 @@ from dataclasses import asdict
 from sqlalchemy.orm import Session
 
 from mitigauge.control.runs.jobs import add_jobs
-from mitigauge.control.runs.planning import Plan
+from mitigauge.control.runs.plans import Plan
 from mitigauge.control.suites.service import suite_named
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.roles import require_role
@@ -52,7 +52,7 @@ def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run
     )
     run = RunWriter.for_new_run(db, record, user).run
     for machine_plan in plan.machines:
-        add_jobs(db, run, machine_plan, request.budget_seconds)
+        add_jobs(db, run, machine_plan, request.limit_seconds)
     declare_classes(db, {offer.name: offer.category for each in plan.machines for offer in each.offers})
     audit(db, user, "run.start", run=str(run.id), machines=", ".join(machines), settings=", ".join(plan.settings))
     db.flush()
@@ -67,4 +67,5 @@ def _brief(db: Session, plan: Plan) -> Json:
         "request": request.model_dump(mode="json"),
         "suite": list(map(asdict, suite_named(db, request.suite).workloads)) if request.suite else None,
         "screened": {each.machine.name: list(map(asdict, each.screened)) for each in screened},
+        "most_rounds": {each.machine.name: each.most_rounds for each in plan.machines if each.most_rounds},
     }

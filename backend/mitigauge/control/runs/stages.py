@@ -155,9 +155,10 @@ def _after_rounds(db: Session, request: NewRun, job: Job, done: int) -> _Decisio
     finding = f"After {done} rounds the widest interval is ±{100 * reach:.2g}%"
     if reach <= request.until:
         return _Decision(f"{finding}, as narrow as was asked.")
-    if done >= request.rounds:
+    most = request.rounds or (job.run.brief or {})["most_rounds"][job.machine.name]
+    if done >= most:
         return _Decision(f"{finding}, not ±{100 * request.until:g}%, and no more rounds were allowed.")
-    rounds = min(further_rounds(reach, request.until, done), request.rounds - done)
+    rounds = min(further_rounds(reach, request.until, done), most - done)
     return _Decision(f"{finding}.", [each["name"] for each in job.order["settings"]], rounds)
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.control.runs.durations import estimate_durations, in_all, require_fit
 from mitigauge.control.runs.leases import holding_runs
-from mitigauge.control.runs.planning import MachinePlan, Plan
+from mitigauge.control.runs.plans import MachinePlan, Plan
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.screening import own_switches, why_no_reboots
 from mitigauge.control.runs.workloads import cases, not_applicable
@@ -32,7 +32,7 @@ _RUNS_CONSULTED = 5
 
 
 def preview_run(db: Session, plan: Plan) -> RunPreview:
-    machines, warnings, budget = [], _warnings(db, plan), plan.request.budget_seconds
+    machines, warnings, budget = [], _warnings(db, plan), plan.request.limit_seconds
     for each in plan.machines:
         durations, own, host = estimate_durations(db, each), each.switchings.own, each.switchings.host
         require_fit(each, durations, budget)
@@ -116,9 +116,9 @@ def _about_stages(request: NewRun, plan: MachinePlan) -> Iterator[Caution]:
         switches = [each.name for each in plan.screened]
         trials, stages = most_further_trials(switches), MOST_STAGES - 1
         when = f"On {name} this screens {', '.join(switches)}. Where the answer is open"
-    elif request.until:
-        trials = len(plan.trials) // plan.rounds * (request.rounds - plan.rounds)
-        stages = most_further_stages(request.rounds)
+    elif request.until and plan.most_rounds:
+        trials = len(plan.trials) // plan.rounds * (plan.most_rounds - plan.rounds)
+        stages = most_further_stages(plan.most_rounds)
         when = f"Until the intervals on {name} are within ±{100 * request.until:g}%"
     else:
         return
@@ -137,7 +137,7 @@ def _about_stages(request: NewRun, plan: MachinePlan) -> Iterator[Caution]:
 
 def _warnings(db: Session, plan: Plan) -> list[Caution]:
     warnings = [caution for each in plan.machines for caution in _about_stages(plan.request, each)]
-    if plan.request.rounds == 1 and not plan.request.find_costs:
+    if any(each.rounds == 1 for each in plan.machines) and not plan.request.find_costs:
         message = "One round cannot show the noise between trials."
         warnings.append(Caution("single_trial", message, "Use five rounds or more."))
     if any(len({trial.setting for trial in each.trials}) == 1 for each in plan.machines):
