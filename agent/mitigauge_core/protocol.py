@@ -421,6 +421,9 @@ class Measurement:
     # Digests of the answer that was computed, and of the plan by which it was computed.
     answer: Optional[str] = None
     plan: Optional[str] = None
+    # Where one sample covers a long block: the figure in each second of it. It shows the warm-up and the noise within
+    # the trial, from which later trials are sized. It never counts as samples.
+    course: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -3905,6 +3905,8 @@ export interface components {
             answer?: string | null;
             /** Plan */
             plan?: string | null;
+            /** Course */
+            course?: number[];
         };
         /**
          * MechanismOffer

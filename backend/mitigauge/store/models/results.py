@@ -94,6 +94,8 @@ class Result(Base):
     last_digit: Mapped[float | None]
     answer: Mapped[str | None]
     plan: Mapped[str | None]
+    # The means of equal, successive parts of a lone sample. Only the sizing of the run's later trials reads them.
+    course: Mapped[list[float] | None]
 
 
 class CachedAnalysis(Base):

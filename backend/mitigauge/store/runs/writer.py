@@ -33,6 +33,7 @@ from mitigauge_core.protocol import Facts, WorkloadRequest
 _BATCH_ROWS, _BATCH_SAMPLES = 1000, 100_000
 # The most that the column `n` of a result holds.
 _LARGEST_COUNT = 2**31 - 1
+_MOST_PARTS = 30
 _TRIAL_COLUMNS = {
     **{"id": "uuid", "round": "int4", "position": "int4", "status": "text", "snapshot_id": "int8", "job_id": "uuid"},
     **{"estimated_seconds": "float8", "attempt": "int4", "problem": "text", "boot_id": "text"},
@@ -45,7 +46,7 @@ _RESULT_COLUMNS = {
     **{"trial_id": "uuid", "series_id": "uuid", "execution_id": "int8", "measured_at": "timestamptz"},
     **{"is_primary": "bool", "status": "text", "problem": "text", "samples": "float8[]"},
     **{"n": "int4", "mean": "float8", "stddev": "float8"},
-    **{"resolution": "float8", "last_digit": "float8", "answer": "text", "plan": "text"},
+    **{"resolution": "float8", "last_digit": "float8", "answer": "text", "plan": "text", "course": "float8[]"},
 }
 
 
@@ -181,8 +182,14 @@ def _result_row(result: ResultRecord) -> tuple[Any, ...]:
         *(result.trial_id, result.series["id"], result.execution_id, result.measured_at),
         *(each.primary, each.status, each.problem, each.samples),
         *_count_mean_and_deviation(result),
-        *(each.resolution, result.last_digit, each.answer, each.plan),
+        *(each.resolution, result.last_digit, each.answer, each.plan, _in_parts(each.course) if each.course else None),
     )
+
+
+def _in_parts(course: list[float]) -> list[float]:
+    """Reduces a course to the means of a few equal parts. What is left over at its end is dropped."""
+    size = math.ceil(len(course) / _MOST_PARTS)
+    return [sum(course[at : at + size]) / size for at in range(0, len(course) - size + 1, size)]
 
 
 def _count_mean_and_deviation(result: ResultRecord) -> tuple[int, float | None, float | None]:
