@@ -1,16 +1,14 @@
 """Times `parse`, `compare` and `import` against an earlier commit, and on large inputs against small ones."""
 
-import compileall
-import subprocess
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
-from pathlib import Path
 
 import psycopg
 
 from tests.bench import inputs
 from tests.bench.timing import timed
+from tests.bench.yardsticks import earlier_code
 from tests.support.external_servers import new_database
 from tests.support.service import MITIGAUGE, Service, clean_environment
 from tests.support.synthetic_tables import SHAPES
@@ -21,7 +19,6 @@ from tests.support.waiting import wait_until
 EARLIER = "54e2ebb"
 COMMANDS = ("parse", "compare", "import")
 ROWS, LOGS, WORKBOOK_ROWS = (100_000, 1_000_000), (100, 1000), (10_000, 100_000)
-_CHECKOUT = Path(__file__).parents[2]
 # A quick command is repeated for this long, and its best turn counts.
 _SECONDS_OF_TURNS = 3
 _PROCESSES = {"API": "uvicorn", "worker": "worker"}
@@ -42,9 +39,9 @@ class Figures:
 
 def measure(servers, folder, in_full=False):
     """Without `in_full`, it leaves out what takes minutes by itself."""
-    folder = folder / "files"
+    folder = folder / ("files-in-full" if in_full else "files")
     folder.mkdir()
-    now, earlier = (partial(_figures, servers, folder, code) for code in ({}, _earlier_code(folder)))
+    now, earlier = (partial(_figures, servers, folder, code) for code in ({}, earlier_code(EARLIER, folder)))
     tables = {shape: [inputs.csv(folder, rows, shape) for rows in ROWS] for shape in SHAPES}
     logs = [inputs.logs(folder, number) for number in LOGS]
 
@@ -73,16 +70,6 @@ def growth(small, large):
         for name, low in small.megabytes.items()
     )
     return f"{small}  {large}  {large.seconds / small.seconds:5.1f} ×   {', '.join(peaks)}"
-
-
-def _earlier_code(folder):
-    """Takes the earlier commit from git's history, and returns the variables that make `mitigauge` run it."""
-    root = folder / EARLIER
-    root.mkdir()
-    packed = subprocess.check_output(["git", "archive", EARLIER, "backend", "agent", "migrations"], cwd=_CHECKOUT)
-    subprocess.run(["tar", "-x"], input=packed, cwd=root, check=True)
-    compileall.compile_dir(root, quiet=1)
-    return {"PYTHONPATH": f"{root / 'backend'}:{root / 'agent'}"}
 
 
 def _figures(servers, folder, code, command, given):

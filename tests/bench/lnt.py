@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -10,11 +9,11 @@ from pathlib import Path
 import httpx
 import psycopg
 
+from tests.bench.yardsticks import python_programs
 from tests.support.external_servers import free_port
 from tests.support.waiting import wait_until
 
 VERSION = "0.4.20"
-_ENVIRONMENT = Path(sys.prefix, "lnt")
 _TOKEN = "bench"
 _SCHEMA = """\
 format_version: '2'
@@ -53,7 +52,8 @@ class Lnt:
 
 @contextmanager
 def running_lnt(database_url: str, folder: Path):
-    programs = _installed()
+    # Its pins are far older than ours.
+    programs = python_programs("lnt", [f"llvm-lnt=={VERSION}", "gunicorn", "psycopg2-binary"])
     with psycopg.connect(database_url, autocommit=True) as db:
         db.execute("CREATE DATABASE lnt")
     where = ["--db-dir", database_url.rpartition("/")[0], "--default-db", "lnt", "--api-auth-token", _TOKEN]
@@ -73,16 +73,6 @@ def running_lnt(database_url: str, folder: Path):
             yield Lnt(http)
         finally:
             server.terminate()
-
-
-def _installed() -> Path:
-    """In an environment of its own, since its pins are far older than ours."""
-    programs = _ENVIRONMENT / "bin"
-    if not (programs / "gunicorn").exists():
-        subprocess.run([sys.executable, "-m", "venv", _ENVIRONMENT], check=True)
-        packages = [f"llvm-lnt=={VERSION}", "gunicorn", "psycopg2-binary"]
-        subprocess.run([programs / "pip", "install", "--quiet", *packages], check=True)
-    return programs
 
 
 def _answers(http: httpx.Client) -> bool:

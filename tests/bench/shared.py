@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 from tests.bench.archives import build_archives
 from tests.support.external_servers import external_servers
+from tests.support.servers import public_folder
 
 
 class Shared(ExitStack):
@@ -13,6 +14,11 @@ class Shared(ExitStack):
     @cached_property
     def folder(self):
         return Path(self.enter_context(TemporaryDirectory()))
+
+    @cached_property
+    def public_folder(self):
+        """A folder that the workloads' account can enter. Agents keep their prepared data here between parts."""
+        return self.enter_context(public_folder())
 
     @cached_property
     def servers(self):
