@@ -33,7 +33,8 @@ def test_an_outlying_trial_is_named_and_still_counts():
 
 
 def test_a_cold_first_sample_is_found_and_can_be_set_aside():
-    assert "set aside the first 1 sample of" in the_warning(only(with_first_sample(1.4)), "cold_first_sample").advice
+    counted = only(with_first_sample(1.4), skip_first=0)
+    assert "set aside the first 1 sample of" in the_warning(counted, "cold_first_sample").advice
     skipped = only(with_first_sample(1.4), skip_first=1)
     the_warning(skipped, "skipped_samples")
     assert skipped.baseline_side == only(with_first_sample(1), skip_first=1).baseline_side

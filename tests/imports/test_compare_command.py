@@ -97,7 +97,7 @@ def bare_numbers(folder, **numbers):
 def test_only_the_terminal_names_flags(tmp_path):
     later = [100 + each % 3 for each in range(20)]
     files = bare_numbers(tmp_path, left=[10, 11, *later], right=[12, 10, *later])
-    for options, flag in (([], "--protected"), ([], "--better"), (["--skip-first", 1], "leave out --skip-first")):
+    for options, flag in (([], "--protected"), ([], "--better"), (["--skip-first", 1], "give --skip-first 0")):
         assert flag in " ".join(run(*files, "--baseline", "left", *options).split())
     document = run(*files, "--baseline", "left", "--skip-first", 1, "--json")
     assert {"direction_unknown", "assumed_direction", "skipped_samples"} <= set(re.findall(r"\w+", document))

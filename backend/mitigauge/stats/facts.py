@@ -68,6 +68,14 @@ class SkippedSamples:
 
 
 @dataclass(frozen=True)
+class SharedColdSample:
+    """The first sample of each trial was set aside, since it was about equally cold on both sides."""
+
+    # By setting, the logarithm of how much longer first samples took.
+    lags: dict[str, float]
+
+
+@dataclass(frozen=True)
 class UnpairedTrials:
     """Trials with no partner in their round were left out."""
 
@@ -214,6 +222,7 @@ Fact = (
     | HostUnknown
     | OutlyingTrial
     | ColdFirstSample
+    | SharedColdSample
     | Inseparable
     | UnplacedInteraction
     | IdleFactor

@@ -11,7 +11,7 @@ from mitigauge.stats.facts import Fact, Leftover
 from mitigauge_core.protocol import Caution, Status
 
 # Stored comparisons and points are keyed by this. Raise it with any change to what the statistics give.
-ANALYSIS_VERSION: int = 7
+ANALYSIS_VERSION: int = 8
 # The most rounds that a run may have.
 MAX_ROUNDS = 200
 
@@ -33,7 +33,8 @@ class Options:
     """Holds what a user may choose about the statistics."""
 
     aggregate: Aggregate = "mean"
-    skip_first: int = 0
+    # With None, a cold first sample is set aside where both sides share it, unless the method pools all samples.
+    skip_first: int | None = None
     method: Method = "trials"
     margin: float = 0.01
 

@@ -7,7 +7,11 @@ from fastapi import Depends, Query
 from mitigauge.stats.model import Aggregate, Method, Options
 
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most entries to return.")]
-SkipFirst = Annotated[int, Query(ge=0, le=10**6, description="How many of each trial's first samples to set aside.")]
+_SKIP_FIRST = (
+    "How many of each trial's first samples to set aside. Without it, a cold first sample is set aside where both "
+    "sides share it, except by the method ministat."
+)
+SkipFirst = Annotated[int | None, Query(ge=0, le=10**6, description=_SKIP_FIRST)]
 
 
 def _requested_options(

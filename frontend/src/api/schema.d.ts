@@ -8048,8 +8048,8 @@ export interface operations {
             query?: {
                 baseline?: string | null;
                 aggregate?: "mean" | "median" | "best";
-                /** @description How many of each trial's first samples to set aside. */
-                skip_first?: number;
+                /** @description How many of each trial's first samples to set aside. Without it, a cold first sample is set aside where both sides share it, except by the method ministat. */
+                skip_first?: number | null;
                 method?: "trials" | "ministat";
                 margin?: number;
             };
@@ -8086,8 +8086,8 @@ export interface operations {
             query?: {
                 baseline?: string | null;
                 aggregate?: "mean" | "median" | "best";
-                /** @description How many of each trial's first samples to set aside. */
-                skip_first?: number;
+                /** @description How many of each trial's first samples to set aside. Without it, a cold first sample is set aside where both sides share it, except by the method ministat. */
+                skip_first?: number | null;
                 method?: "trials" | "ministat";
                 margin?: number;
             };
@@ -8829,8 +8829,8 @@ export interface operations {
         parameters: {
             query?: {
                 baseline?: string | null;
-                /** @description How many of each trial's first samples to set aside. */
-                skip_first?: number;
+                /** @description How many of each trial's first samples to set aside. Without it, a cold first sample is set aside where both sides share it, except by the method ministat. */
+                skip_first?: number | null;
             };
             header?: never;
             path: {
@@ -8865,8 +8865,8 @@ export interface operations {
             query?: {
                 baseline?: string | null;
                 aggregate?: "mean" | "median" | "best";
-                /** @description How many of each trial's first samples to set aside. */
-                skip_first?: number;
+                /** @description How many of each trial's first samples to set aside. Without it, a cold first sample is set aside where both sides share it, except by the method ministat. */
+                skip_first?: number | null;
                 method?: "trials" | "ministat";
                 margin?: number;
             };

@@ -22,9 +22,13 @@ _UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 @dataclass(frozen=True)
 class StatisticsOptions:
     aggregate: Annotated[Aggregate, typer.Option(help="How a trial's samples become one value.")] = Options.aggregate
-    skip_first: Annotated[int, typer.Option(metavar="N", help="Set aside the first N samples of each trial.")] = (
-        Options.skip_first
-    )
+    skip_first: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Set aside the first N samples of each trial. Without it, only a cold one that both sides share.",
+        ),
+    ] = Options.skip_first
     method: Annotated[
         Method, typer.Option(help="The statistical test. ministat tests as FreeBSD's program of that name does.")
     ] = Options.method

@@ -84,7 +84,7 @@ class Fleet:
         """Gives the name under which the reader may see a machine that a run names."""
         return self.pseudonyms.get(machine, machine)
 
-    def published_marks(self, findings: Iterable[Finding], run: Run, skip_first: int = 0) -> list[Mark]:
+    def published_marks(self, findings: Iterable[Finding], run: Run, skip_first: int | None = None) -> list[Mark]:
         marks = [ratio_mark(each, run.id, skip_first) for each in findings]
         return [replace(each, machine=self.published(each.machine)) for each in marks] if self.pseudonyms else marks
 
@@ -152,7 +152,7 @@ class Fleet:
         else:
             setting = point.against if point.setting == point.baseline else point.setting
             case = (member.name, point.workload, point.params, point.metric)
-            link = partial(comparison_address, point.run_id, *case, setting, point.baseline, 0, point.occasion)
+            link = partial(comparison_address, point.run_id, *case, setting, point.baseline, None, point.occasion)
         return Mark(
             machine=member.shown_as,
             workload=self.aliases.name("workload", point.workload),

@@ -21,11 +21,11 @@ def comparison_address(
     metric: str,
     setting: str,
     baseline: str,
-    skip: int = 0,
+    skip: int | None = None,
     day: date | None = None,
 ) -> str:
     case = {"machine": machine, "workload": workload, "params": params, "metric": metric}
-    options = {"skip": skip or None, "day": day.isoformat() if day else None}
+    options = {"skip": skip, "day": day.isoformat() if day else None}
     return address(f"/runs/{run_id}/comparison", **case, setting=setting, baseline=baseline, **options)
 
 

@@ -78,6 +78,7 @@ _OTHERS = {
     "host_unknown": "The machine is a guest, and its host's mitigations were not observed.",
     "invalid_samples": "Samples that can make no ratio were set aside.",
     "skipped_samples": "First samples were set aside, as asked.",
+    "shared_cold_sample": "Cold first samples that both sides share were set aside, so the figure is of warm work.",
     "unpaired_trials": "Trials with no partner in their round were left out.",
     "outlying_trial": "A trial lies far from the others of its setting.",
     "cold_first_sample": "First samples were slower than later ones.",

@@ -124,7 +124,7 @@ def mark_of(comparison: ComparisonFigures, caveats: tuple[str, ...], **others: A
     )
 
 
-def ratio_mark(finding: Finding, run_id: uuid.UUID | None = None, skip_first: int = 0) -> Mark:
+def ratio_mark(finding: Finding, run_id: uuid.UUID | None = None, skip_first: int | None = None) -> Mark:
     """Makes the mark of a comparison. Given a run, it links to the comparison's own page."""
     place = (finding.machine, finding.workload, finding.params, finding.metric, finding.setting, finding.baseline)
     link = partial(comparison_address, run_id, *place, skip_first) if run_id else None

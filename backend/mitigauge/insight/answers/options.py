@@ -12,5 +12,5 @@ def check_options(options: Options) -> None:
         raise UserError(
             f"The method {options.method} has no margin. Leave out the margin, or use the method {Options.method}."
         )
-    if options.skip_first < 0:
+    if (options.skip_first or 0) < 0:
         raise UserError(f"The number of samples to skip must be 0 or more, not {options.skip_first}.")

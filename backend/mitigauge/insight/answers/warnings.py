@@ -111,6 +111,12 @@ def _about_samples(fact: facts.Fact) -> Caution | None:
             if some_kept:
                 message += " Trials with too few keep their last."
             return Caution("skipped_samples", message, "Count every sample to see whether that changes the answer.")
+        case facts.SharedColdSample(lags):
+            return Caution(
+                "shared_cold_sample",
+                f"Set aside the first sample of each trial, which was cold on both sides: it took {_longer(lags)}.",
+                "The ratio is of warm work. If cold starts matter to you, count every sample.",
+            )
         case facts.UnpairedTrials(trials, are_unlike):
             message = f"Left out the trials that have no partner in their round ({name_trials(trials)})."
             if are_unlike:
@@ -139,13 +145,17 @@ def _about_samples(fact: facts.Fact) -> Caution | None:
                 "Find out what else the machine did then. If it was disturbed, exclude the trial; if not, add rounds.",
             )
         case facts.ColdFirstSample(lags, skipped):
-            longer = " and ".join(f"{percent(math.expm1(lag))} longer under {name}" for name, lag in lags.items())
+            which_one = "first sample that counts" if skipped else "first sample"
             return Caution(
                 "cold_first_sample",
-                f"A trial's first sample took {longer} than the later ones, for the same work.",
+                f"A trial's {which_one} took {_longer(lags)} than the later ones, for the same work.",
                 f"Warm the workload up first, or set aside the first {count(skipped + 1, 'sample')} of each trial.",
             )
     return None
+
+
+def _longer(lags: dict[str, float]) -> str:
+    return " and ".join(f"{percent(math.expm1(lag))} longer under {name}" for name, lag in lags.items())
 
 
 def _about_circumstances(fact: facts.Fact) -> Caution | None:

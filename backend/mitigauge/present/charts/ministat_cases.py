@@ -13,7 +13,7 @@ from mitigauge.stats.inputs.series import Series
 from mitigauge.stats.model import Ministat, Observation, Options
 
 
-def ministat_text(observations: Sequence[Observation], baseline: str, skip_first: int = 0) -> str:
+def ministat_text(observations: Sequence[Observation], baseline: str, skip_first: int | None = None) -> str:
     options = Options(skip_first=skip_first, method="ministat")
     pairs, _ = pairs_of(observations, baseline, options)
     pairs = [each for each in pairs if not each.stalled]  # their samples are not as they were measured

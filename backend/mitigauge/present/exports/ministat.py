@@ -9,7 +9,7 @@ from mitigauge.store.results.observations import observations_of
 from mitigauge_core.errors import unknown_name
 
 
-def ministat_of_run(db: Session, run: Run, baseline: str | None, skip_first: int) -> str:
+def ministat_of_run(db: Session, run: Run, baseline: str | None, skip_first: int | None) -> str:
     """Returns a dot plot and a table for each case. The text is empty if there is no baseline."""
     baseline = baseline or run.baseline
     if baseline is not None and baseline not in run.settings:

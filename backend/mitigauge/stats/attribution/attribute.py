@@ -1,6 +1,7 @@
 """Computes each factor's cost, for every case whose settings differ in factors."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 
@@ -35,8 +36,8 @@ def attribute(
     about_levels = list(dict.fromkeys(chain(*map(_about_levels, explained), *map(_about_settings, cases))))
 
     @cache
-    def comparisons_with(start: str) -> dict[Hashable, list[Comparison]]:
-        found = compare(observations, start, options, stopping).comparisons
+    def comparisons_with(start: str, skip_first: int | None) -> dict[Hashable, list[Comparison]]:
+        found = compare(observations, start, replace(options, skip_first=skip_first), stopping).comparisons
         return {own[0].case_key: own for own in groups_of(found, lambda each: each.case_key)}
 
     explained = [each for each in explained if each.effects]
@@ -44,7 +45,7 @@ def attribute(
     attributions = []
     for each, limit in zip(explained, limits, strict=True):
         start, end = ends_of(each, baseline)
-        comparisons = comparisons_with(start).get(_reference(each).case_key, [])
+        comparisons = comparisons_with(start, each.skip_first).get(_reference(each).case_key, [])
         total = next((own for own in comparisons if own.setting == end), None)
         attributions.append(_assemble(each, _Judge(limit, alpha, options), comparisons, total))
     return Attributions(attributions, about_levels)

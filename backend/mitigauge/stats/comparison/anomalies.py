@@ -65,10 +65,8 @@ def cold_first_samples(batch: Batch, skip_first: int) -> Iterator[tuple[int, Fac
     for index in np.flatnonzero(cold.reshape(-1, 2).any(axis=1)).tolist():
         pair = batch.pairs[index]
         both = enumerate((pair.baseline, pair.setting), 2 * index)
-        yield (
-            index,
-            ColdFirstSample({series.setting: float(lag[side]) for side, series in both if cold[side]}, skip_first),
-        )
+        lags = {series.setting: float(lag[side]) for side, series in both if cold[side]}
+        yield index, ColdFirstSample(lags, 1 if pair.cold_lags else skip_first)
 
 
 def _both_sides(values: Floats) -> Floats:

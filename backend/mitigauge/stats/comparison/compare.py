@@ -115,7 +115,7 @@ def _pooled_noises(observations: Sequence[Observation], options: Options) -> dic
 def _drafts(batch: Batch, inference: Inference, options: Options) -> list[_Draft]:
     estimates = inference.estimates
     anomalies: list[list[Fact]] = [[] for _ in batch.pairs]
-    for index, fact in chain(outlying_trials(batch), cold_first_samples(batch, options.skip_first)):
+    for index, fact in chain(outlying_trials(batch), cold_first_samples(batch, options.skip_first or 0)):
         anomalies[index].append(fact)
 
     # Where samples were tested in place of trials, the median or the best is shown all the same.

@@ -55,6 +55,8 @@ def _not_counted_as_given(pair: Pair, options: Options) -> Iterator[facts.Fact]:
         yield facts.Stalls(sum(result.stalls for result in stalled), trials_of(stalled))
     if spoilt := [result for result in everything if result.invalid]:
         yield facts.InvalidSamples(sum(result.invalid for result in spoilt), trials_of(spoilt))
+    if pair.cold_lags:
+        yield facts.SharedColdSample(pair.cold_lags)
     if options.skip_first and any(result.skipped for result in pair.results):
         some_kept = any(result.skipped < options.skip_first for result in pair.results)
         yield facts.SkippedSamples(options.skip_first, some_kept)

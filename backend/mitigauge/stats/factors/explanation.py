@@ -11,6 +11,7 @@ from mitigauge.stats.factors.levels import Levels, levels_of, unknown_levels
 from mitigauge.stats.factors.regression import Coefficient, Fit, within_rounds
 from mitigauge.stats.factors.terms import Term, terms_of
 from mitigauge.stats.inputs.batch import last_digit, read_samples, reduce_samples
+from mitigauge.stats.inputs.cold_starts import shared_lags
 from mitigauge.stats.inputs.series import Result, read_series
 from mitigauge.stats.intervals import NO_SCATTER, alpha_of
 from mitigauge.stats.model import Noise, Observation, Options, Stopping
@@ -33,6 +34,8 @@ class Explanation:
     shown: dict[Term, float]
     from_samples: bool
     noise: Noise
+    # The option with which comparisons count the same samples. It is None if all settings share a cold first sample.
+    skip_first: int | None
 
 
 def explain(
@@ -41,18 +44,21 @@ def explain(
     """Fits the factors to one case's trials. It returns None if fewer than two settings have a usable result."""
     reference = next(iter(by_setting.values()))[0]
     left_out = unknown_levels(by_setting)
-    series = [
-        read_series(own, reference, options.skip_first) for name, own in by_setting.items() if name not in left_out
-    ]
-    series = [each for each in series if each.usable]
+    read = [read_series(own, reference, options.skip_first or 0) for own in by_setting.values()]
+    series = [each for each in read if each.usable and each.setting not in left_out]
     if len(series) < 2:
         return None
+    counts_trials = ESTIMATORS[options.method].counts_trials
+    skip_first = options.skip_first
+    if skip_first is None and counts_trials and shared_lags([each for each in read if each.usable], reference.better):
+        series = [read_series(by_setting[each.setting], reference, 1) for each in series]
+    else:
+        skip_first = skip_first or 0
     results = [result for each in series for result in each.usable]
     levels = levels_of([each.observations[0] for each in results])
     terms = terms_of(levels.columns)
     trials, samples = _logarithms(results, reference, options)
 
-    counts_trials = ESTIMATORS[options.method].counts_trials
     columns = _with_kernels([*(term.column for term in terms), np.ones(len(results))], results)
     rounds = _rounds(columns, results) if counts_trials else None
     by_trial = Fit.of(trials, columns, rounds)
@@ -78,6 +84,7 @@ def explain(
         shown=dict(zip(terms, shown.values.tolist(), strict=False)),
         from_samples=from_samples,
         noise=Noise(fit.deviation, fit.freedom),
+        skip_first=skip_first,
     )
 
 

@@ -6,6 +6,7 @@ from datetime import date
 from operator import attrgetter
 
 from mitigauge.stats.facts import Leftover, LeftoverCause
+from mitigauge.stats.inputs.cold_starts import shared_lags
 from mitigauge.stats.inputs.packed import outlines_of, positions_by
 from mitigauge.stats.inputs.series import Result, Series, read_series
 from mitigauge.stats.model import Noise, Observation
@@ -30,6 +31,8 @@ class Pair:
     stalled: bool = False
     # Whether the test would run on values that a stall is missing from, so that its interval would be too narrow.
     stalls_hide_noise: bool = False
+    # How cold each side's first samples were, if they were set aside for that.
+    cold_lags: dict[str, float] | None = None
 
     @property
     def single_trial(self) -> bool:
@@ -41,11 +44,12 @@ class Pair:
 
 
 def find_pairs(
-    observations: Sequence[Observation], baseline: str, skip_first: int, counts_trials: bool
+    observations: Sequence[Observation], baseline: str, skip_first: int | None, counts_trials: bool
 ) -> Iterator[Pair | Leftover]:
     """Pairs each setting with the baseline, case by case, and yields a leftover for what gives no comparison.
 
-    Each case is expected under every setting that its machine should have. `counts_trials` is the method's.
+    Each case is expected under every setting that its machine should have. `counts_trials` is the method's. With no
+    `skip_first`, a method that counts trials goes without a cold first sample that both sides share.
     """
     settings: dict[str, dict[str, None]] = {}
     for machine, setting in dict.fromkeys(map(attrgetter("machine", "setting"), outlines_of(observations))):
@@ -63,12 +67,29 @@ def find_pairs(
         yield from (_leftover("no_result", reference, name) for name in absent)
         if baseline in absent:
             continue
-        series = {name: read_series(members, reference, skip_first) for name, members in by_setting.items()}
+        series = {name: read_series(members, reference, skip_first or 0) for name, members in by_setting.items()}
+        cold = _shared_cold_starts(series, baseline, reference.better) if skip_first is None and counts_trials else {}
+        warm = {name: read_series(by_setting[name], reference, 1) for name in (baseline, *cold)} if cold else {}
         for each in series.values():
             yield from _unusable(each, reference)
             if each.setting != baseline and each.usable and series[baseline].usable:
-                yield (pair := _pair(reference, series[baseline], each, counts_trials))
+                lags = cold.get(each.setting)
+                sides = warm if lags else series
+                pair = _pair(reference, sides[baseline], sides[each.setting], counts_trials)
+                yield replace(pair, cold_lags=lags) if lags else pair
                 yield from _without_newest_date(pair)
+
+
+def _shared_cold_starts(series: dict[str, Series], baseline: str, better: Better) -> dict[str, dict[str, float]]:
+    """Returns the lags of both sides, for each setting that shares a cold first sample with the baseline."""
+    usable = [each for each in series.values() if each.usable]
+    # All settings together tell the scatter better than two do.
+    of_all = shared_lags(usable, better) if len(usable) > 2 else None
+    found = {}
+    for name in (each.setting for each in usable if each.setting != baseline and series[baseline].usable):
+        if lags := of_all or shared_lags([series[baseline], series[name]], better):
+            found[name] = {baseline: lags[baseline], name: lags[name]}
+    return found
 
 
 def group_by_case(observations: Sequence[Observation]) -> Iterator[dict[str, list[Observation]]]:

@@ -19,10 +19,13 @@ from mitigauge_core.formats.units import normalise
 from mitigauge_core.protocol import Better
 
 
-def levels_of(observations: Sequence[Observation], skip_first: int = 0) -> list[SeriesLevel]:
-    """Returns the level of each series that has a usable sample. The samples of a single trial stand in for trials."""
+def levels_of(observations: Sequence[Observation], skip_first: int | None = None) -> list[SeriesLevel]:
+    """Returns the level of each series that has a usable sample. The samples of a single trial stand in for trials.
+
+    Every sample counts unless `skip_first` is given, so that a level means the same in every run.
+    """
     read = (
-        (alike[0], read_series(alike, alike[0], skip_first))
+        (alike[0], read_series(alike, alike[0], skip_first or 0))
         for by_setting in group_by_case(observations)
         for members in by_setting.values()
         for alike in groups_of(members, scale_of)

@@ -48,7 +48,7 @@ def download_run(run_id: uuid.UUID, format_name: WantedFormat) -> StreamingRespo
 
 
 @router.get("/runs/{run_id}/ministat", response_class=PlainTextResponse)
-def read_ministat(run_id: uuid.UUID, db: Db, baseline: str | None = None, skip_first: SkipFirst = 0) -> str:
+def read_ministat(run_id: uuid.UUID, db: Db, baseline: str | None = None, skip_first: SkipFirst = None) -> str:
     """Returns ministat's dot plot and table for each case. The text is empty if nothing can be compared."""
     return ministat_of_run(db, get_run(db, run_id), baseline, skip_first)
 

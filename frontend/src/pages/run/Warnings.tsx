@@ -50,10 +50,10 @@ function Messages({ messages }: Pick<WarningGroup, "messages">) {
 /** Shows a button that does what `--skip-first` does, or undoes it, beside the warnings about first samples. */
 function SkipFirst({ code }: { code: string }) {
   const [view, show] = useRunView();
-  const skipping = code === "skipped_samples";
+  const skipping = code === "skipped_samples" || code === "shared_cold_sample";
   if (!skipping && (code !== "cold_first_sample" || view.skip)) return null;
   return (
-    <Button size="xs" variant="default" w="fit-content" onClick={() => show({ skip: skipping ? undefined : 1 })}>
+    <Button size="xs" variant="default" w="fit-content" onClick={() => show({ skip: skipping ? 0 : 1 })}>
       {skipping ? "Count every sample" : "Set first samples aside"}
     </Button>
   );

@@ -7,7 +7,7 @@ export interface RunView {
   tab?: Tab;
   machine?: string;
   baseline?: string;
-  /** Set aside this many samples at the start of each trial. */
+  /** Set aside this many samples at the start of each trial. Without it, only a cold one that both sides share. */
   skip?: number;
   /** Also show the secondary metrics. */
   secondary?: true;
@@ -22,7 +22,7 @@ export function readRunView(search: Search): RunView {
     tab: oneOf(TABS, search.tab),
     machine: text(search.machine),
     baseline: text(search.baseline),
-    skip: positiveInteger(search.skip),
+    skip: search.skip === 0 ? 0 : positiveInteger(search.skip),
     secondary: flag(search.secondary),
     early: flag(search.early),
     trial: text(search.trial),

@@ -94,11 +94,12 @@ def comparison_view(fleet: Fleet, chooser: Chooser) -> View:
         each.id: each for each in db.scalars(select(StoredExecution).where(StoredExecution.id.in_(ids)))
     }
     ministat = ministat_text(observations_of(db, run, *only), wanted.baseline, wanted.skip)
+    skipped = 1 if comparison and "shared_cold_sample" in comparison.caveats else wanted.skip or 0
     parts: list[Chart | Listing] = [
         *([_figure(fleet, comparison)] if comparison else []),
-        *_samples(fleet, results, trials, wanted.skip),
+        *_samples(fleet, results, trials, skipped),
         *_warnings(comparison),
-        _trials(run, results, trials, executions, wanted.skip),
+        _trials(run, results, trials, executions, skipped),
         _cpu_time(sides, results, trials, executions),
         *_other_metrics(run, [each for each in siblings if each is not comparison], wanted.skip),
         *_states(sides, results, trials, executions),
@@ -108,7 +109,7 @@ def comparison_view(fleet: Fleet, chooser: Chooser) -> View:
     links = [
         Entry(
             "The run",
-            address(f"/runs/{run.id}", machine=wanted.machine, baseline=wanted.baseline, skip=wanted.skip or None),
+            address(f"/runs/{run.id}", machine=wanted.machine, baseline=wanted.baseline, skip=wanted.skip),
         ),
         Entry("History", address("/history", **shown, metric=wanted.metric, case=case_of(wanted.params))),
     ]
@@ -271,7 +272,7 @@ def _spread(seconds: Sequence[float]) -> str:
     return f"{spell_value(fmean(seconds), 's')} ({spell_value(min(seconds))} to {spell_value(max(seconds))})"
 
 
-def _other_metrics(run: Run, comparisons: Sequence[Finding], skip: int) -> list[Listing]:
+def _other_metrics(run: Run, comparisons: Sequence[Finding], skip: int | None) -> list[Listing]:
     marks = [ratio_mark(each, run.id, skip) for each in comparisons]
     rows = [
         row(Entry(each.metric, each.address), spell_mark(each), spell_interval(each), each.finding) for each in marks

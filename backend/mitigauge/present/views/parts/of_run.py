@@ -20,7 +20,7 @@ _QUESTIONS = {"attribution": "What costs what", "advice": "Which setting to take
 class WantedRun(BaseModel):
     run: uuid.UUID
     baseline: str | None = None
-    skip: int = Field(default=0, ge=0, le=10**6)
+    skip: int | None = Field(default=None, ge=0, le=10**6)
 
 
 def next_questions(run: Run, but: str, machine: str | None = None, use: str | None = None) -> list[Entry]:

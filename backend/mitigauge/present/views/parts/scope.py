@@ -33,7 +33,19 @@ from mitigauge.store.results.observations import observations_of
 
 MACHINE_AND_WORKLOAD: tuple[AliasKind, ...] = ("machine", "workload")
 _PAGES = {OLTP: "/oltp", OLAP: "/olap"}
-_COLD = "Some trials begin with a cold sample, which widens their intervals. It can be set aside under Cold samples."
+_IF_SHARED = "shared"
+_SKIPS = {
+    _IF_SHARED: "set aside if both sides share it",
+    "0": "counted",
+    "1": "first set aside",
+    "2": "first 2 set aside",
+    "3": "first 3 set aside",
+}
+_COLD_NOTES = {
+    "shared_cold_sample": "Ratios leave out a cold first sample that both sides share. Absolute values count it.",
+    "cold_first_sample": "Some trials begin with a cold sample that still counts. "
+    "It can be set aside under Cold samples.",
+}
 MIXED_RUNS = (
     "Each figure is the newest of its kind, from whichever run, and shows the more protected setting against the less "
     "protected."
@@ -49,7 +61,7 @@ class Scope:
     run: Run | None
     ratios: list[Mark]
     run_caveats: list[RunCaveat]
-    skip_first: int = 0
+    skip_first: int | None = None
 
     def levels(self) -> list[Mark]:
         """Gives the absolute values, each with a link to a comparison that it takes part in."""
@@ -151,18 +163,23 @@ def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = No
     machine, workload = fleet.members[parts[chosen].machine_id].name, parts[chosen].workload
     baseline = chooser.pick("baseline", "Baseline", run.settings, run.baseline, resets=["setting"])
 
-    def scope(skip: int) -> Scope:
+    def scope(skip: int | None) -> Scope:
         found = analysis_of(fleet.db, run, baseline, Options(skip_first=skip))
         own = (each for each in found.comparisons if (each.machine, each.workload) == (machine, workload))
         caveats = fleet.published_caveats(concerning(found.run_caveats, machine, workloads=[workload]))
         return Scope(fleet, machine, workload, run, fleet.published_marks(own, run, skip), caveats, skip)
 
-    counted, skip = scope(0), 0
-    if "skip" in chooser.asked or any("cold_first_sample" in each.caveats for each in counted.ratios):
-        skips = {"0": "counted", "1": "first set aside", "2": "first 2 set aside", "3": "first 3 set aside"}
-        skip = int(chooser.pick("skip", "Cold samples", skips))
-        chooser.notes.append(_COLD if not skip else f"{count(skip, 'sample')} set aside at the start of each trial.")
-    return scope(skip) if skip else counted
+    by_default = scope(None)
+    notes = [note for code, note in _COLD_NOTES.items() if any(code in each.caveats for each in by_default.ratios)]
+    chosen = chooser.pick("skip", "Cold samples", _SKIPS) if notes or "skip" in chooser.asked else _IF_SHARED
+    if chosen == _IF_SHARED:
+        chooser.notes += notes
+        return by_default
+    skip = int(chosen)
+    chooser.notes.append(
+        f"{count(skip, 'sample')} set aside at the start of each trial." if skip else "Every sample counts."
+    )
+    return scope(skip)
 
 
 def _usual_run(parts: dict[str, Any], has_cost: bool, baseline: str | None) -> str:
