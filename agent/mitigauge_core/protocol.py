@@ -188,6 +188,8 @@ class WorkloadOffer:
     disk: list[DiskTerm] = field(default_factory=list)
     # Whether a file on the host defines it.
     custom: bool = False
+    # A digest of that definition. Rounds are not added to a run that measured another.
+    definition: Optional[str] = None
     # It can take turns in slices where its parameters have one of these sets of values. An empty set means always.
     sliced_when: list[Params] = field(default_factory=list)
 

@@ -82,7 +82,10 @@ def workload_of_job(name: str) -> type[Workload]:
 
 def offer_of(name: str) -> WorkloadOffer:
     try:
-        offer = WORKLOADS[name].offer()
+        workload = WORKLOADS[name]
+        offer = workload.offer()
+        if offer.custom and hasattr(workload, "digest"):  # a faulty definition has none
+            offer = replace(offer, definition=workload.digest())
     except Exception as error:  # what one of them finds on this host must not keep the others from being offered
         return WorkloadOffer(name, "", "other", [], unavailable=f"The agent met an error of its own: {error!r}")
     return replace(offer, unavailable=offer.unavailable or why_lacking([need for need in offer.needs if not need.when]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mitigauge_core.protocol import State
-from mitigauge_core.state.evidence import GIVEN, extra_arguments
+from mitigauge_core.state.evidence import GIVEN, MARKER, extra_arguments
 from mitigauge_core.state.freebsd import STATUS_SYSCTLS
 from mitigauge_core.state.knobs import MODULE_KNOBS
 from mitigauge_core.state.texts import NOT_LISTED, fits, l1d_flush_in_text, steady_texts
@@ -23,6 +23,14 @@ def differing_levels(before: State, after: State) -> dict[str, tuple[str, str]]:
         earlier[knob_key(name)], later[knob_key(name)] = (first, second) if first and second else ("", "")
     pairs = {name: (earlier.get(name, NOT_LISTED), later.get(name, NOT_LISTED)) for name in {**earlier, **later}}
     return {name: (was, now) for name, (was, now) in pairs.items() if not (fits(was, now) or fits(now, was))}
+
+
+def own_arguments(state: State) -> str | None:
+    """Gives the kernel's arguments in order, without those that vary by themselves or with the kernel."""
+    if state.cmdline is None:
+        return None
+    words = {word for word in state.cmdline.split() if word.partition("=")[0] not in (MARKER, "BOOT_IMAGE", "initrd")}
+    return " ".join(sorted(words))
 
 
 def mitigation_levels(state: State) -> dict[str, str]:

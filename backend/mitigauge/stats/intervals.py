@@ -7,6 +7,9 @@ from mitigauge.stats.model import Stopping
 ALPHA = 0.05
 # Where the data decides when a run ends, each look at it is held to this, so that all together stay within ALPHA.
 STAGED_ALPHA = 0.02
+# The first answer of a run has used up ALPHA, so each later one that added rounds give is held to this. With at most so
+# many of them, the chance of ever seeing a false verdict stays within 5.75%.
+EXTENDED_ALPHA, MOST_EXTENSIONS = 0.0025, 3
 # A standard error below this is rounding in the arithmetic, not scatter in the data.
 NO_SCATTER = 1e-13
 # The exponential of this, and its reciprocal, are still finite.
@@ -14,7 +17,7 @@ LARGEST_LOG = 700.0
 
 
 def alpha_of(stopping: Stopping) -> float:
-    return ALPHA if stopping == "fixed" else STAGED_ALPHA
+    return {"fixed": ALPHA, "extended": EXTENDED_ALPHA}.get(stopping, STAGED_ALPHA)
 
 
 def bounded_ratio(logarithm: float) -> float:

@@ -49,7 +49,11 @@ def attribute(
     else:
         document, file_warnings = _attribute_files(sources, reading, baseline, options)
     if not document["attributions"]:
-        causes = (f"{each['message']} {each['advice']}" for each in document["warnings"] if each["code"] != "staged")
+        causes = (
+            f"{each['message']} {each['advice']}"
+            for each in document["warnings"]
+            if each["code"] not in ("staged", "extended")
+        )
         gaps = (each["message"] for each in document["answer"]["caveats"] if each["is_gap"])
         raise UserError(" ".join(["Nothing can be attributed.", *gaps, *causes]))
     if as_json:

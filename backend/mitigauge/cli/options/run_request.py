@@ -89,7 +89,7 @@ class RunOptions:
             "budget_seconds": duration_seconds(self.time_budget) if self.time_budget else None,
             "workloads": [asdict(parse_workload(spec)) for spec in self.workload or []],
             "settings": self.setting,
-            "until": _precision(self.until) if self.until else None,
+            "until": read_precision(self.until) if self.until else None,
             "find_costs": self.find_costs or None,
             "suite": self.suite,
             "baseline": self.baseline,
@@ -104,7 +104,7 @@ class RunOptions:
         return {key: value for key, value in request.items() if value not in (None, [])}
 
 
-def _precision(until: str) -> float:
+def read_precision(until: str) -> float:
     if not 0.001 <= (precision := fraction(until, "--until")) <= 0.5:
         raise UserError(f"--until takes 0.1% to 50%, such as 2% or 0.02, not {until!r}.")
     return precision

@@ -95,6 +95,7 @@ _OTHERS = {
     "unplaced_interaction": "Two factors interact, and the data cannot tell which.",
     "excluded_trial": "A person excluded a trial.",
     "failed_runs": "Some runs of the benchmark failed, and gave no sample.",
+    "extended": "Rounds were added to the finished run, so its tests are stricter and its intervals wider.",
     "staged": "The data decided when the run ended, so its intervals are wider and its tests stricter.",
 }
 _SENTENCES = GAPS | CONFOUNDERS | _OTHERS

@@ -9,8 +9,7 @@ from mitigauge.base.spelling import list_briefly
 from mitigauge.insight.states.kernel_lines import NO_ARGUMENTS
 from mitigauge_core.protocol import State
 from mitigauge_core.settings.verification import meets, mismatches, observations
-from mitigauge_core.state.differences import differing_levels, knob_key, knob_levels, switch_levels
-from mitigauge_core.state.evidence import MARKER
+from mitigauge_core.state.differences import differing_levels, knob_key, knob_levels, own_arguments, switch_levels
 from mitigauge_core.state.texts import NOT_LISTED
 
 ARGUMENTS, NOT_OBSERVED = "kernel arguments", "not observed"
@@ -110,11 +109,9 @@ def against_expected(expected: Mapping[str, str], own: Observed) -> list[StateRo
 
 def _booted(state: State) -> dict[str, str]:
     """Gives the kernel, microcode and arguments, without the arguments that vary by themselves or with the kernel."""
-    words = {
-        word for word in (state.cmdline or "").split() if word.partition("=")[0] not in (MARKER, "BOOT_IMAGE", "initrd")
-    }
+    arguments = own_arguments(state)
     known = {name: text for name, text in (("kernel", state.kernel), ("microcode", state.microcode)) if text}
-    return known | ({ARGUMENTS: " ".join(sorted(words))} if state.cmdline is not None else {})
+    return known | ({} if arguments is None else {ARGUMENTS: arguments})
 
 
 def _differing(first: Observed, second: Observed) -> list[str]:
