@@ -55,6 +55,7 @@ def telling(cases: Sequence[Case], but: Iterable[str] = ()) -> list[str]:
 
     It leaves out those that follow from others, as a run's length may follow from its mode.
     """
+    cases = list({each.params_key: each for each in cases}.values())
     fixed, names = list(but), [name for name in varying(cases) if name not in but]
 
     def combinations(kept: list[str]) -> int:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from mitigauge.base.collector import collector_paused
 from mitigauge.base.grouping import groups_of
@@ -14,12 +16,13 @@ from mitigauge.insight.answers.model import Finding, Findings, RunCaveat, Settin
 from mitigauge.insight.answers.options import check_options
 from mitigauge.insight.answers.warnings import explained, grouped
 from mitigauge.stats.comparison.compare import compare
-from mitigauge.stats.model import Comparison, ComparisonFigures, Observation, Options
+from mitigauge.stats.facts import Fact
+from mitigauge.stats.model import Comparison, ComparisonFigures, Observation, Options, Relation, Verdict
 from mitigauge.stats.protection.standing import CONTROL
 from mitigauge_core.protocol import Caution
 
 _NOTHING_ASKED, _DEFAULTS = Asked(), Options()
-_FIGURES = [field.name for field in fields(ComparisonFigures)]
+_figures_of = attrgetter(*(field.name for field in fields(ComparisonFigures)))
 _OF_RELATION = {"unknown": "direction_unknown", "kernels": "kernel_comparison"}
 
 
@@ -43,8 +46,7 @@ def findings_of(
 
     # A comparison inherits only codes, so one caveat can stand for thousands that differ in their words.
     distinct = {(each.code, each.machine, each.setting, each.workload): each for each in run_caveats}
-    index = _CaveatIndex(distinct.values())
-    worded = [_worded(each, index.of(each.machine, each.workload)) for each in comparisons]
+    worded = _worded(comparisons, _CaveatIndex(distinct.values()))
     marks = [mark for mark, _ in worded]
     if asked.stopping == "screening":  # it is about its factors, and its settings are only a means to that
         from mitigauge.insight.answers.attribution import attribution_findings  # no other run waits for it to load
@@ -100,10 +102,48 @@ def _why_nothing(baseline: str | None, settings: Sequence[str]) -> str:
     )
 
 
-def _worded(comparison: Comparison, run_caveats: Sequence[RunCaveat]) -> tuple[Mark, Finding]:
-    """Adds its words, warnings and caveats to a comparison, and returns it both as a mark and as a finding."""
-    each = comparison
-    warnings, codes = explained(each.facts)
+class _Grounds(NamedTuple):
+    """Holds the fields of a comparison that, with its facts, decide its warnings and caveats."""
+
+    machine: str
+    workload: str
+    setting: str
+    baseline: str
+    relation: Relation
+    verdict: Verdict
+    changed_nothing: bool
+    may_be_chance: bool
+    verified: bool
+    single_trial: bool
+
+
+class _Remarks(NamedTuple):
+    facts: tuple[Fact, ...]
+    warnings: tuple[Caution, ...]
+    caveats: tuple[str, ...]
+
+
+def _worded(comparisons: Iterable[Comparison], index: _CaveatIndex) -> list[tuple[Mark, Finding]]:
+    """Adds its words, warnings and caveats to each comparison, and returns it both as a mark and as a finding."""
+    grounds_of = attrgetter(*_Grounds._fields)
+    # The cases of a workload mostly have the same facts, so those are worded once.
+    last: dict[tuple[object, ...], _Remarks] = {}
+    worded = []
+    for each in comparisons:
+        remarks = last.get(grounds := grounds_of(each))
+        if remarks is None or remarks.facts != each.facts:
+            remarks = last[grounds] = _remarks(_Grounds(*grounds), each.facts, index)
+        mark = mark_of(each, remarks.caveats)
+        cost = as_cost(mark) if each.relation == "cost" else None
+        costs = (cost.value, cost.low, cost.high) if cost else (None, None, None)
+        # By position, which is several times quicker than by name.
+        words: tuple[Any, ...] = (mark.finding, mark.next_step, *costs, remarks.caveats, remarks.warnings)
+        worded.append((mark, Finding(*_figures_of(each), *words)))
+    return worded
+
+
+def _remarks(each: _Grounds, facts: tuple[Fact, ...], index: _CaveatIndex) -> _Remarks:
+    warnings, codes = explained(facts)
     if each.relation == "kernels":
         codes = [code for code in codes if code != "different_kernels"]
     if each.relation in _OF_RELATION and not each.changed_nothing:
@@ -112,19 +152,6 @@ def _worded(comparison: Comparison, run_caveats: Sequence[RunCaveat]) -> tuple[M
         codes.append("noisy_control")
     if each.may_be_chance:
         codes.append("many_machines")
-    inherited = concerning(run_caveats, settings=(each.setting, each.baseline))
+    inherited = concerning(index.of(each.machine, each.workload), settings=(each.setting, each.baseline))
     codes += (caveat.code for caveat in inherited if caveat.code in GAPS or caveat.code in CONFOUNDERS)
-
-    mark = mark_of(each, tuple(dict.fromkeys([*basic_caveats(each.verified, each.single_trial), *codes])))
-    cost = as_cost(mark) if each.relation == "cost" else None
-    finding = Finding(
-        **{name: getattr(each, name) for name in _FIGURES},
-        finding=mark.finding,
-        next_step=mark.next_step,
-        cost=cost.value if cost else None,
-        cost_low=cost.low if cost else None,
-        cost_high=cost.high if cost else None,
-        caveats=mark.caveats,
-        warnings=warnings,
-    )
-    return mark, finding
+    return _Remarks(facts, warnings, tuple(dict.fromkeys([*basic_caveats(each.verified, each.single_trial), *codes])))

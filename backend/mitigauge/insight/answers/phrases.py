@@ -2,6 +2,7 @@
 
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from mitigauge.stats.model import MAX_ROUNDS, ComparisonFigures, Outcome
@@ -10,6 +11,7 @@ from mitigauge_core.protocol import Better
 
 # Below this ratio a loss rounds up to 100%, which every loss is within.
 _LOWEST_BOUND = 0.01
+_context = cache(Context)
 
 
 class Ratio(Protocol):
@@ -173,4 +175,4 @@ def _between(least: float, most: float) -> str:
 
 def _rounded(number: float, digits: int, rounding: str) -> float:
     # Twelve digits first, or 4.000000000000004 would round up to 4.1.
-    return float(Context(prec=digits, rounding=rounding).create_decimal(f"{number:.12g}"))
+    return float(_context(digits, rounding).create_decimal(f"{number:.12g}"))
