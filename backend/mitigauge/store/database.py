@@ -8,6 +8,7 @@ from functools import cache
 from typing import Annotated, Any, ClassVar, cast
 
 import psycopg
+from psycopg.pq import Format
 from pydantic_core import from_json
 from sqlalchemy import (
     BigInteger,
@@ -19,10 +20,12 @@ from sqlalchemy import (
     MetaData,
     Text,
     create_engine,
+    event,
     func,
     make_url,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+from sqlalchemy.engine.default import DefaultExecutionContext
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
@@ -69,7 +72,7 @@ def moment_of(seconds: float) -> datetime:
 
 
 def connect(url: str) -> Engine:
-    return create_engine(
+    made = create_engine(
         make_url(url).set(drivername="postgresql+psycopg"),
         pool_pre_ping=True,
         json_deserializer=from_json,  # several times quicker than the standard library's
@@ -78,6 +81,14 @@ def connect(url: str) -> Engine:
         max_overflow=30,
         connect_args={"connect_timeout": 5},
     )
+    event.listen(made, "do_execute", _choose_format)
+    return made
+
+
+def _choose_format(cursor: psycopg.Cursor, _statement: str, _values: object, context: DefaultExecutionContext) -> None:
+    """Provides the execution option `binary`, with which numbers and times are not spelled out and parsed again."""
+    if context is not None and context.execution_options.get("binary"):
+        cursor.format = Format.BINARY
 
 
 @cache

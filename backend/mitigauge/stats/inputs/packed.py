@@ -45,7 +45,7 @@ class Packed(Sequence[Observation]):
         self._occasions.append(None)
         self._digits.append(last_digit)
         self._summaries.append(summary)
-        self._samples.extend(samples)
+        self._samples.fromlist(list(samples))  # several times quicker than `extend`
         self._bounds.append(len(self._samples))
 
     def __len__(self) -> int:
@@ -62,9 +62,8 @@ class Packed(Sequence[Observation]):
         if isinstance(position, slice):
             return self.at(range(len(self))[position])
         position = range(len(self))[position] if position < 0 else position
-        # Copying the fields is several times quicker than calling the class.
-        each = object.__new__(Observation)
-        each.__dict__ = fields = vars(self.outlines[position]).copy()
+        each = copy_of(self.outlines[position])
+        fields = each.__dict__
         fields["samples"] = self._samples[self._bounds[position] : self._bounds[position + 1]].tolist()
         fields["summary"], fields["last_digit"] = self._summaries[position], self._digits[position]
         fields["round"], fields["occasion"] = self._rounds[position], self._occasions[position]
@@ -84,6 +83,13 @@ class Packed(Sequence[Observation]):
             part._samples += self._samples[bounds[position] : bounds[position + 1]]
             part._bounds.append(len(part._samples))
         return part
+
+
+def copy_of(observation: Observation) -> Observation:
+    """Copies an observation's fields, which is several times quicker than calling the class."""
+    each = object.__new__(Observation)
+    each.__dict__ = observation.__dict__.copy()
+    return each
 
 
 def outlines_of(observations: Sequence[Observation]) -> Sequence[Observation]:

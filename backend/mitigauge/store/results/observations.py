@@ -1,21 +1,23 @@
 """Reads a run's results back, for the statistics and for the API."""
 
 import json
+import sys
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Select, Text, cast, func, select
+from sqlalchemy import ColumnElement, Select, Text, cast, func, select, type_coerce
 from sqlalchemy.orm import Session, aliased, joinedload, selectinload
+from sqlalchemy.types import NullType
 
 from mitigauge.base.collector import collector_paused
 from mitigauge.base.dates import CLOCK_ALLOWANCE
 from mitigauge.base.digests import content_id
 from mitigauge.stats.inputs.occasions import with_occasions
-from mitigauge.stats.inputs.packed import Packed
+from mitigauge.stats.inputs.packed import Packed, copy_of
 from mitigauge.stats.model import Observation, Summary
 from mitigauge.store.database import Json
 from mitigauge.store.models.results import Result, Series, StoredExecution
@@ -24,12 +26,13 @@ from mitigauge.store.results.circumstances import known, machine_circumstances
 from mitigauge.store.results.conditions import cautions_about
 from mitigauge.store.results.observed_levels import mitigations_digest, observed_levels
 from mitigauge.store.results.schemas import ResultView
-from mitigauge_core.protocol import Better, Caution, Conditions, State
+from mitigauge_core.protocol import Caution, Conditions, Params, State
 from mitigauge_core.state.differences import mitigation_levels
 
 _STATE = TypeAdapter(State)
 _BATCH_ROWS = 2000
 _REMEMBERED = 4096
+_NO_CASE: dict[str, Any] = {"workload": "", "params": {}, "metric": "", "unit": "", "better": "lower"}
 _MEASURED, _HOST = aliased(TrialState), aliased(TrialState)
 # Results for which this is equal have the same context. An import may have a million trials, and only two contexts.
 _LIKENESS = func.format(
@@ -37,8 +40,10 @@ _LIKENESS = func.format(
     *(Trial.setting_id, Trial.snapshot_id, Trial.attempt, _MEASURED.state_id, _HOST.state_id, Result.execution_id),
 )
 _CASE = (Series.workload, cast(Series.params, Text), Series.metric, Series.unit, Series.better)
+# With no type, SQLAlchemy does not copy each list.
+_SAMPLES = type_coerce(Result.samples, NullType)
 _OBSERVED: tuple[Any, ...] = (
-    *(_LIKENESS, cast(Result.trial_id, Text), Result.execution_id, Trial.round, Result.samples, Result.plan),
+    *(_LIKENESS, cast(Result.trial_id, Text), Result.execution_id, Trial.round, _SAMPLES, Result.plan),
     *(Result.n, Result.mean, Result.stddev, Result.resolution, Result.last_digit, Result.measured_at),
     *(Result.is_primary, *_CASE),
 )
@@ -69,26 +74,36 @@ def observations_of(db: Session, run: Run, *only: ColumnElement[bool]) -> Sequen
         query = query.outerjoin(link, (link.trial_id == Trial.id) & (link.role == role))
     is_from_elsewhere = run.kind == "imported" and not run.jobs
     contexts: dict[str, dict[str, Any]] = {}
-    case_of = cache(_case)
+    params_of = cache(_params)
     # Equal rounds, times and digits share one object.
     shared: Callable[[Any], Any] = lru_cache(_REMEMBERED, typed=True)(lambda value: value)
+    time_of = lru_cache(_REMEMBERED)(partial(_date_as_given, run)) if is_from_elsewhere else shared
 
     @cache
-    def outline_of(likeness: str, plan: str | None, resolution: float | None, primary: bool, *case: Any) -> Observation:
+    def blank_of(likeness: str, plan: str | None, resolution: float | None, primary: bool) -> Observation:
+        """Makes an outline that lacks only its case."""
         context = contexts[likeness]
         if plan:
             context = context | {"circumstances": context["circumstances"] | {"query plan": plan}}
-        return Observation(**case_of(*case), **context, resolution=resolution, primary=primary)
+        return Observation(**_NO_CASE, **context, resolution=resolution, primary=primary)
+
+    @cache
+    def outline_of(likeness: str, plan: str | None, resolution: float | None, primary: bool, *case: str) -> Observation:
+        outline = copy_of(blank_of(likeness, plan, resolution, primary))
+        workload, params, metric, unit, better = map(sys.intern, case)
+        outline.__dict__.update(workload=workload, params=params_of(params), metric=metric, unit=unit, better=better)
+        return outline
 
     observations = Packed()
-    for rows in db.connection().execute(query.execution_options(stream_results=True)).partitions(_BATCH_ROWS):
-        contexts |= _contexts(db, run, {row[0]: row[1:3] for row in rows if row[0] not in contexts})
+    streamed = db.connection().execute(query.execution_options(stream_results=True, binary=True))
+    for rows in streamed.partitions(_BATCH_ROWS):
+        contexts |= _contexts(db, run, {row[0]: row for row in rows if row[0] not in contexts})
         # By position, which is several times quicker than by name.
         for likeness, _, _, number, samples, plan, n, mean, stddev, resolution, digit, time, primary, *case in rows:
             observations.add(
                 outline_of(likeness, plan, resolution, primary, *case),
                 shared(number),
-                shared(_date_as_given(run, time) if is_from_elsewhere else time),
+                time_of(time),
                 samples,
                 Summary(n, mean, stddev) if n and not samples else None,
                 shared(digit),
@@ -96,9 +111,8 @@ def observations_of(db: Session, run: Run, *only: ColumnElement[bool]) -> Sequen
     return with_occasions(observations) if is_from_elsewhere else observations
 
 
-def _case(workload: str, params: str, metric: str, unit: str, better: Better) -> dict[str, Any]:
-    ordered = dict(sorted(json.loads(params).items()))
-    return {"workload": workload, "params": ordered, "metric": metric, "unit": unit, "better": better}
+def _params(stored: str) -> Params:
+    return dict(sorted(json.loads(stored).items()))
 
 
 def _date_as_given(run: Run, stored: datetime) -> datetime | None:
@@ -111,13 +125,15 @@ def _date_as_given(run: Run, stored: datetime) -> datetime | None:
 
 
 def _contexts(db: Session, run: Run, examples: Mapping[str, Sequence[Any]]) -> dict[str, dict[str, Any]]:
-    """Returns the fields that results of each likeness share, given the trial and the execution of one of them."""
+    """Returns the fields that results of each likeness share, given the row of one of them."""
     if not examples:
         return {}
-    keys = {likeness: (uuid.UUID(trial), execution) for likeness, (trial, execution) in examples.items()}
+    keys = {likeness: (uuid.UUID(trial), execution) for likeness, (_, trial, execution, *_) in examples.items()}
     wanted = Trial.id.in_({trial for trial, _ in keys.values()})
     trials = load_trials(db, run, wanted)
-    executions = {each.id: each for each in db.scalars(select(StoredExecution).join(Trial).where(wanted))}
+    executed = {execution for _, execution in keys.values() if execution}
+    found = db.scalars(select(StoredExecution).where(StoredExecution.id.in_(executed))) if executed else ()
+    executions = {each.id: each for each in found}
     links = {(link.role, link.state_id): link for trial in trials.values() for link in trial.states}
     levels = {key: _levels(link) for key, link in links.items()}
     digests = {key: mitigations_digest(_STATE.validate_python(link.state.observed)) for key, link in links.items()}
