@@ -60,6 +60,14 @@ def test_results_come_back_as_the_paired_test_gives_them(api):
     assert turned["ratio"] == pytest.approx(1 / comparison["ratio"])
 
 
+def test_comparisons_are_gzipped_only_for_a_client_that_takes_that(api):
+    stored, found = upload(api, study())
+    for encoding, sent in (("gzip, br", "gzip"), ("identity", None)):
+        reply = api.get(f"/runs/{stored['run_id']}/comparisons", headers={"Accept-Encoding": encoding})
+        assert (reply.headers.get("Content-Encoding"), reply.headers["Vary"]) == (sent, "Accept-Encoding")
+        assert reply.json() == found
+
+
 def test_one_and_the_text_one_are_the_same_parameter(api):
     results = [{**each, "params": {"scale": 1 if each["setting"] == "off" else "1"}} for each in study()]
     assert [each["params"] for each in upload(api, results)[1]["comparisons"]] == [{"scale": 1}]

@@ -1,5 +1,6 @@
 """Keeps what was computed from a run until its revision rises."""
 
+import gzip
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -22,9 +23,9 @@ _adapter_of: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 @dataclass(frozen=True)
 class Cached(Generic[Document]):
-    """Offers a document both as JSON and as an object, so that a reply need not parse it only to write it again."""
+    """Offers a document both as gzipped JSON and as an object, so that a reply can pass it on as it is kept."""
 
-    json: str
+    gzipped: bytes
     read: Callable[[], Document]
 
 
@@ -36,17 +37,17 @@ def cached(
     kept = db.scalar(select(CachedAnalysis.document).filter_by(**key, revision=run.revision))
     adapter = _adapter_of(kind)
     if kept:
-        return Cached(kept, lambda: adapter.validate_json(kept))
+        return Cached(kept, lambda: adapter.validate_json(gzip.decompress(kept)))
     with collector_paused():
         document = compute()
-    text = adapter.dump_json(document).decode()
+    gzipped = gzip.compress(adapter.dump_json(document), compresslevel=1, mtime=0)
     # The import may have been undone meanwhile.
     if db.scalar(select(Run.id).filter_by(id=run.id).with_for_update(read=True, key_share=True)):
-        adding = insert(CachedAnalysis).values(**key, revision=run.revision, document=text)
+        adding = insert(CachedAnalysis).values(**key, revision=run.revision, document=gzipped)
         newer = {name: adding.excluded[name] for name in ("revision", "document")}
         db.execute(
             adding.on_conflict_do_update(
                 index_elements=list(key), set_=newer, where=CachedAnalysis.revision < run.revision
             )
         )
-    return Cached(text, lambda: document)
+    return Cached(gzipped, lambda: document)

@@ -105,4 +105,5 @@ class CachedAnalysis(Base):
     # A digest of baseline, options and analysis version.
     question: Mapped[uuid.UUID] = mapped_column(primary_key=True)
     revision: Mapped[int]
-    document: Mapped[str]
+    # The JSON, gzipped.
+    document: Mapped[bytes]

@@ -1,9 +1,10 @@
 """Routes for uploading results, and for reading them and their comparisons."""
 
+import gzip
 import uuid
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Response
+from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from mitigauge.ingest.submissions.schemas import Stored, Submission
@@ -28,9 +29,15 @@ def upload_results(body: Submission, db: Db, user: Runner, idempotency_key: Idem
 
 
 @router.get("/runs/{run_id}/comparisons", response_model=RunAnalysis)
-def read_comparisons(run_id: uuid.UUID, db: Db, options: RequestedOptions, baseline: str | None = None) -> Response:
+def read_comparisons(
+    run_id: uuid.UUID, request: Request, db: Db, options: RequestedOptions, baseline: str | None = None
+) -> Response:
     """Returns the run's answer, and the comparison of each setting with the baseline."""
-    return Response(cached_analysis(db, get_run(db, run_id), baseline, options).json, media_type="application/json")
+    gzipped = cached_analysis(db, get_run(db, run_id), baseline, options).gzipped
+    if "gzip" not in request.headers.get("Accept-Encoding", ""):
+        return Response(gzip.decompress(gzipped), media_type="application/json")
+    headers = {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+    return Response(gzipped, media_type="application/json", headers=headers)
 
 
 @router.get("/runs/{run_id}/attribution")
