@@ -29,7 +29,11 @@ class Groups:
         return np.maximum.reduceat(values, self.starts)
 
     def median(self, values: Floats) -> Floats:
-        ordered: Floats = values[np.lexsort((values, self.owner))]
+        ordered: Floats
+        if len(sizes := np.unique(self.sizes)) == 1:  # sorting the rows of a table is ten times quicker
+            ordered = np.sort(values.reshape(-1, sizes[0])).ravel()
+        else:
+            ordered = values[np.lexsort((values, self.owner))]
         lower, upper = ordered[self.starts + (self.sizes - 1) // 2], ordered[self.starts + self.sizes // 2]
         medians: Floats = (lower + upper) / 2
         return medians

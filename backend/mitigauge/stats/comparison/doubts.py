@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from statistics import fmean, stdev
 
 from mitigauge.stats import facts
@@ -50,10 +50,9 @@ def _thin_data(pair: Pair, options: Options, testable: bool) -> Iterator[facts.F
 
 def _not_counted_as_given(pair: Pair, options: Options) -> Iterator[facts.Fact]:
     """Yields the facts about stalls, and about samples and trials that were left out."""
-    everything = pair.baseline.results + pair.setting.results
-    if stalled := [result for result in everything if result.stalls]:
+    if stalled := pair.baseline.stalled + pair.setting.stalled:
         yield facts.Stalls(sum(result.stalls for result in stalled), trials_of(stalled))
-    if spoilt := [result for result in everything if result.invalid]:
+    if spoilt := pair.baseline.spoilt + pair.setting.spoilt:
         yield facts.InvalidSamples(sum(result.invalid for result in spoilt), trials_of(spoilt))
     if pair.cold_lags:
         yield facts.SharedColdSample(pair.cold_lags)
@@ -101,7 +100,8 @@ def _times(pair: Pair) -> Iterator[facts.Fact]:
 
 def _lag_by_round(baseline: Sequence[Result], setting: Sequence[Result]) -> float:
     """Returns how many rounds later the setting was measured, or 0 if the two sides took turns."""
-    first, second = ([each.round for each in side if each.round is not None] for side in (baseline, setting))
+    first = [each.round for each in baseline if each.round is not None]
+    second = [each.round for each in setting if each.round is not None] if first else []
     if not first or not second:
         return 0
     lag, span = fmean(second) - fmean(first), max(first + second) - min(first + second)
@@ -110,10 +110,8 @@ def _lag_by_round(baseline: Sequence[Result], setting: Sequence[Result]) -> floa
 
 def _lag_by_clock(baseline: Sequence[Result], setting: Sequence[Result]) -> float:
     """Returns how many seconds later the setting was measured, or 0 if the two sides took turns."""
-    first, second = (
-        {each.measured_at for result in side for each in result.observations if each.measured_at}
-        for side in (baseline, setting)
-    )
+    first = _times_of(baseline)
+    second = _times_of(setting) if first else set()
     if not first or not second or first == second:
         return 0
     lag = fmean(each.timestamp() for each in second) - fmean(each.timestamp() for each in first)
@@ -124,27 +122,39 @@ def _lag_by_clock(baseline: Sequence[Result], setting: Sequence[Result]) -> floa
     return lag if rounds >= _FEWEST_IN_A_BLOCK and abs(lag) > span * max(_APART, 1 / (rounds - 1)) else 0
 
 
+def _times_of(results: Sequence[Result]) -> set[datetime]:
+    return {each.measured_at for result in results for each in result.observations if each.measured_at}
+
+
 def _circumstances(pair: Pair) -> Iterator[facts.Fact]:
     """Yields the facts about circumstances that differed, warnings that came along, and an unobserved host."""
-    seen: dict[str, dict[str, list[Result]]] = {}
     reported: dict[Caution, list[Result]] = {}
-    host_unknown = False
+    host_unknown, differ = False, False
+    first = pair.results[0].observations[0].circumstances
     for result in pair.results:
         for observation in result.observations:
             host_unknown |= observation.host_unknown
-            if observation.circumstances:
-                for name, value in observation.circumstances.items():
-                    seen.setdefault(name, {}).setdefault(value, []).append(result)
+            differ |= observation.circumstances != first
             for caution in observation.cautions:
                 reported.setdefault(caution, []).append(result)
 
-    for name, by_value in seen.items():
-        if len(by_value) > 1:
-            yield facts.Differing(name, {value: _briefly(results, pair) for value, results in by_value.items()})
+    if differ:
+        yield from _differing(pair)
     if reported:
         yield facts.Reported({caution: trials_of(results) for caution, results in reported.items()})
     if host_unknown:
         yield facts.HostUnknown()
+
+
+def _differing(pair: Pair) -> Iterator[facts.Fact]:
+    seen: dict[str, dict[str, list[Result]]] = {}
+    for result in pair.results:
+        for observation in result.observations:
+            for name, value in observation.circumstances.items():
+                seen.setdefault(name, {}).setdefault(value, []).append(result)
+    for name, by_value in seen.items():
+        if len(by_value) > 1:
+            yield facts.Differing(name, {value: _briefly(results, pair) for value, results in by_value.items()})
 
 
 def _briefly(results: list[Result], pair: Pair) -> facts.Trials:

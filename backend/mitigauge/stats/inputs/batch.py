@@ -68,7 +68,7 @@ def read_samples(results: Sequence[Result]) -> tuple[Moments, Groups]:
     """Returns all samples, and their groups by result. A summary is one entry that weighs as much as its samples."""
     values = list(map(values_of, results))
     by_result = Groups(list(map(len, values)))
-    samples = Moments.of_each(np.fromiter(chain.from_iterable(values), float))
+    samples = Moments.of_each(np.fromiter(chain.from_iterable(values), float, len(by_result.owner)))
     for index, result in enumerate(results):
         if result.summaries:
             for position, summary in enumerate(result.summaries, by_result.starts[index] + len(result.samples)):

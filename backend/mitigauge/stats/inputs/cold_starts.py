@@ -42,7 +42,7 @@ def shared_lags(all_series: Sequence[Series], better: Better) -> dict[str, float
 
     A start that is colder under one setting is a real difference, so it is not shared.
     """
-    if not all(_starts_worst(each.results, better) for each in all_series):
+    if not all(starts_worst(each.results, better) for each in all_series):
         return None
     starts = [_start(each.results, better) for each in all_series]
     freedom = sum(each.freedom for each in starts)
@@ -54,7 +54,7 @@ def shared_lags(all_series: Sequence[Series], better: Better) -> dict[str, float
     return {series.setting: start.lag for series, start in zip(all_series, starts, strict=True)}
 
 
-def _starts_worst(results: Sequence[Result], better: Better) -> bool:
+def starts_worst(results: Sequence[Result], better: Better) -> bool:
     """Says whether every trial has its samples as they were measured, and most begin with their worst."""
     worst, count = min if better == "higher" else max, 0
     for each in results:

@@ -1,19 +1,20 @@
 """Decides what is compared with what, and which trials take part."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from operator import attrgetter
 
 from mitigauge.stats.facts import Leftover, LeftoverCause
-from mitigauge.stats.inputs.cold_starts import shared_lags
+from mitigauge.stats.inputs.cold_starts import shared_lags, starts_worst
 from mitigauge.stats.inputs.packed import outlines_of, positions_by
 from mitigauge.stats.inputs.series import Result, Series, read_series
 from mitigauge.stats.model import Noise, Observation
 from mitigauge_core.protocol import Better
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Pair:
     """Holds the two sides of one comparison."""
 
@@ -33,14 +34,12 @@ class Pair:
     stalls_hide_noise: bool = False
     # How cold each side's first samples were, if they were set aside for that.
     cold_lags: dict[str, float] | None = None
+    results: list[Result] = field(init=False)
+    single_trial: bool = field(init=False)
 
-    @property
-    def single_trial(self) -> bool:
-        return min(len(self.baseline_results), len(self.setting_results)) == 1 and self.pooled_noise is None
-
-    @property
-    def results(self) -> list[Result]:
-        return self.baseline_results + self.setting_results
+    def __post_init__(self) -> None:
+        self.results = self.baseline_results + self.setting_results
+        self.single_trial = self.pooled_noise is None and 1 in (len(self.baseline_results), len(self.setting_results))
 
 
 def find_pairs(
@@ -61,32 +60,38 @@ def find_pairs(
     }
     settings = {machine: expected[frozenset(own)] for machine, own in settings.items()}
 
+    finds_cold_starts = skip_first is None and counts_trials
     for by_setting in group_by_case(observations):
         reference = (by_setting.get(baseline) or next(iter(by_setting.values())))[0]
-        absent = [name for name in settings[reference.machine] if name not in by_setting]
-        yield from (_leftover("no_result", reference, name) for name in absent)
-        if baseline in absent:
+        for name in settings[reference.machine]:
+            if name not in by_setting:
+                yield _leftover("no_result", reference, name)
+        if baseline not in by_setting:
             continue
         series = {name: read_series(members, reference, skip_first or 0) for name, members in by_setting.items()}
-        cold = _shared_cold_starts(series, baseline, reference.better) if skip_first is None and counts_trials else {}
+        cold = _shared_cold_starts(series, baseline, reference.better) if finds_cold_starts else {}
         warm = {name: read_series(by_setting[name], reference, 1) for name in (baseline, *cold)} if cold else {}
         for each in series.values():
-            yield from _unusable(each, reference)
+            if each.unlike or not each.usable:
+                yield from _unusable(each, reference)
             if each.setting != baseline and each.usable and series[baseline].usable:
                 lags = cold.get(each.setting)
                 sides = warm if lags else series
                 pair = _pair(reference, sides[baseline], sides[each.setting], counts_trials)
                 yield replace(pair, cold_lags=lags) if lags else pair
-                yield from _without_newest_date(pair)
+                if reference.occasion:
+                    yield from _without_newest_date(pair)
 
 
 def _shared_cold_starts(series: dict[str, Series], baseline: str, better: Better) -> dict[str, dict[str, float]]:
     """Returns the lags of both sides, for each setting that shares a cold first sample with the baseline."""
+    if not starts_worst(series[baseline].results, better):
+        return {}
     usable = [each for each in series.values() if each.usable]
     # All settings together tell the scatter better than two do.
     of_all = shared_lags(usable, better) if len(usable) > 2 else None
     found = {}
-    for name in (each.setting for each in usable if each.setting != baseline and series[baseline].usable):
+    for name in (each.setting for each in usable if each.setting != baseline):
         if lags := of_all or shared_lags([series[baseline], series[name]], better):
             found[name] = {baseline: lags[baseline], name: lags[name]}
     return found
@@ -97,19 +102,18 @@ def group_by_case(observations: Sequence[Observation]) -> Iterator[dict[str, lis
 
     Machines, workloads, parameters, metrics and settings each keep the order of their first appearance.
     """
-    tree: dict[str, dict[str, dict[str, dict[str, dict[str, Sequence[int]]]]]] = {}
-    setting_order: dict[str, int] = {}
+    tree: dict[str, dict[str, dict[str, dict[str, list[tuple[int, str, Sequence[int]]]]]]]
+    tree = defaultdict(lambda: defaultdict(lambda: defaultdict(lambda: defaultdict(list))))
+    ranks: dict[str, int] = {}
     series = positions_by(observations, "machine", "workload", "params_key", "metric", "setting")
     for (machine, workload, params, metric, setting), positions in series.items():
-        by_params = tree.setdefault(machine, {}).setdefault(workload, {})
-        by_params.setdefault(params, {}).setdefault(metric, {})[setting] = positions
-        setting_order.setdefault(setting, len(setting_order))
+        tree[machine][workload][params][metric].append((ranks.setdefault(setting, len(ranks)), setting, positions))
+    unpack = observations.__getitem__
     for workloads in tree.values():
         for by_params in workloads.values():
             for metrics in by_params.values():
-                for by_setting in metrics.values():
-                    names = sorted(by_setting, key=setting_order.__getitem__)
-                    yield {name: [observations[position] for position in by_setting[name]] for name in names}
+                for own in metrics.values():
+                    yield {setting: list(map(unpack, positions)) for _, setting, positions in sorted(own)}
 
 
 def _leftover(
@@ -132,8 +136,6 @@ def _unusable(series: Series, reference: Observation) -> Iterator[Leftover]:
 
 def _without_newest_date(pair: Pair) -> Iterator[Leftover]:
     """Yields a leftover for a side that lacks an import's newest date, since older dates must not speak for it."""
-    if pair.reference.occasion is None:
-        return
     newest = max(days_of(pair.baseline.results + pair.setting.results))
     usable = {side.setting: days_of(side.usable) for side in (pair.baseline, pair.setting)}
     # A round that ends a day later is no gap, and nor are two sides that were each measured in one go.
@@ -149,15 +151,15 @@ def days_of(results: Sequence[Result]) -> set[date]:
 
 def _pair(reference: Observation, baseline: Series, setting: Series, counts_trials: bool) -> Pair:
     """Chooses the trials that take part, and whether they are paired by round."""
-    shared = {result.round for result in baseline.usable} & {result.round for result in setting.usable}
-    shared.discard(None)
-    stalled = [result for result in (*baseline.results, *setting.results) if result.stalls]
-    trials = min(len(baseline.usable), len(setting.usable))
-    by_sample = trials == 1 or not counts_trials
-    hidden = any(by_sample or not (result.samples or result.summaries) for result in stalled)
-    # Pairing cancels drift, which is worth a few trials but not most of them.
-    paired = len(shared) >= 2 and 2 * len(shared) > trials and counts_trials and not hidden
     first, second = baseline.usable, setting.usable
+    trials = min(len(first), len(second))
+    by_sample = trials == 1 or not counts_trials
+    stalled = baseline.stalled + setting.stalled
+    hidden = bool(stalled) and (by_sample or not all(result.samples or result.summaries for result in stalled))
+    shared = set() if by_sample or hidden else {each.round for each in first} & {each.round for each in second}
+    shared.discard(None)
+    # Pairing cancels drift, which is worth a few trials but not most of them.
+    paired = len(shared) >= 2 and 2 * len(shared) > trials
     if paired and len(shared) < max(len(first), len(second)):
         first = [each for each in first if each.round in shared]
         second = [each for each in second if each.round in shared]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter
 
 from mitigauge.stats.facts import Trials
 from mitigauge.stats.model import Observation, Summary
@@ -35,7 +34,7 @@ class Result:
     skipped: int = 0
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Series:
     """Holds the results of one case under one setting."""
 
@@ -45,6 +44,9 @@ class Series:
     usable: list[Result]
     # Observations in another unit or direction than the reference.
     unlike: list[Observation]
+    # The results with a stall, and those with an invalid sample.
+    stalled: tuple[Result, ...] = ()
+    spoilt: tuple[Result, ...] = ()
 
 
 def read_series(observations: Sequence[Observation], reference: Observation, skip_first: int) -> Series:
@@ -59,20 +61,26 @@ def read_series(observations: Sequence[Observation], reference: Observation, ski
         if (result := by_round.get(observation.round)) is None:
             result = by_round[observation.round] = Result(observation.setting, observation.round, [], [], [])
         _add(result, observation, factor)
-    results = [by_round.pop(None)] if None in by_round else []
-    results += sorted(by_round.values(), key=attrgetter("round"))
+    results = list(by_round.values())
+    if len(results) > 1:
+        results.sort(key=lambda each: -math.inf if each.round is None else each.round)
     if not skip_first and _all_count(results):
         return Series(observations[0].setting, results, results, unlike)
     for result in results:
         _set_aside(result, skip_first, reference.better)
     usable = [result for result in results if result.samples or result.summaries]
-    if any(result.stalls for result in results):
+    stalled = tuple(result for result in results if result.stalls)
+    if stalled:
         _count_stalls(results, usable)
-    return Series(observations[0].setting, results, usable, unlike)
+    spoilt = tuple(result for result in results if result.invalid)
+    return Series(observations[0].setting, results, usable, unlike, stalled, spoilt)
 
 
 def count_values(results: Iterable[Result]) -> int:
-    return sum([len(result.samples) + len(result.summaries) for result in results])
+    count = 0
+    for result in results:
+        count += len(result.samples) + len(result.summaries)
+    return count
 
 
 def trials_of(results: Iterable[Result]) -> Trials:
@@ -99,13 +107,12 @@ def _add(result: Result, observation: Observation, factor: float) -> None:
 
 
 def _all_count(results: Sequence[Result]) -> bool:
-    """Says whether every result is made of samples that all count, as in most series."""
+    """Says whether every result is plainly made of samples that all count, as in most series."""
     for result in results:
-        if result.summaries or not result.samples:
+        samples = result.samples
+        # The sum is quicker than the maximum, and it notices NaN too.
+        if result.summaries or not (samples and min(samples) >= SMALLEST_SAMPLE and sum(samples) <= LARGEST_SAMPLE):
             return False
-        for sample in result.samples:
-            if not SMALLEST_SAMPLE <= sample <= LARGEST_SAMPLE:
-                return False
     return True
 
 

@@ -78,6 +78,7 @@ def levels_in_name(name: str, workload: str = "") -> dict[str, str]:
     return levels if len(levels) == len(found) else {}
 
 
+@lru_cache(maxsize=256)
 def words_in_names(workload: str, first: str, second: str) -> str:
     """Shortens a workload's name to the words that occur in the name of either setting."""
     return " ".join(word for word in _words(workload) if word in _words(first) or word in _words(second))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mitigauge.stats import facts
 from mitigauge.stats.inputs.pairing import Pair
+from mitigauge.stats.inputs.series import Result
 from mitigauge.stats.model import Observation, Relation
 from mitigauge.stats.protection.setting_names import (
     ALL,
@@ -59,7 +60,7 @@ def standings_of(pairs: Iterable[Pair]) -> Iterator[Standing]:
     for pair in pairs:
         name = pair.setting.setting
         workload = words_in_names(pair.reference.workload, pair.baseline.setting, name)
-        sides = [_evidence(side[0].observations, workload) for side in (pair.baseline_results, pair.setting_results)]
+        sides = [_evidence(pair.baseline_results[0], workload), _evidence(pair.setting_results[0], workload)]
         if name not in last or last[name][0] != sides:
             relation, baseline_is_protected = _relation(*sides)
             is_mute = relation == "cost" and _show_the_same(*sides)
@@ -149,9 +150,11 @@ def _changed_nothing(pair: Pair) -> bool:
     return baseline == setting and None not in baseline
 
 
-def _evidence(observations: list[Observation], workload: str) -> _Evidence:
+def _evidence(result: Result, workload: str) -> _Evidence:
     """Takes the evidence from one observation. A setting's trials share one state, since a mismatch voids a trial."""
-    each = next((each for each in observations if each.vulnerabilities), observations[0])
+    each = result.observations[0]
+    if len(result.observations) > 1:
+        each = next((other for other in result.observations if other.vulnerabilities), each)
     shown = None if each.in_force else each.shown
     states = each.vulnerabilities, each.observed_levels, each.circumstances.get("kernel"), shown
     return _Evidence(each.setting, workload, each.said_protected, each.factors, *states)
