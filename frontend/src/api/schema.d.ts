@@ -2870,6 +2870,28 @@ export interface components {
             usage: components["schemas"]["Usage"] | null;
             conditions: components["schemas"]["Conditions"] | null;
         };
+        /**
+         * ExpectedInterval
+         * @description Half the width that a workload's intervals stay within four times in five, such as 0.02 for ±2%.
+         */
+        ExpectedInterval: {
+            /** Workload */
+            workload: string;
+            /** Params */
+            params: {
+                [key: string]: boolean | number | string;
+            };
+            /**
+             * Narrowest
+             * @description That of its steadiest primary metric. Null if it cannot be known yet.
+             */
+            narrowest: number | null;
+            /**
+             * Widest
+             * @description That of its noisiest primary metric.
+             */
+            widest: number | null;
+        };
         /** Exposure */
         Exposure: {
             /** Name */
@@ -3775,10 +3797,20 @@ export interface components {
         MachinePreview: {
             /** Machine */
             machine: string;
+            /** Rounds */
+            rounds: number;
             /** Trials */
             trials: number;
             /** Seconds */
             seconds: number;
+            /**
+             * Expected Seconds
+             * @description With the stages that the data adds. Null if that is unknown.
+             */
+            expected_seconds: number | null;
+            /** Intervals */
+            intervals: components["schemas"]["ExpectedInterval"][];
+            summary: components["schemas"]["Summary"];
             /** Mechanism */
             mechanism: string | null;
             /** Reboots */
@@ -4078,10 +4110,14 @@ export interface components {
             baseline?: string | null;
             /**
              * Rounds
-             * @description With `until`, the most; if absent there, 30.
-             * @default 5
+             * @description If absent, 5, or up to 20 where rounds are short. With `until`, the most; if absent there, 30, or up to 120 where rounds are short.
              */
-            rounds: number;
+            rounds?: number | null;
+            /**
+             * Time Seconds
+             * @description The time to spend on each machine, in place of `rounds` and `until`. As many rounds as fit are planned.
+             */
+            time_seconds?: number | null;
             /** Name */
             name?: string | null;
             /**
@@ -4101,7 +4137,7 @@ export interface components {
             max_parallel?: number | null;
             /**
              * Budget Seconds
-             * @description For each machine.
+             * @description The most time for each machine. It never adds rounds.
              */
             budget_seconds?: number | null;
             /**
@@ -4160,10 +4196,14 @@ export interface components {
             baseline?: string | null;
             /**
              * Rounds
-             * @description With `until`, the most; if absent there, 30.
-             * @default 5
+             * @description If absent, 5, or up to 20 where rounds are short. With `until`, the most; if absent there, 30, or up to 120 where rounds are short.
              */
-            rounds: number;
+            rounds?: number | null;
+            /**
+             * Time Seconds
+             * @description The time to spend on each machine, in place of `rounds` and `until`. As many rounds as fit are planned.
+             */
+            time_seconds?: number | null;
             /** Name */
             name?: string | null;
             /**
@@ -4183,7 +4223,7 @@ export interface components {
             max_parallel?: number | null;
             /**
              * Budget Seconds
-             * @description For each machine.
+             * @description The most time for each machine. It never adds rounds.
              */
             budget_seconds?: number | null;
             /**
@@ -4836,6 +4876,11 @@ export interface components {
              * @description The duration for all machines, without queueing and closed windows.
              */
             seconds: number;
+            /**
+             * Expected Seconds
+             * @description With the stages that the data adds. Null if that is unknown.
+             */
+            expected_seconds: number | null;
             /** Max Parallel */
             max_parallel: number | null;
             /** Left Out */
@@ -5315,6 +5360,18 @@ export interface components {
              * @default false
              */
             saved: boolean;
+        };
+        /**
+         * Summary
+         * @description What to expect of the run on one machine, in words.
+         */
+        Summary: {
+            /** Time */
+            time: string;
+            /** Precision */
+            precision: string;
+            /** Method */
+            method: string;
         };
         /**
          * Switch

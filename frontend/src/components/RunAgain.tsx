@@ -2,6 +2,7 @@ import { Button, type ButtonProps } from "@mantine/core";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 
+import { amountOf } from "../amounts";
 import { runQuery } from "../api/runs";
 import { useMay } from "../api/session";
 import type { NewRun, RunSummary } from "../api/types";
@@ -34,7 +35,7 @@ export function RunAgain({ run, ...look }: { run: RunSummary } & ButtonProps) {
 
 /** Turns the request that would repeat a run into the query of the new-run form. */
 function draftOf(again: NewRun) {
-  const { machines, labels, workloads, settings, factors, baseline, rounds, name, mechanism, until } = again;
+  const { machines, labels, workloads, settings, factors, baseline, name, mechanism } = again;
   const isCombined = (setting: string) => /[+:=]/.test(setting);
   return {
     machines,
@@ -46,10 +47,10 @@ function draftOf(again: NewRun) {
     combined: settings.some(isCombined) ? settings.filter(isCombined) : undefined,
     factors: factors.length > 0 ? factors : undefined,
     find: again.find_costs || undefined,
-    until: until ? Number((100 * until).toPrecision(6)) : undefined,
+    ...amountOf(again),
     minutes: again.budget_seconds ? Number((again.budget_seconds / 60).toFixed(3)) : undefined,
     baseline: baseline ?? undefined,
-    rounds,
+    blocks: !again.interleave || undefined,
     name: name ?? undefined,
     mechanism: mechanism ?? undefined,
     parallel: again.max_parallel ?? undefined,

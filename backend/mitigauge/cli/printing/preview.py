@@ -14,8 +14,10 @@ def print_preview(estimate: Json, console: Console) -> None:
         console.print(Text(printable(line), style), soft_wrap=True)
 
     for machine in estimate["machines"]:
-        amounts = [f"{machine['trials']} trials", *_reboots(machine), f"about {spell_duration(machine['seconds'])}"]
+        amounts = [f"{machine['trials']} trials", *_reboots(machine)]
         say(f"{machine['machine']}: {', '.join(amounts)}", "bold")
+        for line in summary_lines(machine):
+            say(f"  {line}")
         if machine["replaced_arguments"]:
             say(f"  Boot settings replace its own {machine['replaced_arguments']}.")
         for setting in machine["settings"]:
@@ -24,9 +26,19 @@ def print_preview(estimate: Json, console: Console) -> None:
             if setting["changes_nothing"]:
                 say(f"    Would change nothing. {setting['changes_nothing']}", "yellow")
     if estimate["max_parallel"] and len(estimate["machines"]) > 1:
-        say(f"{estimate['max_parallel']} at a time, about {spell_duration(estimate['seconds'])} in all.")
+        say(f"{estimate['max_parallel']} at a time, {time_in_all(estimate)} in all.")
     for line in left_out_lines(estimate["left_out"]):
         say(f"Left out: {line}", "yellow")
+
+
+def time_in_all(estimate: Json) -> str:
+    if estimate["expected_seconds"] is None:
+        return f"at least {spell_duration(estimate['seconds'])}"
+    return f"about {spell_duration(estimate['expected_seconds'])}"
+
+
+def summary_lines(machine: Json) -> list[str]:
+    return [f"{topic.capitalize()}: {words}" for topic, words in machine["summary"].items()]
 
 
 def left_out_lines(left_out: list[Json]) -> list[str]:

@@ -60,9 +60,8 @@ class Durations:
         return int((seconds - self.preparation - self.way_back) / max(self.round, _SHORTEST_ROUND_SECONDS))
 
     def about_first_round(self, plan: MachinePlan) -> str:
-        return (
-            f"On {plan.machine.name} the first round takes about {spell_duration(self.least)}, with all that it needs"
-        )
+        least = spell_duration(self.least)
+        return f"On {plan.machine.name} the first round takes about {least}, with all that it needs"
 
 
 def estimate_durations(db: Session, plan: MachinePlan) -> Durations:

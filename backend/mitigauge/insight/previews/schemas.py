@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 from mitigauge.control.runs.schemas import LeftOut, NotApplicable
-from mitigauge_core.protocol import Caution, Switch
+from mitigauge_core.protocol import Caution, Params, Switch
 
 
 class Detectable(BaseModel):
@@ -11,6 +11,23 @@ class Detectable(BaseModel):
     cost: float | None = Field(
         description="The smallest cost that the plan finds four times in five. Null while the noise is unknown."
     )
+
+
+class ExpectedInterval(BaseModel):
+    """Half the width that a workload's intervals stay within four times in five, such as 0.02 for ±2%."""
+
+    workload: str
+    params: Params
+    narrowest: float | None = Field(description="That of its steadiest primary metric. Null if it cannot be known yet.")
+    widest: float | None = Field(description="That of its noisiest primary metric.")
+
+
+class Summary(BaseModel):
+    """What to expect of the run on one machine, in words."""
+
+    time: str
+    precision: str
+    method: str
 
 
 class SettingPreview(BaseModel):
@@ -22,8 +39,12 @@ class SettingPreview(BaseModel):
 
 class MachinePreview(BaseModel):
     machine: str
+    rounds: int
     trials: int
     seconds: float
+    expected_seconds: float | None = Field(description="With the stages that the data adds. Null if that is unknown.")
+    intervals: list[ExpectedInterval]
+    summary: Summary
     mechanism: str | None
     reboots: int
     proof_reboots: int = Field(
@@ -40,6 +61,7 @@ class MachinePreview(BaseModel):
 
 class RunPreview(BaseModel):
     seconds: float = Field(description="The duration for all machines, without queueing and closed windows.")
+    expected_seconds: float | None = Field(description="With the stages that the data adds. Null if that is unknown.")
     max_parallel: int | None
     left_out: list[LeftOut]
     machines: list[MachinePreview]

@@ -1,9 +1,7 @@
 """Works out what a run would do: how long it takes, what it can detect, and what will not run."""
 
-import statistics
 from collections.abc import Iterator
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from mitigauge.control.runs.durations import estimate_durations, in_all, require_fit
@@ -11,24 +9,20 @@ from mitigauge.control.runs.leases import holding_runs
 from mitigauge.control.runs.plans import MachinePlan, Plan
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.screening import own_switches, why_no_reboots
-from mitigauge.control.runs.workloads import cases, not_applicable
-from mitigauge.insight.analyses.service import analysis_of
-from mitigauge.insight.previews.schemas import Detectable, MachinePreview, RunPreview
+from mitigauge.control.runs.workloads import not_applicable
+from mitigauge.insight.previews.noise import earlier_noise
+from mitigauge.insight.previews.outlook import detectable, outlook_of
+from mitigauge.insight.previews.schemas import MachinePreview, RunPreview
 from mitigauge.insight.previews.settings import preview
-from mitigauge.stats.comparison.power import detectable_cost
-from mitigauge.stats.protection.standing import CONTROL
+from mitigauge.insight.previews.summary import summary_of
 from mitigauge.stats.stages.precision import most_further_stages
 from mitigauge.stats.stages.screening import MOST_STAGES, most_further_trials
 from mitigauge.store.machines.service import is_online
-from mitigauge.store.models.runs import Job, Run
-from mitigauge.store.visibility import NOT_DELETED
 from mitigauge_core.consent.refusals import MANUAL
 from mitigauge_core.protocol import Caution
 from mitigauge_core.settings.arguments import mitigation_arguments, spell
 from mitigauge_core.settings.switches import BOOT, values_of
 from mitigauge_core.workloads.needs import disk_bytes
-
-_RUNS_CONSULTED = 5
 
 
 def preview_run(db: Session, plan: Plan) -> RunPreview:
@@ -36,9 +30,10 @@ def preview_run(db: Session, plan: Plan) -> RunPreview:
     for each in plan.machines:
         durations, own, host = estimate_durations(db, each), each.switchings.own, each.switchings.host
         require_fit(each, durations, budget)
-        rounds = each.rounds
-        if budget and durations.total > budget:
-            rounds = max(int((budget - durations.preparation - durations.way_back) / durations.round), 1)
+        noises = earlier_noise(db, each)
+        outlook = outlook_of(plan.request, each, durations, noises)
+        rounds = outlook.first.rounds
+        if rounds < each.rounds:
             message = f"On {each.machine.name} the time budget has room for about {rounds} of the rounds."
             warnings.append(Caution("time_budget", message, "The run ends after the last whole one."))
         trials = len(each.trials) // each.rounds * rounds
@@ -51,8 +46,12 @@ def preview_run(db: Session, plan: Plan) -> RunPreview:
         machines.append(
             MachinePreview(
                 machine=each.machine.name,
+                rounds=rounds,
                 trials=trials,
-                seconds=min(durations.total, budget or durations.total),
+                seconds=outlook.first.seconds,
+                expected_seconds=outlook.expected.seconds if outlook.expected else None,
+                intervals=outlook.intervals,
+                summary=summary_of(plan.request, each, durations, outlook),
                 mechanism=own.mechanism_name,
                 reboots=own.reboots(trials),
                 proof_reboots=own.mechanism.proof_boots if own.mechanism else 0,
@@ -60,13 +59,15 @@ def preview_run(db: Session, plan: Plan) -> RunPreview:
                 host=host.offer.machine.name if host else None,
                 host_reboots=host.reboots(trials) if host else 0,
                 settings=[preview(each.switchings, setting.name, plan.baseline) for setting in each.settings],
-                detectable=_detectable(db, each, rounds) if plan.request.stopping == "fixed" else [],
+                detectable=detectable(each, rounds, noises) if plan.request.stopping == "fixed" else [],
                 disk_bytes=disk,
                 free_disk_bytes=free,
             )
         )
+    expected = [each.expected_seconds for each in machines if each.expected_seconds is not None]
     return RunPreview(
         seconds=in_all([each.seconds for each in machines], plan.max_parallel),
+        expected_seconds=in_all(expected, plan.max_parallel) if len(expected) == len(machines) else None,
         max_parallel=plan.max_parallel,
         left_out=plan.left_out,
         machines=machines,
@@ -83,30 +84,6 @@ def _disk_need(plan: MachinePlan) -> float:
         (offer.name, disk_bytes(offer, each.params)) for each, offer in zip(plan.workloads, plan.offers, strict=True)
     }
     return sum(size for _, size in needs)
-
-
-def _detectable(db: Session, plan: MachinePlan, rounds: int) -> list[Detectable]:
-    """Gives the smallest cost that each workload could show, from the noise of the machine's recent runs."""
-    recent = db.scalars(
-        select(Run)
-        .join(Job)
-        .where(Job.machine_id == plan.machine.id, Job.state == "finished", NOT_DELETED)
-        .order_by(Run.created_at.desc())
-        .limit(_RUNS_CONSULTED)
-    )
-    noises: dict[str, list[float]] = {workload.name: [] for workload in plan.workloads}
-    for run in recent:
-        for each in analysis_of(db, run).comparisons:
-            if each.machine == plan.machine.name and each.primary and each.noise and each.workload in noises:
-                noises[each.workload].append(each.noise)
-    sizes = [len(cases(offer, each.params)) for each, offer in zip(plan.workloads, plan.offers, strict=True)]
-    visits = {trial.setting: trial.workloads for trial in plan.trials if trial.setting != CONTROL}
-    # The baseline is compared with each of the other settings.
-    family = max(sum(sizes[position] for own in visits.values() for position in own) - sum(sizes), sum(sizes))
-    return [
-        Detectable(workload=name, cost=detectable_cost(statistics.median(seen), rounds, family) if seen else None)
-        for name, seen in noises.items()
-    ]
 
 
 def _about_stages(request: NewRun, plan: MachinePlan) -> Iterator[Caution]:

@@ -7,7 +7,8 @@ import { machineQuery, machinesQuery } from "../../api/machines";
 import { savedSettingsQuery } from "../../api/settings";
 import type { Machine } from "../../api/types";
 import { distinct } from "../../collections";
-import { Page } from "../../components/layout";
+import { AmountFields } from "../../components/AmountFields";
+import { Page, Section } from "../../components/layout";
 import { Empty, Failure, Loaded, Loading } from "../../components/states";
 import { type Draft, readDraft } from "./draft";
 import { MachineFields } from "./MachineFields";
@@ -99,6 +100,11 @@ function Form({ measurable }: { measurable: Machine[] }) {
               <QuestionFields request={request} draft={draft} change={change} />
               {!draft.find && (
                 <SettingFields offers={offers} hosts={hosts.map(({ name }) => name)} draft={draft} change={change} />
+              )}
+              {!draft.find && (
+                <Section title="How much to measure">
+                  <AmountFields amount={draft} change={change} />
+                </Section>
               )}
               <OptionFields offers={offers} request={request} estimate={estimate} draft={draft} change={change} />
             </>

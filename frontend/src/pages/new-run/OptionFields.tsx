@@ -2,10 +2,10 @@ import { NativeSelect, NumberInput, SimpleGrid, TextInput } from "@mantine/core"
 
 import type { Estimate, NewRun } from "../../api/types";
 import { distinct } from "../../collections";
+import { InterleaveField } from "../../components/InterleaveField";
 import { Section } from "../../components/layout";
 import type { Editing } from "./draft";
 import type { Offers } from "./offers";
-import { roundsOf } from "./request";
 
 const WHOLE = { min: 1, allowDecimal: false, allowNegative: false };
 // Help goes below the input. Above it, texts of unequal length would push the inputs out of line.
@@ -21,40 +21,27 @@ export function OptionFields(props: Editing & { offers: Offers; request: NewRun;
   return (
     <Section title="Options">
       <SimpleGrid cols={{ base: 1, xs: 2, sm: 3 }}>
-        {!draft.find && (
-          <>
-            <NativeSelect
-              {...HELP_BELOW}
-              label="Baseline"
-              description="What the others are compared with."
-              data={baselines}
-              value={request.baseline ?? baselines[0] ?? ""}
-              disabled={baselines.length === 0}
-              onChange={(event) => change({ baseline: event.currentTarget.value })}
-            />
-            <NumberInput
-              {...WHOLE}
-              {...HELP_BELOW}
-              label="Rounds"
-              description={request.until ? "The most rounds to run." : "More rounds narrow the intervals."}
-              value={roundsOf(draft)}
-              onChange={(rounds) => change({ rounds })}
-            />
-          </>
+        {draft.find ? (
+          <NumberInput
+            {...HELP_BELOW}
+            allowNegative={false}
+            label="Smallest cost to look for, %"
+            description="No more trials are spent on costs below this."
+            placeholder="3"
+            value={draft.until ?? ""}
+            onChange={(until) => change({ until: until === "" ? undefined : until })}
+          />
+        ) : (
+          <NativeSelect
+            {...HELP_BELOW}
+            label="Baseline"
+            description="What the others are compared with."
+            data={baselines}
+            value={request.baseline ?? baselines[0] ?? ""}
+            disabled={baselines.length === 0}
+            onChange={(event) => change({ baseline: event.currentTarget.value })}
+          />
         )}
-        <NumberInput
-          {...HELP_BELOW}
-          allowNegative={false}
-          label={draft.find ? "Smallest cost to look for, %" : "Until within ±%"}
-          description={
-            draft.find
-              ? "No more trials are spent on costs below this."
-              : "Optional. Adds rounds until every interval is that narrow."
-          }
-          placeholder={draft.find ? "3" : "none"}
-          value={draft.until ?? ""}
-          onChange={(until) => change({ until: until === "" ? undefined : until })}
-        />
         <TextInput
           {...HELP_BELOW}
           label="Name"
@@ -89,7 +76,7 @@ export function OptionFields(props: Editing & { offers: Offers; request: NewRun;
           {...HELP_BELOW}
           allowNegative={false}
           label="Time budget, in minutes"
-          description="For each machine. Only rounds that fit are started."
+          description="A limit for each machine. Only rounds that fit are started."
           placeholder="none"
           value={draft.minutes ?? ""}
           onChange={(minutes) => change({ minutes: minutes === "" ? undefined : minutes })}
@@ -106,6 +93,7 @@ export function OptionFields(props: Editing & { offers: Offers; request: NewRun;
           />
         )}
       </SimpleGrid>
+      <InterleaveField checked={!draft.blocks} change={(checked) => change({ blocks: !checked || undefined })} />
     </Section>
   );
 }

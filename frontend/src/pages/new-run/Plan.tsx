@@ -103,12 +103,13 @@ function EstimateView({ estimate }: { estimate: Estimate }) {
   const reboots = total((plan) => plan.reboots + plan.host_reboots);
   const disk = Math.max(...machines.map((plan) => plan.disk_bytes));
   const pace = max_parallel && max_parallel < machines.length ? `${max_parallel} at a time` : "which work in parallel";
-  const detectable = machines.map((plan) => <Detectable key={plan.machine} plan={plan} named={machines.length > 1} />);
+  const expected = machines.map((plan) => <Expected key={plan.machine} plan={plan} named={machines.length > 1} />);
+  const grows = estimate.expected_seconds === null;
   return (
     <>
       <div>
         <Text fz={26} fw={650}>
-          About {formatDuration(estimate.seconds)}
+          {grows ? "At least" : "About"} {formatDuration(estimate.expected_seconds ?? estimate.seconds)}
         </Text>
         <Note>
           {count(
@@ -117,16 +118,17 @@ function EstimateView({ estimate }: { estimate: Estimate }) {
           )}
           {reboots > 0 && ` and ${count(reboots, "reboot")}`}
           {machines.length > 1 && ` on ${machines.length} machines, ${pace}`}
+          {estimate.expected_seconds !== estimate.seconds && ", to begin with"}
         </Note>
         {disk >= LITTLE_DISK && <Note>Up to {formatBytes(disk)} of disk for the workloads’ data</Note>}
       </div>
       {needsPreview(estimate) && <Highlights estimate={estimate} />}
       {machines.length === 1 ? (
-        detectable
+        expected
       ) : (
         <details>
-          <summary>What it can detect</summary>
-          <Stack gap="sm">{detectable}</Stack>
+          <summary>What to expect of each machine</summary>
+          <Stack gap="sm">{expected}</Stack>
         </details>
       )}
       <NotApplicablePairs pairs={estimate.not_applicable} />
@@ -164,28 +166,24 @@ function Highlights({ estimate }: { estimate: Estimate }) {
   );
 }
 
-function Detectable({ plan, named }: { plan: MachineEstimate; named: boolean }) {
-  if (plan.detectable.length === 0) return null;
-  const unknown = plan.detectable.filter(({ cost }) => cost === null).map(({ workload }) => workload);
+function Expected({ plan, named }: { plan: MachineEstimate; named: boolean }) {
+  const { time, precision, method } = plan.summary;
+  const detectable = plan.detectable.flatMap(({ workload, cost }) =>
+    cost === null ? [] : `${formatPercent(cost)} in ${workload}`,
+  );
   return (
-    <div>
-      <Text size="sm" fw={600}>
-        What it can detect{named && ` on ${plan.machine}`}
+    <Stack gap={4}>
+      {named && <Text fw={600}>{plan.machine}</Text>}
+      <Text size="sm">
+        <b>Time:</b> {time}
       </Text>
-      {plan.detectable.map(
-        ({ workload, cost }) =>
-          cost !== null && (
-            <Text key={workload} size="sm">
-              {workload}: a cost of {formatPercent(cost)} or more
-            </Text>
-          ),
-      )}
-      {unknown.length < plan.detectable.length && (
-        <Note>Such a cost is detected four times in five, given the noise in earlier runs.</Note>
-      )}
-      {unknown.length > 0 && (
-        <Note>Not known for {listBriefly(unknown)} until a run of several rounds has shown this machine’s noise.</Note>
-      )}
-    </div>
+      <Text size="sm">
+        <b>Precision:</b> {precision}
+      </Text>
+      {detectable.length > 0 && <Note>Four times in five it detects a cost of {detectable.join(", ")}.</Note>}
+      <Text size="sm">
+        <b>Method:</b> {method}
+      </Text>
+    </Stack>
   );
 }

@@ -5,8 +5,9 @@ import { Note, Section } from "../../components/layout";
 import type { Editing } from "./draft";
 
 export function QuestionFields({ request, draft, change }: Editing & { request: NewRun }) {
-  // Changing the question clears the settings and `until`, since they mean something else under the other one.
-  const ask = (find?: true) => change({ find, settings: undefined, combined: undefined, until: undefined });
+  // Changing the question clears the settings and the amount, since they mean something else under the other one.
+  const ask = (find?: true) =>
+    change({ find, settings: undefined, combined: undefined, rounds: undefined, until: undefined, time: undefined });
   return (
     <Section title="Question">
       <Stack gap="xs" role="radiogroup" aria-label="Question">

@@ -3,6 +3,7 @@
  * from the defaults.
  */
 
+import type { Amount } from "../../amounts";
 import { flag, oneOf, positiveInteger, type Search, text, texts } from "../../search";
 import type { DraftWorkload } from "../../workloadDrafts";
 
@@ -10,7 +11,7 @@ import type { DraftWorkload } from "../../workloadDrafts";
 export const SIDES = ["guest", "host", "both"] as const;
 export type Side = (typeof SIDES)[number];
 
-export interface Draft {
+export interface Draft extends Amount {
   machines?: string[];
   labels?: string[];
   suite?: string;
@@ -22,8 +23,6 @@ export interface Draft {
   /** The levels of each factor of a matrix. */
   factors?: string[][];
   baseline?: string;
-  /** The number of rounds. It is text while the field is empty or half typed. */
-  rounds?: number | string;
   name?: string;
   /** Fixes the order within each round. It comes only from a run that is being repeated. */
   seed?: number;
@@ -34,8 +33,8 @@ export interface Draft {
   minutes?: number | string;
   /** Whether to find what costs the most, instead of comparing chosen settings. */
   find?: true;
-  /** In percent: how narrow the intervals are to become or, with `find`, the smallest cost to look for. */
-  until?: number | string;
+  /** Whether each trial is one long block, even where trials could take turns. */
+  blocks?: true;
 }
 
 /** The props that every part of the form receives. */
@@ -63,6 +62,8 @@ export function readDraft(search: Search): Draft {
     minutes: Number(search.minutes) > 0 ? Number(search.minutes) : undefined,
     find: flag(search.find),
     until: Number(search.until) > 0 ? Number(search.until) : undefined,
+    time: Number(search.time) > 0 ? Number(search.time) : undefined,
+    blocks: flag(search.blocks),
   };
 }
 

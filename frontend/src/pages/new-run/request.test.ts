@@ -44,6 +44,20 @@ test("no settings is never sent, since the service would choose them itself", ()
   expect(nextStep(request({ suite: "quick" }))).toBeUndefined();
 });
 
+test("rounds that were not given stay so, and a precision or a time must be filled in", () => {
+  const quick = (draft: Draft) => request({ suite: "quick", ...draft });
+  expect([quick({}).rounds, quick({ until: 2 }).rounds, quick({ rounds: 7 }).rounds]).toEqual([
+    undefined,
+    undefined,
+    7,
+  ]);
+  expect([quick({ until: 2 }).until, quick({ time: 1.5 }).time_seconds]).toEqual([0.02, 90]);
+  expect([{ until: "" }, { time: "" }].map((draft) => nextStep(quick(draft)))).toEqual([
+    "Give the precision.",
+    "Give the time.",
+  ]);
+});
+
 test("nothing that changes a machine or its host is chosen unasked", () => {
   expect(request({}).settings).toEqual(["as-is", "as-is-again"]);
   expect([chosenSides({}, true), chosenSides({ sides: ["host"] }, false)]).toEqual([["guest"], ["guest"]]);

@@ -1,18 +1,12 @@
 /** Builds the request for a new run from the form's draft. The service validates it, so that is not repeated here. */
 
+import { amountAsRequested } from "../../amounts";
 import type { Machine, NewRun, Parameter } from "../../api/types";
 import { distinct } from "../../collections";
 import type { DraftWorkload } from "../../workloadDrafts";
 import { baselineAmong, filledFactors, onSides, tickedSettings } from "./choices";
 import type { Draft, Side } from "./draft";
 import type { Offers } from "./offers";
-
-const DEFAULT_ROUNDS = 5;
-const MOST_ROUNDS_UNTIL = 30;
-
-export function roundsOf(draft: Draft): number | string {
-  return draft.rounds ?? (Number(draft.until) ? MOST_ROUNDS_UNTIL : DEFAULT_ROUNDS);
-}
 
 export function namedMachines(draft: Draft, measurable: Pick<Machine, "name">[]): string[] {
   const names = measurable.map((machine) => machine.name);
@@ -51,14 +45,14 @@ export function requestFor(draft: Draft, machines: string[], offers: Offers, sid
     settings,
     factors: draft.find ? [] : filledFactors(draft),
     baseline: draft.find ? undefined : baselineAmong(settings, draft),
-    rounds: draft.find ? DEFAULT_ROUNDS : Number(roundsOf(draft)),
+    ...(draft.find ? { until: Number(draft.until) / 100 || undefined } : amountAsRequested(draft)),
     name: draft.name?.trim() || undefined,
     seed: draft.seed,
     mechanism: draft.mechanism,
     max_parallel: Number(draft.parallel) || undefined,
     budget_seconds: Math.round(60 * Number(draft.minutes)) || undefined,
     find_costs: draft.find,
-    until: Number(draft.until) / 100 || undefined,
+    interleave: !draft.blocks,
   };
 }
 
@@ -71,5 +65,7 @@ export function nextStep(request: NewRun): string | undefined {
   if (!request.suite && request.workloads.length === 0) return "Choose a suite, or add a workload.";
   if (!request.find_costs && request.settings.length + request.factors.length === 0)
     return "Choose the settings to compare.";
-  if (!request.rounds) return "Give the number of rounds.";
+  if (request.rounds === 0) return "Give the number of rounds.";
+  if (request.until === 0) return "Give the precision.";
+  if (request.time_seconds === 0) return "Give the time.";
 }

@@ -69,7 +69,7 @@ function definitionOf(schedule?: Schedule): Definition {
   }
   return {
     name: "",
-    run: { machines: [], labels: [], workloads: [], settings: [], factors: [], rounds: 5 },
+    run: { machines: [], labels: [], workloads: [], settings: [], factors: [], interleave: true },
     cron: "0 2 * * sat",
     time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
     on_change: false,

@@ -23,6 +23,12 @@ export function Outlook({ run }: { run: NewRun }) {
           A run takes about {formatDuration(estimate.seconds)} on {count(estimate.machines.length, "machine")}.{" "}
           {rebooted ? `It reboots ${rebooted}.` : "It reboots nothing."} {weakened && `It weakens ${weakened}.`}
         </Text>
+        {estimate.machines.length === 1 &&
+          estimate.machines.map(({ machine, summary }) => (
+            <Text size="sm" key={machine}>
+              {summary.time} {summary.precision} {summary.method}
+            </Text>
+          ))}
         {estimate.left_out.map(({ machine, setting, reason }) => (
           <Text size="sm" key={`${machine} ${setting}`}>
             Left out: {setting ? `${setting} on ${machine}` : machine}. <Prose>{reason}</Prose>

@@ -1,11 +1,15 @@
-import { MultiSelect, NativeSelect, NumberInput, SimpleGrid, TagsInput } from "@mantine/core";
+import { MultiSelect, NativeSelect, SimpleGrid, TagsInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
 
+import { type Amount, amountAsRequested, amountOf } from "../../amounts";
 import { machineQuery, machinesQuery } from "../../api/machines";
 import { savedSettingsQuery } from "../../api/settings";
 import { suitesQuery } from "../../api/suites";
 import type { NewRun } from "../../api/types";
 import { distinct } from "../../collections";
+import { AmountFields } from "../../components/AmountFields";
+import { InterleaveField } from "../../components/InterleaveField";
 import { Note } from "../../components/layout";
 import { Failure } from "../../components/states";
 import { formatCase } from "../../format";
@@ -25,8 +29,12 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
     ...run.workloads.map(({ name, params }) => formatCase(name, params)),
     ...run.factors.map((levels) => `the factor ${levels.join("/")}`),
     ...(run.find_costs ? ["--find-costs"] : []),
-    ...(run.until ? ["--until"] : []),
   ];
+  const [amount, setAmount] = useState(() => amountOf(run));
+  function changeAmount(changes: Amount) {
+    setAmount({ ...amount, ...changes });
+    change(amountAsRequested({ ...amount, ...changes }));
+  }
   const error = machines.error ?? suites.error;
   return (
     <>
@@ -55,15 +63,6 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
           value={run.suite ?? ""}
           onChange={(event) => change({ suite: event.currentTarget.value || null })}
         />
-        <NumberInput
-          label="Rounds"
-          required
-          min={1}
-          max={200}
-          allowDecimal={false}
-          defaultValue={run.rounds}
-          onChange={(rounds) => typeof rounds === "number" && rounds > 0 && change({ rounds })}
-        />
       </SimpleGrid>
       <TagsInput
         label="Settings"
@@ -75,6 +74,8 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
           change({ settings: chosen, baseline: dropped.includes(run.baseline ?? "") ? null : run.baseline });
         }}
       />
+      {!run.find_costs && <AmountFields amount={amount} change={changeAmount} />}
+      <InterleaveField checked={run.interleave} change={(interleave) => change({ interleave })} />
       {kept.length > 0 && <Note>It also has {kept.join(", ")}, which the command line can change.</Note>}
     </>
   );

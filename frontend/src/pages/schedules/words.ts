@@ -1,19 +1,23 @@
 /** Functions that describe a schedule's run and its times in words. */
 
 import type { NewRun } from "../../api/types";
-import { count, formatCase, formatPercent, listBriefly } from "../../format";
+import { count, formatCase, formatDuration, formatPercent, listBriefly } from "../../format";
 
 export function describeRun(run: NewRun): string {
-  const { suite, workloads, machines, labels, settings, factors, rounds, until } = run;
+  const { suite, workloads, machines, labels, settings, factors } = run;
   const what = [...(suite ? [`The suite ${suite}`] : []), ...workloads.map((w) => formatCase(w.name, w.params))];
   const where = [...machines, ...(labels.length > 0 ? [`machines labelled ${labels.join(" and ")}`] : [])];
   const crossed = factors.length > 0 ? [factors.map((levels) => levels.join("/")).join(" × ")] : [];
   const how = listBriefly([...settings, ...crossed]) || "every setting that leaves the machine alone";
-  const amount = until
-    ? `until within ±${formatPercent(until)}, at most ${count(rounds, "round")}`
-    : count(rounds, "round");
   const finding = `what costs the most among ${listBriefly(settings) || "the machine’s mitigations"}`;
-  return `${listBriefly(what)} on ${listBriefly(where)}: ${run.find_costs ? finding : `${amount} of ${how}`}.`;
+  const blocks = run.interleave ? "" : ", in long blocks";
+  return `${listBriefly(what)} on ${listBriefly(where)}: ${run.find_costs ? finding : `${describeAmount(run)} of ${how}`}${blocks}.`;
+}
+
+function describeAmount({ rounds, until, time_seconds }: NewRun): string {
+  if (time_seconds) return formatDuration(time_seconds);
+  if (until) return `until within ±${formatPercent(until)}, ${rounds ? `at most ${count(rounds, "round")}` : "rounds"}`;
+  return rounds ? count(rounds, "round") : "the usual rounds";
 }
 
 /** Formats a time in the schedule's time zone, which may differ from the reader's. */
