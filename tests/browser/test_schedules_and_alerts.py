@@ -50,7 +50,7 @@ def test_an_admin_schedules_a_run_and_follows_its_alert_to_a_webhook(page, ticki
         card = page.get_by_role("region", name=name)
         expect(card).to_contain_text("At 03:00 on February 29 (Europe/Paris)")
         press("Edit", card)
-        dialog.get_by_label("Rounds").fill("2")
+        dialog.get_by_label("Rounds", exact=True).fill("2")
         press("Save")
         expect(card).to_contain_text("2 rounds of as-is")
         press("Run now", card)

@@ -16,19 +16,21 @@ export function Outlook({ run }: { run: NewRun }) {
     listBriefly(estimate.machines.filter(applies).map(({ machine, host }) => machine + (host ? ` (on ${host})` : "")));
   const rebooted = named(({ reboots, host_reboots }) => reboots + host_reboots > 0);
   const weakened = named(({ settings }) => settings.some((each) => each.weakens));
+  const summary = estimate.machines.length === 1 ? estimate.machines[0]?.summary : undefined;
+  const { seconds, expected_seconds } = estimate;
+  const time = `${expected_seconds === null ? "at least" : "about"} ${formatDuration(expected_seconds ?? seconds)}`;
   return (
     <Alert color={rebooted || weakened ? "orange" : "gray"} role="status">
       <Stack gap={4}>
         <Text size="sm">
-          A run takes about {formatDuration(estimate.seconds)} on {count(estimate.machines.length, "machine")}.{" "}
+          {summary?.time ?? `A run takes ${time} on ${count(estimate.machines.length, "machine")}.`}{" "}
           {rebooted ? `It reboots ${rebooted}.` : "It reboots nothing."} {weakened && `It weakens ${weakened}.`}
         </Text>
-        {estimate.machines.length === 1 &&
-          estimate.machines.map(({ machine, summary }) => (
-            <Text size="sm" key={machine}>
-              {summary.time} {summary.precision} {summary.method}
-            </Text>
-          ))}
+        {summary && (
+          <Text size="sm">
+            {summary.precision} {summary.method}
+          </Text>
+        )}
         {estimate.left_out.map(({ machine, setting, reason }) => (
           <Text size="sm" key={`${machine} ${setting}`}>
             Left out: {setting ? `${setting} on ${machine}` : machine}. <Prose>{reason}</Prose>
