@@ -41,7 +41,7 @@ def spell_date(time: datetime) -> str:
 
 def spell_duration(seconds: float) -> str:
     """Spells a duration roughly, as 45 s, 26 min or 3 h 5 min."""
-    if seconds < 100:
+    if seconds < 90:
         return f"{seconds:.0f} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"

@@ -62,4 +62,4 @@ def measure_now(url: str) -> None:
         say(f"Not measuring now. {error}")
         return
     if run:
-        say(f"Measuring this machine with the {run.suite} suite. Once signed in, watch it at {url}/runs/{run.id}")
+        say(f"Measuring this machine for about three minutes. Once signed in, watch it at {url}/runs/{run.id}")

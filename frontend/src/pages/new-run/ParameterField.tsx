@@ -44,7 +44,9 @@ export function ParameterField({ schema, value, replacedBy, onChange }: Props) {
       />
     );
   }
-  const typed = { ...common, value, placeholder: fallback || "not set" };
+  // A run chooses such a length itself, unless it is given.
+  const isChosen = Boolean(schema.shortest ?? schema.when_sliced);
+  const typed = { ...common, value, placeholder: isChosen ? "automatic" : fallback || "not set" };
   if (choices.length > 0) return <Autocomplete {...typed} data={choices} onChange={onChange} />;
   return (
     <TextInput
