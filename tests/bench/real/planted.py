@@ -1,0 +1,80 @@
+"""Checks that a planted 2% cost is found and sized rightly, and that slices agree with long, unpinned blocks."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+from tests.bench.real import runs
+from tests.bench.real.arithmetic import Estimate, pooled
+from tests.bench.real.runs import workload
+
+_PLAIN, _THUNKS = _SETTINGS = ("as-is", "retpoline-build")
+_LEAST_ROUNDS = 3
+
+
+def measure(shared, scale=1.0):
+    print(f"A planted 2% cost, and slices against long blocks. This takes about {4 * scale:.0f} minutes.")
+    for file in Path(__file__).with_name("planted_workload").iterdir():
+        shutil.copyfile(file, runs.own_workloads(shared) / file.name)
+    with runs.serving(shared) as service:
+        runs.do_each([partial(_planted, service, scale), partial(_indirect_call, service, scale)])
+
+
+def _planted(service, scale):
+    print("planted")
+    in_slices = _runs_of(service, workload("planted"), 22 * scale, interleave=True)
+    in_blocks = _runs_of(service, workload("planted", samples=10), 22 * scale, interleave=False)
+    sliced, blocks = [], []
+    for _ in range(2):
+        sliced.append(next(in_slices))
+        blocks.append(next(in_blocks))
+        sliced.append(next(in_slices))
+
+    more_work = _mean(sliced, "cells", _THUNKS) / _mean(sliced, "cells", _PLAIN) - 1
+    working = _mean(sliced, "working", _PLAIN) / _mean(sliced, "time", _PLAIN)
+    truth = 1 / (1 + more_work * working)
+    print(f"  It did {more_work:.2%} more work, and work is {working:.1%} of its time. The true ratio is {truth:.4f}.")
+    comparisons = [each.comparisons[0] for each in sliced]
+    found = sum(each["verdict"] == "slower" for each in comparisons)
+    held = sum(each["ci_low"] <= truth <= each["ci_high"] for each in comparisons)
+    print(f"  Of {len(sliced)} interleaved runs, {found} say slower, and {held} have an interval that holds the truth.")
+    _print_agreement(sliced, blocks)
+
+
+def _indirect_call(service, scale):
+    print("indirect-call")
+    sliced = next(_runs_of(service, workload("indirect-call"), 14 * scale, interleave=True))
+    blocks = next(_runs_of(service, workload("indirect-call", milliseconds=100), 22 * scale, interleave=False))
+    _print_agreement([sliced], [blocks])
+
+
+def _runs_of(service, chosen, seconds, interleave):
+    """Yields runs that take about so many seconds. A first short run only shows the pace."""
+    run = partial(runs.run, service, [chosen], settings=_SETTINGS, interleave=interleave)
+    made = [run(1)]
+    while True:
+        made.append(latest := run(max(runs.rounds_within(seconds, made[-1:]), _LEAST_ROUNDS)))
+        kind = f"{'interleaved' if interleave else 'long blocks'} ({runs.methods_of([latest])})"
+        answers = "; ".join(f"{Estimate.of(each)} {each['verdict']}" for each in latest.comparisons)
+        print(f"  {kind}, {latest.rounds} rounds in {latest.seconds:.0f} s: {answers}")
+        yield latest
+
+
+def _mean(made, metric, setting):
+    results = (each for run in made for each in run.results)
+    return fmean(each["mean"] for each in results if (each["metric"], each["setting"]) == (metric, setting))
+
+
+def _print_agreement(sliced, blocks):
+    for comparison in sliced[0].comparisons:
+        in_slices, in_blocks = (_pooled(made, runs.case_of(comparison)) for made in (sliced, blocks))
+        between = in_slices.over(in_blocks)
+        print(
+            f"  {comparison['params'].get('case', 'In all')}: interleaved {in_slices}, long blocks {in_blocks}, "
+            f"one over the other {between}: they {'agree' if between.holds(1) else 'DISAGREE'}."
+        )
+
+
+def _pooled(made, case):
+    return pooled([Estimate.of(each) for run in made for each in run.comparisons if runs.case_of(each) == case])
