@@ -1,14 +1,20 @@
 """`make bench [ARGS="PART…"]` runs the parts in the order given. See docs/performance.md."""
 
+import signal
 import sys
 import time
 import traceback
 
 from tests.bench import against_lnt, files, fleet, pages, reports, transfers, views
+from tests.bench.real import honesty, intervals, peers, planted
 from tests.bench.shared import Shared
 
 # A new part is one module and one line here.
 PARTS = {
+    "intervals": intervals.measure,
+    "peers": peers.measure,
+    "honesty": honesty.measure,
+    "planted": planted.measure,
     "files": lambda shared: files.measure(shared.servers, shared.folder),
     "lnt": lambda shared: against_lnt.measure(shared.servers, shared.folder),
     "transfers": lambda shared: transfers.measure(shared.servers, shared.folder),
@@ -20,6 +26,7 @@ PARTS = {
 # These run only when they are named.
 EXTRA_PARTS = {
     "files-in-full": lambda shared: files.measure(shared.servers, shared.folder, in_full=True),
+    "peers-in-full": lambda shared: peers.measure(shared, turns=4),
 }
 
 
@@ -27,6 +34,7 @@ def main(wanted):
     known = PARTS | EXTRA_PARTS
     if not set(wanted) <= set(known):
         sys.exit(f"The parts are {', '.join(known)}.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or the services would be left running
     failed = []
     with Shared() as shared:
         for name in wanted:

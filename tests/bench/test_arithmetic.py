@@ -31,7 +31,7 @@ def test_a_few_rounds_give_no_interval():
     assert gain(steady([0.1], 1, rounds=3), steady([0.1], 1)).interval is None
 
 
-@pytest.mark.parametrize(("rounds", "least", "most"), [(7, 0.8, 0.92), (60, 0.91, 0.97)])
+@pytest.mark.parametrize(("rounds", "least", "most"), [(7, 0.87, 0.93), (60, 0.91, 0.97)])
 def test_the_bootstrap_holds_the_true_gain_as_often_as_the_manual_says(rounds, least, most):
     chance = np.random.default_rng(7)
 

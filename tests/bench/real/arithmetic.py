@@ -76,7 +76,8 @@ class Estimate:
         return Estimate(self.log - other.log, math.hypot(self.reach, other.reach))
 
     def __str__(self):
-        return f"{math.exp(self.log):.4f} ({math.exp(self.log - self.reach):.4f}–{math.exp(self.log + self.reach):.4f})"
+        ratio, low, high = (math.exp(self.log + step) for step in (0, -self.reach, self.reach))
+        return f"{ratio:.4f} ({low:.4f}–{high:.4f})"
 
 
 def pooled(estimates):

@@ -14,9 +14,7 @@ _MOST_FAILURES = 3
 
 
 def measure(shared, least_runs=40, seconds=440):
-    print(
-        f"At least {least_runs} runs of as-is against as-is-again. This takes about {seconds / 60 + 0.5:.0f} minutes."
-    )
+    print(f"At least {least_runs} runs of a setting against itself. This takes about {seconds / 60 + 0.5:.0f} minutes.")
     made, failures = [], 0
     with runs.serving(shared) as service:
         started = time.monotonic()

@@ -68,6 +68,8 @@ class Run:
     def _log_ratios_of(self, comparison):
         if comparison["by_round"]:
             return [math.log(ratio) for ratio in comparison["by_round"].values()]
+        if self.rounds == 1:
+            return [math.log(comparison["ratio"])]
         # A comparison lists its rounds only if its interval comes from just these.
         means = defaultdict(dict)
         for each in self.results:
@@ -100,11 +102,9 @@ def run(service, workloads, rounds, settings=AGAINST_ITSELF, **request):
     assert not ended["problems"], ended["problems"]
     comparisons = [each for each in _get(service, f"{path}/comparisons")["comparisons"] if each["primary"]]
     assert comparisons, "The run has no comparison."
-    seconds = (
-        datetime.fromisoformat(ended["finished_at"]) - datetime.fromisoformat(ended["started_at"])
-    ).total_seconds()
+    start, end = (datetime.fromisoformat(ended[moment]) for moment in ("started_at", "finished_at"))
     methods = {_method(each) for trial in _get(service, f"{path}/trials") for each in trial["executions"]}
-    return Run(ended["rounds"], seconds, comparisons, _get(service, f"{path}/results"), methods)
+    return Run(ended["rounds"], (end - start).total_seconds(), comparisons, _get(service, f"{path}/results"), methods)
 
 
 def rounds_within(seconds, earlier_runs):
