@@ -9,7 +9,7 @@ from scipy import optimize, stats
 from mitigauge.stats.comparison.compare import compare
 from mitigauge.stats.comparison.power import detectable_cost
 from mitigauge.stats.estimators.corrections import benjamini_hochberg
-from mitigauge.stats.model import Summary
+from mitigauge.stats.model import Options, Summary
 from tests.analysis.synthetic import only, rounds, trial
 
 OFF = [1012.4, 987.1, 1003.9, 1021.7, 995.2]
@@ -105,7 +105,7 @@ def test_verdicts_correct_the_primary_metrics_only():
     ]
     p_values = stats.ttest_rel(np.log(values[:, 1]), np.log(values[:, 0]), axis=1).pvalue
     expected = np.concatenate([stats.false_discovery_control(p_values[:20]), p_values[20:]]) <= 0.05
-    comparisons = compare(observations, "off").comparisons
+    comparisons = compare(observations, "off", Options(method="trials")).comparisons
     assert list(expected) != list(p_values <= 0.05)
     assert [each.verdict in ("slower", "faster") for each in comparisons] == list(expected)
     assert [each.corrected for each in comparisons] == [True] * 20 + [False] * 20

@@ -78,6 +78,8 @@ class ParsedFile:
     derived: Optional[str] = None
     # Set where the file is of a run that looked at its data to decide when to end, since its tests must be stricter.
     stopping: Optional[Literal["until", "screening"]] = None
+    # What an exported run borrowed about noise from earlier runs, which its verdicts depend on.
+    known_noise: list[dict[str, Any]] = field(default_factory=list)
     # What the file says of the machine, under the field names of `protocol.Facts`.
     facts: dict[str, Any] = field(default_factory=dict)
     state: Optional[State] = None

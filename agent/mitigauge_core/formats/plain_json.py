@@ -82,6 +82,7 @@ def parse(text: str, date_reader: Optional[Callable[[Iterable[str]], _ReadDate]]
         list(_caveats_of_export(body)),
         failed_runs,
         stopping=stopping if stopping in ("until", "screening") else None,
+        known_noise=_Entry(1, body).optional("known_noise", _known_noise) or [],
     )
 
 
@@ -211,6 +212,18 @@ def _params(given: Any) -> Params:
     ):
         raise ValueError("must be an object whose values are text, numbers, true or false.")
     return canonical_params({_name(key): _name(each) if isinstance(each, str) else each for key, each in given.items()})
+
+
+def _known_noise(given: Any) -> list[dict[str, Any]]:
+    if not isinstance(given, list) or not all(isinstance(each, dict) for each in given):
+        raise ValueError("must be a list of objects.")
+    if not all(_is_number(each.get("deviation")) and each["deviation"] > 0 for each in given):
+        raise ValueError("needs a deviation above 0 in each entry.")
+    return [
+        {key: _name(each.get(key, "")) for key in ("machine", "workload", "metric")}
+        | {"params": _params(each.get("params", {})), "deviation": float(each["deviation"])}
+        for each in given
+    ]
 
 
 def _factors(given: Any) -> dict[str, dict[str, str]]:

@@ -17,7 +17,7 @@ MAX_ROUNDS = 200
 
 Aggregate = Literal["mean", "median", "best"]
 # The names of the methods that `estimators/registry.py` lists.
-Method = Literal["trials", "ministat"]
+Method = Literal["moderated", "trials", "ministat"]
 # How a run came to its number of trials: fixed beforehand, or by looking at the data between stages.
 Stopping = Literal["fixed", "until", "screening"]
 Verdict = Literal["slower", "faster", "equivalent", "inconclusive"]
@@ -35,7 +35,7 @@ class Options:
     aggregate: Aggregate = "mean"
     # With None, a cold first sample is set aside where both sides share it, unless the method pools all samples.
     skip_first: int | None = None
-    method: Method = "trials"
+    method: Method = "moderated"
     margin: float = 0.01
 
 
@@ -167,6 +167,8 @@ class ComparisonFigures(Case):
     timer_limited: bool
     # Whether the noise is that of all of a screening's trials, so that one trial a side is enough.
     pooled_noise: bool
+    # Whether its noise in the machine's earlier runs had a part in the verdict. It never has one in the interval.
+    borrowed_noise: bool
 
     @property
     def outcome(self) -> Outcome:

@@ -3107,6 +3107,8 @@ export interface components {
             timer_limited: boolean;
             /** Pooled Noise */
             pooled_noise: boolean;
+            /** Borrowed Noise */
+            borrowed_noise: boolean;
             /** Finding */
             finding: string;
             /** Next Step */
@@ -8107,7 +8109,7 @@ export interface operations {
                 aggregate?: "mean" | "median" | "best";
                 /** @description How many of each trial's first samples to set aside. Without it, a cold first sample is set aside where both sides share it, except by the method ministat. */
                 skip_first?: number | null;
-                method?: "trials" | "ministat";
+                method?: "moderated" | "trials" | "ministat";
                 margin?: number;
             };
             header?: never;
@@ -8145,7 +8147,7 @@ export interface operations {
                 aggregate?: "mean" | "median" | "best";
                 /** @description How many of each trial's first samples to set aside. Without it, a cold first sample is set aside where both sides share it, except by the method ministat. */
                 skip_first?: number | null;
-                method?: "trials" | "ministat";
+                method?: "moderated" | "trials" | "ministat";
                 margin?: number;
             };
             header?: never;
@@ -8924,7 +8926,7 @@ export interface operations {
                 aggregate?: "mean" | "median" | "best";
                 /** @description How many of each trial's first samples to set aside. Without it, a cold first sample is set aside where both sides share it, except by the method ministat. */
                 skip_first?: number | null;
-                method?: "trials" | "ministat";
+                method?: "moderated" | "trials" | "ministat";
                 margin?: number;
             };
             header?: never;

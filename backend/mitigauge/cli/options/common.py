@@ -30,7 +30,10 @@ class StatisticsOptions:
         ),
     ] = Options.skip_first
     method: Annotated[
-        Method, typer.Option(help="The statistical test. ministat tests as FreeBSD's program of that name does.")
+        Method,
+        typer.Option(
+            help="The statistical test. trials borrows nothing about noise. ministat tests as FreeBSD's does."
+        ),
     ] = Options.method
     margin: Annotated[str, typer.Option(help="How small a difference counts as equivalent, such as 2% or 0.02.")] = (
         f"{Options.margin:.0%}"

@@ -14,6 +14,7 @@ from mitigauge.store.database import Json
 from mitigauge.store.models.accounts import Role, User
 from mitigauge.store.models.runs import Run
 from mitigauge.store.results.classes import declare_classes
+from mitigauge.store.results.known_noise import known_noise_for
 from mitigauge.store.runs.records import RunRecord
 from mitigauge.store.runs.writer import RunWriter
 
@@ -56,6 +57,7 @@ def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run
     declare_classes(db, {offer.name: offer.category for each in plan.machines for offer in each.offers})
     audit(db, user, "run.start", run=str(run.id), machines=", ".join(machines), settings=", ".join(plan.settings))
     db.flush()
+    run.known_noise = known_noise_for(db, run)
     return run
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import Any
 
 from mitigauge.base.errors import UserError
 from mitigauge.ingest.imports.batches import Batches
@@ -86,6 +87,7 @@ class Intake:
         # Whether the parser of any file worked out its settings.
         self.infers_settings = False
         self.stopping: Stopping = "fixed"
+        self.known_noise: list[dict[str, Any]] = []
         self._has_layouts, self._keeps_tests_apart = bool(mapping.layouts), mapping.keeps_tests_apart
         self._placer = Placer(mapping.manifest, machine, mapping.choices)
         self._pool, self._shelf = pool, shelf
@@ -277,6 +279,7 @@ class Intake:
         file.account.results = self._add(number, sample, parsed.results, batches)
         self._note_failures(number, read, failed)
         file.cautions, self.stopping = parsed.cautions, parsed.stopping or self.stopping
+        self.known_noise += parsed.known_noise
         file.digest, file.varying = read.digest, _varying(own)
         file.account.status = "failed" if parsed.failed_runs and not parsed.results else "read"
         file.account.settings, file.account.placeholders = settings, values

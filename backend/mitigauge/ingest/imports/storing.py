@@ -42,6 +42,7 @@ def store_study(db: Session, study: Study, user: User, progress: OnProgress | No
         workloads=list(dict.fromkeys(each.workload for each in study.found)),
         protected=study.protected(),
         stopping=study.intake.stopping,
+        known_noise=study.intake.known_noise,
         credit=study.mapping.manifest.credit,
         import_digest=study.digest,
         cautions=[asdict(each) for each in study.warnings if each.code not in PASSING],

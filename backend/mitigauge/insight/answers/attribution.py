@@ -41,7 +41,7 @@ def attribution_findings(
     asked: Asked = _NOTHING_ASKED,
 ) -> AttributionFindings:
     check_options(options)
-    found = attribute(observations, baseline, options, asked.stopping)
+    found = attribute(observations, baseline, options, asked.stopping, asked.known_noise)
     leftovers: list[facts.Leftover] = []
     if observations:
         _, leftovers = pairs_of(observations, baseline or observations[0].setting, options)

@@ -13,6 +13,7 @@ from mitigauge.insight.answers.model import RunCaveat
 from mitigauge.stats.case import Case
 from mitigauge.stats.factors.unmeasured import unmeasured_factors
 from mitigauge.stats.facts import Leftover
+from mitigauge.stats.inputs.known_noise import KnownNoise
 from mitigauge.stats.inputs.packed import outlines_of, positions_by
 from mitigauge.stats.model import Observation, Stopping
 from mitigauge_core.protocol import Caution, Params
@@ -73,6 +74,7 @@ class Asked:
     # The settings of each machine, with their factor levels.
     settings: Mapping[Place, Mapping[str, str]] = field(default_factory=dict)
     stopping: Stopping = "fixed"
+    known_noise: KnownNoise = field(default_factory=dict)
     failures: Sequence[Failure] = ()
     # The workloads that an agent ran under a setting. Where that is known, no others apply to it.
     workloads: Mapping[Place, Collection[str]] = field(default_factory=dict)

@@ -29,6 +29,8 @@ def write_json(db: Session, run: Run, file: IO[bytes]) -> None:
     _write_list(file, "results", (encoded(_result(row)) for row in streamed(db, results_of(run))))
     _write_list(file, "comparisons", map(encoded, analysis.comparisons))
     _write_list(file, "warnings", map(encoded, analysis.warnings))
+    if run.known_noise:
+        _write_list(file, "known_noise", map(encoded, run.known_noise))
     description = {**RunSummary.model_validate(run).model_dump(), "notes": run.notes, "tags": run.tags}
     file.write(b',\n"answer": %b' % encoded(analysis.answer))
     file.write(b',\n"factors": %b,\n"run": %b}\n' % (encoded(factor_levels(db, run)), encoded(description)))

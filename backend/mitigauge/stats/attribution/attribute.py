@@ -15,6 +15,7 @@ from mitigauge.stats.factors.explanation import Explanation, explain
 from mitigauge.stats.factors.interactions import TermPair
 from mitigauge.stats.factors.levels import unknown_levels
 from mitigauge.stats.factors.regression import Coefficient
+from mitigauge.stats.inputs.known_noise import NOTHING_KNOWN, KnownNoise
 from mitigauge.stats.inputs.pairing import group_by_case
 from mitigauge.stats.intervals import ALPHA, alpha_of, bounded_ratio
 from mitigauge.stats.model import Comparison, Observation, Options, Stopping, Verdict
@@ -29,6 +30,7 @@ def attribute(
     baseline: str | None = None,
     options: Options = _DEFAULT_OPTIONS,
     stopping: Stopping = "fixed",
+    known: KnownNoise = NOTHING_KNOWN,
 ) -> Attributions:
     """Splits each case's cost among its factors. The baseline only says where a waterfall starts."""
     cases = list(group_by_case(observations))
@@ -37,7 +39,7 @@ def attribute(
 
     @cache
     def comparisons_with(start: str, skip_first: int | None) -> dict[Hashable, list[Comparison]]:
-        found = compare(observations, start, replace(options, skip_first=skip_first), stopping).comparisons
+        found = compare(observations, start, replace(options, skip_first=skip_first), stopping, known).comparisons
         return {own[0].case_key: own for own in groups_of(found, lambda each: each.case_key)}
 
     explained = [each for each in explained if each.effects]

@@ -16,6 +16,7 @@ from mitigauge.stats.estimators.base import Estimates, Inference, Subject
 from mitigauge.stats.estimators.registry import ESTIMATORS
 from mitigauge.stats.facts import Fact, Leftover
 from mitigauge.stats.inputs.batch import Batch
+from mitigauge.stats.inputs.known_noise import NOTHING_KNOWN, KnownNoise
 from mitigauge.stats.inputs.packed import in_portions
 from mitigauge.stats.inputs.pairing import Pair, find_pairs, group_by_case
 from mitigauge.stats.inputs.series import count_values
@@ -61,6 +62,7 @@ def compare(
     baseline: str,
     options: Options = _DEFAULT_OPTIONS,
     stopping: Stopping = "fixed",
+    known: KnownNoise = NOTHING_KNOWN,
 ) -> Analysis:
     """Compares each setting with the baseline, for every case.
 
@@ -80,7 +82,7 @@ def compare(
         inference = estimator.infer(batch, alpha)
         drafts += _drafts(batch, inference, options)
         parts.append(inference.estimates)
-    comparisons = tuple(_judged(drafts, Estimates.joined(parts), options, alpha)) if drafts else ()
+    comparisons = tuple(_judged(drafts, Estimates.joined(parts), options, alpha, known)) if drafts else ()
     return Analysis(comparisons, tuple(leftovers))
 
 
@@ -157,10 +159,12 @@ def _verdicts(estimates: Estimates, significant: Flags, margin: float | None) ->
     return verdicts
 
 
-def _judged(drafts: Sequence[_Draft], estimates: Estimates, options: Options, alpha: float) -> list[Comparison]:
+def _judged(
+    drafts: Sequence[_Draft], estimates: Estimates, options: Options, alpha: float, known: KnownNoise
+) -> list[Comparison]:
     """Completes each comparison with its verdict, which allows for all the others."""
     estimator = ESTIMATORS[options.method]
-    significance = estimator.judge([each.subject for each in drafts], estimates, alpha)
+    significance = estimator.judge([each.subject for each in drafts], estimates, alpha, known)
     margin = options.margin if estimator.has_margin else None
     verdicts = _verdicts(estimates, significance.significant, margin)
     rounds_needed = rounds_to_settle(
@@ -207,6 +211,7 @@ def _judged(drafts: Sequence[_Draft], estimates: Estimates, options: Options, al
             timer_limited=timer_limited,
             by_round=draft.by_round,
             pooled_noise=draft.pooled_noise,
+            borrowed_noise=bool(significance.borrowed_noise[index]),
         )
         comparisons.append(comparison)
     return comparisons

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mitigauge.stats.inputs.batch import Batch
+from mitigauge.stats.inputs.known_noise import KnownNoise
 from mitigauge.stats.model import Ministat, Observation
 from mitigauge.stats.moments import Flags, Floats, Indices
 
@@ -31,6 +32,8 @@ class Estimates:
     freedom: Floats
     # The standard deviation that one more round's difference would have.
     round_deviation: Floats
+    # The mean of the rounds' squared log ratios. NaN unless the test rests on just those ratios.
+    mean_square: Floats
     # The timer's step where the standard error was raised to it, and 0 elsewhere.
     limiting_step: Floats
 
@@ -61,6 +64,8 @@ class Significance:
     widening: Floats
     # Whether it is significant on its own machine, but not among all machines.
     may_be_chance: Flags
+    # Whether the noise of its case in earlier runs had a part in the decision.
+    borrowed_noise: Flags
 
 
 @dataclass(frozen=True)
@@ -88,8 +93,8 @@ class Estimator(ABC):
         """Estimates and tests each comparison of a batch. A run may have many batches. `alpha` is the tests' level."""
 
     @abstractmethod
-    def judge(self, subjects: Sequence[Subject], estimates: Estimates, alpha: float) -> Significance:
-        """Decides which differences are proven, given all comparisons of the run."""
+    def judge(self, subjects: Sequence[Subject], estimates: Estimates, alpha: float, known: KnownNoise) -> Significance:
+        """Decides which differences are proven, given all comparisons of the run and the noise of earlier runs."""
 
     @abstractmethod
     def p_value_limit(self, p_values: Sequence[float], alpha: float) -> float:

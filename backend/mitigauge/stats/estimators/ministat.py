@@ -8,6 +8,7 @@ from scipy import special
 from mitigauge.stats.estimators.base import Estimates, Estimator, Inference, Significance, Subject
 from mitigauge.stats.estimators.corrections import uncorrected
 from mitigauge.stats.inputs.batch import BASELINES, SETTINGS, Batch
+from mitigauge.stats.inputs.known_noise import KnownNoise
 from mitigauge.stats.intervals import ALPHA
 from mitigauge.stats.model import Ministat
 from mitigauge.stats.moments import Floats
@@ -28,7 +29,7 @@ class MinistatEstimator(Estimator):
     def infer(self, batch: Batch, alpha: float) -> Inference:
         return run_ministat(batch)
 
-    def judge(self, subjects: Sequence[Subject], estimates: Estimates, alpha: float) -> Significance:
+    def judge(self, subjects: Sequence[Subject], estimates: Estimates, alpha: float, known: KnownNoise) -> Significance:
         return uncorrected(estimates.significant_alone)
 
     def p_value_limit(self, p_values: Sequence[float], alpha: float) -> float:
@@ -68,6 +69,7 @@ def run_ministat(batch: Batch) -> Inference:
             significant_alone=testable & (np.abs(difference) > difference_margin),
             freedom=freedom,
             round_deviation=np.sqrt(relative_variance[BASELINES] + relative_variance[SETTINGS]),
+            mean_square=np.full_like(quotient, np.nan),
             limiting_step=np.zeros_like(quotient),
         ),
         ministat={index: Ministat(*row) for index, row in enumerate(rows) if testable[index]},

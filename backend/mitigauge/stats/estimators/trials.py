@@ -1,4 +1,4 @@
-"""Defines the default method: a t-test on the trials' logarithms, paired by round where it can be, else Welch's."""
+"""Runs a t-test on the trials' logarithms, paired by round where it can be, else Welch's."""
 
 import math
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ import numpy as np
 from scipy import special
 
 from mitigauge.stats.estimators.base import Estimates, Estimator, Inference, Significance, Subject
-from mitigauge.stats.estimators.corrections import correct, holm_limit
+from mitigauge.stats.estimators.corrections import correct, families_of, holm_limit
 from mitigauge.stats.inputs.batch import BASELINES, SETTINGS, Batch, last_digit
+from mitigauge.stats.inputs.known_noise import KnownNoise
 from mitigauge.stats.intervals import LARGEST_LOG, NO_SCATTER
 from mitigauge.stats.moments import Flags, Floats, Groups, Indices, Moments
 
@@ -21,8 +22,8 @@ class TrialsEstimator(Estimator):
     def infer(self, batch: Batch, alpha: float) -> Inference:
         return Inference(_estimate(batch, alpha))
 
-    def judge(self, subjects: Sequence[Subject], estimates: Estimates, alpha: float) -> Significance:
-        return correct(subjects, estimates, alpha)
+    def judge(self, subjects: Sequence[Subject], estimates: Estimates, alpha: float, known: KnownNoise) -> Significance:
+        return correct(subjects, estimates, families_of(subjects, estimates), alpha)
 
     def p_value_limit(self, p_values: Sequence[float], alpha: float) -> float:
         return holm_limit(p_values, alpha)
@@ -41,8 +42,11 @@ def _estimate(batch: Batch, alpha: float) -> Estimates:
     round_deviation[paired] = np.sqrt(differences.variance)
     error[paired] = np.sqrt(differences.variance / differences.n)
     freedom[paired] = differences.n - 1
+    mean_square = np.full_like(effect, np.nan)
+    mean_square[paired] = differences.mean**2 + differences.squares / differences.n
     for index, pair in enumerate(batch.pairs):
         if pair.pooled_noise:
+            mean_square[index] = np.nan
             round_deviation[index] = pair.pooled_noise.deviation * math.sqrt(2)
             error[index] = pair.pooled_noise.deviation * math.sqrt(1 / baseline.n[index] + 1 / setting.n[index])
             freedom[index], testable[index] = max(pair.pooled_noise.freedom, 1), pair.pooled_noise.freedom > 0
@@ -57,6 +61,7 @@ def _estimate(batch: Batch, alpha: float) -> Estimates:
     step = _timer_steps(batch, tied=testable & ((error < NO_SCATTER) | _mostly_ties(batch)))
     floor = step / np.exp(np.minimum(baseline.mean, setting.mean))
     limiting_step = np.where(testable & (floor > error), step, 0.0)
+    mean_square[~testable | agreeing | (error < np.maximum(floor, NO_SCATTER))] = np.nan
     error = np.maximum(np.maximum(error, floor), NO_SCATTER)
 
     reach = special.stdtrit(freedom, 1 - alpha / 2) * error
@@ -71,6 +76,7 @@ def _estimate(batch: Batch, alpha: float) -> Estimates:
         significant_alone=testable & (p_value <= alpha),
         freedom=freedom,
         round_deviation=round_deviation,
+        mean_square=mean_square,
         limiting_step=limiting_step,
     )
 

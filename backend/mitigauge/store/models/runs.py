@@ -46,8 +46,8 @@ class Run(Base):
     # What later stages and repeats are planned from: the `request`, the workloads of its `suite`, and by machine the
     # `screened` switches. Earlier releases kept none for a run of fixed length.
     brief: Mapped[Json | None]
-    # What it borrowed about noise from earlier runs. It is frozen at the start, so that its figures never change.
-    known_noise: Mapped[list[Json]] = mapped_column(default=list, server_default="[]")
+    # What it borrowed about noise from earlier runs. It is frozen at the start, so that its verdicts never change.
+    known_noise: Mapped[list[Json]] = mapped_column(default=list, server_default="[]", deferred=True)
     seed: Mapped[int | None] = mapped_column(BigInteger)
     suite: Mapped[str | None]
     machines: Mapped[list[str]]

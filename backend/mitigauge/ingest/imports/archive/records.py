@@ -67,6 +67,14 @@ class LeftOut(Part):
     reason: Text
 
 
+class KnownNoise(Part):
+    machine: Name
+    workload: Text
+    params: Params
+    metric: Text
+    deviation: Annotated[FiniteFloat, Field(gt=0)]
+
+
 class Run(Record):
     member = "run.jsonl"
 
@@ -76,6 +84,7 @@ class Run(Record):
     protected: list[Name] = []
     rounds: Count | None
     stopping: Literal["fixed", "until", "screening"] = "fixed"
+    known_noise: list[KnownNoise] = []
     seed: Annotated[int, Field(ge=0, lt=2**63)] | None
     suite: Text | None
     machines: list[Name] = Field(min_length=1)
