@@ -5,7 +5,7 @@ import sys
 import time
 import traceback
 
-from tests.bench import against_lnt, files, fleet, pages, reports, transfers, views
+from tests.bench import against_lnt, files, fleet, pages, power, reports, transfers, views
 from tests.bench.real import honesty, intervals, peers, planted
 from tests.bench.shared import Shared
 
@@ -17,6 +17,7 @@ PARTS = {
     "planted": planted.measure,
     "files": lambda shared: files.measure(shared.servers, shared.folder),
     "lnt": lambda shared: against_lnt.measure(shared.servers, shared.folder),
+    "power": lambda shared: power.measure(shared.folder),
     "transfers": lambda shared: transfers.measure(shared.servers, shared.folder),
     "reports": lambda shared: reports.measure(shared.servers, shared.folder),
     "views": lambda shared: views.measure(*shared.archives, shared.folder),
