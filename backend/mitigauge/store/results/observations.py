@@ -1,7 +1,6 @@
 """Reads a run's results back, for the statistics and for the API."""
 
 import json
-import sys
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
@@ -9,7 +8,7 @@ from functools import cache, lru_cache, partial
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Select, Text, cast, func, select, type_coerce
+from sqlalchemy import ColumnElement, Text, bindparam, cast, func, select, type_coerce
 from sqlalchemy.orm import Session, aliased, joinedload, selectinload
 from sqlalchemy.types import NullType
 
@@ -47,6 +46,27 @@ _OBSERVED: tuple[Any, ...] = (
     *(Result.n, Result.mean, Result.stddev, Result.resolution, Result.last_digit, Result.measured_at),
     *(Result.is_primary, *_CASE),
 )
+# A run's results in the order in which it names its settings, whatever order they were measured in.
+_RESULTS = (
+    select(
+        *(Result.trial_id, Result.execution_id, Result.is_primary.label("primary"), Result.status, Result.problem),
+        *(Result.samples, Result.n, Result.mean, Result.stddev, Result.measured_at),
+        *(Series.workload, Series.params, Series.metric, Series.unit, Series.better),
+    )
+    .select_from(Result)
+    .join(Series)
+    .join(Trial)
+    .join(FrozenSetting)
+    .where(Trial.run_id == bindparam("run"))
+    .order_by(FrozenSetting.position, FrozenSetting.machine_id, Trial.round, Result.id)
+)
+_USABLE = (
+    _RESULTS.with_only_columns(*_OBSERVED)
+    .outerjoin(_MEASURED, (_MEASURED.trial_id == Trial.id) & (_MEASURED.role == "measured"))
+    .outerjoin(_HOST, (_HOST.trial_id == Trial.id) & (_HOST.role == "host"))
+    .where(Result.status == "ok", Trial.status == "finished", Trial.excluded_at.is_(None))
+    .execution_options(stream_results=True, binary=True)
+)
 
 
 def load_trials(db: Session, run: Run, *only: ColumnElement[bool]) -> dict[uuid.UUID, Trial]:
@@ -68,18 +88,14 @@ def observations_of(db: Session, run: Run, *only: ColumnElement[bool]) -> Sequen
 
     The rows come in batches, and are kept packed, since there may be a million.
     """
-    usable = (Result.status == "ok", Trial.status == "finished", Trial.excluded_at.is_(None))
-    query = _results(run).with_only_columns(*_OBSERVED).where(*usable, *only)
-    for link, role in ((_MEASURED, "measured"), (_HOST, "host")):
-        query = query.outerjoin(link, (link.trial_id == Trial.id) & (link.role == role))
     is_from_elsewhere = run.kind == "imported" and not run.jobs
     contexts: dict[str, dict[str, Any]] = {}
-    params_of = cache(_params)
+    case_of = cache(partial(_case, cache(_params)))
     # Equal rounds, times and digits share one object.
     shared: Callable[[Any], Any] = lru_cache(_REMEMBERED, typed=True)(lambda value: value)
     time_of = lru_cache(_REMEMBERED)(partial(_date_as_given, run)) if is_from_elsewhere else shared
 
-    @cache
+    @lru_cache(_REMEMBERED)
     def blank_of(likeness: str, plan: str | None, resolution: float | None, primary: bool) -> Observation:
         """Makes an outline that lacks only its case."""
         context = contexts[likeness]
@@ -90,13 +106,12 @@ def observations_of(db: Session, run: Run, *only: ColumnElement[bool]) -> Sequen
     @cache
     def outline_of(likeness: str, plan: str | None, resolution: float | None, primary: bool, *case: str) -> Observation:
         outline = copy_of(blank_of(likeness, plan, resolution, primary))
-        workload, params, metric, unit, better = map(sys.intern, case)
-        outline.__dict__.update(workload=workload, params=params_of(params), metric=metric, unit=unit, better=better)
+        outline.__dict__.update(case_of(*case))
         return outline
 
     observations = Packed()
-    streamed = db.connection().execute(query.execution_options(stream_results=True, binary=True))
-    for rows in streamed.partitions(_BATCH_ROWS):
+    query = _USABLE.where(*only) if only else _USABLE
+    for rows in db.connection().execute(query, {"run": run.id}).partitions(_BATCH_ROWS):
         contexts |= _contexts(db, run, {row[0]: row for row in rows if row[0] not in contexts})
         # By position, which is several times quicker than by name.
         for likeness, _, _, number, samples, plan, n, mean, stddev, resolution, digit, time, primary, *case in rows:
@@ -109,6 +124,12 @@ def observations_of(db: Session, run: Run, *only: ColumnElement[bool]) -> Sequen
                 shared(digit),
             )
     return with_occasions(observations) if is_from_elsewhere else observations
+
+
+def _case(
+    params_of: Callable[[str], Params], workload: str, params: str, metric: str, unit: str, better: str
+) -> dict[str, Any]:
+    return {"workload": workload, "params": params_of(params), "metric": metric, "unit": unit, "better": better}
 
 
 def _params(stored: str) -> Params:
@@ -154,7 +175,7 @@ def _contexts(db: Session, run: Run, examples: Mapping[str, Sequence[Any]]) -> d
 
 
 def result_views(db: Session, run: Run, *only: ColumnElement[bool]) -> list[ResultView]:
-    rows = db.execute(_results(run).where(*only)).mappings().all()
+    rows = db.execute(_RESULTS.where(*only), {"run": run.id}).mappings().all()
     trials = load_trials(db, run)
     return [
         ResultView(
@@ -165,23 +186,6 @@ def result_views(db: Session, run: Run, *only: ColumnElement[bool]) -> list[Resu
         )
         for row in rows
     ]
-
-
-def _results(run: Run) -> Select[*tuple[Any, ...]]:
-    """Selects the run's results in the order in which it names its settings, whatever order they were measured in."""
-    return (
-        select(
-            *(Result.trial_id, Result.execution_id, Result.is_primary.label("primary"), Result.status, Result.problem),
-            *(Result.samples, Result.n, Result.mean, Result.stddev, Result.measured_at),
-            *(Series.workload, Series.params, Series.metric, Series.unit, Series.better),
-        )
-        .select_from(Result)
-        .join(Series)
-        .join(Trial)
-        .join(FrozenSetting)
-        .where(Trial.run_id == run.id)
-        .order_by(FrozenSetting.position, FrozenSetting.machine_id, Trial.round, Result.id)
-    )
 
 
 def _levels(link: TrialState) -> dict[str, str]:
