@@ -89,5 +89,7 @@ def measure(servers, folder: Path) -> None:
     ):
         db.execute("CREATE TABLE bare (name text, samples float8[])")
         one_turn(service, lnt, db, random)  # it makes the series, and loads what each side loads late
-        report([one_turn(service, lnt, db, random) for _ in range(TURNS)])
-        profile_comparison(service.database_url, service.api.get("/runs", params={"limit": 1}).json()[0]["id"])
+        turns = [one_turn(service, lnt, db, random) for _ in range(TURNS)]
+        report(turns)
+        newest = service.api.get("/runs", params={"limit": 1}).json()[0]["id"]
+        profile_comparison(service.database_url, newest, median(each["we compare"] for each in turns))
