@@ -23,7 +23,7 @@ _STEPS = {
     "reading": [(comparisons, "observations_of"), (comparisons, "asked_of")],
     "pairing": [(findings, "compare")],
     "estimates": [(compare, "Batch"), (ESTIMATORS[Options.method], "infer")],
-    "facts": [(compare, "_drafts")],
+    "facts": [(compare, "drafts_of")],
     "verdicts": [(compare, "_judged")],
     "words": [(comparisons, "findings_of")],
     "JSON and the cache": [(comparisons, "cached")],

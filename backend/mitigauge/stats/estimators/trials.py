@@ -11,7 +11,7 @@ from mitigauge.stats.estimators.corrections import correct, families_of, holm_li
 from mitigauge.stats.inputs.batch import BASELINES, SETTINGS, Batch, last_digit
 from mitigauge.stats.inputs.known_noise import KnownNoise
 from mitigauge.stats.intervals import LARGEST_LOG, NO_SCATTER
-from mitigauge.stats.moments import Flags, Floats, Groups, Indices, Moments
+from mitigauge.stats.moments import Flags, Floats, Groups, Moments
 
 
 class TrialsEstimator(Estimator):
@@ -38,7 +38,8 @@ def _estimate(batch: Batch, alpha: float) -> Estimates:
     error, freedom = _welch(baseline, setting)
     round_deviation = np.sqrt(baseline.variance + setting.variance)
     paired = np.flatnonzero(batch.paired)
-    differences = _differences_by_round(batch, paired)
+    by_round, by_comparison = batch.differences_by_round()
+    differences = Moments.of_each(by_round).pooled(by_comparison)
     round_deviation[paired] = np.sqrt(differences.variance)
     error[paired] = np.sqrt(differences.variance / differences.n)
     freedom[paired] = differences.n - 1
@@ -88,14 +89,6 @@ def _welch(baseline: Moments, setting: Moments) -> tuple[Floats, Floats]:
     share = np.divide(baseline_part, total, out=np.full_like(total, 0.5), where=total > 0)
     freedom = 1 / (share**2 / np.maximum(baseline.n - 1, 1) + (1 - share) ** 2 / np.maximum(setting.n - 1, 1))
     return np.sqrt(total), freedom
-
-
-def _differences_by_round(batch: Batch, paired: Indices) -> Moments:
-    """Returns, for each paired comparison, the moments of its rounds' differences."""
-    in_paired = batch.paired[batch.comparison_of]
-    in_setting = batch.by_side.owner % 2 == 1
-    differences = batch.trial_logs[in_paired & in_setting] - batch.trial_logs[in_paired & ~in_setting]
-    return Moments.of_each(differences).pooled(Groups(batch.by_side.sizes[BASELINES][paired]))
 
 
 def _states_scatter(batch: Batch) -> Flags:

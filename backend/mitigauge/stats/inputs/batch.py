@@ -48,6 +48,13 @@ class Batch:
         self.side_trial_logs = Moments.of_each(self.trial_logs).pooled(self.by_side)
         self.side_sample_logs = self.sample_logs.pooled(self.by_result).pooled(self.by_side)
 
+    def differences_by_round(self) -> tuple[Floats, Groups]:
+        """Returns the setting's logarithm less the baseline's for each round, grouped by paired comparison."""
+        in_paired = self.paired[self.comparison_of]
+        in_setting = self.by_side.owner % 2 == 1
+        differences = self.trial_logs[in_paired & in_setting] - self.trial_logs[in_paired & ~in_setting]
+        return differences, Groups(self.by_side.sizes[BASELINES][self.paired])
+
 
 def reduce_samples(
     results: Sequence[Result], samples: Moments, by_result: Groups, aggregate: Aggregate, higher_is_better: Flags
