@@ -1,34 +1,26 @@
 """Counts how often a lone cost is found, by the release and today, and how often today's verdicts mislead."""
 
+import json
 import subprocess
-import sys
-from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
 from tests.analysis import noise_bars
-from tests.analysis.noise_bars import COST, SCENES, Scene, coverage, false_alarms, found
+from tests.analysis.noise_bars import COST, NOISE, SCENES, Scene, coverage, false_alarms, found
 from tests.bench.real.runs import RELEASE
 from tests.bench.yardsticks import earlier_code
-from tests.support.service import clean_environment
+from tests.support.service import MITIGAUGE, clean_environment
 
 RUNS, RUNS_WITH_A_COST = 2000, 500
 RUNS_COMPARED = 1000
-# The seed gives both programs the same data. Neither has earlier runs.
-_LONE_COST = f"""
-from statistics import fmean
-from tests.analysis.synthetic import simulate
-for drift in (0, 0.02):
-    runs = simulate(17, {RUNS_COMPARED}, [{COST}] + [0] * 24, drift)
-    print(fmean(each.verdict == "slower" for each in runs if each.metric == "metric0"))
-"""
 
 
 def measure(folder):
     print(f"A lone 5% cost among 25 metrics, five rounds, in {RUNS_COMPARED:,} synthetic runs with no earlier ones")
-    then, now = (_lone_cost(code) for code in (earlier_code(RELEASE, folder), {}))
-    for name, released, own in zip(("no drift", "2% drift"), then, now, strict=True):
-        print(f"  {name:10}{RELEASE} {released:6.1%}   today {own:6.1%}   {own / released:4.1f} ×   target 55%")
+    table = _write_runs(folder / "lone-cost.csv")
+    then, now = (_lone_cost(table, code) for code in (earlier_code(RELEASE, folder), {}))
+    print(f"  found by {RELEASE} {then:.1%}, and today {now:.1%}: {now / then:.1f} × as often   target 55%")
 
     print(f"Synthetic noise: {RUNS:,} runs with no cost, and {RUNS_WITH_A_COST:,} with a lone 5% cost")
     print(f"  {'':44}{'any false':>10}{'coverage':>10}{'of the':>10}{'cost':>10}{'by the method':>15}")
@@ -40,10 +32,24 @@ def measure(folder):
     print(f"  {'20 costs of 2% to 15%':74}{_powers(Scene(), np.linspace(0.02, 0.15, 20))}")
 
 
-def _lone_cost(code):
-    command = [sys.executable, "-c", _LONE_COST]
-    printed = subprocess.check_output(command, env=clean_environment(code), cwd=Path(__file__).parents[2])
-    return list(map(float, printed.split()))
+def _write_runs(path):
+    """Each run is a machine, with the noise of `tests.analysis.bars`. A row holds the mean of ten samples."""
+    random, shape = np.random.default_rng(17), (RUNS_COMPARED, 25, 5, 2)
+    logs = random.normal(0, 0.02, (*shape[:3], 1)) + random.normal(0, NOISE, shape)
+    logs[:, 0, :, 1] += np.log1p(-COST)
+    values = np.exp(logs[..., None] + random.normal(0, 0.01, (*shape, 10))).mean(axis=-1)
+    rows = (
+        f"m{run},{('off', 'on')[side]},{number + 1},w,metric{metric},1/s,higher,{value}\n"
+        for (run, metric, number, side), value in np.ndenumerate(values)
+    )
+    path.write_text("machine,setting,round,workload,metric,unit,better,value\n" + "".join(rows))
+    return path
+
+
+def _lone_cost(table, code):
+    command = [*MITIGAUGE, "compare", table, "--baseline", "off", "--json"]
+    comparisons = json.loads(subprocess.check_output(command, env=clean_environment(code)))["comparisons"]
+    return fmean(each["verdict"] == "slower" for each in comparisons if each["metric"] == "metric0")
 
 
 def _powers(scene, costs):
