@@ -124,3 +124,17 @@ def test_metrics_without_scatter_or_rounds_do_not_disturb_the_others():
     with np.errstate(all="raise", under="ignore"):
         verdicts = [each.verdict for each in compare(observations, "off").comparisons]
     assert verdicts == ["slower"] * 6 + ["inconclusive"] * 2
+
+
+def test_a_metric_much_quieter_than_its_like_is_told_the_rounds_that_its_small_weight_needs():
+    values = np.random.default_rng(6).lognormal(5, 0.1, (25, 5))
+    values[0] = np.exp(5) * np.array([0.99, 1.005, 0.98, 1.0, 0.985])
+    observations = [
+        each
+        for index, own in enumerate(values.tolist())
+        for each in rounds("off", [np.exp(5)] * 5, metric=f"q{index}") + rounds("on", own, metric=f"q{index}")
+    ]
+    moderated, plain = (
+        compare(observations, "off", Options(method=method)).comparisons[0] for method in ("moderated", "trials")
+    )
+    assert moderated.rounds_to_settle > plain.rounds_to_settle

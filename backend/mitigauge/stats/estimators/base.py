@@ -58,7 +58,7 @@ class Significance:
     significant: Flags
     # Whether it allows for the other primary cases of its machine.
     corrected: Flags
-    # How many comparisons were judged together with it, itself included.
+    # Among how many equal tests it would be judged as strictly, if it had more rounds.
     family_size: Indices
     # By how much its interval must grow to allow for all the settings that the baseline is compared with.
     widening: Floats

@@ -13,13 +13,15 @@ import numpy as np
 
 from mitigauge.stats.estimators.base import Estimates, Significance, Subject
 from mitigauge.stats.estimators.corrections import correct, families_of, numbered, weighted_p_values
-from mitigauge.stats.estimators.moderation import prior_of, weights_of
+from mitigauge.stats.estimators.moderation import LEAST_WEIGHT, prior_of, weights_of
 from mitigauge.stats.estimators.trials import TrialsEstimator
 from mitigauge.stats.inputs.known_noise import KnownNoise
 from mitigauge.stats.moments import Indices
 
 # A workload with this many comparisons of one setting shows their noise by itself.
 _FEWEST_APART = 8
+# A metric whose mean square is below this part of its prior keeps the least weight, even with more rounds.
+_QUIET = 0.25
 
 
 class ModeratedEstimator(TrialsEstimator):
@@ -27,7 +29,8 @@ class ModeratedEstimator(TrialsEstimator):
 
     def judge(self, subjects: Sequence[Subject], estimates: Estimates, alpha: float, known: KnownNoise) -> Significance:
         family = families_of(subjects, estimates)
-        weights, borrowed = np.ones(len(subjects)), np.zeros(len(subjects), dtype=np.bool_)
+        weights = np.ones(len(subjects))
+        borrowed, is_quiet = np.zeros((2, len(subjects)), dtype=np.bool_)
         usable = np.isfinite(estimates.mean_square)
         chosen = np.flatnonzero(usable & (np.bincount(family, usable)[family] > 1))
         if len(chosen):
@@ -36,9 +39,11 @@ class ModeratedEstimator(TrialsEstimator):
             mean_square, rounds = estimates.mean_square[chosen], estimates.freedom[chosen] + 1
             prior = prior_of(mean_square, rounds, earlier, _like_groups(own, family[chosen]))
             weights[chosen] = weights_of(mean_square, rounds, prior, family[chosen], alpha)
-            borrowed[chosen] = prior.borrowed
+            borrowed[chosen], is_quiet[chosen] = prior.borrowed, mean_square < _QUIET * prior.variance
         weighted = replace(estimates, p_value=weighted_p_values(estimates.p_value, weights, family, alpha))
-        return replace(correct(subjects, weighted, family, alpha), borrowed_noise=borrowed)
+        judged = correct(subjects, weighted, family, alpha)
+        sizes = judged.family_size * np.where(is_quiet, round(1 / LEAST_WEIGHT), 1)
+        return replace(judged, family_size=sizes, borrowed_noise=borrowed)
 
 
 def _like_groups(subjects: Sequence[Subject], family: Indices) -> Indices:
