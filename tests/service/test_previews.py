@@ -143,6 +143,7 @@ def test_the_precision_is_unknown_until_the_same_method_has_shown_the_noise(mach
     assert many["intervals"][0]["widest"] < few["intervals"][0]["widest"] / 2
     assert "within ±2.1% for in-turns" in few["summary"]["precision"]
     assert preview(machine, workloads=lasting(2))["intervals"][0]["widest"] is None
+    assert preview(machine, workloads=lasting(30))["intervals"][0]["widest"] is None  # the same series, but longer
 
 
 def test_a_precision_is_previewed_with_its_time(machine):
