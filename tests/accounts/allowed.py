@@ -68,6 +68,7 @@ ALLOWED = {
         POST /auth/links
         GET /tokens
         POST /runs/estimate
+        POST /runs/{run_id}/rounds/estimate
         GET /shares
         DELETE /shares/{share_id}
         DELETE /tokens/{token_id}
@@ -92,6 +93,7 @@ ALLOWED = {
         PATCH /runs/{run_id}
         DELETE /runs/{run_id}
         POST /runs/{run_id}/cancel
+        POST /runs/{run_id}/rounds
         PUT /runs/{run_id}/trials/{trial_id}/exclusion
         DELETE /runs/{run_id}/trials/{trial_id}/exclusion
         POST /saved-views

@@ -38,6 +38,7 @@ SYNTHETIC = Finding(
     verdict="slower",
     finding="10% lower (7% to 12%)",
     next_step="",
+    folded=False,
     relation="cost",
     baseline_is_protected=False,
     margin=0.01,

@@ -77,7 +77,7 @@ class ParsedFile:
     # Set where the file holds only what was computed from other files: what it is, such as "ministat's output".
     derived: Optional[str] = None
     # Set where the file is of a run that looked at its data to decide when to end, since its tests must be stricter.
-    stopping: Optional[Literal["until", "screening"]] = None
+    stopping: Optional[Literal["until", "screening", "extended"]] = None
     # What an exported run borrowed about noise from earlier runs, which its verdicts depend on.
     known_noise: list[dict[str, Any]] = field(default_factory=list)
     # What the file says of the machine, under the field names of `protocol.Facts`.

@@ -81,7 +81,7 @@ def parse(text: str, date_reader: Optional[Callable[[Iterable[str]], _ReadDate]]
         sorted(merged, key=lambda result: result.line),
         list(_caveats_of_export(body)),
         failed_runs,
-        stopping=stopping if stopping in ("until", "screening") else None,
+        stopping=stopping if stopping in ("until", "screening", "extended") else None,
         known_noise=_Entry(1, body).optional("known_noise", _known_noise) or [],
     )
 

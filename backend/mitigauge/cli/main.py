@@ -21,6 +21,7 @@ COMMANDS: dict[str, list[tuple[str, str, str]]] = {
     "Measure": [
         ("serve", "serve:serve", "Start the service, with an agent for this machine."),
         ("run", "runs:run", "Measure workloads under several settings."),
+        ("extend", "runs:extend", "Add rounds to a finished run."),
         ("cancel", "runs:cancel", "Stop a run, and keep its finished trials."),
         ("schedule", "schedules:app", "Repeat a run at set times, or after a kernel change."),
     ],

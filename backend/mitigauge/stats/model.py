@@ -18,8 +18,9 @@ MAX_ROUNDS = 200
 Aggregate = Literal["mean", "median", "best"]
 # The names of the methods that `estimators/registry.py` lists.
 Method = Literal["moderated", "trials", "ministat"]
-# How a run came to its number of trials: fixed beforehand, or by looking at the data between stages.
-Stopping = Literal["fixed", "until", "screening"]
+# How a run came to its number of trials: fixed beforehand, by looking at the data between stages, or by a person who
+# saw its answer and added rounds.
+Stopping = Literal["fixed", "until", "screening", "extended"]
 Verdict = Literal["slower", "faster", "equivalent", "inconclusive"]
 # What stands where a verdict would: a setting that changed nothing has none.
 Outcome = Literal["slower", "faster", "equivalent", "inconclusive", "changed nothing"]

@@ -770,6 +770,48 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{run_id}/rounds/estimate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Estimate Rounds
+         * @description Says what adding rounds would do, and adds none. With an empty body, it previews the suggested number.
+         */
+        post: operations["estimate_rounds"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{run_id}/rounds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add Rounds
+         * @description Adds rounds to a finished run, whose tests then become stricter. It needs the role that starting the run does.
+         *
+         *     While your rounds last, the same request adds nothing, and has the header `Idempotent-Replayed: true`.
+         */
+        post: operations["add_rounds"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{run_id}": {
         parameters: {
             query?: never;
@@ -1662,6 +1704,8 @@ export interface paths {
         /**
          * Read Charts
          * @description Returns the run's comparisons as Plotly figures. It takes the same options as the comparisons.
+         *
+         *     Without `control`, it leaves out those that the answer's line about the noise control stands for.
          */
         get: operations["read_charts"];
         put?: never;
@@ -2579,7 +2623,7 @@ export interface components {
              * Stopping
              * @enum {string}
              */
-            stopping: "fixed" | "until" | "screening";
+            stopping: "fixed" | "until" | "screening" | "extended";
             /** Suite */
             suite: string | null;
             /**
@@ -2910,6 +2954,39 @@ export interface components {
              */
             on_host: boolean;
         };
+        /** ExtensionPreview */
+        ExtensionPreview: {
+            /**
+             * Seconds
+             * @description The duration for all machines, without queueing and closed windows.
+             */
+            seconds: number;
+            /**
+             * Expected Seconds
+             * @description With the stages that the data adds. Null if that is unknown.
+             */
+            expected_seconds: number | null;
+            /** Max Parallel */
+            max_parallel: number | null;
+            /** Left Out */
+            left_out: components["schemas"]["LeftOut"][];
+            /** Machines */
+            machines: components["schemas"]["MachinePreview"][];
+            /** Not Applicable */
+            not_applicable: components["schemas"]["NotApplicable"][];
+            /** Warnings */
+            warnings: components["schemas"]["Caution"][];
+            /**
+             * Rounds
+             * @description The rounds that would be added. With `until`, the most.
+             */
+            rounds: number;
+            /**
+             * Suggested Rounds
+             * @description The rounds to add for the answer's suggestion, under stricter tests.
+             */
+            suggested_rounds: number;
+        };
         /**
          * Facts
          * @description A machine's hardware and operating system.
@@ -3119,6 +3196,8 @@ export interface components {
             cost_low: number | null;
             /** Cost High */
             cost_high: number | null;
+            /** Folded */
+            folded: boolean;
             /** Caveats */
             caveats: string[];
             /** Warnings */
@@ -3579,7 +3658,7 @@ export interface components {
              * Stopping
              * @enum {string}
              */
-            stopping: "fixed" | "until" | "screening";
+            stopping: "fixed" | "until" | "screening" | "extended";
             /** Suite */
             suite: string | null;
             /**
@@ -3979,6 +4058,19 @@ export interface components {
             percent_margin: number;
             /** Pooled S */
             pooled_s: number;
+        };
+        /** MoreRounds */
+        MoreRounds: {
+            /**
+             * Rounds
+             * @description How many rounds to add. With `until`, the most to add.
+             */
+            rounds?: number | null;
+            /**
+             * Until
+             * @description Add rounds until every primary interval is within this, such as 0.02 for ±2%.
+             */
+            until?: number | null;
         };
         /**
          * Need
@@ -4793,7 +4885,7 @@ export interface components {
              * Stopping
              * @enum {string}
              */
-            stopping: "fixed" | "until" | "screening";
+            stopping: "fixed" | "until" | "screening" | "extended";
             /** Suite */
             suite: string | null;
             /**
@@ -4850,6 +4942,11 @@ export interface components {
             analysing: boolean;
             /** @description The request that repeats it. Null for an import. */
             again: components["schemas"]["NewRun-Output"] | null;
+            /**
+             * Extendable
+             * @description Whether rounds can be added to it, if its machines are unchanged.
+             */
+            extendable: boolean;
         };
         /**
          * RunFacets
@@ -4935,7 +5032,7 @@ export interface components {
              * Stopping
              * @enum {string}
              */
-            stopping: "fixed" | "until" | "screening";
+            stopping: "fixed" | "until" | "screening" | "extended";
             /** Suite */
             suite: string | null;
             /**
@@ -5701,6 +5798,8 @@ export interface components {
              * @default false
              */
             custom: boolean;
+            /** Definition */
+            definition?: string | null;
             /** Sliced When */
             sliced_when?: {
                 [key: string]: boolean | number | string;
@@ -7178,7 +7277,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The same request with the same key starts only one run. */
+                /** @description The same request with the same key takes effect once. */
                 "idempotency-key"?: string | null;
             };
             path?: never;
@@ -7187,6 +7286,79 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["NewRun-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunDetail"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    estimate_rounds: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoreRounds"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtensionPreview"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    add_rounds: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The same request with the same key takes effect once. */
+                "idempotency-key"?: string | null;
+            };
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoreRounds"];
             };
         };
         responses: {
@@ -8923,6 +9095,7 @@ export interface operations {
         parameters: {
             query?: {
                 baseline?: string | null;
+                control?: boolean;
                 aggregate?: "mean" | "median" | "best";
                 /** @description How many of each trial's first samples to set aside. Without it, a cold first sample is set aside where both sides share it, except by the method ministat. */
                 skip_first?: number | null;

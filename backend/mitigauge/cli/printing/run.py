@@ -30,10 +30,12 @@ def print_run(
     limiting: LimitOptions = _NO_LIMIT,
     extra: Json | None = None,
     file_warnings: Sequence[Json] = (),
+    control: bool = False,
 ) -> int:
     """Prints a run as text or as JSON, and returns the exit status for `--max-cost`.
 
     `extra` is merged into the JSON document. `file_warnings` are printed beside the run's own warnings.
+    `control` lists the noise control's rows.
     """
     analysis = client.get(f"/runs/{run['id']}/comparisons", **analysis_options)
     judgement = limiting.judge(analysis)
@@ -59,7 +61,7 @@ def print_run(
     if attribution.get("attributions"):
         print_attributions(attribution, console)
     else:
-        print_comparisons(analysis, console)
+        print_comparisons(analysis, console, control)
     print_file_warnings(file_warnings, console)
     _print_list(
         console, "Stages", [f"{job['machine']}: {job['conclusion']}" for job in run["jobs"] if job["conclusion"]]
@@ -75,7 +77,13 @@ def print_run(
     _print_list(console, "Proof of restoration", _proofs(run["jobs"]))
     _print_list(console, "Problems", [*_problems(run["problems"]), *_changed_machines(run["jobs"])], "red")
     _print_list(console, "Note", [run["notice"]] if run["notice"] else [])
+    if run.get("extendable") and any(map(_needs_rounds, analysis["comparisons"])):
+        console.print(Text(f"\nTo add rounds to this run: mitigauge extend {run['id'][:8]}"), soft_wrap=True)
     return exit_status(judgement)
+
+
+def _needs_rounds(comparison: Json) -> bool:
+    return bool(comparison["primary"] and comparison["rounds_to_settle"] and comparison["relation"] != "control")
 
 
 def _observed(trials: list[Json], baseline: str | None) -> list[str]:

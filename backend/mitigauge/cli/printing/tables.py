@@ -21,19 +21,37 @@ _SECONDARY = "*"
 _UNVERIFIED = "?"
 
 
-def print_comparisons(document: Json, console: Console) -> None:
+def print_comparisons(document: Json, console: Console, control: bool = True) -> None:
     """Prints a table for each machine and setting, then the legend and the warnings.
 
-    `document` is what `--json` prints.
+    `document` is what `--json` prints. Without `control`, the answer's line stands for the noise control's rows.
     """
-    comparisons: list[Json] = document["comparisons"]
-    notes = _number_notes(comparisons, document["warning_groups"])
+    comparisons: list[Json] = [each for each in document["comparisons"] if control or not each.get("folded")]
+    folded = [] if control else [each for each in document["comparisons"] if each.get("folded")]
+    groups = _without_folded(document["warning_groups"], folded, comparisons)
+    notes = _number_notes(comparisons, groups)
     for section in groups_of(comparisons, lambda each: (each["machine"], each["setting"])):
         _print_section(section, notes, console)
-    legend = _legend(comparisons) if comparisons else ["No comparisons."]
-    for line in legend:
+    legend = _legend(comparisons) if comparisons else []
+    if folded:
+        legend.append("The noise control is summed up above. `mitigauge show RUN --control` lists its rows.")
+    for line in legend or ["No comparisons."]:
         console.print(Text(line, "dim"))
-    print_warnings(document["warning_groups"], console, notes)
+    print_warnings(groups, console, notes)
+
+
+def _without_folded(groups: Sequence[Json], folded: Sequence[Json], shown: Sequence[Json]) -> list[Json]:
+    """Leaves out the messages that concern only folded rows. A warning that has no others keeps its first."""
+    hidden, visible = (
+        {_identity(caution) for each in rows for caution in each["warnings"]} for rows in (folded, shown)
+    )
+    hidden -= visible
+    kept = []
+    for group in groups:
+        messages = [each for each in group["messages"] if (group["code"], each["text"]) not in hidden]
+        first = group["messages"][0]
+        kept.append(group | {"messages": messages or [first | {"text": f"In the noise control: {first['text']}"}]})
+    return kept
 
 
 def _print_section(section: Sequence[Json], notes: Notes, console: Console) -> None:

@@ -21,7 +21,7 @@ def request_to_repeat(db: Session, run: Run) -> NewRun | None:
         return None
     # With the parameters as they were filled in, so that the results join the same series.
     workloads = _WORKLOADS.validate_python(job.order["workloads"])
-    if not run.brief:
+    if not run.brief or "request" not in run.brief:
         return _from_jobs(run, job, workloads)
     request = NewRun.model_validate(run.brief["request"])
     request.name = request.name and run.name

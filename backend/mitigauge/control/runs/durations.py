@@ -18,6 +18,7 @@ from mitigauge.control.runs.switching import Switching
 from mitigauge.store.database import Json, now
 from mitigauge.store.models.results import StoredExecution
 from mitigauge.store.models.runs import REPORTED, Job, Run, Trial
+from mitigauge.store.runs.extensions import last_started_at
 from mitigauge.store.runs.writer import likeness
 from mitigauge_core.consent.windows import longest_seconds
 from mitigauge_core.protocol import Params, TrialMethod, WorkloadOffer, WorkloadRequest
@@ -122,11 +123,12 @@ def in_all(seconds: list[float], max_parallel: int | None) -> float:
 def progress_of(run: Run) -> Progress:
     trials = [trial for job in run.jobs for trial in job.trials]
     done = sum(trial.status in REPORTED for trial in trials)
-    if run.state != "running" or run.started_at is None:
+    started_at = last_started_at(run)
+    if run.state != "running" or started_at is None:
         fraction = done / len(trials) if trials else 1.0
         return Progress(trials_done=done, trials=len(trials), fraction=fraction, seconds_left=None)
     left = in_all([_seconds_left(job) for job in run.jobs if job.role == "measured"], run.max_parallel)
-    elapsed = (now() - run.started_at).total_seconds()
+    elapsed = (now() - started_at).total_seconds()
     return Progress(trials_done=done, trials=len(trials), fraction=elapsed / (elapsed + left), seconds_left=left)
 
 

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from mitigauge.base.config import config
 from mitigauge.base.errors import Conflict, NotFound
 from mitigauge.control.runs.durations import pace_as_measured
+from mitigauge.control.runs.extensions.service import continue_extension
 from mitigauge.control.runs.stages import continue_run
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.alerts.of_runs import job_was_not_restored, job_went_silent
@@ -73,7 +74,10 @@ def end_job(db: Session, job: Job, report: JobReport) -> None:
         close_job(job, report.outcome if report.restored else "unrestored")
     if not report.restored:
         job_was_not_restored(db, job)
-    continue_run(db, job)
+    if job.run.stopping == "extended":
+        continue_extension(db, job)
+    else:
+        continue_run(db, job)
     settle(db, job.run)
 
 

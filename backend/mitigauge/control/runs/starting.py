@@ -33,6 +33,10 @@ def start_once(db: Session, request: NewRun, user: User, role: Role, key: str | 
 
 
 def _under_way(db: Session, user: User, asked: Json) -> Run | None:
-    """Finds the user's open run of the same request. A schedule's does not count, since it waits for a window."""
+    """Finds the user's open run of the same request.
+
+    A schedule's does not count, since it waits for a window. Nor does one that is open again for added rounds.
+    """
     live = select(Run).filter_by(created_by=user.id, finished_at=None, cancelled_at=None, keeps_to_windows=False)
-    return db.scalar(live.where(Run.brief["request"] == asked).order_by(Run.created_at.desc()).limit(1))
+    same = (Run.brief["request"] == asked, Run.stopping != "extended")
+    return db.scalar(live.where(*same).order_by(Run.created_at.desc()).limit(1))

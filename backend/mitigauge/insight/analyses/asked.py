@@ -21,6 +21,12 @@ _STAGED = Caution(
     "The data decided when this run ended, so its intervals are wider and its tests stricter than a fixed run's.",
     "Nothing to do: it keeps false alarms within 5%.",
 )
+_EXTENDED = Caution(
+    "extended",
+    "Rounds were added after the answer had been seen, so the intervals are wider and the tests stricter.",
+    "Nothing to do: it keeps the chance of a false verdict over all the answers below 6%.",
+)
+_OF_STOPPING = {"fixed": [], "until": [_STAGED], "screening": [_STAGED], "extended": [_EXTENDED]}
 _COUNTS = (Trial.status == "finished", Trial.excluded_at.is_(None))
 
 
@@ -49,7 +55,7 @@ def asked_of(db: Session, run: Run) -> Asked:
         each for each in trials if each.status in REPORTED and each.status != "finished" and not each.exclusion_reason
     )
 
-    staged = [] if run.stopping == "fixed" else [_STAGED]
+    staged = _OF_STOPPING[run.stopping]
 
     return Asked(
         settings={(each.machine, each.setting): each.factors for each in trials},

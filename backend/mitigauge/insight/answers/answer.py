@@ -11,6 +11,7 @@ from mitigauge.insight.answers.caveats import GAPS, caveats_of, objection
 from mitigauge.insight.answers.marks import Mark, costs_among, leading
 from mitigauge.insight.answers.means import whole_costs
 from mitigauge.insight.answers.model import Answer, Caveat, RunCaveat
+from mitigauge.insight.answers.noise import noise_lines
 from mitigauge.stats.model import Outcome
 
 Namer = Callable[[Mark], str]
@@ -98,13 +99,14 @@ def answer_for(
         unsettled += _loosest_cost(wholes, None, name)
     worse = [] if shown else list(_worse_secondary(secondary, ratios))
     calm = [] if findings or unsettled else [_all_is_well(marks, costs, neutral, name, bool(worse))]
+    noise = noise_lines(marks)
     return answer_with(
         [*marks, *filter(None, [worse_case])],
         run_caveats,
         findings=findings,
         doubts=[sentence for sentence, _ in unsettled],
         reassurances=calm,
-        details=[*(step for _, step in unsettled if step), *worse, *_tally(marks, noun), *details],
+        details=[*(step for _, step in unsettled if step), *worse, *_tally(marks, noun), *noise, *details],
     )
 
 

@@ -13,12 +13,12 @@ from mitigauge.insight.answers.caveats import CONFOUNDERS, GAPS, concerning
 from mitigauge.insight.answers.gaps import Asked, Gaps
 from mitigauge.insight.answers.marks import Mark, as_cost, basic_caveats, leading, mark_of
 from mitigauge.insight.answers.model import Finding, Findings, RunCaveat, SettingFinding
+from mitigauge.insight.answers.noise import is_control, is_folded
 from mitigauge.insight.answers.options import check_options
 from mitigauge.insight.answers.warnings import explained, grouped
 from mitigauge.stats.comparison.compare import compare
 from mitigauge.stats.facts import Fact
 from mitigauge.stats.model import Comparison, ComparisonFigures, Observation, Options, Relation, Verdict
-from mitigauge.stats.protection.standing import CONTROL
 from mitigauge_core.protocol import Caution
 
 _NOTHING_ASKED, _DEFAULTS = Asked(), Options()
@@ -137,7 +137,14 @@ def _worded(comparisons: Iterable[Comparison], index: _CaveatIndex) -> list[tupl
         cost = as_cost(mark) if each.relation == "cost" else None
         costs = (cost.value, cost.low, cost.high) if cost else (None, None, None)
         # By position, which is several times quicker than by name.
-        words: tuple[Any, ...] = (mark.finding, mark.next_step, *costs, remarks.caveats, remarks.warnings)
+        words: tuple[Any, ...] = (
+            mark.finding,
+            mark.next_step,
+            *costs,
+            is_folded(mark),
+            remarks.caveats,
+            remarks.warnings,
+        )
         worded.append((mark, Finding(*_figures_of(each), *words)))
     return worded
 
@@ -148,7 +155,7 @@ def _remarks(each: _Grounds, facts: tuple[Fact, ...], index: _CaveatIndex) -> _R
         codes = [code for code in codes if code != "different_kernels"]
     if each.relation in _OF_RELATION and not each.changed_nothing:
         codes.append(_OF_RELATION[each.relation])
-    if {each.setting, each.baseline} == {"as-is", CONTROL} and each.verdict in ("slower", "faster"):
+    if is_control(each.setting, each.baseline) and each.verdict in ("slower", "faster"):
         codes.append("noisy_control")
     if each.may_be_chance:
         codes.append("many_machines")

@@ -116,8 +116,9 @@ class Gaps:
         """Lists the caveats of the whole run, and its own warnings too, so that no surface can leave those out."""
         warned = []
         for each in self._asked.warnings:
-            # The message of "staged" would only repeat the caveat's sentence, and a lone failure is quoted already.
-            is_said = each.code == "staged" or (each.code == "failed_runs" and len(self._asked.failures) == 1)
+            # These messages would only repeat the caveat's sentence, and a lone failure is quoted already.
+            is_lone_failure = each.code == "failed_runs" and len(self._asked.failures) == 1
+            is_said = each.code in ("staged", "extended") or is_lone_failure
             reason = "" if is_said else each.message
             warned.append(RunCaveat(each.code, sentence_for(each.code).removesuffix("."), reason=reason))
         return [*self._asked.caveats, *self._unmeasured(), *self._missing_cases(), *self._failed(), *warned]

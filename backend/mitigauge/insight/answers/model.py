@@ -60,6 +60,8 @@ class Finding(ComparisonFigures):
     cost: float | None
     cost_low: float | None
     cost_high: float | None
+    # Whether the answer's line about the noise control stands for it, so that it is listed only on request.
+    folded: bool
     # The codes of the caveats that hold for it. Whatever is made from it inherits them.
     caveats: tuple[str, ...]
     warnings: tuple[Caution, ...]

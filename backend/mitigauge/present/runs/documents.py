@@ -13,6 +13,7 @@ from mitigauge.base.grouping import groups_of
 from mitigauge.control.runs.again import request_to_repeat
 from mitigauge.control.runs.dispatch import why_waiting
 from mitigauge.control.runs.durations import progress_of
+from mitigauge.control.runs.extensions.planning import why_no_more_rounds
 from mitigauge.control.runs.schemas import LeftOut
 from mitigauge.control.runs.workloads import not_applicable
 from mitigauge.control.suites.built_in import BUILT_IN
@@ -80,6 +81,7 @@ def run_detail(db: Session, run: Run) -> RunDetail:
         problems=_problems(db, run),
         analysing=db.scalar(untracked_runs().where(Run.id == run.id)) is not None,
         again=request_to_repeat(db, run),
+        extendable=why_no_more_rounds(run) is None,
     )
 
 

@@ -75,6 +75,7 @@ class RunDetail(RunSummary):
     problems: list[Problem]
     analysing: bool = Field(description="It has ended, and a worker has yet to compare it and add it to history.")
     again: NewRun | None = Field(description="The request that repeats it. Null for an import.")
+    extendable: bool = Field(description="Whether rounds can be added to it, if its machines are unchanged.")
 
 
 class ExecutionView(BaseModel):

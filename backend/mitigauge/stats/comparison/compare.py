@@ -113,7 +113,9 @@ def _judged(
 
     timer_limited = estimates.limiting_step > 0
     may_settle = estimates.testable & ~(within | differs | is_void | timer_limited)
-    needed = rounds_to_settle(estimates.effect, estimates.round_deviation, significance.family_size, margin or 0.0)
+    needed = rounds_to_settle(
+        estimates.effect, estimates.round_deviation, significance.family_size, margin or 0.0, alpha
+    )
     has_interval = estimates.testable & np.isfinite(estimates.low) & np.isfinite(estimates.high)
     references = [each.reference for each in drafts.subjects]
     return records_of(

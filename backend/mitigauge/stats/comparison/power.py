@@ -25,21 +25,25 @@ def detectable_cost(noise: float, rounds: int, family_size: int) -> float | None
     return -math.expm1(-float(_errors_needed(np.array([rounds]), family_size)[0]) * error)
 
 
-def rounds_to_settle(effect: Floats, round_deviation: Floats, family_size: Indices, margin: float) -> Floats:
+def rounds_to_settle(
+    effect: Floats, round_deviation: Floats, family_size: Indices, margin: float, alpha: float = ALPHA
+) -> Floats:
     """Returns the total rounds that would prove each effect, or show it to be within the margin.
 
     It assumes that effect and noise stay as measured. The result is infinite where no number would do.
     """
+    # A lower level is as strict as a family that is so many times larger.
+    stricter = ALPHA / alpha
     room = np.minimum(math.log1p(margin) - effect, effect - math.log1p(-margin))
-    rounds = _rounds_to_resolve(room, round_deviation, 1)
+    rounds = _rounds_to_resolve(room, round_deviation, stricter)
     for size in set(family_size.tolist()):
         members = family_size == size
-        to_detect = _rounds_to_resolve(np.abs(effect[members]), round_deviation[members], size)
+        to_detect = _rounds_to_resolve(np.abs(effect[members]), round_deviation[members], size * stricter)
         rounds[members] = np.minimum(rounds[members], to_detect)
     return rounds
 
 
-def _rounds_to_resolve(distance: Floats, round_deviation: Floats, family_size: int) -> Floats:
+def _rounds_to_resolve(distance: Floats, round_deviation: Floats, family_size: float) -> Floats:
     """Returns the rounds needed to tell each distance, in logarithms, from zero."""
     resolvable = _resolvable_distances(family_size)
     with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
@@ -51,12 +55,12 @@ def _rounds_to_resolve(distance: Floats, round_deviation: Floats, family_size: i
 
 
 @lru_cache(maxsize=256)
-def _resolvable_distances(family_size: int) -> Floats:
+def _resolvable_distances(family_size: float) -> Floats:
     """Gives for each tabulated number of rounds the smallest effect found, in standard deviations of one round."""
     return _errors_needed(_TABULATED_ROUNDS, family_size) / np.sqrt(_TABULATED_ROUNDS)
 
 
-def _errors_needed(rounds: Indices, family_size: int) -> Floats:
+def _errors_needed(rounds: Indices, family_size: float) -> Floats:
     """Returns how many standard errors an effect must measure to be found with the wanted power."""
     freedom = rounds - 1.0
     # Benjamini–Hochberg holds a lone discovery to this level.

@@ -44,7 +44,8 @@ class Run(Base):
     rounds: Mapped[int | None]
     stopping: Mapped[Stopping] = mapped_column(Text, default="fixed", server_default="fixed")
     # What later stages and repeats are planned from: the `request`, the workloads of its `suite`, and by machine the
-    # `screened` switches. Earlier releases kept none for a run of fixed length.
+    # `screened` switches. Earlier releases kept none of these for a run of fixed length. `extensions` lists each time
+    # that rounds were added.
     brief: Mapped[Json | None]
     # What it borrowed about noise from earlier runs. It is frozen at the start, so that its verdicts never change.
     known_noise: Mapped[list[Json]] = mapped_column(default=list, server_default="[]", deferred=True)

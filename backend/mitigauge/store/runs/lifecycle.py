@@ -16,6 +16,7 @@ from mitigauge.store.models.accounts import User
 from mitigauge.store.models.results import Result
 from mitigauge.store.models.runs import LEASED, REPORTED, WAITING, Job, JobState, Run, RunState, Trial
 from mitigauge.store.queue import ANALYSE_RUN, enqueue
+from mitigauge.store.runs.extensions import last_started_at, withdraw_unstarted
 
 
 def get_run(db: Session, run_id: uuid.UUID, *, lock: bool = False, even_deleted: bool = False) -> Run:
@@ -34,11 +35,14 @@ def cancel_run(db: Session, run_id: uuid.UUID, user: User | None) -> Run:
         return run
     if run.finished_at:
         raise Conflict(f"This run has already ended: it is {run.state}.")
+    audit(db, user, "run.cancel", run=str(run.id))
+    if withdraw_unstarted(db, run):
+        analyse_soon(db, run)
+        return run
     run.cancelled_at = now()
     for job in run.jobs:
         if job.state in WAITING:
             close_job(job, "cancelled")
-    audit(db, user, "run.cancel", run=str(run.id))
     settle(db, run)
     return run
 
@@ -97,7 +101,7 @@ def _open_state(run: Run, states: set[JobState]) -> RunState:
         return "cancelling"
     if "paused" in states and "running" not in states:
         return "paused"
-    return "running" if run.started_at else "queued"
+    return "running" if last_started_at(run) else "queued"
 
 
 def _final_state(db: Session, run: Run, states: set[JobState]) -> RunState:

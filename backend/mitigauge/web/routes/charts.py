@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.marks import ratio_mark
+from mitigauge.insight.answers.noise import without_control
 from mitigauge.present.charts.arrangement import charts_of
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.style import PALETTE
@@ -24,10 +25,15 @@ class RunCharts(BaseModel):
 
 
 @router.get("/runs/{run_id}/charts")
-def read_charts(run_id: uuid.UUID, db: Db, options: RequestedOptions, baseline: str | None = None) -> RunCharts:
-    """Returns the run's comparisons as Plotly figures. It takes the same options as the comparisons."""
+def read_charts(
+    run_id: uuid.UUID, db: Db, options: RequestedOptions, baseline: str | None = None, control: bool = True
+) -> RunCharts:
+    """Returns the run's comparisons as Plotly figures. It takes the same options as the comparisons.
+
+    Without `control`, it leaves out those that the answer's line about the noise control stands for.
+    """
     run = get_run(db, run_id)
     analysis = analysis_of(db, run, baseline, options)
     slots = colour_slots(db, run.settings, len(PALETTE))
     marks = [ratio_mark(each, run.id, options.skip_first) for each in analysis.comparisons]
-    return RunCharts(revision=analysis.revision, charts=charts_of(marks, slots))
+    return RunCharts(revision=analysis.revision, charts=charts_of(marks if control else without_control(marks), slots))

@@ -6,10 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Response
 
 from mitigauge.control.runs import leases
+from mitigauge.control.runs.extensions.schemas import MoreRounds
+from mitigauge.control.runs.extensions.service import extend_once
 from mitigauge.control.runs.planning import plan_run
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.starting import start_once
 from mitigauge.insight.previews import service as previews
+from mitigauge.insight.previews.extensions import ExtensionPreview, preview_extension
 from mitigauge.insight.previews.schemas import RunPreview
 from mitigauge.present.runs import alarms, documents
 from mitigauge.present.runs.schemas import Alarm, LogView, Restoration, RunDetail, TrialView
@@ -20,7 +23,7 @@ from mitigauge.web.dependencies import ActingRole, Admin, Db, Runner, may_read
 from mitigauge.web.parameters import Limit
 
 router = APIRouter(tags=["runs"], dependencies=[Depends(may_read)])
-IdempotencyKey = Annotated[str | None, Header(description="The same request with the same key starts only one run.")]
+IdempotencyKey = Annotated[str | None, Header(description="The same request with the same key takes effect once.")]
 
 
 @router.get("/alarms")
@@ -44,6 +47,32 @@ def start_run(
     While your run lasts, the same request returns that run again, with the header `Idempotent-Replayed: true`.
     """
     run, is_repeat = start_once(db, body, user, role, idempotency_key)
+    if is_repeat:
+        response.headers["Idempotent-Replayed"] = "true"
+    return documents.run_detail(db, run)
+
+
+@router.post("/runs/{run_id}/rounds/estimate")
+def estimate_rounds(run_id: uuid.UUID, body: MoreRounds, db: Db) -> ExtensionPreview:
+    """Says what adding rounds would do, and adds none. With an empty body, it previews the suggested number."""
+    return preview_extension(db, lifecycle.get_run(db, run_id), body)
+
+
+@router.post("/runs/{run_id}/rounds", status_code=201)
+def add_rounds(
+    run_id: uuid.UUID,
+    body: MoreRounds,
+    db: Db,
+    user: Runner,
+    role: ActingRole,
+    response: Response,
+    idempotency_key: IdempotencyKey = None,
+) -> RunDetail:
+    """Adds rounds to a finished run, whose tests then become stricter. It needs the role that starting the run does.
+
+    While your rounds last, the same request adds nothing, and has the header `Idempotent-Replayed: true`.
+    """
+    run, is_repeat = extend_once(db, run_id, body, user, role, idempotency_key)
     if is_repeat:
         response.headers["Idempotent-Replayed"] = "true"
     return documents.run_detail(db, run)

@@ -15,7 +15,7 @@ import { MachineFields } from "./MachineFields";
 import { commonOffers } from "./offers";
 import { OptionFields } from "./OptionFields";
 import { Plan } from "./Plan";
-import { needsPreview, Preview } from "./Preview";
+import { needsPreview, Preview } from "../../components/Preview";
 import { QuestionFields } from "./QuestionFields";
 import { chosenSides, hasLabels, namedMachines, requestFor } from "./request";
 import { SettingFields } from "./SettingFields";

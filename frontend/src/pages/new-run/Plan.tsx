@@ -13,8 +13,8 @@ import { NotApplicablePairs } from "../../components/NotApplicablePairs";
 import { Prose } from "../../components/Prose";
 import { Failure, Loading } from "../../components/states";
 import { count, formatBytes, formatDuration, formatPercent, listBriefly } from "../../format";
-import { consequencesOf, startLabel } from "./consequences";
-import { needsPreview, PREVIEW_ID } from "./Preview";
+import { consequencesOf, startLabel } from "../../components/consequences";
+import { needsPreview, PREVIEW_ID } from "../../components/Preview";
 import type { Outlook } from "./useEstimate";
 
 const LITTLE_DISK = 2 ** 20;

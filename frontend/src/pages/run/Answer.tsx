@@ -8,6 +8,7 @@ import { LeftOutList } from "../../components/LeftOutList";
 import { NotApplicablePairs } from "../../components/NotApplicablePairs";
 import { count } from "../../format";
 import { AnswerText } from "../../views/AnswerText";
+import { isControl } from "./control";
 import { MachineEvidence } from "./MachineEvidence";
 import { TabLink } from "./TabLink";
 import { VerdictBadge } from "../../components/VerdictBadge";
@@ -47,10 +48,14 @@ export function Answer({ run, machine, analysis, choices, ...props }: Props) {
                     isBaseline={setting === analysis.baseline}
                   />
                 </Table.Td>
-                <Verdicts
-                  finding={findings.find((each) => each.setting === setting)}
-                  otherwise={setting === analysis.baseline ? "the baseline" : "no comparison"}
-                />
+                {isControl(setting, analysis.baseline) ? (
+                  <Verdicts otherwise="the noise control" />
+                ) : (
+                  <Verdicts
+                    finding={findings.find((each) => each.setting === setting)}
+                    otherwise={setting === analysis.baseline ? "the baseline" : "no comparison"}
+                  />
+                )}
               </Table.Tr>
             ))}
           </WideTable>

@@ -7,6 +7,7 @@ import { oneOf } from "../../search";
 import { Answer } from "./Answer";
 import { Charts } from "./Charts";
 import { Comparisons } from "./Comparisons";
+import { isControl } from "./control";
 import { Files } from "./Files";
 import { Log } from "./Log";
 import { FactorCharts, NextQuestions } from "./NextQuestions";
@@ -93,6 +94,10 @@ function Details(props: { run: Run; machine: string; analysis: RunAnalysis; char
   const comparisons = onMachine(analysis.comparisons);
   const foldsSecondary = comparisons.some((each) => each.primary) && comparisons.some((each) => !each.primary);
   const wanted = ({ primary }: { primary: boolean }) => primary || view.secondary || !foldsSecondary;
+  // Where the noise control is all there is, its comparisons show each case's precision.
+  const foldsControl =
+    comparisons.some((each) => each.folded) && comparisons.some((each) => !isControl(each.setting, each.baseline));
+  const listed = comparisons.filter((each) => wanted(each) && (!each.folded || view.control || !foldsControl));
   const warnings = analysis.warning_groups;
   const tallies: Partial<Record<Tab, number>> = { warnings: warnings.length, problems: run.problems.length };
   const tabs = TABS.filter((name) => hasTab(run, name));
@@ -117,14 +122,23 @@ function Details(props: { run: Run; machine: string; analysis: RunAnalysis; char
       <Tabs.Panel value={tab}>
         <Stack>
           {tab === "charts" && <Charts run={run} charts={onMachine(props.charts).filter(wanted)} />}
-          {tab === "comparisons" && <Comparisons comparisons={comparisons.filter(wanted)} />}
-          {(tab === "charts" || tab === "comparisons") && foldsSecondary && (
+          {tab === "comparisons" && <Comparisons comparisons={listed} />}
+          {(tab === "charts" || tab === "comparisons") && (foldsSecondary || foldsControl) && (
             <Group>
-              <Switch
-                label="Show secondary metrics, such as latency"
-                checked={Boolean(view.secondary)}
-                onChange={(event) => show({ secondary: event.currentTarget.checked || undefined })}
-              />
+              {foldsSecondary && (
+                <Switch
+                  label="Show secondary metrics, such as latency"
+                  checked={Boolean(view.secondary)}
+                  onChange={(event) => show({ secondary: event.currentTarget.checked || undefined })}
+                />
+              )}
+              {foldsControl && (
+                <Switch
+                  label="Show the noise control"
+                  checked={Boolean(view.control)}
+                  onChange={(event) => show({ control: event.currentTarget.checked || undefined })}
+                />
+              )}
             </Group>
           )}
           {tab === "warnings" && <Warnings warnings={warnings} />}

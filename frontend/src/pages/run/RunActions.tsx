@@ -7,7 +7,7 @@ import { useRunView } from "./useRunView";
 const FORMATS = { csv: "CSV", json: "JSON", archive: "Archive, for another instance" };
 
 export function ExportMenu({ run }: { run: Run }) {
-  const [{ baseline, skip }] = useRunView();
+  const [{ baseline, skip, control }] = useRunView();
   const offered = Object.entries(FORMATS).filter(([format]) => format !== "archive" || run.finished_at);
   return (
     <Menu position="bottom-end">
@@ -15,7 +15,11 @@ export function ExportMenu({ run }: { run: Run }) {
         <Button variant="default">Export</Button>
       </Menu.Target>
       <Menu.Dropdown>
-        <Menu.Item component="a" href={reportAddress("run", choicesIn({ run: run.id, baseline, skip }))} download>
+        <Menu.Item
+          component="a"
+          href={reportAddress("run", choicesIn({ run: run.id, baseline, skip, control }))}
+          download
+        >
           Report, as one HTML file
         </Menu.Item>
         {offered.map(([format, label]) => (

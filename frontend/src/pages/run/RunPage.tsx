@@ -15,6 +15,7 @@ import { RunAgain } from "../../components/RunAgain";
 import { ShareButton } from "../../components/Share";
 import { Loaded } from "../../components/states";
 import { count, formatDuration, formatTime, listBriefly } from "../../format";
+import { AddRounds } from "./AddRounds";
 import { HeldMachines } from "./HeldMachines";
 import { Instructions } from "./Instructions";
 import { CancelButton, LiveRun } from "./LiveRun";
@@ -55,6 +56,7 @@ function RunContent({ run }: { run: Run }) {
       action={
         <Group gap="xs">
           <EditRun run={run} />
+          <AddRounds run={run} />
           {!live && <RunAgain run={run} />}
           <ShareButton runId={run.id} />
           <ExportMenu run={run} />
@@ -92,7 +94,7 @@ function RunContent({ run }: { run: Run }) {
           )}
         </Alert>
       )}
-      {!live && run.stopping === "until" && <Conclusions run={run} />}
+      {!live && (run.stopping === "until" || run.stopping === "extended") && <Conclusions run={run} />}
       {!live || view.early ? (
         <Results run={run} />
       ) : (
@@ -123,14 +125,16 @@ function Conclusions({ run }: { run: Run }) {
   );
 }
 
-function describe({ kind, credit, machines, rounds, created_at, started_at, finished_at }: Run): string {
+function describe({ kind, credit, machines, rounds, stopping, created_at, started_at, finished_at }: Run): string {
   const seconds = started_at && finished_at && (Date.parse(finished_at) - Date.parse(started_at)) / 1000;
   return [
     credit && `Measured by ${credit}`,
     listBriefly(machines),
     rounds && count(rounds, "round"),
     kind === "imported" ? `imported ${formatTime(created_at)}` : formatTime(started_at ?? created_at),
-    seconds && `took ${formatDuration(seconds)}`,
+    stopping === "extended"
+      ? finished_at && `extended until ${formatTime(finished_at)}`
+      : seconds && `took ${formatDuration(seconds)}`,
   ]
     .filter(Boolean)
     .join(" · ");

@@ -8,17 +8,17 @@ import type { Run } from "../../api/types";
 const BY_KEY = { staleTime: Infinity, placeholderData: keepPreviousData };
 
 /** Fetches a run's analysis, charts and trials in one query, so that they always show the same revision. */
-export const resultsQuery = (run: Run, query: { baseline?: string; skip_first?: number }) =>
+export const resultsQuery = (run: Run, query: { baseline?: string; skip_first?: number }, control: boolean) =>
   queryOptions({
     ...BY_KEY,
-    queryKey: ["results", run.id, run.revision, run.finished_at, query],
+    queryKey: ["results", run.id, run.revision, run.finished_at, query, control],
     queryFn: async () => {
       const path = { run_id: run.id };
       const params = { path, query };
       // Fetch the analysis first, so that the service computes it once and has it cached for the charts.
       const analysis = await unwrap(api.GET("/api/v1/runs/{run_id}/comparisons", { params }));
       const [{ charts }, trials] = await Promise.all([
-        unwrap(api.GET("/api/v1/runs/{run_id}/charts", { params })),
+        unwrap(api.GET("/api/v1/runs/{run_id}/charts", { params: { path, query: { ...query, control } } })),
         unwrap(api.GET("/api/v1/runs/{run_id}/trials", { params: { path, query: { baseline: query.baseline } } })),
       ]);
       return { analysis, charts, trials };

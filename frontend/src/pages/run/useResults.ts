@@ -13,5 +13,6 @@ export function useResults(run: Run) {
   const [view] = useRunView();
   const baseline = oneOf(run.settings, view.baseline) ?? run.baseline ?? undefined;
   const enabled = !isLive(run) || Boolean(view.early);
-  return { baseline, results: useQuery({ ...resultsQuery(run, { baseline, skip_first: view.skip }), enabled }) };
+  const query = resultsQuery(run, { baseline, skip_first: view.skip }, Boolean(view.control));
+  return { baseline, results: useQuery({ ...query, enabled }) };
 }

@@ -11,6 +11,8 @@ export interface RunView {
   skip?: number;
   /** Also show the secondary metrics. */
   secondary?: true;
+  /** Also show the noise control's comparisons. */
+  control?: true;
   /** Show results while the run is live. */
   early?: true;
   /** The id of the unfolded trial. */
@@ -24,6 +26,7 @@ export function readRunView(search: Search): RunView {
     baseline: text(search.baseline),
     skip: search.skip === 0 ? 0 : positiveInteger(search.skip),
     secondary: flag(search.secondary),
+    control: flag(search.control),
     early: flag(search.early),
     trial: text(search.trial),
   };

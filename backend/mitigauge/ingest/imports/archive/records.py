@@ -83,7 +83,7 @@ class Run(Record):
     baseline: Name | None
     protected: list[Name] = []
     rounds: Count | None
-    stopping: Literal["fixed", "until", "screening"] = "fixed"
+    stopping: Literal["fixed", "until", "screening", "extended"] = "fixed"
     known_noise: list[KnownNoise] = []
     seed: Annotated[int, Field(ge=0, lt=2**63)] | None
     suite: Text | None

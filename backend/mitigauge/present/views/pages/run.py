@@ -13,6 +13,7 @@ from mitigauge.insight.answers.cases import shared_params, telling
 from mitigauge.insight.answers.findings import by_setting
 from mitigauge.insight.answers.marks import Mark, leading, level_mark
 from mitigauge.insight.answers.model import AttributionFinding, RunCaveat
+from mitigauge.insight.answers.noise import is_control, without_control
 from mitigauge.present.charts.arrangement import charts_of, grid_along
 from mitigauge.present.charts.assembly import chart_of
 from mitigauge.present.charts.model import Chart
@@ -32,15 +33,21 @@ from mitigauge.store.runs.lifecycle import get_run
 FINDINGS, PROBLEMS = "Findings", "Problems"
 
 
+class WantedReport(WantedRun):
+    # Whether to draw the noise control's comparisons too.
+    control: bool = False
+
+
 def run_view(fleet: Fleet, chooser: Chooser) -> View:
-    db, wanted = fleet.db, chooser.read(WantedRun)
+    db, wanted = fleet.db, chooser.read(WantedReport)
     run = get_run(db, wanted.run)
     detail, analysis = run_detail(db, run), analysis_of(db, run, wanted.baseline, Options(skip_first=wanted.skip))
     marks, run_caveats = (
         fleet.published_marks(analysis.comparisons, run, wanted.skip),
         fleet.published_caveats(analysis.run_caveats),
     )
-    charts = charts_of(leading(marks), slots_of(fleet.db, [], run.settings))
+    shown = marks if wanted.control else without_control(marks)
+    charts = charts_of(leading(shown), slots_of(fleet.db, [], run.settings))
     attributed = attribution.published_attribution(fleet, run, wanted)
     levels = [] if marks else [level_mark(each) for each in levels_of(observations_of(db, run), wanted.skip)]
     levels = [replace(each, machine=fleet.published(each.machine)) for each in levels]
@@ -52,7 +59,10 @@ def run_view(fleet: Fleet, chooser: Chooser) -> View:
     if len(run.machines) > 1:
         charts = [replace(each, title=f"{each.title} on {each.machine}") for each in charts]
     every_part: list[Chart | Listing] = [
-        _findings(marks, run_caveats),
+        _findings(
+            marks if wanted.control else [each for each in marks if not is_control(each.setting, each.against)],
+            run_caveats,
+        ),
         *_attribution(run, attributed.attributions),
         *charts,
         warning_listing(analysis.warning_groups),

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import type { MachineEstimate } from "../../api/types";
+import type { MachineEstimate } from "../api/types";
 import { consequencesOf, startLabel } from "./consequences";
 
 function plan(machine: string, mechanism: string, weakens: boolean, fields: Partial<MachineEstimate> = {}) {

@@ -1,9 +1,9 @@
 /** Works out what a plan does to each machine (reboot, weaken or change it), and puts that into words. */
 
-import type { MachineEstimate } from "../../api/types";
-import { distinct, groupBy } from "../../collections";
-import { count, listBriefly } from "../../format";
-import { changesMachine, switchesOfHost } from "../../switches";
+import type { MachineEstimate } from "../api/types";
+import { distinct, groupBy } from "../collections";
+import { count, listBriefly } from "../format";
+import { changesMachine, switchesOfHost } from "../switches";
 
 export interface Consequence {
   machine: string;

@@ -1,12 +1,12 @@
 import { Badge, Box, Code, Group, Stack, Table, Text, Title } from "@mantine/core";
 
-import type { Estimate, MachineEstimate } from "../../api/types";
-import { WeakensBadge } from "../../components/badges";
-import { Note, Section, WideTable } from "../../components/layout";
-import { LeftOutList } from "../../components/LeftOutList";
-import { Prose } from "../../components/Prose";
-import { count, formatDuration } from "../../format";
-import { describeSwitch } from "../../switches";
+import type { Estimate, MachineEstimate } from "../api/types";
+import { WeakensBadge } from "./badges";
+import { Note, Section, WideTable } from "./layout";
+import { LeftOutList } from "./LeftOutList";
+import { Prose } from "./Prose";
+import { count, formatDuration } from "../format";
+import { describeSwitch } from "../switches";
 import { consequencesOf, describeReboots } from "./consequences";
 
 export const PREVIEW_ID = "preview";

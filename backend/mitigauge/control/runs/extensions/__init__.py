@@ -1,0 +1,1 @@
+"""Adds rounds to a finished run."""
