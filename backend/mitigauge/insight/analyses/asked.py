@@ -10,6 +10,7 @@ from mitigauge.base.digests import content_id
 from mitigauge.base.grouping import groups_of
 from mitigauge.insight.answers.gaps import Asked, Failure, Place
 from mitigauge.insight.answers.model import RunCaveat
+from mitigauge.stats.inputs.known_noise import read_known_noise
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.results import Result, Series, StoredExecution
 from mitigauge.store.models.runs import REPORTED, FrozenSetting, Job, Run, Trial
@@ -60,6 +61,7 @@ def asked_of(db: Session, run: Run) -> Asked:
     return Asked(
         settings={(each.machine, each.setting): each.factors for each in trials},
         stopping=run.stopping,
+        known_noise=read_known_noise(run.known_noise),
         failures=[
             *(Failure(each.machine, each.setting, each.problem or "") for each in lost),
             *_failed_workloads(executions),

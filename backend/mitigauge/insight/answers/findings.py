@@ -35,7 +35,7 @@ def findings_of(
 ) -> Findings:
     if baseline:
         check_options(options)
-    analysis = compare(observations, baseline, options, asked.stopping) if baseline else None
+    analysis = compare(observations, baseline, options, asked.stopping, asked.known_noise) if baseline else None
     comparisons = analysis.comparisons if analysis else ()
     gaps = Gaps(asked, observations, analysis.leftovers if analysis else ())
     run_caveats, warnings, settings = gaps.caveats(), gaps.warnings(), gaps.settings()
