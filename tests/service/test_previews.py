@@ -106,6 +106,15 @@ def test_a_run_for_a_time_is_fixed_beforehand_and_cannot_overrun_by_much(api, ma
     assert (again["time_seconds"], again["rounds"], again["budget_seconds"]) == (20, None, None)
 
 
+@pytest.mark.parametrize(("params", "lengths"), [({}, {"seconds": 1}), ({"seconds": "30"}, {}), ({"seconds": 5}, {})])
+def test_a_run_again_keeps_a_length_only_if_it_was_given(api, machine, params, lengths):
+    run_id, first = start(machine, workloads=[{"name": "in-turns", "params": params}])
+    machine.end(first).raise_for_status()
+    _, second = start(machine, **api.get(f"/runs/{run_id}").json()["again"])
+    assert (second["workloads"], len(second["trials"])) == (first["workloads"], len(first["trials"]))
+    assert second["methods"][0]["lengths"] == first["methods"][0]["lengths"] == lengths
+
+
 def test_a_time_budget_adds_no_reboots(agent):
     Haswell(agent)
     fields = {"workloads": [{"name": "syscall"}], "settings": ["default", "no-pti"]}

@@ -10,14 +10,14 @@ from rich.text import Text
 
 from mitigauge.base.errors import UserError
 from mitigauge.base.plain_text import printable
-from mitigauge.base.spelling import count, spell_duration
+from mitigauge.base.spelling import count
 from mitigauge.cli.connection.client import Client
 from mitigauge.cli.documents import Json
 from mitigauge.cli.options.common import AsJson, Baseline, RunName, StatisticsOptions
 from mitigauge.cli.options.cost_limit import LimitOptions
 from mitigauge.cli.options.groups import with_option_groups
 from mitigauge.cli.options.run_request import RunOptions, read_precision
-from mitigauge.cli.printing.preview import print_preview, touches_machines
+from mitigauge.cli.printing.preview import print_preview, summary_lines, time_in_all, touches_machines
 from mitigauge.cli.printing.run import print_run
 from mitigauge.cli.printing.watching import watch
 
@@ -128,6 +128,9 @@ def _announce(estimate: Json, preview: bool, as_json: bool) -> None:
         print(json.dumps(estimate, indent=2))
     elif preview or touches_machines(estimate):
         print_preview(estimate, Console() if preview else progress)
+    elif len(estimate["machines"]) == 1:
+        for line in summary_lines(estimate["machines"][0]):
+            progress.print(Text(printable(line)))
     for caution in estimate["warnings"]:
         progress.print(Text(printable(f"{caution['message']} {caution['advice']}"), "yellow"))
 
@@ -138,7 +141,7 @@ def _follow(
     """Says that a run has started. With `wait`, it follows the run and prints its results."""
     progress = _progress()
     address = f"{client.url}/runs/{started['id']}"
-    progress.print(Text(f"Started, for about {spell_duration(estimate['seconds'])}: {address}"))
+    progress.print(Text(f"Started, for {time_in_all(estimate)}: {address}"))
     if not wait:
         print(json.dumps({"run_id": started["id"], "state": started["state"]}) if as_json else started["id"])
         return

@@ -26,7 +26,7 @@ def request_to_repeat(db: Session, run: Run) -> NewRun | None:
     request = NewRun.model_validate(run.brief["request"])
     request.name = request.name and run.name
     if not _suite_is_unchanged(db, request.suite, run.brief):
-        request.suite, request.workloads = None, workloads
+        request.suite, request.workloads = None, _without_chosen_lengths(workloads, job, run.brief)
     # Only a scheduled run keeps to windows, and its schedule may have fired for only some of its machines.
     if run.keeps_to_windows:
         request.machines, request.labels = run.machines, []
@@ -34,6 +34,24 @@ def request_to_repeat(db: Session, run: Run) -> NewRun | None:
         request.baseline = run.baseline
         request.settings = request.settings if request.settings or request.factors else run.settings
     return request
+
+
+def _without_chosen_lengths(workloads: list[WorkloadRequest], job: Job, brief: Json) -> list[WorkloadRequest]:
+    """Leaves out the parameters of length that nobody gave. If they were filled in, the next run would keep them."""
+    asked = _WORKLOADS.validate_python([*(brief.get("suite") or []), *brief["request"]["workloads"]])
+    given = {(each.name, name, str(value)) for each in asked for name, value in each.params.items()}
+    chosen = {
+        (offer["name"], schema["name"], str(schema["default"]))
+        for offer in job.offers
+        for schema in offer["parameters"]
+        if schema.get("shortest") is not None or schema.get("when_sliced") is not None
+    } - given
+
+    def without_them(workload: WorkloadRequest) -> WorkloadRequest:
+        kept = {key: value for key, value in workload.params.items() if (workload.name, key, str(value)) not in chosen}
+        return WorkloadRequest(workload.name, kept)
+
+    return list(map(without_them, workloads))
 
 
 def _suite_is_unchanged(db: Session, name: str | None, brief: Json) -> bool:

@@ -132,7 +132,7 @@ def progress_of(run: Run) -> Progress:
     return Progress(trials_done=done, trials=len(trials), fraction=elapsed / (elapsed + left), seconds_left=left)
 
 
-def executed_by(method: TrialMethod) -> ColumnElement[bool]:
+def _executed_by(method: TrialMethod) -> ColumnElement[bool]:
     """Selects the executions that were measured by the method. One that recorded none was a long block."""
     used = StoredExecution.method
     return and_(
@@ -154,7 +154,7 @@ def _timed_seconds(
         .order_by(StoredExecution.id.desc())
         .limit(_EXECUTIONS_CONSULTED)
     )
-    earlier = db.execute(latest.where(executed_by(method))).all() or db.execute(latest).all()
+    earlier = db.execute(latest.where(_executed_by(method))).all() or db.execute(latest).all()
     planned = _seconds_by_rule(workload, offer, method.lengths)
 
     def scaled(seconds: float, used: Json) -> float:
