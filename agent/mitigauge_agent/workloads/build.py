@@ -36,7 +36,7 @@ class Build(Workload):
                 cpu_count_parameter("jobs", "make's -j."),
                 *(parameter for each in presets for parameter in each.parameters()),
                 Parameter("source", "choice", source_help, choices=source_names()),
-                Parameter("samples", "integer", "Timed builds in a trial.", 1, 1, 100, identifies=False),
+                Parameter("samples", "integer", "Timed builds in a trial.", 1, 1, 100, identifies=False, shortest=1),
                 Parameter("warmup", "integer", "Untimed builds first.", 0, 0, 10, identifies=False, advanced=True),
                 Parameter("timeout", "integer", limit_help, 86_400, 1, 30 * 86_400, identifies=False, advanced=True),
             ],

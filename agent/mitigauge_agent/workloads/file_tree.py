@@ -37,7 +37,16 @@ class FileTree(Workload):
             parameters=[
                 _PHASES,
                 Parameter("files", "integer", "Source files, at 25 kB each with the objects.", 25_000, 100, 2e6),
-                Parameter("samples", "integer", "Trees in a trial, one after another.", 5, 1, 100, identifies=False),
+                Parameter(
+                    "samples",
+                    "integer",
+                    "Trees in a trial, one after another.",
+                    5,
+                    1,
+                    100,
+                    identifies=False,
+                    shortest=1,
+                ),
                 Parameter("flush", "choice", flush_help, "untimed", choices=["untimed", "timed"]),
                 Parameter("cache", "choice", cache_help, "warm", choices=["warm", "cold"]),
                 Parameter("seed", "integer", "Decides the tree's shape and sizes.", 1, 0, 2**31, advanced=True),

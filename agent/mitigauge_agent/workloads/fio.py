@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mitigauge_agent.host.tools import Tool
@@ -26,6 +29,7 @@ _CASES = Parameter(
     identifies=False,
 )
 _FILES = "fio-files"
+_LOG = f"{_FILES}/course"
 _MB = 1024**2
 # In bytes a second. Time limits allow for it.
 _SLOWEST_DISK = 2 * _MB
@@ -48,7 +52,9 @@ class Fio(Workload):
                 Parameter("bs", "size", "Of one request.", "4kB", 1024, _MB),
                 Parameter("size", "size", "Of each job's file.", "256MB", _MB, 16 * _MB**2),
                 cpu_count_parameter("numjobs", "Threads, each with a file of its own.", default=1, maximum=1000),
-                Parameter("seconds", "number", "How long each case measures.", 6, 0.1, 86_400, identifies=False),
+                Parameter(
+                    "seconds", "number", "How long each case measures.", 6, 0.1, 86_400, identifies=False, shortest=3
+                ),
                 Parameter("warmup", "number", "Seconds of it first.", 1, 0, 3600, identifies=False, advanced=True),
                 Parameter("ioengine", "choice", "How requests are made.", "psync", choices=engines, advanced=True),
                 Parameter("iodepth", "integer", "Requests in flight; psync has one.", 1, 1, 1024, advanced=True),
@@ -97,7 +103,8 @@ class Fio(Workload):
         try:
             if case.endswith("-direct"):
                 self._cautions = check_direct_io(bench)
-            measurements = measurements_of(self._timed_run(bench, case), case={"case": case})
+            measured = measurements_of(self._timed_run(bench, case), case={"case": case})
+            measurements = [replace(each, course=_course(bench)) if each.primary else each for each in measured]
         except (WorkloadError, FormatError) as error:
             metric = f"{case.partition('-')[0]}_iops"
             measurements = [Measurement(metric, "1/s", "higher", [], {"case": case}, True, "failed", str(error))]
@@ -122,6 +129,7 @@ class Fio(Workload):
             f"--ramp_time={warmup * 1000:.0f}ms",
             "--group_reporting",
             "--output-format=json",
+            *(f"--write_iops_log={_LOG}", "--log_avg_msec=1000", "--per_job_logs=0"),
         )
         with bench.monitor.timed():
             fio = bench.start(command, measured=True)
@@ -141,3 +149,13 @@ class Fio(Workload):
         files = ["--name=data", f"--directory={_FILES}", f"--size={size}", f"--numjobs={self.params['numjobs']}"]
         # With threads, the process that is verified is the one that does the work.
         return [_FIO.require(), *files, "--thread", "--disk_util=0", *options]
+
+
+def _course(bench: Bench) -> list[float]:
+    """Returns the requests of all threads in each whole second of the timed run, from fio's log."""
+    log = bench.run(["/bin/sh", "-c", 'cat "$0" 2>/dev/null || :', f"{_LOG}_iops.log"], 60, quiet=True)
+    requests: Counter[int] = Counter()
+    for milliseconds, count in re.findall(r"^([0-9]+), ([0-9]+),", log, re.MULTILINE):
+        requests[round(int(milliseconds) / 1000)] += int(count)
+    # The last entry may cover only a part of its second.
+    return [requests[second] for second in range(1, max(requests, default=0))]

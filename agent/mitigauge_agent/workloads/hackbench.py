@@ -40,7 +40,7 @@ class Hackbench(Workload):
                 Parameter("channel", "choice", "What carries the messages.", "socket", choices=["socket", "pipe"]),
                 cpu_count_parameter("groups", "Groups of senders and receivers."),
                 Parameter("loops", "integer", "Messages from each sender to each receiver.", 2000, 1, 1e7),
-                Parameter("samples", "integer", "Runs in a trial.", 5, 1, 100, identifies=False),
+                Parameter("samples", "integer", "Runs in a trial.", 5, 1, 100, identifies=False, shortest=1),
                 Parameter("senders", "integer", senders_help, 20, 1, 200, advanced=True),
                 Parameter("bytes", "integer", "Length of a message.", 100, 1, _MOST_BYTES, advanced=True),
             ],

@@ -18,6 +18,8 @@ SITE = "site"
 DOCUMENTS = "documents"
 _FILE = "file"
 _REQUEST_SECONDS = 10
+# A long trial is cut into samples of about this length, so that it shows its warm-up and its noise.
+_SAMPLE_SECONDS, _MOST_SAMPLES = 10, 30
 # Each probe reaches a worker at random, so it takes several to reach them all.
 _PROBES_PER_WORKER = 8
 
@@ -41,7 +43,16 @@ class StaticFiles(Workload):
                 cpu_count_parameter("workers", "The server's worker processes.", "half-cpus", 1024),
                 Parameter("file_size", "size", "The file that is fetched.", "4kB", 1024, 64 * 1024**2),
                 Parameter("keep_alive", "choice", "off connects anew for each request.", "on", choices=["on", "off"]),
-                Parameter("seconds", "integer", "How long a trial measures.", 30, 1, 86_400, identifies=False),
+                Parameter(
+                    "seconds",
+                    "integer",
+                    "How long a trial measures.",
+                    30,
+                    1,
+                    86_400,
+                    identifies=False,
+                    shortest=_SAMPLE_SECONDS,
+                ),
                 Parameter("warmup", "integer", "Seconds of load first.", 2, 0, 3600, identifies=False, advanced=True),
             ],
             trial_duration=[DurationTerm(0.5), DurationTerm(1, ["seconds"]), DurationTerm(1, ["warmup"])],
@@ -74,9 +85,18 @@ class StaticFiles(Workload):
             if warmup:
                 generator.read(bench.run(generator.for_seconds(self._traffic, warmup), warmup + 60, measured=True))
             load = server.load(generator.threads)
-            report = generator.read(load.run(generator.for_seconds(self._traffic, seconds), seconds + 60))
+            reports = [
+                generator.read(load.run(generator.for_seconds(self._traffic, length), length + 60))
+                for length in sample_lengths(seconds)
+            ]
             self._traffic.require_answers(_PROBES_PER_WORKER * int(self.params["workers"]))
-        return Measured(measurements_of(report), self._version, cpu_uses=load.uses)
+        return Measured(measurements_of(*reports), self._version, cpu_uses=load.uses)
 
     def clean_up(self, bench: Bench) -> None:
         bench.remove(SITE)
+
+
+def sample_lengths(seconds: int) -> list[int]:
+    """Divides a trial's seconds among its samples, as evenly as whole seconds allow."""
+    count = min(max(seconds // _SAMPLE_SECONDS, 1), _MOST_SAMPLES)
+    return [(seconds + index) // count for index in range(count)]

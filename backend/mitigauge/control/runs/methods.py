@@ -1,6 +1,7 @@
 """Chooses how each workload is measured: in slices or in long blocks, and for how long."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from mitigauge.control.runs.switching import Switchings
 from mitigauge_core.protocol import TrialMethod, WorkloadOffer, WorkloadRequest
@@ -20,3 +21,14 @@ def first_method(
         return TrialMethod()
     lengths = {name: value for name, value in lengths_when_sliced(offer, workload.params).items() if name not in kept}
     return TrialMethod(sliced=True, pinned=None, lengths=lengths)
+
+
+def later_method(asked: TrialMethod, used: Sequence[TrialMethod], can_slice: bool) -> TrialMethod:
+    """Returns the method that carries on a workload's earlier rounds, given what those were asked for and `used`.
+
+    The agent's choice of pinning holds for the whole run. If it never could slice, it is not asked to again.
+    """
+    if not asked.sliced or (can_slice and not used):
+        return asked
+    sliced = next((each for each in used if each.sliced), None)
+    return replace(asked, pinned=sliced.pinned) if sliced and can_slice else TrialMethod()

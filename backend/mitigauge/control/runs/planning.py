@@ -11,15 +11,18 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
 from mitigauge.control.runs import screening
+from mitigauge.control.runs.lengths import adjustable_names
 from mitigauge.control.runs.methods import can_interleave, first_method
 from mitigauge.control.runs.plans import MachinePlan, Plan
 from mitigauge.control.runs.rounds import choose_rounds
 from mitigauge.control.runs.schemas import LeftOut, NewRun
+from mitigauge.control.runs.sizing import with_first_round_alone
 from mitigauge.control.runs.switching import Switchings, plan_switching
 from mitigauge.control.runs.workloads import all_compiled, applies, check_workloads, not_applicable
 from mitigauge.control.settings.names import MAX_SETTINGS, canonical, matrix, parts_of
 from mitigauge.control.settings.resolution import MachineOffer
 from mitigauge.control.settings.service import saved_settings
+from mitigauge.control.suites.built_in import LENGTHS_ARE_CEILINGS
 from mitigauge.control.suites.service import suite_named
 from mitigauge.stats.stages.precision import FIRST_ROUNDS
 from mitigauge.stats.stages.screening import first_stage
@@ -69,7 +72,8 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
         _require_applicable(baseline, one_round)
         rounds = min(choose_rounds(db, request, one_round), room)
         first, most = (FIRST_ROUNDS, rounds) if request.until else (rounds, None)
-        return replace(_lay_out(switchings, request, wanted, range(1, first + 1), str(seed)), most_rounds=most)
+        plan = replace(_lay_out(switchings, request, wanted, range(1, first + 1), str(seed)), most_rounds=most)
+        return with_first_round_alone(db, request, plan, room)
 
     plans = _each_possible(offers, lambda offer: offer.machine, plan_machine, request, left_out)
     for name in settings:
@@ -215,7 +219,11 @@ def _lay_out(
 ) -> MachinePlan:
     """Makes the trials. Each round visits every setting that applies to some workload, in a random order."""
     settings, machine = switchings.own.settings, switchings.own.offer.machine
-    workloads, offers, given = check_workloads(machine, switchings.own.offer.catalogue, wanted)
+    own = request.workloads if (request.suite or "").lower() in LENGTHS_ARE_CEILINGS else wanted
+    workloads, offers, given = check_workloads(machine, switchings.own.offer.catalogue, wanted, own)
+    adjustable = [
+        adjustable_names(*each) for each in zip(offers, (one.params for one in workloads), given, strict=True)
+    ]
     interleave = request.interleave and can_interleave(switchings)
     methods = [first_method(*each, interleave) for each in zip(offers, workloads, given, strict=True)]
     positions = {
@@ -231,4 +239,4 @@ def _lay_out(
         for round_number in rounds
         for name in shuffler.sample(visited, len(visited))
     ]
-    return MachinePlan(switchings, workloads, offers, methods, trials)
+    return MachinePlan(switchings, workloads, offers, methods, adjustable, trials)

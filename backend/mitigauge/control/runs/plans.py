@@ -1,6 +1,6 @@
 """Defines a planned run, and each machine's share of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mitigauge.control.runs.schemas import LeftOut, NewRun
 from mitigauge.control.runs.switching import Switchings
@@ -14,11 +14,18 @@ class MachinePlan:
     workloads: list[WorkloadRequest]
     offers: list[WorkloadOffer]  # one for each of `workloads`
     methods: list[TrialMethod]  # likewise
+    adjustable: list[list[str]]  # likewise: the parameters of length that later rounds may lower
     trials: list[PlannedTrial]
     # In a screening, the setting that switches each factor.
     screened: list[Setting] = field(default_factory=list)
-    # In a run that goes on until its intervals are narrow, how many rounds it may have in all.
+    # Where further stages follow by the round, how many rounds there may be in all.
     most_rounds: int | None = None
+    # Whether the first round is a stage of its own, from which the others are sized. They take this long at most.
+    first_round_alone: bool = False
+
+    @property
+    def first_stage(self) -> "MachinePlan":
+        return replace(self, trials=[each for each in self.trials if each.round == 1 or not self.first_round_alone])
 
     @property
     def machine(self) -> Machine:

@@ -53,7 +53,7 @@ def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run
     )
     run = RunWriter.for_new_run(db, record, user).run
     for machine_plan in plan.machines:
-        add_jobs(db, run, machine_plan, request.limit_seconds)
+        add_jobs(db, run, machine_plan.first_stage, request.limit_seconds)
     declare_classes(db, {offer.name: offer.category for each in plan.machines for offer in each.offers})
     audit(db, user, "run.start", run=str(run.id), machines=", ".join(machines), settings=", ".join(plan.settings))
     db.flush()
@@ -69,5 +69,8 @@ def _brief(db: Session, plan: Plan) -> Json:
         "request": request.model_dump(mode="json"),
         "suite": list(map(asdict, suite_named(db, request.suite).workloads)) if request.suite else None,
         "screened": {each.machine.name: list(map(asdict, each.screened)) for each in screened},
+        "adjustable": {each.machine.name: each.adjustable for each in plan.machines},
+        # The rounds that were previewed, on each machine whose first round is a stage of its own.
+        "sized_rounds": {each.machine.name: each.rounds for each in plan.machines if each.first_round_alone},
         "most_rounds": {each.machine.name: each.most_rounds for each in plan.machines if each.most_rounds},
     }

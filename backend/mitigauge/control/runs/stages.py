@@ -1,8 +1,8 @@
-"""Adds stages to a run whose length the data decides. Each stage is a job of its own, and so ends restored."""
+"""Adds stages to a run that plans from its results so far. Each stage is a job of its own, and so ends restored."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy.orm import Session
 
@@ -10,9 +10,11 @@ from mitigauge.base.errors import UserError, first_line
 from mitigauge.base.spelling import list_briefly
 from mitigauge.control.runs.durations import estimate_durations
 from mitigauge.control.runs.jobs import add_jobs
+from mitigauge.control.runs.later_rounds import by_position, changes_in, skip_rounds, with_rounds_of
 from mitigauge.control.runs.planning import plan_stage
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.screening import resolve_switches, setting_names
+from mitigauge.control.runs.sizing import with_later_methods
 from mitigauge.control.runs.switching import Switchings
 from mitigauge.control.runs.workloads import all_compiled
 from mitigauge.control.settings.resolution import MachineOffer
@@ -22,7 +24,7 @@ from mitigauge.stats.comparison.compare import compare
 from mitigauge.stats.factors.unmeasured import unmeasured_factors
 from mitigauge.stats.facts import Fact, IdleFactor
 from mitigauge.stats.model import Observation
-from mitigauge.stats.stages.precision import further_rounds, widest_reach
+from mitigauge.stats.stages.precision import FIRST_ROUNDS, rounds_by_workload, widest_reach
 from mitigauge.stats.stages.screening import SMALLEST_COST, next_stage, open_factors
 from mitigauge.store.models.results import Series
 from mitigauge.store.models.runs import Job
@@ -39,6 +41,8 @@ class _Decision:
     # The settings of the next stage, or None if the run ends here.
     settings: list[str] | None = None
     rounds: int = 0
+    # The rounds of each workload, by its position, where they differ.
+    by_workload: Mapping[int, int] | None = None
 
 
 def continue_run(db: Session, ended: Job) -> None:
@@ -47,52 +51,81 @@ def continue_run(db: Session, ended: Job) -> None:
     A failure is noted on the job and not raised, so that the job's proof of restoration is still stored.
     """
     job, run = ended.measuring_job, ended.run
-    if (
-        run.stopping == "fixed"
-        or run.cancelled_at
-        or any(each.state in ("unrestored", "released") for each in run.jobs)
-    ):
+    owed = _rounds_owed(job)
+    if run.stopping == "fixed" and not owed:
         return
-    if any(each.state != "finished" for each in (job, job.partner) if each):
+    if any(each.ended_at is None for each in (job, job.partner) if each):
         return
+    is_stopped = run.cancelled_at or any(each.state in ("unrestored", "released") for each in run.jobs)
+    jobs = len(run.jobs)
+    if not is_stopped and all(each.state == "finished" for each in (job, job.partner) if each):
+        job.conclusion = _try_next_stage(db, job)
+    if owed and len(run.jobs) == jobs:
+        skip_rounds(db, job, owed)
+        # A job that finishes with skipped trials has met its time budget, and this one has not.
+        if job.state == "finished" and (is_stopped or job.conclusion in (None, _UNPLANNED)):
+            job.state = "cancelled" if is_stopped else "failed"
+
+
+def _rounds_owed(job: Job) -> range:
+    """Returns the rounds that a fixed run still has to make after this job, which had only its first."""
+    planned = (job.run.brief or {}).get("sized_rounds", {}).get(job.machine.name, 1)
+    return range(2, planned + 1) if job.run.stopping == "fixed" and job.trials[-1].round == 1 else range(0)
+
+
+def _try_next_stage(db: Session, job: Job) -> str:
     db.flush()
     try:
         with db.begin_nested():
-            conclusion = _next_stage(db, job)
+            return _next_stage(db, job)
     except UserError as error:
-        conclusion, job.problem = _UNPLANNED, job.problem or f"{_UNPLANNED} {error}"
+        job.problem = job.problem or f"{_UNPLANNED} {error}"
     except Exception as error:
-        logger.exception("Run %s could not be carried on", run.id)
-        conclusion, job.problem = _UNPLANNED, job.problem or f"{_UNPLANNED} {first_line(error)}"
-    job.conclusion = conclusion
+        logger.exception("Run %s could not be carried on", job.run_id)
+        job.problem = job.problem or f"{_UNPLANNED} {first_line(error)}"
+    return _UNPLANNED
 
 
 def _next_stage(db: Session, job: Job) -> str:
     """Decides whether another stage follows, and adds its jobs. Returns the conclusion for people to read."""
     run, request = job.run, NewRun.model_validate((job.run.brief or {})["request"])
     stages = [each for each in run.jobs if each.machine_id == job.machine_id and each.role == "measured"]
-    if any(trial.status != "finished" for trial in job.trials) and (job.problem or run.stopping == "until"):
+    done = job.trials[-1].round or 0
+    is_broken = any(trial.status != "finished" for trial in job.trials)
+    # A trial that fails in a first round alone would not have ended the rounds that the user asked for.
+    is_first_alone = done == 1 and run.stopping != "screening"
+    if is_broken and (job.problem or (run.stopping == "until" and not is_first_alone)):
         return "Not every trial of this stage finished, so no other follows."
     offer, saved = MachineOffer.of(job.machine), saved_settings(db)
-    done = job.trials[-1].round or 0
     workloads = [WorkloadRequest(**each) for each in job.order["workloads"]]
     if run.stopping == "screening":
         decision = _after_screening(db, request, offer, workloads, stages)
+    elif is_first_alone:
+        total = FIRST_ROUNDS if request.until else _most_rounds(request, job)
+        decision = _Decision("The first round has shown the warm-up and the noise.", _settings_of(job), total - 1)
     else:
-        decision = _after_rounds(db, request, job, done)
+        decision = _after_rounds(db, request, stages, done)
     if decision.settings is None:
         return decision.finding
 
     rounds = range(done + 1, done + decision.rounds + 1)
     plan = plan_stage(offer, request, saved, workloads, decision.settings, rounds, f"{run.seed} {done}")
     _require_as_previewed(plan.switchings, stages[0])
-    budget = request.budget_seconds - sum(map(_seconds_spent, stages)) if request.budget_seconds else None
-    if budget is not None and budget < estimate_durations(db, plan).least:
+    if decision.by_workload:
+        plan = with_rounds_of(plan, decision.by_workload)
+    plan = with_later_methods(db, request, stages, plan)
+    durations, spent = estimate_durations(db, plan), sum(map(_seconds_spent, stages))
+    budget = request.limit_seconds - spent if request.limit_seconds else None
+    if budget is not None and budget < durations.least:
         return f"{decision.finding} The time budget has no room for another stage."
+    if request.time_seconds:
+        last = done + max(durations.rounds_in(request.time_seconds - spent), 1)
+        plan = replace(plan, trials=[trial for trial in plan.trials if trial.round <= last])
     run.settings = list(dict.fromkeys([*run.settings, *decision.settings]))
-    run.rounds = max(run.rounds or 0, rounds[-1])
+    run.rounds = max(run.rounds or 0, plan.trials[-1].round)
     add_jobs(db, run, plan, budget)
-    return f"{decision.finding} {len(plan.trials)} more trials follow."
+    changes = [] if run.stopping == "screening" else changes_in(plan, job)
+    return " ".join([decision.finding, *changes, f"{len(plan.trials)} more trials follow."])
 
 
 def _require_as_previewed(switchings: Switchings, first: Job) -> None:
@@ -146,20 +179,30 @@ def _unmeasured(stages: Sequence[Job], observations: Sequence[Observation], fact
     return [*missing, *(fact.factor for fact in facts if isinstance(fact, IdleFactor))]
 
 
-def _after_rounds(db: Session, request: NewRun, job: Job, done: int) -> _Decision:
-    """Decides how many more rounds are needed to make every interval as narrow as was asked."""
-    observations, baseline = _observations_on(db, job), job.run.baseline
-    reach = widest_reach(compare(observations, baseline, stopping=job.run.stopping).comparisons) if baseline else None
+def _after_rounds(db: Session, request: NewRun, stages: Sequence[Job], done: int) -> _Decision:
+    """Decides how many more rounds each workload needs to make its intervals as narrow as was asked."""
+    job, run = stages[-1], stages[-1].run
+    comparisons = (
+        compare(_observations_on(db, job), run.baseline, stopping=run.stopping).comparisons if run.baseline else ()
+    )
+    reach = widest_reach(comparisons)
     if reach is None or request.until is None:
         return _Decision("There is no interval that more rounds would narrow.")
     finding = f"After {done} rounds the widest interval is ±{100 * reach:.2g}%"
     if reach <= request.until:
         return _Decision(f"{finding}, as narrow as was asked.")
-    most = request.rounds or (job.run.brief or {})["most_rounds"][job.machine.name]
-    if done >= most:
+    if (room := _most_rounds(request, job) - done) <= 0:
         return _Decision(f"{finding}, not ±{100 * request.until:g}%, and no more rounds were allowed.")
-    rounds = min(further_rounds(reach, request.until, done), most - done)
-    return _Decision(f"{finding}.", [each["name"] for each in job.order["settings"]], rounds)
+    rounds = rounds_by_workload(by_position(db, stages, comparisons), request.until, room)
+    return _Decision(f"{finding}.", _settings_of(job), max(rounds.values()), rounds)
+
+
+def _most_rounds(request: NewRun, job: Job) -> int:
+    return request.rounds or int((job.run.brief or {})["most_rounds"][job.machine.name])
+
+
+def _settings_of(job: Job) -> list[str]:
+    return [each["name"] for each in job.order["settings"]]
 
 
 def _seconds_spent(job: Job) -> float:

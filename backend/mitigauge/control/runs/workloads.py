@@ -33,11 +33,12 @@ def _require_tools(machine: Machine, wanted: list[tuple[WorkloadOffer, Params]])
 
 
 def check_workloads(
-    machine: Machine, catalogue: Catalogue, wanted: list[WorkloadRequest]
+    machine: Machine, catalogue: Catalogue, wanted: list[WorkloadRequest], own: Sequence[WorkloadRequest]
 ) -> tuple[list[WorkloadRequest], list[WorkloadOffer], list[set[str]]]:
     """Returns the workloads with their parameters checked and filled in.
 
-    For each it also returns the machine's offer, and the names of the parameters that were given.
+    For each it also returns the machine's offer, and the names of the parameters that the user gave. `own` are those of
+    `wanted` that the user wrote or chose for their exact values.
     """
     given: list[set[str]] = []
     workloads: list[WorkloadRequest] = []
@@ -52,7 +53,9 @@ def check_workloads(
         except ParameterError as error:
             raise UserError(str(error)) from None
         _require_tools(machine, [(offer, checked.params)])
+        names = set(request.params) if request in own else set()
         if checked in workloads:
+            given[workloads.index(checked)] |= names
             continue
         yields = [(offer.name, identifying(offer, checked.params), case) for case in cases(offer, checked.params)]
         if any(each in measured for each in yields):
@@ -60,7 +63,7 @@ def check_workloads(
         measured += yields
         workloads.append(checked)
         offers.append(offer)
-        given.append(set(request.params))
+        given.append(names)
     return workloads, offers, given
 
 

@@ -25,7 +25,7 @@ QUICK = SuiteView(
 # It needs only the kit, make and a C compiler, so that a host with no internet can run it.
 _STANDARD = with_short_variant(
     "standard",
-    "Every class of workload, in about 20 minutes a trial, so that a run fits a night.",
+    "Every class of workload, in at most about 20 minutes a trial. Across reboots, later rounds are shorter.",
     [
         workload("pgbench", mode="read-only", scale=50, shared_buffers="1GB", clients=16, threads=4, seconds=120),
         workload("pgbench", mode="read-write", scale=50, shared_buffers="1GB", clients=16, threads=4, seconds=180),
@@ -57,3 +57,5 @@ _STANDARD = with_short_variant(
 )
 
 BUILT_IN = {suite.name: suite for suite in (QUICK, *_STANDARD, *STUDIES)}
+# A run may measure these suites' workloads for less long than they say. The lengths of every other suite are kept.
+LENGTHS_ARE_CEILINGS = frozenset({"quick", "standard"})

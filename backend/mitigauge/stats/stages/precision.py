@@ -1,7 +1,7 @@
 """Computes how many more rounds a run needs until its intervals are narrow enough."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from scipy import special
 
@@ -20,6 +20,31 @@ def widest_reach(comparisons: Sequence[ComparisonFigures]) -> float | None:
         if each.primary and each.ci_low and each.ci_high and not each.changed_nothing and not each.timer_limited
     ]
     return max(reaches, default=None)
+
+
+def rounds_by_workload(
+    workloads: Mapping[int, Sequence[ComparisonFigures]], wanted: float, room: int
+) -> dict[int, int]:
+    """Returns how many further rounds each workload gets, up to `room`. A settled one gets none, and is left out.
+
+    A workload that lacks an interval is not settled. It goes along with the others, but never adds a round.
+    """
+    rounds = {key: min(_rounds_needed(own, wanted), room) for key, own in workloads.items()}
+    longest = max(rounds.values(), default=0)
+    for key, own in workloads.items():
+        primary = [each for each in own if each.primary]
+        if not primary or any(each.ci_low is None or each.single_trial for each in primary):
+            rounds[key] = longest
+    return {key: count for key, count in rounds.items() if count}
+
+
+def _rounds_needed(comparisons: Sequence[ComparisonFigures], wanted: float) -> int:
+    needs = [0]
+    for each in comparisons:
+        reach, rounds = widest_reach([each]), min(each.baseline_side.trials, each.setting_side.trials)
+        if reach and reach > wanted:
+            needs.append(further_rounds(reach, wanted, max(rounds, 2)))
+    return max(needs)
 
 
 def most_further_stages(most_rounds: int) -> int:
