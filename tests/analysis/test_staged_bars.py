@@ -4,7 +4,8 @@ from statistics import fmean, median
 
 import pytest
 
-from tests.analysis.staged_bars import studies, until
+from tests.analysis.screening_bars import studies
+from tests.analysis.staged_bars import until
 from tests.analysis.test_bars import sampling_error
 
 
@@ -16,6 +17,14 @@ def test_a_screening_finds_both_costs_in_few_boots_and_blames_no_other():
     assert fmean(each.blamed_innocent for each in made) <= 0.05
 
 
+def test_a_screening_of_a_noisy_machine_finds_both_costs_seven_times_in_ten():
+    made = studies(200, 2, noise=0.02)
+    assert fmean(each.found_all for each in made) >= 0.7
+    assert max(each.boots for each in made) <= 32
+    assert fmean(each.blamed_innocent for each in made) <= 0.05
+    assert fmean(each.coverage for each in made) >= 0.95
+
+
 def test_a_planted_interaction_is_recovered():
     made = studies(40, 1, together=0.06)
     found = [each.interaction for each in made if each.interaction]
@@ -24,9 +33,10 @@ def test_a_planted_interaction_is_recovered():
     assert max(each.boots for each in made) <= 32
 
 
-def test_looking_three_times_raises_no_more_false_alarms():
-    made = studies(120, 2, costs=(), noise=0.04)
-    assert fmean(len(each.trials_by_stage) for each in made) > 2.9
+@pytest.mark.parametrize(("factors", "looks"), [(4, 3), (8, 2)])
+def test_looking_again_raises_no_more_false_alarms(factors, looks):
+    made = studies(120, 2, costs=(), noise=0.04, factors=factors)
+    assert fmean(len(each.trials_by_stage) for each in made) > looks - 0.1
     assert fmean(each.blamed_innocent for each in made) <= 0.05 + sampling_error(0.05, len(made)) / 2
 
 

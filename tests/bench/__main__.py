@@ -5,8 +5,8 @@ import sys
 import time
 import traceback
 
-from tests.bench import against_lnt, files, fleet, pages, power, reports, transfers, views
-from tests.bench.real import honesty, intervals, peers, planted
+from tests.bench import against_lnt, files, fleet, pages, power, reports, screening, transfers, views
+from tests.bench.real import honesty, intervals, peers, planted, runs
 from tests.bench.shared import Shared
 
 # A new part is one module and one line here.
@@ -18,6 +18,7 @@ PARTS = {
     "files": lambda shared: files.measure(shared.servers, shared.folder),
     "lnt": lambda shared: against_lnt.measure(shared.servers, shared.folder),
     "power": lambda shared: power.measure(shared.folder),
+    "screening": lambda shared: screening.measure(runs.RELEASE, shared.folder),
     "transfers": lambda shared: transfers.measure(shared.servers, shared.folder),
     "reports": lambda shared: reports.measure(shared.servers, shared.folder),
     "views": lambda shared: views.measure(*shared.archives, shared.folder),

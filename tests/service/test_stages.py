@@ -36,7 +36,7 @@ def test_a_clear_answer_takes_one_stage(api, agent, bare_service):
     machine = Haswell(agent, noise=0.001)
     estimate = api.post("/runs/estimate", json=agent.request(workloads=SYSCALL, settings=[], find_costs=True)).json()
     assert (estimate["machines"][0]["trials"], estimate["machines"][0]["reboots"]) == (8, 9)
-    assert "up to 16 more trials follow, in up to 18 more reboots" in estimate["warnings"][0]["message"]
+    assert "up to 20 more trials follow, in up to 22 more reboots" in estimate["warnings"][0]["message"]
     run_id = machine.start()
     assert len(machine.do_all()) == 1
     run = get(api, f"/runs/{run_id}")

@@ -78,6 +78,11 @@ def base_of(switches: Sequence[Setting]) -> str:
     return DEFAULT if any(map(_boots, switches)) else AS_IS
 
 
+def switches_of(factors: Sequence[str], switches: Sequence[Setting]) -> list[str]:
+    """Names the settings that switch these factors, in the factors' order."""
+    return list(dict.fromkeys(each.name for factor in factors for each in switches if factor in each.factors))
+
+
 def setting_names(stage: Stage, switches: Sequence[Setting], base: str) -> list[str]:
     """Names the setting for each combination of switches in the stage."""
     booted = {each.name for each in switches if _boots(each)}

@@ -13,7 +13,7 @@ from mitigauge.control.runs.jobs import add_jobs
 from mitigauge.control.runs.later_rounds import by_position, changes_in, skip_rounds, with_rounds_of
 from mitigauge.control.runs.planning import plan_stage
 from mitigauge.control.runs.schemas import NewRun
-from mitigauge.control.runs.screening import resolve_switches, setting_names
+from mitigauge.control.runs.screening import resolve_switches, setting_names, switches_of
 from mitigauge.control.runs.sizing import with_later_methods
 from mitigauge.control.runs.switching import Switchings
 from mitigauge.control.runs.workloads import all_compiled
@@ -25,7 +25,7 @@ from mitigauge.stats.factors.unmeasured import unmeasured_factors
 from mitigauge.stats.facts import Fact, IdleFactor
 from mitigauge.stats.model import Observation
 from mitigauge.stats.stages.precision import FIRST_ROUNDS, rounds_by_workload, widest_reach
-from mitigauge.stats.stages.screening import SMALLEST_COST, next_stage, open_factors
+from mitigauge.stats.stages.screening import SMALLEST_COST, measured_factors, next_stage, open_factors
 from mitigauge.store.models.results import Series
 from mitigauge.store.models.runs import Job
 from mitigauge.store.results.observations import observations_of
@@ -153,7 +153,6 @@ def _after_screening(
     if [asdict(each)["switches"] for each in switches] != [each["switches"] for each in screened]:
         raise UserError("A setting no longer means what it meant when the run began.")
     factors = open_factors(found, smallest)
-    doubtful = list(dict.fromkeys(each.name for factor in factors for each in switches if factor in each.factors))
     if not factors and unmeasured:
         finding = f"{list_briefly(unmeasured)} could not be measured."
         return _Decision(f"{finding} More trials would tell nothing further of the other factors.")
@@ -161,7 +160,9 @@ def _after_screening(
         return _Decision(
             f"Settled: each factor has a verdict, or costs under {100 * smallest:g}% or under a third of the largest."
         )
-    finding, stage = f"Still open: {', '.join(factors)}.", next_stage(doubtful, [len(each.trials) for each in stages])
+    doubtful, spare = (switches_of(own, switches) for own in (factors, measured_factors(found)))
+    finding = f"Still open: {', '.join(factors)}."
+    stage = next_stage(doubtful, [len(each.trials) for each in stages], spare)
     if stage is None:
         return _Decision(f"{finding} The search ends here; an ordinary run of just those can take more rounds.")
     return _Decision(finding, setting_names(stage, switches, run.baseline or ""), stage.rounds)

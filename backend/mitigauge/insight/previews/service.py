@@ -16,7 +16,7 @@ from mitigauge.insight.previews.schemas import MachinePreview, RunPreview
 from mitigauge.insight.previews.settings import preview
 from mitigauge.insight.previews.summary import summary_of
 from mitigauge.stats.stages.precision import most_further_stages
-from mitigauge.stats.stages.screening import MOST_STAGES, most_further_trials
+from mitigauge.stats.stages.screening import most_further
 from mitigauge.store.machines.service import is_online
 from mitigauge_core.consent.refusals import MANUAL
 from mitigauge_core.protocol import Caution
@@ -91,16 +91,16 @@ def _about_stages(request: NewRun, plan: MachinePlan) -> Iterator[Caution]:
     name, offer = plan.machine.name, plan.switchings.own.offer
     if request.find_costs:
         switches = [each.name for each in plan.screened]
-        trials, stages = most_further_trials(switches), MOST_STAGES - 1
+        trials, most_boots = most_further(switches)
         when = f"On {name} this screens {', '.join(switches)}. Where the answer is open"
     elif request.until and plan.most_rounds:
         trials = len(plan.trials) // plan.rounds * (plan.most_rounds - plan.rounds)
-        stages = most_further_stages(plan.most_rounds)
+        most_boots = trials + most_further_stages(plan.most_rounds)
         when = f"Until the intervals on {name} are within ±{100 * request.until:g}%"
     else:
         return
     boots = any(part.mechanism for part in plan.switchings.parts)
-    reboots = f", in up to {trials + stages} more reboots" if boots else ""
+    reboots = f", in up to {most_boots} more reboots" if boots else ""
     advice = []
     if plan.switchings.disrupts:
         advice.append("Each stage ends with the machine restored.")

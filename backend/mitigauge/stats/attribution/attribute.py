@@ -23,6 +23,8 @@ from mitigauge.stats.model import Comparison, Observation, Options, Stopping, Ve
 _DEFAULT_OPTIONS = Options()
 # These facts depend on which trials are used and how, and an attribution uses all of them at once.
 _OF_ONE_PAIR = (facts.SingleTrial, facts.NoReplicates, facts.PooledTrials, facts.ChangedNothing, facts.UnpairedTrials)
+# A screening looks for costs. It spends this share of its level on them, and the rest on factors that speed things up.
+_SHARE_FOR_COSTS = 0.8
 
 
 def attribute(
@@ -43,13 +45,15 @@ def attribute(
         return {own[0].case_key: own for own in groups_of(found, lambda each: each.case_key)}
 
     explained = [each for each in explained if each.effects]
-    limits, alpha = _limits(explained, options, alpha_of(stopping)), alpha_of(stopping)
+    alpha = alpha_of(stopping)
+    cost_share = _SHARE_FOR_COSTS if stopping == "screening" and ESTIMATORS[options.method].counts_trials else 0.5
+    limits = _limits(explained, options, alpha, cost_share)
     attributions = []
     for each, limit in zip(explained, limits, strict=True):
         start, end = ends_of(each, baseline)
         comparisons = comparisons_with(start, each.skip_first).get(_reference(each).case_key, [])
         total = next((own for own in comparisons if own.setting == end), None)
-        attributions.append(_assemble(each, _Judge(limit, alpha, options), comparisons, total))
+        attributions.append(_assemble(each, _Judge(limit, alpha, cost_share, options), comparisons, total))
     return Attributions(attributions, about_levels)
 
 
@@ -57,7 +61,7 @@ def _reference(explanation: Explanation) -> Observation:
     return explanation.results[0].observations[0]
 
 
-def _limits(explained: Sequence[Explanation], options: Options, alpha: float) -> list[float]:
+def _limits(explained: Sequence[Explanation], options: Options, alpha: float, cost_share: float) -> list[float]:
     """Returns for each case the largest p-value that is significant in its family.
 
     All effects on the primary cases of one machine are one family. Those on any other case are a family of their own.
@@ -65,7 +69,8 @@ def _limits(explained: Sequence[Explanation], options: Options, alpha: float) ->
     families = [_reference(each).machine if _reference(each).primary else place for place, each in enumerate(explained)]
     p_values: dict[str | int, list[float]] = {}
     for family, each in zip(families, explained, strict=True):
-        tested = (own.p_value for own in (*each.effects.values(), *each.interactions.values()))
+        tested = [own.leaning_p_value(cost_share) for own in each.effects.values()]
+        tested += [own.p_value for own in each.interactions.values()]
         p_values.setdefault(family, []).extend(p_value for p_value in tested if p_value is not None)
     limits = {family: ESTIMATORS[options.method].p_value_limit(own, alpha) for family, own in p_values.items()}
     return [limits[family] for family in families]
@@ -74,8 +79,8 @@ def _limits(explained: Sequence[Explanation], options: Options, alpha: float) ->
 class _Judge:
     """Turns coefficients into effects with intervals and verdicts."""
 
-    def __init__(self, limit: float, alpha: float, options: Options) -> None:
-        self._limit, self._alpha = limit, alpha
+    def __init__(self, limit: float, alpha: float, cost_share: float, options: Options) -> None:
+        self._limit, self._alpha, self._cost_share = limit, alpha, cost_share
         self._margin = options.margin if ESTIMATORS[options.method].has_margin else 0.0
 
     def effect(
@@ -91,10 +96,12 @@ class _Judge:
         reach, p_value = tested.reach(self._alpha), tested.p_value
         interval = (bounded_ratio(tested.value - reach), bounded_ratio(tested.value + reach)) if reach else None
         low, high = interval or (None, None)
+        judged = p_value if kind == "interaction" else tested.leaning_p_value(self._cost_share)
         verdict: Verdict = "inconclusive"
         if interval and interval[0] >= 1 - self._margin and interval[1] <= 1 + self._margin:
             verdict = "equivalent"
-        elif p_value is not None and p_value <= self._limit:
+        elif judged is not None and judged <= self._limit and (p_value or 0) <= self._alpha:
+            # However the test leans, an interval that holds 1 never has a verdict.
             verdict = "slower" if tested.value < 0 else "faster"
         ratio = bounded_ratio(shown)
         return Effect(factors, kind, name, ratio, low, high, verdict, p_value, dict(given), along_with)

@@ -6,7 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mitigauge.stats.estimators.registry import ESTIMATORS
-from mitigauge.stats.factors.interactions import Interaction, testable_interactions, with_clear_interactions
+from mitigauge.stats.factors.interactions import (
+    Interaction,
+    plausible_interactions,
+    testable_interactions,
+    with_clear_interactions,
+)
 from mitigauge.stats.factors.levels import Levels, levels_of, unknown_levels
 from mitigauge.stats.factors.regression import Coefficient, Fit, within_rounds
 from mitigauge.stats.factors.terms import Term, terms_of
@@ -68,6 +73,8 @@ def explain(
 
     least_error = _least_error(results, trials, fit)
     interactions = testable_interactions(terms, fit)
+    if stopping == "screening":
+        interactions = plausible_interactions(interactions, terms, fit, alpha_of(stopping), least_error)
     level = alpha_of(stopping) / max(len(terms) + len(interactions), 1)
     fit, kept = with_clear_interactions(fit, interactions, level, least_error)
     shown = fit if options.aggregate == "mean" else Fit.of(trials, fit.columns, rounds)

@@ -39,6 +39,23 @@ def testable_interactions(terms: Sequence[Term], fit: Fit) -> list[Interaction]:
     return found
 
 
+def plausible_interactions(
+    interactions: Sequence[Interaction], terms: Sequence[Term], fit: Fit, level: float, least_error: float
+) -> list[Interaction]:
+    """Keeps the interactions of factors that both seem to have an effect of their own.
+
+    Unless one factor reverses the other's effect, their interaction is no easier to see than each of them. So little is
+    lost, and the factors need not be corrected for tests that could only raise false alarms.
+    """
+
+    def is_plausible(interaction: Interaction) -> bool:
+        widened = fit.adding(interaction.column)
+        p_values = {term: widened.coefficient(index, least_error).p_value or 0.0 for index, term in enumerate(terms)}
+        return any(max(p_values[one], p_values[other]) < level for one, other in interaction.pairs)
+
+    return list(filter(is_plausible, interactions))
+
+
 def with_clear_interactions(
     fit: Fit, interactions: Sequence[Interaction], level: float, least_error: float
 ) -> tuple[Fit, list[Interaction]]:

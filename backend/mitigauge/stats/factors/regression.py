@@ -22,6 +22,12 @@ class Coefficient:
     def p_value(self) -> float | None:
         return float(2 * special.stdtr(self.freedom, -abs(self.value) / self.error)) if self.freedom else None
 
+    def leaning_p_value(self, share_below: float) -> float | None:
+        """Returns the p-value of a test that spends this share of its level on values below 0, and the rest above."""
+        if (p_value := self.p_value) is None:
+            return None
+        return min(p_value / (2 * (share_below if self.value < 0 else 1 - share_below)), 1.0)
+
     def reach(self, alpha: float) -> float | None:
         return float(special.stdtrit(self.freedom, 1 - alpha / 2)) * self.error if self.freedom else None
 

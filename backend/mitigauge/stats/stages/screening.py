@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
 from mitigauge.stats.attribution.model import Effect
+from mitigauge.stats.stages.designs import design_within, orthogonal_design
 
-MOST_STAGES = 3
+_MOST_STAGES = 3
 MOST_FACTORS = 16
 # No reboot is spent on a factor that cannot cost this much.
 SMALLEST_COST = 0.03
 # Nor on one that cannot cost this share of the largest cost shown.
 _SMALLEST_SHARE = 1 / 3
 _USUAL_TRIALS = 8
+# The noisier the machine, the more factors stay open, and the more trials it takes to settle any of them.
+_TRIALS_PER_OPEN_FACTOR = 4
+# Fewer trials are not worth the boot that restores the machine after them.
+_FEWEST_TRIALS = 4
 _LEAST_BOOT_LIMIT = 32
 # With more factors, a design of the usual size cannot tell one interaction from another.
 _MOST_FULLY_CROSSED = 3
@@ -46,7 +49,7 @@ class Stage:
 
 
 def first_stage(switches: Sequence[str]) -> Stage:
-    settings = _design(switches)
+    settings = orthogonal_design(switches)
     return Stage(settings, max(_USUAL_TRIALS // len(settings), 1))
 
 
@@ -55,35 +58,60 @@ def _boot_limit(first_trials: int) -> int:
     return max(2 * first_trials, _LEAST_BOOT_LIMIT)
 
 
-def next_stage(doubtful: Sequence[str], trials_by_stage: Sequence[int]) -> Stage | None:
-    """Plans a stage for as many of the doubtful switches, from the first on, as the boots that are left allow."""
-    if len(trials_by_stage) >= MOST_STAGES:
+def next_stage(doubtful: Sequence[str], trials_by_stage: Sequence[int], spare: Sequence[str]) -> Stage | None:
+    """Plans a stage for as many of the doubtful switches, from the first on, as the boots that are left allow.
+
+    If they have too few combinations to fill one round, the first spare switches join them. That costs the doubtful
+    ones no precision, while each further round would cost a degree of freedom.
+    """
+    trials = _next_trials(len(doubtful), trials_by_stage)
+    if not trials:
         return None
-    room = _boot_limit(trials_by_stage[0]) - sum(trials_by_stage) - len(trials_by_stage) - 1
-    for count in range(len(doubtful), 0, -1):
-        settings = _design(doubtful[:count])
-        if len(settings) <= room:
-            return Stage(settings, max(min(_USUAL_TRIALS, room) // len(settings), 1))
-    return None
+    fewest = math.ceil(math.log2(trials))
+    count = max(min(len(doubtful), trials // 2), fewest)
+    settings = design_within(list(dict.fromkeys([*doubtful, *spare]))[:count], trials)
+    return Stage(settings, trials // len(settings))
 
 
-def most_further_trials(switches: Sequence[str]) -> int:
-    """Returns how many trials can follow the first stage, at most."""
+def _next_trials(open_count: int, trials_by_stage: Sequence[int]) -> int:
+    """Returns how many trials the next stage may take, or 0 if none follows. A stage at most doubles the run."""
+    done, stages = sum(trials_by_stage), len(trials_by_stage)
+    room = _boot_limit(trials_by_stage[0]) - done - stages - 1
+    if not open_count or stages >= _MOST_STAGES or room < _FEWEST_TRIALS:
+        return 0
+    wanted = min(max(_TRIALS_PER_OPEN_FACTOR * open_count, _USUAL_TRIALS), done)
+    is_last = stages + 1 == _MOST_STAGES or room - wanted - 1 < _FEWEST_TRIALS
+    trials = room if is_last else wanted
+    return trials - trials % 2  # each setting comes with its mirror image
 
-    def most(done: list[int]) -> int:
-        stages = filter(None, (next_stage(switches[:count], done) for count in range(1, len(switches) + 1)))
-        return max((trials + most([*done, trials]) for trials in {each.trials for each in stages}), default=0)
 
-    return most([first_stage(switches).trials])
+def most_further(switches: Sequence[str]) -> tuple[int, int]:
+    """Returns the most trials that can follow the first stage, and the most boots, with those that restore."""
+
+    def endings(done: list[int]) -> Iterator[list[int]]:
+        yield done[1:]
+        names = [switches[:count] for count in range(1, len(switches) + 1)]
+        stages = (next_stage(doubtful, done, spare) for doubtful in names for spare in ([], switches))
+        for trials in {each.trials for each in stages if each}:
+            yield from endings([*done, trials])
+
+    possible = list(endings([first_stage(switches).trials]))
+    return max(map(sum, possible)), max(sum(each) + len(each) for each in possible)
+
+
+def measured_factors(attributions: Sequence[Screened]) -> list[str]:
+    """Lists the factors that have an estimate. The costliest come first."""
+    effects = (own for each in attributions if each.primary for own in each.effects if own.kind != "interaction")
+    return list(dict.fromkeys(name for each in sorted(effects, key=lambda each: each.ratio) for name in each.factors))
 
 
 def open_factors(attributions: Sequence[Screened], smallest_cost: float = SMALLEST_COST) -> list[str]:
     """Lists the factors that may cost enough to matter, and have no verdict yet. The likeliest come first."""
     primary = [each for each in attributions if each.primary]
+    if paired := [factor for each in primary for pair in _doubtful_pairs(each) for factor in pair]:
+        return list(dict.fromkeys(paired))[:_MOST_FULLY_CROSSED]
     doubts = sorted(doubt for each in primary for doubt in _doubts(each, smallest_cost))
-    paired = [factor for each in primary for pair in _doubtful_pairs(each) for factor in pair]
-    factors = list(dict.fromkeys([*paired, *(factor for _, factor in doubts)]))
-    return factors[:_MOST_FULLY_CROSSED] if paired else factors
+    return list(dict.fromkeys(factor for _, factor in doubts))
 
 
 def _doubts(attribution: Screened, smallest_cost: float) -> Iterator[tuple[float, str]]:
@@ -101,18 +129,3 @@ def _doubtful_pairs(attribution: Screened) -> list[list[str]]:
     shown = {name for each in attribution.effects if each.verdict in ("slower", "faster") for name in each.factors}
     suspected = [pair for pair in attribution.suspected_interactions if shown.issuperset(pair)]
     return [*(likeliest for likeliest, *_ in attribution.unplaced_interactions), *suspected]
-
-
-def _design(switches: Sequence[str]) -> list[list[str]]:
-    """Lists what each setting switches, by a Plackett–Burman design and its mirror image.
-
-    With the mirror image, no interaction of two factors can pass for a third factor.
-    """
-    import pydoe  # it loads all of scipy.stats, for which no other request should wait
-
-    half = np.asarray(pydoe.pbdesign(4 * math.ceil(len(switches) / 4) - 1))
-    half = np.column_stack([half, np.ones(len(half))])[:, -len(switches) :]
-    # Turned so that one setting switches nothing, and its mirror image everything.
-    rows = np.vstack([half, -half]) * half[0] < 0
-    chosen = (tuple(name for name, switched in zip(switches, row, strict=True) if switched) for row in rows)
-    return [list(each) for each in sorted(dict.fromkeys(chosen), key=len)]
