@@ -10,6 +10,7 @@ down_revision = "0014"
 
 def upgrade() -> None:
     op.add_column("executions", sa.Column("method", JSONB()))
+    op.add_column("points", sa.Column("method", JSONB()))
     op.add_column("runs", sa.Column("known_noise", JSONB(), nullable=False, server_default="[]"))
     op.add_column("results", sa.Column("course", sa.ARRAY(sa.Double())))
     # The cache is kept gzipped from now on. What it held is of an earlier analysis, and is made again when asked for.

@@ -75,8 +75,9 @@ class ScriptedAgent:
     def heartbeat(self, job, **fields):
         return self._send(job, "heartbeat", protocol.Heartbeat("Measuring", **fields))
 
-    def report(self, job, trial, *measurements, status="finished", attempt=1, conditions=None, output="raw", skew=0):
-        execution = protocol.Execution(0, "finished", 1.0, list(measurements), output=output, conditions=conditions)
+    def report(self, job, trial, *measurements, status="finished", attempt=1, output="raw", skew=0, **fields):
+        """`fields` are those of the execution."""
+        execution = protocol.Execution(0, "finished", 1.0, list(measurements), output=output, **fields)
         now = time.time() + skew
         report = protocol.TrialReport(
             trial["id"], attempt, status, now - 1, now, "boot", self.facts, self.state, [execution]

@@ -17,6 +17,7 @@ from mitigauge.insight.answers.classes import class_of
 from mitigauge.insight.answers.marks import Mark, ratio_mark
 from mitigauge.insight.answers.model import Finding, RunCaveat
 from mitigauge.insight.fleet.processors import Processor, processor_of
+from mitigauge.stats.trial_methods import UsedMethod
 from mitigauge.store.database import Json
 from mitigauge.store.history.holdings import newest_point
 from mitigauge.store.machines.aliases import load_aliases
@@ -171,6 +172,7 @@ class Fleet:
             caveats=tuple(point.caveats) if point.is_dated else (*point.caveats, "undated"),
             by_round={int(number): ratio for number, ratio in (point.by_round or {}).items()},
             breadth=tuple(point.breadth or ()),
+            method=UsedMethod.of_point(point.method),
             measured_at=point.measured_at,
             run_id=point.run_id,
             link=link,

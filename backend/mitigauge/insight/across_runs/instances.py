@@ -19,11 +19,13 @@ from mitigauge.store.models.runs import FrozenSetting, Run
 
 
 def pooled_levels(fleet: Fleet, points: Sequence[Any]) -> list[Mark]:
-    return [level_mark(each) for each in levels_of(_as_trials(fleet, points)) if each.trials > 1]
+    return [
+        level_mark(each) for each in levels_of(_as_trials(fleet, _by_newest_method(fleet, points))) if each.trials > 1
+    ]
 
 
 def pooled_costs(fleet: Fleet, only: Sequence[ColumnElement[bool]], primary: bool) -> Iterator[Mark]:
-    points = _comparable(fleet, only, primary)
+    points = _by_newest_method(fleet, _comparable(fleet, only, primary))
     trials = _as_trials(fleet, points)
     sides = {(each.machine, each.setting): each for each in trials}
     marks = list(map(fleet.mark, points))
@@ -43,6 +45,7 @@ def pooled_costs(fleet: Fleet, only: Sequence[ColumnElement[bool]], primary: boo
                 caveats=tuple(dict.fromkeys([*mark.caveats, *inherited[mark.case_key]])),
                 notes=(f"{' and '.join(map(str, counts))} instances as trials",),
                 breadth=breadth(sides[mark.machine, mark.setting], sides[mark.machine, mark.against or ""]),
+                method=latest.method,
                 measured_at=latest.measured_at,
                 run_id=latest.run_id,
                 link=address("/history", machine=mark.machine, workload=mark.workload),
@@ -69,6 +72,13 @@ def _comparable(fleet: Fleet, only: Sequence[ColumnElement[bool]], primary: bool
     return sorted([*compared, *lone], key=lambda each: each.measured_at)
 
 
+def _by_newest_method(fleet: Fleet, points: Sequence[Any]) -> list[Any]:
+    """Keeps the levels that were measured as the newest of their case was. The points come oldest first."""
+    marks = list(map(fleet.mark, points))
+    newest = {each.case_key: each.method for each in marks}
+    return [point for point, mark in zip(points, marks, strict=True) if mark.method.is_like(newest[mark.case_key])]
+
+
 def _as_trials(fleet: Fleet, points: Sequence[Any]) -> list[Observation]:
     """Turns points into trials. An instance is a round, so that it pairs with itself if it ran under both settings."""
     frozen = select(FrozenSetting.run_id, FrozenSetting.machine_id, FrozenSetting.name, FrozenSetting.factors)
@@ -90,6 +100,7 @@ def _as_trials(fleet: Fleet, points: Sequence[Any]) -> list[Observation]:
             factors=factors.get((point.run_id, point.machine_id, point.setting), {}),
             vulnerabilities={name: each.status for name, each in state.vulnerabilities.items()} if state else None,
             circumstances={"kernel": state.kernel} if state and state.kernel else {},
+            method=mark.method,
             said_protected=point.setting in said[point.run_id],
             measured_at=point.measured_at,
         )

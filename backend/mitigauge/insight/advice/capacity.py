@@ -13,6 +13,9 @@ ASSUMPTIONS = [
     "A range puts every workload at the same end of its interval, so it errs on the wide side.",
     "Latency is not modelled: it rises faster than utilisation does.",
 ]
+WITH_PINNING = (
+    "A ratio that was measured on fixed CPUs holds for the whole machine. The throughput on those CPUs is not used."
+)
 WITH_SMT = (
     "SMT differs between the two. Utilisation with SMT on understates the load, since a second thread is no whole core."
 )

@@ -10,6 +10,7 @@ from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly
 from mitigauge.insight.advice.capacity import (
     ASSUMPTIONS,
+    WITH_PINNING,
     WITH_SMT,
     MachinesNeeded,
     Range,
@@ -25,7 +26,8 @@ from mitigauge.insight.answers.caveats import GAPS, concerning
 from mitigauge.insight.answers.marks import Mark, leading
 from mitigauge.insight.answers.means import mean_mark
 from mitigauge.insight.answers.model import Caveat
-from mitigauge.store.models.runs import Run
+from mitigauge.store.models.runs import FrozenSetting, Run
+from mitigauge.store.results.methods import methods_in
 from mitigauge_core.errors import unknown_name
 
 
@@ -107,6 +109,10 @@ def capacity_of(
     if any(each.code in GAPS for each in run_caveats):
         details.insert(0, f"For {list_briefly(counted)} alone, the same headroom {needed}.")
     worse = worse_metrics([each for each in found.marks if each.workload in counted and not each.primary], setting)
+    assumptions = [*ASSUMPTIONS, WITH_SMT] if len(smt) > 1 else [*ASSUMPTIONS]
+    methods = methods_in(db, run, FrozenSetting.machine.has(name=machine))
+    if any(each.used.pinned and each.workload in counted for each in methods):
+        assumptions.append(WITH_PINNING)
     answer = answer_with(
         [means[name] for name in counted],
         publish(run_caveats),
@@ -126,7 +132,7 @@ def capacity_of(
         **vars(need),
         headline=answer.headline,
         details=answer.details,
-        assumptions=[*ASSUMPTIONS, WITH_SMT] if len(smt) > 1 else ASSUMPTIONS,
+        assumptions=assumptions,
     )
 
 

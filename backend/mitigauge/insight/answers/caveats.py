@@ -15,6 +15,7 @@ GAPS = {
     "unmeasured_machine": "A machine was not measured.",
     "unmeasured_setting": "A setting was not measured.",
     "missing_cases": "Some cases have no comparison.",
+    "different_methods": "Some cases were measured by different methods, so they are not compared.",
     "cut_short": "The run did not finish.",
     "failed_files": "Some files could not be read.",
     "lost_files": "A file that is named like a setting is empty, packed, a link or in no known format.",

@@ -10,9 +10,11 @@ from typing import Any
 from mitigauge.base.spelling import spell_percent, spell_value
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.addresses import comparison_address
+from mitigauge.insight.answers.method_words import name_method
 from mitigauge.insight.answers.model import Finding
 from mitigauge.stats.case import Case, case_record
 from mitigauge.stats.model import ComparisonFigures, Options, Outcome, Relation, SeriesLevel
+from mitigauge.stats.trial_methods import BLOCKS, UsedMethod
 
 _TURNED: dict[Outcome | None, Outcome] = {"slower": "faster", "faster": "slower"}
 
@@ -46,6 +48,8 @@ class Mark(Case):
     # For a cost, how much of the mitigations it spans. A greater breadth spans more.
     breadth: tuple[int, ...] = ()
     by_round: Mapping[int, float] = field(default_factory=dict)
+    # Only absolute values and history's costs tell their method.
+    method: UsedMethod = BLOCKS
     measured_at: datetime | None = None
     run_id: uuid.UUID | None = None
     # The page of the dashboard that tells more. Most marks only go into a mean, so it may be spelled on demand.
@@ -144,6 +148,7 @@ def level_mark(level: SeriesLevel) -> Mark:
         low=level.low,
         high=level.high,
         caveats=caveats,
+        method=level.method,
         measured_at=level.latest.measured_at,
     )
 
@@ -197,4 +202,5 @@ def spell_interval(mark: Mark) -> str:
 
 def labels_of(mark: Mark) -> list[str]:
     """Lists a mark's caveats and notes, each in a few words."""
-    return [*(code.replace("_", " ") for code in mark.caveats), *mark.notes]
+    method = [] if mark.method == BLOCKS else [name_method(mark.method)]
+    return [*(code.replace("_", " ") for code in mark.caveats), *mark.notes, *method]

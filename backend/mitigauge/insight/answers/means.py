@@ -7,6 +7,7 @@ from mitigauge.base.grouping import groups_of
 from mitigauge.insight.answers.marks import Mark, as_cost, spell_mark
 from mitigauge.insight.answers.phrases import takes_time
 from mitigauge.stats.summaries.means import Mean, mean_of
+from mitigauge.stats.trial_methods import overall
 
 
 def mean_mark(marks: Sequence[Mark]) -> Mark:
@@ -46,6 +47,7 @@ def mean_mark(marks: Sequence[Mark]) -> Mark:
         notes=(f"mean of {len(marks)}, from {spell_mark(least)} to {spell_mark(most)}",),
         next_step="",
         parts=marks,
+        method=overall(each.method for each in marks),
         measured_at=max((each.measured_at for each in marks if each.measured_at), default=None),
         link=None,
     )

@@ -1,6 +1,6 @@
 """Keeps each machine's lasting shifts in step with its points. Names that were declared the same share a history."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import delete, func, select, tuple_, update
@@ -8,6 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from mitigauge.base.grouping import groups_of
+from mitigauge.insight.history.methods import comparable_parts
 from mitigauge.insight.history.shift_alerts import alert_of_new_shifts, clear_cost_shifts
 from mitigauge.insight.history.situations import States, changes_along, datable, load_states, one_per_run
 from mitigauge.insight.states.changes import Change
@@ -60,16 +61,17 @@ def _search(db: Session, machine_ids: Sequence[int], aliases: Aliases) -> None:
     own = Track.machine_id.in_(machine_ids)
     points = db.execute(
         select(Point.track_id, Point.measured_at, Point.run_id, Point.value, Point.state_id, Point.circumstances)
-        .add_columns(Point.is_dated, Point.occasion, Track.unit)
+        .add_columns(Point.is_dated, Point.occasion, Point.method, Point.caveats, Track.unit)
         .join(Track)
         .where(own, Point.is_primary)
         .order_by(Point.measured_at, Point.run_id, Point.track_id)
     ).all()
     identities = {track.id: _identity(track, aliases) for track in db.scalars(select(Track).where(own))}
-    histories = {
-        identities[group[0].track_id]: one_per_run(datable(group))
+    histories = [
+        (identities[group[0].track_id], one_per_run(part))
         for group in groups_of(points, lambda each: identities[each.track_id])
-    }
+        for part in comparable_parts(datable(group))
+    ]
     shifts = list(_shifts_of(histories, load_states(db, (each.state_id for each in points))))
     standing = tuple_(*(getattr(StoredShift, name) for name in _KEY)).in_(
         [tuple(shift[name] for name in _KEY) for shift in shifts]
@@ -91,18 +93,17 @@ def _identity(track: Track, aliases: Aliases) -> Identity:
     return case, aliases.name("setting", track.setting), against, scale
 
 
-def _shifts_of(histories: Mapping[Identity, Sequence[Any]], states: States) -> Iterator[dict[str, Any]]:
+def _shifts_of(histories: Sequence[tuple[Identity, Sequence[Any]]], states: States) -> Iterator[dict[str, Any]]:
     """Yields a row for each shift in the histories, with what was seen to change at its start."""
-    changes = {identity: changes_along(points, states) for identity, points in histories.items()}
+    changes = [changes_along(points, states) for _, points in histories]
     of_levels: dict[tuple[object, ...], list[Change]] = {
         (case, setting, points[index].run_id, points[index].occasion): own
-        for (case, setting, against, scale), points in histories.items()
-        for index, own in changes[case, setting, against, scale].items()
+        for ((case, setting, against, _), points), along in zip(histories, changes, strict=True)
+        for index, own in along.items()
         if against is None
     }
-    for identity, points in histories.items():
-        case, _, against, _ = identity
-        causes = {index: [each.text for each in own] for index, own in changes[identity].items()}
+    for ((case, _, against, _), points), along in zip(histories, changes, strict=True):
+        causes = {index: [each.text for each in own] for index, own in along.items()}
         # A cost also moves when its less protected side does.
         if against:
             for index, point in enumerate(points):

@@ -22,6 +22,7 @@ from mitigauge.stats.inputs.occasions import by_occasion
 from mitigauge.stats.model import Observation, Options, SeriesLevel
 from mitigauge.stats.protection.standing import breadth
 from mitigauge.stats.summaries.levels import levels_of, scale_of
+from mitigauge.stats.trial_methods import overall
 from mitigauge.store.bulk import add_missing, copy_rows
 from mitigauge.store.history.tracked_runs import record_tracking, untracked_runs
 from mitigauge.store.models.cases import case_columns
@@ -48,6 +49,7 @@ _POINT = {
     "breadth": "int4[]",
     "by_round": "jsonb",
     "circumstances": "jsonb",
+    "method": "jsonb",
 }
 
 
@@ -94,15 +96,17 @@ def findings_on(run: Run, occasion: Sequence[Observation], baseline: str | None,
 
 
 def _costs(comparisons: Sequence[Finding], levels: Sequence[SeriesLevel], occasion: date | None) -> Iterator[_Entry]:
-    latest = {(each.latest.case_key, each.latest.setting, scale_of(each.latest)): each.latest for each in levels}
+    level_of = {(each.latest.case_key, each.latest.setting, scale_of(each.latest)): each for each in levels}
     for each in comparisons:
         if each.relation != "cost":
             continue
         cost = as_cost(ratio_mark(each))
         protected, exposed = (
-            latest[each.case_key, side or "", scale_of(each)] for side in (cost.setting, cost.against)
+            level_of[each.case_key, side or "", scale_of(each)] for side in (cost.setting, cost.against)
         )
-        yield _Entry(replace(cost, breadth=breadth(protected, exposed)), protected, occasion)
+        method = overall((protected.method, exposed.method))
+        cost = replace(cost, breadth=breadth(protected.latest, exposed.latest), method=method)
+        yield _Entry(cost, protected.latest, occasion)
 
 
 def _undirected(comparisons: Sequence[Finding]) -> list[RunCaveat]:
@@ -169,6 +173,7 @@ def _store(db: Session, run: Run, entries: Iterator[_Entry], machine_ids: dict[s
                 "breadth": list(mark.breadth) or None,
                 "by_round": mark.by_round or None,
                 "circumstances": dict(latest.circumstances),
+                "method": mark.method.for_point(),
             }
         )
 

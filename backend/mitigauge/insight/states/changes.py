@@ -8,7 +8,7 @@ from mitigauge.insight.states.differences import ARGUMENTS, STATUSES, difference
 from mitigauge.insight.states.kernel_lines import public_arguments
 from mitigauge_core.protocol import State
 
-ChangeKind = Literal["kernel", "microcode", "state", "other"]
+ChangeKind = Literal["kernel", "microcode", "state", "method", "other"]
 _KINDS: dict[str, ChangeKind] = {"kernel": "kernel", "microcode": "microcode"}
 
 

@@ -11,9 +11,16 @@ from mitigauge.present.charts.model import Drawing, Grid
 from mitigauge.present.charts.style import FIXED_AXIS, GREY, GRID, Trace, faded, layout, rule
 from mitigauge.present.charts.symbols import LARGE, cells_by_series, entry, legend, marks_trace
 from mitigauge.present.charts.text import wrap
+from mitigauge.stats.trial_methods import by_method
 
-_LETTERS: dict[ChangeKind, str] = {"kernel": "K", "microcode": "M", "state": "S", "other": "O"}
-_MEANINGS = {"K": "kernel", "M": "microcode", "S": "mitigation state", "O": "other, such as a tool’s version"}
+_LETTERS: dict[ChangeKind, str] = {"kernel": "K", "microcode": "M", "state": "S", "method": "T", "other": "O"}
+_MEANINGS = {
+    "K": "kernel",
+    "M": "microcode",
+    "S": "mitigation state",
+    "T": "method of the trials",
+    "O": "other, such as a tool’s version",
+}
 _MOST_LARGE_MARKS, _SMALL, _MIN_WIDTH = 30, 7, 320
 
 
@@ -40,12 +47,18 @@ def draw_timeline(grid: Grid, events: Sequence[TimelineEvent], steps: Sequence[S
     is_ratio = marks[0].against is not None
     size = LARGE if len(marks) <= _MOST_LARGE_MARKS * len(grid.colours) else _SMALL
     traces = []
-    for name, cells in cells_by_series(grid).items():
+    # No line joins the marks of different methods.
+    lines = (
+        (name, cells)
+        for name, of_series in cells_by_series(grid).items()
+        for cells in by_method(of_series, lambda each: each[1].mark.method)
+    )
+    for name, cells in lines:
         colour, own = grid.colours[name], [cell.mark.measured_at or first for _, cell in cells]
         trace = marks_trace(cells, [_spelled(each) for each in own], colour, size)
         trace["error_y"] |= {"color": faded(colour, 0.45), "width": 0}
         traces.append(trace | {"mode": "lines+markers", "line": {"color": faded(colour, 0.35), "width": 1}})
-        traces += _levels([step for step in steps if step.series == name], own[0], own[-1], colour)
+        traces += _levels([step for step in steps if step.series == name and step.at in own], own[0], own[-1], colour)
     key = legend(grid)
     if steps:
         key.append(entry("thick line: a lasting shift", "lines", line={"color": GREY, "width": 2.5, "shape": "hv"}))

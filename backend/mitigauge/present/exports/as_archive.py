@@ -161,7 +161,7 @@ def _executions(run: Run) -> Query:
         select(_key(each.id), _key(each.trial_id, "trial"), each.position, each.workload, each.params)
         .add_columns(each.status, each.problem, each.seconds, each.tool_version, each.resolved, each.processes)
         .add_columns(each.thunks, each.usage, each.conditions, each.cautions, RawOutput.text.label("output"))
-        .add_columns(WorkloadClass.category.label("workload_class"))
+        .add_columns(each.method, WorkloadClass.category.label("workload_class"))
         .join_from(each, Trial)
         .outerjoin_from(each, RawOutput)
         .outerjoin_from(each, WorkloadClass, WorkloadClass.workload == each.workload)

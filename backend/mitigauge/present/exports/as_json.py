@@ -58,6 +58,7 @@ def _result(row: AnyRow) -> Json:
         "problem": problem,
         "date": row.measured_at.astimezone(UTC),
         "tool_version": row.tool_version,
+        "method": row.method,
         "resolution": row.resolution or row.last_digit,
         **({"n": row.n, "mean": row.mean, "stddev": row.stddev} if is_summary else {"samples": samples}),
     }

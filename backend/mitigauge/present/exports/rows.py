@@ -30,7 +30,7 @@ def results_of(run: Run) -> Select[*tuple[Any, ...]]:
         .add_columns(Result.is_primary.label("primary"), Result.measured_at, Result.status, Result.problem)
         .add_columns(Result.samples, Result.n, Result.mean, Result.stddev, Result.resolution, Result.last_digit)
         .add_columns(Trial.status.label("trial_status"), Trial.problem.label("trial_problem"))
-        .add_columns(Trial.excluded_at, Trial.exclusion_reason, StoredExecution.tool_version)
+        .add_columns(Trial.excluded_at, Trial.exclusion_reason, StoredExecution.tool_version, StoredExecution.method)
         .join_from(Result, Series)
         .join_from(Result, Trial)
         .join_from(Trial, FrozenSetting)

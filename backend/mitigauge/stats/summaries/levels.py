@@ -15,6 +15,7 @@ from mitigauge.stats.inputs.series import Series, count_values, read_series
 from mitigauge.stats.intervals import ALPHA, LARGEST_LOG
 from mitigauge.stats.model import Observation, SeriesLevel
 from mitigauge.stats.moments import Groups, Moments
+from mitigauge.stats.trial_methods import overall
 from mitigauge_core.formats.units import normalise
 from mitigauge_core.protocol import Better
 
@@ -76,4 +77,5 @@ def _level(reference: Observation, series: Series, mean: float, reach: float | N
         trials=len(series.usable),
         verified=all(each.vulnerabilities is not None for each in counted),
         stalled=bool(stalled),
+        method=overall(each.method for each in counted),
     )

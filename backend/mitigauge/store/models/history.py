@@ -46,6 +46,8 @@ class Point(Base):
     occasion: Mapped[date | None]
     caveats: Mapped[list[str]] = mapped_column(server_default="{}")
     widening: Mapped[float] = mapped_column(server_default="1")
+    # The fields of its `UsedMethod`. None stands for long, unpinned blocks.
+    method: Mapped[Json | None]
     # Only a cost has these three. A cost of greater breadth spans more of the mitigations.
     outcome: Mapped[Outcome | None] = mapped_column(Text)
     breadth: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))

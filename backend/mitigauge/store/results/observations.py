@@ -18,6 +18,7 @@ from mitigauge.base.digests import content_id
 from mitigauge.stats.inputs.occasions import with_occasions
 from mitigauge.stats.inputs.packed import Packed, copy_of
 from mitigauge.stats.model import Observation, Summary
+from mitigauge.stats.trial_methods import BLOCKS, UsedMethod
 from mitigauge.store.database import Json
 from mitigauge.store.models.results import Result, Series, StoredExecution
 from mitigauge.store.models.runs import FrozenSetting, Run, Trial, TrialState
@@ -216,6 +217,7 @@ def _context(trial: Trial, execution: StoredExecution | None) -> dict[str, Any]:
         "vulnerabilities": statuses,
         "circumstances": known(circumstances),
         "cautions": cautions,
+        "method": UsedMethod.of_execution(execution.method, execution.params) if execution else BLOCKS,
         # Only an agent observes all that a setting can change; a state file shows a part.
         "in_force": _in_force([state, host], facts, execution) if state and execution and trial.attempt else None,
         "host_unknown": bool(facts.get("guest")) and host is None,

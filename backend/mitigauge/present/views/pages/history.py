@@ -14,7 +14,9 @@ from mitigauge.insight.answers.answer import answer_for, answer_with
 from mitigauge.insight.answers.cases import name_params, params_order, telling
 from mitigauge.insight.answers.marks import Mark
 from mitigauge.insight.answers.means import mean_mark
+from mitigauge.insight.answers.method_words import notes_on_levels
 from mitigauge.insight.answers.model import Answer
+from mitigauge.insight.history.methods import method_changes
 from mitigauge.insight.history.situations import changes_along, datable, load_states, one_per_run
 from mitigauge.present.charts.assembly import against, by_setting, chart_of
 from mitigauge.present.charts.model import Chart
@@ -35,6 +37,7 @@ from mitigauge.present.views.parts.shifts import (
     shift_listing,
 )
 from mitigauge.stats.summaries.shifts import FEWEST_BEFORE, WINDOW
+from mitigauge.stats.trial_methods import by_method
 from mitigauge.store.models.history import Track
 from mitigauge_core.formats.units import conversion, normalise
 
@@ -64,6 +67,7 @@ def history_view(fleet: Fleet, chooser: Chooser) -> View:
     if not marks:
         return nothing_matches(_TITLE, chooser)
 
+    notes += notes_on_levels([each.method for each in marks if each.against is None])
     events = _events(fleet, points)
     stepped = [each for each in shifts if chosen and case_of(each.params) == case_of(chosen.params)]
     slots, case = slots_of(fleet.db, marks), case_of(chosen.params) if chosen else "geometric mean of all cases"
@@ -144,7 +148,10 @@ def _events(fleet: Fleet, points: Sequence[Any]) -> list[tuple[TimelineEvent, st
     states = load_states(fleet.db, (each.state_id for each in levels))
     found: dict[tuple[object, ...], tuple[TimelineEvent, str]] = {}
     for track in map(one_per_run, groups_of(levels, lambda each: fleet.mark(each).identity)):
-        for index, changes in changes_along(track, states).items():
+        along = changes_along(track, states)
+        for index, change in method_changes(track).items():
+            along.setdefault(index, []).append(change)
+        for index, changes in along.items():
             point, earlier = track[index], track[index - 1].run_id
             link = f"/runs/{earlier}" if earlier == point.run_id else address("/compare", a=earlier, b=point.run_id)
             key = (point.run_id, point.occasion)
@@ -197,9 +204,13 @@ def _change_listing(events: Sequence[tuple[TimelineEvent, str]]) -> Listing:
 
 
 def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean: bool) -> Answer:
+    # Shifts are sought among the runs of one method, so only those of the newest run's method speak for it.
+    methods = by_method(marks, lambda each: each.method)
+    alike = next(own for own in methods if own[-1] is marks[-1])
     length = max(
-        len({(each.run_id, _day(each)) for each in own}) for own in groups_of(marks, lambda each: each.contrast)
+        len({(each.run_id, _day(each)) for each in own}) for own in groups_of(alike, lambda each: each.contrast)
     )
+    runs = count(length, "run") + (" of the newest method" if len(methods) > 1 else "")
     newest = [own[-1] for own in groups_of(marks, lambda each: each.contrast) if own[-1].run_id == marks[-1].run_id]
     costs = [each for each in newest if each.against]
     run_caveats = open_caveats(fleet, newest, [newest[0].workload])
@@ -217,9 +228,9 @@ def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean:
             f"What changed then: {describe_causes(shift)}.",
         ]
     elif not marks[-1].primary:
-        findings = [f"{count(length, 'run')} so far. Shifts are sought only in primary metrics."]
+        findings = [f"{runs} so far. Shifts are sought only in primary metrics."]
     elif length < FEWEST_BEFORE + WINDOW:
-        findings = [f"{count(length, 'run')} so far: finding a lasting shift takes {FEWEST_BEFORE + WINDOW} or more."]
+        findings = [f"{runs} so far: finding a lasting shift takes {FEWEST_BEFORE + WINDOW} or more."]
     else:
-        calm = [f"No lasting shift in {count(length, 'run')}."]
+        calm = [f"No lasting shift in {runs}."]
     return answer_with(costs or newest, run_caveats, findings=findings, reassurances=calm, details=details)

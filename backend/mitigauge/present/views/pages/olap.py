@@ -11,6 +11,7 @@ from mitigauge.insight.answers.cases import by_params, name_params, shared_param
 from mitigauge.insight.answers.classes import OLAP
 from mitigauge.insight.answers.marks import Mark, as_cost, costs_among, spell_mark
 from mitigauge.insight.answers.means import mean_mark
+from mitigauge.insight.answers.method_words import notes_on_levels
 from mitigauge.present.charts.arrangement import grid_along
 from mitigauge.present.charts.assembly import Draw, against, by_series, by_setting, chart_of, draw_to_fit
 from mitigauge.present.charts.columns import draw_columns
@@ -42,6 +43,7 @@ def olap_view(fleet: Fleet, chooser: Chooser) -> View:
     draw = draw_columns if absolute else _DRAWINGS[chooser.pick("draw", "Draw", list(_DRAWINGS))]
     ratios = filters.apply([each for each in scope.ratios if each.metric == metric])
     drawn = filters.apply([each for each in scope.levels() if each.metric == metric]) if absolute else ratios
+    chooser.notes += notes_on_levels([each.method for each in drawn if absolute])
     if not drawn:
         return nothing_matches(_TITLE, chooser)
 

@@ -1,7 +1,7 @@
 """Shows any two runs: how they differ, how the second performs against the first, and their costs side by side."""
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,7 +27,7 @@ from mitigauge.present.charts.model import Cell, Chart
 from mitigauge.present.views.model import Entry, Listing, View
 from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.present.views.parts.colours import slots_of
-from mitigauge.present.views.parts.differences import A, B, differences
+from mitigauge.present.views.parts.differences import A, B, MethodChanges, changed_methods, differences, series_of
 from mitigauge.present.views.parts.empty import nothing_yet
 from mitigauge.stats.model import Observation
 from mitigauge.stats.summaries.levels import levels_of
@@ -57,7 +57,11 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
     b = get_run(db, uuid.UUID(chooser.pick("b", "Run B", offered, newest[0])))
 
     earlier, later = (_renamed(fleet, observations_of(db, run)) for run in (a, b))
-    marks, run_caveats = _b_against_a(earlier, later, b)
+    changed = changed_methods(earlier, later)
+    marks, run_caveats = _b_against_a(
+        *([each for each in own if series_of(each) not in changed] for own in (earlier, later)), b
+    )
+    run_caveats += _of_methods(changed)
     analyses = {A: analysis_of(db, a), B: analysis_of(db, b)}
     run_caveats += [*_only_in(A, earlier, later), *_only_in(B, later, earlier), *_gaps_of(analyses)]
     costs = [
@@ -67,7 +71,7 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
         if each.primary
     ]
     slots = slots_of(fleet.db, marks)
-    parts: list[Chart | Listing] = [differences(fleet, (a, b), earlier, later)]
+    parts: list[Chart | Listing] = [differences(fleet, (a, b), earlier, later, changed)]
     for own in groups_of((each for each in marks if each.primary), lambda each: (each.machine, each.workload)):
         along = next(iter(reversed(telling(own))), "")
         subtitle = [own[0].machine, "each setting in run B against itself in run A"]
@@ -79,7 +83,7 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
                 grid_along(own, "query" if "query" in own[0].params else along, slots),
             )
         )
-    parts += _costs_side_by_side(costs)
+    parts += _costs_side_by_side(costs, {each.workload for each in changed})
     links = [Entry(f"{label}: {run.name}", f"/runs/{run.id}") for label, run in (("A", a), ("B", b))]
     machines = list(dict.fromkeys([*a.machines, *b.machines]))
     return View(
@@ -118,7 +122,13 @@ def _renamed(fleet: Fleet, observations: Sequence[Observation]) -> list[Observat
             own
             if len(instances) == 1
             else [
-                replace(level.latest, round=instances.index(level.latest.machine), samples=[level.value], summary=None)
+                replace(
+                    level.latest,
+                    round=instances.index(level.latest.machine),
+                    samples=[level.value],
+                    summary=None,
+                    method=level.method,
+                )
                 for level in levels_of(own)
             ]
         )
@@ -172,6 +182,12 @@ def _only_in(label: str, own: Sequence[Observation], other: Sequence[Observation
             yield RunCaveat("unmeasured_setting", f"{setting} was measured only in {label}", machine)
 
 
+def _of_methods(changed: MethodChanges) -> Iterator[RunCaveat]:
+    for machine, workload in dict.fromkeys((each.machine, each.workload) for each in changed):
+        text = f"{workload} was measured by different methods in the two runs, so its values cannot be compared"
+        yield RunCaveat("different_methods", text, machine, workload=workload)
+
+
 def _gaps_of(analyses: Mapping[str, Findings]) -> Iterator[RunCaveat]:
     for label, found in analyses.items():
         gaps = filter(is_a_loss, found.run_caveats)
@@ -183,13 +199,16 @@ def _under(case: Observation | Mark) -> str:
 
 
 def _answer(marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> Answer:
+    if not marks and (of_methods := [each for each in run_caveats if each.code == "different_methods"]):
+        why = "A method alone can change absolute values. Measure again by one method, or compare the runs’ costs."
+        return answer_with((), of_methods, details=[why])
     if not marks:
         why = "They share no case on one machine under one setting. Different machines meet only as ratios."
         return answer_with((), (), findings=["These runs’ values cannot be compared directly."], details=[why])
     return answer_for([replace(each, workload=_under(each), setting=B) for each in marks], run_caveats)
 
 
-def _costs_side_by_side(costs: Sequence[tuple[str, Mark]]) -> Iterator[Chart]:
+def _costs_side_by_side(costs: Sequence[tuple[str, Mark]], of_other_methods: Collection[str]) -> Iterator[Chart]:
     for own in groups_of(costs, lambda each: (each[1].workload, each[1].contrast)):
         marks = [mark for _, mark in own]
         if len({label for label, _ in own}) == 2:
@@ -198,7 +217,8 @@ def _costs_side_by_side(costs: Sequence[tuple[str, Mark]]) -> Iterator[Chart]:
             cells = [Cell(_place(mark, names, metrics), f"{label} on {mark.machine}", mark) for label, mark in ordered]
             grid = by_series(cells, names[0] if len(names) == 1 else "", "run")
             title = "Cost" if all(each.relation == "cost" for each in marks) else "Ratio"
-            yield chart_of("cases", f"{title} in each run: {marks[0].workload}", [marks[0].contrast], grid)
+            doubts = ["the runs differ in method"] if marks[0].workload in of_other_methods else []
+            yield chart_of("cases", f"{title} in each run: {marks[0].workload}", [marks[0].contrast, *doubts], grid)
 
 
 def _place(mark: Mark, names: Sequence[str], with_metric: bool) -> tuple[str, ...]:

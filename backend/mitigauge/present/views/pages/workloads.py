@@ -9,6 +9,7 @@ from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.cases import by_params, name_params, shared_params, telling
 from mitigauge.insight.answers.classes import OLTP
 from mitigauge.insight.answers.marks import Mark
+from mitigauge.insight.answers.method_words import notes_on_levels
 from mitigauge.present.charts.arrangement import grid_along
 from mitigauge.present.charts.assembly import against, chart_of
 from mitigauge.present.charts.model import Chart, Kind
@@ -50,6 +51,7 @@ def _view(title: str, kind: Kind, scope: Scope, chooser: Chooser) -> View:
     if not drawn:
         return nothing_matches(title, chooser)
 
+    chooser.notes += notes_on_levels([each.method for each in drawn if absolute])
     slots = scope.slots(drawn)
     splits = telling(drawn, but=[along])
     # With too many charts, the other parameters are named along the axis.

@@ -1,27 +1,63 @@
 """Lists how two runs differ: in their plans, their machines and what was observed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import list_briefly
 from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.cases import params_order
+from mitigauge.insight.answers.method_words import name_change
 from mitigauge.insight.history.situations import load_states
 from mitigauge.insight.states.changes import Situation, changes_between
 from mitigauge.present.views.model import Listing, ListingRow, row
 from mitigauge.present.views.parts.evidence import fact_texts, observed_in
 from mitigauge.present.views.parts.shifts import case_of
 from mitigauge.stats.model import Observation
+from mitigauge.stats.trial_methods import UsedMethod, overall
 from mitigauge.store.models.runs import Run
 from mitigauge.store.results.circumstances import OF_THE_MACHINE
 
 A, B = "run A", "run B"
 
 
+class SeriesKey(NamedTuple):
+    machine: str
+    workload: str
+    case: Hashable
+    setting: str
+
+
+# The method in run A and that in run B, of each series in which they are not alike.
+MethodChanges = Mapping[SeriesKey, tuple[UsedMethod, UsedMethod]]
+
+
+def series_of(each: Observation) -> SeriesKey:
+    return SeriesKey(each.machine, each.workload, each.key_in_workload, each.setting)
+
+
+def changed_methods(earlier: Sequence[Observation], later: Sequence[Observation]) -> MethodChanges:
+    before, after = (
+        {series_of(own[0]): overall(each.method for each in own) for own in groups_of(side, series_of)}
+        for side in (earlier, later)
+    )
+    return {key: (before[key], now) for key, now in after.items() if not before.get(key, now).is_like(now)}
+
+
 def differences(
-    fleet: Fleet, runs: tuple[Run, Run], earlier: Sequence[Observation], later: Sequence[Observation]
+    fleet: Fleet,
+    runs: tuple[Run, Run],
+    earlier: Sequence[Observation],
+    later: Sequence[Observation],
+    changed: MethodChanges,
 ) -> Listing:
-    rows = [*_plans(runs, earlier, later), *_facts(fleet, runs), *_situations(fleet, earlier, later)]
+    methods = dict.fromkeys((f"{key.machine}, {key.workload}", name_change(*both)) for key, both in changed.items())
+    rows = [
+        *_plans(runs, earlier, later),
+        *(row(*each) for each in methods),
+        *_facts(fleet, runs),
+        *_situations(fleet, earlier, later),
+    ]
     note = "From run A to run B." if rows else "Nothing that was observed differs."
     return Listing("Differences", note, ["Where", "What"], rows)
 
