@@ -2,9 +2,11 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
+from mitigauge_agent.switches.registry import offered_settings
 from mitigauge_core.protocol import Measurement, TrialMethod
 from tests.service.scripted_agent import ScriptedAgent
 from tests.support.in_process import InProcessService
@@ -13,14 +15,16 @@ from tests.support.views import part, settled, texts, view
 PINNED = TrialMethod(sliced=True, pinned=True, lengths={"seconds": 1})
 LINE = "The settings took turns in short slices on fixed CPUs for pgbench (1 s a trial)."
 CHANGE = "method long blocks → short slices on fixed CPUs at 3.3% of full length"
+OFFERED = [replace(each, unavailable=None) for each in offered_settings()]
 NOISE = random.Random(1)
 
 
 def measure(agent, method, level, cost=0.9, first=None):
-    """Makes a run in which retpoline has `cost` times the throughput of as-is. `first` is its first round's method."""
+    """Makes a run in which ssbd has `cost` times the throughput of as-is. `first` is its first round's method."""
     workloads = [{"name": "pgbench", "params": {"mode": "read-only"}}]
-    run_id = agent.start_run(workloads=workloads, settings=["as-is", "retpoline"], baseline="as-is", rounds=2)
-    job = agent.poll()
+    agent.poll(settings=OFFERED)
+    run_id = agent.start_run(workloads=workloads, settings=["as-is", "ssbd"], baseline="as-is", rounds=2)
+    job = agent.poll(settings=OFFERED)
     for trial in job["trials"]:
         tps = level * (1 if trial["setting"] == "as-is" else cost) * NOISE.uniform(0.998, 1.002)
         used = first if first and trial["round"] == job["trials"][0]["round"] else method
