@@ -8,6 +8,7 @@ from typing import Literal
 
 from mitigauge.stats.case import Case, case_record
 from mitigauge.stats.facts import Fact, Leftover
+from mitigauge.stats.trial_methods import BLOCKS, UsedMethod
 from mitigauge_core.protocol import Caution, Status
 
 # Stored comparisons and points are keyed by this. Raise it with any change to what the statistics give.
@@ -79,6 +80,8 @@ class Observation(Case):
     # What ought to be the same in every trial, by plain name: {"kernel": "6.1.0", "query plan": "3fa4"}.
     circumstances: Mapping[str, str] = field(default_factory=dict)
     cautions: Sequence[Caution] = ()
+    # It is no circumstance, since a run may shorten its later rounds for all settings alike.
+    method: UsedMethod = BLOCKS
     # A digest of all that a setting can change, as it was observed. None where not all of it was observed.
     in_force: str | None = None
     # A digest of the mitigations that its states show. They may be only a part of what is in force.
@@ -107,6 +110,7 @@ class SeriesLevel:
     trials: int
     verified: bool
     stalled: bool
+    method: UsedMethod
 
 
 @dataclass(frozen=True)

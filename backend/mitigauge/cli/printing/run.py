@@ -45,7 +45,7 @@ def print_run(
     if as_json:
         about = {
             key: run[key]
-            for key in ("name", "state", "credit", "not_applicable", "left_out", "problems", "notice", "jobs")
+            for key in ("name", "state", "credit", "not_applicable", "left_out", "problems", "notice", "jobs", "method")
         }
         warnings = {"warnings": [*file_warnings, *analysis["warnings"]]}
         print_json({**attribution, **analysis, **about, **(extra or {}), **warnings})
@@ -56,6 +56,8 @@ def print_run(
     console.print(Text(printable(f"{run['name']}: {'imported' if run['kind'] == 'imported' else stage}"), "bold"))
     if run["credit"]:
         console.print(Text(printable(f"Measured by: {run['credit']}"), "dim"), soft_wrap=True)
+    if run["method"]:
+        console.print(Text(printable(run["method"]), "dim"), soft_wrap=True)
     console.print(Text(f"{client.url}/runs/{run['id']}\n", "dim"), soft_wrap=True)
     print_answer(analysis["answer"], console)
     if attribution.get("attributions"):

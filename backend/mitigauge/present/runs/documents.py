@@ -18,6 +18,7 @@ from mitigauge.control.runs.schemas import LeftOut
 from mitigauge.control.runs.workloads import not_applicable
 from mitigauge.control.suites.built_in import BUILT_IN
 from mitigauge.insight.states.differences import Observed, against_expected, controls_of, side_by_side, summary_of
+from mitigauge.present.runs.methods import method_line
 from mitigauge.present.runs.schemas import (
     ExecutionView,
     JobView,
@@ -57,6 +58,7 @@ def run_detail(db: Session, run: Run) -> RunDetail:
         author=db.scalar(select(User.name).where(User.id == run.created_by)),
         seed=run.seed,
         notice=notice,
+        method=method_line(db, run),
         progress=progress_of(run),
         jobs=[_job_view(db, job) for job in run.jobs],
         frozen_settings=[

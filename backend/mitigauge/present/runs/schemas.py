@@ -10,7 +10,7 @@ from mitigauge.control.runs.schemas import LeftOut, NewRun, NotApplicable, Progr
 from mitigauge.insight.states.differences import StateRow
 from mitigauge.store.models.runs import JobState, StateRole, TrialStatus
 from mitigauge.store.runs.schemas import RunSummary
-from mitigauge_core.protocol import Check, Conditions, Params, ProcessState, State, Switch, Usage
+from mitigauge_core.protocol import Check, Conditions, Params, ProcessState, State, Switch, TrialMethod, Usage
 
 
 class JobView(BaseModel):
@@ -66,6 +66,7 @@ class RunDetail(RunSummary):
     author: str | None = Field(description="The user who started or imported it.")
     seed: int | None
     notice: str | None
+    method: str | None = Field(description="How its workloads were measured, in words. Null where no agent has.")
     progress: Progress
     jobs: list[JobView]
     frozen_settings: list[SettingView]
@@ -93,6 +94,7 @@ class ExecutionView(BaseModel):
     thunks: list[str] | None
     usage: Usage | None
     conditions: Conditions | None
+    method: TrialMethod | None = Field(description="How it was measured. Null stands for one long, unpinned block.")
 
 
 class TrialView(BaseModel):

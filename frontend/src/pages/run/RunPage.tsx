@@ -70,6 +70,11 @@ function RunContent({ run }: { run: Run }) {
         </Group>
       }
     >
+      {run.method && (
+        <Text size="sm" c="dimmed">
+          {run.method}
+        </Text>
+      )}
       {run.notes && (
         <Text size="sm" style={{ whiteSpace: "pre-wrap" }}>
           {run.notes}

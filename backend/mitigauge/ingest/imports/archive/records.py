@@ -270,6 +270,12 @@ class Conditions(Part):
     on_battery: bool = False
 
 
+class Method(Part):
+    sliced: bool
+    pinned: bool | None
+    lengths: Params
+
+
 class Execution(Record):
     member = "executions.jsonl"
 
@@ -290,6 +296,7 @@ class Execution(Record):
     cautions: list[Caution]
     output: Text | None
     workload_class: Text | None = None
+    method: Method | None = None
 
 
 class Summary(Part):

@@ -72,7 +72,7 @@ def run_view(fleet: Fleet, chooser: Chooser) -> View:
         run.name,
         attributed.answer if run.stopping == "screening" else answer_for(marks, run_caveats),
         _subtitle(fleet, detail),
-        notes=list(filter(None, [detail.notice, run.notes])),
+        notes=list(filter(None, [detail.method, detail.notice, run.notes])),
         parts=[each for each in every_part if each.rows],
         machines=run.machines,
         run_ids=[run.id],
