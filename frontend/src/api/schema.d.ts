@@ -2913,6 +2913,8 @@ export interface components {
             thunks: string[] | null;
             usage: components["schemas"]["Usage"] | null;
             conditions: components["schemas"]["Conditions"] | null;
+            /** @description How it was measured. Null stands for one long, unpinned block. */
+            method: components["schemas"]["TrialMethod"] | null;
         };
         /**
          * ExpectedInterval
@@ -4922,6 +4924,11 @@ export interface components {
             seed: number | null;
             /** Notice */
             notice: string | null;
+            /**
+             * Method
+             * @description How its workloads were measured, in words. Null where no agent has.
+             */
+            method: string | null;
             progress: components["schemas"]["Progress"];
             /** Jobs */
             jobs: components["schemas"]["JobView"][];
