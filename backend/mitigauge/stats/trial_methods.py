@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 Item = TypeVar("Item")
 # A run chooses its lengths from its own noise, so they vary a little from run to run. From this factor on, they differ.
@@ -66,7 +66,7 @@ def by_method(items: Iterable[Item], method_of: Callable[[Item], UsedMethod]) ->
     return list(groups.values())
 
 
-def _is_amount(value: object) -> bool:
+def _is_amount(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and 0 < value < math.inf
 
 

@@ -58,9 +58,8 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
 
     earlier, later = (_renamed(fleet, observations_of(db, run)) for run in (a, b))
     changed = changed_methods(earlier, later)
-    marks, run_caveats = _b_against_a(
-        *([each for each in own if series_of(each) not in changed] for own in (earlier, later)), b
-    )
+    of_a, of_b = ([each for each in own if series_of(each) not in changed] for own in (earlier, later))
+    marks, run_caveats = _b_against_a(of_a, of_b, b)
     run_caveats += _of_methods(changed)
     analyses = {A: analysis_of(db, a), B: analysis_of(db, b)}
     run_caveats += [*_only_in(A, earlier, later), *_only_in(B, later, earlier), *_gaps_of(analyses)]
