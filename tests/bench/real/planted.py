@@ -1,15 +1,16 @@
 """Checks that a planted 2% cost is found and sized rightly, and that slices agree with long, unpinned blocks."""
 
+import re
 import shutil
 from functools import partial
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 from tests.bench.real import runs
 from tests.bench.real.arithmetic import Estimate, pooled
 from tests.bench.real.runs import workload
 
-_PLAIN, _THUNKS = _SETTINGS = ("as-is", "retpoline-build")
+_SETTINGS = ("as-is", "retpoline-build")
 _LEAST_ROUNDS = 3
 
 
@@ -31,10 +32,7 @@ def _planted(service, scale):
         blocks.append(next(in_blocks))
         sliced.append(next(in_slices))
 
-    more_work = _mean(sliced, "cells", _THUNKS) / _mean(sliced, "cells", _PLAIN) - 1
-    working = _mean(sliced, "working", _PLAIN) / _mean(sliced, "time", _PLAIN)
-    truth = 1 / (1 + more_work * working)
-    print(f"  It did {more_work:.2%} more work, and work is {working:.1%} of its time. The true ratio is {truth:.4f}.")
+    truth = _true_ratio(service, sliced, blocks)
     comparisons = [each.comparisons[0] for each in sliced]
     found = sum(each["verdict"] == "slower" for each in comparisons)
     held = sum(each["ci_low"] <= truth <= each["ci_high"] for each in comparisons)
@@ -61,9 +59,23 @@ def _runs_of(service, chosen, seconds, interleave):
         yield latest
 
 
-def _mean(made, metric, setting):
-    results = (each for run in made for each in run.results)
-    return fmean(each["mean"] for each in results if (each["metric"], each["setting"]) == (metric, setting))
+def _true_ratio(service, sliced, blocks):
+    """Takes the work from the program's own count. Its own clock runs on in a pause, so only blocks use that."""
+    plain, planted = (fmean(cells for cells, _, _ in _samples(service, sliced, setting)) for setting in _SETTINGS)
+    working = median(inside / whole for _, inside, whole in _samples(service, blocks, "as-is"))
+    more_work = planted / plain - 1
+    truth = 1 / (1 + more_work * working)
+    print(f"  It did {more_work:.2%} more work, and work is {working:.1%} of its time. The true ratio is {truth:.4f}.")
+    return truth
+
+
+def _samples(service, made, setting):
+    """Yields, for each sample, the cells and seconds that the program printed, and the seconds that the agent took."""
+    for result in (each for run in made for each in run.results if each["setting"] == setting):
+        output = service.api.get(f"/executions/{result['execution_id']}/output").raise_for_status().text
+        printed = re.findall(r"Filled (\d+) cells in ([\d.]+) s", output)[-result["n"] :]
+        for (cells, inside), whole in zip(printed, result["samples"], strict=True):
+            yield int(cells), float(inside), whole
 
 
 def _print_agreement(sliced, blocks):
