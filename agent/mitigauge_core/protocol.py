@@ -192,6 +192,8 @@ class WorkloadOffer:
     definition: Optional[str] = None
     # It can take turns in slices where its parameters have one of these sets of values. An empty set means always.
     sliced_when: list[Params] = field(default_factory=list)
+    # The memory that each of those trials takes for itself.
+    sliced_memory: list[DiskTerm] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -264,6 +266,8 @@ class Catalogue:
     host_reboot_unavailable: Optional[str] = None
     # The room that is left in the work folder.
     free_disk_bytes: Optional[int] = None
+    # The installed memory, or a container's limit if that is lower.
+    usable_memory_bytes: Optional[int] = None
 
 
 # Enrolling and polling
@@ -305,8 +309,7 @@ class WorkloadRequest:
 class TrialMethod:
     """How a workload is measured. A job asks for a method, and each execution records the one that it used."""
 
-    # Whether the trials of a round take turns in short slices. If the agent finds that they cannot, as for lack of
-    # memory, each is one long block, at the workload's full length.
+    # Whether the trials of a round take turns in short slices. If not, each is one long block.
     sliced: bool = False
     # Whether its programs have fixed CPUs, which only sliced trials may. None leaves it to the agent's own check.
     pinned: Optional[bool] = False

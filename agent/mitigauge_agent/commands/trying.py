@@ -9,7 +9,7 @@ from dataclasses import asdict
 
 from mitigauge_agent.commands.folders import workspace_of
 from mitigauge_agent.host.children import Children
-from mitigauge_agent.runner.execution import Executor, Task, Voided
+from mitigauge_agent.runner.execution import Executor, Side, Task
 from mitigauge_agent.switches.registry import applied, offered_settings
 from mitigauge_agent.workloads.bench import NoMonitor
 from mitigauge_agent.workloads.registry import WORKLOADS, custom_folder, offer_of
@@ -47,13 +47,10 @@ def try_workload(arguments: argparse.Namespace) -> None:
         task = Task(0, request, WORKLOADS[request.name](request.params).resolve())
         try:
             executor.prepare(task)
-            execution = executor.execute(task, launch, setting.expected)
-        except Voided as mismatch:
-            execution, problem = mismatch.execution, str(mismatch)
+            [(execution, mismatch)] = executor.execute(task, [Side(launch, setting.expected)])
         except KeyboardInterrupt:
             raise AgentError("Stopped. No process is left.") from None
-        else:
-            problem = " ".join(filter(None, [execution.problem, *(each.problem for each in execution.measurements)]))
+    problem = " ".join(filter(None, [mismatch, execution.problem, *(each.problem for each in execution.measurements)]))
     if arguments.json:
         print(json.dumps({"workload": request.name, "params": request.params, **asdict(execution)}, indent=2))
     else:

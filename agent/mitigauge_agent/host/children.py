@@ -18,6 +18,7 @@ from mitigauge_core.host import processes
 from mitigauge_core.host.accounts import demotion
 
 _MOST_OUTPUT_BYTES = 64 * 1024**2
+_PIPE_BYTES = 64 * 1024
 _GRACE_SECONDS = 5
 
 
@@ -39,6 +40,7 @@ class Child:
         self._output = output
         self._lifeline = lifeline
         self._stop_signal = stop_signal
+        self._last_heard = b""
 
     def wait(self, seconds: float) -> bool:
         """Waits up to `seconds`, and says whether the child has ended.
@@ -49,6 +51,27 @@ class Child:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.popen.wait(max(seconds, 0))
         return self.popen.poll() is not None
+
+    def listen(self, prompt: bytes, seconds: float) -> bool:
+        """Reads a piped child's output for up to `seconds`. Says whether it has now printed `prompt`, or has ended."""
+        assert self.popen.stdout
+        deadline = time.monotonic() + seconds
+        while select.select([self.popen.stdout], [], [], max(deadline - time.monotonic(), 0))[0]:
+            heard = os.read(self.popen.stdout.fileno(), _PIPE_BYTES)
+            os.write(self._output.fileno(), heard)
+            self._last_heard = (self._last_heard + heard)[-len(prompt) :]
+            if not heard or self._last_heard == prompt:
+                self._last_heard = b""
+                return True
+            if time.monotonic() > deadline:
+                break
+        return False
+
+    def answer(self) -> None:
+        """Sends an empty line to a child that waits at its prompt. A child that has ended is left alone."""
+        assert self.popen.stdin
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self.popen.stdin.fileno(), b"\n")
 
     def output(self) -> str:
         """Returns the child's standard output and error so far, or only their end if they are huge."""
@@ -63,8 +86,9 @@ class Child:
         self.popen.poll()
 
     def close(self) -> None:
-        for file in filter(None, (self._output, self._lifeline, self.popen.stdin)):
-            file.close()
+        for file in filter(None, (self._output, self._lifeline, self.popen.stdin, self.popen.stdout)):
+            with contextlib.suppress(BrokenPipeError):
+                file.close()
 
 
 class Children:
@@ -84,8 +108,12 @@ class Children:
         stop_signal: int = signal.SIGKILL,
         env: Mapping[str, str] | None = None,
         folder: str | Path = ".",
+        piped: bool = False,
     ) -> Child:
-        """Starts a command as the workloads' account. If `stdin` is None, its input is a pipe that stays open."""
+        """Starts a command as the workloads' account. If `stdin` is None, its input is a pipe that stays open.
+
+        If it is `piped`, so is its output, which the caller must then read with `Child.listen`.
+        """
 
         def prepare() -> None:
             processes.signal_on_parent_death(stop_signal)
@@ -104,7 +132,7 @@ class Children:
                 # Popen's own `cwd` is entered while still root, and this one could be a link.
                 command if folder == "." else ["/bin/sh", "-c", 'cd -- "$0" && exec "$@"', str(folder), *command],
                 stdin=subprocess.PIPE if stdin is None else text,
-                stdout=output,
+                stdout=subprocess.PIPE if piped else output,
                 stderr=subprocess.STDOUT,
                 cwd=self._home,
                 env={**clean_environment(), "HOME": str(self._home), "TMPDIR": str(self._home), **(env or {})},
@@ -122,6 +150,10 @@ class Children:
         self._started.append(Child(Path(command[0]).name, popen, output, lifeline, stop_signal, started))
         self._ledger.record(popen.pid, stop_signal)
         return self._started[-1]
+
+    def track(self, pid: int) -> None:
+        """Notes a descendant that is held still, and so would never end by itself if the agent were killed."""
+        self._ledger.record(pid, signal.SIGKILL)
 
     def end_all(self) -> None:
         while self._started:

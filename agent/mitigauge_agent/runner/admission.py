@@ -13,6 +13,7 @@ from mitigauge_core.settings.switches import (
     BOOT,
     KERNEL,
     RUNTIME,
+    disrupts,
     goes_down_with_host,
     kernel_of,
     needs_boot,
@@ -20,6 +21,7 @@ from mitigauge_core.settings.switches import (
 )
 from mitigauge_core.wire import NotUnderstood, decode
 from mitigauge_core.workloads.parameters import ParameterError, check_params
+from mitigauge_core.workloads.slicing import can_be_sliced, sets_length
 
 
 def admit(order: object, facts: Facts | None = None) -> Job:
@@ -44,6 +46,7 @@ def admit(order: object, facts: Facts | None = None) -> Job:
             raise NotUnderstood(str(error).rstrip(".")) from None
         if checked != request.params:
             raise NotUnderstood(f"this agent reads the parameters of {request.name} as {checked}")
+    _check_methods(job)
     settings = {setting.name for setting in job.settings}
     for trial in job.trials:
         if trial.setting not in settings or not set(trial.workloads) <= set(range(len(job.workloads))):
@@ -66,6 +69,24 @@ def why_not_allowed(job: Job, offers: Catalogue, policy: Policy, state: State) -
         if values_of(setting.switches, RUNTIME):
             refusals.append(offers.knobs_unavailable)
     return next(filter(None, refusals), None)
+
+
+def _check_methods(job: Job) -> None:
+    """Allows slices and pinning only where all settings share one state of the machine, SMT included."""
+    if job.methods and len(job.methods) != len(job.workloads):
+        raise NotUnderstood("it does not name one method for each workload")
+    for request, method in zip(job.workloads, job.methods):
+        offer = WORKLOADS[request.name].offer()
+        if method.sliced and (disrupts(job) or job.pairing or not can_be_sliced(offer, request.params)):
+            raise NotUnderstood(f"{request.name} cannot take turns in this job")
+        if method.pinned is not False and not method.sliced:
+            raise NotUnderstood(f"{request.name} can be pinned only if it takes turns")
+        if stray := method.lengths.keys() - {each.name for each in offer.parameters if sets_length(each)}:
+            raise NotUnderstood(f"{min(stray)} does not say how long {request.name} measures")
+        try:
+            check_params(request.name, offer.parameters, {**request.params, **method.lengths})
+        except ParameterError as error:
+            raise NotUnderstood(str(error).rstrip(".")) from None
 
 
 def _check_machine_switches(setting: Setting, facts: Facts) -> None:

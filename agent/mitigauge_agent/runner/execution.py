@@ -1,27 +1,29 @@
-"""Takes one workload through its phases. Whatever goes wrong in them fails that workload alone."""
+"""Takes one workload through its phases. Whatever goes wrong in them fails that workload, in that trial alone."""
 
 from __future__ import annotations
 
 import math
-import time
-import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from mitigauge_agent.host.children import Children
+from mitigauge_agent.host.cpus import usable_cores
 from mitigauge_agent.host.kit import installed_kit
+from mitigauge_agent.runner.turns import Contender, fault_of, keeps_switches, slice_seconds, take_turns
 from mitigauge_agent.state.conditions import Meter
 from mitigauge_agent.state.facts import usable_cpus
 from mitigauge_agent.switches.base import Launch
-from mitigauge_agent.workloads.base import Workload
+from mitigauge_agent.workloads.base import Sliced, Workload
 from mitigauge_agent.workloads.bench import Bench, Monitor, NoMonitor
 from mitigauge_agent.workloads.load import bottleneck_cautions
 from mitigauge_agent.workloads.prepared import DRAFT
 from mitigauge_agent.workloads.registry import workload_of_job
+from mitigauge_agent.workloads.slices import Place
 from mitigauge_agent.workloads.workspace import Workspace
-from mitigauge_core.errors import Cancelled, StateMismatch, WorkloadError
-from mitigauge_core.formats.base import FormatError
-from mitigauge_core.protocol import Execution, Measurement, Params, TrialMethod, WorkloadRequest
+from mitigauge_core.errors import StateMismatch
+from mitigauge_core.protocol import Conditions, Execution, Measurement, Params, TrialMethod, WorkloadRequest
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,21 @@ class Task:
         return f"{self.request.name} ({', '.join(telling)})" if telling else self.request.name
 
 
-class Voided(StateMismatch):
-    """The observed state was not the expected one. It carries the execution that shows this."""
+@dataclass(frozen=True)
+class Side:
+    """What one trial's setting means for a workload: how to start its programs, and what must be seen of them."""
 
-    def __init__(self, execution: Execution) -> None:
-        super().__init__(execution.problem)
-        self.execution = replace(execution, problem=None)  # the trial states the problem
+    launch: Launch
+    expected: Mapping[str, str]
+
+
+_UNCHANGED = Side(Launch(), {})
+
+
+class Outcome(NamedTuple):
+    execution: Execution
+    # How the observed state differed from the expected one, which voids the trial.
+    mismatch: str | None = None
 
 
 class Executor:
@@ -56,14 +67,18 @@ class Executor:
         self._children = children
         self._monitor = monitor
         self._unprepared: dict[int, Execution] = {}
+        # These two are by position, and are decided once in a job.
+        self._may_pin: dict[int, bool] = {}
+        self._agreed: dict[int, dict[str, float]] = {}
 
     def prepare(self, task: Task) -> str | None:
         """Prepares the task's data. Returns the problem, if any, and each execution of the task then fails with it."""
-        bench, workload = self._bench(Launch(), {}), task.workload()
+        bench, workload = self._bench(_UNCHANGED), task.workload()
         try:
-            fault = self._attempt(bench, lambda: workload.prepare(bench))
+            fault = fault_of(bench, lambda: workload.prepare(bench))
         finally:
-            self._clean_up(workload)
+            self._children.end_all()
+            self._tidy(workload.clean_up)
             self._tidy(lambda tidying: tidying.remove(DRAFT))
         if fault is None:
             return None
@@ -71,71 +86,98 @@ class Executor:
         self._unprepared[task.position] = Execution(task.position, "failed", 0, [], problem, bench.transcript())
         return problem
 
-    def execute(self, task: Task, launch: Launch, expected: Mapping[str, str]) -> Execution:
-        """Sets up, measures and cleans up the task once. Raises Voided if the state is not the `expected` one."""
+    def execute(self, task: Task, sides: Sequence[Side]) -> list[Outcome]:
+        """Sets up, measures and cleans up the task once for each side: in turns if its method says so."""
         if task.position in self._unprepared:
-            return self._unprepared[task.position]
-        bench, workload, started = self._bench(launch, expected), task.workload(), time.monotonic()
-        execution = Execution(task.position, "failed", 0, resolved=task.resolved, method=task.method)
-
-        def measure() -> None:
-            nonlocal execution
-            workload.set_up(bench)
-            meter = Meter()
-            measured = workload.measure(bench)
-            bench.evidence.require_complete()
-            kit = installed_kit() if bench.used_kit else None
-            execution = replace(
-                execution,
-                status="finished",
-                measurements=[_checked(each) for each in measured.measurements],
-                tool_version=measured.tool_version + (f"; kit {kit}" if kit else ""),
-                usage=replace(meter.usage(), by_role=measured.cpu_uses),
-                conditions=meter.conditions(),
-                cautions=[*measured.cautions, *bottleneck_cautions(measured.cpu_uses, usable_cpus())],
-            )
-
-        try:
-            fault = self._attempt(bench, measure)
-        finally:
-            self._clean_up(workload)
-        execution = replace(
-            execution,
-            seconds=time.monotonic() - started,
-            problem=str(fault) if fault else None,
-            output=bench.transcript(),
-            processes=bench.evidence.processes(),
-            thunks=bench.evidence.thunks,
+            return [Outcome(self._unprepared[task.position]) for _ in sides]
+        if not task.method.sliced:
+            return [outcome for side in sides for outcome in self._measure(task, [side], Place())]
+        if task.position not in self._may_pin:
+            self._may_pin[task.position] = self._pinning_is_harmless(task)
+        place = Place(
+            trials=len(sides),
+            sliced=True,
+            cores=usable_cores() if self._may_pin[task.position] else [],
+            slice_seconds=slice_seconds(side.launch for side in sides),
+            agreed=self._agreed.setdefault(task.position, {}),
         )
-        if isinstance(fault, StateMismatch):
-            raise Voided(execution)
-        return execution
+        return self._measure(task, sides, place)
 
-    def _clean_up(self, workload: Workload) -> None:
-        self._tidy(workload.clean_up)
+    def _pinning_is_harmless(self, task: Task) -> bool:
+        """Tries the workload briefly with and without pinning, unless the job or the workload settles the question."""
+        workload = task.workload()
+        if task.method.pinned is not None:
+            return task.method.pinned
+        if not (isinstance(workload, Sliced) and workload.pinning_moves_switches):
+            return True
+        self._monitor.doing("checking what pinning does to it")
+        brief = replace(task, method=TrialMethod(sliced=True, lengths=workload.lengths_of_a_check))
+        free, pinned = (
+            self._measure(brief, [_UNCHANGED], Place(sliced=True, cores=cores))[0].execution.usage
+            for cores in ([], usable_cores())
+        )
+        return bool(free and pinned and keeps_switches(free, pinned))
 
-    def _tidy(self, step: Callable[[Bench], None]) -> None:
-        """Runs a step of cleaning up, which cannot be cancelled and whose failure is ignored."""
-        bench = Bench(self._workspace, self._children, NoMonitor(), Launch(), {})
-        self._attempt(bench, lambda: step(bench))
-
-    def _bench(self, launch: Launch, expected: Mapping[str, str]) -> Bench:
-        return Bench(self._workspace, self._children, self._monitor, launch, expected)
-
-    def _attempt(self, bench: Bench, phase: Callable[[], None]) -> Exception | None:
-        """Runs one phase and then ends all its processes. Returns its fault, if it had one."""
+    def _measure(self, task: Task, sides: Sequence[Side], place: Place) -> list[Outcome]:
+        """Measures the sides, whose programs are all alive together."""
+        contenders = [
+            Contender(task.workload(), self._bench(side, replace(place, number=number)))
+            for number, side in enumerate(sides)
+        ]
         try:
-            phase()
-        except Cancelled:
-            raise
-        except (WorkloadError, FormatError, StateMismatch) as fault:
-            return fault
-        except Exception as fault:
-            bench.keep(traceback.format_exc())
-            return WorkloadError(f"The agent met an error of its own: {fault!r}")
+            for each in contenders:
+                each.set_up()
+            meter = Meter()
+            with self._monitor.timed() if place.sliced else nullcontext():
+                take_turns(contenders, self._monitor)
+            conditions = meter.conditions()
+        finally:
+            for each in contenders:
+                each.give_up()
+            self._children.end_all()
+            for each in contenders:
+                with each.timed():
+                    self._tidy(each.workload.clean_up, each.bench.place)
+        return [_outcome(task, each, conditions) for each in contenders]
+
+    def _tidy(self, step: Callable[[Bench], None], place: Place | None = None) -> None:
+        """Runs a step of cleaning up, which cannot be cancelled and whose failure is ignored."""
+        bench = Bench(self._workspace, self._children, NoMonitor(), Launch(), {}, place)
+        try:
+            fault_of(bench, lambda: step(bench))
         finally:
             self._children.end_all()
-        return None
+
+    def _bench(self, side: Side, place: Place | None = None) -> Bench:
+        return Bench(self._workspace, self._children, self._monitor, side.launch, side.expected, place)
+
+
+def _outcome(task: Task, contender: Contender, conditions: Conditions) -> Outcome:
+    bench, measured, fault = contender.bench, contender.measured, contender.fault
+    is_void = isinstance(fault, StateMismatch)
+    execution = Execution(
+        task.position,
+        "failed",
+        contender.seconds,
+        problem=str(fault) if fault and not is_void else None,  # the trial states why it is void
+        output=bench.transcript(),
+        resolved=task.resolved,
+        processes=bench.evidence.processes(),
+        thunks=bench.evidence.thunks,
+        method=replace(task.method, pinned=bench.place.is_pinned),
+    )
+    if measured and not fault:
+        kit = installed_kit() if bench.used_kit else None
+        execution = replace(
+            execution,
+            status="finished",
+            measurements=[_checked(each) for each in measured.measurements],
+            tool_version=measured.tool_version + (f"; kit {kit}" if kit else ""),
+            usage=replace(contender.usage, by_role=measured.cpu_uses),
+            conditions=conditions,
+            cautions=[*measured.cautions, *bottleneck_cautions(measured.cpu_uses, usable_cpus())],
+        )
+    return Outcome(execution, str(fault) if is_void else None)
 
 
 def _checked(measurement: Measurement) -> Measurement:

@@ -100,11 +100,11 @@ class Heartbeats:
     def timed(self) -> Iterator[None]:
         """Makes heartbeats rare while a workload is being timed."""
         self.pulse()
-        self._timed = True
+        was_timed, self._timed = self._timed, True
         try:
             yield
         finally:
-            self._timed = False
+            self._timed = was_timed
 
     def _seconds_until_due(self) -> float:
         interval = _USUAL_SECONDS if self.reachable and not self._timed else _RARE_SECONDS

@@ -7,6 +7,7 @@ import logging
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import groupby
 from typing import IO
 
 from mitigauge_agent.host.children import Children, end_descendants
@@ -151,19 +152,24 @@ class JobRunner:
                 drain(self._site)
             if due and boots:
                 boots.prove()
-            for trial in due:
-                begin_round(self._site, trial)
-                visit = Visit(self._site, trial, self._tasks, executor)
-                report = visit.make(boots)
+            for trials in self._visits(due):
+                begin_round(self._site, trials[0])
+                visit = Visit(self._site, trials, self._tasks, executor)
                 # In this order a crash can repeat a trial, but never lose one.
-                if report:
+                for report in visit.make(boots):
                     self._hand_in("trials", report)
                 if visit.exposure:
                     raise Stopped(visit.exposure)
-                self._journal.finish_trial()
+                self._journal.finish_trials(len(trials))
                 self._deliver()
             if self._job.pairing:
                 self._delivery.complete()
+
+    def _visits(self, due: list[PlannedTrial]) -> list[list[PlannedTrial]]:
+        """Groups the trials that are made together: a whole round if any workload takes turns, and else each alone."""
+        if any(task.method.sliced for task in self._tasks):
+            return [list(trials) for _, trials in groupby(due, lambda trial: trial.round)]
+        return [[trial] for trial in due]
 
     def _take_up_changes(self) -> None:
         """Starts or resumes a job that changes the machine. It stops the job if that can no longer go on safely."""

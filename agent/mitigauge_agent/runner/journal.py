@@ -52,7 +52,7 @@ class JournalEntry:
     # The resolved parameters of each workload. They are fixed once, since a setting may change what they derive from.
     resolved: list[Params]
     trials_done: int = 0
-    # These four are about the first trial that is not done.
+    # These four are about the first trial that is not done, and those that take turns with it.
     attempts: int = 0
     deaths: int = 0
     measuring: bool = False
@@ -139,8 +139,8 @@ class Journal:
         self.entry.measuring = False
         self.save()
 
-    def finish_trial(self) -> None:
-        self.entry.trials_done += 1
+    def finish_trials(self, count: int) -> None:
+        self.entry.trials_done += count
         self.entry.attempts, self.entry.deaths, self.entry.starts, self.entry.measuring = 0, 0, 0, False
         self.save()
 

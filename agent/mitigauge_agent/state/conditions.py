@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import resource
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from mitigauge_core.host.kernel import read_value
@@ -14,33 +16,33 @@ _CPU = Path("/sys/devices/system/cpu")
 _POWER_SUPPLIES = Path("/sys/class/power_supply")
 
 
+def used_by_children() -> tuple[float, ...]:
+    """Returns the figures of a Usage, for all children that have ended and been waited for."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime, used.ru_stime, used.ru_nvcsw, used.ru_nivcsw, used.ru_minflt, used.ru_majflt
+
+
+def usage_of(figures: Iterable[float]) -> Usage:
+    user, system, voluntary, involuntary, minor, major = figures
+    return Usage(max(user, 0), max(system, 0), int(voluntary), int(involuntary), int(minor), int(major))
+
+
 class Meter:
-    """Measures usage and conditions since its creation. Children count once they have ended and been waited for."""
+    """Measures the conditions since its creation."""
 
     def __init__(self) -> None:
         self._started = time.monotonic()
-        self._children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        self._used = used_by_children()
         self._own_seconds = time.process_time()
         self._machine_seconds = _machine_seconds()
         self._throttle_events = _throttle_events()
-
-    def usage(self) -> Usage:
-        before, after = self._children, resource.getrusage(resource.RUSAGE_CHILDREN)
-        return Usage(
-            user_seconds=after.ru_utime - before.ru_utime,
-            system_seconds=after.ru_stime - before.ru_stime,
-            voluntary_switches=after.ru_nvcsw - before.ru_nvcsw,
-            involuntary_switches=after.ru_nivcsw - before.ru_nivcsw,
-            minor_faults=after.ru_minflt - before.ru_minflt,
-            major_faults=after.ru_majflt - before.ru_majflt,
-        )
 
     def conditions(self) -> Conditions:
         other_load = steal_fraction = None
         spent = [after - before for before, after in zip(self._machine_seconds, _machine_seconds())]
         if sum(spent) > 0:
             user, nice, system, _idle, _waiting, interrupts, soft_interrupts, stolen = spent
-            usage = self.usage()
+            usage = usage_of(map(operator.sub, used_by_children(), self._used))
             ours = usage.user_seconds + usage.system_seconds + time.process_time() - self._own_seconds
             busy = user + nice + system + interrupts + soft_interrupts
             other_load = max(busy - ours, 0.0) / (time.monotonic() - self._started)

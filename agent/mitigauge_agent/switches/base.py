@@ -15,6 +15,8 @@ class Launch:
     """Says how a trial's programs are built and started."""
 
     thunks: bool = False
+    # Whether each switch to or from its processes empties the CPU's branch predictors.
+    flushes_predictors: bool = False
     # Called in each measured child, just before it becomes the program.
     before_exec: list[Callable[[], None]] = field(default_factory=list)
 

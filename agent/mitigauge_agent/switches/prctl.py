@@ -44,6 +44,7 @@ class Prctl:
     @contextmanager
     def applied(self, values: Mapping[str, str], launch: Launch) -> Iterator[None]:
         launch.before_exec += [partial(_switch_on, control) for control in values]
+        launch.flushes_predictors |= "stibp" in values
         yield
 
 

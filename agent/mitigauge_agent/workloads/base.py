@@ -34,6 +34,7 @@
 
 The service needs no change: its form, its checks and its estimate of the duration all follow from the offer.
 hackbench.py is a short example that parses a tool's output, and pgbench.py one that prepares data and runs a server.
+A workload whose settings can take turns is a `Sliced`, and microbenchmark.py is the shortest.
 """
 
 from __future__ import annotations
@@ -41,9 +42,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from importlib import resources
+from typing import ClassVar
 
 from mitigauge_agent.state.facts import usable_cpus
 from mitigauge_agent.workloads.bench import Bench
+from mitigauge_agent.workloads.slices import Slices, without_pauses
 from mitigauge_core.protocol import Caution, CpuUse, Measurement, Parameter, Params, WorkloadOffer
 
 
@@ -102,6 +105,29 @@ class Workload(ABC):
 
         It runs after preparing and after each trial, even a failed one, once every process has ended.
         """
+
+
+class Sliced(Workload):
+    """A workload whose trials can take turns, so that all settings meet the same noise.
+
+    Its offer says when, in `sliced_when`. The trials of a round are then alive together, so each names its files with
+    `bench.place.own`.
+    """
+
+    # Set this if pinning separates programs that talk to each other. The runner then checks what that does.
+    pinning_moves_switches = False
+    # How long the trials of that check measure.
+    lengths_of_a_check: ClassVar[Params] = {}
+
+    @abstractmethod
+    def slices(self, bench: Bench) -> Slices[Measured]:
+        """Starts the programs, measures in slices, and stops the programs. At each `yield`, none of them may be busy.
+
+        If `bench.place.sliced` is false, the trial is alone, and is to be measured as one long block.
+        """
+
+    def measure(self, bench: Bench) -> Measured:
+        return without_pauses(self.slices(bench))
 
 
 def cpu_count_parameter(name: str, purpose: str, default: int | str = "cpus", maximum: int = 4096) -> Parameter:

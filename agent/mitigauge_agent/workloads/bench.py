@@ -12,14 +12,18 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Protocol, Union
+from typing import NoReturn, Protocol, Union
 
 from mitigauge_agent.host import cpu_time, network
 from mitigauge_agent.host.children import Child, Children
+from mitigauge_agent.host.cpus import Cpus
 from mitigauge_agent.host.folders import kit_folder
+from mitigauge_agent.host.freezer import Freezer
 from mitigauge_agent.switches.base import Launch
 from mitigauge_agent.workloads.evidence import ProcessEvidence
+from mitigauge_agent.workloads.slices import Pause, Place, Slices
 from mitigauge_agent.workloads.workspace import Workspace
 from mitigauge_core.errors import StateMismatch, TimedOut, WorkloadError
 from mitigauge_core.host.processes import descendants
@@ -78,13 +82,16 @@ class Bench:
         monitor: Monitor,
         launch: Launch,
         expected: Mapping[str, str],
+        place: Place | None = None,
     ) -> None:
+        self.place = place or Place()
         self.workspace = workspace
         self.monitor = monitor
         self.launch = launch
         self.evidence = ProcessEvidence(expected)
         self.used_kit = False
         self._children = children
+        self._own_children: list[Child] = []
         self._transcript: list[str] = []
         self._network: int | None = None
 
@@ -107,23 +114,31 @@ class Bench:
         env: Mapping[str, str] | None = None,
         folder: str | Path = ".",
         name: str | None = None,
+        cpus: Cpus | None = None,
+        piped: bool = False,
     ) -> Child:
-        """Starts a command and does not wait for it. `folder` is relative to the scratch folder."""
+        """Starts a command and does not wait for it. `folder` is relative to the scratch folder.
+
+        `cpus` pins it. A `piped` command is one to talk with: see `Child.listen`.
+        """
         words = [str(word) for word in command]
         name = name or Path(words[0]).name
         self.keep(f"$ {shlex.join(words)}")
         self.used_kit |= Path(words[0]).is_relative_to(kit_folder())
-        steps = self.launch.before_exec if measured else []
+        steps = list(self.launch.before_exec) if measured else []
+        if cpus:
+            steps.append(partial(os.sched_setaffinity, 0, cpus))
         try:
             with network.inside(self._network):
                 child = self._children.start(
-                    words, stdin=stdin, before_exec=steps, stop_signal=stop_signal, env=env, folder=folder
+                    words, stdin=stdin, before_exec=steps, stop_signal=stop_signal, env=env, folder=folder, piped=piped
                 )
         except OSError as error:
             raise WorkloadError(f"{name} could not be started: {error.strerror}.") from None
         except subprocess.SubprocessError:
             raise StateMismatch(f"The kernel refused to start {name} under this setting.") from None
         child.name = name
+        self._own_children.append(child)
         if measured:
             self.evidence.observe_process(name, child.popen.pid)
         return child
@@ -133,10 +148,20 @@ class Bench:
         deadline = time.monotonic() + seconds
         while not child.wait(min(deadline - time.monotonic(), self.monitor.pulse())):
             if time.monotonic() >= deadline:
-                child.end()
-                self.keep(child.output())
-                raise TimedOut(f"{child.name} was still running after {math.ceil(seconds)} s, and was stopped.")
+                self.give_up(child, seconds)
         return child.output()
+
+    def listen(self, child: Child, prompt: bytes, seconds: float) -> None:
+        """Waits until a piped child prints `prompt`, or ends. It raises TimedOut after `seconds`."""
+        deadline = time.monotonic() + seconds
+        while not child.listen(prompt, min(deadline - time.monotonic(), self.monitor.pulse())):
+            if time.monotonic() >= deadline:
+                self.give_up(child, seconds)
+
+    def give_up(self, child: Child, seconds: float) -> NoReturn:
+        child.end()
+        self.keep(child.output())
+        raise TimedOut(f"{child.name} was still running after {math.ceil(seconds)} s, and was stopped.")
 
     def finish(self, child: Child, seconds: float, *, quiet: bool = False) -> str:
         """Waits for a child and returns its output, or raises WorkloadError if it failed.
@@ -201,15 +226,50 @@ class Bench:
         after = cpu_time.of_ended_children()
         return Timing(ended[0] - child.started, after[0] - before[0], after[1] - before[1], output)
 
+    def measure_in_slices(
+        self, command: Command, seconds: float, *, env: Mapping[str, str], folder: str, name: str, cpus: Cpus | None
+    ) -> Slices[Timing]:
+        """Does as `measure`, but holds the command still while the other trials have their slices.
+
+        Only the time for which it ran counts. That is right only for a command that never waits, and keeps no time.
+        """
+        child = self.start(command, measured=True, env=env, folder=folder, name=name, cpus=cpus)
+        freezer, seen = Freezer(), {child.popen.pid}
+        freezer.freeze(child)
+        starting = time.perf_counter() - child.started
+        while True:
+            yield Pause.SLICE
+            before = cpu_time.of_ended_children()
+            with freezer.running(child):
+                has_ended = child.wait(self.place.slice_seconds)
+            if has_ended:
+                break
+            if freezer.seconds_run > seconds:
+                self.give_up(child, seconds)
+            for pid in set(freezer.frozen) - seen:
+                seen.add(pid)
+                self._children.track(pid)
+                self.evidence.observe_process(name, pid)
+        after = cpu_time.of_ended_children()
+        output = self.finish(child, seconds)
+        return Timing(starting + freezer.seconds_run, after[0] - before[0], after[1] - before[1], output)
+
     def observe_tree(self, child: Child, name: str | None = None) -> None:
         for process in descendants(child.popen.pid):
             self.evidence.observe_process(name or process.name, process.pid)
 
-    def end_background(self) -> None:
-        """Observes all that is still running, and ends it."""
-        for process in descendants(os.getpid()):
+    def end_own_children(self) -> None:
+        """Ends what this bench has started, and leaves the other trials' programs alone."""
+        while self._own_children:
+            self._own_children.pop().end()
+
+    def end_background(self) -> bool:
+        """Observes and ends all that is still running, and says whether there was any. Other trials must have none."""
+        left = descendants(os.getpid())
+        for process in left:
             self.evidence.observe_process(process.name, process.pid)
         self.end_children()
+        return bool(left)
 
     def end_children(self) -> None:
         self._children.end_all()

@@ -7,4 +7,5 @@ class IndirectCall(Microbenchmark):
     name = "indirect-call"
     description = "The time of a call through a function pointer: the worst case for retpolines."
     category = "cpu"
+    takes_turns = True
     cases = ("one-target", "four-targets")

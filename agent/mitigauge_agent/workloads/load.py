@@ -7,15 +7,33 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from mitigauge_agent.host import cpu_time
 from mitigauge_agent.host.children import Child
+from mitigauge_agent.host.cpus import Cpus
+from mitigauge_agent.host.freezer import Freezer
 from mitigauge_agent.workloads.bench import Bench, Command
+from mitigauge_agent.workloads.slices import Pause, Slices
+from mitigauge_core.errors import TimedOut
 from mitigauge_core.protocol import Caution, CpuUse
 
 _SATURATED = 0.85
 # Long enough for a generator to connect, and so for the processes that serve it to exist.
 _CONNECTING_SECONDS = 0.25
+_SECONDS_FOR_A_CONNECTION, _MOST_CONNECTING_SECONDS = 0.0005, 300
+
+
+@dataclass(frozen=True)
+class Turns:
+    """Says how a generator takes turns."""
+
+    seconds: float
+    slice_seconds: float
+    connections: int
+    # The signal on which it prints its report and ends, and how many seconds that may take.
+    end_signal: int
+    patience: float
 
 
 class Load:
@@ -54,6 +72,38 @@ class Load:
                 self._add(role, server.name, before, now, elapsed)
         return output
 
+    def run_in_slices(self, command: Command, turns: Turns, cpus: Cpus | None) -> Slices[tuple[str, float]]:
+        """Lets a generator that would run for ever take turns, with its connections open throughout.
+
+        The server must give each connection a process, which is held still with the generator. It returns the
+        generator's output, and the seconds for which they ran once all were connected.
+        """
+        bench, server = self._bench, self._servers["server"]
+        freezer = Freezer(server)
+        served = cpu_time.of_tree(server.popen.pid)
+        generator = bench.start(command, measured=True, cpus=cpus)
+        try:
+            _connect(generator, freezer, turns.connections)
+            self._observe()
+            connecting = freezer.seconds_run
+            yield Pause.MEET
+            for _ in range(max(round(turns.seconds / turns.slice_seconds), 1)):
+                with freezer.running(generator):
+                    has_ended = generator.wait(turns.slice_seconds)
+                if has_ended:
+                    break
+                yield Pause.SLICE
+            yield Pause.MEET
+            generated = cpu_time.of_ended_children()
+            generator.popen.send_signal(turns.end_signal)
+        finally:
+            freezer.thaw()
+        output, elapsed = bench.finish(generator, turns.patience), freezer.seconds_run - connecting
+        self._add("generator", generator.name, generated, cpu_time.of_ended_children(), freezer.seconds_run)
+        if served and (now := cpu_time.of_tree(server.popen.pid)):
+            self._add("server", server.name, served, now, freezer.seconds_run)
+        return output, elapsed
+
     @property
     def uses(self) -> list[CpuUse]:
         return list(self._uses.values())
@@ -70,6 +120,15 @@ class Load:
             elapsed_seconds=so_far.elapsed_seconds + elapsed,
             threads=self._threads if role == "generator" else None,
         )
+
+
+def _connect(generator: Child, freezer: Freezer, connections: int) -> None:
+    """Lets the generator run until it has connected, in steps so short that it can do next to no work meanwhile."""
+    while (missing := connections - len(freezer.serving())) > 0 and generator.popen.poll() is None:
+        if freezer.seconds_run > _MOST_CONNECTING_SECONDS:
+            raise TimedOut(f"{generator.name} had not connected after {_MOST_CONNECTING_SECONDS} s.")
+        with freezer.running(generator):
+            generator.wait(_SECONDS_FOR_A_CONNECTION * missing)
 
 
 def bottleneck_cautions(uses: list[CpuUse], cpus: int) -> list[Caution]:

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+import math
+
 from mitigauge_agent.host.compiler import compiler_need
-from mitigauge_agent.workloads.base import Measured, Workload, bundled
-from mitigauge_agent.workloads.bench import Bench
+from mitigauge_agent.host.freezer import can_freeze
+from mitigauge_agent.workloads.base import Measured, Sliced, bundled
+from mitigauge_agent.workloads.bench import Bench, Command
 from mitigauge_agent.workloads.compiling import build_program
+from mitigauge_agent.workloads.slices import Pause, Slices
 from mitigauge_core.errors import WorkloadError
 from mitigauge_core.formats.tools.microbenchmark import parse_samples
 from mitigauge_core.protocol import DurationTerm, Measurement, Parameter, WorkloadOffer
 from mitigauge_core.workloads.parameters import members
 
+_PROMPT = "next?"
+# A slice of these programs needs no more, since they keep next to nothing in the caches.
+_SHARE_OF_A_SLICE = 1 / 8
 
-class Microbenchmark(Workload):
+
+class Microbenchmark(Sliced):
     """A workload that is a C program. A subclass names its `cases`, and `c/NAME.c` implements them."""
 
     description: str
     category: str
     cases: tuple[str, ...]
     default_milliseconds = 30
+    # Set this only if every case has one thread, and leaves no work for the kernel to do later.
+    takes_turns = False
     link_flags: tuple[str, ...] = ()
 
     @classmethod
@@ -43,6 +53,7 @@ class Microbenchmark(Workload):
                     identifies=False,
                     advanced=True,
                     shortest=min(length, 50),
+                    when_sliced=10 if cls.takes_turns else None,
                 ),
             ],
             compiled=True,
@@ -53,29 +64,59 @@ class Microbenchmark(Workload):
             ],
             cases="case",
             needs=[compiler_need()],
+            sliced_when=[{}] if cls.takes_turns and can_freeze() else [],
         )
 
     def set_up(self, bench: Bench) -> None:
         source = bundled("c/harness.c") + bundled(f"c/{self.name}.c")
-        self._compiler_version = build_program(bench, self.name, source, *self.link_flags)
+        self._compiler_version = build_program(bench, bench.place.own(self.name), source, *self.link_flags)
 
-    def measure(self, bench: Bench) -> Measured:
-        cases = members(self._case_parameter(), self.params)
-        return Measured([self._measure_case(bench, case) for case in cases], self._compiler_version)
+    def slices(self, bench: Bench) -> Slices[Measured]:
+        measurements = []
+        for case in members(self._case_parameter(), self.params):
+            samples = (yield from self._in_slices(bench, case)) if bench.place.sliced else self._in_a_block(bench, case)
+            measurements.append(Measurement("time", "ns", "lower", samples, {"case": case}))
+        return Measured(measurements, self._compiler_version)
 
     def clean_up(self, bench: Bench) -> None:
-        bench.remove(self.name)
+        bench.remove(bench.place.own(self.name))
 
-    def _measure_case(self, bench: Bench, case: str) -> Measurement:
+    def _in_a_block(self, bench: Bench, case: str) -> list[float]:
         count, milliseconds = int(self.params["samples"]), int(self.params["milliseconds"])
-        # A sample is at least one batch, however short it is asked to be.
-        limit = 30 + (count + 2) * (1 + 10 * milliseconds / 1000)
         with bench.monitor.timed():
-            output = bench.run([f"./{self.name}", case, count, milliseconds], limit, measured=True)
+            output = bench.run([f"./{self.name}", case, count, milliseconds], self._time_limit, measured=True)
+        return self._samples_in(output, case, count)
+
+    def _in_slices(self, bench: Bench, case: str) -> Slices[list[float]]:
+        """Makes each sample the mean of many slices. One more sample comes first, as the warm-up."""
+        milliseconds = int(self.params["milliseconds"])
+        pieces = math.ceil(milliseconds / (1000 * _SHARE_OF_A_SLICE * bench.place.slice_seconds))
+        count = pieces * (int(self.params["samples"]) + 1)
+        command: Command = [f"./{bench.place.own(self.name)}", case, count, milliseconds / pieces, _PROMPT]
+        child = bench.start(
+            command, measured=True, stdin=None, name=self.name, cpus=bench.place.pin_alone(), piped=True
+        )
+        for _ in range(count):
+            bench.listen(child, f"{_PROMPT}\n".encode(), self._time_limit)
+            yield Pause.SLICE
+            child.answer()
+        bench.listen(child, f"{_PROMPT}\n".encode(), self._time_limit)
+        yield Pause.MEET
+        times = self._samples_in(bench.finish(child, self._time_limit, quiet=True), case, count)
+        samples = [sum(times[start : start + pieces]) / pieces for start in range(pieces, count, pieces)]
+        bench.keep(f"Nanoseconds for an operation, each the mean of {pieces} slices: {samples}")
+        return samples
+
+    @property
+    def _time_limit(self) -> float:
+        # A sample is at least one batch, however short it is asked to be.
+        return 30 + (int(self.params["samples"]) + 2) * (1 + 10 * int(self.params["milliseconds"]) / 1000)
+
+    def _samples_in(self, output: str, case: str, count: int) -> list[float]:
         samples = parse_samples(output).get(case, [])
         if len(samples) != count:
             raise WorkloadError(f"{self.name} printed {len(samples)} samples of {case}, not {count}.")
-        return Measurement("time", "ns", "lower", samples, {"case": case})
+        return samples
 
     @classmethod
     def _case_parameter(cls) -> Parameter:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import math
+import signal
+from dataclasses import replace
+from typing import ClassVar
 
+from mitigauge_agent.host.cpus import Cpus
+from mitigauge_agent.host.freezer import Freezer, can_freeze
 from mitigauge_agent.state.facts import usable_memory
-from mitigauge_agent.workloads.base import Measured, Workload
+from mitigauge_agent.workloads.base import Measured, Sliced
 from mitigauge_agent.workloads.bench import Bench, Command
-from mitigauge_agent.workloads.load import Load
+from mitigauge_agent.workloads.load import Load, Turns
 from mitigauge_agent.workloads.postgres.datasets import EMPTY_CLUSTER_BYTES, WORKING_COPY, Dataset, remove_leftovers
 from mitigauge_agent.workloads.postgres.installations import (
     chosen_installation,
@@ -17,12 +22,14 @@ from mitigauge_agent.workloads.postgres.installations import (
 )
 from mitigauge_agent.workloads.postgres.options import (
     DEFAULT_SHARED_BUFFERS,
+    server_memory,
     server_options,
     server_parameters,
     wal_bytes,
 )
 from mitigauge_agent.workloads.postgres.server import Server, running_server
-from mitigauge_core.formats.tools.pgbench import parse_pgbench
+from mitigauge_agent.workloads.slices import Pause, Slices
+from mitigauge_core.formats.tools.pgbench import PgbenchRun, parse_pgbench, parse_progress
 from mitigauge_core.protocol import Caution, DiskTerm, DurationTerm, Measurement, Parameter, Params, WorkloadOffer
 from mitigauge_core.workloads.parameters import size_in_bytes
 
@@ -34,6 +41,17 @@ SELECT count(abalance) FROM pgbench_accounts;
 SET enable_seqscan = off;
 SELECT count(aid) FROM pgbench_accounts;
 """
+# Unlike a sequential scan, this keeps what it reads in PostgreSQL's own cache, which a short trial has no time to fill.
+_FILL_BUFFERS = """
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
+SET max_parallel_workers_per_gather = 0;
+SELECT count(abalance) FROM pgbench_accounts WHERE aid > 0;
+"""
+# A slice holds at least this many of each client's transactions, so that those which it cuts short count for little.
+_TRANSACTIONS_IN_A_SLICE = 20
+_FOR_EVER = 365 * 86_400
+_MOST_PROGRESS_SECONDS = 3600
 
 
 def named_scales(shared_buffers: int, memory: int) -> dict[str, int]:
@@ -46,8 +64,10 @@ def named_scales(shared_buffers: int, memory: int) -> dict[str, int]:
     return {name: max(math.floor(size / BYTES_PER_SCALE), 1) for name, size in sizes.items()}
 
 
-class Pgbench(Workload):
+class Pgbench(Sliced):
     name = "pgbench"
+    pinning_moves_switches = True
+    lengths_of_a_check: ClassVar[Params] = {"seconds": 1, "warmup": 0}
 
     @classmethod
     def offer(cls) -> WorkloadOffer:
@@ -64,11 +84,21 @@ class Pgbench(Workload):
                 Parameter("scale", "integer", scale_help, 10, 1, 1e6, list(scales), dict(scales)),
                 Parameter("clients", "integer", "Sessions at once.", 4, 1, 1000),
                 Parameter("threads", "integer", "Threads of pgbench itself.", 2, 1, 1000),
-                Parameter("seconds", "integer", "How long a trial measures.", 30, 1, 7 * 86_400, shortest=2),
+                Parameter(
+                    "seconds", "integer", "How long a trial measures.", 30, 1, 7 * 86_400, shortest=2, when_sliced=1
+                ),
                 Parameter("transactions", "integer", "Transactions for each client.", None, 1, 1e9, replaces="seconds"),
                 Parameter("protocol", "choice", "pgbench's -M.", "simple", choices=["simple", "extended", "prepared"]),
                 Parameter(
-                    "warmup", "integer", "Seconds of reading first.", 1, 0, 3600, identifies=False, advanced=True
+                    "warmup",
+                    "number",
+                    "Seconds of reading first.",
+                    1,
+                    0,
+                    3600,
+                    identifies=False,
+                    advanced=True,
+                    when_sliced=0.2,
                 ),
                 Parameter("timeout", "integer", limit_help, None, 1, 30 * 86_400, identifies=False, advanced=True),
                 *server_parameters(installations),
@@ -89,6 +119,9 @@ class Pgbench(Workload):
                 *(DiskTerm(BYTES_PER_SCALE, ["scale", f"mode={mode}"]) for mode in _WRITING_MODES),
                 *(DiskTerm(wal_bytes({}), [f"mode={mode}"]) for mode in _WRITING_MODES),
             ],
+            # A writer's checkpoints and flushes would fall into the other trials' slices.
+            sliced_when=[{"mode": "read-only"}] if can_freeze() else [],
+            sliced_memory=server_memory(),
         )
 
     def resolve(self) -> Params:
@@ -109,23 +142,28 @@ class Pgbench(Workload):
         if self._writes:
             self._data.copy_for_writing(bench, wal_bytes(self.params))
 
-    def measure(self, bench: Bench) -> Measured:
+    def slices(self, bench: Bench) -> Slices[Measured]:
         data = self._data
         options = {
             "max_connections": max(100, int(self.params["clients"]) + 20),
             "default_transaction_read_only": not self._writes,  # or a script could spoil the prepared data
             **server_options(self.params),
         }
-        with running_server(
-            bench, data.installation, WORKING_COPY if self._writes else data.cluster, options
-        ) as server:
+        threads = min(int(self.params["threads"]), int(self.params["clients"]))
+        own_cpus, server_cpus = bench.place.pin_apart(threads)
+        cluster = WORKING_COPY if self._writes else data.cluster_for_reading(bench)
+        with running_server(bench, data.installation, cluster, options, server_cpus) as server:
             server.verify()
-            self._warm_up(bench, server)
-            load = server.load(min(int(self.params["threads"]), int(self.params["clients"])))
-            output = self._timed_run(load, server)
-        run = parse_pgbench(output)[0]
+            yield Pause.MEET
+            latency = self._warm_up(bench, server, own_cpus)
+            load, course = server.load(threads), list[float]()
+            if bench.place.sliced:
+                run = yield from self._run_in_slices(bench, load, server, latency, own_cpus)
+            else:
+                output = self._run_in_a_block(load, server)
+                run, course = parse_pgbench(output)[0], parse_progress(output)
         measurements = [
-            Measurement("tps", "1/s", "higher", [run.tps]),
+            Measurement("tps", "1/s", "higher", [run.tps], course=course),
             Measurement("latency", "ms", "lower", [run.latency_ms], primary=False),
         ]
         return Measured(measurements, data.installation.version, self._cautions(), load.uses)
@@ -158,24 +196,51 @@ class Pgbench(Workload):
         )
         return server.client("pgbench", "-n", *shape, *arguments, server.database)
 
-    def _warm_up(self, bench: Bench, server: Server) -> None:
-        """Warms up by reading only, so that the timed part starts from the same data however fast this goes."""
-        self._read_into_memory(bench, server, _READ_EVERYTHING)
-        self._run_untimed(bench, server, ["-b", "select-only"])
+    def _warm_up(self, bench: Bench, server: Server, cpus: Cpus | None) -> float | None:
+        """Warms up by reading only, so that the timed part starts from the same data however fast this goes.
+
+        It returns the seconds that a transaction took, if it ran any.
+        """
+        self._read_into_memory(bench, server, _FILL_BUFFERS if bench.place.sliced else _READ_EVERYTHING)
+        return self._run_untimed(bench, server, ["-b", "select-only"], cpus)
 
     def _read_into_memory(self, bench: Bench, server: Server, queries: str) -> None:
         if self._data.size_bytes < usable_memory():
             bench.run(server.psql(), self._data.time_limit, stdin=queries, quiet=True)
 
-    def _run_untimed(self, bench: Bench, server: Server, script: list[str | int]) -> None:
-        if seconds := int(self.params["warmup"]):
-            parse_pgbench(bench.run(self._command(server, *script, "-T", seconds), seconds + 60, measured=True))
+    def _run_untimed(self, bench: Bench, server: Server, script: list[str | int], cpus: Cpus | None) -> float | None:
+        seconds = float(self.params["warmup"])
+        if not seconds:
+            return None
+        freezer = Freezer(server.postmaster)
+        pgbench = bench.start(self._command(server, *script, "-T", math.ceil(seconds)), measured=True, cpus=cpus)
+        # pgbench takes only whole seconds. Once it has connected, its own alarm signal ends it sooner.
+        if seconds < 1 and not pgbench.wait(seconds) and len(freezer.serving()) > 1:
+            pgbench.popen.send_signal(signal.SIGALRM)
+        return parse_pgbench(bench.finish(pgbench, seconds + 60))[0].latency_ms / 1000
 
-    def _timed_run(self, load: Load, server: Server) -> str:
+    def _run_in_a_block(self, load: Load, server: Server) -> str:
         seconds = int(self.params.get("seconds", 0))
         length = ("-T", seconds) if seconds else ("-t", int(self.params["transactions"]))
+        progress = ("-P", 1) if seconds <= _MOST_PROGRESS_SECONDS else ()
         limit = seconds + int(self.params.get("timeout", 60 if seconds else 3600))
-        return load.run(self._command(server, *self._script(), *length), limit)
+        return load.run(self._command(server, *self._script(), *length, *progress), limit)
+
+    def _run_in_slices(
+        self, bench: Bench, load: Load, server: Server, latency: float | None, cpus: Cpus | None
+    ) -> Slices[PgbenchRun]:
+        """Counts the transactions against the time for which the trial ran, since pgbench's own clock never stops."""
+        seconds, clients = int(self.params["seconds"]), int(self.params["clients"])
+        needed = bench.place.agree("slice", _TRANSACTIONS_IN_A_SLICE * (latency or 0))
+        slice_seconds = min(max(needed, bench.place.slice_seconds), seconds)
+        turns = Turns(seconds, slice_seconds, clients, signal.SIGALRM, int(self.params.get("timeout", 60)))
+        command = self._command(server, *self._script(), "-T", _FOR_EVER)
+        output, elapsed = yield from load.run_in_slices(command, turns, cpus)
+        run = parse_pgbench(output)[0]
+        # Each client finished its last transaction after the time was up, and had done half of it on average.
+        tps = (run.transactions - clients / 2) / elapsed
+        bench.keep(f"It took turns, and ran for {elapsed:.4f} s of that time, which makes {tps:.1f} tps.")
+        return replace(run, tps=tps)
 
     def _cautions(self) -> list[Caution]:
         if self.params["mode"] != "tpcb-like" or self._scale >= int(self.params["clients"]):

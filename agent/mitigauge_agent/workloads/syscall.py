@@ -7,4 +7,5 @@ class Syscall(Microbenchmark):
     name = "syscall"
     description = "The time of a near-empty system call: the worst case for mitigations at the kernel's door."
     category = "os"
+    takes_turns = True
     cases = ("getppid", "read", "write", "open-close")

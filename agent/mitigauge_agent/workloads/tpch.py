@@ -7,8 +7,9 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from mitigauge_agent.host.freezer import can_freeze
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.workloads.base import Measured, Workload, bundled
+from mitigauge_agent.workloads.base import Measured, Sliced, bundled
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.postgres.datasets import EMPTY_CLUSTER_BYTES, Dataset, remove_leftovers
 from mitigauge_agent.workloads.postgres.installations import (
@@ -17,9 +18,10 @@ from mitigauge_agent.workloads.postgres.installations import (
     no_installation,
     postgres_need,
 )
-from mitigauge_agent.workloads.postgres.options import server_options, server_parameters
-from mitigauge_agent.workloads.postgres.queries import TIMING_PARAMETERS, Query, time_query
+from mitigauge_agent.workloads.postgres.options import server_memory, server_options, server_parameters
+from mitigauge_agent.workloads.postgres.queries import TIMING_PARAMETERS, Query, time_queries
 from mitigauge_agent.workloads.postgres.server import Server, running_server
+from mitigauge_agent.workloads.slices import Slices
 from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, WorkloadOffer
 from mitigauge_core.workloads.parameters import members
 
@@ -35,7 +37,7 @@ _QUERY = Parameter(
 )
 
 
-class Tpch(Workload):
+class Tpch(Sliced):
     name = "tpch"
 
     @classmethod
@@ -62,6 +64,8 @@ class Tpch(Workload):
             unavailable=None if installations else no_installation(),
             needs=[postgres_need(installations), replace(_GENERATOR.need(), install="pipx install tpchgen-cli")],
             disk=[DiskTerm(EMPTY_CLUSTER_BYTES), DiskTerm(1.3 * _BYTES_PER_SCALE, ["scale"])],
+            sliced_when=[{}] if can_freeze() else [],
+            sliced_memory=server_memory(),
         )
 
     def prepare(self, bench: Bench) -> None:
@@ -73,18 +77,17 @@ class Tpch(Workload):
 
         dataset.prepare(bench, load)
 
-    def measure(self, bench: Bench) -> Measured:
+    def slices(self, bench: Bench) -> Slices[Measured]:
         dataset = self._dataset()
         queries = query_texts(float(self.params["scale"]))
         # Autovacuum could analyse the tables anew, and so change the plans between trials.
         options = {"autovacuum": "off", **server_options(self.params)}
-        with running_server(bench, dataset.installation, dataset.cluster, options) as server:
+        with running_server(bench, dataset.installation, dataset.cluster_for_reading(bench), options) as server:
             server.verify()
             generator = bench.run(server.psql(), 60, stdin="SELECT version FROM generator;").strip()
             numbers = [int(number) for number in members(_QUERY, self.params)]
-            measurements = [
-                time_query(bench, server, Query(number, queries[number]), self.params) for number in numbers
-            ]
+            chosen = [Query(number, queries[number], never_waits=True) for number in numbers]
+            measurements = yield from time_queries(bench, server, chosen, self.params)
         return Measured(measurements, f"{dataset.installation.version}; {generator}")
 
     def clean_up(self, bench: Bench) -> None:

@@ -87,6 +87,7 @@ def end_tree(root: Process, stop_signal: int, grace_seconds: float) -> None:
         return
     tree = [root, *descendants(root.pid)]
     send([root], stop_signal)
+    send(tree, signal.SIGCONT)  # they may be waiting for their next slice
     if not wait_until_gone([root], grace_seconds):
         send([root], signal.SIGSTOP)  # so that it starts no child behind our back
         tree += descendants(root.pid)

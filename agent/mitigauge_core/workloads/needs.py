@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from mitigauge_core.protocol import DurationTerm, Need, Parameter, Params, WorkloadOffer
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Need, Parameter, Params, WorkloadOffer
 from mitigauge_core.workloads.parameters import members, size_in_bytes
 
 
@@ -12,8 +12,12 @@ def seconds_of(terms: list[DurationTerm], offer: WorkloadOffer, params: Params) 
     return sum(term.seconds * _product(term.times, offer, params) for term in terms)
 
 
+def bytes_of(terms: list[DiskTerm], offer: WorkloadOffer, params: Params) -> float:
+    return sum(term.bytes * _product(term.times, offer, params) for term in terms)
+
+
 def disk_bytes(offer: WorkloadOffer, params: Params) -> float:
-    return sum(term.bytes * _product(term.times, offer, params) for term in offer.disk)
+    return bytes_of(offer.disk, offer, params)
 
 
 def needs_of(offer: WorkloadOffer, params: Params) -> list[Need]:

@@ -122,13 +122,3 @@ def identifying(offer: WorkloadOffer, params: Params) -> Params:
     """Keeps only the parameters that tell one series from another."""
     ignored = {schema.name for schema in offer.parameters if not schema.identifies}
     return {name: value for name, value in params.items() if name not in ignored}
-
-
-def can_be_sliced(offer: WorkloadOffer, params: Params) -> bool:
-    return any(values.items() <= params.items() for values in offer.sliced_when)
-
-
-def lengths_when_sliced(offer: WorkloadOffer, params: Params) -> Params:
-    """Returns the values that the parameters of length have in a trial that takes turns with others."""
-    schemas = [schema for schema in offer.parameters if schema.when_sliced is not None and schema.name in params]
-    return {schema.name: _number(schema, str(schema.when_sliced)) for schema in schemas}

@@ -1,4 +1,5 @@
-/* Times one case of the file that is appended to this one. Usage: PROGRAM CASE SAMPLES MILLISECONDS, or --exit */
+/* Times one case of the file that is appended to this one. Usage: PROGRAM CASE SAMPLES MILLISECONDS, or --exit.
+ * With a fourth argument, it prints that as a prompt before each sample, and waits for a line. */
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,10 +50,10 @@ int main(int argc, char **argv) {
     own_path = argv[0];
 
     const struct benchmark_case *chosen = cases;
-    while (argc == 4 && chosen->name && strcmp(chosen->name, argv[1]) != 0)
+    while (argc >= 4 && chosen->name && strcmp(chosen->name, argv[1]) != 0)
         chosen++;
-    if (argc != 4 || !chosen->name) {
-        fprintf(stderr, "usage: %s CASE SAMPLES MILLISECONDS\n", argv[0]);
+    if (argc < 4 || !chosen->name) {
+        fprintf(stderr, "usage: %s CASE SAMPLES MILLISECONDS [PROMPT]\n", argv[0]);
         return 2;
     }
     if (chosen->set_up)
@@ -65,7 +66,10 @@ int main(int argc, char **argv) {
         operations *= 2;
     operations = ((long long)(operations * wanted / taken) / batch + 1) * batch;
 
-    for (int left = atoi(argv[2]); left > 0; left--)
+    for (int left = atoi(argv[2]); left > 0; left--) {
+        if (argc > 4 && (puts(argv[4]) == EOF || fflush(stdout) == EOF || getchar() == EOF))
+            fail("waiting for a turn");
         printf("sample %s %lld %lld\n", chosen->name, operations, time_case(chosen, operations));
+    }
     return 0;
 }

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import re
+import resource
 from dataclasses import dataclass, field
+from operator import sub
 from typing import Optional
 
 from mitigauge_agent.host.compiler import compiler_need
 from mitigauge_agent.host.definitions import DefinitionError, as_record
 from mitigauge_agent.host.folders import kit_folder
+from mitigauge_agent.host.freezer import can_freeze
 from mitigauge_agent.host.programs import clean_environment
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.state.facts import usable_cpus
-from mitigauge_agent.workloads.base import Measured
+from mitigauge_agent.state.conditions import usage_of, used_by_children
+from mitigauge_agent.state.facts import usable_cpus, usable_memory
+from mitigauge_agent.workloads.base import Measured, Sliced
 from mitigauge_agent.workloads.bench import Bench, Command, Timing
 from mitigauge_agent.workloads.compiling import observe_thunks, required_compiler, setting_flags
 from mitigauge_agent.workloads.custom.base import Custom
@@ -22,9 +26,10 @@ from mitigauge_agent.workloads.custom.definition import bytes_of, digest_of
 from mitigauge_agent.workloads.custom.metrics import Reader
 from mitigauge_agent.workloads.custom.patterns import Searcher
 from mitigauge_agent.workloads.prepared import prepare_once
+from mitigauge_agent.workloads.slices import Pause, Slices
 from mitigauge_core.control_characters import has_controls
 from mitigauge_core.errors import WorkloadError
-from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, Params, WorkloadOffer
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, Params, Usage, WorkloadOffer
 
 _FOLDER = "custom-trial"
 # Where the shell has it, a command that fails in a pipeline fails the whole.
@@ -32,6 +37,8 @@ _STRICT = "set -eu; if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi\n
 _CPUS = "CPUS"
 # Among the resolved values, the digest of the files that the commands name.
 _FILES = "$HERE"
+# A run that only computes keeps about one CPU busy, and waits only as its shell starts and ends programs.
+_BUSY_CPUS, _MOST_WAITS = (0.85, 1.1), 50
 
 
 @dataclass(frozen=True)
@@ -49,9 +56,15 @@ class _Recipe:
     samples: int = 3
     warmup: int = 1
     timeout: float = 3600
+    interleave: Optional[bool] = None
+
+    @property
+    def takes_turns(self) -> bool:
+        # A `clean_up` hints at things outside the trial's folder, which trials that are alive together would share.
+        return self.clean_up is None if self.interleave is None else self.interleave
 
 
-class Commands(Custom):
+class Commands(Custom, Sliced):
     _recipe: _Recipe
     _reader: Reader
     _parameters: list[Parameter]
@@ -90,6 +103,8 @@ class Commands(Custom):
             needs=[*([compiler_need()] if recipe.build else []), *(Tool(name).need() for name in recipe.tools)],
             disk=[DiskTerm(bytes_of(recipe.disk, "disk"))],
             custom=True,
+            sliced_when=[{}] if recipe.takes_turns and can_freeze() else [],
+            sliced_memory=[DiskTerm(bytes_of(recipe.disk, "disk"))],
         )
 
     def resolve(self) -> Params:
@@ -113,47 +128,76 @@ class Commands(Custom):
     def set_up(self, bench: Bench) -> None:
         self.require_unchanged()
         recipe, env = self._recipe, self._environment(bench)
-        bench.remove(_FOLDER)
-        bench.run(["mkdir", _FOLDER], 60)
+        bench.remove(_folder(bench))
+        bench.run(["mkdir", _folder(bench)], 60)
         self._versions = []
         if recipe.build:
             compiler = required_compiler()
             self._run(bench, "build", {**env, "CC": compiler.path, "CFLAGS": " ".join(setting_flags(bench, compiler))})
-            observe_thunks(bench, f"{_FOLDER}/{recipe.binary}")
+            observe_thunks(bench, f"{_folder(bench)}/{recipe.binary}")
             self._versions.append(compiler.version)
         if recipe.version:
             self._versions += self._run(bench, "version", env).strip().splitlines()[:1]
         bench.end_children()  # what these left running is not under the setting
 
-    def measure(self, bench: Bench) -> Measured:
-        recipe, count, env = self._recipe, int(self.params["samples"]), self._environment(bench)
-
-        def timed(activity: str) -> Timing:
-            bench.monitor.doing(activity)
-            if recipe.before_each:
-                self._run(bench, "before_each", env, measured=True)  # it may start the server that does the work
-            command = _shell(recipe.run)
-            run = bench.measure(command, recipe.timeout, env=env, folder=_FOLDER, observe_children=True, name="run")
-            bench.end_background()
-            bench.keep(f"That took {run.real:.4f} s.")
-            return run
-
+    def slices(self, bench: Bench) -> Slices[Measured]:
+        recipe, count = self._recipe, int(self.params["samples"])
         searcher = Searcher(bench.monitor, recipe.timeout)
+        only_computes = False
         for _ in range(recipe.warmup):
-            self._reader.read([timed("warming up")], searcher)  # so that a wrong pattern shows at once
-        runs = [timed(f"sample {number} of {count}") for number in range(1, count + 1)]
+            before = used_by_children()
+            run, left_nothing = self._run_whole(bench, "warming up")
+            only_computes = left_nothing and _only_computes(run, usage_of(map(sub, used_by_children(), before)))
+            self._reader.read([run], searcher)  # so that a wrong pattern shows at once
+            yield Pause.MEET
+        may_be_held = bench.place.sliced and self._reader.reads_only_the_clock and not recipe.before_each
+        is_held = may_be_held and bench.place.agree("held", only_computes and _fits_side_by_side(bench))
+        runs = []
+        for number in range(1, count + 1):
+            activity = f"sample {number} of {count}"
+            runs.append(
+                (yield from self._run_held(bench, activity)) if is_held else self._run_whole(bench, activity)[0]
+            )
+            yield Pause.MEET
         version = "; ".join(self._versions) or f"definition {self.digest()}"
         cautions = [*self._reader.cautions(runs), *daemon_cautions(bench.launch, recipe.before_each, recipe.run)]
         return Measured(self._reader.read(runs, searcher), version, cautions)
 
     def clean_up(self, bench: Bench) -> None:
         try:
-            if self._recipe.clean_up and bench.succeeds(["test", "-d", _FOLDER]):
+            if self._recipe.clean_up and bench.succeeds(["test", "-d", _folder(bench)]):
                 self._run(bench, "clean_up", self._environment(bench))
         finally:
-            bench.remove(_FOLDER)
+            bench.remove(_folder(bench))
 
-    def _run(self, bench: Bench, key: str, env: dict[str, str], folder: str = _FOLDER, measured: bool = False) -> str:
+    def _run_whole(self, bench: Bench, activity: str) -> tuple[Timing, bool]:
+        """Times one run without a pause, and says whether it left nothing running."""
+        recipe, env = self._recipe, self._environment(bench)
+        bench.monitor.doing(activity)
+        if recipe.before_each:
+            self._run(bench, "before_each", env, measured=True)  # it may start the server that does the work
+        command, folder = _shell(recipe.run), _folder(bench)
+        run = bench.measure(command, recipe.timeout, env=env, folder=folder, observe_children=True, name="run")
+        left_nothing = not bench.end_background()
+        bench.keep(f"That took {run.real:.4f} s.")
+        return run, left_nothing
+
+    def _run_held(self, bench: Bench, activity: str) -> Slices[Timing]:
+        """Times one run that takes turns with the other trials' runs, and is held still in between."""
+        bench.monitor.doing(activity)
+        command, env, cpus = _shell(self._recipe.run), self._environment(bench), bench.place.pin_alone()
+        run = yield from bench.measure_in_slices(
+            command, self._recipe.timeout, env=env, folder=_folder(bench), name="run", cpus=cpus
+        )
+        bench.keep(f"That took {run.real:.4f} s, without the time for which it was held still.")
+        yield Pause.MEET
+        bench.end_children()
+        return run
+
+    def _run(
+        self, bench: Bench, key: str, env: dict[str, str], folder: str | None = None, measured: bool = False
+    ) -> str:
+        folder = folder or _folder(bench)
         child = bench.start(_shell(getattr(self._recipe, key)), measured=measured, env=env, folder=folder, name=key)
         return bench.finish(child, self._recipe.timeout)
 
@@ -170,7 +214,7 @@ class Commands(Custom):
 
     def _environment(self, bench: Bench) -> dict[str, str]:
         data = {"DATA": str(bench.workspace.scratch / self._data())} if self._recipe.prepare else {}
-        own = dict.fromkeys(("HOME", "TMPDIR"), str(bench.workspace.scratch / _FOLDER))
+        own = dict.fromkeys(("HOME", "TMPDIR"), str(bench.workspace.scratch / _folder(bench)))
         return {**self._surroundings(), **self._variables(), **data, **own}
 
     def _surroundings(self) -> dict[str, str]:
@@ -185,6 +229,22 @@ class Commands(Custom):
     def _preparing_variables(self) -> dict[str, str]:
         """Returns the variables that `prepare` mentions. The others' values then share one set of data."""
         return {name: value for name, value in self._variables().items() if _mentions(self._recipe.prepare or "", name)}
+
+
+def _folder(bench: Bench) -> str:
+    return bench.place.own(_FOLDER)
+
+
+def _only_computes(run: Timing, usage: Usage) -> bool:
+    """Says whether a run kept one CPU busy and hardly ever waited, so that holding it still changes nothing."""
+    lowest, highest = _BUSY_CPUS
+    is_busy = lowest <= (run.user + run.system) / run.real <= highest
+    return is_busy and usage.voluntary_switches <= _MOST_WAITS
+
+
+def _fits_side_by_side(bench: Bench) -> bool:
+    largest_child_bytes = 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    return bench.place.trials * largest_child_bytes < usable_memory() / 2
 
 
 def _shell(script: str) -> Command:

@@ -20,7 +20,7 @@ from mitigauge_core.protocol import Better, Caution, Measurement
 
 # The backend reads these formats, and the agent cannot.
 _IMPORT_ONLY = ("plain-csv", "wide-csv", "ministat-input", "ministat-output")
-_CLOCK_RESOLUTION = 0.001
+_CLOCK_RESOLUTION = 1e-5
 # Starting the shell counts too. That takes up to 10 ms, and pays for mitigations more than most work does.
 _SHORTEST_WALL_SECONDS = 1.0
 _TOO_SHORT = Caution(
@@ -49,6 +49,10 @@ class Reader:
             name: _checked(as_record(_Metric, table, f"[metrics.{name}]"), name, position == 0 and not format_name)
             for position, (name, table) in enumerate(given.items())
         }
+
+    @property
+    def reads_only_the_clock(self) -> bool:
+        return self._format is None and all(metric.wall_time for metric in self._metrics.values())
 
     def read(self, runs: list[Timing], searcher: Searcher) -> list[Measurement]:
         """Reads each run's figures, and pools their samples. Every run must print the same figures."""

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Optional
 
 from mitigauge_agent.host.definitions import DefinitionError, as_record
-from mitigauge_agent.workloads.base import Measured
+from mitigauge_agent.host.freezer import can_freeze
+from mitigauge_agent.workloads.base import Measured, Sliced
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.custom.base import Custom
 from mitigauge_agent.workloads.custom.discretion import discreetly, without_values
@@ -16,9 +17,10 @@ from mitigauge_agent.workloads.custom.dumps import Dump, dump_of
 from mitigauge_agent.workloads.custom.scripts import read_script
 from mitigauge_agent.workloads.postgres.datasets import EMPTY_CLUSTER_BYTES, WORKING_COPY, Dataset, remove_leftovers
 from mitigauge_agent.workloads.postgres.installations import chosen_installation, find_installations, postgres_need
-from mitigauge_agent.workloads.postgres.options import server_options, server_parameters, wal_bytes
-from mitigauge_agent.workloads.postgres.queries import TIMING_PARAMETERS, Query, time_query
+from mitigauge_agent.workloads.postgres.options import server_memory, server_options, server_parameters, wal_bytes
+from mitigauge_agent.workloads.postgres.queries import TIMING_PARAMETERS, Query, time_queries
 from mitigauge_agent.workloads.postgres.server import running_server
+from mitigauge_agent.workloads.slices import Slices
 from mitigauge_core.formats.values import canonical_value
 from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, WorkloadOffer
 from mitigauge_core.workloads.parameters import members
@@ -38,7 +40,7 @@ class _Recipe:
     same_answers: bool = False
 
 
-class OwnQueries(Custom):
+class OwnQueries(Custom, Sliced):
     _recipe: _Recipe
     _dump: Dump
     _texts: dict[str, str]
@@ -80,6 +82,8 @@ class OwnQueries(Custom):
             needs=[postgres_need(installations)],
             disk=[DiskTerm(EMPTY_CLUSTER_BYTES + restored * (2.3 if cls._recipe.writes else 1.3))],
             custom=True,
+            sliced_when=[{}] if can_freeze() and not cls._recipe.writes else [],
+            sliced_memory=server_memory(),
         )
 
     def prepare(self, bench: Bench) -> None:
@@ -94,15 +98,15 @@ class OwnQueries(Custom):
         if self._recipe.writes:
             self._dataset().copy_for_writing(bench, wal_bytes(self.params))
 
-    def measure(self, bench: Bench) -> Measured:
+    def slices(self, bench: Bench) -> Slices[Measured]:
         dataset, writes = self._dataset(), self._recipe.writes
         options = {"autovacuum": "off", "default_transaction_read_only": not writes, **server_options(self.params)}
-        cluster = WORKING_COPY if writes else dataset.cluster
+        cluster = WORKING_COPY if writes else dataset.cluster_for_reading(bench)
         with discreetly(bench) as discreet, running_server(discreet, dataset.installation, cluster, options) as server:
             server.database = self._dump.database
             server.verify()
             names = members(self._query_parameter(), self.params)
-            timed = [time_query(discreet, server, self._query(name), self.params) for name in names]
+            timed = yield from time_queries(discreet, server, map(self._query, names), self.params)
         measurements = [replace(each, problem=without_values(each.problem)) if each.problem else each for each in timed]
         return Measured(measurements, dataset.installation.version)
 

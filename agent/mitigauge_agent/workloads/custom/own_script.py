@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Optional
 
+from mitigauge_agent.host.cpus import Cpus
 from mitigauge_agent.host.definitions import as_record
 from mitigauge_agent.workloads.base import Measured
 from mitigauge_agent.workloads.bench import Bench
@@ -17,7 +18,8 @@ from mitigauge_agent.workloads.postgres.datasets import EMPTY_CLUSTER_BYTES, Dat
 from mitigauge_agent.workloads.postgres.installations import chosen_installation
 from mitigauge_agent.workloads.postgres.options import wal_bytes
 from mitigauge_agent.workloads.postgres.server import Server
-from mitigauge_core.protocol import Caution, DiskTerm, DurationTerm, WorkloadOffer
+from mitigauge_agent.workloads.slices import Slices
+from mitigauge_core.protocol import Caution, DiskTerm, DurationTerm, Parameter, WorkloadOffer
 
 _COPY_OF_SCRIPT = "own-script.sql"
 _READ_EVERY_TABLE = r"SELECT format('SELECT count(*) FROM %s', relid::regclass) FROM pg_stat_user_tables \gexec"
@@ -60,13 +62,14 @@ class OwnScript(Custom, Pgbench):
             description=cls.definition.description,
             category=cls.definition.category or "oltp",
             parameters=cls.definition.with_parameters(
-                [each for each in pgbench.parameters if each.name not in left_out]
+                [_for_any_script(each) for each in pgbench.parameters if each.name not in left_out]
             ),
             preparation_duration=[DurationTerm(2 + dump.restored_bytes / 30e6)]
             if dump
             else pgbench.preparation_duration,
             disk=[DiskTerm(EMPTY_CLUSTER_BYTES + (wal_bytes({}) if writes else 0)), data],
             custom=True,
+            sliced_when=[{}] if pgbench.sliced_when and not writes else [],
         )
 
     def prepare(self, bench: Bench) -> None:
@@ -84,9 +87,9 @@ class OwnScript(Custom, Pgbench):
         bench.write(_COPY_OF_SCRIPT, self._text + "\n")
         super().set_up(bench)
 
-    def measure(self, bench: Bench) -> Measured:
+    def slices(self, bench: Bench) -> Slices[Measured]:
         with discreetly(bench) as discreet:
-            return super().measure(discreet)
+            return (yield from super().slices(discreet))
 
     def clean_up(self, bench: Bench) -> None:
         bench.remove(_COPY_OF_SCRIPT)
@@ -106,11 +109,17 @@ class OwnScript(Custom, Pgbench):
         values = {**({} if self._dump else {"scale": self._scale}), **self.own_values()}
         return ["-f", _COPY_OF_SCRIPT, *(f"--define={name}={value}" for name, value in values.items())]
 
-    def _warm_up(self, bench: Bench, server: Server) -> None:
+    def _warm_up(self, bench: Bench, server: Server, cpus: Cpus | None) -> float | None:
         server.database = self._dump.database if self._dump else server.database
         self._read_into_memory(bench, server, _READ_EVERY_TABLE)
-        if not self._writes:
-            self._run_untimed(bench, server, self._script())
+        return None if self._writes else self._run_untimed(bench, server, self._script(), cpus)
 
     def _cautions(self) -> list[Caution]:
         return []
+
+
+def _for_any_script(parameter: Parameter) -> Parameter:
+    """Lengthens a trial that takes turns, since a script's transactions may be far slower than pgbench's own."""
+    if parameter.when_sliced is None:
+        return parameter
+    return replace(parameter, when_sliced=min(3 * parameter.when_sliced, float(parameter.default or 0)))

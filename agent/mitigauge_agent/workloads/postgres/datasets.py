@@ -18,10 +18,22 @@ EMPTY_CLUSTER_BYTES = 100e6
 _SLOWEST_BYTES_PER_SECOND = 1e6
 # A cluster that a crash interrupts is loaded again, so loading needs no durability.
 _LOADING: Params = {"fsync": "off", "wal_level": "minimal", "max_wal_senders": 0, "maintenance_work_mem": "256MB"}
+# Files whose names have five digits or more hold the user's tables and indexes, which no reader changes.
+_LINK_TABLES_AND_COPY_THE_REST = """
+to=../$1 && mkdir "$1" && cd -- "$0" && set --
+for entry in *; do [ "$entry" = base ] || set -- "$@" "$entry"; done
+cp -Rp "$@" "$to"
+tables='[0-9][0-9][0-9][0-9][0-9]*'
+for database in base/[0-9]*; do
+    mkdir -p "$to/$database"
+    find "$database" -type f -name "$tables" -exec sh -c 'ln "$@" "$0"' "$to/$database" {} +
+    find "$database" -type f ! -name "$tables" -exec sh -c 'cp -p "$@" "$0"' "$to/$database" {} +
+done
+"""
 
 
 def remove_leftovers(bench: Bench) -> None:
-    bench.remove(WORKING_COPY)
+    bench.remove(bench.place.own(WORKING_COPY))
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,20 @@ class Dataset:
         bench.workspace.require_free(self.size_bytes + wal_bytes + EMPTY_CLUSTER_BYTES, f"A copy of {self.label}")
         bench.run(["cp", "-Rp", *(["--reflink=auto"] if IS_LINUX else []), self.cluster, WORKING_COPY], self.time_limit)
         self._flush(bench, WORKING_COPY)  # or the kernel would write it out while we measure
+
+    def cluster_for_reading(self, bench: Bench) -> str:
+        """Returns the folder of a cluster that this trial alone runs a server on.
+
+        Trials that are alive together each get a copy. The copies share their tables, on disk and in the kernel's cache.
+        """
+        if not bench.place.sliced:
+            return self.cluster
+        copy = bench.place.own(WORKING_COPY)
+        bench.remove(copy)
+        bench.workspace.require_free(EMPTY_CLUSTER_BYTES, f"A copy of {self.label}")
+        script = ["/bin/sh", "-ec", _LINK_TABLES_AND_COPY_THE_REST, self.cluster, copy]
+        bench.finish(bench.start(script, name="Copying the data"), self.time_limit)
+        return copy
 
     def _flush(self, bench: Bench, cluster: str) -> None:
         bench.run([self.installation.folder / "initdb", "--sync-only", "-D", cluster], self.time_limit)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mitigauge_agent.workloads.postgres.installations import Installation
-from mitigauge_core.protocol import Parameter, Params
+from mitigauge_core.protocol import DiskTerm, Parameter, Params
 from mitigauge_core.workloads.parameters import size_in_bytes
 
 _MB, _TB = 1024**2, 1024**4
@@ -30,6 +30,11 @@ def server_parameters(installations: dict[str, Installation]) -> list[Parameter]
     default = next((f" By default, {each.version}." for each in installations.values()), "")
     choice = Parameter("postgres", "choice", f"The installation to use.{default}", choices=list(installations))
     return [replace(each, advanced=True) for each in (choice, *_OPTIONS)]
+
+
+def server_memory() -> list[DiskTerm]:
+    """Returns the memory that one more living server takes, apart from the data in the kernel's cache."""
+    return [DiskTerm(200 * _MB), DiskTerm(1, ["shared_buffers"])]
 
 
 def wal_bytes(params: Params) -> int:

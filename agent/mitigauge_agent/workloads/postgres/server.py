@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mitigauge_agent.host.children import Child
+from mitigauge_agent.host.cpus import Cpus
 from mitigauge_agent.workloads.bench import Bench, Command, describe_failure
 from mitigauge_agent.workloads.load import Load
 from mitigauge_agent.workloads.postgres.installations import Installation
@@ -23,7 +24,9 @@ _STOP_SECONDS = 3600
 
 
 class Server:
-    def __init__(self, bench: Bench, installation: Installation, cluster: str, options: Params) -> None:
+    def __init__(
+        self, bench: Bench, installation: Installation, cluster: str, options: Params, cpus: Cpus | None
+    ) -> None:
         self._bench = bench
         self.programs = installation.folder
         self.database = "postgres"
@@ -34,7 +37,7 @@ class Server:
         arguments = [f"--{name}={value}" for name, value in {**options, **fixed}.items()]
         command: Command = [self.programs / "postgres", "-D", cluster, *arguments]
         # SIGQUIT makes it end its backends and free its shared memory; SIGKILL would leave both.
-        self.postmaster = bench.start(command, measured=True, stop_signal=signal.SIGQUIT)
+        self.postmaster = bench.start(command, measured=True, stop_signal=signal.SIGQUIT, cpus=cpus)
         # For clients that run in another folder.
         self.socket_folder = f"/proc/{self.postmaster.popen.pid}/cwd" if IS_LINUX else scratch
 
@@ -61,8 +64,7 @@ class Server:
 
     def observe(self) -> None:
         for process in descendants(self.postmaster.popen.pid):
-            serves_a_client = "[local]" in (read_value(f"/proc/{process.pid}/cmdline") or "")
-            name = "postgres backend" if serves_a_client else "postgres background process"
+            name = "postgres backend" if serves_a_client(process.pid) else "postgres background process"
             self._bench.evidence.observe_process(name, process.pid)
 
     def load(self, threads: int) -> Load:
@@ -74,7 +76,8 @@ class Server:
                 return
 
     def stop(self) -> None:
-        self.postmaster.popen.send_signal(signal.SIGINT)
+        # A trial that takes turns has written nothing, and its copy is thrown away, so it needs no checkpoint.
+        self.postmaster.popen.send_signal(signal.SIGQUIT if self._bench.place.sliced else signal.SIGINT)
         self._bench.wait(self.postmaster, _STOP_SECONDS)
 
     def log(self) -> str:
@@ -91,10 +94,16 @@ class Server:
         raise WorkloadError(describe_failure(awaited, awaited.output()))
 
 
+def serves_a_client(pid: int) -> bool:
+    return "[local]" in (read_value(f"/proc/{pid}/cmdline") or "")
+
+
 @contextmanager
-def running_server(bench: Bench, installation: Installation, cluster: str, options: Params) -> Iterator[Server]:
+def running_server(
+    bench: Bench, installation: Installation, cluster: str, options: Params, cpus: Cpus | None = None
+) -> Iterator[Server]:
     """Runs a server for the length of the block. After a fault it is left for the runner to end."""
-    server = Server(bench, installation, cluster, options)
+    server = Server(bench, installation, cluster, options, cpus)
     try:
         server.wait_until_ready()
         yield server

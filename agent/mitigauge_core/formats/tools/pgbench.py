@@ -67,6 +67,7 @@ _RATE_LIMITED = Caution(
 class PgbenchRun:
     clients: int
     tps: float
+    transactions: int
 
     @property
     def latency_ms(self) -> float:
@@ -108,7 +109,14 @@ def parse_pgbench(text: str) -> list[PgbenchRun]:
             raise FormatError(failure.cause)
     if not runs or not all("clients" in run for run in runs):
         raise FormatError("pgbench printed no report.")
-    return [PgbenchRun(run.count("clients"), float(Figure.read(run["tps"]).value)) for run in runs]
+    return [
+        PgbenchRun(run.count("clients"), float(Figure.read(run["tps"]).value), run.count("processed")) for run in runs
+    ]
+
+
+def parse_progress(text: str) -> list[float]:
+    """Returns the throughput of each progress line."""
+    return [float(tps) for tps in re.findall(r"^progress: [0-9.]+ s, ([0-9]+\.[0-9]) tps", text, re.MULTILINE)]
 
 
 def _runs(text: str) -> list[_Run]:
