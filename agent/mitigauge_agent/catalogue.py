@@ -17,7 +17,7 @@ from mitigauge_agent.loaders.kexec import Kexec
 from mitigauge_agent.loaders.proxmox import boot_partition_mounted
 from mitigauge_agent.loaders.registry import present_loaders
 from mitigauge_agent.policy import policy_in_force
-from mitigauge_agent.state.facts import observe_facts
+from mitigauge_agent.state.facts import observe_facts, usable_memory
 from mitigauge_agent.state.live import observe_state
 from mitigauge_agent.switches.registry import offered_settings, with_processes_as_found
 from mitigauge_agent.workloads.registry import offered_workloads
@@ -41,7 +41,12 @@ def build_catalogue(
         replace(with_processes_as_found(setting), unavailable=why_unavailable(setting, offers, policy, state))
         for setting in machine_settings(observe_facts(system), state)
     ]
-    return replace(offers, settings=[*offered_settings(), *of_machine], workloads=_workloads_from_child())
+    return replace(
+        offers,
+        settings=[*offered_settings(), *of_machine],
+        workloads=_workloads_from_child(),
+        usable_memory_bytes=usable_memory(),
+    )
 
 
 def switching_offers(system: System, proven: Collection[str] = (), hosts_service: bool = False) -> Catalogue:

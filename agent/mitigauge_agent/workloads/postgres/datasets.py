@@ -73,7 +73,7 @@ class Dataset:
     def cluster_for_reading(self, bench: Bench) -> str:
         """Returns the folder of a cluster that this trial alone runs a server on.
 
-        Trials that are alive together each get a copy. The copies share their tables, on disk and in the kernel's cache.
+        Trials that are alive together each get a copy. The copies share their tables, on disk and in the cache.
         """
         if not bench.place.sliced:
             return self.cluster
