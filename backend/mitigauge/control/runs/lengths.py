@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from mitigauge.stats.stages.lengths import Length, Trace, best_length, scatter_of
 from mitigauge_core.protocol import Params, WorkloadOffer
 from mitigauge_core.workloads.needs import seconds_of
-from mitigauge_core.workloads.parameters import can_be_sliced
+from mitigauge_core.workloads.slicing import can_be_sliced
 
 # The shares of the full length that are tried, down to a thousandth.
 _SHARES = [2 ** (-step / 2) for step in range(21)]

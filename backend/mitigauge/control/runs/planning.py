@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from mitigauge.base.errors import UserError
 from mitigauge.control.runs import screening
 from mitigauge.control.runs.lengths import adjustable_names
-from mitigauge.control.runs.methods import can_interleave, first_method
+from mitigauge.control.runs.methods import can_take_turns, first_method
 from mitigauge.control.runs.plans import MachinePlan, Plan
 from mitigauge.control.runs.rounds import choose_rounds
 from mitigauge.control.runs.schemas import LeftOut, NewRun
@@ -224,8 +224,10 @@ def _lay_out(
     adjustable = [
         adjustable_names(*each) for each in zip(offers, (one.params for one in workloads), given, strict=True)
     ]
-    interleave = request.interleave and can_interleave(switchings)
-    methods = [first_method(*each, interleave) for each in zip(offers, workloads, given, strict=True)]
+    methods = [
+        first_method(offer, workload, kept, request.interleave and can_take_turns(switchings, offer, workload.params))
+        for offer, workload, kept in zip(offers, workloads, given, strict=True)
+    ]
     positions = {
         setting.name: [position for position, offer in enumerate(offers) if applies(setting, offer)]
         for setting in settings
