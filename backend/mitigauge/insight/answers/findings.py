@@ -1,12 +1,12 @@
 """Turns observations into findings with their answer. The service and `mitigauge compare` both come through here."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mitigauge.base.collector import collector_paused
 from mitigauge.base.grouping import groups_of
+from mitigauge.base.records import columns_of, records_of
 from mitigauge.base.spelling import list_briefly
 from mitigauge.insight.answers.answer import answer_for, tally_of
 from mitigauge.insight.answers.caveats import CONFOUNDERS, GAPS, concerning
@@ -22,7 +22,6 @@ from mitigauge.stats.model import Comparison, ComparisonFigures, Observation, Op
 from mitigauge_core.protocol import Caution
 
 _NOTHING_ASKED, _DEFAULTS = Asked(), Options()
-_figures_of = attrgetter(*(field.name for field in fields(ComparisonFigures)))
 _OF_RELATION = {"unknown": "direction_unknown", "kernels": "kernel_comparison"}
 
 
@@ -46,8 +45,7 @@ def findings_of(
 
     # A comparison inherits only codes, so one caveat can stand for thousands that differ in their words.
     distinct = {(each.code, each.machine, each.setting, each.workload): each for each in run_caveats}
-    worded = _worded(comparisons, _CaveatIndex(distinct.values()))
-    marks = [mark for mark, _ in worded]
+    marks, worded = _worded(comparisons, _CaveatIndex(distinct.values()))
     if asked.stopping == "screening":  # it is about its factors, and its settings are only a means to that
         from mitigauge.insight.answers.attribution import attribution_findings  # no other run waits for it to load
 
@@ -58,11 +56,11 @@ def findings_of(
     return Findings(
         answer=answer,
         baseline=baseline,
-        comparisons=[finding for _, finding in worded],
+        comparisons=worded,
         by_setting=list(by_setting(marks, run_caveats)),
         run_caveats=run_caveats,
         warnings=warnings,
-        warning_groups=grouped(warnings, [(mark, finding.warnings) for mark, finding in worded]),
+        warning_groups=grouped(warnings, [(mark, each.warnings) for mark, each in zip(marks, worded, strict=True)]),
     )
 
 
@@ -123,30 +121,35 @@ class _Remarks(NamedTuple):
     caveats: tuple[str, ...]
 
 
-def _worded(comparisons: Iterable[Comparison], index: _CaveatIndex) -> list[tuple[Mark, Finding]]:
-    """Adds its words, warnings and caveats to each comparison, and returns it both as a mark and as a finding."""
+def _worded(comparisons: Sequence[Comparison], index: _CaveatIndex) -> tuple[list[Mark], list[Finding]]:
+    """Adds their words, warnings and caveats to the comparisons, and returns them both as marks and as findings."""
+    remarks = list(_remarks_on(comparisons, index))
+    caveats = [each.caveats for each in remarks]
+    marks = list(map(mark_of, comparisons, caveats))
+    costs = [as_cost(each) if each.relation == "cost" else None for each in marks]
+    return marks, records_of(
+        Finding,
+        **columns_of(ComparisonFigures, comparisons),
+        finding=[each.finding for each in marks],
+        next_step=[each.next_step for each in marks],
+        cost=[each and each.value for each in costs],
+        cost_low=[each and each.low for each in costs],
+        cost_high=[each and each.high for each in costs],
+        folded=map(is_folded, marks),
+        caveats=caveats,
+        warnings=[each.warnings for each in remarks],
+    )
+
+
+def _remarks_on(comparisons: Iterable[Comparison], index: _CaveatIndex) -> Iterator[_Remarks]:
+    """Yields each comparison's remarks. The cases of a workload mostly have the same, so those are worded once."""
     grounds_of = attrgetter(*_Grounds._fields)
-    # The cases of a workload mostly have the same facts, so those are worded once.
     last: dict[tuple[object, ...], _Remarks] = {}
-    worded = []
     for each in comparisons:
         remarks = last.get(grounds := grounds_of(each))
         if remarks is None or remarks.facts != each.facts:
             remarks = last[grounds] = _remarks(_Grounds(*grounds), each.facts, index)
-        mark = mark_of(each, remarks.caveats)
-        cost = as_cost(mark) if each.relation == "cost" else None
-        costs = (cost.value, cost.low, cost.high) if cost else (None, None, None)
-        # By position, which is several times quicker than by name.
-        words: tuple[Any, ...] = (
-            mark.finding,
-            mark.next_step,
-            *costs,
-            is_folded(mark),
-            remarks.caveats,
-            remarks.warnings,
-        )
-        worded.append((mark, Finding(*_figures_of(each), *words)))
-    return worded
+        yield remarks
 
 
 def _remarks(each: _Grounds, facts: tuple[Fact, ...], index: _CaveatIndex) -> _Remarks:

@@ -108,7 +108,7 @@ class Mark(Case):
 def mark_of(comparison: ComparisonFigures, caveats: tuple[str, ...], **others: Any) -> Mark:
     each = comparison
     return Mark(
-        **each.case_fields(),
+        *(each.machine, each.workload, each.params, each.metric, each.unit, each.better),
         primary=each.primary,
         setting=each.setting,
         against=each.baseline,

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache
-from operator import attrgetter
 
 import numpy as np
 
-from mitigauge.base.records import records_of
+from mitigauge.base.records import columns_of, records_of
 from mitigauge.stats.case import Case, CaseKey
 from mitigauge.stats.comparison.drafts import Drafts, drafts_of, where_known
 from mitigauge.stats.comparison.power import rounds_to_settle
@@ -120,7 +119,7 @@ def _judged(
     references = [each.reference for each in drafts.subjects]
     return records_of(
         Comparison,
-        **{each.name: map(attrgetter(each.name), references) for each in fields(Case)},
+        **columns_of(Case, references),
         primary=[each.primary for each in references],
         setting=[each.setting for each in drafts.subjects],
         baseline=[baseline] * len(references),
