@@ -201,3 +201,24 @@ def test_a_generator_and_its_server_share_no_core():
     assert split_cores(cores[:1], 2) == ({0, 8}, {0, 8})
     assert lone_cpu(cores) == {1}
     assert set().union(*usable_cores()) == set(psutil.Process().cpu_affinity())
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "is_pinned"),
+    [
+        pytest.param("nginx", {"seconds": 2, "warmup": 0}, True, marks=pytest.mark.needs("nginx", "wrk")),
+        pytest.param("apache", {"seconds": 2, "warmup": 0}, True, marks=pytest.mark.needs("apache2", "wrk")),
+        pytest.param(
+            "redis",
+            {"requests": 5000, "samples": 2, "keys": 100, "warmup": 0},
+            True,
+            marks=pytest.mark.needs("redis-server"),
+        ),
+        pytest.param("hackbench", {"loops": 10, "samples": 2}, False, marks=pytest.mark.needs("hackbench")),
+        pytest.param("sysbench-cpu", {"seconds": 2, "warmup": 0}, False, marks=pytest.mark.needs("sysbench")),
+    ],
+)
+def test_tools_that_keep_their_own_time_take_turns_by_whole_samples(agent, name, params, is_pinned):
+    for execution in executions_of(agent, in_turns(workload(name, **params))):
+        assert len(samples_of(execution)) == 2
+        assert execution["method"]["pinned"] is is_pinned

@@ -8,7 +8,7 @@ from pathlib import Path
 from mitigauge_agent.host.tools import Tool
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.servers.daemon import LOOPBACK, Startup, backlog_for
-from mitigauge_agent.workloads.servers.static_files import DOCUMENTS, SITE, StaticFiles
+from mitigauge_agent.workloads.servers.static_files import DOCUMENTS, StaticFiles, site_of
 from mitigauge_core.errors import WorkloadError
 
 # httpd opens its log by name, and the file that collects its output has none. So the log goes through cat.
@@ -89,7 +89,14 @@ class Apache(StaticFiles):
             threads=threads,
             all_threads=workers * threads,
         )
-        bench.write(f"{SITE}/httpd.conf", configuration)
+        bench.write(f"{site_of(bench)}/httpd.conf", configuration)
         bench.keep(configuration)
-        command = [str(program), "-d", str(bench.workspace.scratch / SITE), "-f", "httpd.conf", "-DFOREGROUND"]
+        command = [
+            str(program),
+            "-d",
+            str(bench.workspace.scratch / site_of(bench)),
+            "-f",
+            "httpd.conf",
+            "-DFOREGROUND",
+        ]
         return Startup(program.name, command, ready="resuming normal operations"), version[0]

@@ -186,11 +186,11 @@ class Bench:
         env: Mapping[str, str] | None = None,
         folder: str | Path = ".",
         quiet: bool = False,
+        cpus: Cpus | None = None,
     ) -> str:
         """Starts a command, and waits for it as `finish` does."""
-        return self.finish(
-            self.start(command, measured=measured, stdin=stdin, env=env, folder=folder), seconds, quiet=quiet
-        )
+        child = self.start(command, measured=measured, stdin=stdin, env=env, folder=folder, cpus=cpus)
+        return self.finish(child, seconds, quiet=quiet)
 
     def measure(
         self,

@@ -7,11 +7,13 @@ import resource
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from mitigauge_agent.host.freezer import can_freeze
 from mitigauge_agent.host.tools import Tool
 from mitigauge_agent.state.facts import usable_cpus
-from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
+from mitigauge_agent.workloads.base import Measured, Sliced, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.reported import measurements_of
+from mitigauge_agent.workloads.slices import Pause, Slices
 from mitigauge_core.errors import WorkloadError
 from mitigauge_core.host.kernel import IS_LINUX
 from mitigauge_core.protocol import DurationTerm, Parameter, WorkloadOffer
@@ -24,7 +26,7 @@ _USUAL_SECONDS, _MOST_SECONDS = 6e-6, 200e-6
 _SPARE_FILES = 64
 
 
-class Hackbench(Workload):
+class Hackbench(Sliced):
     name = "hackbench"
 
     @classmethod
@@ -51,17 +53,18 @@ class Hackbench(Workload):
             ],
             unavailable=None if IS_LINUX or _HACKBENCH.find() else "hackbench is packaged only for Linux.",
             needs=[_HACKBENCH.need()],
+            sliced_when=[{}] if can_freeze() else [],
         )
 
-    def measure(self, bench: Bench) -> Measured:
+    def slices(self, bench: Bench) -> Slices[Measured]:
         from mitigauge_core.formats.tools.hackbench import parse  # only here: the idle agent stays small
 
         loops, samples = int(self.params["loops"]), int(self.params["samples"])
-        # Threads share one table of open files. Processes close a group's before they start the next.
-        groups_at_once = int(self.params["groups"]) if self.params["mode"] == "thread" else 1
-        with _open_files_allowed(2 * int(self.params["senders"]) * groups_at_once + _SPARE_FILES):
-            measurements_of(parse(self._run(bench, loops // 10 + 1)))  # a warm-up, which must succeed too
-            outputs = [self._run(bench, loops) for _ in range(samples)]
+        measurements_of(parse(self._run(bench, loops // 10 + 1)))  # a warm-up, which must succeed too
+        outputs = []
+        for _ in range(samples):
+            yield Pause.MEET
+            outputs.append(self._run(bench, loops))
         return Measured(measurements_of(parse("\n".join(outputs))), _version(bench))
 
     def _run(self, bench: Bench, loops: int) -> str:
@@ -72,7 +75,10 @@ class Hackbench(Workload):
         ]
         sizes = [f"-g{groups}", f"-f{senders}", f"-l{loops}", f"-s{self.params['bytes']}"]
         limit = 60 + _MOST_SECONDS * senders**2 * loops * max(groups / usable_cpus(), 1)
-        return bench.measure([_HACKBENCH.require(), *kinds, *sizes], limit).output
+        # Threads share one table of open files. Processes close a group's before they start the next.
+        groups_at_once = groups if self.params["mode"] == "thread" else 1
+        with _open_files_allowed(2 * senders * groups_at_once + _SPARE_FILES):
+            return bench.measure([_HACKBENCH.require(), *kinds, *sizes], limit).output
 
 
 def _version(bench: Bench) -> str:

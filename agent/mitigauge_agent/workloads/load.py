@@ -54,13 +54,13 @@ class Load:
         self._threads = threads
         self._uses: dict[str, CpuUse] = {}
 
-    def run(self, command: Command, seconds: float) -> str:
+    def run(self, command: Command, seconds: float, cpus: Cpus | None = None) -> str:
         """Does one timed run, and returns its output. It raises WorkloadError if the generator fails or hangs."""
         bench = self._bench
         with bench.monitor.timed():
             served = {role: cpu_time.of_tree(server.popen.pid) for role, server in self._servers.items()}
             generated, started = cpu_time.of_ended_children(), time.monotonic()
-            generator = bench.start(command, measured=True)
+            generator = bench.start(command, measured=True, cpus=cpus)
             if not self._uses:
                 generator.wait(_CONNECTING_SECONDS)
                 self._observe()

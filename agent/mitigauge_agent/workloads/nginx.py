@@ -8,7 +8,7 @@ from pathlib import Path
 from mitigauge_agent.host.tools import Tool
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.servers.daemon import LOOPBACK, Startup, backlog_for
-from mitigauge_agent.workloads.servers.static_files import DOCUMENTS, SITE, StaticFiles
+from mitigauge_agent.workloads.servers.static_files import DOCUMENTS, StaticFiles, site_of
 from mitigauge_core.errors import WorkloadError
 from mitigauge_core.host.kernel import IS_LINUX
 
@@ -57,8 +57,8 @@ class Nginx(StaticFiles):
             listen=f"{LOOPBACK}:{port} backlog={backlog_for(connections)}" + (" reuseport" if IS_LINUX else ""),
             root=DOCUMENTS,
         )
-        bench.write(f"{SITE}/nginx.conf", configuration)
+        bench.write(f"{site_of(bench)}/nginx.conf", configuration)
         bench.keep(configuration)
         early_log = ["-e", "stderr"] if tuple(map(int, version.groups()[1:])) >= _FIRST_WITH_LOG_OPTION else []
-        command = [str(program), "-p", f"{bench.workspace.scratch / SITE}/", "-c", "nginx.conf", *early_log]
+        command = [str(program), "-p", f"{bench.workspace.scratch / site_of(bench)}/", "-c", "nginx.conf", *early_log]
         return Startup("nginx", command, ready=r"start worker process [0-9]", times=workers), version[1]

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from typing import ClassVar
 
+from mitigauge_agent.host.cpus import Cpus
+from mitigauge_agent.host.freezer import can_freeze
 from mitigauge_agent.state.facts import usable_memory
-from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
+from mitigauge_agent.workloads.base import Measured, Sliced, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench, Command
 from mitigauge_agent.workloads.load import Load
 from mitigauge_agent.workloads.reported import measurements_of, require_success
 from mitigauge_agent.workloads.servers.daemon import LOOPBACK, backlog_for, free_port, require_open_files, running
 from mitigauge_agent.workloads.servers.redis_server import SOCKET, redis_startup, redis_tool
+from mitigauge_agent.workloads.slices import Pause, Slices
 from mitigauge_core.errors import WorkloadError
-from mitigauge_core.protocol import Caution, DurationTerm, Measurement, Parameter, WorkloadOffer
+from mitigauge_core.protocol import Caution, DiskTerm, DurationTerm, Measurement, Parameter, Params, WorkloadOffer
 from mitigauge_core.workloads.parameters import members, size_in_bytes
 
 _COMMAND = Parameter(
@@ -42,8 +46,10 @@ _COARSE = 0.01
 _SLOWEST_PER_SECOND, _SLOWEST_BYTES_PER_SECOND = 500, 1e6
 
 
-class Redis(Workload):
+class Redis(Sliced):
     name = "redis"
+    pinning_moves_switches = True
+    lengths_of_a_check: ClassVar[Params] = {"requests": 50_000, "samples": 1, "warmup": 0}
 
     @classmethod
     def offer(cls) -> WorkloadOffer:
@@ -60,7 +66,16 @@ class Redis(Workload):
                 Parameter("keys", "integer", "Keys or members that requests pick from.", 100_000, 1, 1e9),
                 cpu_count_parameter("threads", "Threads of redis-benchmark itself.", 1, 256),
                 Parameter("transport", "choice", "A Unix socket, or TCP on loopback.", "unix", choices=["unix", "tcp"]),
-                Parameter("requests", "integer", "Requests in a sample.", 500_000, 1000, 2e9, identifies=False),
+                Parameter(
+                    "requests",
+                    "integer",
+                    "Requests in a sample.",
+                    500_000,
+                    1000,
+                    2e9,
+                    identifies=False,
+                    when_sliced=50_000,
+                ),
                 Parameter(
                     "samples",
                     "integer",
@@ -82,6 +97,13 @@ class Redis(Workload):
             ],
             cases="command",
             needs=[redis_tool(role).need() for role in ("server", "benchmark", "cli")],
+            # With more threads, its clock is too coarse for short samples.
+            sliced_when=[{"threads": 1}] if can_freeze() else [],
+            sliced_memory=[
+                DiskTerm(size, [count, *by_size])
+                for count in ("keys", "requests")
+                for size, by_size in ((_BYTES_PER_ITEM, []), (1, ["value_size"]))
+            ],
         )
 
     def set_up(self, bench: Bench) -> None:
@@ -89,34 +111,40 @@ class Redis(Workload):
         self._cli, self._benchmark = redis_tool("cli").require(), redis_tool("benchmark").require()
         banner = bench.run([redis_tool("server").require(), "--version"], 60, quiet=True)
         self._version = re.sub(r"server v=(\S+).*", r"\1", banner.strip())
-        self._port = free_port() if self.params["transport"] == "tcp" else None
+        self._socket = bench.place.own(SOCKET)
 
-    def measure(self, bench: Bench) -> Measured:
+    def slices(self, bench: Bench) -> Slices[Measured]:
+        self._port = free_port() if self.params["transport"] == "tcp" else None
         memory = size_in_bytes(str(self.params["maxmemory"])) if "maxmemory" in self.params else usable_memory() // 2
         limits = ("--maxmemory", memory, "--tcp-backlog", backlog_for(self._number("clients")))
-        with running(bench, redis_startup(self._port, *limits)) as server:
+        cpus, server_cpus = bench.place.pin_apart(self._number("threads"))
+        startup = replace(redis_startup(self._port, *limits, socket=self._socket), cpus=server_cpus)
+        measurements: list[Measurement] = []
+        with running(bench, startup) as server:
             load = server.load(self._number("threads"))
-            cases = [self._measure_command(bench, load, command) for command in members(_COMMAND, self.params)]
-        measurements = [each for case in cases for each in case]
+            for command in members(_COMMAND, self.params):
+                measurements += yield from self._measure_command(bench, load, command, cpus)
         return Measured(measurements, self._version, self._cautions(measurements), load.uses)
 
     def clean_up(self, bench: Bench) -> None:
-        bench.remove(SOCKET)
+        bench.remove(bench.place.own(SOCKET))
 
     def _number(self, name: str) -> int:
         return int(self.params[name])
 
-    def _measure_command(self, bench: Bench, load: Load, command: str) -> list[Measurement]:
+    def _measure_command(self, bench: Bench, load: Load, command: str, cpus: Cpus | None) -> Slices[list[Measurement]]:
         from mitigauge_core.formats.tools.redis_benchmark import parse  # only here: the idle agent stays small
 
         requests, reports = self._number("requests"), []
         if warmup := self._number("warmup"):
             self._reset_data(bench, command, warmup)
-            bench.run(self._command_line(command, warmup), self._time_limit(warmup), measured=True)
+            bench.run(self._command_line(command, warmup), self._time_limit(warmup), measured=True, cpus=cpus)
         for _ in range(self._number("samples")):
             self._reset_data(bench, command, requests)
-            output = load.run(self._command_line(command, requests), self._time_limit(requests))
+            yield Pause.MEET
+            output = load.run(self._command_line(command, requests), self._time_limit(requests), cpus)
             reports.append(require_success(parse(output)))
+            yield Pause.MEET
         step = _THREADED_CLOCK_STEP if self._number("threads") > 1 else _CLOCK_STEP
         return [
             replace(each, resolution=step * max(each.samples) ** 2 / requests) if each.primary else each
@@ -124,7 +152,7 @@ class Redis(Workload):
         ]
 
     def _command_line(self, command: str, requests: int) -> Command:
-        address = ["-h", LOOPBACK, "-p", str(self._port)] if self._port else ["-s", SOCKET]
+        address = ["-h", LOOPBACK, "-p", str(self._port)] if self._port else ["-s", self._socket]
         flags = {"-c": "clients", "-P": "pipeline", "-d": "value_size", "-r": "keys"}
         if self._number("threads") > 1:
             flags["--threads"] = "threads"
@@ -153,7 +181,9 @@ class Redis(Workload):
         step = max(_BYTES_PER_SCRIPT // (size + _BYTES_PER_ITEM), 1)
         script = f"local value = string.rep('x', {size}) for i = ARGV[1] + 0, ARGV[2] - 1 do {add} end return 'OK'"
         lines = ["FLUSHALL", *(f'EVAL "{script}" 0 {at} {min(at + step, count)}' for at in range(0, count, step))]
-        replies = bench.run([self._cli, "-s", SOCKET], self._time_limit(count), stdin="\n".join(lines), quiet=True)
+        replies = bench.run(
+            [self._cli, "-s", self._socket], self._time_limit(count), stdin="\n".join(lines), quiet=True
+        )
         if refusal := next((reply for reply in replies.splitlines() if reply != "OK"), None):
             raise WorkloadError(f"The data for {command} could not be loaded: {refusal[:300]}")
 

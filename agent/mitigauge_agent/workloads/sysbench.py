@@ -5,12 +5,14 @@ from __future__ import annotations
 from abc import abstractmethod
 from dataclasses import replace
 
+from mitigauge_agent.host.freezer import can_freeze
 from mitigauge_agent.host.tools import Tool
 from mitigauge_agent.state.facts import usable_memory
-from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
+from mitigauge_agent.workloads.base import Measured, Sliced, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench, Command
 from mitigauge_agent.workloads.direct_io import check_direct_io, direct_io_refused
 from mitigauge_agent.workloads.reported import measurements_of
+from mitigauge_agent.workloads.slices import Pause, Slices
 from mitigauge_core.errors import WorkloadError
 from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, Scalar, WorkloadOffer
 from mitigauge_core.workloads.parameters import size_in_bytes
@@ -22,11 +24,12 @@ _SLOWEST_MEMORY, _SLOWEST_DISK = 10 * _MB, 2 * _MB
 _FILES = "sysbench-files"
 
 
-class _Sysbench(Workload):
+class _Sysbench(Sliced):
     test: str
     # What to keep of the report. The rest repeats a parameter, or is printed with too few digits.
     metrics: tuple[str, ...]
     folder = "."
+    takes_turns = True
     # A run counts as hung once it has taken this much longer than it was asked to.
     _grace_seconds: float = 60
 
@@ -39,25 +42,38 @@ class _Sysbench(Workload):
             parameters=[
                 *parameters,
                 cpu_count_parameter("threads", "Threads at once.", default=1),
-                Parameter("seconds", "integer", "How long a trial measures.", 30, 1, 86_400, identifies=False),
+                Parameter(
+                    "seconds",
+                    "integer",
+                    "How long a trial measures.",
+                    30,
+                    1,
+                    86_400,
+                    identifies=False,
+                    when_sliced=3 if cls.takes_turns else None,
+                ),
                 Parameter("warmup", "integer", "Seconds of it first.", 1, 0, 3600, identifies=False, advanced=True),
             ],
             trial_duration=[DurationTerm(0.1), DurationTerm(1, ["seconds"]), DurationTerm(1, ["warmup"])],
             needs=[_SYSBENCH.need()],
+            sliced_when=[{}] if cls.takes_turns and can_freeze() else [],
         )
 
     @abstractmethod
     def _options(self) -> dict[str, Scalar]:
         """Returns the command-line options that only this test takes."""
 
-    def measure(self, bench: Bench) -> Measured:
+    def slices(self, bench: Bench) -> Slices[Measured]:
         from mitigauge_core.formats.tools.sysbench import parse  # only here: the idle agent stays small
 
         if warmup := int(self.params["warmup"]):
             measurements_of(parse(self._run(bench, warmup)))
-        report = parse(self._run(bench, int(self.params.get("seconds", 0))))
-        measurements = [each for each in measurements_of(report) if each.metric in self.metrics]
-        return Measured(measurements, f"sysbench {report.results[0].tool_version}")
+        seconds, reports = int(self.params.get("seconds", 0)), []
+        for length in [1] * seconds if bench.place.sliced else [seconds]:
+            yield Pause.MEET
+            reports.append(parse(self._run(bench, length)))
+        measurements = [each for each in measurements_of(*reports) if each.metric in self.metrics]
+        return Measured(measurements, f"sysbench {reports[0].results[0].tool_version}")
 
     def _run(self, bench: Bench, seconds: int) -> str:
         command = self._command(f"--threads={self.params['threads']}", f"--time={seconds}", "--rand-seed=1", "run")
@@ -130,6 +146,7 @@ class SysbenchMemory(_Sysbench):
 
 
 class SysbenchFileio(_Sysbench):
+    takes_turns = False  # its writes go on after it has ended
     name = "sysbench-fileio"
     test = "fileio"
     metrics = ("requests", "reads", "writes", "fsyncs", "throughput", "latency", "latency_p95")

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from mitigauge_agent.host.cpus import Cpus
 from mitigauge_agent.workloads.bench import Bench, Command, describe_failure
 from mitigauge_agent.workloads.load import Load
 from mitigauge_core.errors import TimedOut, WorkloadError
@@ -34,6 +35,7 @@ class Startup:
     seconds: float = 60
     env: Mapping[str, str] = field(default_factory=dict)
     folder: str = "."
+    cpus: Cpus | None = None
 
 
 class Daemon:
@@ -49,6 +51,7 @@ class Daemon:
             env=startup.env,
             folder=startup.folder,
             name=startup.name,
+            cpus=startup.cpus,
         )
 
     def wait_until_ready(self) -> None:

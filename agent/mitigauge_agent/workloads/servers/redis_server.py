@@ -15,9 +15,9 @@ def redis_tool(role: str) -> Tool:
     return Tool(f"redis-{role}", packages, other_names=(f"valkey-{role}",))
 
 
-def redis_startup(port: int | None, *options: str | int) -> Startup:
-    """Says how to start the server. It always listens on SOCKET and, given a port, on loopback too."""
+def redis_startup(port: int | None, *options: str | int, socket: str = SOCKET) -> Startup:
+    """Says how to start the server. It always listens on `socket` and, given a port, on loopback too."""
     program = redis_tool("server").require()
-    listening = ["--unixsocket", SOCKET, "--bind", LOOPBACK, "--port", str(port or 0)]
+    listening = ["--unixsocket", socket, "--bind", LOOPBACK, "--port", str(port or 0)]
     command = [str(program), *listening, "--save", "", "--appendonly", "no", *map(str, options)]
     return Startup(program.name, command, ready="(?i)ready to accept connections")

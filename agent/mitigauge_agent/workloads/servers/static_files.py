@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from dataclasses import replace
 from pathlib import Path
+from typing import ClassVar
 
+from mitigauge_agent.host.freezer import can_freeze
 from mitigauge_agent.host.tools import Tool
-from mitigauge_agent.workloads.base import Measured, Workload, cpu_count_parameter
+from mitigauge_agent.workloads.base import Measured, Sliced, cpu_count_parameter
 from mitigauge_agent.workloads.bench import Bench
 from mitigauge_agent.workloads.reported import measurements_of
 from mitigauge_agent.workloads.servers.daemon import Startup, free_port, require_open_files, running
 from mitigauge_agent.workloads.servers.http_generators import AB, WRK, Ab, Traffic, Wrk
-from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, WorkloadOffer
+from mitigauge_agent.workloads.slices import Pause, Slices
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, Params, WorkloadOffer
 from mitigauge_core.workloads.parameters import size_in_bytes
 
-SITE = "site"
 DOCUMENTS = "documents"
 _FILE = "file"
 _REQUEST_SECONDS = 10
@@ -24,11 +27,13 @@ _SAMPLE_SECONDS, _MOST_SAMPLES = 10, 30
 _PROBES_PER_WORKER = 8
 
 
-class StaticFiles(Workload):
-    """Measures a web server. A subclass configures it, in the folder SITE, to serve SITE/DOCUMENTS."""
+class StaticFiles(Sliced):
+    """Measures a web server. A subclass configures it, in the folder `site_of`, to serve its DOCUMENTS."""
 
     description: str
     server: Tool
+    pinning_moves_switches = True
+    lengths_of_a_check: ClassVar[Params] = {"seconds": 1, "warmup": 0}
 
     @classmethod
     def offer(cls) -> WorkloadOffer:
@@ -52,12 +57,25 @@ class StaticFiles(Workload):
                     86_400,
                     identifies=False,
                     shortest=_SAMPLE_SECONDS,
+                    when_sliced=3,
                 ),
-                Parameter("warmup", "integer", "Seconds of load first.", 2, 0, 3600, identifies=False, advanced=True),
+                Parameter(
+                    "warmup",
+                    "integer",
+                    "Seconds of load first.",
+                    2,
+                    0,
+                    3600,
+                    identifies=False,
+                    advanced=True,
+                    when_sliced=1,
+                ),
             ],
             trial_duration=[DurationTerm(0.5), DurationTerm(1, ["seconds"]), DurationTerm(1, ["warmup"])],
             needs=[cls.server.need(), WRK.need(generator="wrk"), AB.need(generator="ab")],
             disk=[DiskTerm(1, ["file_size"])],
+            sliced_when=[{}] if can_freeze() else [],
+            sliced_memory=[DiskTerm(1, ["file_size"]), DiskTerm(50e6, ["workers"])],
         )
 
     @abstractmethod
@@ -71,32 +89,41 @@ class StaticFiles(Workload):
         require_open_files(connections + self._generator.threads)
         size = size_in_bytes(str(self.params["file_size"]))
         bench.workspace.require_free(size, "The file to serve")
-        bench.remove(SITE)
-        bench.run(["mkdir", "-p", f"{SITE}/{DOCUMENTS}"], 60)
-        bench.run(["dd", "if=/dev/urandom", f"of={SITE}/{DOCUMENTS}/{_FILE}", "bs=1024", f"count={size // 1024}"], 600)
-        keep_alive = self.params["keep_alive"] == "on"
-        self._traffic = Traffic(free_port(), f"/{_FILE}", connections, keep_alive, _REQUEST_SECONDS)
-        self._startup, server_version = self.configure(bench, self.server.require(), self._traffic.port)
-        self._version = f"{server_version}; {self._generator.version(bench)}"
+        bench.remove(site_of(bench))
+        bench.run(["mkdir", "-p", f"{site_of(bench)}/{DOCUMENTS}"], 60)
+        bench.run(
+            ["dd", "if=/dev/urandom", f"of={site_of(bench)}/{DOCUMENTS}/{_FILE}", "bs=1024", f"count={size // 1024}"],
+            600,
+        )
 
-    def measure(self, bench: Bench) -> Measured:
+    def slices(self, bench: Bench) -> Slices[Measured]:
         generator, seconds, warmup = self._generator, int(self.params["seconds"]), int(self.params["warmup"])
-        with running(bench, self._startup) as server:
+        # The port is chosen only now that the other trials' servers hold theirs.
+        connections, keep_alive = int(self.params["connections"]), self.params["keep_alive"] == "on"
+        traffic = Traffic(free_port(), f"/{_FILE}", connections, keep_alive, _REQUEST_SECONDS)
+        startup, server_version = self.configure(bench, self.server.require(), traffic.port)
+        version = f"{server_version}; {generator.version(bench)}"
+        cpus, server_cpus = bench.place.pin_apart(generator.threads)
+        with running(bench, replace(startup, cpus=server_cpus)) as server:
             if warmup:
-                generator.read(bench.run(generator.for_seconds(self._traffic, warmup), warmup + 60, measured=True))
-            load = server.load(generator.threads)
-            reports = [
-                generator.read(load.run(generator.for_seconds(self._traffic, length), length + 60))
-                for length in sample_lengths(seconds)
-            ]
-            self._traffic.require_answers(_PROBES_PER_WORKER * int(self.params["workers"]))
-        return Measured(measurements_of(*reports), self._version, cpu_uses=load.uses)
+                generator.read(bench.run(generator.for_seconds(traffic, warmup), warmup + 60, measured=True, cpus=cpus))
+            load, reports = server.load(generator.threads), []
+            for length in sample_lengths(seconds, 1 if bench.place.sliced else _SAMPLE_SECONDS):
+                yield Pause.MEET
+                reports.append(generator.read(load.run(generator.for_seconds(traffic, length), length + 60, cpus)))
+            yield Pause.MEET
+            traffic.require_answers(_PROBES_PER_WORKER * int(self.params["workers"]))
+        return Measured(measurements_of(*reports), version, cpu_uses=load.uses)
 
     def clean_up(self, bench: Bench) -> None:
-        bench.remove(SITE)
+        bench.remove(site_of(bench))
 
 
-def sample_lengths(seconds: int) -> list[int]:
+def site_of(bench: Bench) -> str:
+    return bench.place.own("site")
+
+
+def sample_lengths(seconds: int, each: int = _SAMPLE_SECONDS) -> list[int]:
     """Divides a trial's seconds among its samples, as evenly as whole seconds allow."""
-    count = min(max(seconds // _SAMPLE_SECONDS, 1), _MOST_SAMPLES)
+    count = min(max(seconds // each, 1), _MOST_SAMPLES)
     return [(seconds + index) // count for index in range(count)]
