@@ -25,7 +25,7 @@ def test_the_form_states_time_and_precision_whichever_is_asked(page: Page, bare_
 
     measure(agent, rounds=10)
     page.get_by_label("Until within").fill("1")
-    expect(plan).to_contain_text("Time: Probably up to")
+    expect(plan).to_contain_text("Time: Probably")
     expect(plan).to_contain_text("It aims at ±1%. By this machine's earlier runs")
 
     page.get_by_role("radio", name="For a time").check()

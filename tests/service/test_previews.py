@@ -158,7 +158,7 @@ def test_the_precision_is_unknown_until_the_same_method_has_shown_the_noise(mach
 def test_a_precision_is_previewed_with_its_time(machine):
     unknown = preview(machine, until=0.02)
     assert unknown["expected_seconds"] is None
-    assert unknown["summary"]["time"].startswith("From 8 s for 4 rounds to 4 min for 120 rounds")
+    assert unknown["summary"]["time"].startswith("At least 8 s for 4 rounds, and at most 4 min for 120 rounds")
     assert "for 30 rounds" in preview(machine, until=0.02, interleave=False)["summary"]["time"]
 
     measure(machine, rounds=10, noise=0.02)
@@ -177,6 +177,52 @@ def test_short_rounds_go_on_past_thirty_until_the_intervals_are_narrow(api, mach
     run = api.get(f"/runs/{run_id}").json()
     assert (run["rounds"] > 30, run["again"]["rounds"]) == (True, None)
     assert "as narrow as was asked" in run["jobs"][-1]["conclusion"]
+
+
+def test_a_settled_workload_takes_no_time_in_later_rounds(machine):
+    measure(machine, seconds=50, noise=0.001, rounds=10, workloads=lasting(50))
+    measure(machine, seconds=1, noise=0.02, rounds=10)
+    noisy = preview(machine, until=0.01)
+    both = preview(machine, until=0.01, rounds=120, workloads=[*lasting(50), {"name": "in-turns"}])
+    assert both["expected_seconds"] == noisy["expected_seconds"] + 4 * 2 * 50
+
+
+SIZED = {"workloads": [{"name": "long"}], "settings": ["default", "no-pti"]}
+LONG = replace(IN_BLOCKS, name="long", parameters=[replace(SECONDS, default=900, when_sliced=None, shortest=10)])
+
+
+class Rebooting(Haswell):
+    def poll(self):
+        mechanisms = [protocol.MechanismOffer(self.mechanism, "")]
+        return self.agent.poll(settings=self.settings, mechanisms=mechanisms, workloads=[LONG])
+
+
+@pytest.fixture
+def rebooting(agent):
+    return Rebooting(agent)
+
+
+def test_a_sized_run_is_previewed_with_its_range_and_its_extra_boot(api, rebooting):
+    agent = rebooting.agent
+    kept = preview(agent, **SIZED | {"workloads": [{"name": "long", "params": {"seconds": 900}}]})
+    sized = preview(agent, **SIZED)
+    boot = (kept["seconds"] - 10 * 900) / kept["reboots"]
+    assert kept["least_seconds"] == kept["seconds"]
+    assert (sized["reboots"], sized["seconds"]) == (kept["reboots"] + 1, kept["seconds"] + boot)
+    assert sized["least_seconds"] == sized["seconds"] - 8 * (900 - 10)
+    assert "Later trials are made as short as" in sized["summary"]["time"]
+
+    run_id = agent.start_run(**request(agent, **SIZED))
+    agent.heartbeat(rebooting.poll()).raise_for_status()
+    assert api.get(f"/runs/{run_id}").json()["progress"]["seconds_left"] == pytest.approx(sized["seconds"], rel=0.05)
+
+
+@pytest.mark.parametrize("fields", [{"time_seconds": 3 * 3600}, {"budget_seconds": 3 * 3600, "rounds": 50}])
+def test_the_reboots_of_a_sized_run_are_the_most_that_fit_its_time(rebooting, fields):
+    planned = preview(rebooting.agent, **SIZED, **fields)
+    assert planned["seconds"] <= 3 * 3600
+    assert planned["reboots"] > 2 * planned["rounds"] > 20
+    assert f"for 4 to {planned['rounds']} rounds" in planned["summary"]["time"]
 
 
 def test_the_command_line_asks_for_a_time_and_prints_all_three(machine):

@@ -2968,6 +2968,11 @@ export interface components {
              * @description With the stages that the data adds. Null if that is unknown.
              */
             expected_seconds: number | null;
+            /**
+             * Least Seconds
+             * @description The same, if every later trial is as short as a run may make it.
+             */
+            least_seconds: number | null;
             /** Max Parallel */
             max_parallel: number | null;
             /** Left Out */
@@ -3891,6 +3896,11 @@ export interface components {
              * @description With the stages that the data adds. Null if that is unknown.
              */
             expected_seconds: number | null;
+            /**
+             * Least Seconds
+             * @description The same, if every later trial is as short as a run may make it.
+             */
+            least_seconds: number | null;
             /** Intervals */
             intervals: components["schemas"]["ExpectedInterval"][];
             summary: components["schemas"]["Summary"];
@@ -4987,6 +4997,11 @@ export interface components {
              * @description With the stages that the data adds. Null if that is unknown.
              */
             expected_seconds: number | null;
+            /**
+             * Least Seconds
+             * @description The same, if every later trial is as short as a run may make it.
+             */
+            least_seconds: number | null;
             /** Max Parallel */
             max_parallel: number | null;
             /** Left Out */

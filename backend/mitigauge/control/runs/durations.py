@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -40,6 +40,8 @@ class Durations:
     # Each includes its boots.
     trials: list[float]
     round: float
+    # What each workload takes of a round.
+    workloads: list[float]
     way_back: float
     # Whether the machine has never been timed on one of the workloads.
     guessed: bool
@@ -79,7 +81,9 @@ def estimate_durations(db: Session, plan: MachinePlan) -> Durations:
     booting = sum(each for _, each in boots)
     trials = [booting + sum(seconds[position] for position in trial.workloads) for trial in plan.trials]
     preparation += sum(proofs * each for proofs, each in boots)
-    return Durations(preparation, trials, sum(trials) / plan.rounds, booting, guessed)
+    visits = Counter(position for trial in plan.trials for position in trial.workloads)
+    of_round = [each * visits[position] / plan.rounds for position, each in enumerate(seconds)]
+    return Durations(preparation, trials, sum(trials) / plan.rounds, of_round, booting, guessed)
 
 
 def require_fit(plan: MachinePlan, durations: Durations, budget_seconds: float | None) -> None:
@@ -118,6 +122,12 @@ def pace_as_measured(job: Job) -> Json:
 def in_all(seconds: list[float], max_parallel: int | None) -> float:
     """Estimates the whole run from each machine's `seconds`, with at most `max_parallel` machines at a time."""
     return max(*seconds, sum(seconds) / (max_parallel or len(seconds)))
+
+
+def rounds_owed(job: Job) -> range:
+    """Returns the rounds that a fixed run still has to make after this job, which had only its first."""
+    planned = (job.run.brief or {}).get("sized_rounds", {}).get(job.machine.name, 1)
+    return range(2, planned + 1) if job.run.stopping == "fixed" and job.trials[-1].round == 1 else range(0)
 
 
 def progress_of(run: Run) -> Progress:
@@ -196,6 +206,9 @@ def _seconds_left(job: Job) -> float:
     if all(trial.status == "planned" for trial in job.trials):
         left += max(job.preparation_seconds - (now() - (job.started_at or now())).total_seconds(), 0.0)
     way_back = 0.0 if job.ended_at else float((job.order.get("pace") or {}).get("boot_seconds", 0))
+    if not job.ended_at and (owed := rounds_owed(job)):
+        # They have no trials yet. Until they are sized, they are taken to be as long as the first.
+        left += len(owed) * pace * _seconds_expected(job.trials) + way_back
     return max(left + way_back, 1.0)
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError, first_line
 from mitigauge.base.spelling import list_briefly
-from mitigauge.control.runs.durations import estimate_durations
+from mitigauge.control.runs.durations import estimate_durations, rounds_owed
 from mitigauge.control.runs.jobs import add_jobs
 from mitigauge.control.runs.later_rounds import by_position, changes_in, skip_rounds, with_rounds_of
 from mitigauge.control.runs.planning import plan_stage
@@ -51,7 +51,7 @@ def continue_run(db: Session, ended: Job) -> None:
     A failure is noted on the job and not raised, so that the job's proof of restoration is still stored.
     """
     job, run = ended.measuring_job, ended.run
-    owed = _rounds_owed(job)
+    owed = rounds_owed(job)
     if run.stopping == "fixed" and not owed:
         return
     if any(each.ended_at is None for each in (job, job.partner) if each):
@@ -65,12 +65,6 @@ def continue_run(db: Session, ended: Job) -> None:
         # A job that finishes with skipped trials has met its time budget, and this one has not.
         if job.state == "finished" and (is_stopped or job.conclusion in (None, _UNPLANNED)):
             job.state = "cancelled" if is_stopped else "failed"
-
-
-def _rounds_owed(job: Job) -> range:
-    """Returns the rounds that a fixed run still has to make after this job, which had only its first."""
-    planned = (job.run.brief or {}).get("sized_rounds", {}).get(job.machine.name, 1)
-    return range(2, planned + 1) if job.run.stopping == "fixed" and job.trials[-1].round == 1 else range(0)
 
 
 def _try_next_stage(db: Session, job: Job) -> str:

@@ -1,11 +1,17 @@
 """Works out how many rounds one machine will run, how long they take, and how narrow its intervals become."""
 
+import math
 import statistics
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mitigauge.control.runs.durations import Durations
+from sqlalchemy.orm import Session
+
+from mitigauge.control.runs.durations import Durations, estimate_durations
 from mitigauge.control.runs.plans import MachinePlan
 from mitigauge.control.runs.schemas import NewRun
+from mitigauge.control.runs.sizing import at_shortest, sizes_trials
 from mitigauge.control.runs.workloads import cases
 from mitigauge.insight.previews.schemas import Detectable, ExpectedInterval
 from mitigauge.stats.comparison.forecast import expected_reach, rounds_to_reach
@@ -13,49 +19,90 @@ from mitigauge.stats.comparison.power import detectable_cost
 from mitigauge.stats.intervals import alpha_of
 from mitigauge.stats.model import Noise
 from mitigauge.stats.protection.standing import CONTROL
+from mitigauge.stats.stages.precision import most_further_stages
+from mitigauge_core.protocol import WorkloadRequest
 
 
 @dataclass(frozen=True)
 class Span:
+    """Holds the most rounds and time of a stretch of the run. The least are lower where later trials are sized."""
+
     rounds: int
     seconds: float
+    least_rounds: int
+    least_seconds: float
 
 
 @dataclass(frozen=True)
 class Outlook:
-    # What is planned now, as far as the time budget allows.
+    # What is run whatever the intervals turn out to be, as far as the time allows.
     first: Span
     # The whole run. It is None where the data decides that, and the noise is not known.
     expected: Span | None
     # The longest that a run may become which goes on until its intervals are narrow.
     most: Span | None
     intervals: list[ExpectedInterval]
+    guessed: bool
 
 
-def outlook_of(request: NewRun, plan: MachinePlan, durations: Durations, noises: list[list[Noise]]) -> Outlook:
+@dataclass(frozen=True)
+class _Timing:
+    request: NewRun
+    plan: MachinePlan
+    full: Durations
+    # With every trial as short as sizing could make it.
+    short: Durations
+
+    def span(self, rounds: Sequence[int]) -> Span:
+        """Times a run that has so many rounds of each workload, and cuts it to the time that is allowed."""
+        allowed = min(self.request.time_seconds or math.inf, self.request.budget_seconds or math.inf)
+        counts = range(1, max(rounds) + 1)
+
+        def fitting(later: Durations) -> int:
+            return max(bisect_right(counts, allowed, key=lambda count: self._seconds(rounds, count, later)), 1)
+
+        least, most = fitting(self.full), fitting(self.short)
+        longest = min(self._seconds(rounds, most, self.full), allowed)
+        return Span(most, longest, least, min(self._seconds(rounds, most, self.short), longest))
+
+    def _seconds(self, rounds: Sequence[int], count: int, later: Durations) -> float:
+        """Times the first `count` rounds. Those after the first stage take as long as `later` says."""
+        unsized = min(1 if self.plan.first_round_alone else self.plan.rounds, count)
+        settled = sum(max(count - own, 0) * seconds for own, seconds in zip(rounds, later.workloads, strict=True))
+        stages = int(self.plan.first_round_alone and count > 1)
+        if self.request.until and self.plan.most_rounds:
+            stages += most_further_stages(count)
+        return self.full.of_rounds(unsized) + (count - unsized) * later.round - settled + stages * self.full.way_back
+
+
+def outlook_of(db: Session, request: NewRun, plan: MachinePlan, full: Durations, noises: list[list[Noise]]) -> Outlook:
     """Foretells the run on one machine. `noises` holds the earlier noise of each workload's primary cases."""
-    limit, alpha = request.limit_seconds, alpha_of(request.stopping)
+    is_sized = plan.most_rounds and sizes_trials(request, plan)
+    timing = _Timing(request, plan, full, estimate_durations(db, at_shortest(plan)) if is_sized else full)
+    alpha, size = alpha_of(request.stopping), len(plan.workloads)
 
-    def span(rounds: int) -> Span:
-        rounds = min(rounds, max(durations.rounds_in(limit), 1)) if limit else rounds
-        return Span(rounds, durations.of_rounds(rounds))
+    def intervals(rounds: Sequence[int], span: Span) -> list[ExpectedInterval]:
+        counts = (min(own, span.least_rounds) for own in rounds)
+        return [_interval(*each, alpha) for each in zip(plan.workloads, noises, counts, strict=True)]
 
-    def interval(position: int, rounds: int) -> ExpectedInterval:
-        workload = plan.workloads[position]
-        reaches = [expected_reach(noise, rounds, alpha) for noise in noises[position] if rounds > 1]
-        narrowest, widest = min(reaches, default=None), max(reaches, default=None)
-        return ExpectedInterval(workload=workload.name, params=workload.params, narrowest=narrowest, widest=widest)
-
-    first, positions = span(plan.rounds), range(len(plan.workloads))
     if request.find_costs:
-        return Outlook(first, None, None, [])
+        return Outlook(timing.span([plan.rounds] * size), None, None, [], full.guessed)
     if not (request.until and plan.most_rounds):
-        return Outlook(first, first, None, [interval(position, first.rounds) for position in positions])
-    most = span(plan.most_rounds)
-    needed = [rounds_to_reach(noise, request.until, alpha) or most.rounds for own in noises for noise in own]
-    expected = span(min(max([plan.rounds, *needed]), most.rounds))
-    intervals = [interval(position, expected.rounds) for position in positions]
-    return Outlook(first, expected if all(noises) else None, most, intervals)
+        rounds = [plan.most_rounds or plan.rounds] * size
+        whole = timing.span(rounds)
+        return Outlook(whole, whole, None, intervals(rounds, whole), full.guessed)
+    wanted, cap = request.until, plan.most_rounds
+    rounds = [
+        min(max([plan.rounds, *(rounds_to_reach(noise, wanted, alpha) or cap for noise in own)]), cap) for own in noises
+    ]
+    first, expected, most = map(timing.span, ([plan.rounds] * size, rounds, [cap] * size))
+    return Outlook(first, expected if all(noises) else None, most, intervals(rounds, expected), full.guessed)
+
+
+def _interval(workload: WorkloadRequest, noises: list[Noise], rounds: int, alpha: float) -> ExpectedInterval:
+    reaches = [expected_reach(noise, rounds, alpha) for noise in noises if rounds > 1]
+    narrowest, widest = min(reaches, default=None), max(reaches, default=None)
+    return ExpectedInterval(workload=workload.name, params=workload.params, narrowest=narrowest, widest=widest)
 
 
 def detectable(plan: MachinePlan, rounds: int, noises: list[list[Noise]]) -> list[Detectable]:

@@ -43,6 +43,7 @@ class MachinePreview(BaseModel):
     trials: int
     seconds: float
     expected_seconds: float | None = Field(description="With the stages that the data adds. Null if that is unknown.")
+    least_seconds: float | None = Field(description="The same, if every later trial is as short as a run may make it.")
     intervals: list[ExpectedInterval]
     summary: Summary
     mechanism: str | None
@@ -62,6 +63,7 @@ class MachinePreview(BaseModel):
 class RunPreview(BaseModel):
     seconds: float = Field(description="The duration for all machines, without queueing and closed windows.")
     expected_seconds: float | None = Field(description="With the stages that the data adds. Null if that is unknown.")
+    least_seconds: float | None = Field(description="The same, if every later trial is as short as a run may make it.")
     max_parallel: int | None
     left_out: list[LeftOut]
     machines: list[MachinePreview]

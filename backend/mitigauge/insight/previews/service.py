@@ -27,16 +27,19 @@ from mitigauge_core.workloads.needs import disk_bytes
 
 def preview_run(db: Session, plan: Plan) -> RunPreview:
     machines, warnings, budget = [], _warnings(db, plan), plan.request.limit_seconds
+    is_fixed = plan.request.stopping == "fixed"
     for each in plan.machines:
         durations, own, host = estimate_durations(db, each), each.switchings.own, each.switchings.host
         require_fit(each, durations, budget)
         noises = earlier_noise(db, each)
-        outlook = outlook_of(plan.request, each, durations, noises)
+        outlook = outlook_of(db, plan.request, each, durations, noises)
         rounds = outlook.first.rounds
         if rounds < each.rounds:
             message = f"On {each.machine.name} the time budget has room for about {rounds} of the rounds."
             warnings.append(Caution("time_budget", message, "The run ends after the last whole one."))
         trials = len(each.trials) // each.rounds * rounds
+        # A first round that is a stage of its own ends with a boot back.
+        visits = trials + (each.first_round_alone and rounds > 1)
         disk, free = _disk_need(each), own.offer.catalogue.free_disk_bytes
         if free is not None and disk > free:
             needed, left = (f"{size / 1e9:,.1f} GB" for size in (disk, free))
@@ -50,24 +53,30 @@ def preview_run(db: Session, plan: Plan) -> RunPreview:
                 trials=trials,
                 seconds=outlook.first.seconds,
                 expected_seconds=outlook.expected.seconds if outlook.expected else None,
+                least_seconds=outlook.expected.least_seconds if outlook.expected else None,
                 intervals=outlook.intervals,
-                summary=summary_of(plan.request, each, durations, outlook),
+                summary=summary_of(plan.request, each, outlook),
                 mechanism=own.mechanism_name,
-                reboots=own.reboots(trials),
+                reboots=own.reboots(visits),
                 proof_reboots=own.mechanism.proof_boots if own.mechanism else 0,
                 replaced_arguments=spell(replaced),
                 host=host.offer.machine.name if host else None,
-                host_reboots=host.reboots(trials) if host else 0,
+                host_reboots=host.reboots(visits) if host else 0,
                 settings=[preview(each.switchings, setting.name, plan.baseline) for setting in each.settings],
-                detectable=detectable(each, rounds, noises) if plan.request.stopping == "fixed" else [],
+                detectable=detectable(each, outlook.first.least_rounds, noises) if is_fixed else [],
                 disk_bytes=disk,
                 free_disk_bytes=free,
             )
         )
-    expected = [each.expected_seconds for each in machines if each.expected_seconds is not None]
+
+    def of_all(seconds: list[float | None]) -> float | None:
+        known = [each for each in seconds if each is not None]
+        return in_all(known, plan.max_parallel) if len(known) == len(seconds) else None
+
     return RunPreview(
         seconds=in_all([each.seconds for each in machines], plan.max_parallel),
-        expected_seconds=in_all(expected, plan.max_parallel) if len(expected) == len(machines) else None,
+        expected_seconds=of_all([each.expected_seconds for each in machines]),
+        least_seconds=of_all([each.least_seconds for each in machines]),
         max_parallel=plan.max_parallel,
         left_out=plan.left_out,
         machines=machines,

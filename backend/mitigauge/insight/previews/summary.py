@@ -3,7 +3,6 @@
 from decimal import ROUND_UP
 
 from mitigauge.base.spelling import count, list_briefly, spell_duration
-from mitigauge.control.runs.durations import Durations
 from mitigauge.control.runs.plans import MachinePlan
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.insight.answers.phrases import percent
@@ -14,34 +13,44 @@ from mitigauge.stats.model import MAX_ROUNDS
 _MOST_WORKLOADS_NAMED = 5
 
 
-def summary_of(request: NewRun, plan: MachinePlan, durations: Durations, outlook: Outlook) -> Summary:
+def summary_of(request: NewRun, plan: MachinePlan, outlook: Outlook) -> Summary:
     return Summary(
-        time=" ".join(_time(request, durations, outlook)),
+        time=" ".join(_time(request, outlook)),
         precision=" ".join(_precision(request, plan, outlook)),
         method=_method(plan),
     )
 
 
-def _time(request: NewRun, durations: Durations, outlook: Outlook) -> list[str]:
+def _time(request: NewRun, outlook: Outlook) -> list[str]:
     first, expected, most = outlook.first, outlook.expected, outlook.most
     if request.find_costs:
         said = [f"About {spell_duration(first.seconds)} for the first stage. The results decide what follows."]
     elif most and expected and expected.rounds < most.rounds:
-        said = [f"Probably up to {_spell(expected)}, and at most {_spell(most)}."]
+        said = [f"Probably {_spell(expected)}, and at most {_spell_most(most)}."]
     elif most and expected:
         said = [f"Probably {_spell(most)}, which is the most allowed."]
     elif most:
-        said = [f"From {_spell(first)} to {_spell(most)}, as the noise decides."]
+        said = [f"At least {_spell(first)}, and at most {_spell_most(most)}, as the noise decides."]
     else:
         said = [f"About {_spell(first)}."]
+    whole = most or first
+    if whole.least_seconds < whole.seconds or whole.least_rounds < whole.rounds:
+        said.append("Later trials are made as short as the first ones show to be enough.")
     if request.time_seconds and first.rounds == MAX_ROUNDS:
         said.append("A run may have no more rounds than that.")
-    if durations.guessed:
+    if outlook.guessed:
         said.append("That is a guess until this machine has run these workloads.")
     return said
 
 
 def _spell(span: Span) -> str:
+    if span.least_rounds < span.rounds:
+        return f"{spell_duration(span.seconds)} for {span.least_rounds} to {span.rounds} rounds"
+    times = dict.fromkeys(map(spell_duration, (span.least_seconds, span.seconds)))
+    return f"{' to '.join(times)} for {count(span.rounds, 'round')}"
+
+
+def _spell_most(span: Span) -> str:
     return f"{spell_duration(span.seconds)} for {count(span.rounds, 'round')}"
 
 

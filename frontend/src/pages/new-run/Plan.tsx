@@ -12,7 +12,8 @@ import { TextLink } from "../../components/links";
 import { NotApplicablePairs } from "../../components/NotApplicablePairs";
 import { Prose } from "../../components/Prose";
 import { Failure, Loading } from "../../components/states";
-import { count, formatBytes, formatDuration, formatPercent, listBriefly } from "../../format";
+import { count, formatBytes, formatPercent, listBriefly } from "../../format";
+import { timeInAll } from "../../runTime";
 import { consequencesOf, startLabel } from "../../components/consequences";
 import { needsPreview, PREVIEW_ID } from "../../components/Preview";
 import type { Outlook } from "./useEstimate";
@@ -104,12 +105,11 @@ function EstimateView({ estimate }: { estimate: Estimate }) {
   const disk = Math.max(...machines.map((plan) => plan.disk_bytes));
   const pace = max_parallel && max_parallel < machines.length ? `${max_parallel} at a time` : "which work in parallel";
   const expected = machines.map((plan) => <Expected key={plan.machine} plan={plan} named={machines.length > 1} />);
-  const grows = estimate.expected_seconds === null;
   return (
     <>
       <div>
         <Text fz={26} fw={650}>
-          {grows ? "At least" : "About"} {formatDuration(estimate.expected_seconds ?? estimate.seconds)}
+          {timeInAll(estimate)}
         </Text>
         <Note>
           {count(

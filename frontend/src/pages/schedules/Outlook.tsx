@@ -4,7 +4,8 @@ import { useQuery } from "@tanstack/react-query";
 import type { MachineEstimate, NewRun } from "../../api/types";
 import { Prose } from "../../components/Prose";
 import { Failure, Loading } from "../../components/states";
-import { count, formatDuration, listBriefly } from "../../format";
+import { count, listBriefly } from "../../format";
+import { timeInAll } from "../../runTime";
 import { estimateQuery } from "./queries";
 
 /** Shows how long the run would take, and which machines it would reboot or weaken, if it started now. */
@@ -17,13 +18,11 @@ export function Outlook({ run }: { run: NewRun }) {
   const rebooted = named(({ reboots, host_reboots }) => reboots + host_reboots > 0);
   const weakened = named(({ settings }) => settings.some((each) => each.weakens));
   const summary = estimate.machines.length === 1 ? estimate.machines[0]?.summary : undefined;
-  const { seconds, expected_seconds } = estimate;
-  const time = `${expected_seconds === null ? "at least" : "about"} ${formatDuration(expected_seconds ?? seconds)}`;
   return (
     <Alert color={rebooted || weakened ? "orange" : "gray"} role="status">
       <Stack gap={4}>
         <Text size="sm">
-          {summary?.time ?? `A run takes ${time} on ${count(estimate.machines.length, "machine")}.`}{" "}
+          {summary?.time ?? `${timeInAll(estimate)} on ${count(estimate.machines.length, "machine")}.`}{" "}
           {rebooted ? `It reboots ${rebooted}.` : "It reboots nothing."} {weakened && `It weakens ${weakened}.`}
         </Text>
         {summary && (
