@@ -194,7 +194,7 @@ def _change_listing(events: Sequence[tuple[TimelineEvent, str]]) -> Listing:
     ]
     note = "From one run to the next, newest first." if rows else "Nothing that was observed has changed."
     return Listing(
-        "Kernel, microcode and state changes",
+        "Kernel, microcode, state and method changes",
         note,
         ["Date", "What changed", "Runs"],
         rows,
