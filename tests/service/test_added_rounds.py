@@ -5,6 +5,7 @@ import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 
+import psycopg
 import pytest
 from scipy import stats
 
@@ -217,6 +218,23 @@ def test_reboots_need_an_operator_the_hosts_consent_and_the_same_settings(api, a
     assert started.stdout.strip() == run_id
     assert "weakens" in started.stderr
     assert [len(job["trials"]) for job in machine.do_all()] == [6]
+
+
+def test_a_run_of_an_earlier_release_is_extended_and_history_and_alerts_follow(api, agent, bare_service):
+    machine = Haswell(agent)
+    run_id = machine.start(find_costs=None, settings=["default", "no-pti"], rounds=3)
+    machine.do_all()
+    with psycopg.connect(bare_service.database_url, autocommit=True) as db:
+        db.execute("UPDATE runs SET brief = NULL WHERE id = %s", [run_id])
+        db.execute("UPDATE jobs SET job_order = job_order - 'methods' WHERE run_id = %s", [run_id])
+        add(api, run_id, rounds=2).raise_for_status()
+        machine.do_all()
+        wait_until(lambda: not get(api, f"/runs/{run_id}")["analysing"])
+        costs = db.execute("SELECT by_round FROM points WHERE run_id = %s AND outcome IS NOT NULL", [run_id])
+        assert [len(by_round) for (by_round,) in costs] == [5]
+        alerts = db.execute("SELECT event FROM alerts WHERE run_id = %s", [run_id]).fetchall()
+    assert alerts == [("run-finished",)] * 2
+    assert get(api, f"/runs/{run_id}")["again"]["rounds"] == 3
 
 
 def test_a_screening_is_refused(api, agent):

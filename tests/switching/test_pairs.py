@@ -55,6 +55,21 @@ def test_host_only_guest_only_and_both_with_both_states_on_each_trial(lab):
     assert [machine.system.read(L1D_FLUSH) for machine in (host, guest)] == ["always"] * 2
 
 
+def test_added_rounds_reboot_the_guest_and_its_host_again_and_end_restored(lab):
+    host, guest = add_pair(lab)
+    run_id = lab.run(guest, ["no-pti", "host:no-pti"])["id"]
+    for machine in (host, guest):
+        lab.wait_for_polls(machine)
+    added = lab.service.api.post(f"/runs/{run_id}/rounds", json={"rounds": 1})
+    assert added.is_success, added.text
+    run = lab.wait(run_id)
+    assert [(trial["round"], trial["status"]) for trial in lab.trials(run_id)] == [
+        (number, "finished") for number in (1, 1, 2, 2)
+    ]
+    assert [job["restored"] for job in run["jobs"]] == [True] * 4
+    lab.assert_restored(run, host, guest)
+
+
 def test_a_guest_is_out_of_service_for_all_of_its_hosts_reboots(lab):
     host, guest = add_pair(lab)
     guest.stop_agent()
