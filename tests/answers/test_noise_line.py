@@ -64,6 +64,11 @@ def test_more_misses_than_chance_explains_are_named(misses, behaved):
     assert not any(each.verdict in ("slower", "faster") for each in findings.comparisons)
     assert f"{30 - misses} of its 30 intervals hold 1" in lines(findings)[0]
     assert lines(findings)[0].startswith("The noise control behaved") == behaved
+    assert ("noisy_control" not in [each.code for each in findings.answer.caveats]) == behaved
+
+
+def test_a_useless_precision_gets_no_figure():
+    assert lines(found({("w", "rate"): [10, 1000, 10, 1000]}))[0].endswith("about ±100% or worse for w.")
 
 
 def test_against_another_baseline_it_is_no_control():

@@ -34,7 +34,7 @@ def print_comparisons(document: Json, console: Console, control: bool = True) ->
         _print_section(section, notes, console)
     legend = _legend(comparisons) if comparisons else []
     if folded:
-        legend.append("The noise control is summed up above. `mitigauge show RUN --control` lists its rows.")
+        legend.append("`mitigauge show RUN --control` lists the noise control's rows.")
     for line in legend or ["No comparisons."]:
         console.print(Text(line, "dim"))
     print_warnings(groups, console, notes)

@@ -7,11 +7,11 @@ from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.cases import namer
-from mitigauge.insight.answers.caveats import GAPS, caveats_of, objection
+from mitigauge.insight.answers.caveats import GAPS, caveats_of, objection, sentence_for
 from mitigauge.insight.answers.marks import Mark, costs_among, leading
 from mitigauge.insight.answers.means import whole_costs
 from mitigauge.insight.answers.model import Answer, Caveat, RunCaveat
-from mitigauge.insight.answers.noise import noise_lines
+from mitigauge.insight.answers.noise import misses_too_often, noise_lines
 from mitigauge.stats.model import Outcome
 
 Namer = Callable[[Mark], str]
@@ -100,6 +100,8 @@ def answer_for(
     worse = [] if shown else list(_worse_secondary(secondary, ratios))
     calm = [] if findings or unsettled else [_all_is_well(marks, costs, neutral, name, bool(worse))]
     noise = noise_lines(marks)
+    if misses_too_often(marks):
+        run_caveats = [*run_caveats, RunCaveat("noisy_control", sentence_for("noisy_control").removesuffix("."))]
     return answer_with(
         [*marks, *filter(None, [worse_case])],
         run_caveats,

@@ -47,14 +47,24 @@ def noise_lines(marks: Sequence[Mark]) -> list[str]:
     return [f"{_behaviour(bounded)} Noise leaves a precision of about {sizes}."]
 
 
+def misses_too_often(marks: Sequence[Mark]) -> bool:
+    """Says whether more of the control's intervals miss 1 than chance explains."""
+    controls = [each for each in marks if is_control(each.setting, each.against) and each.low and each.high]
+    missed = _misses(controls)
+    return bool(missed and special.bdtrc(missed - 1, len(controls), ALPHA) < _SUSPICIOUS)
+
+
+def _misses(controls: Sequence[Mark]) -> int:
+    return sum(not (each.low or 0) <= 1 <= (each.high or 0) for each in controls)
+
+
 def _behaviour(controls: Sequence[Mark]) -> str:
-    total = len(controls)
-    missed = sum(not (each.low or 0) <= 1 <= (each.high or 0) for each in controls)
+    total, missed = len(controls), _misses(controls)
     if total == 1:
         held = f"its interval {'misses' if missed else 'holds'} 1"
     else:
         held = f"{total - missed:,} of its {total:,} intervals hold 1"
-    if any(map(_differs, controls)) or (missed and special.bdtrc(missed - 1, total, ALPHA) < _SUSPICIOUS):
+    if any(map(_differs, controls)) or misses_too_often(controls):
         return f"The noise control did not behave: as-is differed from itself, and {held}."
     return f"The noise control behaved: {held}{', and chance explains the rest' if missed and total > 1 else ''}."
 
@@ -69,5 +79,7 @@ def _precision(marks: Sequence[Mark]) -> str:
         statistics.median(math.sqrt((each.high or 1) / (each.low or 1)) - 1 for each in own)
         for own in groups_of(marks, lambda each: each.machine)
     ]
-    ends = (f"±{percent(each, ROUND_CEILING)}" for each in (min(reaches), max(reaches)))
+    ends = (
+        f"±{percent(each, ROUND_CEILING)}" if each < 1 else "±100% or worse" for each in (min(reaches), max(reaches))
+    )
     return " to ".join(dict.fromkeys(ends))

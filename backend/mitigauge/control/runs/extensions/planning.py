@@ -59,13 +59,14 @@ def why_no_more_rounds(run: Run) -> str | None:
 def room_for_rounds(run: Run) -> int:
     """Returns how many rounds can still be added on every machine."""
     machines = _jobs_by_machine(run)
-    trials = sum(len(job.order["trials"]) for jobs in machines for job in jobs)
+    trials = sum(len(job.trials) for jobs in machines for job in jobs)
     in_a_round = sum(len(jobs[0].order["settings"]) for jobs in machines)
     return min(MAX_ROUNDS - max(last_round(jobs[-1]) for jobs in machines), (MAX_TRIALS - trials) // in_a_round)
 
 
 def last_round(job: Job) -> int:
-    return int(max(trial["round"] for trial in job.order["trials"]))
+    """Returns the highest round that the job has, which may be one that a time budget skipped."""
+    return max(trial.round or 0 for trial in job.trials)
 
 
 def plan_extension(db: Session, run: Run, asked: MoreRounds) -> ExtensionPlan:
@@ -138,14 +139,16 @@ def _request(run: Run, mechanism: str | None) -> NewRun:
 
 
 def _methods_used(db: Session, jobs: list[Job]) -> list[TrialMethod]:
-    """Returns the method of each workload's latest execution, or else the one that the last job asked for."""
-    newest = (
-        select(func.max(StoredExecution.id))
+    """Returns the method of each workload's latest execution, or else the one that the last job asked for.
+
+    If only some rounds could not take turns in slices, the method of the others goes on.
+    """
+    executions = db.execute(
+        select(StoredExecution.position, StoredExecution.method)
         .join(Trial)
         .where(Trial.job_id.in_([job.id for job in jobs]), StoredExecution.status == "finished")
-        .group_by(StoredExecution.position)
+        .order_by(func.coalesce(StoredExecution.method["sliced"].as_boolean(), False), StoredExecution.id)
     )
-    latest = select(StoredExecution.position, StoredExecution.method).where(StoredExecution.id.in_(newest))
-    used, order = dict(db.execute(latest).all()), jobs[-1].order
+    used, order = dict(executions.all()), jobs[-1].order
     asked = order.get("methods") or [{}] * len(order["workloads"])
     return [_METHOD.validate_python(used.get(position) or method) for position, method in enumerate(asked)]
