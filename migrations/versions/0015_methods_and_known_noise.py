@@ -16,3 +16,4 @@ def upgrade() -> None:
     # The cache is kept gzipped from now on. What it held is of an earlier analysis, and is made again when asked for.
     op.execute("DELETE FROM cached_analyses")
     op.alter_column("cached_analyses", "document", type_=sa.LargeBinary(), postgresql_using="''::bytea")
+    op.execute("ALTER TABLE cached_analyses ALTER document SET STORAGE EXTERNAL")  # or it is compressed a second time
