@@ -141,6 +141,8 @@ class Parameter:
     # are the least that a run may choose, and the value for a trial that takes turns with others.
     shortest: Optional[float] = None
     when_sliced: Optional[float] = None
+    # `shortest` counts only where the other parameters have these values. Elsewhere the length is kept.
+    shortest_when: Params = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import traceback
 
 from tests.bench import against_lnt, files, fleet, pages, power, reports, screening, transfers, views
 from tests.bench.real import honesty, intervals, peers, planted, runs
+from tests.bench.reboots import noise, times
 from tests.bench.shared import Shared
 
 # A new part is one module and one line here.
@@ -15,6 +16,7 @@ PARTS = {
     "peers": peers.measure,
     "honesty": honesty.measure,
     "planted": planted.measure,
+    "reboots": lambda shared: times.measure(shared.folder),
     "files": lambda shared: files.measure(shared.servers, shared.folder),
     "lnt": lambda shared: against_lnt.measure(shared.servers, shared.folder),
     "power": lambda shared: power.measure(shared.folder),
@@ -27,6 +29,7 @@ PARTS = {
 }
 # These run only when they are named.
 EXTRA_PARTS = {
+    "noise": lambda shared: noise.measure(shared.folder),
     "files-in-full": lambda shared: files.measure(shared.servers, shared.folder, in_full=True),
     "peers-in-full": lambda shared: peers.measure(shared, turns=4),
 }

@@ -116,3 +116,13 @@ def test_direct_io_on_zfs_has_a_caveat(kind, expected):
     """The output of df is synthetic."""
     output = f"Filesystem Type 1024-blocks Used Available Capacity Mounted on\nrpool/var {kind} 9 1 8 12% /var\n"
     assert [each.code for each in check_direct_io(SimpleNamespace(run=lambda *_, **__: output))] == expected
+
+
+@pytest.mark.needs("fio")
+def test_its_course_adds_up_all_threads_in_each_second(agent):
+    (execution,) = executions(
+        agent, workload("fio", case="read-buffered", size="1MB", numjobs=2, seconds=3.5, warmup=0)
+    )
+    (iops,) = (each for each in execution["measurements"] if each["primary"])
+    assert len(iops["course"]) in (2, 3)
+    assert sum(iops["course"]) / len(iops["course"]) == pytest.approx(iops["samples"][0], rel=0.4)

@@ -9,6 +9,7 @@ import pytest
 
 from mitigauge_agent.workloads.apache import load_module_lines
 from mitigauge_agent.workloads.servers.daemon import require_open_files
+from mitigauge_agent.workloads.servers.static_files import sample_lengths
 from mitigauge_core.errors import WorkloadError
 from tests.support.jobs import job_of, wait_for_descendant, workload
 from tests.support.measuring import compared
@@ -170,3 +171,8 @@ def test_apaches_modules_are_found_in_other_layouts(tmp_path, program, modules):
 def test_more_connections_than_open_files_are_refused():
     with pytest.raises(WorkloadError, match="LimitNOFILE"):
         require_open_files(resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+
+
+@pytest.mark.parametrize(("seconds", "lengths"), [(1, [1]), (19, [19]), (35, [11, 12, 12]), (3600, [120] * 30)])
+def test_a_long_trial_is_cut_into_samples_that_add_up_to_it(seconds, lengths):
+    assert sample_lengths(seconds) == lengths

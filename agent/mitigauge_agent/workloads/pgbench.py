@@ -85,7 +85,15 @@ class Pgbench(Sliced):
                 Parameter("clients", "integer", "Sessions at once.", 4, 1, 1000),
                 Parameter("threads", "integer", "Threads of pgbench itself.", 2, 1, 1000),
                 Parameter(
-                    "seconds", "integer", "How long a trial measures.", 30, 1, 7 * 86_400, shortest=2, when_sliced=1
+                    "seconds",
+                    "integer",
+                    "How long a trial measures.",
+                    30,
+                    1,
+                    7 * 86_400,
+                    shortest=2,
+                    when_sliced=1,
+                    shortest_when={"mode": "read-only"},
                 ),
                 Parameter("transactions", "integer", "Transactions for each client.", None, 1, 1e9, replaces="seconds"),
                 Parameter("protocol", "choice", "pgbench's -M.", "simple", choices=["simple", "extended", "prepared"]),

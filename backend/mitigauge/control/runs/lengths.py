@@ -1,17 +1,26 @@
-"""Turns a workload's parameters into the lengths that its trials can have, and picks one. It needs no database."""
+"""Lists the lengths that a workload's trials can have, and picks among them. It needs no database."""
 
 import math
 import statistics
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from mitigauge.stats.stages.lengths import Length, Trace, best_length, scatter_of
+from mitigauge.stats.stages.lengths import Length, Trace, best_lengths, scatter_of, variance_at
 from mitigauge_core.protocol import Params, WorkloadOffer
 from mitigauge_core.workloads.needs import seconds_of
-from mitigauge_core.workloads.slicing import can_be_sliced
 
 # The shares of the full length that are tried, down to a thousandth.
 _SHARES = [2 ** (-step / 2) for step in range(21)]
+
+
+@dataclass(frozen=True)
+class Shown:
+    """Holds what a workload's trials have shown so far."""
+
+    # For each primary metric, how it went in each trial.
+    metrics: Sequence[Sequence[Trace]]
+    # The lengths and the seconds of each execution.
+    timings: Sequence[tuple[Params, float]]
 
 
 @dataclass(frozen=True)
@@ -28,20 +37,18 @@ class Adjustable:
     def share_of(self, lengths: Params) -> float:
         return math.prod(float(lengths[name]) / float(self.params[name]) for name in self.names if name in lengths)
 
-    def best(
-        self, metrics: Sequence[Sequence[Trace]], timings: Sequence[tuple[Params, float]], boot_seconds: float
-    ) -> Params:
-        """Returns the lengths for later trials. They stay full unless every primary metric has shown its noise.
-
-        `timings` holds the lengths and the seconds of each execution so far.
-        """
-        scatters = [scatter for traces in metrics if (scatter := scatter_of(traces))]
-        if not scatters or len(scatters) < len(metrics) or not self._by_rule({}):
+    def choices(self, shown: Shown) -> dict[Length, Params]:
+        """Returns the lengths that outlast the warm-up. There are none unless every metric has shown its noise."""
+        scatters = [scatter for traces in shown.metrics if (scatter := scatter_of(traces))]
+        if not scatters or len(scatters) < len(shown.metrics) or not self._by_rule({}):
             return {}
-        pace = statistics.median(seconds / self._by_rule(lengths) for lengths, seconds in timings)
-        tried = map(self._lengths_at, _SHARES)
-        choices = {Length(self.share_of(each), pace * self._by_rule(each)): each for each in tried}
-        return choices[best_length(list(choices), scatters, boot_seconds)]
+        pace = statistics.median(seconds / self._by_rule(lengths) for lengths, seconds in shown.timings)
+        least = max(each.least_share for each in scatters)
+        return {
+            Length(share, pace * self._by_rule(lengths), variance_at(share, scatters)): lengths
+            for lengths in map(self._lengths_at, _SHARES)
+            if (share := self.share_of(lengths)) >= least
+        }
 
     def _by_rule(self, lengths: Params) -> float:
         return seconds_of(self.offer.trial_duration, self.offer, self.params | lengths)
@@ -57,13 +64,15 @@ class Adjustable:
         return lengths
 
 
-def adjustable_names(offer: WorkloadOffer, params: Params, kept: Collection[str]) -> list[str]:
-    """Names the parameters of length that a run may lower. `kept` are those that the user gave.
+def choose_lengths(workloads: Sequence[Adjustable], shown: Mapping[int, Shown], boot_seconds: float) -> list[Params]:
+    """Returns each workload's lengths for a stage. `shown` holds the workloads that take part, by their position."""
+    choices = {position: own for position, each in shown.items() if (own := workloads[position].choices(each))}
+    best = best_lengths([list(own) for own in choices.values()], boot_seconds) if choices else []
+    chosen = {position: choices[position][length] for position, length in zip(choices, best, strict=True)}
+    return [chosen.get(position, {}) for position in range(len(workloads))]
 
-    A workload that takes turns in slices only with other parameters, as pgbench does only if it reads, would measure
-    something else in a short trial. It keeps its length.
-    """
-    if offer.sliced_when and not can_be_sliced(offer, params):
-        return []
-    names = [each.name for each in offer.parameters if each.shortest is not None and each.name in params]
-    return [name for name in names if name not in kept]
+
+def adjustable_names(offer: WorkloadOffer, params: Params, kept: Collection[str]) -> list[str]:
+    """Names the parameters of length that a run may lower. `kept` are those that the user gave."""
+    lengths = [each for each in offer.parameters if each.shortest is not None and each.name in params]
+    return [each.name for each in lengths if each.name not in kept and each.shortest_when.items() <= params.items()]

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from mitigauge.control.runs.durations import estimate_durations
-from mitigauge.control.runs.lengths import Adjustable
+from mitigauge.control.runs.lengths import Adjustable, Shown, choose_lengths
 from mitigauge.control.runs.methods import later_method
 from mitigauge.control.runs.plans import MachinePlan
 from mitigauge.control.runs.schemas import NewRun
@@ -81,14 +81,10 @@ def with_later_methods(db: Session, request: NewRun, stages: Sequence[Job], plan
         return plan
     workloads = _adjustables(plan)
     traces = _traces(db, stages, workloads)
-    # The workloads share each boot, so the last ones that are still open get longer trials.
-    measured = {position for trial in plan.trials for position in trial.workloads}
-    boot_seconds = estimate_durations(db, plan).way_back / len(measured)
-    sized = [
-        TrialMethod(lengths=each.best(traces[position], records[position].timings, boot_seconds))
-        for position, each in enumerate(workloads)
-    ]
-    return replace(plan, methods=sized)
+    measured = sorted({position for trial in plan.trials for position in trial.workloads})
+    shown = {position: Shown(traces[position], records[position].timings) for position in measured}
+    lengths = choose_lengths(workloads, shown, estimate_durations(db, plan).way_back)
+    return replace(plan, methods=[TrialMethod(lengths=each) for each in lengths])
 
 
 def _adjustables(plan: MachinePlan) -> list[Adjustable]:

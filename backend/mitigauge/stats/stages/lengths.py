@@ -54,6 +54,8 @@ class Length:
     share: float
     # What the workload takes of a trial at this length, with its set-up and warm-up.
     seconds: float
+    # That of its noisiest metric. The rounds that the workload needs are in proportion to it.
+    variance: float
 
 
 def scatter_of(traces: Sequence[Trace]) -> Scatter | None:
@@ -69,17 +71,36 @@ def scatter_of(traces: Sequence[Trace]) -> Scatter | None:
     return Scatter(_between(traces, within), within, _least_share(full))
 
 
-def best_length(lengths: Sequence[Length], scatters: Sequence[Scatter], boot_seconds: float) -> Length:
-    """Returns the length that narrows the widest of a workload's intervals soonest.
+def variance_at(share: float, scatters: Sequence[Scatter]) -> float:
+    """Returns the variance of a workload's noisiest metric in a trial of that share of the full length."""
+    return max(each.between + each.within / share for each in scatters)
 
-    `lengths` must hold the full one. `boot_seconds` is the part of each boot that this workload has to pay for.
+
+def best_lengths(workloads: Sequence[Sequence[Length]], boot_seconds: float) -> list[Length]:
+    """Picks one of each workload's lengths, so that all their intervals become narrow soonest.
+
+    Each workload first gets the length that is best if it pays an equal share of every boot. But the noisiest ones
+    decide how many boots there are, so those are then made longer for as long as that saves time.
     """
-    least = max(each.least_share for each in scatters)
-    costs = {
-        length: (boot_seconds + length.seconds) * max(each.between + each.within / length.share for each in scatters)
-        for length in lengths
-        if length.share >= least
-    }
+    own_best = [_best_alone(lengths, boot_seconds / len(workloads)) for lengths in workloads]
+    longer = [
+        sorted((each for each in lengths if each.share >= best.share), key=lambda each: each.share)
+        for lengths, best in zip(workloads, own_best, strict=True)
+    ]
+    least = max(own[-1].variance for own in longer)
+    plans = [
+        [next(each for each in own if each.variance <= limit) for own in longer]
+        for limit in sorted({each.variance for own in longer for each in own if each.variance >= least})
+    ]
+    costs = [
+        boot_seconds * max(each.variance for each in plan) + sum(each.variance * each.seconds for each in plan)
+        for plan in plans
+    ]
+    return plans[costs.index(min(costs))]
+
+
+def _best_alone(lengths: Sequence[Length], boot_seconds: float) -> Length:
+    costs = {each: (boot_seconds + each.seconds) * each.variance for each in lengths}
     good = [length for length, cost in costs.items() if cost <= _AS_GOOD * min(costs.values())]
     return max(good, key=lambda length: length.share)
 
