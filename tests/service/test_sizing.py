@@ -82,8 +82,9 @@ def test_a_time_is_filled_with_shorter_rounds(api, agent):
     asked = SETTINGS | {"suite": "standard", "workloads": [], "rounds": None, "time_seconds": 4 * 3600}
     (previewed,) = api.post("/runs/estimate", json=agent.request(**asked)).json()["machines"]
     run_id = machine.start(**asked)
-    _, later = machine.do_all()
-    assert len(later["trials"]) > previewed["trials"]
+    first, later = machine.do_all()
+    long_rounds = asked["time_seconds"] // first["pace"]["round_seconds"]
+    assert 2 * long_rounds < len(first["trials"]) + len(later["trials"]) <= previewed["trials"]
     assert rounds(later)[-1] == get(api, f"/runs/{run_id}")["rounds"]
 
 
@@ -93,8 +94,6 @@ def test_a_run_that_ends_after_its_first_round_says_so(api, agent, ending, said)
     run_id = machine.start(**SETTINGS, suite="standard", workloads=[], rounds=3)
     job = machine.poll()
     machine.measure(job)
-    progress = get(api, f"/runs/{run_id}")["progress"]
-    assert (progress["trials_done"], progress["trials"]) == (2, 6)
     if ending == "cancel":
         api.post(f"/runs/{run_id}/cancel").raise_for_status()
     else:

@@ -2284,6 +2284,8 @@ export interface components {
             host_reboot_unavailable?: string | null;
             /** Free Disk Bytes */
             free_disk_bytes?: number | null;
+            /** Usable Memory Bytes */
+            usable_memory_bytes?: number | null;
         };
         /**
          * Caution
@@ -4494,6 +4496,10 @@ export interface components {
             shortest?: number | null;
             /** When Sliced */
             when_sliced?: number | null;
+            /** Shortest When */
+            shortest_when?: {
+                [key: string]: boolean | number | string;
+            };
         };
         /** PasswordChange */
         PasswordChange: {
@@ -5826,6 +5832,8 @@ export interface components {
             sliced_when?: {
                 [key: string]: boolean | number | string;
             }[];
+            /** Sliced Memory */
+            sliced_memory?: components["schemas"]["DiskTerm"][];
         };
         /** WorkloadRequest */
         "WorkloadRequest-Input": {

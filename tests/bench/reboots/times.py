@@ -12,12 +12,13 @@ from tests.bench.reboots.machine import BOOT_NOISE, BOOT_SECONDS, NOISE_FILE, WA
 from tests.bench.yardsticks import earlier_code
 
 _TARGET = 2.5
-_NO_LIMIT = 10**6
+# More than a run may have, so that a noisy workload can reach the precision too.
+_MANY_ROUNDS = 1000
 # Whether the machine is quiet, the most rounds, and how many studies are simulated.
 _SCENES = {
-    "Noise as measured, no limit on rounds": (False, _NO_LIMIT, 6),
+    "Noise as measured, at most 1,000 rounds": (False, _MANY_ROUNDS, 6),
     "Noise as measured, at most 30 rounds": (False, 30, 20),
-    "A quiet machine, no limit on rounds": (True, _NO_LIMIT, 20),
+    "A quiet machine, at most 1,000 rounds": (True, _MANY_ROUNDS, 20),
 }
 
 
@@ -36,7 +37,7 @@ def measure(folder):
         now = [today.run(Machine(measured_workloads(quiet), seed), workloads, most) for seed in range(studies)]
         print(f"{title}, {studies} studies")
         ratio = _print_means("release", then) / _print_means("today", now)
-        print(f"  {ratio:.1f} × less time" + (f"   target {_TARGET} ×" if most == _NO_LIMIT and not quiet else ""))
+        print(f"  {ratio:.1f} × less time" + (f"   target {_TARGET} ×" if most == _MANY_ROUNDS and not quiet else ""))
 
 
 def _print_means(name, outcomes):
