@@ -12,6 +12,7 @@ from mitigauge_core import protocol
 from mitigauge_core.formats import plain_json
 from mitigauge_core.formats.base import FormatError
 from tests.service.scripted_agent import ScriptedAgent, timing
+from tests.support.uploads import shared
 
 NOISES = np.array([0.01] * 5 + [0.1] * 3)
 ROUNDS = 4
@@ -93,6 +94,13 @@ def test_the_borrowed_noise_travels_with_the_run(api, agent, bare_service, tmp_p
         assert verdicts(document) == before
         if command == "import":
             assert known(api, document["run_id"]) == frozen
+
+
+def test_a_share_link_shows_nothing_of_the_earlier_runs(api, agent, bare_service):
+    earlier, run_id = (measure(agent, seed)[0] for seed in range(2))
+    assert known(api, run_id)
+    page = json.dumps(shared(bare_service, run_id))
+    assert [word for word in (agent.name, earlier, "known_noise", '"deviation"') if word in page] == []
 
 
 @pytest.mark.parametrize("given", [3, [3], [{}], [{"deviation": 0}], [{"deviation": 1, "params": []}]])
