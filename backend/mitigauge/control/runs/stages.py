@@ -183,7 +183,7 @@ def _after_rounds(db: Session, request: NewRun, stages: Sequence[Job], done: int
     reach = widest_reach(comparisons)
     if reach is None or request.until is None:
         return _Decision("There is no interval that more rounds would narrow.")
-    finding = f"After {done} rounds the widest interval is ±{100 * reach:.2g}%"
+    finding = f"After {done} rounds the widest interval is ±{float(f'{100 * reach:.2g}'):g}%"
     if reach <= request.until:
         return _Decision(f"{finding}, as narrow as was asked.")
     if (room := _most_rounds(request, job) - done) <= 0:
