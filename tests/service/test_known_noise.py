@@ -25,7 +25,8 @@ def measure(agent, seed, as_asked=True, **request):
     """
     run_id, job = agent.start_run(rounds=ROUNDS, **request), agent.poll()
     logs = np.random.default_rng(seed).normal(0, NOISES, (2, ROUNDS, len(NOISES)))
-    method = protocol.TrialMethod(sliced=job["methods"][0]["sliced"] == as_asked)
+    asked = job["methods"][0]
+    method = protocol.TrialMethod(sliced=asked["sliced"] == as_asked, lengths=asked["lengths"])
     for trial in job["trials"]:
         values = np.exp(logs[int(trial["setting"] == "as-is"), trial["round"] - 1]).tolist()
         queries = [timing(value, params={"query": number}) for number, value in enumerate(values, 1)]
