@@ -1,7 +1,9 @@
 """Trials that take turns, under the real agent and with the real tools."""
 
 import json
+import re
 import signal
+import sys
 from dataclasses import replace
 
 import psutil
@@ -12,10 +14,13 @@ from mitigauge_agent.runner.admission import admit
 from mitigauge_agent.runner.turns import keeps_switches, slice_seconds
 from mitigauge_agent.switches.base import Launch
 from mitigauge_agent.switches.registry import applied, offered_settings
+from mitigauge_agent.workloads.bench import Timing
+from mitigauge_agent.workloads.custom.holding import can_be_held
 from mitigauge_agent.workloads.registry import WORKLOADS
 from mitigauge_core.protocol import Pairing, Setting, Switch, TrialMethod, Usage
 from mitigauge_core.wire import NotUnderstood, encode
 from mitigauge_core.workloads.slicing import can_be_sliced, fits_side_by_side, lengths_when_sliced
+from tests.support import jobs
 from tests.support.jobs import AS_IS, is_gone, job_of, wait_for_descendant, workload
 from tests.support.waiting import wait_until
 
@@ -118,6 +123,26 @@ def test_commands_that_wait_run_whole_and_in_turn(agent, definitions):
     homes = log.read_text().split()
     assert len(homes) == 10
     assert all(first != second for first, second in zip(homes[::2], homes[1::2], strict=True))
+
+
+def test_a_held_command_is_charged_only_for_its_own_slices(agent, definitions, monkeypatch):
+    # On a busy machine no warm-up keeps a CPU busy, so the agent is told that this one did.
+    holding = "import mitigauge_agent.workloads.custom.holding as holding; holding.can_be_held = lambda *_: True"
+    monkeypatch.setattr(jobs, "AGENT", (sys.executable, "-c", f"{holding}; import mitigauge_agent.__main__"))
+    script = "a=$(date +%s%N); head -c 60M /dev/zero | md5sum; echo own clock $(($(date +%s%N) - a))"
+    for execution in executions_of(agent, in_turns(own(definitions, agent, f"run = '{script}'"))):
+        by_its_own_clock = [int(each) / 1e9 for each in re.findall(r"own clock (\d+)", execution["output"])[1:]]
+        assert 1.3 < sum(by_its_own_clock) / sum(samples_of(execution)) < 4
+        assert execution["method"]["pinned"] is True
+
+
+def test_only_a_command_that_computes_on_one_cpu_is_held():
+    calm, waiting = Usage(1, 0, 5, 0, 0, 0), Usage(1, 0, 5000, 0, 0, 0)
+    assert can_be_held(Timing(1, 0.9, 0.08, ""), calm, 2)
+    assert not can_be_held(Timing(1, 0.5, 0, ""), calm, 2)
+    assert not can_be_held(Timing(1, 2, 0, ""), calm, 2)
+    assert not can_be_held(Timing(1, 1, 0, ""), waiting, 2)
+    assert not can_be_held(Timing(1, 1, 0, ""), calm, 10**9)
 
 
 def test_a_command_with_a_clean_up_takes_turns_only_if_its_file_says_so(definitions):

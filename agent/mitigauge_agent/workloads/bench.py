@@ -20,10 +20,9 @@ from mitigauge_agent.host import cpu_time, network
 from mitigauge_agent.host.children import Child, Children
 from mitigauge_agent.host.cpus import Cpus
 from mitigauge_agent.host.folders import kit_folder
-from mitigauge_agent.host.freezer import Freezer
 from mitigauge_agent.switches.base import Launch
 from mitigauge_agent.workloads.evidence import ProcessEvidence
-from mitigauge_agent.workloads.slices import Pause, Place, Slices
+from mitigauge_agent.workloads.slices import Place
 from mitigauge_agent.workloads.workspace import Workspace
 from mitigauge_core.errors import StateMismatch, TimedOut, WorkloadError
 from mitigauge_core.host.processes import descendants
@@ -226,33 +225,10 @@ class Bench:
         after = cpu_time.of_ended_children()
         return Timing(ended[0] - child.started, after[0] - before[0], after[1] - before[1], output)
 
-    def measure_in_slices(
-        self, command: Command, seconds: float, *, env: Mapping[str, str], folder: str, name: str, cpus: Cpus | None
-    ) -> Slices[Timing]:
-        """Does as `measure`, but holds the command still while the other trials have their slices.
-
-        Only the time for which it ran counts. That is right only for a command that never waits, and keeps no time.
-        """
-        child = self.start(command, measured=True, env=env, folder=folder, name=name, cpus=cpus)
-        freezer, seen = Freezer(), {child.popen.pid}
-        freezer.freeze(child)
-        starting = time.perf_counter() - child.started
-        while True:
-            yield Pause.SLICE
-            before = cpu_time.of_ended_children()
-            with freezer.running(child):
-                has_ended = child.wait(self.place.slice_seconds)
-            if has_ended:
-                break
-            if freezer.seconds_run > seconds:
-                self.give_up(child, seconds)
-            for pid in set(freezer.frozen) - seen:
-                seen.add(pid)
-                self._children.track(pid)
-                self.evidence.observe_process(name, pid)
-        after = cpu_time.of_ended_children()
-        output = self.finish(child, seconds)
-        return Timing(starting + freezer.seconds_run, after[0] - before[0], after[1] - before[1], output)
+    def observe_held(self, name: str, pid: int) -> None:
+        """Verifies a descendant that is held still, and notes it so that it is ended even if the agent is killed."""
+        self._children.track(pid)
+        self.evidence.observe_process(name, pid)
 
     def observe_tree(self, child: Child, name: str | None = None) -> None:
         for process in descendants(child.popen.pid):

@@ -230,7 +230,7 @@ class Pgbench(Sliced):
     def _run_in_a_block(self, load: Load, server: Server) -> str:
         seconds = int(self.params.get("seconds", 0))
         length = ("-T", seconds) if seconds else ("-t", int(self.params["transactions"]))
-        progress = ("-P", 1) if seconds <= _MOST_PROGRESS_SECONDS else ()
+        progress = ("-P", 1) if 0 < seconds <= _MOST_PROGRESS_SECONDS else ()
         limit = seconds + int(self.params.get("timeout", 60 if seconds else 3600))
         return load.run(self._command(server, *self._script(), *length, *progress), limit)
 

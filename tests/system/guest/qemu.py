@@ -15,7 +15,7 @@ def boot(initramfs: Path, cpu: str, *kernel_arguments: str) -> str:
     try:
         subprocess.run(
             [
-                *("qemu-system-x86_64", "-accel", "tcg", "-cpu", f"{cpu},check=off", "-m", "1024"),
+                *("qemu-system-x86_64", "-accel", "tcg", "-cpu", f"{cpu},check=off", "-m", "2048"),
                 *("-nodefaults", "-display", "none", "-no-reboot"),
                 *("-serial", f"file:{console}", "-serial", f"file:{output}"),
                 *("-kernel", debian_image() / "vmlinuz", "-initrd", initramfs),

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from mitigauge_agent.switches.registry import offered_settings
+from mitigauge_core.protocol import TrialMethod
 from tests.support.jobs import OfflineAgent, job_of, leave_job, postgres_folder, unpack_reports, workload
 from tests.system.guest.initramfs import PYTHON, Initramfs
 from tests.system.guest.qemu import boot
@@ -54,9 +55,8 @@ def guest(tmp_path_factory, work_dir):
 
     offered = {each.name: each for each in offered_settings()}
     expected = {"as-is": {"process.ssbd": "off"}, "ssbd": {"process.ssbd": "on"}, "stibp": {"process.stibp": "on"}}
-    leave_job(
-        image.at("/data"), job_of([PGBENCH], [replace(offered[name], expected=expected[name]) for name in expected])
-    )
+    job = job_of([PGBENCH, PGBENCH], [replace(offered[name], expected=expected[name]) for name in expected])
+    leave_job(image.at("/data"), replace(job, methods=[TrialMethod(sliced=True, pinned=True), TrialMethod()]))
     image.pack(INIT.format(python=PYTHON, postgres=postgres_folder()), folder / "initramfs")
 
     doctor, own_status, *spool = boot(folder / "initramfs", "EPYC").splitlines()
@@ -69,10 +69,12 @@ def guest(tmp_path_factory, work_dir):
 
 
 @pytest.mark.parametrize(("setting", "words"), [("as-is", "thread vulnerable"), ("ssbd", "thread mitigated")])
-def test_ssbd_and_its_baseline_are_verified_in_postgresqls_backends(guest, setting, words):
-    (execution,) = guest[setting]["executions"]
+@pytest.mark.parametrize(("position", "is_sliced"), [(0, True), (1, False)])
+def test_ssbd_and_its_baseline_are_verified_in_postgresqls_backends(guest, setting, words, position, is_sliced):
+    execution = guest[setting]["executions"][position]
+    assert execution["method"]["sliced"] is is_sliced
     assert guest["unavailable"][setting] is None
-    assert (guest[setting]["status"], execution["status"]) == ("finished", "finished"), execution["output"]
+    assert (guest[setting]["status"], execution["status"]) == ("finished", "finished"), execution["problem"]
     assert {"postgres", "postgres backend", "pgbench"} <= {each["name"] for each in execution["processes"]}
     assert {each["raw"]["Speculation_Store_Bypass"] for each in execution["processes"]} == {words}
 

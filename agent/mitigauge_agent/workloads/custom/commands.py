@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import resource
 from dataclasses import dataclass, field
 from operator import sub
 from typing import Optional
@@ -15,7 +14,7 @@ from mitigauge_agent.host.freezer import can_freeze
 from mitigauge_agent.host.programs import clean_environment
 from mitigauge_agent.host.tools import Tool
 from mitigauge_agent.state.conditions import usage_of, used_by_children
-from mitigauge_agent.state.facts import usable_cpus, usable_memory
+from mitigauge_agent.state.facts import usable_cpus
 from mitigauge_agent.workloads.base import Measured, Sliced
 from mitigauge_agent.workloads.bench import Bench, Command, Timing
 from mitigauge_agent.workloads.compiling import observe_thunks, required_compiler, setting_flags
@@ -23,13 +22,14 @@ from mitigauge_agent.workloads.custom.base import Custom
 from mitigauge_agent.workloads.custom.beside import stamps_of_files
 from mitigauge_agent.workloads.custom.daemons import daemon_cautions
 from mitigauge_agent.workloads.custom.definition import bytes_of, digest_of
+from mitigauge_agent.workloads.custom.holding import can_be_held, time_in_slices
 from mitigauge_agent.workloads.custom.metrics import Reader
 from mitigauge_agent.workloads.custom.patterns import Searcher
 from mitigauge_agent.workloads.prepared import prepare_once
 from mitigauge_agent.workloads.slices import Pause, Slices
 from mitigauge_core.control_characters import has_controls
 from mitigauge_core.errors import WorkloadError
-from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, Params, Usage, WorkloadOffer
+from mitigauge_core.protocol import DiskTerm, DurationTerm, Parameter, Params, WorkloadOffer
 
 _FOLDER = "custom-trial"
 # Where the shell has it, a command that fails in a pipeline fails the whole.
@@ -37,8 +37,6 @@ _STRICT = "set -eu; if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi\n
 _CPUS = "CPUS"
 # Among the resolved values, the digest of the files that the commands name.
 _FILES = "$HERE"
-# A run that only computes keeps about one CPU busy, and waits only as its shell starts and ends programs.
-_BUSY_CPUS, _MOST_WAITS = (0.85, 1.1), 50
 
 
 @dataclass(frozen=True)
@@ -147,11 +145,12 @@ class Commands(Custom, Sliced):
         for _ in range(recipe.warmup):
             before = used_by_children()
             run, left_nothing = self._run_whole(bench, "warming up")
-            only_computes = left_nothing and _only_computes(run, usage_of(map(sub, used_by_children(), before)))
+            usage = usage_of(map(sub, used_by_children(), before))
+            only_computes = left_nothing and can_be_held(run, usage, bench.place.trials)
             self._reader.read([run], searcher)  # so that a wrong pattern shows at once
             yield Pause.MEET
         may_be_held = bench.place.sliced and self._reader.reads_only_the_clock and not recipe.before_each
-        is_held = may_be_held and bench.place.agree("held", only_computes and _fits_side_by_side(bench))
+        is_held = may_be_held and bench.place.agree("held", only_computes)
         runs = []
         for number in range(1, count + 1):
             activity = f"sample {number} of {count}"
@@ -186,9 +185,8 @@ class Commands(Custom, Sliced):
         """Times one run that takes turns with the other trials' runs, and is held still in between."""
         bench.monitor.doing(activity)
         command, env, cpus = _shell(self._recipe.run), self._environment(bench), bench.place.pin_alone()
-        run = yield from bench.measure_in_slices(
-            command, self._recipe.timeout, env=env, folder=_folder(bench), name="run", cpus=cpus
-        )
+        child = bench.start(command, measured=True, env=env, folder=_folder(bench), name="run", cpus=cpus)
+        run = yield from time_in_slices(bench, child, self._recipe.timeout)
         bench.keep(f"That took {run.real:.4f} s, without the time for which it was held still.")
         yield Pause.MEET
         bench.end_children()
@@ -233,18 +231,6 @@ class Commands(Custom, Sliced):
 
 def _folder(bench: Bench) -> str:
     return bench.place.own(_FOLDER)
-
-
-def _only_computes(run: Timing, usage: Usage) -> bool:
-    """Says whether a run kept one CPU busy and hardly ever waited, so that holding it still changes nothing."""
-    lowest, highest = _BUSY_CPUS
-    is_busy = lowest <= (run.user + run.system) / run.real <= highest
-    return is_busy and usage.voluntary_switches <= _MOST_WAITS
-
-
-def _fits_side_by_side(bench: Bench) -> bool:
-    largest_child_bytes = 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    return bench.place.trials * largest_child_bytes < usable_memory() / 2
 
 
 def _shell(script: str) -> Command:
