@@ -23,7 +23,7 @@ def serve(
         bool, typer.Option("--no-examples", help="On a first start, load no example studies.")
     ] = False,
     measure_now: Annotated[
-        bool, typer.Option("--measure-now", help="Run the quick suite here, unless something was measured before.")
+        bool, typer.Option("--measure-now", help="Start a first run here, unless something was measured before.")
     ] = False,
     bin_dir: Annotated[
         list[Path] | None,
