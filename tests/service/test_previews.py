@@ -139,6 +139,13 @@ def test_the_time_left_counts_a_round_in_slices_once(api, machine):
     assert api.get(f"/runs/{run_id}").json()["progress"]["seconds_left"] == pytest.approx(3 * 30)
 
 
+def test_the_time_left_ends_where_the_run_would_be_stopped(api, machine):
+    run_id, job = start(machine, time_seconds=1000)
+    report(machine, job, job["trials"][:2], seconds=15, span=30)
+    machine.heartbeat(job).raise_for_status()
+    assert 1000 < api.get(f"/runs/{run_id}").json()["progress"]["seconds_left"] <= 1200
+
+
 def test_the_precision_is_unknown_until_the_same_method_has_shown_the_noise(machine):
     measure(machine, rounds=6, interleave=False)
     unknown = preview(machine)

@@ -17,7 +17,7 @@ from mitigauge.control.runs.schemas import Progress
 from mitigauge.control.runs.switching import Switching
 from mitigauge.store.database import Json, now
 from mitigauge.store.models.results import StoredExecution
-from mitigauge.store.models.runs import REPORTED, Job, Run, Trial
+from mitigauge.store.models.runs import LEASED, REPORTED, Job, Run, Trial
 from mitigauge.store.runs.extensions import last_started_at
 from mitigauge.store.runs.writer import likeness
 from mitigauge_core.consent.windows import longest_seconds
@@ -209,7 +209,13 @@ def _seconds_left(job: Job) -> float:
     if not job.ended_at and (owed := rounds_owed(job)):
         # They have no trials yet. Until they are sized, they are taken to be as long as the first.
         left += len(owed) * pace * _seconds_expected(job.trials) + way_back
-    return max(left + way_back, 1.0)
+    return max(min(left + way_back, _budget_left(job)), 1.0)
+
+
+def _budget_left(job: Job) -> float:
+    budget = (job.order.get("pace") or {}).get("budget_seconds") or math.inf
+    running = (now() - job.leased_at).total_seconds() if job.leased_at and job.state in LEASED else 0.0
+    return float(budget - job.spent_seconds - running)
 
 
 def _measured_together(job: Job) -> list[list[Trial]]:

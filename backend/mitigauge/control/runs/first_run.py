@@ -22,8 +22,9 @@ from mitigauge_core.protocol import Catalogue, Params, WorkloadRequest
 from mitigauge_core.settings.switches import changes_machine
 
 _SECONDS = 170
-# The cases that are taken from the suite. Query 1 scans and sums, and query 3 joins.
-_CASES: dict[str, Params] = {"tpch": {"query": "1+3"}, "syscall": {"case": "getppid"}}
+# The cases that are taken from the suite. Query 1 scans and sums, and query 3 joins. They take far less time than the
+# start of their server, so more samples of them are cheap.
+_CASES: dict[str, Params] = {"tpch": {"query": "1+3", "samples": 10}, "syscall": {"case": "getppid"}}
 
 
 def start_first_run(db: Session, machine_name: str) -> Run | None:
