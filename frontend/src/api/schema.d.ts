@@ -2972,9 +2972,9 @@ export interface components {
             expected_seconds: number | null;
             /**
              * Least Seconds
-             * @description The same, if every later trial is as short as a run may make it.
+             * @description That, or else the first stage, if later trials are at their shortest.
              */
-            least_seconds: number | null;
+            least_seconds: number;
             /** Max Parallel */
             max_parallel: number | null;
             /** Left Out */
@@ -3900,9 +3900,9 @@ export interface components {
             expected_seconds: number | null;
             /**
              * Least Seconds
-             * @description The same, if every later trial is as short as a run may make it.
+             * @description That, or else the first stage, if later trials are at their shortest.
              */
-            least_seconds: number | null;
+            least_seconds: number;
             /** Intervals */
             intervals: components["schemas"]["ExpectedInterval"][];
             summary: components["schemas"]["Summary"];
@@ -5005,9 +5005,9 @@ export interface components {
             expected_seconds: number | null;
             /**
              * Least Seconds
-             * @description The same, if every later trial is as short as a run may make it.
+             * @description That, or else the first stage, if later trials are at their shortest.
              */
-            least_seconds: number | null;
+            least_seconds: number;
             /** Max Parallel */
             max_parallel: number | null;
             /** Left Out */

@@ -33,7 +33,7 @@ def print_preview(estimate: Json, console: Console) -> None:
 
 def time_in_all(estimate: Json) -> str:
     if estimate["expected_seconds"] is None:
-        return f"at least {spell_duration(estimate['seconds'])}"
+        return f"at least {spell_duration(estimate['least_seconds'])}"
     times = (spell_duration(estimate[name]) for name in ("least_seconds", "expected_seconds"))
     return f"about {' to '.join(dict.fromkeys(times))}"
 

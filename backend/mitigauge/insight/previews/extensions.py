@@ -43,7 +43,7 @@ def preview_extension(db: Session, run: Run, asked: MoreRounds) -> ExtensionPrev
         machine.detectable, machine.intervals = [], []
         machine.summary.precision = _about_precision(run, planned.rounds, asked.until)
         if planned.rounds > machine.rounds:
-            machine.expected_seconds = preview.expected_seconds = machine.least_seconds = preview.least_seconds = None
+            machine.expected_seconds = preview.expected_seconds = None
     kept = (each for each in preview.warnings if each.code != "single_trial")  # the run has other rounds
     preview.warnings = [*kept, *_about_stages(planned, asked.until), *_about_tests(run, planned.rounds)]
     return ExtensionPreview(**dict(preview), rounds=planned.rounds, suggested_rounds=suggested)

@@ -43,7 +43,7 @@ class MachinePreview(BaseModel):
     trials: int
     seconds: float
     expected_seconds: float | None = Field(description="With the stages that the data adds. Null if that is unknown.")
-    least_seconds: float | None = Field(description="The same, if every later trial is as short as a run may make it.")
+    least_seconds: float = Field(description="That, or else the first stage, if later trials are at their shortest.")
     intervals: list[ExpectedInterval]
     summary: Summary
     mechanism: str | None
@@ -63,7 +63,7 @@ class MachinePreview(BaseModel):
 class RunPreview(BaseModel):
     seconds: float = Field(description="The duration for all machines, without queueing and closed windows.")
     expected_seconds: float | None = Field(description="With the stages that the data adds. Null if that is unknown.")
-    least_seconds: float | None = Field(description="The same, if every later trial is as short as a run may make it.")
+    least_seconds: float = Field(description="That, or else the first stage, if later trials are at their shortest.")
     max_parallel: int | None
     left_out: list[LeftOut]
     machines: list[MachinePreview]

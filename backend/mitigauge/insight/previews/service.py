@@ -53,7 +53,7 @@ def preview_run(db: Session, plan: Plan) -> RunPreview:
                 trials=trials,
                 seconds=outlook.first.seconds,
                 expected_seconds=outlook.expected.seconds if outlook.expected else None,
-                least_seconds=outlook.expected.least_seconds if outlook.expected else None,
+                least_seconds=(outlook.expected or outlook.first).least_seconds,
                 intervals=outlook.intervals,
                 summary=summary_of(plan.request, each, outlook),
                 mechanism=own.mechanism_name,
@@ -68,15 +68,11 @@ def preview_run(db: Session, plan: Plan) -> RunPreview:
                 free_disk_bytes=free,
             )
         )
-
-    def of_all(seconds: list[float | None]) -> float | None:
-        known = [each for each in seconds if each is not None]
-        return in_all(known, plan.max_parallel) if len(known) == len(seconds) else None
-
+    expected = [each.expected_seconds for each in machines if each.expected_seconds is not None]
     return RunPreview(
         seconds=in_all([each.seconds for each in machines], plan.max_parallel),
-        expected_seconds=of_all([each.expected_seconds for each in machines]),
-        least_seconds=of_all([each.least_seconds for each in machines]),
+        expected_seconds=in_all(expected, plan.max_parallel) if len(expected) == len(machines) else None,
+        least_seconds=in_all([each.least_seconds for each in machines], plan.max_parallel),
         max_parallel=plan.max_parallel,
         left_out=plan.left_out,
         machines=machines,

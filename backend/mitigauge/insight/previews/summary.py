@@ -30,7 +30,8 @@ def _time(request: NewRun, outlook: Outlook) -> list[str]:
     elif most and expected:
         said = [f"Probably {_spell(most)}, which is the most allowed."]
     elif most:
-        said = [f"At least {_spell(first)}, and at most {_spell_most(most)}, as the noise decides."]
+        least = f"{spell_duration(first.least_seconds)} for {count(first.least_rounds, 'round')}"
+        said = [f"At least {least}, and at most {_spell_most(most)}, as the noise decides."]
     else:
         said = [f"About {_spell(first)}."]
     whole = most or first
