@@ -108,6 +108,36 @@ def test_queries_give_the_same_answers_and_plans_as_in_a_block(agent):
             assert (found["answer"], found["plan"]) == (expected["answer"], expected["plan"])
 
 
+def test_a_short_query_is_repeated_for_each_sample_and_alike_in_all_trials(agent):
+    executions = executions_of(agent, in_turns(workload("tpch", scale=0.01, query="19", samples=2)))
+    times = [[float(each) for each in re.findall(r"Time: ([\d.]+) ms", one["output"])] for one in executions]
+    assert len(times[0]) == len(times[1]) > 2
+    for execution, own_times in zip(executions, times, strict=True):
+        assert sum(samples_of(execution)) / 2 == pytest.approx(sum(own_times) / len(own_times), abs=0.002)
+
+
+def test_pgbench_warms_up_only_once_all_clients_have_connected(agent):
+    method = replace(SLICED, lengths={"seconds": 1, "warmup": 0.01})
+    for execution in executions_of(agent, in_turns(workload("pgbench", scale=1, clients=60), method=method)):
+        assert samples_of(execution)[0] > 0
+
+
+def test_the_server_of_a_failed_command_is_gone_before_the_next_trial_runs(agent, definitions):
+    text = "prepare = 'touch lock'\nbefore_each = 'exec 9<$DATA/lock; flock -n 9; sleep 600 &'\nrun = 'exit 7'"
+    for execution in executions_of(agent, in_turns(own(definitions, agent, text))):
+        assert execution["problem"].startswith("run ")
+
+
+def test_a_binary_that_another_trials_build_replaced_voids_the_trial(agent, definitions):
+    text = """prepare = "echo 'int main(int n, char **v) { return ((int (*)(void))v[n])(); }' >main.c"
+build = '$CC $CFLAGS -o $DATA/shared $DATA/main.c; ln -s $DATA/shared program'
+binary = 'program'
+run = 'true'"""
+    job = in_turns(own(definitions, agent, text), settings=[offered("retpoline-build"), offered("as-is")])
+    (replaced, last), _ = agent.run(job)
+    assert (replaced["status"], last["status"]) == ("void", "finished")
+
+
 def test_a_query_that_times_out_fails_alone(agent):
     job = in_turns(workload("tpch", scale=0.01, query="1+21", timeout=0.001))
     for execution in executions_of(agent, job):

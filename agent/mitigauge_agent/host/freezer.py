@@ -11,6 +11,8 @@ from pathlib import Path
 
 from mitigauge_agent.host.children import Child
 
+_MOST_FORKING_SECONDS = 0.05
+
 
 def can_freeze() -> bool:
     """Says whether the kernel lists each process's children, as Linux usually does. A search would take too long."""
@@ -48,6 +50,11 @@ class Freezer:
         if child and child.popen.returncode is None:
             self._stop_trees([child.popen.pid])
         self._stop_trees(self.serving())
+        # The server may be starting a process that one of those had just asked for.
+        deadline = time.perf_counter() + _MOST_FORKING_SECONDS
+        while self._server and _is_running(self._server.popen.pid) and time.perf_counter() < deadline:
+            time.sleep(0.00005)
+        self._stop_trees([pid for pid in self.serving() if pid not in self._frozen])
 
     def thaw(self) -> None:
         while self._frozen:
@@ -75,6 +82,12 @@ class Freezer:
     def _of_server(self) -> list[int]:
         is_alive = self._server and self._server.popen.returncode is None
         return children_of(self._server.popen.pid) if self._server and is_alive else []
+
+
+def _is_running(pid: int) -> bool:
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1] in (b"R", b"D")
+    return False
 
 
 def _send(pid: int, signal_number: int) -> None:

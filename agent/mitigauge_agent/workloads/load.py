@@ -57,6 +57,7 @@ class Load:
     def run(self, command: Command, seconds: float, cpus: Cpus | None = None) -> str:
         """Does one timed run, and returns its output. It raises WorkloadError if the generator fails or hangs."""
         bench = self._bench
+        self._confine(cpus)
         with bench.monitor.timed():
             served = {role: cpu_time.of_tree(server.popen.pid) for role, server in self._servers.items()}
             generated, started = cpu_time.of_ended_children(), time.monotonic()
@@ -79,6 +80,7 @@ class Load:
         generator's output, and the seconds for which they ran once all were connected.
         """
         bench, server = self._bench, self._servers["server"]
+        self._confine(cpus)
         freezer = Freezer(server)
         served = cpu_time.of_tree(server.popen.pid)
         generator = bench.start(command, measured=True, cpus=cpus)
@@ -107,6 +109,10 @@ class Load:
     @property
     def uses(self) -> list[CpuUse]:
         return list(self._uses.values())
+
+    def _confine(self, cpus: Cpus | None) -> None:
+        """Counts no more of the generator's threads than can run at once."""
+        self._threads = min(self._threads, len(cpus)) if cpus else self._threads
 
     def _add(
         self, role: str, name: str, before: tuple[float, float], after: tuple[float, float], elapsed: float

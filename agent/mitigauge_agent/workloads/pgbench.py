@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import signal
+import time
 from dataclasses import replace
 from typing import ClassVar
 
@@ -164,6 +165,7 @@ class Pgbench(Sliced):
             server.verify()
             yield Pause.MEET
             latency = self._warm_up(bench, server, own_cpus)
+            yield Pause.MEET
             load, course = server.load(threads), list[float]()
             if bench.place.sliced:
                 run = yield from self._run_in_slices(bench, load, server, latency, own_cpus)
@@ -223,8 +225,13 @@ class Pgbench(Sliced):
         freezer = Freezer(server.postmaster)
         pgbench = bench.start(self._command(server, *script, "-T", math.ceil(seconds)), measured=True, cpus=cpus)
         # pgbench takes only whole seconds. Once it has connected, its own alarm signal ends it sooner.
-        if seconds < 1 and not pgbench.wait(seconds) and len(freezer.serving()) > 1:
-            pgbench.popen.send_signal(signal.SIGALRM)
+        if seconds < 1:
+            deadline = time.monotonic() + 60
+            while len(freezer.serving()) < int(self.params["clients"]) and time.monotonic() < deadline:
+                if pgbench.wait(0.005):
+                    break
+            if not pgbench.wait(seconds):
+                pgbench.popen.send_signal(signal.SIGALRM)
         return parse_pgbench(bench.finish(pgbench, seconds + 60))[0].latency_ms / 1000
 
     def _run_in_a_block(self, load: Load, server: Server) -> str:

@@ -56,6 +56,7 @@ class Tpch(Sliced):
             trial_duration=[
                 DurationTerm(0.3),
                 DurationTerm(0.015, ["query"]),
+                DurationTerm(0.04, ["query", "samples"]),
                 DurationTerm(0.8, ["query", "scale"]),
                 DurationTerm(0.8, ["query", "scale", "samples"]),
             ],
@@ -82,7 +83,8 @@ class Tpch(Sliced):
         queries = query_texts(float(self.params["scale"]))
         # Autovacuum could analyse the tables anew, and so change the plans between trials.
         options = {"autovacuum": "off", **server_options(self.params)}
-        with running_server(bench, dataset.installation, dataset.cluster_for_reading(bench), options) as server:
+        cluster, (_, cpus) = dataset.cluster_for_reading(bench), bench.place.pin_apart(generator_threads=1)
+        with running_server(bench, dataset.installation, cluster, options, cpus) as server:
             server.verify()
             generator = bench.run(server.psql(), 60, stdin="SELECT version FROM generator;").strip()
             numbers = [int(number) for number in members(_QUERY, self.params)]

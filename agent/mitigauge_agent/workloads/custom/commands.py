@@ -141,6 +141,8 @@ class Commands(Custom, Sliced):
     def slices(self, bench: Bench) -> Slices[Measured]:
         recipe, count = self._recipe, int(self.params["samples"])
         searcher = Searcher(bench.monitor, recipe.timeout)
+        if recipe.build and bench.place.sliced:  # a later trial's build may have replaced a file that they share
+            observe_thunks(bench, f"{_folder(bench)}/{recipe.binary}")
         only_computes = False
         for _ in range(recipe.warmup):
             before = used_by_children()
@@ -149,8 +151,8 @@ class Commands(Custom, Sliced):
             only_computes = left_nothing and can_be_held(run, usage, bench.place.trials)
             self._reader.read([run], searcher)  # so that a wrong pattern shows at once
             yield Pause.MEET
-        may_be_held = bench.place.sliced and self._reader.reads_only_the_clock and not recipe.before_each
-        is_held = may_be_held and bench.place.agree("held", only_computes)
+        may_be_held = self._reader.reads_only_the_clock and not recipe.before_each and not _sets_a_timer(recipe.run)
+        is_held = bench.place.sliced and may_be_held and bench.place.agree("held", only_computes)
         runs = []
         for number in range(1, count + 1):
             activity = f"sample {number} of {count}"
@@ -173,11 +175,14 @@ class Commands(Custom, Sliced):
         """Times one run without a pause, and says whether it left nothing running."""
         recipe, env = self._recipe, self._environment(bench)
         bench.monitor.doing(activity)
-        if recipe.before_each:
-            self._run(bench, "before_each", env, measured=True)  # it may start the server that does the work
         command, folder = _shell(recipe.run), _folder(bench)
-        run = bench.measure(command, recipe.timeout, env=env, folder=folder, observe_children=True, name="run")
-        left_nothing = not bench.end_background()
+        try:
+            if recipe.before_each:
+                self._run(bench, "before_each", env, measured=True)  # it may start the server that does the work
+            run = bench.measure(command, recipe.timeout, env=env, folder=folder, observe_children=True, name="run")
+            left_nothing = not bench.end_background()
+        finally:
+            bench.end_children()  # or the next trial would measure the server of one that failed
         bench.keep(f"That took {run.real:.4f} s.")
         return run, left_nothing
 
@@ -236,6 +241,11 @@ def _folder(bench: Bench) -> str:
 def _shell(script: str) -> Command:
     bash = Tool("bash").find()  # Debian's sh has no pipefail
     return [*([bash, "--posix"] if bash else ["/bin/sh"]), "-c", _STRICT + script, "sh"]
+
+
+def _sets_a_timer(script: str) -> bool:
+    """Says whether a script names a timer, which would run on while the command is held still."""
+    return _mentions(script, "timeout") or _mentions(script, "sleep")
 
 
 def _mentions(script: str, variable: str) -> bool:

@@ -14,7 +14,7 @@ from mitigauge_agent.workloads.slices import Pause, Slices
 from mitigauge_core.protocol import Usage
 
 # A run that only computes keeps about one CPU busy, and waits only as its shell starts and ends programs.
-_FEWEST_CPUS, _MOST_CPUS, _MOST_WAITS = 0.85, 1.1, 50
+_FEWEST_CPUS, _MOST_CPUS, _MOST_WAITS = 0.95, 1.1, 50
 
 
 def can_be_held(run: Timing, usage: Usage, trials: int) -> bool:

@@ -69,7 +69,8 @@ class OwnScript(Custom, Pgbench):
             else pgbench.preparation_duration,
             disk=[DiskTerm(EMPTY_CLUSTER_BYTES + (wal_bytes({}) if writes else 0)), data],
             custom=True,
-            sliced_when=[{}] if pgbench.sliced_when and not writes else [],
+            # A sleep would pass while the script is held still.
+            sliced_when=[{}] if pgbench.sliced_when and not writes and "sleep" not in cls._text.lower() else [],
         )
 
     def prepare(self, bench: Bench) -> None:

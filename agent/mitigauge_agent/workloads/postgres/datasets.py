@@ -19,10 +19,14 @@ _SLOWEST_BYTES_PER_SECOND = 1e6
 # A cluster that a crash interrupts is loaded again, so loading needs no durability.
 _LOADING: Params = {"fsync": "off", "wal_level": "minimal", "max_wal_senders": 0, "maintenance_work_mem": "256MB"}
 # Files whose names have five digits or more hold the user's tables and indexes, which no reader changes.
+# Of the write-ahead log, only the file with the last checkpoint is needed, and the one after it.
 _LINK_TABLES_AND_COPY_THE_REST = """
-to=../$1 && mkdir "$1" && cd -- "$0" && set --
-for entry in *; do [ "$entry" = base ] || set -- "$@" "$entry"; done
+to=../$1 && mkdir "$1" && cd -- "$0"
+checkpoint=$(LC_ALL=C "$2" . | sed -n 's/^Latest checkpoint.s REDO WAL file: *//p') && set --
+for entry in *; do [ "$entry" = base ] || [ "$entry" = pg_wal ] || set -- "$@" "$entry"; done
 cp -Rp "$@" "$to"
+mkdir "$to/pg_wal"
+for file in $(ls pg_wal | grep -x '[0-9A-F]*' | grep -A 1 -x "$checkpoint"); do cp -p "pg_wal/$file" "$to/pg_wal"; done
 tables='[0-9][0-9][0-9][0-9][0-9]*'
 for database in base/[0-9]*; do
     mkdir -p "$to/$database"
@@ -80,7 +84,8 @@ class Dataset:
         copy = bench.place.own(WORKING_COPY)
         bench.remove(copy)
         bench.workspace.require_free(EMPTY_CLUSTER_BYTES, f"A copy of {self.label}")
-        script = ["/bin/sh", "-ec", _LINK_TABLES_AND_COPY_THE_REST, self.cluster, copy]
+        control_data = str(self.installation.folder / "pg_controldata")
+        script = ["/bin/sh", "-ec", _LINK_TABLES_AND_COPY_THE_REST, self.cluster, copy, control_data]
         bench.finish(bench.start(script, name="Copying the data"), self.time_limit)
         return copy
 

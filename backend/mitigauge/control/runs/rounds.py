@@ -16,6 +16,8 @@ _LONG_ROUNDS, _MOST_LONG_ROUNDS_UNTIL = 5, 30
 # Fresh processes differ by a percent or two, and only rounds average that out. So up to this many short rounds take
 # the place of each long one, as long as together they take no more than this share of its time.
 _MOST_SHORT_PER_LONG, _SHARE_OF_LONG_TIME = 4, 0.6
+# Nobody minds this long a wait, even if the long rounds would have been quicker.
+_BRIEF_SECONDS = 30
 
 
 def choose_rounds(db: Session, request: NewRun, one_round: MachinePlan) -> int:
@@ -29,7 +31,7 @@ def choose_rounds(db: Session, request: NewRun, one_round: MachinePlan) -> int:
         return rounds
     short = estimate_durations(db, one_round)
     long = estimate_durations(db, replace(one_round, methods=[TrialMethod() for _ in one_round.methods]))
-    fitting = short.rounds_in(short.preparation + _SHARE_OF_LONG_TIME * rounds * long.round)
+    fitting = short.rounds_in(short.preparation + max(_SHARE_OF_LONG_TIME * rounds * long.round, _BRIEF_SECONDS))
     if request.budget_seconds:
         fitting = min(fitting, short.rounds_in(request.budget_seconds))
     return min(max(fitting, rounds), _MOST_SHORT_PER_LONG * rounds)
