@@ -1,6 +1,6 @@
 import pytest
 
-from mitigauge_core.protocol import Measurement
+from mitigauge_core.protocol import Measurement, TrialMethod
 from tests.service.scripted_agent import REFUSED_SSBD
 
 
@@ -65,8 +65,9 @@ def test_the_estimate_learns_duration_and_noise_from_earlier_runs(api, agent):
 
     agent.start_run(workloads=workloads, rounds=3)
     job = agent.poll()
+    method = TrialMethod(**job["methods"][0])
     for trial, tps in zip(job["trials"], [100, 103, 98, 99, 102, 100], strict=True):
-        agent.report(job, trial, Measurement("tps", "1/s", "higher", [tps]))
+        agent.report(job, trial, Measurement("tps", "1/s", "higher", [tps]), method=method)
     agent.end(job)
     assert estimate(5)["seconds"] == 10  # each scripted execution takes a second
     assert 0 < estimate(20)["detectable"][0]["cost"] < estimate(5)["detectable"][0]["cost"] < 0.2
