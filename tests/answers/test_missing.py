@@ -192,7 +192,7 @@ def test_a_run_that_its_budget_ends_says_how_many_rounds_ran(service, agent):
     job = machine.poll()
     machine.measure(job | {"trials": job["trials"][:34]})
     assert comparisons(service, run_id)["answer"]["headline"].startswith("Incomplete: The run is not over.")
-    agent.end(job).raise_for_status()
+    agent.end(job, problem="The time budget ran out.").raise_for_status()
 
     run, answer = service.api.get(f"/runs/{run_id}").json(), comparisons(service, run_id)["answer"]
     assert (run["rounds"], run["again"]["rounds"], answer["complete"]) == (17, 100, True)

@@ -88,8 +88,9 @@ class ScriptedAgent:
         report = protocol.TrialReport(trial["id"], 1, status, 0, 1, "boot", self.facts, self.state, problem=problem)
         self._send(job, "trials", report).raise_for_status()
 
-    def end(self, job, outcome="finished", restored=True):
-        return self._send(job, "end", protocol.JobReport(outcome, restored, usual_poll().state, self.state))
+    def end(self, job, outcome="finished", restored=True, problem=None):
+        report = protocol.JobReport(outcome, restored, usual_poll().state, self.state, problem=problem)
+        return self._send(job, "end", report)
 
     def do(self, job, milliseconds=lambda trial: 10.0 + trial["round"] / 100):
         """The whole job."""

@@ -131,3 +131,16 @@ def test_a_later_stage_carries_on_the_method_that_the_agent_used(agent, sliced):
     (before,), (after,) = first["methods"], later["methods"]
     assert (before["sliced"], before["pinned"], bool(before["lengths"])) == (True, None, True)
     assert after == (before | {"pinned": True} if sliced else {"sliced": False, "pinned": False, "lengths": {}})
+
+
+@pytest.mark.parametrize("budget", [None, 86400])
+def test_the_rounds_go_on_after_a_lost_report_and_no_budget_is_blamed(api, agent, budget):
+    machine = Machine(agent)
+    run_id = machine.start(**SETTINGS, suite="standard", workloads=[], rounds=3, budget_seconds=budget)
+    job = machine.poll()
+    machine.measure(job | {"trials": job["trials"][:1]})
+    agent.end(job).raise_for_status()
+    assert [rounds(each) for each in machine.do_all()] == [[2, 3]]
+    answer = get(api, f"/runs/{run_id}/comparisons")["answer"]
+    assert "time_budget" not in [each["code"] for each in answer["caveats"]]
+    assert any("never arrived" in each["message"] for each in answer["caveats"])

@@ -19,7 +19,7 @@ from mitigauge.store.database import moment_of, now
 from mitigauge.store.machines.service import store_state
 from mitigauge.store.models.accounts import User
 from mitigauge.store.models.machines import Machine
-from mitigauge.store.models.runs import HOLDING, LEASED, REPORTED, WAITING, Job, LogEntry, Run, Trial
+from mitigauge.store.models.runs import HOLDING, LEASED, NEVER_ARRIVED, REPORTED, WAITING, Job, LogEntry, Run, Trial
 from mitigauge.store.runs.lifecycle import close_job, get_run, job_states, settle
 from mitigauge_core.protocol import ENDING, Heartbeat, HeartbeatReply, JobReport, LogLine
 
@@ -134,7 +134,7 @@ def _missing_reports(job: Job, report: JobReport) -> str | None:
     if not missing or report.outcome != "finished" or job.run.cancelled_at:
         return None
     return (
-        f"The reports of {missing} of {len(job.trials)} trials never arrived. "
+        f"The reports of {missing} of {len(job.trials)} {NEVER_ARRIVED}. "
         "The agent keeps those that were refused, as by a proxy's size limit, for `mitigauge-agent resend`."
     )
 

@@ -33,6 +33,7 @@ from mitigauge_core.protocol import WorkloadRequest
 
 logger = logging.getLogger(__name__)
 _UNPLANNED = "No further stage could be planned."
+_OUT_OF_TIME = "The time budget has no room for another stage."
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def continue_run(db: Session, ended: Job) -> None:
     if owed and len(run.jobs) == jobs:
         skip_rounds(db, job, owed)
         # A job that finishes with skipped trials has met its time budget, and this one has not.
-        if job.state == "finished" and (is_stopped or job.conclusion in (None, _UNPLANNED)):
+        if job.state == "finished" and not (job.conclusion or "").endswith(_OUT_OF_TIME):
             job.state = "cancelled" if is_stopped else "failed"
 
 
@@ -86,9 +87,9 @@ def _next_stage(db: Session, job: Job) -> str:
     stages = [each for each in run.jobs if each.machine_id == job.machine_id and each.role == "measured"]
     done = job.trials[-1].round or 0
     is_broken = any(trial.status != "finished" for trial in job.trials)
-    # A trial that fails in a first round alone would not have ended the rounds that the user asked for.
+    # A trial that fails or is lost in a first round alone would not have ended the rounds that the user asked for.
     is_first_alone = done == 1 and run.stopping != "screening"
-    if is_broken and (job.problem or (run.stopping == "until" and not is_first_alone)):
+    if is_broken and not is_first_alone and (job.problem or run.stopping == "until"):
         return "Not every trial of this stage finished, so no other follows."
     offer, saved = MachineOffer.of(job.machine), saved_settings(db)
     workloads = [WorkloadRequest(**each) for each in job.order["workloads"]]
@@ -111,7 +112,7 @@ def _next_stage(db: Session, job: Job) -> str:
     durations, spent = estimate_durations(db, plan), sum(map(_seconds_spent, stages))
     budget = request.limit_seconds - spent if request.limit_seconds else None
     if budget is not None and budget < durations.least:
-        return f"{decision.finding} The time budget has no room for another stage."
+        return f"{decision.finding} {_OUT_OF_TIME}"
     if request.time_seconds:
         last = done + max(durations.rounds_in(request.time_seconds - spent), 1)
         plan = replace(plan, trials=[trial for trial in plan.trials if trial.round <= last])

@@ -13,7 +13,7 @@ from mitigauge.insight.answers.model import RunCaveat
 from mitigauge.stats.inputs.known_noise import read_known_noise
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.results import Result, Series, StoredExecution
-from mitigauge.store.models.runs import REPORTED, FrozenSetting, Job, Run, Trial
+from mitigauge.store.models.runs import NEVER_ARRIVED, REPORTED, FrozenSetting, Job, Run, Trial
 from mitigauge.store.runs.repeats import is_no_repeat
 from mitigauge_core.protocol import Caution
 
@@ -133,7 +133,7 @@ def _cut_short(run: Run, trials: Sequence[Any]) -> Iterator[RunCaveat]:
         yield RunCaveat("cut_short", "The run failed after its last trial", reason=reason)
     for own in groups_of(trials, lambda each: each.machine):
         skipped = [each for each in own if each.status == "skipped"]
-        if skipped and all(each.job_state == "finished" for each in skipped):
+        if skipped and all(map(_is_beyond_budget, skipped)):
             rounds = (
                 f"{len({each.round for each in own if each.status in REPORTED})} of {len({each.round for each in own})}"
             )
@@ -142,6 +142,11 @@ def _cut_short(run: Run, trials: Sequence[Any]) -> Iterator[RunCaveat]:
             text = f"The run {'was cancelled' if run.cancelled_at else 'stopped'} after {len(own) - len(skipped)}"
             reason = next((each.job_problem for each in skipped if each.job_problem), "")
             yield RunCaveat("cut_short", f"{text} of {len(own)} trials", own[0].machine, reason=reason)
+
+
+def _is_beyond_budget(skipped: Any) -> bool:
+    """Says whether the time budget is why the trial was skipped. The other cause in a finished job is a lost report."""
+    return skipped.job_state == "finished" and NEVER_ARRIVED not in (skipped.job_problem or "")
 
 
 def _exclusion(trial: Any) -> Caution:

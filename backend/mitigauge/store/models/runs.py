@@ -25,6 +25,8 @@ LEASED: tuple[JobState, ...] = ("running", "overdue", "lost")
 # In these states nobody has shown that the machine is as it was, so it gets no other job.
 HOLDING: tuple[JobState, ...] = (*LEASED, "unrestored")
 REPORTED: tuple[TrialStatus, ...] = ("unconfirmed", "finished", "void", "failed")
+# A job's problem has these words if its trials were measured, and count as skipped only for want of their reports.
+NEVER_ARRIVED = "trials never arrived"
 
 
 class Run(Base):
