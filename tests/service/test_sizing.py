@@ -144,3 +144,15 @@ def test_the_rounds_go_on_after_a_lost_report_and_no_budget_is_blamed(api, agent
     answer = get(api, f"/runs/{run_id}/comparisons")["answer"]
     assert "time_budget" not in [each["code"] for each in answer["caveats"]]
     assert any("never arrived" in each["message"] for each in answer["caveats"])
+
+
+def test_a_run_until_narrow_that_cannot_go_on_after_its_first_round_fails(api, agent):
+    machine = Machine(agent)
+    run_id = machine.start(**SETTINGS, suite="standard", workloads=[], until=0.02, rounds=10)
+    job = machine.poll()
+    machine.measure(job)
+    Haswell(agent, policy={})
+    agent.end(job).raise_for_status()
+    answer = get(api, f"/runs/{run_id}/comparisons")["answer"]
+    assert (rounds(job), get(api, f"/runs/{run_id}")["state"], answer["complete"]) == ([1], "failed", False)
+    assert any("stopped after 2 of 8" in each["message"] for each in answer["caveats"])

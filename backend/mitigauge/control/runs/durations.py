@@ -125,9 +125,9 @@ def in_all(seconds: list[float], max_parallel: int | None) -> float:
 
 
 def rounds_owed(job: Job) -> range:
-    """Returns the rounds that a fixed run still has to make after this job, which had only its first."""
+    """Returns the rounds that the run has to make after this job whatever the data says, if it had only the first."""
     planned = (job.run.brief or {}).get("sized_rounds", {}).get(job.machine.name, 1)
-    return range(2, planned + 1) if job.run.stopping == "fixed" and job.trials[-1].round == 1 else range(0)
+    return range(2, planned + 1) if job.trials[-1].round == 1 else range(0)
 
 
 def progress_of(run: Run) -> Progress:
