@@ -194,3 +194,14 @@ def test_a_name_with_a_control_character_is_refused_but_a_stored_one_fires(servi
     sql(service, "UPDATE schedules SET name = %s WHERE id = %s", "night\nly", schedule["id"])
     assert schedules.view(schedule)["name"] == "night\nly"
     assert schedules.run_of(schedules.fire(schedule))["name"] == "night ly"
+
+
+def test_added_rounds_that_wait_for_a_silent_agent_are_taken_back(service, schedules, agent):
+    schedule = schedules.add(agent.request())
+    first = schedules.fire(schedule)
+    agent.do(agent.poll())
+    service.api.post(f"/runs/{first['run_id']}/rounds", json={"rounds": 2}).raise_for_status()
+    sql(service, "UPDATE machines SET last_seen_at = now() - interval '1 day' WHERE id = %s", agent.machine_id)
+    assert schedules.fire(schedule)["run_state"] == "queued"
+    run = schedules.run_of(first)
+    assert (run["state"], run["rounds"], len(run["jobs"])) == ("finished", 2, 1)

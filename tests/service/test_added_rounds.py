@@ -256,3 +256,14 @@ def test_every_machine_gets_the_suggested_rounds(api, agent, bare_service):
     assert "about 184% of their present width" in few["machines"][0]["summary"]["precision"]
     assert bare_service.cli("extend", run_id).returncode == 0
     assert [len(each.poll()["trials"]) for each in (agent, other)] == 2 * [2 * preview["suggested_rounds"]]
+
+
+def test_rounds_that_wait_for_an_agent_that_leaves_are_taken_back(api, agent):
+    run_id = finished_run(agent)
+    route = f"/runs/{run_id}"
+    answer = get(api, f"{route}/comparisons")["answer"]
+    add(api, run_id, rounds=4).raise_for_status()
+    agent.http.post("/agent/leave").raise_for_status()
+    run = get(api, route)
+    assert (run["state"], run["rounds"], run["stopping"]) == ("finished", 4, "fixed")
+    assert get(api, f"{route}/comparisons")["answer"] == answer

@@ -20,7 +20,7 @@ from mitigauge.store.machines.service import store_state
 from mitigauge.store.models.accounts import User
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.runs import HOLDING, LEASED, NEVER_ARRIVED, REPORTED, WAITING, Job, LogEntry, Run, Trial
-from mitigauge.store.runs.lifecycle import close_job, get_run, job_states, settle
+from mitigauge.store.runs.lifecycle import close_job, fail_waiting_jobs, get_run, job_states, settle
 from mitigauge_core.protocol import ENDING, Heartbeat, HeartbeatReply, JobReport, LogLine
 
 _MOST_FRUITLESS_PAUSES = 3
@@ -92,13 +92,12 @@ def renew(db: Session, job: Job, rebooting: bool = False) -> None:
 
 
 def fail_queued_jobs(db: Session, machine: Machine, problem: str) -> None:
-    waiting = select(Job.id).where(Job.machine_id == machine.id, Job.state.in_(WAITING))
-    for job_id in db.scalars(waiting.order_by(Job.created_at, Job.run_id)).all():
-        job = lock_job(db, machine, job_id)
-        if job.state in WAITING:
-            job.problem = problem
-            close_job(job, "failed")
-            settle(db, job.run)
+    waiting = (Job.machine_id == machine.id, Job.state.in_(WAITING))
+    run_ids = db.scalars(select(Job.run_id).where(*waiting).order_by(Job.created_at, Job.run_id))
+    for run_id in dict.fromkeys(run_ids):
+        run = get_run(db, run_id, lock=True, even_deleted=True)
+        jobs = db.scalars(select(Job).where(Job.run_id == run_id, *waiting))
+        fail_waiting_jobs(db, run, dict.fromkeys(jobs, problem))
 
 
 def expire_leases(db: Session) -> None:

@@ -29,7 +29,7 @@ from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.accounts import Role, User
 from mitigauge.store.models.runs import WAITING, Job, Run
 from mitigauge.store.models.schedules import Firing, Schedule, Trigger
-from mitigauge.store.runs.lifecycle import close_job, settle
+from mitigauge.store.runs.lifecycle import fail_waiting_jobs
 from mitigauge_core.control_characters import has_controls
 
 logger = logging.getLogger(__name__)
@@ -129,14 +129,14 @@ def _make_way(db: Session, schedule: Schedule) -> bool:
     db.expire_all()  # an agent may have come back before the lock was ours
     if not _is_abandoned(run):
         return False
-    for job in run.jobs:
-        if job.state in WAITING:
-            upgrade = _upgrade_awaited(job)
-            awaited = f"an upgrade. {upgrade.message}" if upgrade else "a silent agent."
-            job.problem = f"The schedule came due again while this job still waited for {awaited}"
-            close_job(job, "failed")
-    settle(db, run)
+    fail_waiting_jobs(db, run, {job: _why_given_up(job) for job in run.jobs if job.state in WAITING})
     return True
+
+
+def _why_given_up(job: Job) -> str:
+    upgrade = _upgrade_awaited(job)
+    awaited = f"an upgrade. {upgrade.message}" if upgrade else "a silent agent."
+    return f"The schedule came due again while this job still waited for {awaited}"
 
 
 def _is_abandoned(run: Run) -> bool:

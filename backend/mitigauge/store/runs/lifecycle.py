@@ -4,6 +4,7 @@ Whoever changes a run, its jobs or its trials locks the run's row first.
 """
 
 import uuid
+from collections.abc import Mapping
 
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
@@ -45,6 +46,19 @@ def cancel_run(db: Session, run_id: uuid.UUID, user: User | None) -> Run:
             close_job(job, "cancelled")
     settle(db, run)
     return run
+
+
+def fail_waiting_jobs(db: Session, run: Run, problems: Mapping[Job, str]) -> None:
+    """Fails each of these jobs with its problem. Added rounds that have not begun are taken back instead."""
+    if problems and withdraw_unstarted(db, run):
+        audit(db, None, "run.cancel", run=str(run.id), reason=next(iter(problems.values())))
+        analyse_soon(db, run)
+        return
+    for job, problem in problems.items():
+        if job.state in WAITING:  # it may have been closed with its partner
+            job.problem = problem
+            close_job(job, "failed")
+    settle(db, run)
 
 
 def close_job(job: Job, state: JobState) -> None:
