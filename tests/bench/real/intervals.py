@@ -38,14 +38,14 @@ class Contender:
 
 
 def measure(shared):
-    print(f"Time to the same interval, for the release ({RELEASE}) and today. This takes about 14 minutes.")
+    print(f"Time to the same interval, for the release ({RELEASE}) and today. This takes about 15 minutes.")
     with runs.serving(shared, RELEASE) as release, runs.serving(shared) as today:
         with ThreadPoolExecutor() as threads:
             list(threads.map(lambda service: runs.run(service, _PREPARING, 1), (release, today)))
         syscall, tpch, pgbench = map(workload, ("syscall", "tpch", "pgbench"))
         contests = [
             (3, Contender("today", today, syscall, 22, 9), Contender("release", release, syscall, 22, 9)),
-            (2, Contender("today", today, tpch, 50, 4), Contender("release", release, tpch, 55, 4)),
+            (2, Contender("today", today, tpch, 90, 6), Contender("release", release, tpch, 70, 6)),
             (
                 4,
                 Contender("today", today, pgbench, 60, 8),

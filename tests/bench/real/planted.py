@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 
+from mitigauge_agent.switches.registry import offered_settings
 from tests.bench.real import runs
 from tests.bench.real.arithmetic import Estimate, pooled
 from tests.bench.real.runs import workload
@@ -15,11 +16,11 @@ _LEAST_ROUNDS = 3
 
 
 def measure(shared, scale=1.0):
-    print(f"A planted 2% cost, and slices against long blocks. This takes about {4 * scale:.0f} minutes.")
+    print(f"A planted 2% cost, and slices against long blocks. This takes about {8 * scale:.0f} minutes.")
     for file in Path(__file__).with_name("planted_workload").iterdir():
         shutil.copyfile(file, runs.own_workloads(shared) / file.name)
     with runs.serving(shared) as service:
-        runs.do_each([partial(_planted, service, scale), partial(_indirect_call, service, scale)])
+        runs.do_each(partial(each, service, scale) for each in (_planted, _indirect_call, _under_ssbd))
 
 
 def _planted(service, scale):
@@ -47,9 +48,23 @@ def _indirect_call(service, scale):
     _print_agreement([sliced], [blocks])
 
 
-def _runs_of(service, chosen, seconds, interleave):
+def _under_ssbd(service, scale):
+    if reason := next(each.unavailable for each in offered_settings() if each.name == "ssbd"):
+        print(f"ssbd was not measured. {reason}")
+        return
+    for chosen, seconds in (
+        (workload("tpch", scale=0.01, query="1+3", samples=10), 30),
+        (workload("pgbench", scale=1, seconds=2), 90),
+    ):
+        print(f"{chosen['name']} under ssbd")
+        sliced = next(_runs_of(service, chosen, seconds * scale / 2, True, ("as-is", "ssbd")))
+        blocks = next(_runs_of(service, chosen, seconds * scale, False, ("as-is", "ssbd")))
+        _print_agreement([sliced], [blocks])
+
+
+def _runs_of(service, chosen, seconds, interleave, settings=_SETTINGS):
     """Yields runs that take about so many seconds. A first short run only shows the pace."""
-    run = partial(runs.run, service, [chosen], settings=_SETTINGS, interleave=interleave)
+    run = partial(runs.run, service, [chosen], settings=settings, interleave=interleave)
     made = [run(1)]
     while True:
         made.append(latest := run(max(runs.rounds_within(seconds, made[-1:]), _LEAST_ROUNDS)))
@@ -82,8 +97,9 @@ def _print_agreement(sliced, blocks):
     for comparison in sliced[0].comparisons:
         in_slices, in_blocks = (_pooled(made, runs.case_of(comparison)) for made in (sliced, blocks))
         between = in_slices.over(in_blocks)
+        name = comparison["params"].get("case") or comparison["params"].get("query", "In all")
         print(
-            f"  {comparison['params'].get('case', 'In all')}: interleaved {in_slices}, long blocks {in_blocks}, "
+            f"  {name}: interleaved {in_slices}, long blocks {in_blocks}, "
             f"one over the other {between}: they {'agree' if between.holds(1) else 'DISAGREE'}."
         )
 

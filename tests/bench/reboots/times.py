@@ -28,7 +28,7 @@ def measure(folder):
         f"Simulated: standard, default against off, to ±{WANTED:.0%}, with boots of {BOOT_SECONDS} s that differ by "
         f"{BOOT_NOISE:.0%}. The rest was measured on {about['measured']}, at a load of {about['load_at_the_end']}."
     )
-    print(f"{'':12}   hours   boots  within ±2%  widest  coverage")
+    print(f"{'':12}   hours   boots  within ±2%  widest  coverage  hours to ±2%")
     code, workloads = os.environ | earlier_code(RELEASE, folder), today.standard()
     for title, scene in _SCENES.items():
         quiet, most, studies = scene
@@ -41,6 +41,8 @@ def measure(folder):
 
 
 def _print_means(name, outcomes):
+    """Returns the hours to ±2%. Where the rounds ran out before that, they grow with the square of the widest interval."""
+    needed = fmean(each["hours"] * max(each["widest"] / WANTED, 1) ** 2 for each in outcomes)
     hours, boots, narrow, widest, covered = (fmean(each[key] for each in outcomes) for key in outcomes[0])
-    print(f"  {name:10}{hours:8.1f}{boots:8.0f}{narrow:12.0%}{widest:8.1%}{covered:10.1%}")
-    return hours
+    print(f"  {name:10}{hours:8.1f}{boots:8.0f}{narrow:12.0%}{widest:8.1%}{covered:10.1%}{needed:14.0f}")
+    return needed

@@ -9,7 +9,7 @@ from mitigauge.insight.answers.method_words import name_way
 from mitigauge.store.models.runs import Run
 from mitigauge.store.results.methods import WorkloadMethod, methods_in
 
-_WORDS = {"seconds": "{} s a trial", "milliseconds": "{} ms a sample"}
+_WORDS = {"seconds": "{} s a trial", "milliseconds": "{} ms a sample", "warmup": "{} s of warm-up"}
 
 
 def method_line(db: Session, run: Run) -> str | None:
@@ -28,7 +28,7 @@ def _sentence(alike: Sequence[WorkloadMethod]) -> str:
 
 def _lengths(own: Sequence[WorkloadMethod]) -> Iterator[str]:
     """Spells the range of each length that the run chose itself, such as "2 to 30 s a trial"."""
-    for name in sorted({name for each in own for name in each.lengths}, reverse=True):
+    for name in sorted({name for each in own for name in each.lengths}):
         given = (each.lengths.get(name, each.params.get(name)) for each in own)
         if values := [value for value in given if isinstance(value, int | float)]:
             amount = " to ".join(f"{value:g}" for value in sorted({min(values), max(values)}))
