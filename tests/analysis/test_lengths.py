@@ -106,7 +106,7 @@ def sized_runs(count, fixed_rounds=None, seed=7, **truth):
         comparisons = compare(observations, "off", stopping="fixed" if fixed_rounds else "until").comparisons
         ended |= {int(each.machine): each for each in comparisons}
         own = {int(each.machine): [each] for each in comparisons}
-        rounds = {} if fixed_rounds else rounds_by_workload(own, 0.03, 30)
+        rounds = {} if fixed_rounds else rounds_by_workload(own, 0.03, FIRST_ROUNDS, FIRST_ROUNDS + 30)
     return list(ended.values()), traces
 
 

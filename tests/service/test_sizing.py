@@ -156,3 +156,34 @@ def test_a_run_until_narrow_that_cannot_go_on_after_its_first_round_fails(api, a
     answer = get(api, f"/runs/{run_id}/comparisons")["answer"]
     assert (rounds(job), get(api, f"/runs/{run_id}")["state"], answer["complete"]) == ([1], "failed", False)
     assert any("stopped after 2 of 8" in each["message"] for each in answer["caveats"])
+
+
+class Breaking(Machine):
+    """Its second workload fails under the `broken` settings in every stage after the first."""
+
+    broken = ()
+
+    def measure(self, job):
+        for trial in job["trials"]:
+            self.fails = trial["round"] > 4 and trial["setting"] in self.broken
+            super().measure(job | {"trials": [trial]})
+
+    def _execution(self, job, position, level):
+        if self.fails and position == 1:
+            return protocol.Execution(position, "failed", 1.0, [], problem="It broke.")
+        return super()._execution(job, position, level)
+
+
+@pytest.mark.parametrize("broken", [["default", "no-pti"], ["no-pti"]])
+@pytest.mark.parametrize("other_noise", [0.0, 0.04])
+def test_a_workload_that_gains_no_result_gets_no_further_stage(api, agent, broken, other_noise):
+    machine = Breaking(agent, noises={0: other_noise, 1: 0.05})
+    machine.broken = broken
+    asked = {"workloads": [{"name": "syscall"}, {"name": "hackbench"}], "until": 0.02, "rounds": 40}
+    run_id = machine.start(**SETTINGS | asked)
+    jobs = [job for job in machine.do_all() if rounds(job)[0] > 4]
+    assert [any(1 in trial["workloads"] for trial in job["trials"]) for job in jobs] == [True] + [False] * len(jobs[1:])
+    assert (len(jobs) > 1) == bool(other_noise)
+    said = " ".join(each["conclusion"] for each in get(api, f"/runs/{run_id}")["jobs"])
+    assert "for want of new results: hackbench." in said
+    assert "left out from here on: hackbench" not in said

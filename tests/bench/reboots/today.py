@@ -48,7 +48,7 @@ def run(machine, workloads, most):
             continue
         comparisons = compare(observations, BASELINE, stopping="until").comparisons
         own = {each: [one for one in comparisons if one.workload == str(each)] for each in range(len(workloads))}
-        rounds = rounds_by_workload(own, WANTED, most - done)
+        rounds = rounds_by_workload(own, WANTED, done, most)
     return machine.outcome(comparisons)
 
 

@@ -1,10 +1,10 @@
 """Lays out a further stage in which not every workload has every round, and says in words what it changes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
-from sqlalchemy import select
+from sqlalchemy import select, tuple_
 from sqlalchemy.orm import Session
 
 from mitigauge.base.spelling import list_briefly, spell_params
@@ -34,6 +34,38 @@ def by_position(db: Session, stages: Sequence[Job], comparisons: Sequence[Compar
     return found
 
 
+def still_gaining(
+    db: Session, stages: Sequence[Job], workloads: Mapping[int, list[Comparison]]
+) -> dict[int, list[Comparison]]:
+    """Keeps the comparisons that gained a result on both sides in their workload's latest stage.
+
+    More rounds would not narrow the others. A workload that gained nothing to compare is left out.
+    """
+    latest = {position: job.id for job in stages for trial in job.order["trials"] for position in trial["workloads"]}
+    rows = db.execute(
+        select(Series, StoredExecution.position)
+        .distinct()
+        .join(Result, Result.series_id == Series.id)
+        .join(StoredExecution, StoredExecution.id == Result.execution_id)
+        .join(Trial, Trial.id == Result.trial_id)
+        .where(tuple_(StoredExecution.position, Trial.job_id).in_(list(latest.items())))
+        .where(Result.status == "ok", Result.n > 0)
+    ).all()
+    sides = {(series.case_on(stages[0].machine.name).case_key, series.setting) for series, _ in rows}
+    kept = {}
+    for position in sorted({position for _, position in rows}):
+        own = workloads[position]
+        gaining = [each for each in own if {(each.case_key, each.baseline), (each.case_key, each.setting)} <= sides]
+        if gaining or not own:
+            kept[position] = gaining
+    return kept
+
+
+def about_stalled(workloads: Sequence[WorkloadRequest], positions: Collection[int]) -> str:
+    names = [name for position, name in enumerate(_names(workloads)) if position in positions]
+    return f"Not measured further, for want of new results: {list_briefly(names, len(names))}."
+
+
 def skip_rounds(db: Session, job: Job, rounds: range) -> None:
     """Stores the trials of rounds that were to follow the job and will not, so that the answer tells of them."""
     visits = product(rounds, [trial.setting for trial in job.trials])
@@ -54,12 +86,17 @@ def with_rounds_of(plan: MachinePlan, rounds: Mapping[int, int]) -> MachinePlan:
     return replace(plan, trials=[trial for trial in trials if trial.workloads])
 
 
-def changes_in(plan: MachinePlan, previous: Job) -> Iterator[str]:
-    """Yields a sentence for each way in which the plan measures less, or more, than the stage before it."""
+def changes_in(plan: MachinePlan, previous: Job, stalled: Collection[int]) -> Iterator[str]:
+    """Yields a sentence for each way in which the plan measures less, or more, than the stage before it.
+
+    `stalled` holds the positions of the workloads that have stopped gaining results.
+    """
     names = _names(plan.workloads)
     before = {position for trial in previous.order["trials"] for position in trial["workloads"]}
     now = {position for trial in plan.trials for position in trial.workloads}
-    if settled := [names[position] for position in sorted(before - now)]:
+    if given_up := (before - now).intersection(stalled):
+        yield about_stalled(plan.workloads, given_up)
+    if settled := [names[position] for position in sorted(before - now - given_up)]:
         yield f"Narrow enough, and so left out from here on: {list_briefly(settled, len(settled))}."
     if reopened := [names[position] for position in sorted(now - before)]:
         yield f"No longer narrow enough, and so measured again: {list_briefly(reopened, len(reopened))}."

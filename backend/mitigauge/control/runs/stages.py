@@ -1,7 +1,7 @@
 """Adds stages to a run that plans from its results so far. Each stage is a job of its own, and so ends restored."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy.orm import Session
@@ -10,7 +10,14 @@ from mitigauge.base.errors import UserError, first_line
 from mitigauge.base.spelling import list_briefly
 from mitigauge.control.runs.durations import estimate_durations, rounds_owed
 from mitigauge.control.runs.jobs import add_jobs
-from mitigauge.control.runs.later_rounds import by_position, changes_in, skip_rounds, with_rounds_of
+from mitigauge.control.runs.later_rounds import (
+    about_stalled,
+    by_position,
+    changes_in,
+    skip_rounds,
+    still_gaining,
+    with_rounds_of,
+)
 from mitigauge.control.runs.planning import plan_stage
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.screening import resolve_switches, setting_names, switches_of
@@ -44,6 +51,8 @@ class _Decision:
     rounds: int = 0
     # The rounds of each workload, by its position, where they differ.
     by_workload: Mapping[int, int] | None = None
+    # The positions of the workloads that have stopped gaining results.
+    stalled: Collection[int] = ()
 
 
 def continue_run(db: Session, ended: Job) -> None:
@@ -99,7 +108,7 @@ def _next_stage(db: Session, job: Job) -> str:
         total = FIRST_ROUNDS if request.until else _most_rounds(request, job)
         decision = _Decision("The first round has shown the warm-up and the noise.", _settings_of(job), total - 1)
     else:
-        decision = _after_rounds(db, request, stages, done)
+        decision = _after_rounds(db, request, workloads, stages, done)
     if decision.settings is None:
         return decision.finding
 
@@ -119,7 +128,7 @@ def _next_stage(db: Session, job: Job) -> str:
     run.settings = list(dict.fromkeys([*run.settings, *decision.settings]))
     run.rounds = max(run.rounds or 0, plan.trials[-1].round)
     add_jobs(db, run, plan, budget)
-    changes = [] if run.stopping == "screening" else changes_in(plan, job)
+    changes = [] if run.stopping == "screening" else changes_in(plan, job, decision.stalled)
     return " ".join([decision.finding, *changes, f"{len(plan.trials)} more trials follow."])
 
 
@@ -175,7 +184,9 @@ def _unmeasured(stages: Sequence[Job], observations: Sequence[Observation], fact
     return [*missing, *(fact.factor for fact in facts if isinstance(fact, IdleFactor))]
 
 
-def _after_rounds(db: Session, request: NewRun, stages: Sequence[Job], done: int) -> _Decision:
+def _after_rounds(
+    db: Session, request: NewRun, workloads: list[WorkloadRequest], stages: Sequence[Job], done: int
+) -> _Decision:
     """Decides how many more rounds each workload needs to make its intervals as narrow as was asked."""
     job, run = stages[-1], stages[-1].run
     comparisons = (
@@ -187,10 +198,15 @@ def _after_rounds(db: Session, request: NewRun, stages: Sequence[Job], done: int
     finding = f"After {done} rounds the widest interval is ±{float(f'{100 * reach:.2g}'):g}%"
     if reach <= request.until:
         return _Decision(f"{finding}, as narrow as was asked.")
-    if (room := _most_rounds(request, job) - done) <= 0:
+    if (most := _most_rounds(request, job)) <= done:
         return _Decision(f"{finding}, not ±{100 * request.until:g}%, and no more rounds were allowed.")
-    rounds = rounds_by_workload(by_position(db, stages, comparisons), request.until, room)
-    return _Decision(f"{finding}.", _settings_of(job), max(rounds.values()), rounds)
+    compared = by_position(db, stages, comparisons)
+    gaining = still_gaining(db, stages, compared)
+    stalled = [position for position, own in compared.items() if gaining.get(position) != own]
+    rounds = rounds_by_workload(gaining, request.until, done, most)
+    if not rounds:
+        return _Decision(f"{finding}, not ±{100 * request.until:g}%. {about_stalled(workloads, stalled)}")
+    return _Decision(f"{finding}.", _settings_of(job), max(rounds.values()), rounds, stalled)
 
 
 def _most_rounds(request: NewRun, job: Job) -> int:

@@ -23,17 +23,20 @@ def widest_reach(comparisons: Sequence[ComparisonFigures]) -> float | None:
 
 
 def rounds_by_workload(
-    workloads: Mapping[int, Sequence[ComparisonFigures]], wanted: float, room: int
+    workloads: Mapping[int, Sequence[ComparisonFigures]], wanted: float, done: int, most: int
 ) -> dict[int, int]:
-    """Returns how many further rounds each workload gets, up to `room`. A settled one gets none, and is left out.
+    """Returns how many further rounds each workload gets, in a run that has `done` rounds and may have `most`.
 
+    A settled workload gets none, and is left out. The neediest get at least a quarter of the run's rounds, however few
+    trials they have themselves, so that `most_further_stages` holds.
     A workload that lacks an interval is not settled. It goes along with the others, but never adds a round.
     """
-    rounds = {key: min(_rounds_needed(own, wanted), room) for key, own in workloads.items()}
-    longest = max(rounds.values(), default=0)
+    rounds = {key: min(_rounds_needed(own, wanted), most - done) for key, own in workloads.items()}
+    needed = max(rounds.values(), default=0)
+    longest = min(max(needed, _fewest_more(done)), most - done) if needed else 0
     for key, own in workloads.items():
         primary = [each for each in own if each.primary]
-        if not primary or any(each.ci_low is None or each.single_trial for each in primary):
+        if rounds[key] == needed or not primary or any(each.ci_low is None or each.single_trial for each in primary):
             rounds[key] = longest
     return {key: count for key, count in rounds.items() if count}
 
