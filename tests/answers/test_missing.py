@@ -187,7 +187,8 @@ def test_a_run_that_its_budget_ends_says_how_many_rounds_ran(service, agent):
     machine = Haswell(agent)
     request = agent.request(workloads=SYSCALL, settings=["default", "no-pti"], rounds=100, budget_seconds=3 * 3600)
     (planned,) = service.api.post("/runs/estimate", json=request).json()["machines"]
-    assert 10 < planned["reboots"] < 3 * 3600 / 240
+    assert 10 < planned["trials"] < 3 * 3600 / 240
+    assert planned["reboots"] - planned["proof_reboots"] == 2 * 100 + 1
     run_id = service.api.post("/runs", json=request).json()["id"]
     job = machine.poll()
     machine.measure(job | {"trials": job["trials"][:34]})

@@ -187,3 +187,26 @@ def test_a_workload_that_gains_no_result_gets_no_further_stage(api, agent, broke
     said = " ".join(each["conclusion"] for each in get(api, f"/runs/{run_id}")["jobs"])
     assert "for want of new results: hackbench." in said
     assert "left out from here on: hackbench" not in said
+
+
+@pytest.mark.parametrize("asked", [{"suite": "standard", "workloads": []}, {"workloads": [{"name": "syscall"}]}])
+def test_the_previewed_reboots_hold_if_more_rounds_fit_the_budget_than_estimated(api, agent, asked):
+    machine, asked = Machine(agent), SETTINGS | asked | {"rounds": 40, "budget_seconds": 3 * 3600}
+    (previewed,) = api.post("/runs/estimate", json=agent.request(**asked)).json()["machines"]
+    machine.start(**asked)
+    reboots = sum(len(job["trials"]) + 1 for job in machine.do_all())
+    assert previewed["rounds"] < 40
+    assert previewed["reboots"] - previewed["proof_reboots"] == reboots
+
+
+def test_a_time_beyond_the_budget_plans_only_the_budget(api, agent):
+    machine = Machine(agent)
+    asked = SETTINGS | {"suite": "standard", "workloads": [], "rounds": None, "budget_seconds": 3 * 3600}
+    within, beyond = (
+        api.post("/runs/estimate", json=agent.request(**asked, time_seconds=hours * 3600)).json() for hours in (3, 10)
+    )
+    assert beyond == within
+    machine.start(**asked, time_seconds=10 * 3600)
+    first, later = machine.do_all()
+    assert len(rounds(later)) * later["pace"]["round_seconds"] <= 3 * 3600
+    assert len(first["trials"]) + len(later["trials"]) + 2 <= beyond["machines"][0]["reboots"]

@@ -1,6 +1,5 @@
 """Chooses how many rounds a run has, where the user gave no number."""
 
-import math
 from dataclasses import replace
 
 from sqlalchemy.orm import Session
@@ -24,8 +23,8 @@ def choose_rounds(db: Session, request: NewRun, one_round: MachinePlan) -> int:
     """Returns the rounds for one machine. In a run that goes on until its intervals are narrow, they are the most."""
     if request.rounds:
         return request.rounds
-    if request.time_seconds:
-        return _rounds_in(db, one_round, min(request.time_seconds, request.budget_seconds or math.inf))
+    if seconds := request.seconds_to_fill:
+        return _rounds_in(db, one_round, seconds)
     rounds = _MOST_LONG_ROUNDS_UNTIL if request.until else _LONG_ROUNDS
     if not all(method.sliced for method in one_round.methods):
         return rounds

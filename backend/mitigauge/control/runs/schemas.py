@@ -85,6 +85,11 @@ class NewRun(BaseModel):
         limits = (self.budget_seconds, self.time_seconds and _OVERRUN * self.time_seconds)
         return min(filter(None, limits), default=None)
 
+    @property
+    def seconds_to_fill(self) -> float | None:
+        """The time to spend, if one was given, but no more than the time budget."""
+        return self.time_seconds and min(self.time_seconds, self.budget_seconds or self.time_seconds)
+
     @model_validator(mode="after")
     def _require_time_alone(self) -> Self:
         if self.time_seconds and (self.rounds or self.stopping != "fixed"):

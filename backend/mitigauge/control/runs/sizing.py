@@ -61,8 +61,8 @@ def with_first_round_alone(db: Session, request: NewRun, plan: MachinePlan, room
     if saving < max(_LEAST_SAVING_IN_BOOTS * full.way_back, _LEAST_SAVING_SECONDS):
         return plan
     most = plan.most_rounds or plan.rounds
-    if request.time_seconds:
-        most = min(max(1 + short.rounds_in(request.time_seconds - full.round - full.way_back), most), room, MAX_ROUNDS)
+    if seconds := request.seconds_to_fill:
+        most = min(max(1 + short.rounds_in(seconds - full.round - full.way_back), most), room, MAX_ROUNDS)
     return replace(plan, first_round_alone=True, most_rounds=most)
 
 

@@ -122,8 +122,8 @@ def _next_stage(db: Session, job: Job) -> str:
     budget = request.limit_seconds - spent if request.limit_seconds else None
     if budget is not None and budget < durations.least:
         return f"{decision.finding} {_OUT_OF_TIME}"
-    if request.time_seconds:
-        last = done + max(durations.rounds_in(request.time_seconds - spent), 1)
+    if seconds := request.seconds_to_fill:
+        last = done + max(durations.rounds_in(seconds - spent), 1)
         plan = replace(plan, trials=[trial for trial in plan.trials if trial.round <= last])
     run.settings = list(dict.fromkeys([*run.settings, *decision.settings]))
     run.rounds = max(run.rounds or 0, plan.trials[-1].round)

@@ -36,10 +36,11 @@ def preview_run(db: Session, plan: Plan) -> RunPreview:
         rounds = outlook.first.rounds
         if rounds < each.rounds:
             message = f"On {each.machine.name} the time budget has room for about {rounds} of the rounds."
-            warnings.append(Caution("time_budget", message, "The run ends after the last whole one."))
-        trials = len(each.trials) // each.rounds * rounds
-        # A first round that is a stage of its own ends with a boot back.
-        visits = trials + (each.first_round_alone and rounds > 1)
+            advice = "The run ends after the last whole one."
+            if any(part.mechanism for part in each.switchings.parts):
+                advice += " The reboots are counted for all the rounds, since more may fit."
+            warnings.append(Caution("time_budget", message, advice))
+        trials, visits = len(each.trials) // each.rounds * rounds, _most_visits(plan.request, each)
         disk, free = _disk_need(each), own.offer.catalogue.free_disk_bytes
         if free is not None and disk > free:
             needed, left = (f"{size / 1e9:,.1f} GB" for size in (disk, free))
@@ -81,6 +82,16 @@ def preview_run(db: Session, plan: Plan) -> RunPreview:
         ],
         warnings=warnings,
     )
+
+
+def _most_visits(request: NewRun, plan: MachinePlan) -> int:
+    """Counts the boots between the proof and the last way back, apart from those of stages that the data adds.
+
+    A time budget does not lower the count, since the rounds may be quicker than estimated.
+    """
+    rounds = plan.rounds if request.until else plan.most_rounds or plan.rounds
+    # A first round that is a stage of its own ends with a boot back.
+    return len(plan.trials) // plan.rounds * rounds + plan.first_round_alone
 
 
 def _disk_need(plan: MachinePlan) -> float:
