@@ -210,3 +210,14 @@ def test_a_time_beyond_the_budget_plans_only_the_budget(api, agent):
     first, later = machine.do_all()
     assert len(rounds(later)) * later["pace"]["round_seconds"] <= 3 * 3600
     assert len(first["trials"]) + len(later["trials"]) + 2 <= beyond["machines"][0]["reboots"]
+
+
+@pytest.mark.parametrize(("params", "may_shorten"), [({}, True), ({"seconds": 900}, False)])
+def test_the_previewed_precision_says_if_it_holds_only_at_full_length(api, agent, params, may_shorten):
+    machine = Machine(agent)
+    asked = SETTINGS | {"workloads": [{"name": "apache", "params": params}]}
+    machine.start(**asked, rounds=2)
+    machine.do_all()
+    (previewed,) = api.post("/runs/estimate", json=agent.request(**asked, until=0.02, rounds=20)).json()["machines"]
+    assert "four intervals in five" in previewed["summary"]["precision"]
+    assert ("holds for trials at full length" in previewed["summary"]["precision"]) == may_shorten

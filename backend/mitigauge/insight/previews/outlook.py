@@ -43,6 +43,8 @@ class Outlook:
     most: Span | None
     intervals: list[ExpectedInterval]
     guessed: bool
+    # Whether later trials may be shorter, and so noisier, than the intervals assume.
+    may_shorten: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ def outlook_of(db: Session, request: NewRun, plan: MachinePlan, full: Durations,
     is_sized = plan.most_rounds and sizes_trials(request, plan)
     timing = _Timing(request, plan, full, estimate_durations(db, at_shortest(plan)) if is_sized else full)
     alpha, size = alpha_of(request.stopping), len(plan.workloads)
+    may_shorten = timing.short.round < full.round
 
     def intervals(rounds: Sequence[int], span: Span) -> list[ExpectedInterval]:
         counts = (min(own, span.least_rounds) for own in rounds)
@@ -90,13 +93,14 @@ def outlook_of(db: Session, request: NewRun, plan: MachinePlan, full: Durations,
     if not (request.until and plan.most_rounds):
         rounds = [plan.most_rounds or plan.rounds] * size
         whole = timing.span(rounds)
-        return Outlook(whole, whole, None, intervals(rounds, whole), full.guessed)
+        return Outlook(whole, whole, None, intervals(rounds, whole), full.guessed, may_shorten)
     wanted, cap = request.until, plan.most_rounds
     rounds = [
         min(max([plan.rounds, *(rounds_to_reach(noise, wanted, alpha) or cap for noise in own)]), cap) for own in noises
     ]
     first, expected, most = map(timing.span, ([plan.rounds] * size, rounds, [cap] * size))
-    return Outlook(first, expected if all(noises) else None, most, intervals(rounds, expected), full.guessed)
+    known = expected if all(noises) else None
+    return Outlook(first, known, most, intervals(rounds, expected), full.guessed, may_shorten)
 
 
 def _interval(workload: WorkloadRequest, noises: list[Noise], rounds: int, alpha: float) -> ExpectedInterval:

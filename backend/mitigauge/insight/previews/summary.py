@@ -71,6 +71,8 @@ def _precision(request: NewRun, plan: MachinePlan, outlook: Outlook) -> list[str
         said.append(f"It aims at ±{100 * request.until:g}%{doubt}.")
     if known:
         said.append(f"By this machine's earlier runs, four intervals in five will be within {_reaches(known)}.")
+        if outlook.may_shorten:
+            said.append("That holds for trials at full length. If later ones are shorter, the intervals may be wider.")
     if unknown:
         said.append(f"It is not known yet how noisy {unknown} will be on this machine, when measured in this way.")
     return said
