@@ -267,3 +267,39 @@ def test_rounds_that_wait_for_an_agent_that_leaves_are_taken_back(api, agent):
     run = get(api, route)
     assert (run["state"], run["rounds"], run["stopping"]) == ("finished", 4, "fixed")
     assert get(api, f"{route}/comparisons")["answer"] == answer
+
+
+def run_that_its_budget_ended(agent, rounds):
+    """Returns a run that measured 8 of its rounds."""
+    run_id = agent.start_run(rounds=rounds, budget_seconds=3600)
+    job = agent.poll()
+    for trial in job["trials"][:16]:
+        agent.report(job, trial, timing(noisy(trial))).raise_for_status()
+    agent.end(job, problem="The time budget ran out.").raise_for_status()
+    return run_id
+
+
+def test_skipped_rounds_take_no_room(api, agent):
+    run_id = run_that_its_budget_ended(agent, 200)
+    assert "room for 192 more" in refusal(api, run_id, rounds=193)
+    assert add(api, run_id, rounds=2).raise_for_status().json()["rounds"] == 10
+    job = agent.poll()
+    assert {trial["round"] for trial in job["trials"]} == {201, 202}
+    agent.do(job, noisy)
+    analysis = get(api, f"/runs/{run_id}/comparisons")
+    assert get(api, f"/runs/{run_id}")["rounds"] == analysis["comparisons"][0]["setting_side"]["trials"] == 10
+    said = [each["message"] for each in analysis["answer"]["caveats"]]
+    assert "The time budget ended the run after 8 of 200 rounds." in said
+    api.get(f"/runs/{run_id}/export", params={"format": "archive"}).raise_for_status()
+
+
+def test_skipped_rounds_do_not_count_towards_narrow_intervals(api, agent):
+    run_id = run_that_its_budget_ended(agent, 100)
+    add(api, run_id, until=0.001, rounds=25).raise_for_status()
+    added = []
+    while job := agent.poll():
+        agent.do(job, noisy)
+        added.append(len(job["trials"]) // 2)
+    run = get(api, f"/runs/{run_id}")
+    assert (added, run["rounds"]) == ([8, 16, 1], 33)
+    assert run["jobs"][-1]["conclusion"].startswith("After 33 rounds")

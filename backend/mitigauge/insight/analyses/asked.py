@@ -134,9 +134,11 @@ def _cut_short(run: Run, trials: Sequence[Any]) -> Iterator[RunCaveat]:
     for own in groups_of(trials, lambda each: each.machine):
         skipped = [each for each in own if each.status == "skipped"]
         if skipped and all(map(_is_beyond_budget, skipped)):
-            rounds = (
-                f"{len({each.round for each in own if each.status in REPORTED})} of {len({each.round for each in own})}"
-            )
+            # Rounds after the last skipped one were added once the run had ended.
+            last = max(each.round or 0 for each in skipped)
+            planned = [each for each in own if (each.round or 0) <= last]
+            reported = {each.round for each in planned if each.status in REPORTED}
+            rounds = f"{len(reported)} of {len({each.round for each in planned})}"
             yield RunCaveat("time_budget", f"The time budget ended the run after {rounds} rounds", own[0].machine)
         elif skipped or (run.cancelled_at and run.stopping != "fixed"):
             text = f"The run {'was cancelled' if run.cancelled_at else 'stopped'} after {len(own) - len(skipped)}"

@@ -9,8 +9,10 @@ from mitigauge.base.errors import Conflict
 from mitigauge.base.spelling import count
 from mitigauge.control.runs.extensions.planning import (
     ExtensionPlan,
+    measuring_jobs,
     plan_extension,
     room_for_rounds,
+    rounds_reported,
     why_no_more_rounds,
 )
 from mitigauge.control.runs.extensions.schemas import MoreRounds
@@ -45,7 +47,7 @@ def preview_extension(db: Session, run: Run, asked: MoreRounds) -> ExtensionPrev
         if planned.rounds > machine.rounds:
             machine.expected_seconds = preview.expected_seconds = None
     kept = (each for each in preview.warnings if each.code != "single_trial")  # the run has other rounds
-    preview.warnings = [*kept, *_about_stages(planned, asked.until), *_about_tests(run, planned.rounds)]
+    preview.warnings = [*kept, *_about_stages(run, planned, asked.until), *_about_tests(run, planned.rounds)]
     return ExtensionPreview(**dict(preview), rounds=planned.rounds, suggested_rounds=suggested)
 
 
@@ -59,13 +61,14 @@ def _about_precision(run: Run, added: int, until: float | None) -> str:
     return f"The intervals should end at about {share:.0%} of their present width."
 
 
-def _about_stages(planned: ExtensionPlan, until: float | None) -> Iterator[Caution]:
+def _about_stages(run: Run, planned: ExtensionPlan, until: float | None) -> Iterator[Caution]:
     """Says how many trials may follow the first stage, which is the only one that the preview counts."""
     for plan in planned.plan.machines:
         if until and (further := planned.rounds - plan.rounds):
-            trials, last = len(plan.trials) // plan.rounds * further, plan.trials[-1].round
+            trials = len(plan.trials) // plan.rounds * further
+            done = rounds_reported(measuring_jobs(run, plan.machine.id)) + plan.rounds
             boots = any(part.mechanism for part in plan.switchings.parts)
-            reboots = f", in up to {trials + most_stages(last, last + further)} more reboots" if boots else ""
+            reboots = f", in up to {trials + most_stages(done, done + further)} more reboots" if boots else ""
             when = f"Until the intervals on {plan.machine.name} are within ±{100 * until:g}%"
             advice = "Each stage ends with the machine restored." if plan.switchings.disrupts else ""
             yield Caution("stages", f"{when}, up to {trials} more trials follow{reboots}.", advice)

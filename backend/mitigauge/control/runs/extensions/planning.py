@@ -1,5 +1,6 @@
 """Checks that rounds can be added to a run, and lays out their trials. Stores nothing."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
@@ -22,7 +23,7 @@ from mitigauge.stats.stages.added_rounds import rounds_of_stage
 from mitigauge.stats.stages.precision import widest_reach
 from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.results import Series, StoredExecution
-from mitigauge.store.models.runs import Job, Run, Trial
+from mitigauge.store.models.runs import REPORTED, Job, Run, Trial
 from mitigauge.store.results.observations import observations_of
 from mitigauge.store.runs.extensions import extensions_of
 from mitigauge_core.protocol import TrialMethod, WorkloadRequest
@@ -61,12 +62,16 @@ def room_for_rounds(run: Run) -> int:
     machines = _jobs_by_machine(run)
     trials = sum(len(job.trials) for jobs in machines for job in jobs)
     in_a_round = sum(len(jobs[0].order["settings"]) for jobs in machines)
-    return min(MAX_ROUNDS - max(last_round(jobs[-1]) for jobs in machines), (MAX_TRIALS - trials) // in_a_round)
+    return min(MAX_ROUNDS - max(map(rounds_reported, machines)), (MAX_TRIALS - trials) // in_a_round)
 
 
-def last_round(job: Job) -> int:
-    """Returns the highest round that the job has, which may be one that a time budget skipped."""
-    return max(trial.round or 0 for trial in job.trials)
+def measuring_jobs(run: Run, machine_id: int) -> list[Job]:
+    return [job for job in run.jobs if job.machine_id == machine_id and job.role == "measured"]
+
+
+def rounds_reported(jobs: Iterable[Job]) -> int:
+    """Counts the rounds that these jobs of one machine have reported, and so not those that a time budget skipped."""
+    return len({trial.round for job in jobs for trial in job.trials if trial.status in REPORTED})
 
 
 def plan_extension(db: Session, run: Run, asked: MoreRounds) -> ExtensionPlan:
@@ -87,7 +92,7 @@ def plan_extension(db: Session, run: Run, asked: MoreRounds) -> ExtensionPlan:
     for jobs in machines:
         first = rounds
         if asked.until:
-            first = min(rounds_of_stage(reach_on(db, jobs[-1]), asked.until, last_round(jobs[-1])), rounds)
+            first = min(rounds_of_stage(reach_on(db, jobs[-1]), asked.until, rounds_reported(jobs)), rounds)
         if first:
             plans.append(plan_rounds(db, jobs, first))
     return ExtensionPlan(Plan(_request(run, None), run.settings, run.baseline or "", run.seed or 0, plans, []), rounds)
@@ -100,15 +105,16 @@ def plan_rounds(db: Session, jobs: list[Job], rounds: int) -> MachinePlan:
         if upgrade := upgrade_needed(job.machine):
             raise UserError(upgrade.message)
         require_same_machine(job)
-    done = last_round(last)
+    # Skipped rounds keep their numbers, so the new ones are numbered after them.
+    taken = max(trial.round or 0 for trial in last.trials)
     plan = plan_stage(
         MachineOffer.of(first.machine),
         _request(run, first.order.get("mechanism")),
         saved_settings(db),
         [WorkloadRequest(**each) for each in first.order["workloads"]],
         [each["name"] for each in first.order["settings"]],
-        range(done + 1, done + rounds + 1),
-        f"{run.seed} {done}",
+        range(taken + 1, taken + rounds + 1),
+        f"{run.seed} {taken}",
     )
     require_same_work(db, first, plan)
     return replace(plan, methods=_methods_used(db, jobs))

@@ -7,7 +7,13 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.digests import content_id
 from mitigauge.base.errors import UserError, first_line
-from mitigauge.control.runs.extensions.planning import last_round, plan_extension, plan_rounds, reach_on
+from mitigauge.control.runs.extensions.planning import (
+    measuring_jobs,
+    plan_extension,
+    plan_rounds,
+    reach_on,
+    rounds_reported,
+)
 from mitigauge.control.runs.extensions.schemas import MoreRounds
 from mitigauge.control.runs.jobs import add_jobs
 from mitigauge.control.runs.plans import MachinePlan
@@ -88,14 +94,14 @@ def _next_stage(db: Session, job: Job, extension: Extension, until: float) -> st
     """Adds another stage if one is needed, and returns the conclusion for people to read. Only widths decide it."""
     if any(trial.status != "finished" for trial in job.trials):
         return "Not every trial of this stage finished, so no other follows."
-    jobs = [each for each in job.run.jobs if each.machine_id == job.machine_id and each.role == "measured"]
-    reach, done = reach_on(db, job), last_round(job)
+    jobs = measuring_jobs(job.run, job.machine_id)
+    reach, done = reach_on(db, job), rounds_reported(jobs)
     if reach is None:
         return "There is no interval that more rounds would narrow."
     finding = f"After {done} rounds the widest interval is ±{100 * reach:.2g}%"
     if reach <= until:
         return f"{finding}, as narrow as was asked."
-    before = max(last_round(each) for each in jobs if each.position < extension.first_job)
+    before = rounds_reported(each for each in jobs if each.position < extension.first_job)
     left = before + extension.rounds - done
     if left < 1:
         return f"{finding}, not ±{100 * until:g}%, and no more rounds were allowed."
@@ -105,5 +111,5 @@ def _next_stage(db: Session, job: Job, extension: Extension, until: float) -> st
 
 
 def _add(db: Session, run: Run, plan: MachinePlan) -> None:
-    run.rounds = max(run.rounds or 0, plan.trials[-1].round)
+    run.rounds = max(run.rounds or 0, rounds_reported(measuring_jobs(run, plan.machine.id)) + plan.rounds)
     add_jobs(db, run, plan, None)
