@@ -45,7 +45,7 @@ def test_the_rounds_named_would_settle_it():
 
 def test_no_hopeless_number_of_rounds_is_advised():
     comparison = only(rounds("off", [100, 100, 100]) + rounds("on", [25, 100, 400]))
-    assert (comparison.rounds_to_settle, comparison.next_step[:35]) == (None, "Even 200 rounds would not settle it")
+    assert (comparison.rounds_to_settle, comparison.next_step[15:50]) == (None, "even 200 rounds would not settle it")
 
 
 def test_a_family_is_one_machines_primary_metrics_under_all_settings():

@@ -14,7 +14,7 @@ def test_the_form_states_time_and_precision_whichever_is_asked(page: Page, bare_
     visit(page, bare_service, f"/runs/new?machines={agent.name}")
     add_workload(page, "in-turns")
     plan = page.get_by_role("region", name="Plan")
-    for words in ("for 20 rounds", "It is not known yet how noisy in-turns", "take turns in short slices"):
+    for words in ("for 20 rounds", "It is not known yet how noisy in-turns", "take turns in slices"):
         expect(plan).to_contain_text(words)
 
     page.get_by_role("radio", name="To a precision").check()

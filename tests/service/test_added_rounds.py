@@ -143,6 +143,7 @@ def test_rounds_go_on_until_the_intervals_are_narrow(api, agent, most, conclusio
     run_id = finished_run(agent)
     assert "already" in refusal(api, run_id, until=0.1)
     preview = api.post(f"/runs/{run_id}/rounds/estimate", json={"until": 0.009, "rounds": most}).json()
+    assert f"Up to {(most or 30) - 4} more" in preview["machines"][0]["summary"]["time"]
     assert f"up to {2 * ((most or 30) - 4)} more trials follow" in preview["warnings"][0]["message"]
     add(api, run_id, until=0.009, rounds=most).raise_for_status()
     while job := agent.poll():
@@ -150,6 +151,8 @@ def test_rounds_go_on_until_the_intervals_are_narrow(api, agent, most, conclusio
     run, (each,) = get(api, f"/runs/{run_id}"), get(api, f"/runs/{run_id}/comparisons")["comparisons"]
     assert run["state"] == "finished"
     assert conclusion in run["jobs"][-1]["conclusion"]
+    caveats = get(api, f"/runs/{run_id}/comparisons")["answer"]["caveats"]
+    assert ("precision_missed" in [each["code"] for each in caveats]) == bool(most)
     assert run["rounds"] == 9 if most else math.sqrt(each["ci_high"] / each["ci_low"]) <= 1.009
 
 
@@ -194,6 +197,26 @@ def test_an_edited_workload_is_refused(api, agent):
     assert "the definition of the workload tpch has changed" in refusal(api, run_id)
     agent.poll(workloads=[replace(each, definition="first") for each in offers()])
     add(api, run_id, rounds=2).raise_for_status()
+
+
+def test_rounds_are_taken_back_if_the_workload_is_edited_while_they_wait(api, agent):
+    run_id = agent.start_run()
+    report(agent, agent.poll(), resolved={"definition": "first"})
+    before = get(api, f"/runs/{run_id}")
+    add(api, run_id, rounds=2).raise_for_status()
+    assert agent.poll(workloads=[replace(each, definition="second") for each in offers()]) is None
+    after = get(api, f"/runs/{run_id}")
+    assert [after[name] for name in ("state", "rounds", "jobs")] == ["finished", 2, before["jobs"]]
+
+
+def test_exports_keep_the_stricter_tests_or_say_that_they_lose_them(api, agent, bare_service, tmp_path):
+    run_id = finished_run(agent)
+    add(api, run_id, rounds=2).raise_for_status()
+    agent.do(agent.poll(), noisy)
+    assert "too narrow" in bare_service.cli("export", run_id, "-o", tmp_path / "run.csv").stderr
+    assert "too narrow" not in bare_service.cli("export", run_id, "-o", tmp_path / "run.json").stderr
+    answer = json.loads(bare_service.cli("compare", tmp_path / "run.json", "--baseline", "as-is", "--json").stdout)
+    assert "extended" in [each["code"] for each in answer["answer"]["caveats"]]
 
 
 def test_reboots_need_an_operator_the_hosts_consent_and_the_same_settings(api, agent, bare_service):

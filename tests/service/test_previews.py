@@ -64,7 +64,7 @@ def lasting(seconds):
 @pytest.mark.parametrize(
     ("fields", "rounds", "seconds", "method"),
     [
-        ({}, 20, 40, "take turns in short slices, so"),
+        ({}, 20, 40, "take turns in slices, so"),
         ({"rounds": 3}, 3, 6, "take turns"),
         ({"interleave": False}, 5, 300, "one long block"),
         ({"workloads": lasting(10)}, 5, 100, "take turns"),

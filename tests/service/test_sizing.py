@@ -221,3 +221,17 @@ def test_the_previewed_precision_says_if_it_holds_only_at_full_length(api, agent
     (previewed,) = api.post("/runs/estimate", json=agent.request(**asked, until=0.02, rounds=20)).json()["machines"]
     assert "four intervals in five" in previewed["summary"]["precision"]
     assert ("holds for trials at full length" in previewed["summary"]["precision"]) == may_shorten
+
+
+def test_the_first_round_of_a_new_workload_of_the_users_shows_how_many_fit_into_the_time(api, agent):
+    guess = [protocol.DurationTerm(20)]
+    offered = [protocol.WorkloadOffer("mine", "", "other", [], trial_duration=guess, custom=True)]
+    agent.poll(workloads=offered)
+    refused = api.post("/runs/estimate", json=agent.request(workloads=[{"name": "mine"}], rounds=None, time_seconds=30))
+    assert "a round is guessed to take 40 s" in refused.json()["detail"]
+    run_id = agent.start_run(workloads=[{"name": "mine"}], rounds=None, time_seconds=51)
+    agent.do(first := agent.poll(workloads=offered))  # each of its two trials takes a second
+    agent.do(later := agent.poll(workloads=offered))
+    assert (rounds(first), rounds(later)[0], len(rounds(later)) in range(20, 26)) == ([1], 2, True)
+    answer = get(api, f"/runs/{run_id}/comparisons")["answer"]
+    assert "time_budget" not in [each["code"] for each in answer["caveats"]]

@@ -89,7 +89,7 @@ def test_zero_and_negative_samples_never_become_a_ratio(api, bad):
         ({"samples": [True]}, "valid number"),
         ({"better": None, "unit": "points"}, "which way is better"),
         ({"sample": [1]}, "results.8.sample"),
-        ({"workload": "a\0b"}, "results.8.workload: Value error, it holds a control character"),
+        ({"workload": "a\0b"}, "results.8.workload: it holds a control character"),
         *(({field: "a\x1b[2Jb"}, "control character") for field in ("machine", "setting", "metric", "unit")),
         *(({"workload": f"a{each}b"}, "control character") for each in "\n\x7f\x9b\u202e"),
         ({"params": {"note": "a\0b"}}, "the parameter 'note' holds a control character"),

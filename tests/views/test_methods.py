@@ -13,8 +13,8 @@ from tests.support.in_process import InProcessService
 from tests.support.views import part, settled, texts, view
 
 PINNED = TrialMethod(sliced=True, pinned=True, lengths={"seconds": 1})
-LINE = "The settings took turns in short slices on fixed CPUs for pgbench (1 s a trial)."
-CHANGE = "method long blocks → short slices on fixed CPUs at 3.3% of full length"
+LINE = "The settings took turns in slices on fixed CPUs for pgbench (1 s a trial)."
+CHANGE = "method long blocks → slices on fixed CPUs at 3.3% of full length"
 OFFERED = [replace(each, unavailable=None) for each in offered_settings()]
 NOISE = random.Random(1)
 

@@ -27,7 +27,7 @@ from mitigauge_agent.runner.spool import Spool
 from mitigauge_agent.state.conditions import on_battery
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
-from mitigauge_agent.workloads.registry import WORKLOADS
+from mitigauge_agent.workloads.registry import WORKLOADS, custom_digests
 from mitigauge_agent.workloads.workspace import Workspace
 from mitigauge_core import __version__
 from mitigauge_core.connection.addresses import is_loopback
@@ -149,7 +149,7 @@ class Agent:
     def _poll(self) -> Poll:
         policy, facts, state = policy_in_force(self._system), observe_facts(self._system), observe_state(self._system)
         may_reboot_service = self._hosts_service and policy.allow_reboot
-        grounds = (policy, state, may_reboot_service, time.monotonic() // _CATALOGUE_SECONDS)
+        grounds = (policy, state, may_reboot_service, custom_digests(), time.monotonic() // _CATALOGUE_SECONDS)
         if self._offer is None or self._offer[0] != grounds:
             catalogue = build_catalogue(self._system, proven_mechanisms(self._data_dir), may_reboot_service)
             self._offer = grounds, replace(catalogue, free_disk_bytes=self._workspace.free_bytes())

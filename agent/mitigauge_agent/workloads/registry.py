@@ -101,6 +101,11 @@ def offered_workloads() -> list[WorkloadOffer]:
     return [*map(offer_of, WORKLOADS), *shadowed]
 
 
+def custom_digests() -> dict[str, str | None]:
+    """Returns a value that changes whenever one of the user's own workloads is added, edited or removed."""
+    return {name: offer_of(name).definition for name in _custom_files()}
+
+
 def _custom_files() -> dict[str, Path]:
     return definition_files(_CUSTOM)
 

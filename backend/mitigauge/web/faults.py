@@ -42,7 +42,10 @@ async def _user_error(_: Request, error: UserError) -> Response:
 
 async def _invalid_request(_: Request, error: RequestValidationError) -> Response:
     faults = error.errors()
-    named = [f"{'.'.join(map(str, each['loc'][1:])) or each['loc'][0]}: {each['msg']}" for each in faults[:_MOST_NAMED]]
+    named = [
+        f"{'.'.join(map(str, each['loc'][1:])) or each['loc'][0]}: {each['msg'].removeprefix('Value error, ')}"
+        for each in faults[:_MOST_NAMED]
+    ]
     more = f" (and {len(faults) - _MOST_NAMED} more)" if len(faults) > _MOST_NAMED else ""
     return _reply(422, "; ".join(named) + more)
 

@@ -35,6 +35,8 @@ export function AmountFields({ amount, change }: { amount: Amount; change: (amou
         {chosen === "until" && (
           <NumberInput
             {...FIELD}
+            min={0.1}
+            max={50}
             label="Until within ±%"
             description="Adds rounds until every interval is that narrow."
             value={amount.until}

@@ -41,7 +41,7 @@ def measure(folder):
 
 
 def _print_means(name, outcomes):
-    """Returns the hours to ±2%. Where the rounds ran out before that, they grow with the square of the widest interval."""
+    """Returns the hours to ±2%. Where the rounds ran out, they grow with the square of the widest interval."""
     needed = fmean(each["hours"] * max(each["widest"] / WANTED, 1) ** 2 for each in outcomes)
     hours, boots, narrow, widest, covered = (fmean(each[key] for each in outcomes) for key in outcomes[0])
     print(f"  {name:10}{hours:8.1f}{boots:8.0f}{narrow:12.0%}{widest:8.1%}{covered:10.1%}{needed:14.0f}")

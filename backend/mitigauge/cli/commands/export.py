@@ -19,6 +19,10 @@ from mitigauge.cli.options.common import RunName
 from mitigauge.present.exports.formats import FORMATS, ExportFormat, format_named
 
 _BY_SUFFIX = {".htm": "html", **{each.suffix: name for name, each in FORMATS.items()}}
+_LOSES_STRICTER_TESTS = (
+    "A CSV does not say that this run's length depended on its results, so intervals that are computed from it are too "
+    "narrow. JSON and the archive keep that."
+)
 
 
 def export(
@@ -55,6 +59,8 @@ def export(
     if path:
         so_far = "" if run["finished_at"] else f" The run is {run['state']}, so these are its results so far."
         print(printable(f"Wrote {path}.{so_far}"), file=sys.stderr)
+    if wanted.name == "csv" and run["stopping"] != "fixed":
+        print(_LOSES_STRICTER_TESTS, file=sys.stderr)
 
 
 def _format(name: str | None, path: Path | None) -> ExportFormat:

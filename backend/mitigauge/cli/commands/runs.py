@@ -150,6 +150,8 @@ def _follow(
     except KeyboardInterrupt:
         progress.print(Text(f"The run goes on. To stop it: mitigauge cancel {started['id']}"))
         raise typer.Exit(_INTERRUPTED) from None
+    if (ended["rounds"] or 0) < (started["rounds"] or 0):
+        raise UserError("The added rounds were taken back before they began, so the run is as it was.")
     status = print_run(client, ended, as_json, {}, limiting=limiting, control=control)
     if ended["state"] != "finished":
         raise UserError(f"The run ended as {ended['state']}.")

@@ -46,7 +46,7 @@ class RunOptions:
         int | None,
         typer.Option(
             help="How many times each setting is measured. Default: 5, or up to 20 where rounds are short. "
-            "With --until it is the most, by default six times as many."
+            "With --until it is the most, by default 30 to 120."
         ),
     ] = None
     time: Annotated[

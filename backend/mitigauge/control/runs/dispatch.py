@@ -6,6 +6,7 @@ from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from mitigauge.control.runs.durations import window_needed
+from mitigauge.control.runs.extensions.changes import why_work_differs
 from mitigauge.control.runs.leases import lock_job, renew
 from mitigauge.store.database import Json, now
 from mitigauge.store.machines.schemas import Upgrade
@@ -13,12 +14,13 @@ from mitigauge.store.machines.service import is_online
 from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.runs import HOLDING, LEASED, WAITING, Job
-from mitigauge_core.protocol import PROTOCOL_VERSION
+from mitigauge.store.runs.lifecycle import fail_waiting_jobs
+from mitigauge_core.protocol import PROTOCOL_VERSION, WorkloadOffer
 
 _LOST_JOB = "The agent no longer has this job, and gets the rest of it after an upgrade."
 
 
-def lease_next_job(db: Session, machine: Machine) -> Json | None:
+def lease_next_job(db: Session, machine: Machine, offers: list[WorkloadOffer]) -> Json | None:
     """Leases the job that the machine is to do now, if there is one, and returns its order.
 
     An agent that asks while it holds a job has lost it, and gets the rest again. One of another version gets nothing.
@@ -39,6 +41,9 @@ def lease_next_job(db: Session, machine: Machine) -> Json | None:
             renew(db, job)
             return _remainder(job)
         if job.state in WAITING and _has_partner_at_hand(db, job) and why_waiting(db, job) is None:
+            if problem := why_work_differs(db, job, offers):
+                fail_waiting_jobs(db, job.run, {job: problem})
+                return None
             for each in filter(None, (job, job.partner)):
                 each.leased_at = now()
                 each.started_at = each.started_at or now()

@@ -64,7 +64,14 @@ class Durations:
 
     def about_first_round(self, plan: MachinePlan) -> str:
         least = spell_duration(self.least)
+        if is_wild_guess(plan, self):
+            return f"Until a run of one round on {plan.machine.name} has timed it, a round is guessed to take {least}"
         return f"On {plan.machine.name} the first round takes about {least}, with all that it needs"
+
+
+def is_wild_guess(plan: MachinePlan, durations: Durations) -> bool:
+    """Says whether the estimate may rest on a workload of the user's own, of which nothing is known until it runs."""
+    return durations.guessed and any(offer.custom for offer in plan.offers)
 
 
 def estimate_durations(db: Session, plan: MachinePlan) -> Durations:

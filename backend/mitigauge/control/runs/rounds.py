@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
-from mitigauge.control.runs.durations import estimate_durations
+from mitigauge.control.runs.durations import estimate_durations, is_wild_guess
 from mitigauge.control.runs.plans import MachinePlan
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.stats.model import MAX_ROUNDS
@@ -40,4 +40,5 @@ def _rounds_in(db: Session, one_round: MachinePlan, seconds: float) -> int:
     durations = estimate_durations(db, one_round)
     if seconds < durations.least:
         raise UserError(f"{durations.about_first_round(one_round)}. Give it more time, or measure less.")
-    return min(max(durations.rounds_in(seconds), 1), MAX_ROUNDS)
+    # A second round is what makes the run plan again once the first has been timed.
+    return min(max(durations.rounds_in(seconds), 2 if is_wild_guess(one_round, durations) else 1), MAX_ROUNDS)

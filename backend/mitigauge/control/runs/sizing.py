@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from mitigauge.control.runs.durations import estimate_durations
+from mitigauge.control.runs.durations import estimate_durations, is_wild_guess
 from mitigauge.control.runs.lengths import Adjustable, Shown, choose_lengths
 from mitigauge.control.runs.methods import later_method
 from mitigauge.control.runs.plans import MachinePlan
@@ -47,6 +47,13 @@ def sizes_trials(request: NewRun, plan: MachinePlan) -> bool:
 def at_shortest(plan: MachinePlan) -> MachinePlan:
     """Returns the plan with every trial as short as sizing could make it."""
     return replace(plan, methods=[TrialMethod(lengths=each.shortest()) for each in _adjustables(plan)])
+
+
+def with_first_round_timed(db: Session, request: NewRun, plan: MachinePlan, room: int) -> MachinePlan:
+    """Lets the first round show how many fit into the time to spend, if the user's own workload was never timed."""
+    if not (request.seconds_to_fill and is_wild_guess(plan, estimate_durations(db, plan))):
+        return plan
+    return replace(plan, first_round_alone=True, most_rounds=min(room, MAX_ROUNDS))
 
 
 def with_first_round_alone(db: Session, request: NewRun, plan: MachinePlan, room: int) -> MachinePlan:

@@ -34,7 +34,7 @@ from mitigauge.stats.model import Observation
 from mitigauge.stats.stages.precision import FIRST_ROUNDS, rounds_by_workload, widest_reach
 from mitigauge.stats.stages.screening import SMALLEST_COST, measured_factors, next_stage, open_factors
 from mitigauge.store.models.results import Series
-from mitigauge.store.models.runs import Job
+from mitigauge.store.models.runs import AS_NARROW_AS_ASKED, Job
 from mitigauge.store.results.observations import observations_of
 from mitigauge_core.protocol import WorkloadRequest
 
@@ -106,7 +106,8 @@ def _next_stage(db: Session, job: Job) -> str:
         decision = _after_screening(db, request, offer, workloads, stages)
     elif is_first_alone:
         total = FIRST_ROUNDS if request.until else _most_rounds(request, job)
-        decision = _Decision("The first round has shown the warm-up and the noise.", _settings_of(job), total - 1)
+        shown = "the warm-up and the noise" if job.order.get("mechanism") or job.partner else "how long a round takes"
+        decision = _Decision(f"The first round has shown {shown}.", _settings_of(job), total - 1)
     else:
         decision = _after_rounds(db, request, workloads, stages, done)
     if decision.settings is None:
@@ -197,7 +198,7 @@ def _after_rounds(
         return _Decision("There is no interval that more rounds would narrow.")
     finding = f"After {done} rounds the widest interval is ±{float(f'{100 * reach:.2g}'):g}%"
     if reach <= request.until:
-        return _Decision(f"{finding}, as narrow as was asked.")
+        return _Decision(f"{finding}, {AS_NARROW_AS_ASKED}")
     if (most := _most_rounds(request, job)) <= done:
         return _Decision(f"{finding}, not ±{100 * request.until:g}%, and no more rounds were allowed.")
     compared = by_position(db, stages, comparisons)

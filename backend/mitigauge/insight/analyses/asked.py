@@ -8,26 +8,16 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.digests import content_id
 from mitigauge.base.grouping import groups_of
+from mitigauge.insight.analyses.stopping import WARNINGS_OF_STOPPING
 from mitigauge.insight.answers.gaps import Asked, Failure, Place
 from mitigauge.insight.answers.model import RunCaveat
 from mitigauge.stats.inputs.known_noise import read_known_noise
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.results import Result, Series, StoredExecution
-from mitigauge.store.models.runs import NEVER_ARRIVED, REPORTED, FrozenSetting, Job, Run, Trial
+from mitigauge.store.models.runs import AS_NARROW_AS_ASKED, NEVER_ARRIVED, REPORTED, FrozenSetting, Job, Run, Trial
 from mitigauge.store.runs.repeats import is_no_repeat
 from mitigauge_core.protocol import Caution
 
-_STAGED = Caution(
-    "staged",
-    "The data decided when this run ended, so its intervals are wider and its tests stricter than a fixed run's.",
-    "Nothing to do: it keeps false alarms within 5%.",
-)
-_EXTENDED = Caution(
-    "extended",
-    "Rounds were added after the answer had been seen, so the intervals are wider and the tests stricter.",
-    "Nothing to do: it keeps the chance of a false verdict over all the answers below 6%.",
-)
-_OF_STOPPING = {"fixed": [], "until": [_STAGED], "screening": [_STAGED], "extended": [_EXTENDED]}
 _COUNTS = (Trial.status == "finished", Trial.excluded_at.is_(None))
 
 
@@ -56,8 +46,6 @@ def asked_of(db: Session, run: Run) -> Asked:
         each for each in trials if each.status in REPORTED and each.status != "finished" and not each.exclusion_reason
     )
 
-    staged = _OF_STOPPING[run.stopping]
-
     return Asked(
         settings={(each.machine, each.setting): each.factors for each in trials},
         stopping=run.stopping,
@@ -68,10 +56,10 @@ def asked_of(db: Session, run: Run) -> Asked:
             *_failed_cases(db, run),
         ],
         workloads=workloads,
-        caveats=[*_left_out(run), *_cut_short(run, trials)],
+        caveats=[*_left_out(run), *_cut_short(run, trials), *_precision_missed(run)],
         warnings=[
             *(Caution(**each) for each in run.cautions),
-            *staged,
+            *WARNINGS_OF_STOPPING[run.stopping],
             *(_exclusion(each) for each in trials if each.exclusion_reason),
         ],
     )
@@ -144,6 +132,16 @@ def _cut_short(run: Run, trials: Sequence[Any]) -> Iterator[RunCaveat]:
             text = f"The run {'was cancelled' if run.cancelled_at else 'stopped'} after {len(own) - len(skipped)}"
             reason = next((each.job_problem for each in skipped if each.job_problem), "")
             yield RunCaveat("cut_short", f"{text} of {len(own)} trials", own[0].machine, reason=reason)
+
+
+def _precision_missed(run: Run) -> Iterator[RunCaveat]:
+    """Yields a caveat for each machine on which a finished run aimed at a precision, and ended short of it."""
+    if run.state != "finished" or run.stopping not in ("until", "extended"):
+        return
+    for job in {job.machine_id: job for job in run.jobs if job.role == "measured"}.values():
+        if job.conclusion and not job.conclusion.endswith(AS_NARROW_AS_ASKED):
+            text = "The precision that was asked for was not reached"
+            yield RunCaveat("precision_missed", text, job.machine.name, reason=job.conclusion)
 
 
 def _is_beyond_budget(skipped: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from mitigauge.ingest.imports import remarks
 from mitigauge.ingest.imports.study import Study
+from mitigauge.insight.analyses.stopping import WARNINGS_OF_STOPPING
 from mitigauge.insight.answers.gaps import Asked, Failure
 from mitigauge.stats.inputs.known_noise import read_known_noise
 from mitigauge_core.protocol import Caution
@@ -21,7 +22,10 @@ def asked_in(study: Study) -> Asked:
         stopping=intake.stopping,
         known_noise=read_known_noise(intake.known_noise),
         failures=[Failure(each.machine, each.setting, problem, each.workload) for each, problem in failed],
-        warnings=[each for each in study.warnings if each.code not in remarks.PASSING],
+        warnings=[
+            *(each for each in study.warnings if each.code not in remarks.PASSING),
+            *WARNINGS_OF_STOPPING[intake.stopping],
+        ],
     )
 
 

@@ -33,7 +33,7 @@ _CONFOUNDERS = {
     "unlike_trials": ("trials with no partner differ widely from those that count", "something changed on the way"),
     "different_kernels": ("the trials ran under different kernels", "the figure includes all that those differ in"),
     "different_times": ("the sides were measured at different times", "the figure includes whatever else changed"),
-    "different_versions": ("the microcode, the CPU or a tool's version changed", "the figure includes that change"),
+    "different_versions": ("the microcode, the CPU, a tool or the workload changed", "the figure includes that change"),
     "differing_plan": ("a query's plan was not the same throughout", "the figure includes that change"),
     "kernel_comparison": ("this compares kernels", "it is not the cost of a mitigation"),
     "contrary_unit": ("the results and their unit disagree on which way is better", "the ratio may be upside down"),
@@ -100,7 +100,7 @@ _OTHERS = {
     "staged": "The data decided when the run ended, so its intervals are wider and its tests stricter.",
 }
 _SENTENCES = GAPS | CONFOUNDERS | _OTHERS
-_WORDED_WHERE_THEY_ARISE = ("gap_elsewhere", "time_budget", "lost_trials")
+_WORDED_WHERE_THEY_ARISE = ("gap_elsewhere", "time_budget", "precision_missed", "lost_trials")
 _RANKS = {code: rank for rank, code in enumerate([*GAPS, *_WORDED_WHERE_THEY_ARISE, *CONFOUNDERS, *_OTHERS])}
 _MOST_NAMED, _LONGEST_REASON = 6, 300
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from mitigauge.stats.trial_methods import UsedMethod, by_method
 
-_SLICES = {False: "long blocks", True: "short slices", None: "slices and blocks"}
+_SLICES = {False: "long blocks", True: "slices", None: "slices and blocks"}
 _CPUS = {False: "", True: " on fixed CPUs", None: ", partly on fixed CPUs"}
 
 
 def name_way(method: UsedMethod) -> str:
-    """Names a method without its length, such as "short slices on fixed CPUs"."""
+    """Names a method without its length, such as "slices on fixed CPUs"."""
     return _SLICES[method.sliced] + _CPUS[method.pinned]
 
 

@@ -126,7 +126,8 @@ def next_step(comparison: ComparisonFigures) -> str:
         return "Longer samples would settle it."
     if comparison.rounds_to_settle:
         return f"About {comparison.rounds_to_settle} rounds would settle it."
-    return f"Even {MAX_ROUNDS} rounds would not settle it. Use longer samples, a quieter machine or a wider margin."
+    advice = "Use longer samples, a quieter machine or a wider margin."
+    return f"At this noise, even {MAX_ROUNDS} rounds would not settle it. {advice}"
 
 
 def percent(fraction: float, rounding: str = ROUND_HALF_UP) -> str:

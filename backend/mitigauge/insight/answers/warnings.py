@@ -178,7 +178,7 @@ def _about_circumstances(fact: facts.Fact) -> Caution | None:
             return Caution(
                 "different_times",
                 f"{later} was measured later than {earlier}, so any drift in between is part of the ratio.",
-                "Let the settings take turns, with each of them once in every round.",
+                "Let the settings take turns, so that every round has a finished trial of each.",
             )
         case facts.SeveralDates(days):
             return Caution(

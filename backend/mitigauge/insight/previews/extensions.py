@@ -46,6 +46,7 @@ def preview_extension(db: Session, run: Run, asked: MoreRounds) -> ExtensionPrev
         machine.summary.precision = _about_precision(run, planned.rounds, asked.until)
         if planned.rounds > machine.rounds:
             machine.expected_seconds = preview.expected_seconds = None
+            machine.summary.time += f" Up to {count(planned.rounds - machine.rounds, 'more round')} may follow."
     kept = (each for each in preview.warnings if each.code != "single_trial")  # the run has other rounds
     preview.warnings = [*kept, *_about_stages(run, planned, asked.until), *_about_tests(run, planned.rounds)]
     return ExtensionPreview(**dict(preview), rounds=planned.rounds, suggested_rounds=suggested)
@@ -79,7 +80,8 @@ def _about_tests(run: Run, added: int) -> Iterator[Caution]:
     yield Caution(
         "extended",
         "The answer has been seen, so adding rounds makes the tests stricter. A verdict may become inconclusive.",
-        f"After this, rounds can be added {count(left, 'more time')}." if left else "This is the last time.",
+        "If you cancel them once they have begun, the run stays incomplete. "
+        + (f"After this, rounds can be added {count(left, 'more time')}." if left else "This is the last time."),
     )
     least = rounds_for_width(done, alpha_of(run.stopping), 1) - done
     if done > 1 and added < least:

@@ -96,7 +96,7 @@ def _method(plan: MachinePlan) -> str:
         why = ", since the settings change the machine" if plan.switchings.disrupts else ""
         return f"Each trial is one long block{why}."
     if not in_blocks:
-        return "The settings take turns in short slices, so that they meet the same noise."
+        return "The settings take turns in slices, so that they meet the same noise."
     in_slices = {each.name for each, method in zip(plan.workloads, plan.methods, strict=True) if method.sliced}
     names = list_briefly(f"part of {name}" if name in in_slices else name for name in in_blocks)
-    return f"The settings take turns in short slices, but in long blocks for {names}."
+    return f"The settings take turns in slices, but in long blocks for {names}."

@@ -27,6 +27,8 @@ HOLDING: tuple[JobState, ...] = (*LEASED, "unrestored")
 REPORTED: tuple[TrialStatus, ...] = ("unconfirmed", "finished", "void", "failed")
 # A job's problem has these words if its trials were measured, and count as skipped only for want of their reports.
 NEVER_ARRIVED = "trials never arrived"
+# A job's conclusion ends in these words if the run has reached the precision that it aimed at.
+AS_NARROW_AS_ASKED = "as narrow as was asked."
 
 
 class Run(Base):

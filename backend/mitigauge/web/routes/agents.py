@@ -134,7 +134,7 @@ def _take_poll(db: Session, machine: Machine, poll: protocol.Poll) -> Json | Non
     """Records the poll, and returns the job that it leases, if any."""
     record_window(machine, poll.window_seconds)
     has_changed = rests_in_new_state(db, machine, poll.state)
-    job = lease_next_job(db, machine)
+    job = lease_next_job(db, machine, poll.catalogue.workloads)
     # Last, since a report too locks its run before it stores a state. The other order could deadlock with one.
     record_poll(db, machine, poll)
     if has_changed:

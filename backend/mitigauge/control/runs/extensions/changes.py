@@ -1,6 +1,6 @@
 """Refuses to add rounds where they would not measure what the run's earlier rounds did."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
 from pydantic import TypeAdapter
@@ -15,7 +15,7 @@ from mitigauge.store.models.results import StoredExecution
 from mitigauge.store.models.runs import Job, Trial
 from mitigauge.store.results.circumstances import machine_circumstances
 from mitigauge.store.runs.schemas import OFFERS
-from mitigauge_core.protocol import State
+from mitigauge_core.protocol import State, WorkloadOffer
 from mitigauge_core.state.differences import differing_levels, own_arguments
 
 _STATE = TypeAdapter(State)
@@ -32,6 +32,13 @@ def require_same_work(db: Session, first: Job, plan: MachinePlan) -> None:
     """Refuses a plan whose settings, boots or workloads are not those of the machine's first job."""
     if change := next(_plan_changes(db, first, plan), None):
         raise Conflict(f"On {plan.machine.name}, {change}. {_ADVICE}")
+
+
+def why_work_differs(db: Session, job: Job, offers: Iterable[WorkloadOffer]) -> str | None:
+    """Says why a job that waited would not measure what its run has so far, if a workload was edited meanwhile."""
+    if job.position and not job.started_at and (edited := _edited(db, job, offers)):
+        return f"On {job.machine.name}, the definition of the workload {edited[0]} has changed. {_ADVICE}"
+    return None
 
 
 def _machine_changes(job: Job, now: MachineOffer) -> Iterator[str]:
@@ -60,13 +67,22 @@ def _plan_changes(db: Session, first: Job, plan: MachinePlan) -> Iterator[str]:
             if any(earlier[name] != setting[name] for name in ("switches", "expected")):
                 yield f"{setting['name']} no longer means what it meant when the run began"
 
-    ran = select(StoredExecution.workload, StoredExecution.resolved["definition"].as_string())
-    digests = db.execute(ran.join(Trial).where(Trial.job_id == first.id).distinct()).all()
+    edited = _edited(db, first, plan.offers)
     then = zip(first.order["workloads"], OFFERS.validate_python(first.offers), strict=True)
     for (asked, old), workload, new in zip(then, plan.workloads, plan.offers, strict=True):
-        edited = new.definition and any(
-            name == new.name and digest not in (None, new.definition) for name, digest in digests
-        )
         kept = all(workload.params.get(name) == value for name, value in asked["params"].items())
-        if edited or not kept or old.compiled != new.compiled:
+        if new.name in edited or not kept or old.compiled != new.compiled:
             yield f"the definition of the workload {new.name} has changed"
+
+
+def _edited(db: Session, job: Job, offers: Iterable[WorkloadOffer]) -> list[str]:
+    """Names the workloads whose definition is not the one that the job's run has measured on its machine."""
+    digests = db.execute(
+        select(StoredExecution.workload, StoredExecution.resolved["definition"].as_string())
+        .distinct()
+        .join(Trial)
+        .join(Job)
+        .where(Job.run_id == job.run_id, Job.machine_id == job.machine_id)
+    ).all()
+    now = {each.name: each.definition for each in offers if each.definition}
+    return [name for name, digest in digests if digest and digest != now.get(name, digest)]

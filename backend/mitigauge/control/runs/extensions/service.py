@@ -21,7 +21,7 @@ from mitigauge.control.runs.service import require_may_start
 from mitigauge.stats.stages.added_rounds import rounds_of_stage
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.models.accounts import Role, User
-from mitigauge.store.models.runs import Job, Run
+from mitigauge.store.models.runs import AS_NARROW_AS_ASKED, Job, Run
 from mitigauge.store.runs.extensions import Extension, extensions_of, reopen
 from mitigauge.store.runs.lifecycle import get_run
 
@@ -100,7 +100,7 @@ def _next_stage(db: Session, job: Job, extension: Extension, until: float) -> st
         return "There is no interval that more rounds would narrow."
     finding = f"After {done} rounds the widest interval is ±{100 * reach:.2g}%"
     if reach <= until:
-        return f"{finding}, as narrow as was asked."
+        return f"{finding}, {AS_NARROW_AS_ASKED}"
     before = rounds_reported(each for each in jobs if each.position < extension.first_job)
     left = before + extension.rounds - done
     if left < 1:
