@@ -48,6 +48,7 @@ SYNTHETIC = Finding(
     by_round={},
     timer_limited=False,
     pooled_noise=False,
+    borrowed_noise=False,
     caveats=(),
     cost=0.9,
     cost_low=0.88,

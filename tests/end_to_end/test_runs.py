@@ -106,14 +106,16 @@ def test_cancel_in_a_long_query_ends_every_descendant_and_keeps_finished_trials(
     assert 1 <= len(kept) == run["progress"]["trials_done"] < 100
 
 
-def test_a_trial_in_which_the_agent_dies_is_repeated_and_stored_once(service):
-    run_id = start(service, "--workload", "indirect-call:case=one-target,milliseconds=200", *TWICE, "--rounds", "2")
+@pytest.mark.parametrize(("method", "attempts"), [(["--no-interleave"], [1, 1, 1, 2]), ([], [1, 1, 2, 2])])
+def test_the_trials_in_which_the_agent_dies_are_repeated_and_stored_once(service, method, attempts):
+    chosen = "indirect-call:case=one-target,milliseconds=200"
+    run_id = start(service, "--workload", chosen, *TWICE, "--rounds", "2", *method)
     wait_for_trials(service, run_id, 1)
     agent = local_agent(service)
     wait_for_descendant(agent.pid, "./indirect-call")
     agent.send_signal(signal.SIGKILL)
     service.wait_for_run(run_id, ["finished"])
-    assert sorted(each["attempt"] for each in service.api.get(f"/runs/{run_id}/trials").json()) == [1, 1, 1, 2]
+    assert sorted(each["attempt"] for each in service.api.get(f"/runs/{run_id}/trials").json()) == attempts
     assert [len(each["samples"]) for each in service.api.get(f"/runs/{run_id}/results").json()] == [5] * 4
 
 

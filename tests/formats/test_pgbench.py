@@ -39,7 +39,7 @@ def test_old_versions_give_both_rates():
     parsed = parse(OLD)
     assert primaries(parsed) == [("pgbench", "tps", "1/s", [1000.25])]
     assert samples(parsed, "tps_including_connections") == [[999.5]]
-    assert parse_pgbench(OLD) == [PgbenchRun(4, 1000.25)]
+    assert parse_pgbench(OLD) == [PgbenchRun(4, 1000.25, 60000)]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
 """However the service ends, nothing is left running and nothing stored is lost."""
 
+import ctypes
 import os
 import signal
 import subprocess
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import psutil
@@ -12,6 +14,20 @@ from tests.serve.stored_runs import store_run, wait_for_the_worker
 from tests.support.service import MITIGAUGE, clean_environment
 from tests.support.waiting import wait_until
 
+PTRACE_ATTACH, PTRACE_DETACH = 16, 17
+
+
+@contextmanager
+def held(process):
+    """Holds a process still as a debugger does, which the SIGCONT that comes with a stop cannot undo."""
+    ptrace = ctypes.CDLL(None).ptrace
+    assert ptrace(PTRACE_ATTACH, process.pid, None, None) == 0
+    os.waitpid(process.pid, 0)
+    try:
+        yield
+    finally:
+        ptrace(PTRACE_DETACH, process.pid, None, None)
+
 
 def test_ctrl_c_stops_everything_and_the_agent_first(start_service):
     service = start_service()
@@ -19,13 +35,12 @@ def test_ctrl_c_stops_everything_and_the_agent_first(start_service):
     sockets = (service.data_dir / "sockets").readlink()
     assert set(children) == ALL_ROLES
 
-    children["agent"].suspend()  # holds the stop at its first step
-    os.killpg(service.process.pid, signal.SIGINT)  # as a terminal does
-    wait_until(lambda: "Stopping." in service.output)
-    os.killpg(service.process.pid, signal.SIGINT)  # an impatient second one changes nothing
-    assert is_healthy(service)
-    assert living(children.values()) == list(children.values())
-    children["agent"].resume()
+    with held(children["agent"]):  # so the stop stays at its first step
+        os.killpg(service.process.pid, signal.SIGINT)  # as a terminal does
+        wait_until(lambda: "Stopping." in service.output)
+        os.killpg(service.process.pid, signal.SIGINT)  # an impatient second one changes nothing
+        assert is_healthy(service)
+        assert living(children.values()) == list(children.values())
 
     assert service.process.wait(60) == 0
     assert living(everything) == []

@@ -1,6 +1,7 @@
 """What a workload's file may say."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from mitigauge.base.plain_text import printable
 from mitigauge.ingest.readers.registry import FORMATS
-from mitigauge_agent.workloads.registry import WORKLOADS, offer_of, offered_workloads
+from mitigauge_agent.workloads.registry import offer_of, offered_workloads
 from mitigauge_core.formats.registry import TOOL_FORMATS
 from mitigauge_core.wire import encode
 
@@ -37,12 +38,13 @@ better = "higher"
 )
 def test_a_file_as_people_type_it_is_the_same_workload(definitions, content):
     definitions.write("sorting.toml", CLEAN)
-    clean, digest = offer_of("sorting"), WORKLOADS["sorting"].digest()
+    clean = offer_of("sorting")
     assert (clean.unavailable, clean.category, clean.parameters[0].maximum) == (None, "file-io", 1024**2)
     (definitions.folder / "sorting.toml").unlink()
     definitions.write("Sorting.TOML", content)
-    assert offer_of("sorting") == clean
-    assert "Higher" in str(content) or WORKLOADS["sorting"].digest() == digest
+    typed = offer_of("sorting")
+    assert replace(typed, definition=None) == replace(clean, definition=None)
+    assert "Higher" in str(content) or typed.definition == clean.definition
 
 
 @pytest.mark.parametrize(

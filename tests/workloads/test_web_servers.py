@@ -126,7 +126,7 @@ def test_a_server_that_cannot_start_says_why(agent, kit):
 @pytest.mark.needs("nginx", "wrk")
 def test_a_server_does_not_outlive_the_agent(agent, name, stop_signal):
     agent.start(job_of([workload(name, **{**TINY, "seconds": 600, "workers": 2})]))
-    wait_for_descendant(agent.process.pid, "-d 600s")
+    wait_for_descendant(agent.process.pid, "-d 20s")  # the first of its samples
     started = started_by(agent.process.pid)
     assert len(started) >= 4
     assert listening_hosts(started) == {"127.0.0.1"}
@@ -140,7 +140,7 @@ def test_cancel_ends_the_server(service):
     workloads = [{"name": "apache", "params": {**TINY, "warmup": 600}}]
     request = {"machines": ["local"], "workloads": workloads, "settings": ["as-is", "as-is-again"], "rounds": 1}
     run_id = service.api.post("/runs", json=request).raise_for_status().json()["id"]
-    generator = wait_for_descendant(service.agent.pid, "-d 600s")
+    generator = wait_for_descendant(service.agent.pid, "-d 20s")  # the first of its samples
     generator.suspend()  # to spare the CPU
     started = started_by(generator.ppid())
     assert "apache2" in [each.name() for each in started]

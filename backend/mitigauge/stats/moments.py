@@ -30,8 +30,8 @@ class Groups:
 
     def median(self, values: Floats) -> Floats:
         ordered: Floats
-        if len(sizes := np.unique(self.sizes)) == 1:  # sorting the rows of a table is ten times quicker
-            ordered = np.sort(values.reshape(-1, sizes[0])).ravel()
+        if len(set(self.sizes.tolist())) == 1:  # sorting the rows of a table is ten times quicker
+            ordered = np.sort(values.reshape(-1, self.sizes[0])).ravel()
         else:
             ordered = values[np.lexsort((values, self.owner))]
         lower, upper = ordered[self.starts + (self.sizes - 1) // 2], ordered[self.starts + self.sizes // 2]
