@@ -11,13 +11,14 @@ import pytest
 
 from mitigauge_agent.host.cpus import lone_cpu, split_cores, usable_cores
 from mitigauge_agent.runner.admission import admit
+from mitigauge_agent.runner.execution import Executor, Outcome, Side, Task
 from mitigauge_agent.runner.turns import keeps_switches, slice_seconds
 from mitigauge_agent.switches.base import Launch
 from mitigauge_agent.switches.registry import applied, offered_settings
-from mitigauge_agent.workloads.bench import Timing
+from mitigauge_agent.workloads.bench import NoMonitor, Timing
 from mitigauge_agent.workloads.custom.holding import can_be_held
 from mitigauge_agent.workloads.registry import WORKLOADS
-from mitigauge_core.protocol import Pairing, Setting, Switch, TrialMethod, Usage
+from mitigauge_core.protocol import Execution, Pairing, Setting, Switch, TrialMethod, Usage
 from mitigauge_core.wire import NotUnderstood, encode
 from mitigauge_core.workloads.slicing import can_be_sliced, fits_side_by_side, lengths_when_sliced
 from tests.support import jobs
@@ -242,6 +243,20 @@ def test_pinning_is_refused_if_it_removes_context_switches():
     free = Usage(1, 1, 90_000, 10_000, 0, 0)
     assert keeps_switches(free, Usage(0.5, 0.5, 45_000, 0, 0, 0))
     assert not keeps_switches(free, Usage(1, 1, 20_000, 0, 0, 0))
+
+
+@pytest.mark.parametrize(("shares", "is_pinned"), [([0.8], True), ([0.6, 0.8], True), ([0.5, 0.6, 0.5], False)])
+def test_one_unlucky_check_does_not_rule_pinning_out(monkeypatch, shares, is_pinned):
+    counts, places = iter([count for share in shares for count in (1000, 1000 * share)]), []
+
+    def measure(_self, _task, _sides, place):
+        places.append(place)
+        return [Outcome(Execution(0, "finished", 1, usage=Usage(1, 0, next(counts, 0), 0, 0, 0)))]
+
+    monkeypatch.setattr(Executor, "_measure", measure)
+    task = Task(0, workload("pgbench"), {}, TrialMethod(sliced=True, pinned=None))
+    Executor(None, None, NoMonitor()).execute(task, [Side(Launch(), {})])
+    assert (len(places), bool(places[-1].cores)) == (2 * len(shares) + 1, is_pinned)
 
 
 def test_slices_are_longer_where_a_setting_flushes_the_predictors():

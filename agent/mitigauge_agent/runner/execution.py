@@ -25,6 +25,9 @@ from mitigauge_agent.workloads.workspace import Workspace
 from mitigauge_core.errors import StateMismatch
 from mitigauge_core.protocol import Conditions, Execution, Measurement, Params, TrialMethod, WorkloadRequest
 
+# The share that one check finds swings by a tenth with the machine's speed, and a wrong "no" widens every interval.
+_MOST_PINNING_CHECKS = 3
+
 
 @dataclass(frozen=True)
 class Task:
@@ -112,11 +115,16 @@ class Executor:
             return True
         self._monitor.doing("checking what pinning does to it")
         brief = replace(task, method=TrialMethod(sliced=True, lengths=workload.lengths_of_a_check))
-        free, pinned = (
-            self._measure(brief, [_UNCHANGED], Place(sliced=True, cores=cores))[0].execution.usage
-            for cores in ([], usable_cores())
-        )
-        return bool(free and pinned and keeps_switches(free, pinned))
+        for _ in range(_MOST_PINNING_CHECKS):
+            free, pinned = (
+                self._measure(brief, [_UNCHANGED], Place(sliced=True, cores=cores))[0].execution.usage
+                for cores in ([], usable_cores())
+            )
+            if not (free and pinned):
+                return False
+            if keeps_switches(free, pinned):
+                return True
+        return False
 
     def _measure(self, task: Task, sides: Sequence[Side], place: Place) -> list[Outcome]:
         """Measures the sides, whose programs are all alive together."""
