@@ -16,7 +16,7 @@ from mitigauge_core.protocol import DurationTerm, Measurement, Parameter, Worklo
 from mitigauge_core.workloads.parameters import members
 
 _PROMPT = "next?"
-# A slice of these programs needs no more, since they keep next to nothing in the caches.
+# A short turn needs no more, since these programs keep next to nothing in the caches.
 _SHARE_OF_A_SLICE = 1 / 8
 
 
@@ -29,6 +29,8 @@ class Microbenchmark(Sliced):
     default_milliseconds = 30
     # Set this only if every case has one thread, and leaves no work for the kernel to do later.
     takes_turns = False
+    # Whether a turn is a small part of a sample. If not, it is a whole sample of the full length.
+    has_short_turns = False
     link_flags: tuple[str, ...] = ()
 
     @classmethod
@@ -53,7 +55,7 @@ class Microbenchmark(Sliced):
                     identifies=False,
                     advanced=True,
                     shortest=min(length, 50),
-                    when_sliced=10 if cls.takes_turns else None,
+                    when_sliced=10 if cls.has_short_turns else None,
                 ),
             ],
             compiled=True,
@@ -88,9 +90,10 @@ class Microbenchmark(Sliced):
         return self._samples_in(output, case, count)
 
     def _in_slices(self, bench: Bench, case: str) -> Slices[list[float]]:
-        """Makes each sample the mean of many slices. One more sample comes first, as the warm-up."""
+        """Makes each sample the mean of its slices. One more sample comes first, as the warm-up."""
         milliseconds = int(self.params["milliseconds"])
-        pieces = math.ceil(milliseconds / (1000 * _SHARE_OF_A_SLICE * bench.place.slice_seconds))
+        turn = 1000 * _SHARE_OF_A_SLICE * bench.place.slice_seconds if self.has_short_turns else milliseconds
+        pieces = math.ceil(milliseconds / turn)
         count = pieces * (int(self.params["samples"]) + 1)
         command: Command = [f"./{bench.place.own(self.name)}", case, count, milliseconds / pieces, _PROMPT]
         child = bench.start(

@@ -8,4 +8,5 @@ class Syscall(Microbenchmark):
     description = "The time of a near-empty system call: the worst case for mitigations at the kernel's door."
     category = "os"
     takes_turns = True
+    has_short_turns = True
     cases = ("getppid", "read", "write", "open-close")

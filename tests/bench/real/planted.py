@@ -43,9 +43,10 @@ def _planted(service, scale):
 
 def _indirect_call(service, scale):
     print("indirect-call")
-    sliced = next(_runs_of(service, workload("indirect-call"), 14 * scale, interleave=True))
-    blocks = next(_runs_of(service, workload("indirect-call", milliseconds=100), 22 * scale, interleave=False))
-    _print_agreement([sliced], [blocks])
+    _compare_methods(
+        _runs_of(service, workload("indirect-call"), 5 * scale, interleave=True),
+        _runs_of(service, workload("indirect-call", milliseconds=100), 8 * scale, interleave=False),
+    )
 
 
 def _under_ssbd(service, scale):
@@ -53,13 +54,19 @@ def _under_ssbd(service, scale):
         print(f"ssbd was not measured. {reason}")
         return
     for chosen, seconds in (
-        (workload("tpch", scale=0.01, query="1+3", samples=10), 30),
-        (workload("pgbench", scale=1, seconds=2), 90),
+        (workload("tpch", scale=0.01, query="1+3", samples=10), 12),
+        (workload("pgbench", scale=1, seconds=2), 30),
     ):
         print(f"{chosen['name']} under ssbd")
-        sliced = next(_runs_of(service, chosen, seconds * scale / 2, True, ("as-is", "ssbd")))
-        blocks = next(_runs_of(service, chosen, seconds * scale, False, ("as-is", "ssbd")))
-        _print_agreement([sliced], [blocks])
+        _compare_methods(
+            _runs_of(service, chosen, seconds * scale / 2, True, ("as-is", "ssbd")),
+            _runs_of(service, chosen, seconds * scale, False, ("as-is", "ssbd")),
+        )
+
+
+def _compare_methods(in_slices, in_blocks):
+    """Lets the methods take turns, since on a shared machine even the true ratio moves from minute to minute."""
+    _print_agreement(*zip(*((next(in_slices), next(in_blocks)) for _ in range(3)), strict=True))
 
 
 def _runs_of(service, chosen, seconds, interleave, settings=_SETTINGS):

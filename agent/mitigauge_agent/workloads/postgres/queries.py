@@ -70,13 +70,15 @@ def _time_query(bench: Bench, server: Server, query: Query, params: Params) -> S
     ]
     bench.monitor.doing(f"query {query.name}")
     with bench.monitor.timed():
-        execution = [rf"\echo {_SAMPLE}", query.text]
+        execution = (rf"\echo {_SAMPLE}", query.text)
         if bench.place.sliced:
             session = TurnTaker(bench, server, query.never_waits, limit)
             psql = yield from session.run(str(query.name), server.psql(query.variables), script, execution, count)
             repeats, held_times = session.repeats, session.held_seconds
         else:
-            psql = bench.start(server.psql(query.variables), measured=True, stdin="\n".join(script + count * execution))
+            psql = bench.start(
+                server.psql(query.variables), measured=True, stdin="\n".join([*script, *count * execution])
+            )
             repeats, held_times = 1, []
         output = bench.wait(psql, limit).replace(PROMPT, "")
     psql.close()

@@ -20,6 +20,9 @@ _WAIT_FOR_TURN = rf"\prompt '{PROMPT}' mitigauge_turn"
 _SHORTEST_HELD = 4
 # One execution of a short query says little, so it is repeated until a sample has about this many seconds.
 _SAMPLE_SECONDS, _MOST_REPEATS = 0.1, 20
+# A query too short to be held would always start on another server's caches and predictors, which hides a tenth of a
+# cost. So its turn has one untimed execution, and then this many.
+_TIMED_IN_A_SHORT_TURN = 2
 
 
 class TurnTaker:
@@ -33,8 +36,11 @@ class TurnTaker:
         # The time of each execution if they were held still. Otherwise psql's own times are right.
         self.held_seconds: list[float] = []
 
-    def run(self, name: str, command: Command, warm_up: list[str], execution: list[str], samples: int) -> Slices[Child]:
+    def run(
+        self, name: str, command: Command, warm_up: list[str], execution: tuple[str, str], samples: int
+    ) -> Slices[Child]:
         """Runs the warm-up and the executions. The warm-up takes turns too, or the last would leave warmer caches."""
+        marker, query = execution
         bench, place = self._bench, self._bench.place
         first, rest = (f"{place.own(WORKING_COPY)}/{file}.sql" for file in ("warm-up", "executions"))
         bench.write(first, "\n".join([_WAIT_FOR_TURN, *warm_up, _WAIT_FOR_TURN, ""]))
@@ -47,10 +53,14 @@ class TurnTaker:
             place.agree(f"query {name}", seconds)
         yield Pause.MEET
         seconds = place.agreed.get(f"query {name}", _SAMPLE_SECONDS)
-        self.repeats = min(math.ceil(_SAMPLE_SECONDS / seconds), _MOST_REPEATS)
-        bench.write(rest, samples * self.repeats * "\n".join([*execution, _WAIT_FOR_TURN, ""]))
-        is_held = self._never_waits and seconds > _SHORTEST_HELD * place.slice_seconds
-        for _ in range(samples * self.repeats):
+        is_short = seconds <= _SHORTEST_HELD * place.slice_seconds
+        is_held = self._never_waits and not is_short
+        untimed, timed = (1, _TIMED_IN_A_SHORT_TURN) if is_short else (0, 1)
+        turns = math.ceil(min(_SAMPLE_SECONDS / seconds, _MOST_REPEATS) / (untimed + timed))
+        self.repeats = turns * timed
+        turn = [*untimed * [r"\timing off", query, r"\timing on"], *timed * [marker, query], _WAIT_FOR_TURN, ""]
+        bench.write(rest, samples * turns * "\n".join(turn))
+        for _ in range(samples * turns):
             seconds = yield from self._execute(psql, is_held)
             if is_held:
                 self.held_seconds.append(seconds)
