@@ -140,7 +140,7 @@ def test_cancel_ends_the_server(service):
     workloads = [{"name": "apache", "params": {**TINY, "warmup": 600}}]
     request = {"machines": ["local"], "workloads": workloads, "settings": ["as-is", "as-is-again"], "rounds": 1}
     run_id = service.api.post("/runs", json=request).raise_for_status().json()["id"]
-    generator = wait_for_descendant(service.agent.pid, "-d 20s")  # the first of its samples
+    generator = wait_for_descendant(service.agent.pid, "-d 600s")
     generator.suspend()  # to spare the CPU
     started = started_by(generator.ppid())
     assert "apache2" in [each.name() for each in started]

@@ -23,8 +23,12 @@ from mitigauge_core.settings.switches import changes_machine
 
 _SECONDS = 170
 # The cases that are taken from the suite. Query 1 scans and sums, and query 3 joins. They take far less time than the
-# start of their server, so more samples of them are cheap.
-_CASES: dict[str, Params] = {"tpch": {"query": "1+3", "samples": 10}, "syscall": {"case": "getppid"}}
+# start of their server, so more samples of them are cheap. A retpoline's cost is so large that two samples show it.
+_CASES: dict[str, Params] = {
+    "tpch": {"query": "1+3", "samples": 10},
+    "syscall": {"case": "getppid"},
+    "indirect-call": {"samples": 2},
+}
 
 
 def start_first_run(db: Session, machine_name: str) -> Run | None:
