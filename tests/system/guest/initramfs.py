@@ -50,7 +50,8 @@ class Initramfs:
         compileall.compile_dir(self.at("/agent"), ddir="/agent", quiet=1)  # here, where it is twenty times faster
 
     def add_postgres(self, programs: Path):
-        self.add_programs(*(programs / name for name in ("postgres", "initdb", "psql", "pgbench", "pg_isready")))
+        names = ("postgres", "initdb", "psql", "pgbench", "pg_isready", "pg_controldata")
+        self.add_programs(*(programs / name for name in names))
         for zones in ("share/timezonesets", "share/zoneinfo"):
             self.add_folder(programs.parent / zones)
 

@@ -24,9 +24,10 @@ def test_it_keeps_its_figures_and_gains_the_answers(empty, start_service):
     assert {name: each["comparisons"][0]["ratio"] for name, each in found.items()} == pytest.approx(RATIOS)
     assert [each["name"] for each in service.api.get("/saved-views").json()] == ["db1"]
 
-    # It was asked for 10 rounds.
+    # It was asked for 10 rounds. Its job gave no reason for ending early, so the release noted that reports were lost.
     assert runs["budget"]["rounds"] == 3
-    assert "time_budget" in codes(found["budget"]["answer"])
+    (caveat,) = found["budget"]["answer"]["caveats"]
+    assert (caveat["code"], "14 of 20 trials never arrived" in caveat["message"]) == ("cut_short", True)
     assert "direction_unknown" in codes(found["unnamed"]["answer"])
     assert "unnamed" in str(texts(part(view(service, "overview"), "Not counted")))
     assert len(part(view(service, "history", machine="db3"), "Cost over time")["rows"]) == 3

@@ -22,7 +22,8 @@ _LOADING: Params = {"fsync": "off", "wal_level": "minimal", "max_wal_senders": 0
 # Of the write-ahead log, only the file with the last checkpoint is needed, and the one after it.
 _LINK_TABLES_AND_COPY_THE_REST = """
 to=../$1 && mkdir "$1" && cd -- "$0"
-checkpoint=$(LC_ALL=C "$2" . | sed -n 's/^Latest checkpoint.s REDO WAL file: *//p') && set --
+control=$(LC_ALL=C "$2" .)
+checkpoint=$(echo "$control" | sed -n 's/^Latest checkpoint.s REDO WAL file: *//p') && set --
 for entry in *; do [ "$entry" = base ] || [ "$entry" = pg_wal ] || set -- "$@" "$entry"; done
 cp -Rp "$@" "$to"
 mkdir "$to/pg_wal"
