@@ -209,6 +209,25 @@ def test_rounds_are_taken_back_if_the_workload_is_edited_while_they_wait(api, ag
     assert [after[name] for name in ("state", "rounds", "jobs")] == ["finished", 2, before["jobs"]]
 
 
+def test_only_rounds_that_were_taken_back_are_reported_so_to_whoever_waits(api, agent, bare_service):
+    settings = ("--setting", "as-is", "--setting", "as-is-again")
+    with ThreadPoolExecutor() as threads:
+        command = ("run", "--machine", agent.name, "--workload", "tpch", *settings, "--rounds", "5", "--wait", "--json")
+        waiting = threads.submit(bare_service.cli, *command)
+        job = wait_until(agent.poll)
+        for trial in job["trials"][:6]:
+            agent.report(job, trial, timing(noisy(trial)), resolved={"definition": "first"}).raise_for_status()
+        agent.end(job, problem="The time budget ran out.").raise_for_status()
+        assert waiting.result().returncode == 0, waiting.result().stderr
+        assert "time_budget" in waiting.result().stdout
+
+        run_id = api.get("/runs", params={"limit": 1}).json()[0]["id"]
+        waiting = threads.submit(bare_service.cli, "extend", run_id, "--rounds", "2", "--wait")
+        wait_until(lambda: get(api, f"/runs/{run_id}")["state"] == "queued")
+        agent.poll(workloads=[replace(each, definition="second") for each in offers()])
+        assert (waiting.result().returncode != 0, "taken back" in waiting.result().stderr) == (True, True)
+
+
 def test_exports_keep_the_stricter_tests_or_say_that_they_lose_them(api, agent, bare_service, tmp_path):
     run_id = finished_run(agent)
     add(api, run_id, rounds=2).raise_for_status()

@@ -150,7 +150,7 @@ def _follow(
     except KeyboardInterrupt:
         progress.print(Text(f"The run goes on. To stop it: mitigauge cancel {started['id']}"))
         raise typer.Exit(_INTERRUPTED) from None
-    if (ended["rounds"] or 0) < (started["rounds"] or 0):
+    if len(ended["jobs"]) < len(started["jobs"]):
         raise UserError("The added rounds were taken back before they began, so the run is as it was.")
     status = print_run(client, ended, as_json, {}, limiting=limiting, control=control)
     if ended["state"] != "finished":
