@@ -16,7 +16,7 @@ from mitigauge.control.runs.methods import can_take_turns, first_method
 from mitigauge.control.runs.plans import MachinePlan, Plan
 from mitigauge.control.runs.rounds import choose_rounds
 from mitigauge.control.runs.schemas import LeftOut, NewRun
-from mitigauge.control.runs.sizing import with_first_round_alone, with_first_round_timed
+from mitigauge.control.runs.sizing import with_first_round_alone
 from mitigauge.control.runs.switching import Switchings, plan_switching
 from mitigauge.control.runs.workloads import all_compiled, applies, check_workloads, not_applicable
 from mitigauge.control.settings.names import MAX_SETTINGS, canonical, matrix, parts_of
@@ -73,7 +73,7 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
         rounds = min(choose_rounds(db, request, one_round), room)
         first, most = (FIRST_ROUNDS, rounds) if request.until else (rounds, None)
         plan = replace(_lay_out(switchings, request, wanted, range(1, first + 1), str(seed)), most_rounds=most)
-        return with_first_round_timed(db, request, with_first_round_alone(db, request, plan, room), room)
+        return with_first_round_alone(db, request, plan, room)
 
     plans = _each_possible(offers, lambda offer: offer.machine, plan_machine, request, left_out)
     for name in settings:

@@ -49,18 +49,14 @@ def at_shortest(plan: MachinePlan) -> MachinePlan:
     return replace(plan, methods=[TrialMethod(lengths=each.shortest()) for each in _adjustables(plan)])
 
 
-def with_first_round_timed(db: Session, request: NewRun, plan: MachinePlan, room: int) -> MachinePlan:
-    """Lets the first round show how many fit into the time to spend, if the user's own workload was never timed."""
-    if not (request.seconds_to_fill and is_wild_guess(plan, estimate_durations(db, plan))):
-        return plan
-    return replace(plan, first_round_alone=True, most_rounds=min(room, MAX_ROUNDS))
-
-
 def with_first_round_alone(db: Session, request: NewRun, plan: MachinePlan, room: int) -> MachinePlan:
     """Makes the first round a stage of its own, if sizing the others from it can save enough time.
 
-    Where the user gave a time to spend, the saving goes into more rounds, up to `room`.
+    Where the user gave a time to spend, the saving goes into more rounds, up to `room`. The first round is then also
+    alone if it has to show how long a new workload of the user's own takes.
     """
+    if request.seconds_to_fill and is_wild_guess(plan, estimate_durations(db, plan)):
+        return replace(plan, first_round_alone=True, most_rounds=min(room, MAX_ROUNDS))
     if not sizes_trials(request, plan):
         return plan
     full, short = estimate_durations(db, plan), estimate_durations(db, at_shortest(plan))
