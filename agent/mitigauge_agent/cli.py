@@ -6,19 +6,11 @@ import argparse
 import io
 import os
 import sys
-from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import cast
 
-from mitigauge_agent.commands.catalogue import catalogue
-from mitigauge_agent.commands.clean import clean
-from mitigauge_agent.commands.doctor import doctor
-from mitigauge_agent.commands.enroll import enroll
 from mitigauge_agent.commands.folders import default_data_dir
-from mitigauge_agent.commands.probe import probe
-from mitigauge_agent.commands.resend import resend
-from mitigauge_agent.commands.restore import restore
-from mitigauge_agent.commands.run import run
 from mitigauge_core import __version__
 from mitigauge_core.errors import AgentError
 
@@ -27,35 +19,13 @@ def main() -> None:
     arguments = _parser().parse_args()
     cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="replace")
     try:
-        arguments.command(arguments)
+        # Only the chosen command is loaded, which keeps the idle agent small.
+        module = import_module(f"mitigauge_agent.commands.{arguments.module}")
+        getattr(module, arguments.module)(arguments)
     except AgentError as error:
         sys.exit(f"mitigauge-agent: {error}")
     except OSError as error:
         sys.exit(f"mitigauge-agent: {f'{error.filename}: {error.strerror}.' if error.filename else error}")
-
-
-def try_(arguments: argparse.Namespace) -> None:
-    from mitigauge_agent.commands.trying import try_workload  # only here, to keep the idle agent small
-
-    try_workload(arguments)
-
-
-def install(arguments: argparse.Namespace) -> None:
-    from mitigauge_agent.commands import install  # only here, to keep the idle agent small
-
-    install.install(arguments)
-
-
-def uninstall(arguments: argparse.Namespace) -> None:
-    from mitigauge_agent.commands import uninstall  # only here, to keep the idle agent small
-
-    uninstall.uninstall(arguments)
-
-
-def kit(arguments: argparse.Namespace) -> None:
-    from mitigauge_agent.commands.kit import ACTIONS  # only here, to keep the idle agent small
-
-    ACTIONS[arguments.action](arguments)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -84,34 +54,40 @@ def _parser() -> argparse.ArgumentParser:
     joining.add_argument("--ca-file", metavar="FILE", type=Path, help="trust only this certificate authority, as PEM")
     joining.add_argument("--allow-http", action="store_true", help="accept plain HTTP to another host")
 
-    def add(
-        command: Callable[[argparse.Namespace], None], purpose: str, *shared: argparse.ArgumentParser
-    ) -> argparse.ArgumentParser:
-        added = commands.add_parser(command.__name__.rstrip("_"), help=purpose, description=purpose, parents=shared)
-        added.set_defaults(command=command)
+    def add(name: str, purpose: str, *shared: argparse.ArgumentParser, module: str = "") -> argparse.ArgumentParser:
+        """Adds a command. It is the function in `commands/` that has its module's name."""
+        added = commands.add_parser(name, help=purpose, description=purpose, parents=shared)
+        added.set_defaults(module=module or name)
         return added
 
-    add(install, "join a service, and start at every boot", joining)
-    leaving = add(uninstall, "leave the service, and remove all that the agent put here", data, work)
+    add("install", "join a service, and start at every boot", joining)
+    leaving = add("uninstall", "leave the service, and remove all that the agent put here", data, work)
     leaving.add_argument(
         "--force",
         action="store_true",
         help="even if the machine is not restored, or the service has not taken all reports",
     )
-    add(enroll, "join a service, and install nothing", joining, data)
-    add(run, "take jobs from the service until stopped", data, work)
-    add(restore, "end the run, and put this machine back as it was; needs no service", data, work)
-    add(resend, "offer the service the trials that it refused, once more", data)
-    probing = add(probe, "show the mitigation state", output)
+    add("enroll", "join a service, and install nothing", joining, data)
+    add("run", "take jobs from the service until stopped", data, work)
+    add("restore", "end the run, and put this machine back as it was; needs no service", data, work)
+    add("resend", "offer the service the trials that it refused, once more", data)
+    probing = add("probe", "show the mitigation state", output)
     probing.add_argument("--from", dest="capture", metavar="FILE", type=Path, help="read a saved capture instead")
-    add(doctor, "show what this host can run, and what to install for the rest", data, work, output)
-    add(catalogue, "print the workloads and settings that this host offers, as JSON")
-    trying = add(try_, "run one workload once, with no service, and show what was read", data, work, output)
+    add("doctor", "show what this host can run, and what to install for the rest", data, work, output)
+    add("catalogue", "print the workloads and settings that this host offers, as JSON")
+    trying = add(
+        "try",
+        "run one workload once, with no service, and show what was read",
+        data,
+        work,
+        output,
+        module="try_workload",
+    )
     trying.add_argument("workload", metavar="NAME[:KEY=VALUE,…]")
     trying.add_argument("--setting", default="as-is", help="one that leaves the machine alone (default: %(default)s)")
     trying.add_argument("--output", action="store_true", help="show the commands and what they printed")
-    add(clean, "delete the workloads' prepared data", data, work)
-    actions = add(kit, "the pinned tools, the same on every host").add_subparsers(dest="action", required=True)
+    add("clean", "delete the workloads' prepared data", data, work)
+    actions = add("kit", "the pinned tools, the same on every host").add_subparsers(dest="action", required=True)
     fetching = actions.add_parser("install", help="fetch the kit, verify it and put it in place", parents=[data, work])
     fetching.add_argument("--from", dest="archive", metavar="FILE", type=Path, help="one that `mitigauge kit` saved")
     fetching.add_argument("--sha256", metavar="DIGEST", help="the checksum that it must have")

@@ -411,6 +411,10 @@ def test_probes_table_is_a_listing_too():
     assert statuses(state_of(subprocess.check_output([*AGENT, "probe"], text=True))) == statuses(observe_state())
 
 
-def test_the_idle_agent_loads_no_reader_of_saved_files():
-    loaded = subprocess.check_output([sys.executable, "-c", "import sys, mitigauge_agent.cli; print(*sys.modules)"])
-    assert not [name for name in (b"state.saved", b"state.files", b"formats.parsing.terminal") if name in loaded]
+def test_the_idle_agent_loads_no_reader_of_saved_files_and_no_runner_of_jobs():
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", "import sys, mitigauge_agent.cli, mitigauge_agent.commands.run; print(*sys.modules)"]
+    )
+    assert not [
+        name for name in (b"state.saved", b"state.files", b"formats.parsing.terminal", b"runner.job") if name in loaded
+    ]

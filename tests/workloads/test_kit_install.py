@@ -219,6 +219,6 @@ def test_uninstalling_another_agent_leaves_the_kit(host):
 
 
 def test_the_idle_agent_loads_none_of_the_installer():
-    listing = "import sys, mitigauge_agent.cli; print(*sys.modules)"
+    listing = "import sys, mitigauge_agent.cli, mitigauge_agent.commands.run; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", listing], text=True).split()
     assert [name for name in loaded if ".kit_" in name or name.endswith("commands.kit") or name == "tarfile"] == []

@@ -78,7 +78,8 @@ def remove(arguments: argparse.Namespace) -> None:
     print(f"Removed the kit from {kit_folder()}.")
 
 
-ACTIONS = {"install": install, "status": status, "remove": remove}
+def kit(arguments: argparse.Namespace) -> None:
+    {"install": install, "status": status, "remove": remove}[arguments.action](arguments)
 
 
 def _facts() -> dict[str, Any]:

@@ -16,10 +16,8 @@ from mitigauge_agent.catalogue import build_catalogue, switching_offers
 from mitigauge_agent.host.memory import release_unused_memory
 from mitigauge_agent.installation.deadlines import Deadlines
 from mitigauge_agent.policy import policy_in_force
-from mitigauge_agent.runner.admission import admit, why_not_allowed
 from mitigauge_agent.runner.boot_entries import marker_of
 from mitigauge_agent.runner.client import Client, Refused, Unreachable
-from mitigauge_agent.runner.job import JobRunner
 from mitigauge_agent.runner.journal import Journal
 from mitigauge_agent.runner.proofs import proven_mechanisms
 from mitigauge_agent.runner.rescue import RESCUE_FILE, RESTORED_BY_HAND, disarm_deadlines
@@ -91,6 +89,8 @@ class Agent:
         """Goes once through the loop, and returns the seconds to wait before the next time."""
         journal = Journal.unfinished(self._data_dir)
         if journal:
+            from mitigauge_agent.runner.job import JobRunner  # only here, to keep the idle agent small
+
             try:
                 JobRunner(journal, self._spool, self._client, self._workspace, self._system).run()
             except AwaitingBoot as boot:
@@ -165,6 +165,8 @@ class Agent:
 
     def _accept(self, order: dict[str, Any]) -> bool:
         """Journals the job if it is understood and allowed, and says whether it was."""
+        from mitigauge_agent.runner.admission import admit, why_not_allowed  # only here, to keep the idle agent small
+
         state = observe_state(self._system)
         try:
             job = admit(order, observe_facts(self._system))
