@@ -43,7 +43,7 @@ export function App() {
     <>
       <TopBar mayRead={mayRead} me={me.data} />
       {mayRead && <AlarmBanner />}
-      <Container component="main" size={1200} py="lg">
+      <Container component="main" size={1200} py="md">
         {isOpen ? <Outlet /> : <Loaded query={me}>{(user) => pageFor(user, needs)}</Loaded>}
       </Container>
     </>

@@ -22,6 +22,7 @@ function view<Path extends string>(path: Path, page: keyof typeof import("./page
 }
 
 const views = [
+  view("/examples", "ExamplesPage"),
   view("/olap", "OlapPage"),
   view("/oltp", "OltpPage"),
   view("/workloads", "WorkloadsPage"),

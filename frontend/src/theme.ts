@@ -6,7 +6,7 @@ export const theme = createTheme({
   respectReducedMotion: true,
   headings: {
     fontWeight: "650",
-    sizes: { h1: { fontSize: "1.6rem" }, h2: { fontSize: "1.15rem" }, h3: { fontSize: "1rem" } },
+    sizes: { h1: { fontSize: "1.4rem" }, h2: { fontSize: "1.1rem" }, h3: { fontSize: "1rem" } },
   },
   components: {
     Badge: { defaultProps: { variant: "light", tt: "none", radius: "sm", fw: 600, fz: "xs", miw: "max-content" } },

@@ -12,7 +12,7 @@ from mitigauge.stats.trial_methods import BLOCKS, UsedMethod
 from mitigauge_core.protocol import Caution, Status
 
 # Stored comparisons and points are keyed by this. Raise it with any change to what the statistics give.
-ANALYSIS_VERSION: int = 8
+ANALYSIS_VERSION: int = 9
 # The most rounds that a run may have.
 MAX_ROUNDS = 200
 

@@ -2084,6 +2084,13 @@ export interface components {
             caveats?: components["schemas"]["Caveat"][];
             /** Details */
             details?: string[];
+            /**
+             * Leading Details
+             * @default 0
+             */
+            leading_details: number;
+            figure?: components["schemas"]["KeyFigure"] | null;
+            trust?: components["schemas"]["Trust"] | null;
         };
         /**
          * AnsweredReport
@@ -2313,6 +2320,11 @@ export interface components {
              * @default false
              */
             is_gap: boolean;
+            /**
+             * Label
+             * @default
+             */
+            label: string;
         };
         /**
          * Chart
@@ -2342,8 +2354,13 @@ export interface components {
             };
             /** Key */
             key: string;
+            /** Scale */
+            scale: string;
+            narrow: components["schemas"]["Narrow"] | null;
             /** Headings */
             headings: string[];
+            /** Value Heading */
+            value_heading: string;
             /** Rows */
             rows: components["schemas"]["ChartRow"][];
         };
@@ -2364,6 +2381,8 @@ export interface components {
             high: number | null;
             /** Unit */
             unit: string;
+            /** Drawn */
+            drawn: string;
             /** Shown */
             shown: string;
             /** Interval */
@@ -2411,6 +2430,16 @@ export interface components {
              * @default false
              */
             typed: boolean;
+            /**
+             * Folded
+             * @default false
+             */
+            folded: boolean;
+            /**
+             * Changed
+             * @default false
+             */
+            changed: boolean;
         };
         /** Choices */
         "Choices-Input": {
@@ -3574,6 +3603,20 @@ export interface components {
             unavailable?: string | null;
         };
         /**
+         * KeyFigure
+         * @description Holds the headline's one number, for a page to show large. All of it is text.
+         */
+        KeyFigure: {
+            /** Name */
+            name: string;
+            /** Number */
+            number: string;
+            /** Range */
+            range: string;
+            /** Sides */
+            sides: string;
+        };
+        /**
          * KitOffer
          * @description Describes a kit that the service can send. All of this is known before the kit is assembled.
          */
@@ -4087,6 +4130,22 @@ export interface components {
             until?: number | null;
         };
         /**
+         * Narrow
+         * @description Says how to change a figure where there is less room than it needs. Each entry replaces the figure's own.
+         */
+        Narrow: {
+            /** Layout */
+            layout: {
+                [key: string]: unknown;
+            };
+            /** Trace */
+            trace: {
+                [key: string]: unknown;
+            };
+            /** Min Width */
+            min_width: number;
+        };
+        /**
          * Need
          * @description A program, or something else that a workload needs the host to have.
          */
@@ -4359,7 +4418,7 @@ export interface components {
              * View
              * @enum {string}
              */
-            view: "overview" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
+            view: "overview" | "examples" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
             /**
              * Choices
              * @default {}
@@ -4861,6 +4920,8 @@ export interface components {
             revision: number;
             /** Charts */
             charts: components["schemas"]["Chart"][];
+            /** @description The dearest comparisons of the whole run, if it has several charts. */
+            largest: components["schemas"]["Chart"] | null;
         };
         /** RunDetail */
         RunDetail: {
@@ -4965,6 +5026,11 @@ export interface components {
             analysing: boolean;
             /** @description The request that repeats it. Null for an import. */
             again: components["schemas"]["NewRun-Output"] | null;
+            /**
+             * Cancelled At
+             * @description When someone cancelled it. Its agents may not know yet.
+             */
+            cancelled_at: string | null;
             /**
              * Extendable
              * @description Whether rounds can be added to it, if its machines are unchanged.
@@ -5300,6 +5366,19 @@ export interface components {
             public_read: boolean;
         };
         /**
+         * Source
+         * @description Says which run a figure comes from, and by which names its machine is stored.
+         */
+        Source: {
+            /**
+             * Run Id
+             * Format: uuid
+             */
+            run_id: string;
+            /** Machines */
+            machines: string[];
+        };
+        /**
          * State
          * @description The mitigation state of a machine as it was observed. A field is None if it could not be seen.
          */
@@ -5618,6 +5697,19 @@ export interface components {
             expected: components["schemas"]["StateRow"][];
         };
         /**
+         * Trust
+         * @description Says in one line how far an answer can be trusted.
+         */
+        Trust: {
+            /**
+             * Level
+             * @enum {string}
+             */
+            level: "solid" | "fair" | "weak";
+            /** Text */
+            text: string;
+        };
+        /**
          * Upgrade
          * @description The upgrade without which a machine's agent gets no new job.
          */
@@ -5729,6 +5821,19 @@ export interface components {
              * @default 0
              */
             pending: number;
+            /** Notices */
+            notices?: string[];
+            dearest?: components["schemas"]["Source"] | null;
+            /**
+             * Is Example
+             * @default false
+             */
+            is_example: boolean;
+            /**
+             * Is First Visit
+             * @default false
+             */
+            is_first_visit: boolean;
         };
         /** Vulnerability */
         Vulnerability: {
@@ -9163,14 +9268,14 @@ export interface operations {
     read_view: {
         parameters: {
             query?: {
-                /** @description Each choice is a query parameter, as in the page's address. The reply lists the choices. */
+                /** @description Each choice is a query parameter, as in the page's address. The reply lists the choices. `tz` names the time zone of its dates, which is UTC by default. */
                 choices?: {
                     [key: string]: string;
                 };
             };
             header?: never;
             path: {
-                name: "overview" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
+                name: "overview" | "examples" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
             };
             cookie?: never;
         };
@@ -9199,14 +9304,14 @@ export interface operations {
     download_report: {
         parameters: {
             query?: {
-                /** @description Each choice is a query parameter, as in the page's address. The reply lists the choices. */
+                /** @description Each choice is a query parameter, as in the page's address. The reply lists the choices. `tz` names the time zone of its dates, which is UTC by default. */
                 choices?: {
                     [key: string]: string;
                 };
             };
             header?: never;
             path: {
-                name: "overview" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
+                name: "overview" | "examples" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
             };
             cookie?: never;
         };

@@ -19,6 +19,11 @@ export function choicesIn(search: Search): Choices {
   );
 }
 
+/** Spells the choices as a query, with the time zone that the view's dates are to be in. */
+function inReadersZone(choices: Choices): string {
+  return String(new URLSearchParams({ ...choices, tz: Intl.DateTimeFormat().resolvedOptions().timeZone }));
+}
+
 export const viewQuery = (name: ViewName, choices: Choices) =>
   queryOptions({
     queryKey: ["view", name, choices],
@@ -26,7 +31,7 @@ export const viewQuery = (name: ViewName, choices: Choices) =>
       unwrap(
         api.GET("/api/v1/views/{name}", {
           params: { path: { name }, query: { choices } },
-          querySerializer: () => String(new URLSearchParams(choices)),
+          querySerializer: () => inReadersZone(choices),
           signal,
         }),
       ),
@@ -35,5 +40,5 @@ export const viewQuery = (name: ViewName, choices: Choices) =>
   });
 
 export function reportAddress(name: ViewName, choices: Choices): string {
-  return `/api/v1/views/${name}/report?${new URLSearchParams(choices)}`;
+  return `/api/v1/views/${name}/report?${inReadersZone(choices)}`;
 }

@@ -1,4 +1,4 @@
-import { Badge, Box, Button, Flex, Group, Paper, Table, Title } from "@mantine/core";
+import { Badge, Box, Button, Flex, Group, Paper, Table, Text, Title } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 
@@ -18,7 +18,7 @@ const PAGE_ROWS = 100;
 /** Lays cards out side by side where they fit. */
 export function Cards({ children }: { children: ReactNode }) {
   return (
-    <Flex wrap="wrap" gap="md" align="flex-start">
+    <Flex wrap="wrap" gap="sm" align="flex-start">
       {children}
     </Flex>
   );
@@ -48,24 +48,28 @@ export function ChartCard({ chart, children }: { chart: Chart; children?: ReactN
         <Note>{chart.subtitle}</Note>
       </figcaption>
       <Plot chart={chart} />
-      {chart.key && <Note>{chart.key}</Note>}
-      <Group gap={2} mt={4}>
-        <Button {...small} aria-expanded={showsTable} onClick={() => setShowsTable(!showsTable)}>
-          Table
-        </Button>
-        {FORMATS.map((format) => (
-          <Button
-            key={format}
-            {...small}
-            aria-label={`Download as ${format.toUpperCase()}`}
-            onClick={() => saving.mutate(format)}
-          >
-            {format.toUpperCase()}
+      <Group gap="0 12px" mt={4}>
+        <Text c="dimmed" size="xs" flex="1 1 14rem">
+          {chart.key}
+        </Text>
+        <Group gap={2} wrap="nowrap">
+          <Button {...small} aria-expanded={showsTable} onClick={() => setShowsTable(!showsTable)}>
+            Table
           </Button>
-        ))}
-        <Box ml="auto" fz="xs">
-          {children}
-        </Box>
+          {FORMATS.map((format) => (
+            <Button
+              key={format}
+              {...small}
+              aria-label={`Download as ${format.toUpperCase()}`}
+              onClick={() => saving.mutate(format)}
+            >
+              {format.toUpperCase()}
+            </Button>
+          ))}
+          <Box ml={children ? "xs" : 0} fz="xs">
+            {children}
+          </Box>
+        </Group>
       </Group>
       {saving.error && <Failure title="Nothing was saved" error={saving.error} />}
       {showsTable && <ChartTable chart={chart} />}
@@ -76,7 +80,16 @@ export function ChartCard({ chart, children }: { chart: Chart; children?: ReactN
 function ChartTable({ chart }: { chart: Chart }) {
   const { shown, pager } = usePages(chart.rows, PAGE_ROWS, `Pages of the table of ${chart.title}`);
   const dated = chart.kind !== "history" && chart.rows.some((row) => row.measured_at);
-  const head = [...chart.headings, "value", "95% interval", "finding", "notes", ...(dated ? ["measured"] : [])];
+  const hasCosts = chart.rows.some((row) => row.unit === "ratio");
+  const head = [
+    ...chart.headings,
+    ...(hasCosts ? ["lost"] : []),
+    chart.value_heading,
+    "95% interval",
+    "finding",
+    "notes",
+    ...(dated ? ["measured"] : []),
+  ];
   return (
     <>
       <WideTable label={`Table of ${chart.title}`} head={head}>
@@ -84,6 +97,7 @@ function ChartTable({ chart }: { chart: Chart }) {
           <Table.Tr key={index}>
             <Table.Td>{row.place}</Table.Td>
             <Table.Td>{row.series}</Table.Td>
+            {hasCosts && <Table.Td className="nowrap">{row.drawn}</Table.Td>}
             <Table.Td className="nowrap" fw={600}>
               <AddressLink href={row.link}>{row.shown}</AddressLink>
             </Table.Td>

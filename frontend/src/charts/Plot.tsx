@@ -17,20 +17,20 @@ export function Plot({ chart }: { chart: Chart }) {
   const { height } = (chart.figure as unknown as Figure).layout;
   return (
     <div style={{ minHeight: height, marginTop: 8 }}>
-      <Loaded query={useQuery(plotlyQuery)}>
-        {(plotly) => <Drawing plotly={plotly} chart={chart} height={height} />}
-      </Loaded>
+      <Loaded query={useQuery(plotlyQuery)}>{(plotly) => <Drawing plotly={plotly} chart={chart} />}</Loaded>
     </div>
   );
 }
 
-function Drawing({ plotly, chart, height }: { plotly: Plotly; chart: Chart; height?: number }) {
+function Drawing({ plotly, chart }: { plotly: Plotly; chart: Chart }) {
   const { ref: frame, width: room } = useElementSize();
   const canvas = useRef<HTMLDivElement>(null);
   const scheme = useComputedColorScheme();
   const { history } = useRouter();
+  const narrow = room > 0 && room < chart.min_width ? chart.narrow : null;
+  const { height } = { ...(chart.figure as unknown as Figure).layout, ...narrow?.layout };
   // The room is 0 until the frame has been measured, and nothing is drawn until then.
-  const width = room > 0 ? Math.max(Math.floor(room), chart.min_width) : 0;
+  const width = room > 0 ? Math.max(Math.floor(room), (narrow ?? chart).min_width) : 0;
 
   useEffect(() => {
     const element = canvas.current;
@@ -45,7 +45,7 @@ function Drawing({ plotly, chart, height }: { plotly: Plotly; chart: Chart; heig
     });
 
     async function draw(element: HTMLElement) {
-      const { data, layout } = figureOf(chart);
+      const { data, layout } = figureOf(chart, narrow);
       const { color, fontFamily } = getComputedStyle(element);
       const font = { color, family: fontFamily, size: 12 };
       const plot = await plotly.newPlot(element, data, { ...layout, width, font }, { displayModeBar: false });
@@ -62,7 +62,7 @@ function Drawing({ plotly, chart, height }: { plotly: Plotly; chart: Chart; heig
       clearTimeout(timer);
       cancelAnimationFrame(request);
     };
-  }, [plotly, chart, scheme, width, history]);
+  }, [plotly, chart, narrow, scheme, width, history]);
 
   // Purge the plot only on unmount. A redraw replaces the old plot directly, so the chart never flashes blank.
   useEffect(() => {
@@ -80,6 +80,8 @@ function Drawing({ plotly, chart, height }: { plotly: Plotly; chart: Chart; heig
         role="group"
         aria-label={`${chart.title}. Its table has the values.`}
         tabIndex={0}
+        data-narrow={narrow ? "" : undefined}
+        onScroll={({ currentTarget: { style, scrollLeft } }) => style.setProperty("--scrolled", `${scrollLeft}px`)}
       >
         <div ref={canvas} style={{ width, height }} />
       </div>

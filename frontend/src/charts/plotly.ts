@@ -25,8 +25,13 @@ export const plotlyQuery = queryOptions({
 });
 
 /**
- * Returns a copy of the chart's figure. Plotly modifies what it is given, and the original belongs to the query cache.
+ * Returns a copy of the chart's figure, with the changes for a narrow screen if those are given.
+ * Plotly modifies what it is given, and the original belongs to the query cache.
  */
-export function figureOf(chart: Chart): Figure {
-  return structuredClone(chart.figure) as unknown as Figure;
+export function figureOf(chart: Chart, narrow?: Chart["narrow"]): Figure {
+  const { data, layout } = chart.figure as unknown as Figure;
+  return structuredClone({
+    data: data.map((trace) => ({ ...trace, ...narrow?.trace })),
+    layout: { ...layout, ...narrow?.layout },
+  });
 }

@@ -1,34 +1,19 @@
-import { ActionIcon, Container, Group, Menu, Text, useMantineColorScheme } from "@mantine/core";
+import { ActionIcon, Burger, Container, Group, Menu, Text, useMantineColorScheme } from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
-import { Link } from "@tanstack/react-router";
+import { Link, useLocation } from "@tanstack/react-router";
 
-import { signOut, useMay } from "../api/session";
+import { signOut } from "../api/session";
 import type { Me } from "../api/types";
+import { rolesUpTo } from "../roles";
 import { ButtonLink } from "./links";
+import { MENU, RESULT_PAGES, showsResults } from "./navigation";
 import { Failure } from "./states";
 
 const SCHEMES = [
   ["auto", "Follow the system"],
   ["light", "Light"],
   ["dark", "Dark"],
-] as const;
-
-const PAGES = [
-  ["/", "Overview"],
-  ["/oltp", "OLTP"],
-  ["/olap", "OLAP"],
-  ["/workloads", "Workloads"],
-  ["/cross-cpu", "Cross-CPU"],
-  ["/history", "History"],
-  ["/runs", "Archive"],
-  ["/machines", "Machines"],
-  ["/schedules", "Schedules"],
-  ["/saved", "Saved"],
-] as const;
-
-const RUNNERS_PAGES = [
-  ["/runs/new", "New run"],
-  ["/import", "Import"],
 ] as const;
 
 const ADMINS_PAGES = [
@@ -39,7 +24,9 @@ const ADMINS_PAGES = [
 
 export function TopBar({ mayRead, me }: { mayRead: boolean; me?: Me | null }) {
   const user = me?.name;
-  const pages = [...PAGES, ...(useMay("runner") ? RUNNERS_PAGES : [])];
+  const path = useLocation({ select: (location) => location.pathname });
+  const [isOpen, { toggle, close }] = useDisclosure();
+  const menu = MENU.filter(({ needs }) => !needs || (me && rolesUpTo(me.role).includes(needs)));
   const signingOut = useMutation({ mutationFn: signOut });
   return (
     <header className="top-bar">
@@ -54,9 +41,15 @@ export function TopBar({ mayRead, me }: { mayRead: boolean; me?: Me | null }) {
             </Group>
           </Link>
           {mayRead && (
-            <nav aria-label="Pages">
-              {pages.map(([to, label]) => (
-                <Link key={to} to={to} activeOptions={{ exact: to === "/" || to === "/runs", includeSearch: false }}>
+            <nav aria-label="Pages" className="menu" data-open={isOpen || undefined}>
+              {menu.map(({ to, label, holds }) => (
+                <Link
+                  key={to}
+                  to={to}
+                  activeOptions={{ exact: true, includeSearch: false }}
+                  data-here={(holds ? holds(path) : path.startsWith(to)) || undefined}
+                  onClick={close}
+                >
                   {label}
                 </Link>
               ))}
@@ -92,8 +85,28 @@ export function TopBar({ mayRead, me }: { mayRead: boolean; me?: Me | null }) {
                 </Menu.Dropdown>
               </Menu>
             )}
+            {mayRead && (
+              <Burger
+                size="sm"
+                ml={4}
+                hiddenFrom="md"
+                aria-label="Menu"
+                aria-expanded={isOpen}
+                opened={isOpen}
+                onClick={toggle}
+              />
+            )}
           </Group>
         </Group>
+        {mayRead && showsResults(path) && (
+          <nav aria-label="Results" className="result-pages">
+            {RESULT_PAGES.map(([to, label]) => (
+              <Link key={to} to={to} activeOptions={{ exact: true, includeSearch: false }}>
+                {label}
+              </Link>
+            ))}
+          </nav>
+        )}
         {user && signingOut.error && <Failure title="You are still signed in" error={signingOut.error} />}
       </Container>
     </header>

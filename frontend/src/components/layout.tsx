@@ -20,8 +20,8 @@ export function Page({
 }: Titled & { badges?: ReactNode; action?: ReactNode }) {
   useDocumentTitle(`${title} · mitigauge`);
   return (
-    <Stack>
-      <Group justify="space-between" align="flex-start">
+    <Stack gap="sm">
+      <Group justify="space-between" align="flex-start" gap="xs">
         <Box miw={0} flex="1 1 12rem">
           <Group gap="xs">
             <Title miw={0}>{title}</Title>
@@ -64,13 +64,15 @@ export function Note({ children }: { children: ReactNode }) {
 }
 
 /**
- * Shows a table that scrolls sideways, by keyboard too, when it does not fit. On a phone, each row wraps like a
- * paragraph instead.
+ * Shows a table that scrolls sideways, by keyboard too, when it does not fit. On a phone, each row becomes a
+ * block instead, in which every cell follows its heading.
  */
 export function WideTable(props: { label: string; head: string[]; minWidth?: number; children: ReactNode }) {
+  // The style sheet puts these before the cells. JSON's quoting is also that of CSS.
+  const headings = props.head.map((name, column) => [`--heading-${column + 1}`, name ? JSON.stringify(name) : "none"]);
   return (
     <div className="scrolls" role="group" aria-label={props.label} tabIndex={0}>
-      <Table className="wraps" miw={{ xs: props.minWidth ?? 640 }}>
+      <Table className="wraps" style={Object.fromEntries(headings)} miw={{ xs: props.minWidth ?? 640 }}>
         <Table.Thead>
           <Table.Tr>
             {props.head.map((name) => (

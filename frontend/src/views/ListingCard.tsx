@@ -1,11 +1,10 @@
-import { Box, Code, Table, Text } from "@mantine/core";
+import { Box, Code, Paper, Stack, Table, Text } from "@mantine/core";
 
 import type { Entry, Listing } from "../api/types";
-import { Section, WideTable } from "../components/layout";
+import { Note, Section, WideTable } from "../components/layout";
 import { AddressLink } from "../components/links";
 import { Prose } from "../components/Prose";
 import { TrialExclusion } from "../components/TrialExclusion";
-import { count } from "../format";
 
 const LONGEST_UNBROKEN = 12;
 
@@ -32,22 +31,33 @@ export function ListingCard({ listing }: { listing: Listing }) {
       ))}
     </WideTable>
   );
+  const content = (
+    <>
+      {text && (
+        <Code block tabIndex={0}>
+          {text}
+        </Code>
+      )}
+      {table}
+    </>
+  );
+  if (listing.folded) {
+    return (
+      <Paper component="section" w="100%" px="md" py="xs" aria-label={title}>
+        <details>
+          <summary>{title}</summary>
+          <Stack gap="sm" mt="xs">
+            {note && <Note>{note}</Note>}
+            {content}
+          </Stack>
+        </details>
+      </Paper>
+    );
+  }
   return (
     <Box w="100%">
       <Section title={title} description={note}>
-        {text && (
-          <Code block tabIndex={0}>
-            {text}
-          </Code>
-        )}
-        {listing.folded ? (
-          <details>
-            <summary>{count(rows.length, "row")}</summary>
-            {table}
-          </details>
-        ) : (
-          table
-        )}
+        {content}
       </Section>
     </Box>
   );

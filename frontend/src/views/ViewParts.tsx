@@ -1,41 +1,49 @@
 /** Components that show a view as the service sent it. They compute no figure and write no finding. */
 
-import { Alert, Button, type ButtonProps, Group, Paper, Stack } from "@mantine/core";
+import { Alert, Button, type ButtonProps, Text } from "@mantine/core";
 
 import type { Chart, Listing, View } from "../api/types";
 import { type Choices, reportAddress, type ViewName } from "../api/views";
 import { Cards, ChartCard } from "../charts/ChartCard";
-import { Note } from "../components/layout";
 import { AddressLink } from "../components/links";
 import { count } from "../format";
-import { AnswerText } from "./AnswerText";
+import { AnswerCard, Lines } from "./AnswerCard";
 import { ListingCard } from "./ListingCard";
 
 export function ViewAnswer({ view }: { view: View }) {
-  const { answer, notes = [], links = [], parts = [], pending } = view;
+  const { answer, notes = [], notices = [], links = [], parts = [], pending } = view;
   const isEmpty = parts.length === 0;
   if (isEmpty && pending) return <Pending runs={pending} />;
   return (
     <>
-      <Paper component="section" p={{ base: "md", xs: "lg" }} aria-label="Answer" aria-live="polite">
-        <Stack gap={6}>
-          <AnswerText answer={answer} />
-          {notes.map((note) => (
-            <Note key={note}>{note}</Note>
-          ))}
-          {links.length > 0 && (
-            <Group gap="xs" mt={4}>
-              {links.map(({ text, link }, index) => (
-                <AddressLink key={text} href={link} button={linkLook(isEmpty, index === 0)}>
-                  {text}
-                </AddressLink>
-              ))}
-            </Group>
-          )}
-        </Stack>
-      </Paper>
+      {view.is_example && <ExampleLabel />}
+      <AnswerCard
+        answer={answer}
+        beside={notices.map((notice) => (
+          <Text key={notice} size="sm" fw={600}>
+            {notice}
+          </Text>
+        ))}
+        method={notes.length > 0 && <Lines lines={notes} />}
+        links={
+          links.length > 0 &&
+          links.map(({ text, link }, index) => (
+            <AddressLink key={text} href={link} button={linkLook(isEmpty, index === 0)}>
+              {text}
+            </AddressLink>
+          ))
+        }
+      />
       {pending > 0 && <Pending runs={pending} />}
     </>
+  );
+}
+
+export function ExampleLabel() {
+  return (
+    <Alert color="cyan" role="note" py={6} aria-label="Example">
+      <b>Published example.</b> Others measured this on their own machines, so it says nothing of yours.
+    </Alert>
   );
 }
 
@@ -63,8 +71,7 @@ export function ViewParts({ parts = [] }: { parts?: (Chart | Listing)[] }) {
   );
 }
 
-export function ReportButton({ name, choices, view }: { name: ViewName; choices: Choices; view: View }) {
-  if (!view.parts?.length) return null;
+export function ReportButton({ name, choices }: { name: ViewName; choices: Choices }) {
   return (
     <Button component="a" variant="default" href={reportAddress(name, choices)} download>
       Report

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from mitigauge.base.grouping import groups_of
 from mitigauge.insight.answers.addresses import address, comparison_address
 from mitigauge.insight.answers.classes import class_of
-from mitigauge.insight.answers.marks import Mark, ratio_mark
+from mitigauge.insight.answers.marks import Mark, dearest, leading, ratio_mark
 from mitigauge.insight.answers.model import Finding, RunCaveat
 from mitigauge.insight.fleet.processors import Processor, processor_of
 from mitigauge.stats.trial_methods import UsedMethod
@@ -48,6 +48,14 @@ class Holding(NamedTuple):
     has_cost: bool
     is_example: bool
     newest: datetime
+
+
+@dataclass(frozen=True)
+class Source:
+    """Says which run a figure comes from, and by which names its machine is stored."""
+
+    run_id: uuid.UUID
+    machines: list[str]
 
 
 @dataclass(frozen=True)
@@ -178,13 +186,23 @@ class Fleet:
             link=link,
         )
 
-    def sources(self, marks: Sequence[Mark]) -> dict[str, Any]:
-        """Gives the `machines` and `run_ids` of a view that shows these marks."""
+    def sources(self, marks: Sequence[Mark], answered: Sequence[Mark] = ()) -> dict[str, Any]:
+        """Gives the `machines`, `run_ids` and `dearest` of a view that shows these marks.
+
+        `answered` holds the marks that its answer is about, if those are not all.
+        """
         shown = dict.fromkeys(each.machine for each in marks)
         return {
             "machines": [name for each in shown for name in self.aliases.stored_names("machine", each)],
             "run_ids": list(dict.fromkeys(each.run_id for each in marks if each.run_id)),
+            "dearest": self.dearest_source(answered or marks),
         }
+
+    def dearest_source(self, marks: Sequence[Mark]) -> Source | None:
+        ratios = [each for each in leading(marks) if each.against and not each.is_noise]
+        if not ratios or not (mark := dearest(ratios)).run_id:
+            return None
+        return Source(mark.run_id, [mark.machine, *self.aliases.stored_names("machine", mark.machine)])
 
     def class_of(self, mark: Mark) -> str:
         return class_of(mark.workload, mark.params, self._classes.get(mark.workload))

@@ -23,9 +23,11 @@ from mitigauge.insight.advice.schemas import Capacity, WorkloadShare
 from mitigauge.insight.advice.worse import worse_metrics
 from mitigauge.insight.answers.answer import answer_with
 from mitigauge.insight.answers.caveats import GAPS, concerning
+from mitigauge.insight.answers.claims import Claim
 from mitigauge.insight.answers.marks import Mark, leading
 from mitigauge.insight.answers.means import mean_mark
-from mitigauge.insight.answers.model import Caveat
+from mitigauge.insight.answers.model import Caveat, KeyFigure
+from mitigauge.insight.answers.titles import titles_of
 from mitigauge.store.models.runs import FrozenSetting, Run
 from mitigauge.store.results.methods import methods_in
 from mitigauge_core.errors import unknown_name
@@ -113,10 +115,14 @@ def capacity_of(
     methods = methods_in(db, run, FrozenSetting.machine.has(name=machine))
     if any(each.used.pinned and each.workload in counted for each in methods):
         assumptions.append(WITH_PINNING)
+    most, _, interval = spell_range(need.machines, _whole).partition(" ")
+    titles = titles_of([baseline, setting])
+    sides = f"“{titles[setting]}”, in place of {machines:,} with “{titles[baseline]}”"
+    figure = KeyFigure("Machines for the same headroom", most, interval.strip("()"), sides)
     answer = answer_with(
         [means[name] for name in counted],
         publish(run_caveats),
-        reassurances=[f"From {baseline} to {setting}, the same headroom {needed}."],
+        reassurances=[Claim(f"From {baseline} to {setting}, the same headroom {needed}.", figure)],
         details=details,
         also=[*worse.caveats, *_of_microbenchmarks([name for name in counted if name in found.microbenchmarks])],
     )

@@ -8,10 +8,12 @@ from mitigauge.base.spelling import count, list_briefly
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.cases import namer
 from mitigauge.insight.answers.caveats import GAPS, caveats_of, objection, sentence_for
+from mitigauge.insight.answers.claims import Claim, cost_claim, difference_claim, spell_sides, unsettled_claim
 from mitigauge.insight.answers.marks import Mark, costs_among, leading
 from mitigauge.insight.answers.means import whole_costs
-from mitigauge.insight.answers.model import Answer, Caveat, RunCaveat
+from mitigauge.insight.answers.model import Answer, Caveat, KeyFigure, RunCaveat
 from mitigauge.insight.answers.noise import misses_too_often, noise_lines
+from mitigauge.insight.answers.trust import INCOMPLETE, trust_in
 from mitigauge.stats.model import Outcome
 
 Namer = Callable[[Mark], str]
@@ -23,35 +25,48 @@ def answer_with(
     marks: Sequence[Mark],
     run_caveats: Sequence[RunCaveat],
     *,
-    findings: Sequence[str] = (),
-    doubts: Sequence[str] = (),
-    reassurances: Sequence[str] = (),
+    findings: Sequence[Claim | str] = (),
+    doubts: Sequence[Claim | str] = (),
+    reassurances: Sequence[Claim | str] = (),
     details: Sequence[str] = (),
+    background: Sequence[str] = (),
     also: Sequence[Caveat] = (),
 ) -> Answer:
-    """Joins sentences with the caveats of all that they rest on. The first sentence is the headline.
+    """Joins sentences with the caveats of all that they rest on. The first is the headline, and gives the figure.
 
     If anything is missing, the headline says that first, and the reassurances are dropped. If a figure is
-    confounded, a reassurance says so at once.
+    confounded, a reassurance says so at once. `background` holds the details that a page may fold away.
     """
     caveats = [*caveats_of(marks, run_caveats), *also]
+    found, doubted, calm = ([*map(_as_claim, each)] for each in (findings, doubts, reassurances))
     gap = next((each for each in caveats if each.is_gap), None)
     if gap is None:
-        hedged = [each + objection(caveats) for each in reassurances]
-        headline, *others = [*findings, *doubts, *hedged]
-        return Answer(headline, True, caveats, [*others, *details])
+        hedged = [each._replace(sentence=each.sentence + objection(caveats)) for each in calm]
+        first, *others = [*found, *doubted, *hedged]
+        # A figure is not weakened by the caveats of other figures, unless they show that the machine is noisy.
+        of_others = {each.code for each in caveats} - {each.code for each in run_caveats} - {each.code for each in also}
+        ignored = of_others - {"noisy_control"} if first.mark else set()
+        codes = [each.code for each in caveats if each.code not in ignored]
+        trust = trust_in(first.mark, codes) if first.figure else None
+    else:
+        missing = f"Incomplete: {_missing(gap, marks, run_caveats)}"
+        first = found[0]._replace(sentence=f"{missing} {found[0].sentence}") if found else Claim(missing)
+        others, trust = [*found[1:], *doubted], INCOMPLETE
+    lines = [*(each.sentence for each in others), *details]
+    return Answer(first.sentence, gap is None, caveats, [*lines, *background], len(lines), first.figure, trust)
+
+
+def _as_claim(said: Claim | str) -> Claim:
+    return Claim(said) if isinstance(said, str) else said
+
+
+def _missing(gap: Caveat, marks: Sequence[Mark], run_caveats: Sequence[RunCaveat]) -> str:
     alike = groups_of((each for code in GAPS for each in run_caveats if each.code == code), lambda each: each.text)
     machines = {each.machine for each in marks} | {each.machine for each in run_caveats}
     gaps = [own[0].text + _on_some(own, machines - {None}) for own in alike]
     if not gaps:
-        missing = GAPS[gap.code]
-    elif len(gaps) == 1:
-        missing = f"{gaps[0]}."
-    else:
-        missing = f"{gaps[0]}, and more is missing."
-    return Answer(
-        " ".join([f"Incomplete: {missing}", *findings[:1]]), False, caveats, [*findings[1:], *doubts, *details]
-    )
+        return GAPS[gap.code]
+    return f"{gaps[0]}." if len(gaps) == 1 else f"{gaps[0]}, and more is missing."
 
 
 def _on_some(alike: Sequence[RunCaveat], machines: Collection[str | None]) -> str:
@@ -67,6 +82,7 @@ def answer_for(
     noun: str = "comparison",
     details: Sequence[str] = (),
     cases: Sequence[Mark] = (),
+    also: Sequence[Caveat] = (),
 ) -> Answer:
     """Makes the answer for these ratios, and speaks of cost wherever the protected side is known.
 
@@ -88,7 +104,7 @@ def answer_for(
     if worse_case:
         findings.append(_single_case(worse_case, cases, shown))
     if whole:
-        findings.append(f"The baseline splits one cost in two. {_cost(whole, name)}")
+        findings.append(_cost(whole, name, "The baseline splits one cost in two. "))
     findings += _unbounded_cost(costs, shown, name)
     findings += _largest_difference(neutral, name)
 
@@ -106,9 +122,11 @@ def answer_for(
         [*marks, *filter(None, [worse_case])],
         run_caveats,
         findings=findings,
-        doubts=[sentence for sentence, _ in unsettled],
+        doubts=[claim for claim, _ in unsettled],
         reassurances=calm,
-        details=[*(step for _, step in unsettled if step), *worse, *_tally(marks, noun), *noise, *details],
+        details=[*(step for _, step in unsettled if step), *worse, *details],
+        background=[*_tally(marks, noun), *noise],
+        also=also,
     )
 
 
@@ -126,77 +144,84 @@ def tally_of(marks: Sequence[Mark]) -> dict[Outcome, int]:
     return dict(Counter(each.outcome for each in marks if each.outcome))
 
 
-def _cost(mark: Mark, name: Namer) -> str:
-    if _may_be_chance(mark):
-        return f"For {name(mark)}, {mark.setting} seems to cost {phrases.cost(mark)} against {mark.against}{_CHANCE}"
-    longer = f" It {phrases.change(mark)}." if phrases.takes_time(mark) else ""
-    return f"For {name(mark)}, {mark.setting} costs {phrases.cost(mark)} against {mark.against}.{longer}"
+def _cost(mark: Mark, name: Namer, opening: str = "") -> Claim:
+    amount = f"{phrases.cost(mark)} against {mark.against}"
+    if mark.may_be_chance:
+        claim = f"seems to cost {amount}{_CHANCE}"
+    else:
+        claim = f"costs {amount}." + (f" It {phrases.change(mark)}." if phrases.takes_time(mark) else "")
+    return cost_claim(f"{opening}For {name(mark)}, {mark.setting} {claim}", mark, name(mark))
 
 
 def _worse_case(cases: Sequence[Mark], shown: Mark | None) -> Mark | None:
     """Returns the costliest single case, unless the mean that is shown costs as much."""
     worst = _clearest(each for each in costs_among(cases) if each.outcome == "slower")
-    return worst if worst and (shown is None or worst.value < shown.value) else None
+    if worst is None or shown is None:
+        return worst
+    return worst if worst.value < shown.value and phrases.signed_cost(worst) != phrases.signed_cost(shown) else None
 
 
-def _single_case(worst: Mark, cases: Sequence[Mark], shown: Mark | None) -> str:
+def _single_case(worst: Mark, cases: Sequence[Mark], shown: Mark | None) -> Claim:
     opening = "The costliest single case is worse." if shown else "No mean shows a cost, but a single case does."
-    return f"{opening} {_cost(worst, namer(costs_among(cases)))}"
+    return _cost(worst, namer(costs_among(cases)), f"{opening} ")
 
 
-def _unbounded_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> Iterator[str]:
-    """Yields a sentence if a figure with no interval seems to cost more than the one that is shown."""
+def _unbounded_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> Iterator[Claim]:
+    """Yields a claim if a figure with no interval seems to cost more than the one that is shown."""
     worst = _lowest(each for each in costs if each.low is None and each.outcome == "inconclusive")
     if worst and worst.value < (shown.value if shown else 1):
         claim = f"{worst.setting} seems to cost {phrases.cost(worst)} against {worst.against}"
-        yield f"For {name(worst)}, {claim}{_NO_INTERVAL}"
+        yield cost_claim(f"For {name(worst)}, {claim}{_NO_INTERVAL}", worst, name(worst))
 
 
-def _largest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[str]:
-    """Yields a sentence about the gravest difference among figures that are no costs.
+def _largest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[Claim]:
+    """Yields a claim about the gravest difference among figures that are no costs.
 
     A proven difference comes before one with no interval, and a slowdown before any gain. Where the protected side is
     unknown, a gain may be a cost, so it ranks as a slowdown does.
     """
 
     def gravity(mark: Mark) -> tuple[bool, bool, float]:
-        return mark.value < 1 or mark.relation == "unknown", not _may_be_chance(mark), max(mark.value, 1 / mark.value)
+        return mark.value < 1 or mark.relation == "unknown", not mark.may_be_chance, max(mark.value, 1 / mark.value)
 
     settled = [each for each in marks if each.outcome in ("slower", "faster")]
     candidates = settled or [each for each in marks if each.low is None and each.value != 1]
     if candidates:
         most = max(candidates, key=gravity)
         if not settled:
-            yield _difference(most, name) + _NO_INTERVAL
+            yield _difference(most, name, _NO_INTERVAL)
         else:
-            yield _difference(most, name) + (_CHANCE if _may_be_chance(most) else ".")
+            yield _difference(most, name, _CHANCE if most.may_be_chance else ".")
 
 
-def _difference(mark: Mark, name: Namer) -> str:
-    return f"For {name(mark)}, {phrases.difference(mark, mark.setting, mark.against or '')}"
+def _difference(mark: Mark, name: Namer, ending: str) -> Claim:
+    sentence = f"For {name(mark)}, {phrases.difference(mark, mark.setting, mark.against or '')}{ending}"
+    return difference_claim(sentence, mark, name(mark))
 
 
-def _loosest_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> Iterator[tuple[str, str]]:
-    """Gives a sentence and a next step, if an inconclusive figure may hide a larger cost than the one shown."""
+def _loosest_cost(costs: Sequence[Mark], shown: Mark | None, name: Namer) -> Iterator[tuple[Claim, str]]:
+    """Gives a claim and a next step, if an inconclusive figure may hide a larger cost than the one shown."""
     unsettled = [each for each in costs if each.outcome == "inconclusive" and (each.low or each.value >= 1)]
     # Beside a cost that is shown, a gain with no interval is not worth a sentence.
     loosest = min((each for each in unsettled if each.low or not shown), key=lambda each: each.low or 0, default=None)
     if loosest is None or (shown and (loosest.low or 0) >= (shown.low or 1)):
         return
     if loosest.low is None:
-        yield _difference(loosest, name) + _NO_INTERVAL, loosest.next_step
+        yield _difference(loosest, name, _NO_INTERVAL), loosest.next_step
     elif loosest.low < 1:
         most = f"up to {bound}" if (bound := phrases.most_cost(loosest)) else "any amount"
         claim = f"for {name(loosest)}, {loosest.setting} may cost {most} against {loosest.against}"
-        yield f"{'Others are too' if shown else 'Too'} noisy to tell: {claim}.", loosest.next_step
+        sentence = f"{'Others are too' if shown else 'Too'} noisy to tell: {claim}."
+        yield unsettled_claim(sentence, loosest, name(loosest)), loosest.next_step
 
 
-def _widest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[tuple[str, str]]:
-    """Yields a sentence and a next step for the inconclusive figure that allows the largest slowdown."""
+def _widest_difference(marks: Sequence[Mark], name: Namer) -> Iterator[tuple[Claim, str]]:
+    """Yields a claim and a next step for the inconclusive figure that allows the largest slowdown."""
     unsettled = [each for each in marks if each.outcome == "inconclusive"]
     if loosest := min(unsettled, key=lambda each: each.low or 0, default=None):
         claim = f"for {name(loosest)}, {loosest.contrast} {'lies' if phrases.most_cost(loosest) else 'has'}"
-        yield f"Too noisy to tell: {claim} {phrases.span(loosest)}.", loosest.next_step
+        sentence = f"Too noisy to tell: {claim} {phrases.span(loosest)}."
+        yield unsettled_claim(sentence, loosest, name(loosest)), loosest.next_step
 
 
 def _worse_secondary(secondary: Sequence[Mark], among: Sequence[Mark]) -> Iterator[str]:
@@ -206,7 +231,7 @@ def _worse_secondary(secondary: Sequence[Mark], among: Sequence[Mark]) -> Iterat
 
 def _all_is_well(
     marks: Sequence[Mark], costs: Sequence[Mark], neutral: Sequence[Mark], name: Namer, worse_secondary: bool
-) -> str:
+) -> Claim | str:
     """Words the headline for when no figure shows a loss, and none leaves one open."""
     if not marks:
         return "There is nothing to compare."
@@ -215,17 +240,25 @@ def _all_is_well(
             return f"{idle} changed nothing, so these results tell nothing of what a mitigation costs."
         return "These results compare a setting with itself, so they show only the machine's noise."
     margin = f"{100 * marks[0].margin:g}%"
+
+    def below_margin(what: str, sentence: str) -> Claim:
+        by_pair = groups_of([*costs, *neutral], lambda each: each.contrast)
+        sides = list_briefly((spell_sides(own[0]) for own in by_pair), most=1)
+        return Claim(sentence, KeyFigure(what, f"under {margin}", "in every case compared", sides))
+
     if neutral:
-        return f"No difference beyond {margin} was found for {list_briefly(each.contrast for each in neutral)}."
+        pairs = list_briefly(each.contrast for each in neutral)
+        return below_margin("Slowdown", f"No difference beyond {margin} was found for {pairs}.")
     if worse_secondary:
-        return f"No cost beyond {margin} was found in the primary metrics, but a secondary one is worse."
+        sentence = f"No cost beyond {margin} was found in the primary metrics, but a secondary one is worse."
+        return below_margin("Cost in the primary metrics", sentence)
     if gain := max((each for each in costs if each.outcome == "faster"), key=lambda each: each.value, default=None):
-        return f"{_difference(gain, name)}, though it is the more protected."
-    return f"No cost beyond {margin} was found."
+        return _difference(gain, name, ", though it is the more protected.")
+    return below_margin("Cost", f"No cost beyond {margin} was found.")
 
 
 def _tally(marks: Sequence[Mark], noun: str) -> Iterator[str]:
-    """Counts the verdicts as the charts draw them, which is against the baseline."""
+    """Counts the verdicts as the tables give them, which is against the baseline."""
     counted = [each for each in marks if each.relation != "control"]
     if len(counted) > 1:
         baselines = {each.against for each in counted}
@@ -236,14 +269,9 @@ def _tally(marks: Sequence[Mark], noun: str) -> Iterator[str]:
         yield f"The baseline, {baseline}, is more protected than {weaker}, so any cost shows there as a gain."
 
 
-def _may_be_chance(mark: Mark) -> bool:
-    """Says whether the verdict may be chance. A mean inherits that caveat from its parts, but has its own verdict."""
-    return "many_machines" in mark.caveats and not mark.parts
-
-
 def _clearest(marks: Iterable[Mark]) -> Mark | None:
     """Returns the largest of these costs. One that may be chance is chosen only if all may be."""
-    return min(marks, key=lambda each: (_may_be_chance(each), each.value), default=None)
+    return min(marks, key=lambda each: (each.may_be_chance, each.value), default=None)
 
 
 def _lowest(marks: Iterable[Mark]) -> Mark | None:

@@ -7,6 +7,7 @@ from mitigauge.base.spelling import list_briefly
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.answer import answer_with
 from mitigauge.insight.answers.cases import namer
+from mitigauge.insight.answers.claims import Claim
 from mitigauge.insight.answers.gaps import Asked, Gaps
 from mitigauge.insight.answers.marks import Mark, basic_caveats, leading
 from mitigauge.insight.answers.model import (
@@ -14,6 +15,7 @@ from mitigauge.insight.answers.model import (
     AttributionFinding,
     AttributionFindings,
     EffectFinding,
+    KeyFigure,
     RunCaveat,
     WaterfallFinding,
 )
@@ -82,9 +84,13 @@ def attribution_answer(
     is_partial = any(each.code == "unmeasured_factor" for each in run_caveats)
     claim = "has the largest cost shown" if rivals or is_partial else "costs the most"
     subject = largest.name + (", which the data cannot separate," if largest.kind == "together" else "")
-    headline = f"{subject} {claim}: {phrases.cost(effect_mark(chosen, largest))} for {case}."
+    mark = effect_mark(chosen, largest)
+    figure = KeyFigure(
+        f"Cost for {case}", *phrases.cost_apart(mark), f"with the factor {largest.name}, against without"
+    )
+    headline = Claim(f"{subject} {claim}: {phrases.cost(mark)} for {case}.", figure, mark)
     doubt = [f"{list_briefly(rivals)} may cost as much."] if rivals else []
-    return answer_with(among, run_caveats, findings=[headline], details=[*doubt, *details])
+    return answer_with(among, run_caveats, findings=[headline], details=doubt, background=details)
 
 
 def costliest(attributions: Sequence[AttributionFinding]) -> AttributionFinding:

@@ -139,11 +139,6 @@ def is_a_loss(caveat: RunCaveat) -> bool:
     return caveat.code in GAPS and caveat.code != "nothing_compared"
 
 
-def is_doubtful(mark: Mark) -> bool:
-    """Says whether the mark is incomplete or confounded."""
-    return any(code in GAPS or code in CONFOUNDERS for code in mark.caveats)
-
-
 def which(some: Sequence[Mark], among: Sequence[Mark], name: Callable[[Mark], str] | None = None) -> str:
     """Names some of the marks by what sets them apart: their settings, machines, workloads or else their cases.
 

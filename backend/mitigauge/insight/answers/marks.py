@@ -1,7 +1,7 @@
 """Defines the mark: one figure with its interval and its caveats. Answers and charts are both made from marks."""
 
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from datetime import datetime
 from functools import partial
@@ -10,6 +10,7 @@ from typing import Any
 from mitigauge.base.spelling import spell_percent, spell_value
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.addresses import comparison_address
+from mitigauge.insight.answers.labels import label_of
 from mitigauge.insight.answers.method_words import name_method
 from mitigauge.insight.answers.model import Finding
 from mitigauge.stats.case import Case, case_record
@@ -79,6 +80,11 @@ class Mark(Case):
     @property
     def single_trial(self) -> bool:
         return "single_trial" in self.caveats
+
+    @property
+    def may_be_chance(self) -> bool:
+        """Says whether the verdict may be chance. A mean inherits that caveat, but has a verdict of its own."""
+        return "many_machines" in self.caveats and not self.parts
 
     @property
     def is_noise(self) -> bool:
@@ -184,6 +190,16 @@ def costs_among(marks: Sequence[Mark]) -> list[Mark]:
     return [as_cost(each) for each in marks if each.relation == "cost" and not each.is_noise]
 
 
+def dearness(mark: Mark) -> tuple[bool, float]:
+    """Returns a key that sorts proven losses first, and among equals the largest."""
+    cost = as_cost(mark)
+    return cost.outcome != "slower", cost.value
+
+
+def dearest(marks: Iterable[Mark]) -> Mark:
+    return min(marks, key=dearness)
+
+
 def leading(marks: Sequence[Mark]) -> list[Mark]:
     """Picks the primary marks, or all of them if none is primary."""
     return [each for each in marks if each.primary] or list(marks)
@@ -203,4 +219,4 @@ def spell_interval(mark: Mark) -> str:
 def labels_of(mark: Mark) -> list[str]:
     """Lists a mark's caveats and notes, each in a few words."""
     method = [] if mark.method == BLOCKS else [name_method(mark.method)]
-    return [*(code.replace("_", " ") for code in mark.caveats), *mark.notes, *method]
+    return [*map(label_of, mark.caveats), *mark.notes, *method]

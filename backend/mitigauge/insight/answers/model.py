@@ -1,7 +1,9 @@
 """Defines an answer, and the documents that carry one."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
+from mitigauge.insight.answers.labels import label_of
 from mitigauge.stats.attribution.model import AttributionFigures, Effect, Waterfall
 from mitigauge.stats.case import case_record
 from mitigauge.stats.model import ComparisonFigures, Outcome
@@ -14,6 +16,33 @@ class Caveat:
     message: str
     # Whether it is why the answer is not complete.
     is_gap: bool = False
+    # Its name in a few words. It follows from the code.
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "label", label_of(self.code))
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    """Holds the headline's one number, for a page to show large. All of it is text."""
+
+    # Such as "Cost for pgbench".
+    name: str
+    # Such as "11%" or "up to 7.7%".
+    number: str
+    # Its 95% interval, or what stands in for one.
+    range: str
+    # The settings that it compares.
+    sides: str
+
+
+@dataclass(frozen=True)
+class Trust:
+    """Says in one line how far an answer can be trusted."""
+
+    level: Literal["solid", "fair", "weak"]
+    text: str
 
 
 @dataclass(frozen=True)
@@ -26,6 +55,12 @@ class Answer:
     # The gravest first.
     caveats: list[Caveat] = field(default_factory=list)
     details: list[str] = field(default_factory=list)
+    # How many of the first details belong beside the headline. A page may fold the others away.
+    leading_details: int = 0
+    # None if the headline has no number.
+    figure: KeyFigure | None = None
+    # None if the answer is complete and has no figure.
+    trust: Trust | None = None
 
     @property
     def lines(self) -> list[str]:

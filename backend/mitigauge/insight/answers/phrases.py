@@ -68,20 +68,32 @@ def change(ratio: Ratio, with_verb: bool = False) -> str:
 
 def difference(ratio: Ratio, subject: str, other: str) -> str:
     """Words a difference without calling it a cost, such as "after is 15% faster than before (14% to 16%)"."""
-    is_speed = ratio.better == "higher" and (not ratio.unit or direction_of(ratio.unit) == "higher")
-    if takes_time(ratio):
-        words = _OF_DURATION
-    elif is_speed:
-        words = _OF_SPEED
-    else:
-        words = _OF_AMOUNT
+    words = _words_for_difference(ratio)
     amount, link, interval = _change(ratio, words)
     return f"{subject} {words.verb} {amount} {link} {other}{interval}"
+
+
+def difference_apart(ratio: Ratio) -> tuple[str, str]:
+    """Words a difference and its interval apart, such as "15% faster" and "14% to 16%"."""
+    amount, _, interval = _change(ratio, _words_for_difference(ratio))
+    return amount, _unbracketed(interval)
 
 
 def cost(ratio: Ratio) -> str:
     """Words a ratio below 1 as a cost, such as "11% (10% to 12%)"."""
     return "".join(_loss(*_figures(ratio)))
+
+
+def cost_apart(ratio: Ratio) -> tuple[str, str]:
+    """Words a cost and its interval apart, such as "11%" and "10% to 12%"."""
+    amount, interval = _loss(*_figures(ratio))
+    return amount, _unbracketed(interval)
+
+
+def signed_cost(ratio: Ratio) -> str:
+    """Words a ratio as a bare cost. A gain reads as a cost below zero."""
+    spelled = percent(1 - _figures(ratio)[0])
+    return f"−{spelled[1:]}" if spelled.startswith("-") else spelled
 
 
 def cost_shift(setting: str, against: str, before: float, after: float) -> str:
@@ -133,6 +145,17 @@ def next_step(comparison: ComparisonFigures) -> str:
 def percent(fraction: float, rounding: str = ROUND_HALF_UP) -> str:
     number = 100 * fraction
     return f"{_rounded(number, 2 if abs(number) < 99 else 3, rounding):g}%"
+
+
+def _words_for_difference(ratio: Ratio) -> _Words:
+    if takes_time(ratio):
+        return _OF_DURATION
+    is_speed = ratio.better == "higher" and (not ratio.unit or direction_of(ratio.unit) == "higher")
+    return _OF_SPEED if is_speed else _OF_AMOUNT
+
+
+def _unbracketed(interval: str) -> str:
+    return interval.strip(" ()") or "no interval"
 
 
 def _figures(ratio: Ratio) -> tuple[float, float | None, float | None]:

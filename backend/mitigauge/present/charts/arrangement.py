@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import spell_params
-from mitigauge.insight.answers.cases import only, params_order, shared_params, spell_along, varying
-from mitigauge.insight.answers.marks import Mark
-from mitigauge.present.charts.assembly import Draw, against, by_setting, chart_of, draw_to_fit
+from mitigauge.insight.answers.cases import namer, only, params_order, shared_params, spell_along, varying
+from mitigauge.insight.answers.marks import Mark, dearest, dearness, leading
+from mitigauge.present.charts.assembly import by_setting, chart_of, share_scales, shared_sides
+from mitigauge.present.charts.bars import draw_ranking
 from mitigauge.present.charts.model import Chart, Grid, Kind
 from mitigauge.present.charts.style import PALETTE, Slots
 
 _AXIS_TITLES = {"scale": "size", "case": ""}
+# With more settings than this, a workload's queries are drawn as one heat map.
+_MOST_SETTINGS_APART = 4
+_MOST_LARGEST = 8
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Style:
 
     kind: Kind
     title: str
-    # The parameter along the horizontal axis.
+    # The parameter that names its bars.
     along: str
     # Whether each value of this parameter gets a chart of its own. Others that differ are named on the axis.
     splits: Callable[[str], bool]
@@ -39,20 +43,43 @@ def charts_of(marks: Sequence[Mark], slots: Slots | None = None) -> list[Chart]:
     A machine's charts come in the order OLTP, OLAP and the rest, and then the same for its secondary metrics.
     """
     slots = slots or {name: slot % len(PALETTE) for slot, name in enumerate(sorted({each.setting for each in marks}))}
-    return [
-        chart_along(group, _style(group[0]), slots)
+    charts = [
+        _chart_along(own, _style(group[0]), slots)
         for on_machine in groups_of(marks, lambda each: each.machine)
         for group in groups_of(sorted(on_machine, key=_chart_order), _chart_order)
+        for own in (by_setting_if_few(group) if _style(group[0]) is OLAP else [group])
     ]
+    for shown_together in groups_of(charts, lambda each: (each.machine, each.primary)):
+        share_scales(shown_together)
+    return charts
 
 
-def chart_along(marks: Sequence[Mark], style: Style, slots: Slots, draw: Draw = draw_to_fit) -> Chart:
+def by_setting_if_few(marks: Sequence[Mark]) -> list[list[Mark]]:
+    """Splits a workload's queries by setting, the dearest first, unless that would make too many charts."""
+    own = groups_of(marks, lambda each: each.contrast)
+    return sorted(own, key=lambda each: dearness(dearest(each))) if len(own) <= _MOST_SETTINGS_APART else [list(marks)]
+
+
+def largest_costs(ratios: Sequence[Mark], slots: Slots) -> Chart | None:
+    """Draws the few dearest of a run's comparisons, of whichever workload and machine."""
+    marks = leading(ratios)
+    marks = [each for each in marks if not each.is_noise] or marks
+    if not marks:
+        return None
+    name, largest = namer(marks), sorted(marks, key=dearness)[:_MOST_LARGEST]
+    some = f"{len(largest)} of {len(marks):,} comparisons" if len(largest) < len(marks) else ""
+    title = "The largest costs" if all(each.relation == "cost" for each in largest) else "The largest slowdowns"
+    grid = by_setting((((name(each),), each) for each in largest), slots)
+    return chart_of("summary", title, [some, *shared_sides(largest)], grid, draw_ranking)
+
+
+def _chart_along(marks: Sequence[Mark], style: Style, slots: Slots) -> Chart:
     """Makes one chart of marks that share a machine and a workload."""
     first = marks[0]
     measured = [first.metric] if len({each.metric for each in marks}) == 1 else []
-    subtitle = [*measured, *spell_params(shared_params(marks, but=style.along)), *against(marks)]
+    subtitle = [*measured, *spell_params(shared_params(marks, but=style.along)), *shared_sides(marks)]
     title = f"{style.title}: {first.workload}" if style.title else first.workload
-    return chart_of(style.kind, title, subtitle, grid_along(marks, style.along, slots), draw)
+    return chart_of(style.kind, title, subtitle, grid_along(marks, style.along, slots))
 
 
 def grid_along(marks: Sequence[Mark], along: str, slots: Slots) -> Grid:
@@ -70,10 +97,7 @@ def grid_along(marks: Sequence[Mark], along: str, slots: Slots) -> Grid:
             lines.append(each.metric)
         return tuple(lines)
 
-    title = _AXIS_TITLES.get(along, along)
-    if marks[0].workload == "tpch" and along == "query":
-        title += " (derived from TPC-H)"
-    return by_setting(((label(each), each) for each in sorted(marks, key=order)), slots, title)
+    return by_setting(((label(each), each) for each in sorted(marks, key=order)), slots, _AXIS_TITLES.get(along, along))
 
 
 def _style(mark: Mark) -> Style:

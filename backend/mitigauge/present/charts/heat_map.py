@@ -1,125 +1,103 @@
-"""Draws ratios as a table of coloured cells with a row for each series, for charts in which marks would crowd."""
+"""Draws costs as a table of coloured cells with a row for each series, for charts that would have too many bars."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from mitigauge.insight.answers.caveats import is_doubtful
 from mitigauge.insight.answers.marks import Mark
-from mitigauge.present.charts.columns import column_axis, label_pixels
-from mitigauge.present.charts.model import Drawing, Grid
-from mitigauge.present.charts.style import CHARACTER_PIXELS, FIXED_AXIS, GRID, Trace, layout
-from mitigauge.present.charts.text import escape, hover_text, wrap
+from mitigauge.insight.answers.trust import doubts_about
+from mitigauge.present.charts.axis import column_axis, label_pixels
+from mitigauge.present.charts.looks import figure_of, position_of, uncertainty_key
+from mitigauge.present.charts.model import Drawing, Grid, Narrow
+from mitigauge.present.charts.style import CHARACTER_PIXELS, FIXED_AXIS, LINE_PIXELS, Trace, layout
+from mitigauge.present.charts.text import escape, hover_text, names_above, wrap
 
+# Every heat map has this one scale, which ends at a cost or a gain of a half. It is steepest where most costs lie.
+_SCALE = {"zmin": -0.5, "zmax": 0.5}
 # Orange for a cost and blue for a gain, which colour-blind readers tell apart. Black text is legible on all of it.
-# It is steepest in the middle, where most costs lie.
-_SCALE = [[0, "#E8711A"], [0.4, "#FAC790"], [0.5, "#FBF7F2"], [0.6, "#B9DBF3"], [1, "#4FA3E0"]]
-# Unsettled cells are grey with a trace of those colours, so that a pattern shows and no single cell looks settled.
-_UNSETTLED = [[0, "#D2B9A0"], [0.5, "#DADCDF"], [1, "#AEC1D1"]]
-# With a smaller span of colours a tiny cost would look grave. With a larger, one outlier would make the rest pale.
-_LEAST_SPAN, _MOST_SPAN = math.log(1 / 0.9), math.log(2)
-_MOST_ROOMY_COLUMNS, _MOST_ROOMY_CELLS = 10, 120
-_ROW_CHARACTERS, _COLUMN_CHARACTERS, _MOST_WIDE_COLUMNS = 44, 10, 6
-_SIGNS: list[tuple[str, str, Callable[[Mark], bool]]] = [
-    ("†", "single trial", lambda mark: mark.single_trial),
-    ("?", "unverified", lambda mark: not mark.verified),
-    ("!", "incomplete or confounded", is_doubtful),
-    ("≠", "other cases or settings, so no ranking", lambda mark: "unlike_cases" in mark.caveats),
-]
+_SURE = [[0, "#4FA3E0"], [0.4, "#B9DBF3"], [0.5, "#FBF7F2"], [0.6, "#FAB670"], [1, "#E8711A"]]
+_PALE = [[0, "#A9C8E0"], [0.4, "#CFDCE7"], [0.5, "#E4E5E7"], [0.6, "#EBD5BD"], [1, "#E3B48E"]]
+_ROW_CHARACTERS, _COLUMN_CHARACTERS, _MOST_WIDE_COLUMNS = 46, 10, 6
+_CELL_HEIGHT, _GAP = 26, 2
+_SHORTER = {"up to ": "≤", "under ": "<", "changed nothing": "–", "too noisy": "?", "%": ""}
 
 
 def draw_heat_map(grid: Grid) -> Drawing:
-    marks, roomy = grid.marks, len(grid.columns) <= _MOST_ROOMY_COLUMNS and len(grid.cells) <= _MOST_ROOMY_CELLS
-    # A sign in every cell would tell nothing apart, so only those that vary are drawn.
-    varying = {sign: has for sign, _, has in _SIGNS if any(map(has, marks)) and not all(map(has, marks))}
-
-    def label(mark: Mark) -> str:
-        return _label(mark, "".join(sign for sign, has in varying.items() if has(mark)), roomy)
-
-    span = min(max(_LEAST_SPAN, *(abs(math.log(each.value)) for each in marks if _is_settled(each)), 0), _MOST_SPAN)
-    limits = {"zmin": -span, "zmax": span}
-    traces = []
-    if any(map(_is_settled, marks)):
-        traces.append(_cells(grid, _is_settled, label) | {"colorscale": _SCALE, **limits})
-    if not all(map(_is_settled, marks)):
-        traces.append(_cells(grid, lambda mark: not _is_settled(mark), label) | {"colorscale": _UNSETTLED, **limits})
-    names = [wrap(name.split("\n"), _ROW_CHARACTERS, most_lines=2) for name in grid.colours]
-    lines = max(2 if roomy else 1, *(name.count("<br>") + 1 for name in names))
-    rows = {"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.5, -0.5]}
+    numbered = list(enumerate(grid.cells))
+    traces = [
+        _cells(grid, own) | {"colorscale": colours}
+        for colours, is_pale in ((_SURE, False), (_PALE, True))
+        if (own := [index for index, cell in numbered if bool(doubts_about(cell.mark)) == is_pale])
+    ]
+    titles = [grid.title_of(name) for name in grid.colours]
+    names = [wrap([title], _ROW_CHARACTERS, most_lines=3) for title in titles]
+    text_height = LINE_PIXELS * max(name.count("<br>") + 1 for name in names)
     characters = _COLUMN_CHARACTERS if len(grid.columns) > _MOST_WIDE_COLUMNS else 2 * _COLUMN_CHARACTERS
     # The axis gets a title only if its labels are numbers, since names explain themselves.
     title = grid.column_title if all(column[0][:1].isdigit() for column in grid.columns) else ""
     top = column_axis(replace(grid, column_title=title), characters)
-    heading_lines = max(text.count("<br>") + 1 for text in top["ticktext"]) + (2 if title else 0)
-    longest = max(len(line) for name in grid.colours for line in name.split("\n"))
+    heading = 16 * (1 + max(text.count("<br>") + 1 for text in top["ticktext"]) + (2 if title else 0))
     # The margin is wide enough from the start, or Plotly would draw every cell again after measuring the names.
-    left = 12 + CHARACTER_PIXELS * min(longest, _ROW_CHARACTERS)
-    figure = {
-        "data": traces,
-        "layout": layout(
-            len(names) * (14 + 15 * lines) + 24 + 16 * heading_lines,
-            showlegend=False,
-            margin={"l": left, "r": 2, "t": 16 + 16 * heading_lines, "b": 8},
-            xaxis={**top, "side": "top", "ticks": ""},
-            yaxis={**FIXED_AXIS, **rows, "gridcolor": GRID, "ticks": "", "ticklabelstandoff": 6},
-        ),
+    left = 12 + CHARACTER_PIXELS * min(max(map(len, titles)), _ROW_CHARACTERS)
+    y_axis = {**FIXED_AXIS, "range": [len(names) - 0.5, -0.5], "showgrid": False, "ticks": ""}
+
+    def rows(pixels: int, left: int) -> dict[str, Any]:
+        return {"height": heading + len(names) * pixels + 8, "margin": {"l": left, "r": 2, "t": heading, "b": 8}}
+
+    wide = layout(
+        showlegend=False,
+        xaxis={**top, "side": "top", "ticks": ""},
+        yaxis={**y_axis, "tickvals": list(range(len(names))), "ticktext": names, "ticklabelstandoff": 6},
+        **rows(max(_CELL_HEIGHT, text_height) + 2 * _GAP, left),
+    )
+    gap = text_height + 4 * _GAP
+    overhang = gap / 2 / (_CELL_HEIGHT + gap)
+    narrow = rows(_CELL_HEIGHT + gap, 2) | {
+        "yaxis": {**y_axis, "range": [len(names) - 0.5 - overhang, -0.5 - overhang], "showticklabels": False},
+        "annotations": names_above(names, _CELL_HEIGHT / 2),
     }
-    width = left + len(grid.columns) * max(62 if roomy else 40, label_pixels(grid, characters) - 10)
-    return Drawing(figure, width, _key(marks, roomy))
+    cells_width = len(grid.columns) * max(38, label_pixels(grid, characters) - 10)
+    return Drawing(
+        {"data": traces, "layout": wide},
+        left + cells_width,
+        _key(grid.marks),
+        narrow=Narrow(narrow, {"ygap": gap}, cells_width),
+    )
 
 
-def _key(marks: list[Mark], roomy: bool) -> str:
-    """Says how to read the heat map. A sign that would be in every cell is not drawn, and is said here once."""
+def _key(marks: Sequence[Mark]) -> str:
     sentences = [
-        "Orange is slower, blue faster, and 100% no difference.",
-        "Small figures are the 95% interval." if roomy else "The table has the intervals.",
+        "Each cell is the performance lost, in percent. Below zero is a gain.",
+        uncertainty_key(marks),
+        "A dash is a setting that changed nothing." if any(each.outcome == "changed nothing" for each in marks) else "",
     ]
-    if any(each.outcome == "inconclusive" for each in marks):
-        sentences.append("Greyed, in brackets: inconclusive.")
-    if any(each.outcome == "changed nothing" for each in marks):
-        sentences.append("A dash: the setting changed nothing.")
-    for sign, name, has in _SIGNS:
-        if all(map(has, marks)):
-            sentences.append(f"Every cell: {name}.")
-        elif any(map(has, marks)):
-            sentences.append(f"{sign} {name}.")
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
-def _is_settled(mark: Mark) -> bool:
-    return mark.outcome not in ("inconclusive", "changed nothing")
+def _label(mark: Mark) -> str:
+    text = figure_of(mark)
+    for words, sign in _SHORTER.items():
+        text = text.replace(words, sign)
+    return escape(text) if doubts_about(mark) else f"<b>{escape(text)}</b>"
 
 
-def _label(mark: Mark, signs: str, roomy: bool) -> str:
-    if mark.outcome == "changed nothing":
-        return "–"
-    figure = escape(f"{100 * mark.value:.1f}%" if roomy else f"{100 * mark.value:.0f}")
-    text = f"<b>{figure}</b>{signs}" if _is_settled(mark) else f"({figure}){signs}"
-    if not roomy:
-        return text
-    interval = f"{math.floor(100 * mark.low)}–{math.ceil(100 * mark.high)}" if mark.low and mark.high else "no interval"
-    return f'{text}<br><span style="font-size:10px">{interval}</span>'
-
-
-def _cells(grid: Grid, wanted: Callable[[Mark], bool], label: Callable[[Mark], str]) -> Trace:
-    """Returns a trace of the wanted cells. Colour follows the ratio's logarithm, so half and double look as strong."""
+def _cells(grid: Grid, indices: Sequence[int]) -> Trace:
     columns = {column: place for place, column in enumerate(grid.columns)}
     rows = {name: place for place, name in enumerate(grid.colours)}
     blanks = {"z": None, "text": "", "hovertext": "", "customdata": None}
     tables: dict[str, list[list[Any]]] = {
         name: [[blank] * len(columns) for _ in rows] for name, blank in blanks.items()
     }
-    for index, cell in enumerate(grid.cells):
-        if wanted(cell.mark):
-            values = (math.log(cell.mark.value), label(cell.mark), hover_text(cell.mark), index)
-            for table, value in zip(tables.values(), values, strict=True):
-                table[rows[cell.series]][columns[cell.column]] = value
+    for index in indices:
+        cell = grid.cells[index]
+        values = (position_of(cell.mark).value, _label(cell.mark), hover_text(cell.mark), index)
+        for table, value in zip(tables.values(), values, strict=True):
+            table[rows[cell.series]][columns[cell.column]] = value
     look = {
-        "xgap": 2,
-        "ygap": 2,
+        "xgap": _GAP,
+        "ygap": _GAP,
         "showscale": False,
         "texttemplate": "%{text}",
         "textfont": {"color": "#111", "size": 12},
     }
-    return {"type": "heatmap", **tables, **look, "hoverinfo": "text", "hoverongaps": False}
+    return {"type": "heatmap", **tables, **_SCALE, **look, "hoverinfo": "text", "hoverongaps": False}

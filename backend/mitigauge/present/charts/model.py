@@ -1,7 +1,7 @@
 """Defines a chart, and the grid of marks that it is drawn from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from mitigauge.stats.model import Outcome
 Kind = Literal["oltp", "olap", "cases", "summary", "history", "samples", "attribution"]
 # Plotly's JSON form, {"data": […], "layout": {…}}. Its `Figure` class takes it, but is slow to build.
 PlotlyFigure = dict[str, Any]
+COST_SCALE = "cost"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,15 @@ class Grid:
     colours: Mapping[str, str]
     column_title: str = ""
     series_title: str = "setting"
+    # What the drawing calls each series, where that is not its name.
+    titles: Mapping[str, str] = field(default_factory=dict)
+
+    def title_of(self, series: str) -> str:
+        return self.titles.get(series, series)
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.cells[0].mark.against is not None
 
     @property
     def columns(self) -> list[tuple[str, ...]]:
@@ -42,6 +52,16 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Narrow:
+    """Says how to change a figure where there is less room than it needs. Each entry replaces the figure's own."""
+
+    layout: dict[str, Any]
+    # For every trace.
+    trace: dict[str, Any]
+    min_width: int
+
+
+@dataclass(frozen=True)
 class Drawing:
     """Holds a figure that was drawn from a grid. In the figure, a mark's `customdata` is the index of its cell."""
 
@@ -50,6 +70,9 @@ class Drawing:
     min_width: int
     # Says how to read the figure, where the figure itself has no room for that.
     key: str = ""
+    # What its horizontal axis measures, if it shares that axis with others.
+    scale: str = ""
+    narrow: Narrow | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +86,8 @@ class ChartRow:
     high: float | None
     # The metric's unit, or "ratio" for a ratio, where 1 is no difference.
     unit: str
+    # The figure that labels it in the drawing. For a ratio, that is the performance lost.
+    drawn: str
     shown: str
     interval: str
     outcome: Outcome | None
@@ -86,6 +111,9 @@ class Chart:
     min_width: int
     figure: PlotlyFigure
     key: str
+    scale: str
+    narrow: Narrow | None
     # The headings of the table's columns for `place` and `series`.
     headings: list[str]
+    value_heading: str
     rows: list[ChartRow]

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mitigauge.base.spelling import spell_value
-from mitigauge.present.charts.axis import absolute_axis
-from mitigauge.present.charts.columns import column_axis, label_pixels
+from mitigauge.present.charts.axis import absolute_axis, column_axis, label_pixels
+from mitigauge.present.charts.looks import LARGE, cells_by_series, points_trace, series_entries
 from mitigauge.present.charts.model import Drawing, Grid
-from mitigauge.present.charts.style import AXIS_PIXELS, GREY, GRID, faded, layout, rule
-from mitigauge.present.charts.symbols import LARGE, cells_by_series, entry, marks_trace, series_entries
+from mitigauge.present.charts.style import AXIS_PIXELS, GRID, faded, layout, rule
 from mitigauge.present.charts.text import escape
 
 # More dots than this in one chart would stall the page, and add nothing that can be seen.
@@ -44,7 +43,7 @@ def draw_samples(grid: Grid, samples: Sequence[Sequence[float]]) -> Drawing:
                 ],
             }
         )
-        means.append(marks_trace(cells, centres, grid.colours[name], LARGE) | {"marker": _dash(grid.colours[name], 34)})
+        means.append(points_trace(cells, centres, grid.colours[name], LARGE) | {"marker": _dash(grid.colours[name])})
     extents = [
         replace(cell.mark, low=min(own), high=max(own)) for cell, own in zip(grid.cells, samples, strict=True) if own
     ]
@@ -53,22 +52,17 @@ def draw_samples(grid: Grid, samples: Sequence[Sequence[float]]) -> Drawing:
         "yaxis": absolute_axis([*grid.marks, *extents], from_zero=False),
         "shapes": [rule("x", place - 0.5, GRID, 1) for place in range(1, len(columns))],
     }
-    key = [
-        *series_entries(grid),
-        entry("a sample", "markers", marker={"color": GREY, "size": 6}),
-        entry("a trial’s mean", "markers", marker=_dash(GREY, LARGE)),
-    ]
     thinned = any(len(each) > room for each in samples)
-    note = f"Of a trial with more, {room} samples are drawn, evenly by rank, with its extremes." if thinned else ""
+    note = f" Of a trial with more, {room} samples are drawn, evenly by rank, with its extremes." if thinned else ""
     return Drawing(
-        {"data": [*dots, *means, *key], "layout": layout(**parts)},
+        {"data": [*dots, *means, *series_entries(grid)], "layout": layout(**parts)},
         AXIS_PIXELS + len(columns) * max(48, label_pixels(grid)),
-        note,
+        f"A dot is a sample, and a line is its trial’s mean.{note}",
     )
 
 
-def _dash(colour: str, size: int) -> dict[str, object]:
-    return {"symbol": "line-ew", "size": size, "line": {"color": colour, "width": 2}}
+def _dash(colour: str) -> dict[str, object]:
+    return {"symbol": "line-ew", "size": 34, "line": {"color": colour, "width": 2}}
 
 
 def _thinned(samples: Sequence[float], room: int) -> Sequence[int]:

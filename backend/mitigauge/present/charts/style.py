@@ -7,8 +7,10 @@ from typing import Any
 # Okabe and Ito's colour-blind-safe colours, with blue, black and yellow moved to show on dark and on light.
 PALETTE = ("#1482CD", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8C8C8C", "#A6A000")
 GREY, GRID, CLEAR = "#868E96", "rgba(134,142,150,0.2)", "rgba(0,0,0,0)"
+# Intervals lie across bars of every colour, and across light and dark pages.
+WHISKER = "#6B7280"
 FIXED_AXIS = {"fixedrange": True, "automargin": True, "zeroline": False}
-AXIS_PIXELS, CHARACTER_PIXELS = 70, 7
+AXIS_PIXELS, CHARACTER_PIXELS, LINE_PIXELS = 70, 7, 15
 
 Trace = dict[str, Any]
 # Where each setting stands in the palette, in the order that legends list them.
@@ -42,10 +44,10 @@ def rule(axis: str, at: float | str, colour: str = GREY, width: float = 1.5, das
     return {"type": "line", "layer": "below", **ends, "line": {"color": colour, "width": width, "dash": dash}}
 
 
-def layout(height: int = 360, /, **parts: Any) -> dict[str, Any]:
+def layout(**parts: Any) -> dict[str, Any]:
     legend = {"orientation": "h", "x": 0, "xref": "container", "y": 1, "yref": "container", "yanchor": "top"}
     return {
-        "height": height,
+        "height": 360,
         "margin": {"l": 60, "r": 10, "t": 12, "b": 44},
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,

@@ -4,10 +4,12 @@ Plotly reads tags, entities, %{templates} and $TeX$ in a label, so users' text m
 """
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
-from mitigauge.base.spelling import spell_date, spell_params
+from mitigauge.base.reader_time import local_date
+from mitigauge.base.spelling import spell_params
 from mitigauge.insight.answers.marks import Mark, labels_of, spell_interval, spell_mark
 
 _HOVER_CHARACTERS = 44
@@ -32,14 +34,20 @@ def _wrap_line(line: str, width: int, most_lines: int | None) -> str:
     return "<br>".join(map(escape, pieces))
 
 
+def names_above(labels: Sequence[str], clearance: float) -> list[dict[str, Any]]:
+    """Returns annotations that put each label this many pixels above its row's middle, at the left."""
+    place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": clearance}
+    return [{**place, "y": row, "text": text, "align": "left", "showarrow": False} for row, text in enumerate(labels)]
+
+
 def hover_text(mark: Mark) -> str:
     interval = "no interval" if mark.low is None else f"95% interval {spell_interval(mark)}"
     lines = [
         f"{mark.contrast} on {mark.machine}" if mark.machine else mark.contrast,
         ", ".join(filter(None, [f"{mark.workload} {mark.metric}".strip(), *spell_params(mark.params)])),
-        f"{spell_mark(mark)}, {interval}",
+        f"{'performance ' if mark.against else ''}{spell_mark(mark)}, {interval}",
         "changed nothing, so this ratio is noise" if mark.outcome == "changed nothing" else mark.finding,
         ", ".join(labels_of(mark)),
-        spell_date(mark.measured_at) if mark.measured_at else "",
+        local_date(mark.measured_at) if mark.measured_at else "",
     ]
     return wrap(lines, _HOVER_CHARACTERS)

@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from mitigauge.base.spelling import spell_date
+from mitigauge.base.reader_time import local, local_date
 from mitigauge.insight.states.changes import Change, ChangeKind
-from mitigauge.present.charts.axis import absolute_axis, ratio_axis
+from mitigauge.present.charts.axis import absolute_axis, cost_axis
+from mitigauge.present.charts.looks import (
+    LARGE,
+    cells_by_series,
+    points_trace,
+    position_of,
+    series_entries,
+    uncertainty_key,
+)
 from mitigauge.present.charts.model import Drawing, Grid
 from mitigauge.present.charts.style import FIXED_AXIS, GREY, GRID, Trace, faded, layout, rule
-from mitigauge.present.charts.symbols import LARGE, cells_by_series, entry, legend, marks_trace
 from mitigauge.present.charts.text import wrap
 from mitigauge.stats.trial_methods import by_method
 
@@ -21,7 +28,7 @@ _MEANINGS = {
     "T": "method of the trials",
     "O": "other, such as a tool’s version",
 }
-_MOST_LARGE_MARKS, _SMALL, _MIN_WIDTH = 30, 7, 320
+_MOST_LARGE_MARKS, _SMALL, _MIN_WIDTH = 30, 7, 290
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,6 @@ def draw_timeline(grid: Grid, events: Sequence[TimelineEvent], steps: Sequence[S
     marks = grid.marks
     times = [each.measured_at for each in marks if each.measured_at]
     first, last = min(times), max(times)
-    is_ratio = marks[0].against is not None
     size = LARGE if len(marks) <= _MOST_LARGE_MARKS * len(grid.colours) else _SMALL
     traces = []
     # No line joins the marks of different methods.
@@ -55,14 +61,13 @@ def draw_timeline(grid: Grid, events: Sequence[TimelineEvent], steps: Sequence[S
     )
     for name, cells in lines:
         colour, own = grid.colours[name], [cell.mark.measured_at or first for _, cell in cells]
-        trace = marks_trace(cells, [_spelled(each) for each in own], colour, size)
+        trace = points_trace(cells, [_spelled(each) for each in own], colour, size)
         trace["error_y"] |= {"color": faded(colour, 0.45), "width": 0}
         traces.append(trace | {"mode": "lines+markers", "line": {"color": faded(colour, 0.35), "width": 1}})
-        traces += _levels([step for step in steps if step.series == name and step.at in own], own[0], own[-1], colour)
-    key = legend(grid)
-    if steps:
-        key.append(entry("thick line: a lasting shift", "lines", line={"color": GREY, "width": 2.5, "shape": "hv"}))
-    no_difference = [rule("y", 1)] if is_ratio else []
+        shifts = [step for step in steps if step.series == name and step.at in own]
+        traces += _levels(shifts, own[0], own[-1], colour, grid.is_ratio)
+    axis = cost_axis(marks, list(map(position_of, marks))) if grid.is_ratio else absolute_axis(marks, from_zero=False)
+    no_difference = [rule("y", 0)] if grid.is_ratio else []
     event_lines = [rule("x", _spelled(each.at), faded(GREY, 0.6), 1, "dot") | {"y1": 0.92} for each in events]
     padding = max((last - first) / 40, timedelta(days=1) if first == last else timedelta(minutes=5))
     parts = {
@@ -73,19 +78,24 @@ def draw_timeline(grid: Grid, events: Sequence[TimelineEvent], steps: Sequence[S
             "linecolor": GRID,
             "range": [_moved(first, -padding), _moved(last, padding)],
         },
-        "yaxis": {**(ratio_axis(marks) if is_ratio else absolute_axis(marks, from_zero=False)), "domain": [0, 0.92]},
+        "yaxis": {**axis, "domain": [0, 0.92]},
         "yaxis2": {"domain": [0.92, 1], "range": [-1, 1], "visible": False, "fixedrange": True},
         "shapes": no_difference + event_lines,
     }
     letters = {letter for event in events for letter in _letters(event)}
     meanings = ", ".join(f"{letter} {meaning}" for letter, meaning in _MEANINGS.items() if letter in letters)
-    figure = {"data": [*traces, _events(events), *key], "layout": layout(400, **parts)}
-    return Drawing(figure, _MIN_WIDTH, f"Along the top, what changed: {meanings}." if meanings else "")
+    figure = {"data": [*traces, _events(events), *series_entries(grid)], "layout": layout(**parts)}
+    key = [
+        "A thick line is a level that lasted." if steps else "",
+        f"Along the top, what changed: {meanings}." if meanings else "",
+        uncertainty_key(marks),
+    ]
+    return Drawing(figure, _MIN_WIDTH, " ".join(filter(None, key)))
 
 
 def _spelled(time: datetime) -> str:
-    """Spells a time in UTC with no offset, since Plotly knows no time zones."""
-    return time.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds")
+    """Spells a time in the reader's zone with no offset, since Plotly knows no time zones."""
+    return local(time).replace(tzinfo=None).isoformat(timespec="seconds")
 
 
 def _moved(time: datetime, by: timedelta) -> str:
@@ -95,7 +105,7 @@ def _moved(time: datetime, by: timedelta) -> str:
         return _spelled(time)
 
 
-def _levels(steps: Sequence[Step], start: datetime, end: datetime, colour: str) -> list[Trace]:
+def _levels(steps: Sequence[Step], start: datetime, end: datetime, colour: str, as_costs: bool) -> list[Trace]:
     """Draws the thick line of a series' levels, which steps at each lasting shift."""
     if not steps:
         return []
@@ -107,7 +117,7 @@ def _levels(steps: Sequence[Step], start: datetime, end: datetime, colour: str) 
             "type": "scatter",
             "mode": "lines",
             "x": list(map(_spelled, times)),
-            "y": levels,
+            "y": [1 - each for each in levels] if as_costs else levels,
             "line": line,
             "showlegend": False,
             "hoverinfo": "skip",
@@ -129,5 +139,5 @@ def _events(events: Sequence[TimelineEvent]) -> Trace:
         "y": [0] * len(events),
         "text": [f"<b>{_letters(each)}</b>" for each in events],
         "hoverinfo": "text",
-        "hovertext": [wrap([spell_date(each.at), *(change.text for change in each.changes)], 60) for each in events],
+        "hovertext": [wrap([local_date(each.at), *(change.text for change in each.changes)], 60) for each in events],
     }

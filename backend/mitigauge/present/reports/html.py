@@ -10,9 +10,10 @@ from sqlalchemy.orm import Session
 
 from mitigauge import __version__
 from mitigauge.base.errors import NotFound
-from mitigauge.base.spelling import spell_date
+from mitigauge.base.reader_time import local_date, read_in
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.dashboard.files import STATIC
+from mitigauge.present.reports.brief import brief_of
 from mitigauge.present.runs.redaction import redaction_for
 from mitigauge.present.views.model import View
 from mitigauge.present.views.parts.evidence import evidence_listings
@@ -22,26 +23,32 @@ _LOADER = PackageLoader("mitigauge.present.reports")
 _TEMPLATES = Environment(
     loader=_LOADER, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
+_TEMPLATES.policies["json.dumps_kwargs"] = {"default": vars}
 _TEMPLATES.tests["chart"] = lambda part: isinstance(part, Chart)
 
 
-def report_of(db: Session, view: View) -> str:
+def report_of(db: Session, view: View, zone_name: str | None = None) -> str:
     redaction = redaction_for(db, view.run_ids)
+    brief = redaction.document(brief_of(db, view))
     view, evidence = redaction.document(view), redaction.document(evidence_listings(db, view.run_ids, view.machines))
     scripts = [_plotly(), _LOADER.get_source(_TEMPLATES, "draw.js")[0]]
     # The page's policy lets only these two scripts run, whatever a user's text in the report holds.
     digests = " ".join(
         f"'sha256-{base64.b64encode(hashlib.sha256(each.encode()).digest()).decode()}'" for each in scripts
     )
+    with read_in(zone_name) as zone:
+        made = f"Made by mitigauge {__version__} on {local_date(now())}. Dates are in the time zone {zone}."
     return _TEMPLATES.get_template("report.html").render(
         view=view,
         chosen=[
             (each.label, option.label) for each in view.choices for option in each.options if option.value == each.value
         ],
+        first_chart=next((each for each in view.parts if isinstance(each, Chart)), None),
+        brief=brief,
         evidence=evidence,
         scripts=map(Markup, scripts),
         policy=f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src {digests}",
-        made=f"Made by mitigauge {__version__} on {spell_date(now())}",
+        made=made,
     )
 
 

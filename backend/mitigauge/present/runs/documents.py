@@ -83,6 +83,7 @@ def run_detail(db: Session, run: Run) -> RunDetail:
         problems=_problems(db, run),
         analysing=db.scalar(untracked_runs().where(Run.id == run.id)) is not None,
         again=request_to_repeat(db, run),
+        cancelled_at=run.cancelled_at,
         extendable=why_no_more_rounds(run) is None,
     )
 

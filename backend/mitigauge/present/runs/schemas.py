@@ -76,6 +76,7 @@ class RunDetail(RunSummary):
     problems: list[Problem]
     analysing: bool = Field(description="It has ended, and a worker has yet to compare it and add it to history.")
     again: NewRun | None = Field(description="The request that repeats it. Null for an import.")
+    cancelled_at: datetime | None = Field(description="When someone cancelled it. Its agents may not know yet.")
     extendable: bool = Field(description="Whether rounds can be added to it, if its machines are unchanged.")
 
 

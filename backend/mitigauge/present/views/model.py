@@ -3,6 +3,7 @@
 import uuid
 from dataclasses import dataclass, field
 
+from mitigauge.insight.across_runs.fleet import Source
 from mitigauge.insight.answers.model import Answer
 from mitigauge.present.charts.model import Chart
 
@@ -25,6 +26,10 @@ class Choice:
     resets: list[str]
     # Whether it is a number to type. Its one option is then its value.
     typed: bool = False
+    # Whether it is seldom needed, so that the page folds it away.
+    folded: bool = False
+    # Whether its value is not the default.
+    changed: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class View:
     answer: Answer
     subtitle: str = ""
     choices: list[Choice] = field(default_factory=list)
-    # How to read the page. Whatever casts doubt on a figure is among the answer's caveats.
+    # How the page was made, which it folds away. Whatever casts doubt on a figure is among the answer's caveats.
     notes: list[str] = field(default_factory=list)
     # The charts and tables, in reading order.
     parts: list[Chart | Listing] = field(default_factory=list)
@@ -81,6 +86,14 @@ class View:
     run_ids: list[uuid.UUID] = field(default_factory=list)
     # Runs that the worker has yet to take in. Ask again until there are none.
     pending: int = 0
+    # What the reader must see at once, such as that a choice could not be followed.
+    notices: list[str] = field(default_factory=list)
+    # Where its dearest figure comes from.
+    dearest: Source | None = None
+    # Whether all of its figures are from published examples.
+    is_example: bool = False
+    # Only for the Overview: no machine's own mitigations have been switched and measured yet.
+    is_first_visit: bool = False
 
 
 def row(*entries: str | Entry, trial: ExcludableTrial | None = None) -> ListingRow:

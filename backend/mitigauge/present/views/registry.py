@@ -8,10 +8,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Literal
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from mitigauge.base.reader_time import read_in
 from mitigauge.base.spelling import list_briefly
 from mitigauge.insight.across_runs.fleet import NOTHING_HIDDEN, Discretion, Fleet
+from mitigauge.present.charts.assembly import share_scales
+from mitigauge.present.charts.model import Chart
 from mitigauge.present.views.model import View
 from mitigauge.present.views.pages.advice import advice_view
 from mitigauge.present.views.pages.attribution import attribution_view
@@ -21,15 +25,17 @@ from mitigauge.present.views.pages.cross_cpu import cross_cpu_view
 from mitigauge.present.views.pages.figure import figure_view
 from mitigauge.present.views.pages.history import history_view
 from mitigauge.present.views.pages.olap import olap_view
-from mitigauge.present.views.pages.overview import overview
+from mitigauge.present.views.pages.overview import examples_view, overview
 from mitigauge.present.views.pages.run import run_view
 from mitigauge.present.views.pages.two_runs import two_runs_view
 from mitigauge.present.views.pages.workloads import oltp_view, workload_view
 from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.store.history.tracked_runs import failed_runs, pending_runs
+from mitigauge.store.models.runs import Run
 
 ViewName = Literal[
     "overview",
+    "examples",
     "olap",
     "oltp",
     "workloads",
@@ -43,10 +49,12 @@ ViewName = Literal[
     "advice",
     "capacity",
 ]
+_MANY_RUNS = 20
 _Build = Callable[[Fleet, Chooser], View]
 # These read the points that the worker derives from ended runs, so they may lag behind.
 _FROM_POINTS: dict[ViewName, _Build] = {
     "overview": overview,
+    "examples": examples_view,
     "olap": olap_view,
     "oltp": oltp_view,
     "workloads": workload_view,
@@ -68,7 +76,15 @@ _FROM_RESULTS: dict[ViewName, _Build] = {
 def built_view(
     db: Session, name: ViewName, choices: Mapping[str, str], discretion: Discretion = NOTHING_HIDDEN
 ) -> View:
-    return (_FROM_POINTS | _FROM_RESULTS)[name](Fleet(db, discretion), Chooser(choices))
+    """Builds a view. Its times are in the zone that the choice `tz` names, or else in UTC."""
+    chooser = Chooser(choices)
+    with read_in(choices.get("tz")):
+        view = (_FROM_POINTS | _FROM_RESULTS)[name](Fleet(db, discretion), chooser)
+    share_scales(each for each in view.parts if isinstance(each, Chart))
+    # Only a few runs are examples, so a view of many is none.
+    examples = set(db.scalars(select(Run.id).where(Run.is_example))) if 0 < len(view.run_ids) < _MANY_RUNS else set()
+    is_example = bool(examples) and examples.issuperset(view.run_ids)
+    return replace(view, notices=[*chooser.notices, *view.notices], is_example=is_example)
 
 
 def view_of(db: Session, name: ViewName, choices: Mapping[str, str]) -> View:
@@ -80,5 +96,5 @@ def view_of(db: Session, name: ViewName, choices: Mapping[str, str]) -> View:
     view, failed = built_view(db, name, choices), failed_runs(db)
     if failed:
         note = f"Left out, since the worker failed on them (see its log): {list_briefly(failed)}."
-        view = replace(view, notes=[*view.notes, note])
+        view = replace(view, notices=[*view.notices, note])
     return replace(view, pending=pending)

@@ -3,12 +3,12 @@
 import uuid
 
 from fastapi import APIRouter, Depends
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.marks import ratio_mark
 from mitigauge.insight.answers.noise import without_control
-from mitigauge.present.charts.arrangement import charts_of
+from mitigauge.present.charts.arrangement import charts_of, largest_costs
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.style import PALETTE
 from mitigauge.present.views.parts.colours import colour_slots
@@ -22,6 +22,7 @@ router = APIRouter(tags=["charts"], dependencies=[Depends(may_read)])
 class RunCharts(BaseModel):
     revision: int
     charts: list[Chart]
+    largest: Chart | None = Field(description="The dearest comparisons of the whole run, if it has several charts.")
 
 
 @router.get("/runs/{run_id}/charts")
@@ -36,4 +37,7 @@ def read_charts(
     analysis = analysis_of(db, run, baseline, options)
     slots = colour_slots(db, run.settings, len(PALETTE))
     marks = [ratio_mark(each, run.id, options.skip_first) for each in analysis.comparisons]
-    return RunCharts(revision=analysis.revision, charts=charts_of(marks if control else without_control(marks), slots))
+    charts = charts_of(marks if control else without_control(marks), slots)
+    primary = [each for each in charts if each.primary]
+    largest = largest_costs(marks, slots) if len(primary) > 1 else None
+    return RunCharts(revision=analysis.revision, charts=charts, largest=largest)

@@ -21,7 +21,8 @@ _CHOICES = {
             "in": "query",
             "style": "form",
             "explode": True,
-            "description": "Each choice is a query parameter, as in the page's address. The reply lists the choices.",
+            "description": "Each choice is a query parameter, as in the page's address. The reply lists the choices. "
+            "`tz` names the time zone of its dates, which is UTC by default.",
             "schema": {"type": "object", "additionalProperties": {"type": "string"}},
         }
     ]
@@ -39,4 +40,7 @@ def download_report(name: ViewName, request: Request, db: Db) -> HTMLResponse:
     """Returns the view as one self-contained HTML file, with the method and the machines' facts and states."""
     view = view_of(db, name, dict(request.query_params))
     file_name = f"{safe_stem(view.title) or 'report'}-{spell_date(now())}.html"
-    return HTMLResponse(report_of(db, view), headers={"Content-Disposition": f'attachment; filename="{file_name}"'})
+    return HTMLResponse(
+        report_of(db, view, request.query_params.get("tz")),
+        headers={"Content-Disposition": f'attachment; filename="{file_name}"'},
+    )

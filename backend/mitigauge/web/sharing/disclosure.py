@@ -77,10 +77,18 @@ def shared_page(db: Session, share: Share, secret: str) -> Shared:
         first = db.scalar(days) or first
     title = share.saved_view.name if share.saved_view else view.title
     notes = [tidy(each) for each in view.notes if each not in private]
-    caveats = [replace(each, message=tidy(each.message)) for each in view.answer.caveats]
-    answer = Answer(tidy(view.answer.headline), view.answer.complete, caveats, list(map(tidy, view.answer.details)))
+    notices = list(map(tidy, view.notices))
+    answer = _bare_answer(view.answer, tidy)
     return Shared(
-        view=View(hide(title), answer, tidy(view.subtitle), notes=notes, parts=bare),
+        view=View(
+            hide(title),
+            answer,
+            tidy(view.subtitle),
+            notes=notes,
+            parts=bare,
+            notices=notices,
+            is_example=view.is_example,
+        ),
         measured_from=first,
         measured_until=last,
         expires_at=share.expires_at,
@@ -115,11 +123,31 @@ def _view_of(db: Session, share: Share, discretion: Discretion) -> View:
     return view
 
 
+def _bare_answer(answer: Answer, hide: Hide) -> Answer:
+    figure = answer.figure
+    return replace(
+        answer,
+        headline=hide(answer.headline),
+        caveats=[replace(each, message=hide(each.message)) for each in answer.caveats],
+        details=list(map(hide, answer.details)),
+        figure=figure and replace(figure, name=hide(figure.name), sides=hide(figure.sides)),
+    )
+
+
 def _bare_chart(chart: Chart, hide: Hide) -> Chart:
     """Returns the chart with `hide` applied to its words. Its links are removed, since each holds names and ids."""
     rows = [replace(each, place=hide(each.place), series=hide(each.series), link=None) for each in chart.rows]
-    title, subtitle = hide(chart.title), hide(chart.subtitle)
-    return replace(chart, machine="", title=title, subtitle=subtitle, figure=_reworded(chart.figure, hide), rows=rows)
+    return replace(
+        chart,
+        machine="",
+        title=hide(chart.title),
+        subtitle=hide(chart.subtitle),
+        scale=hide(chart.scale),
+        value_heading=hide(chart.value_heading),
+        figure=_reworded(chart.figure, hide),
+        narrow=chart.narrow and replace(chart.narrow, layout=_reworded(chart.narrow.layout, hide)),
+        rows=rows,
+    )
 
 
 def _reworded(part: Any, hide: Hide, key: str = "") -> Any:

@@ -6,7 +6,7 @@ import { Note } from "../../components/layout";
 import { TextLink } from "../../components/links";
 import { Failure } from "../../components/states";
 import { count } from "../../format";
-import { AnswerText } from "../../views/AnswerText";
+import { AnswerText } from "../../views/AnswerCard";
 import { unnamedFiles } from "./assigning";
 import { baselineOf, isExportedRun, lacksBaseline } from "./choices";
 import { FirstComparisons } from "./FirstComparisons";

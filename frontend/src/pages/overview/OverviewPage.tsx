@@ -1,5 +1,4 @@
 import { Group } from "@mantine/core";
-import { useMediaQuery } from "@mantine/hooks";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 
@@ -14,42 +13,52 @@ import { useView } from "../../views/useView";
 import { ReportButton, ViewAnswer, ViewParts } from "../../views/ViewParts";
 import { featured } from "./featured";
 import { FeaturedRun } from "./FeaturedRun";
+import { FirstRun } from "./FirstRun";
+import { ThisMachine } from "./ThisMachine";
 
 const MOST_LIVE = 1000;
 
 export function OverviewPage() {
-  const narrow = useMediaQuery("(width < 48em)", undefined, { getInitialValueInEffect: false });
-  const view = useView("overview", narrow ? { narrow: "true" } : {});
+  const view = useView("overview", {});
   const live = useQuery(runsQuery({ live: true, limit: MOST_LIVE })).data;
   const newest = useQuery(runsQuery({ live: false, limit: 1 })).data;
   useRefreshViewsOnChange(live && newest && `${live.length} ${newest[0]?.id}`);
   const runs = featured(live ?? [], newest ?? []).map((run) => <FeaturedRun key={run.id} summary={run} />);
-  // Live runs go above the results. On a first visit, the first run is under way and is all there is to see.
-  const busy = Boolean(live?.length);
+  const ownNewest = newest?.find((run) => !run.is_example);
+  const hasFigures = Boolean(view.data?.run_ids?.length);
+  // Live runs go above the results only while there are none, as on a first visit.
+  const runsFirst = Boolean(live?.length) && !hasFigures;
   return (
     <Page
-      title="Overview"
-      description={view.data?.subtitle}
+      title={view.data?.is_first_visit ? "This machine" : "Overview"}
+      description={view.data?.is_first_visit ? undefined : view.data?.subtitle}
       action={
-        <Group gap="xs">
-          {view.data && <ReportButton name="overview" choices={{}} view={view.data} />}
+        <Group gap={6} className="actions">
+          {hasFigures && <ReportButton name="overview" choices={{}} />}
           <For role="runner">
-            <ButtonLink to="/runs/new">New run</ButtonLink>
+            <ButtonLink to="/runs/new" variant={view.data?.is_first_visit ? "default" : "filled"}>
+              New run
+            </ButtonLink>
           </For>
         </Group>
       }
     >
-      {busy && runs}
       <Loaded query={view}>
         {(found) => (
           <>
-            <ViewAnswer view={found} />
-            {live && <CurrentActivity live={live.length} />}
+            {found.is_first_visit && <ThisMachine />}
+            {runsFirst && runs}
+            {hasFigures || found.pending || !ownNewest ? (
+              !runsFirst && <ViewAnswer view={found} />
+            ) : (
+              <FirstRun runId={ownNewest.id} />
+            )}
             <ViewParts parts={found.parts} />
+            {live && <CurrentActivity live={live.length} />}
+            {!runsFirst && runs}
           </>
         )}
       </Loaded>
-      {!busy && runs}
     </Page>
   );
 }

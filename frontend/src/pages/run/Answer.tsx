@@ -1,110 +1,55 @@
-import { Badge, Box, Group, Paper, Stack, Table } from "@mantine/core";
-import type { ReactNode } from "react";
+import { Alert, Text } from "@mantine/core";
 
-import type { Outcome, Run, RunAnalysis, SettingFinding, Trial } from "../../api/types";
+import type { Run, RunAnalysis } from "../../api/types";
 import { distinct } from "../../collections";
-import { WideTable } from "../../components/layout";
 import { LeftOutList } from "../../components/LeftOutList";
-import { NotApplicablePairs } from "../../components/NotApplicablePairs";
+import { Prose } from "../../components/Prose";
 import { count } from "../../format";
-import { AnswerText } from "../../views/AnswerText";
-import { isControl } from "./control";
-import { MachineEvidence } from "./MachineEvidence";
+import { AnswerCard, Lines } from "../../views/AnswerCard";
+import { Restorations } from "./MachineEvidence";
+import { NextQuestions } from "./NextQuestions";
 import { TabLink } from "./TabLink";
-import { VerdictBadge } from "../../components/VerdictBadge";
 
-interface Props {
-  run: Run;
-  machine: string;
-  analysis: RunAnalysis;
-  trials: Trial[];
-  choices: ReactNode;
-}
-
-/** Shows the answer for the whole run, followed by the findings and the evidence for the selected machine. */
-export function Answer({ run, machine, analysis, choices, ...props }: Props) {
-  const trials = props.trials.filter((trial) => trial.machine === machine);
-  const findings = analysis.by_setting.filter((each) => each.machine === machine);
+/** Shows the answer for the whole run, with its problems and whether its machines were restored. */
+export function Answer({ run, machine, analysis }: { run: Run; machine: string; analysis: RunAnalysis }) {
+  const method = [run.method, run.notice, ...conclusionsOf(run)].filter((line) => typeof line === "string");
   return (
-    <Paper component="section" p="lg" aria-label="Answer">
-      <Stack gap="sm">
-        <Group justify="space-between" align="flex-start">
-          <Box flex="1 1 26rem" miw={0}>
-            <AnswerText answer={analysis.answer} />
-          </Box>
-          <Group gap="xs" align="flex-start">
-            {choices}
-          </Group>
-        </Group>
-        {/* A screening run reports on its factors, so its individual settings are not listed. */}
-        {findings.length > 0 && run.stopping !== "screening" && (
-          <WideTable label="Settings" head={["Setting", "Observed state", "Verdicts", "Main finding"]} minWidth={820}>
-            {run.settings.map((setting) => (
-              <Table.Tr key={setting}>
-                <Table.Td fw={600}>{setting}</Table.Td>
-                <Table.Td maw={340}>
-                  <Observed
-                    trials={trials.filter((trial) => trial.setting === setting)}
-                    isBaseline={setting === analysis.baseline}
-                  />
-                </Table.Td>
-                {isControl(setting, analysis.baseline) ? (
-                  <Verdicts otherwise="the noise control" />
-                ) : (
-                  <Verdicts
-                    finding={findings.find((each) => each.setting === setting)}
-                    otherwise={setting === analysis.baseline ? "the baseline" : "no comparison"}
-                  />
-                )}
-              </Table.Tr>
-            ))}
-          </WideTable>
-        )}
-        <NotApplicablePairs pairs={run.not_applicable.filter((pair) => pair.machine === machine)} />
-        <LeftOutList leftOut={run.left_out} />
-        <MachineEvidence run={run} machine={machine} trials={trials.filter(isCounted)} baseline={analysis.baseline} />
-      </Stack>
-    </Paper>
+    <AnswerCard
+      answer={analysis.answer}
+      beside={
+        <>
+          <FirstProblem run={run} said={(analysis.answer.caveats ?? []).filter((each) => each.is_gap)} />
+          <LeftOutList leftOut={run.left_out} />
+          <Restorations run={run} machine={machine} />
+        </>
+      }
+      method={method.length > 0 && <Lines lines={method} />}
+      links={analysis.comparisons.length > 0 && <NextQuestions run={run} machine={machine} />}
+    />
   );
 }
 
-function isCounted(trial: Trial): boolean {
-  return trial.status === "finished" && !trial.exclusion_reason;
-}
-
-function Observed({ trials, isBaseline }: { trials: Trial[]; isBaseline: boolean }) {
-  const counted = trials.filter(isCounted);
-  if (counted.length === 0) {
-    const voided = trials.filter((trial) => trial.status === "void").length;
-    return voided > 0 ? (
-      <TabLink tab="trials">{`not as expected: ${count(voided, "void trial")}`}</TabLink>
-    ) : (
-      "no finished trial"
-    );
-  }
-  if (counted.some((trial) => !trial.state)) return <Badge color="orange">unverified</Badge>;
-  const differences = distinct(counted.flatMap((trial) => trial.differences));
-  return differences.join(" · ") || (isBaseline ? "see below" : "as under the baseline");
-}
-
-function Verdicts({ finding, otherwise }: { finding?: SettingFinding; otherwise: string }) {
-  if (!finding) {
-    return (
-      <Table.Td colSpan={2} c="dimmed">
-        {otherwise}
-      </Table.Td>
-    );
-  }
+/** Counts the run's problems, and quotes the first that the answer has not quoted already. */
+function FirstProblem({ run, said }: { run: Run; said: { message: string }[] }) {
+  if (run.problems.length === 0) return null;
+  const opening = (text: string) => text.replace(/\s+/g, " ").slice(0, 60).replace(/\.$/, "");
+  const first = run.problems.find((each) => !said.some(({ message }) => message.includes(opening(each.message))));
   return (
-    <>
-      <Table.Td>
-        <Group gap={4}>
-          {Object.entries(finding.verdicts).map(([verdict, tally]) => (
-            <VerdictBadge key={verdict} verdict={verdict as Outcome} tally={tally} />
-          ))}
-        </Group>
-      </Table.Td>
-      <Table.Td w={{ xs: "44%" }}>{finding.headline}</Table.Td>
-    </>
+    <Alert color={said.length > 0 ? "red" : "gray"} role="note" p="xs" aria-label="Problems">
+      {first && (
+        <Text size="sm" lineClamp={3}>
+          {distinct([first.machine, first.setting, first.workload].filter(Boolean)).join(" · ")}:{" "}
+          <Prose>{first.message}</Prose>
+        </Text>
+      )}
+      <TabLink tab="problems">{`See ${run.problems.length > 1 ? count(run.problems.length, "problem") : "the problem"}`}</TabLink>
+    </Alert>
   );
+}
+
+/** Says why the run stopped adding stages on each machine. */
+function conclusionsOf({ jobs, stopping }: Run): string[] {
+  if (stopping !== "until" && stopping !== "extended") return [];
+  const last = new Map(jobs.filter((job) => job.role === "measured").map((job) => [job.machine, job.conclusion]));
+  return [...last].flatMap(([machine, conclusion]) => (conclusion ? `${machine}: ${conclusion}` : []));
 }

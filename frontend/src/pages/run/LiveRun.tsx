@@ -44,7 +44,7 @@ export function CancelButton({ run }: { run: Run }) {
   if (!useMay("runner")) return null;
   return (
     <>
-      <Button color="red" variant="light" disabled={run.state === "cancelling"} onClick={open}>
+      <Button color="red" variant="light" disabled={Boolean(run.cancelled_at)} onClick={open}>
         Cancel
       </Button>
       <Modal opened={asking} onClose={close} title="Cancel this run?" withCloseButton={false}>

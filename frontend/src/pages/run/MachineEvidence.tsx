@@ -1,45 +1,42 @@
-import { Group, Stack, Text } from "@mantine/core";
+import { Group, Text } from "@mantine/core";
 
 import type { Run, State, Trial } from "../../api/types";
 import { groupBy } from "../../collections";
 import { StatusCounts } from "../../components/ObservedState";
 import { formatSwitch } from "../../format";
-import { describeRestoration } from "./restoration";
+import { describeRestoration, isUnderWay } from "./restoration";
 import { TabLink } from "./TabLink";
 
-interface Props {
-  run: Run;
-  machine: string;
-  trials: Trial[];
-  baseline: string | null;
-}
-
-/** Shows the state that a machine was measured in, and whether it was restored afterwards. */
-export function MachineEvidence({ run, machine, trials, baseline }: Props) {
+/** Shows the state that a machine was measured in, under the baseline if that was observed. */
+export function MeasuredState({ trials, baseline }: { trials: Trial[]; baseline: string | null }) {
   const observed = trials.filter((trial) => trial.state);
   const first = observed.find((trial) => trial.setting === baseline) ?? observed[0];
   const when = `under ${first?.setting}`;
-  const concerned = run.jobs.filter((job) => job.machine === machine || job.role === "host");
-  const lastJobs = groupBy(concerned.toReversed(), (job) => job.machine).toReversed();
   return (
-    <Stack gap={6}>
+    <>
       {first?.state && <StateLine title={`State ${when}`} state={first.state} />}
       {first?.host_state && <StateLine title={`Its host ${when}`} state={first.host_state} />}
-      {lastJobs.map(([job]) => {
-        const restoration = describeRestoration(job);
-        return (
-          restoration && (
-            <Text key={job.machine} size="sm">
-              <Text span inherit fw={700} c={`var(--mantine-color-${restoration.colour}-light-color)`}>
-                {restoration.outcome}:
-              </Text>{" "}
-              {restoration.evidence} <TabLink tab="restoration">See the checks</TabLink>
-            </Text>
-          )
-        );
-      })}
-    </Stack>
+    </>
   );
+}
+
+/** Says whether the selected machine and any host were restored. Any other machine is named if it was not. */
+export function Restorations({ run, machine }: { run: Run; machine: string }) {
+  const lastJobs = groupBy(run.jobs.toReversed(), (job) => job.machine).toReversed();
+  return lastJobs.map((jobs) => {
+    // The last stage of a run may have ended before it began, and then has no proof of its own.
+    const job = jobs.find((each) => describeRestoration(each) || isUnderWay(each));
+    const restoration = job && describeRestoration(job);
+    if (!restoration || (restoration.colour === "teal" && job.machine !== machine && job.role !== "host")) return null;
+    return (
+      <Text key={job.machine} size="sm">
+        <Text span inherit fw={700} c={`var(--mantine-color-${restoration.colour}-light-color)`}>
+          {restoration.outcome}:
+        </Text>{" "}
+        {restoration.evidence} <TabLink tab="restoration">See the checks</TabLink>
+      </Text>
+    );
+  });
 }
 
 function StateLine({ title, state }: { title: string; state: State }) {

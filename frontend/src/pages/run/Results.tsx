@@ -1,20 +1,22 @@
 import { Badge, Group, NativeSelect, Stack, Switch, Tabs } from "@mantine/core";
+import type { ReactNode } from "react";
 
 import type { Chart, Run, RunAnalysis, Trial } from "../../api/types";
 import { Section } from "../../components/layout";
 import { Loaded } from "../../components/states";
 import { oneOf } from "../../search";
+import { ViewParts } from "../../views/ViewParts";
 import { Answer } from "./Answer";
 import { Charts } from "./Charts";
 import { Comparisons } from "./Comparisons";
 import { isControl } from "./control";
 import { Files } from "./Files";
 import { Log } from "./Log";
-import { FactorCharts, NextQuestions } from "./NextQuestions";
-import { Notice } from "./Notice";
+import { FactorCharts } from "./NextQuestions";
 import { Problems } from "./Problems";
 import { Proof } from "./Proof";
 import { ProtectedSide } from "./ProtectedSide";
+import { Settings } from "./Settings";
 import { Trials } from "./Trials";
 import { useResults } from "./useResults";
 import { useRunView } from "./useRunView";
@@ -31,7 +33,7 @@ export function Results({ run }: { run: Run }) {
   );
   const machine = oneOf(run.machines, view.machine) ?? compared ?? run.machines[0] ?? "";
   const choices = (
-    <>
+    <Group gap="4px 10px" align="flex-end" role="group" aria-label="Choices" className="fields">
       {run.machines.length > 1 && (
         <Choice label="Machine" choices={run.machines} value={machine} onChange={(machine) => show({ machine })} />
       )}
@@ -42,17 +44,16 @@ export function Results({ run }: { run: Run }) {
           results.data?.analysis.comparisons.some((each) => each.caveats.includes("direction_unknown")),
         )}
       />
-    </>
+    </Group>
   );
   return (
     <Loaded query={results}>
       {(found) => (
         <Stack opacity={results.isPlaceholderData ? 0.6 : 1} aria-busy={results.isPlaceholderData}>
-          <Answer run={run} machine={machine} analysis={found.analysis} trials={found.trials} choices={choices} />
+          <Answer run={run} machine={machine} analysis={found.analysis} />
           {run.stopping === "screening" && <FactorCharts run={run} machine={machine} />}
-          {found.analysis.comparisons.length > 0 && <NextQuestions run={run} machine={machine} />}
-          <Notice run={run} />
-          <Details run={run} machine={machine} {...found} />
+          {found.largest && run.stopping !== "screening" && <ViewParts parts={[found.largest]} />}
+          <Details run={run} machine={machine} choices={choices} {...found} />
         </Stack>
       )}
     </Loaded>
@@ -87,7 +88,14 @@ function defaultTab(run: Run, hasComparisons: boolean): Tab {
   return run.problems.length > 0 ? "problems" : "trials";
 }
 
-function Details(props: { run: Run; machine: string; analysis: RunAnalysis; charts: Chart[]; trials: Trial[] }) {
+function Details(props: {
+  run: Run;
+  machine: string;
+  analysis: RunAnalysis;
+  charts: Chart[];
+  trials: Trial[];
+  choices: ReactNode;
+}) {
   const { run, machine, analysis } = props;
   const [view, show] = useRunView();
   const onMachine = <Item extends { machine: string }>(items: Item[]) => items.filter((it) => it.machine === machine);
@@ -104,21 +112,24 @@ function Details(props: { run: Run; machine: string; analysis: RunAnalysis; char
   const tab = oneOf(tabs, view.tab) ?? defaultTab(run, comparisons.length > 0);
   return (
     <Tabs id="details" value={tab} onChange={(value) => show({ tab: value as Tab })} keepMounted={false}>
-      <Tabs.List mb="md">
-        {tabs.map((name) => {
-          const tally = tallies[name];
-          return (
-            <Tabs.Tab
-              key={name}
-              value={name}
-              tt="capitalize"
-              rightSection={tally ? <Badge color={name === "problems" ? "red" : "yellow"}>{tally}</Badge> : undefined}
-            >
-              {name}
-            </Tabs.Tab>
-          );
-        })}
-      </Tabs.List>
+      <Group justify="space-between" align="flex-start" gap="xs" mb="md" wrap="wrap-reverse">
+        <Tabs.List>
+          {tabs.map((name) => {
+            const tally = tallies[name];
+            return (
+              <Tabs.Tab
+                key={name}
+                value={name}
+                tt="capitalize"
+                rightSection={tally ? <Badge color={name === "problems" ? "red" : "yellow"}>{tally}</Badge> : undefined}
+              >
+                {name}
+              </Tabs.Tab>
+            );
+          })}
+        </Tabs.List>
+        {props.choices}
+      </Group>
       <Tabs.Panel value={tab}>
         <Stack>
           {tab === "charts" && <Charts run={run} charts={onMachine(props.charts).filter(wanted)} />}
@@ -141,6 +152,7 @@ function Details(props: { run: Run; machine: string; analysis: RunAnalysis; char
               )}
             </Group>
           )}
+          {tab === "settings" && <Settings run={run} machine={machine} analysis={analysis} trials={props.trials} />}
           {tab === "warnings" && <Warnings warnings={warnings} />}
           {tab === "problems" && (
             <Section title="Problems">

@@ -1,13 +1,18 @@
 import { Button, Menu } from "@mantine/core";
 
 import type { Run } from "../../api/types";
-import { choicesIn, reportAddress } from "../../api/views";
+import { choicesIn } from "../../api/views";
+import { ReportButton } from "../../views/ViewParts";
 import { useRunView } from "./useRunView";
 
 const FORMATS = { csv: "CSV", json: "JSON", archive: "Archive, for another instance" };
 
-export function ExportMenu({ run }: { run: Run }) {
+export function ReportLink({ run }: { run: Run }) {
   const [{ baseline, skip, control }] = useRunView();
+  return <ReportButton name="run" choices={choicesIn({ run: run.id, baseline, skip, control })} />;
+}
+
+export function ExportMenu({ run }: { run: Run }) {
   const offered = Object.entries(FORMATS).filter(([format]) => format !== "archive" || run.finished_at);
   return (
     <Menu position="bottom-end">
@@ -15,13 +20,6 @@ export function ExportMenu({ run }: { run: Run }) {
         <Button variant="default">Export</Button>
       </Menu.Target>
       <Menu.Dropdown>
-        <Menu.Item
-          component="a"
-          href={reportAddress("run", choicesIn({ run: run.id, baseline, skip, control }))}
-          download
-        >
-          Report, as one HTML file
-        </Menu.Item>
         {offered.map(([format, label]) => (
           <Menu.Item key={format} component="a" href={`/api/v1/runs/${run.id}/export?format=${format}`} download>
             {label}

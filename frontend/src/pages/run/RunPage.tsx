@@ -10,11 +10,11 @@ import { RunBadge, Tags } from "../../components/badges";
 import { DeleteRun } from "../../components/DeleteRun";
 import { EditRun } from "../../components/EditRun";
 import { Note, Page, Section } from "../../components/layout";
-import { Prose } from "../../components/Prose";
 import { RunAgain } from "../../components/RunAgain";
 import { ShareButton } from "../../components/Share";
 import { Loaded } from "../../components/states";
 import { count, formatDuration, formatTime, listBriefly } from "../../format";
+import { ExampleLabel } from "../../views/ViewParts";
 import { AddRounds } from "./AddRounds";
 import { HeldMachines } from "./HeldMachines";
 import { Instructions } from "./Instructions";
@@ -24,7 +24,7 @@ import { Notice } from "./Notice";
 import { Problems } from "./Problems";
 import { hasProof, Proof } from "./Proof";
 import { Results } from "./Results";
-import { ExportMenu } from "./RunActions";
+import { ExportMenu, ReportLink } from "./RunActions";
 import { useResults } from "./useResults";
 import { useRunView } from "./useRunView";
 
@@ -41,7 +41,6 @@ function RunContent({ run }: { run: Run }) {
   const me = useMe();
   const { results } = useResults(run);
   const live = isLive(run);
-  const failure = run.jobs.find((job) => job.state === "failed" && job.problem);
   const { trials_done, trials } = run.progress;
   return (
     <Page
@@ -54,12 +53,13 @@ function RunContent({ run }: { run: Run }) {
       }
       description={describe(run)}
       action={
-        <Group gap="xs">
+        <Group gap={6} className="actions">
           <EditRun run={run} />
           <AddRounds run={run} />
           {!live && <RunAgain run={run} />}
           <ShareButton runId={run.id} />
           <ExportMenu run={run} />
+          <ReportLink run={run} />
           <DeleteRun
             run={run}
             isOwnImport={run.kind === "imported" && run.author === me?.name}
@@ -70,11 +70,7 @@ function RunContent({ run }: { run: Run }) {
         </Group>
       }
     >
-      {run.method && (
-        <Text size="sm" c="dimmed">
-          {run.method}
-        </Text>
-      )}
+      {run.is_example && <ExampleLabel />}
       {run.notes && (
         <Text size="sm" style={{ whiteSpace: "pre-wrap" }}>
           {run.notes}
@@ -88,18 +84,17 @@ function RunContent({ run }: { run: Run }) {
         </Alert>
       )}
       {live && <LiveRun run={run} />}
-      {!live && run.state !== "finished" && (
-        <Alert color={run.state === "cancelled" ? "gray" : "red"} role="status">
-          This run {run.state === "failed" ? "failed" : `was ${run.state}`} after {trials_done} of{" "}
-          {count(trials, "trial")}. Finished trials are kept.
-          {failure && (
-            <Text inherit mt={4}>
-              {failure.machine}: <Prose>{failure.problem ?? ""}</Prose>
-            </Text>
-          )}
+      {live && run.cancelled_at && run.state !== "cancelling" && (
+        <Alert color="gray" role="status" title="This run is cancelled">
+          It ends when its agent returns and has restored the machine, or when an admin releases the machine.
         </Alert>
       )}
-      {!live && (run.stopping === "until" || run.stopping === "extended") && <Conclusions run={run} />}
+      {!live && run.state !== "finished" && (
+        <Text size="sm" role="status">
+          This run {run.state === "failed" ? "failed" : `was ${run.state}`} after {trials_done} of{" "}
+          {count(trials, "trial")}. Finished trials are kept.
+        </Text>
+      )}
       {!live || view.early ? (
         <Results run={run} />
       ) : (
@@ -111,22 +106,10 @@ function RunContent({ run }: { run: Run }) {
           )}
           {hasProof(run) && <Proof run={run} />}
           <Notice run={run} />
+          {run.method && <Note>{run.method}</Note>}
         </>
       )}
     </Page>
-  );
-}
-
-/** Shows why the run stopped adding stages on each machine. */
-function Conclusions({ run }: { run: Run }) {
-  const last = new Map(run.jobs.filter((job) => job.role === "measured").map((job) => [job.machine, job.conclusion]));
-  return [...last].map(
-    ([machine, conclusion]) =>
-      conclusion && (
-        <Note key={machine}>
-          {machine}: {conclusion}
-        </Note>
-      ),
   );
 }
 

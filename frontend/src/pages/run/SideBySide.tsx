@@ -22,7 +22,7 @@ export function SideBySide({ label, sides, rows, summary }: Props) {
             {name} {differs && <Badge color="red">differs</Badge>}
           </Table.Td>
           {texts.map((text, side) => (
-            <Table.Td key={side} w={{ base: "100%", xs: "39%" }} ff="monospace" fz={13} data-side={sides[side]}>
+            <Table.Td key={side} w={{ base: "100%", xs: "39%" }} ff="monospace" fz={13}>
               {text}
             </Table.Td>
           ))}

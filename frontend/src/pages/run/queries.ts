@@ -17,11 +17,11 @@ export const resultsQuery = (run: Run, query: { baseline?: string; skip_first?: 
       const params = { path, query };
       // Fetch the analysis first, so that the service computes it once and has it cached for the charts.
       const analysis = await unwrap(api.GET("/api/v1/runs/{run_id}/comparisons", { params }));
-      const [{ charts }, trials] = await Promise.all([
+      const [{ charts, largest }, trials] = await Promise.all([
         unwrap(api.GET("/api/v1/runs/{run_id}/charts", { params: { path, query: { ...query, control } } })),
         unwrap(api.GET("/api/v1/runs/{run_id}/trials", { params: { path, query: { baseline: query.baseline } } })),
       ]);
-      return { analysis, charts, trials };
+      return { analysis, charts, largest, trials };
     },
   });
 

@@ -6,6 +6,10 @@ export interface RestorationOutcome {
   colour: "teal" | "orange" | "red";
 }
 
+export function isUnderWay({ state }: Pick<Job, "state">): boolean {
+  return ["running", "overdue", "lost"].includes(state);
+}
+
 /** Describes whether a job restored its machine. Returns nothing if the job has not ended or never began. */
 export function describeRestoration({
   machine,
@@ -14,7 +18,7 @@ export function describeRestoration({
   state_unchanged,
 }: Job): RestorationOutcome | undefined {
   // A job that resumed after a pause still carries the proof from that pause, which says nothing about now.
-  if (["running", "overdue", "lost"].includes(state)) return undefined;
+  if (isUnderWay({ state })) return undefined;
   if (restored && state_unchanged) {
     const evidence = `the state of ${machine} after the run equals its state before.`;
     return { outcome: "Restored", evidence, colour: "teal" };

@@ -1,6 +1,16 @@
 import { flag, oneOf, positiveInteger, type Search, text } from "../../search";
 
-export const TABS = ["charts", "comparisons", "warnings", "problems", "trials", "restoration", "log", "files"] as const;
+export const TABS = [
+  "charts",
+  "comparisons",
+  "settings",
+  "warnings",
+  "problems",
+  "trials",
+  "restoration",
+  "log",
+  "files",
+] as const;
 export type Tab = (typeof TABS)[number];
 
 export interface RunView {

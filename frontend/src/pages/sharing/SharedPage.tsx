@@ -21,14 +21,13 @@ export function SharedPage() {
         const dates = distinct([measured_from, measured_until].flatMap((date) => (date ? formatDate(date) : [])));
         const measured =
           dates.length > 0 ? [`Measured ${dates.length > 1 ? "from" : "on"} ${dates.join(" to ")}.`] : [];
-        const answer = { ...view.answer, details: [...(view.answer.details ?? []), ...measured] };
         return (
           <Page title={view.title} description={view.subtitle}>
-            <ViewAnswer view={{ ...view, answer }} />
+            <ViewAnswer view={{ ...view, notices: [...(view.notices ?? []), ...measured] }} />
             <ViewParts parts={view.parts} />
             <Note>
-              In a ratio, 100% is no difference and lower is slower. Intervals are at 95%. This link works until{" "}
-              {formatDate(expires_at)}.
+              A cost is the share of performance that is lost. Ranges are 95% intervals, and charts have dates in UTC.
+              This link works until {formatDate(expires_at)}.
             </Note>
           </Page>
         );

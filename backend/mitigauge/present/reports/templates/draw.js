@@ -1,12 +1,18 @@
-// Each figure is drawn once, at a width that suits paper, and then scales with its frame.
+// Each figure is drawn once, to fit its frame, and is scaled down on paper.
+const PAPER_WIDTH = 690;
 for (const frame of document.querySelectorAll(".plot")) {
-  const { data, layout } = JSON.parse(frame.querySelector("script").textContent);
+  const chart = JSON.parse(frame.querySelector("script").textContent);
   const room = frame.clientWidth;
-  const width = Math.max(room, Number(frame.dataset.minWidth));
-  const canvas = frame.appendChild(document.createElement("div"));
+  const narrow = room < chart.min_width ? chart.narrow : null;
+  const width = Math.max(room, (narrow ?? chart).min_width);
+  const data = chart.figure.data.map((trace) => ({ ...trace, ...narrow?.trace }));
   const font = { color: "#1a1b1e", family: getComputedStyle(frame).fontFamily, size: 12 };
-  void Plotly.newPlot(canvas, data, { ...layout, width, font }, { displayModeBar: false }).then(() => {
-    frame.style.setProperty("--on-paper", Math.min(1, 690 / width));
+  const layout = { ...chart.figure.layout, ...narrow?.layout, width, font };
+  frame.toggleAttribute("data-narrow", Boolean(narrow));
+  frame.onscroll = () => frame.style.setProperty("--scrolled", `${frame.scrollLeft}px`);
+  const canvas = frame.appendChild(document.createElement("div"));
+  void Plotly.newPlot(canvas, data, layout, { displayModeBar: false }).then(() => {
+    frame.style.setProperty("--on-paper", Math.min(1, PAPER_WIDTH / width));
     frame.dataset.drawn = "";
   });
 }

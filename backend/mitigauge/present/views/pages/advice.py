@@ -5,7 +5,7 @@ from typing import cast
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly, spell_percent
-from mitigauge.insight.across_runs.fleet import Fleet
+from mitigauge.insight.across_runs.fleet import Fleet, Source
 from mitigauge.insight.advice.choice import Candidate
 from mitigauge.insight.advice.measured import measured_settings
 from mitigauge.insight.advice.schemas import Advice
@@ -42,6 +42,7 @@ def advice_view(fleet: Fleet, chooser: Chooser) -> View:
         links=links,
         machines=[machine],
         run_ids=[run.id],
+        dearest=Source(run.id, [machine]),
     )
 
 
@@ -103,4 +104,4 @@ def _exposures(settings: Sequence[Candidate]) -> Listing:
         )
     note = "By the kernel's own table of attack vectors. What the state does not show to be closed counts as open."
     head = ["Vulnerability", "Matters here", "Open under", "Attack vectors", "CVE ids", "Observed"]
-    return Listing("What is left open", note, head, rows)
+    return Listing("What is left open", note, head, rows, folded=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mitigauge.base.spelling import spell_percent
-from mitigauge.insight.across_runs.fleet import Fleet
+from mitigauge.insight.across_runs.fleet import Fleet, Source
 from mitigauge.insight.analyses.schemas import RunAttribution
 from mitigauge.insight.analyses.service import attribution_of
 from mitigauge.insight.answers.addresses import address
@@ -63,6 +63,7 @@ def attribution_view(fleet: Fleet, chooser: Chooser) -> View:
         notes=[*chooser.notes, *conclusions[-1:]],
         parts=[each for each in (*parts, warnings) if each.rows],
         links=next_questions(run, "attribution", machine),
+        dearest=Source(run.id, [machine]),
         machines=[machine],
         run_ids=[run.id],
     )

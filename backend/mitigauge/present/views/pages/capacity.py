@@ -1,7 +1,7 @@
 """Shows how many machines a change of setting takes."""
 
 from mitigauge.base.spelling import spell_percent
-from mitigauge.insight.across_runs.fleet import Fleet
+from mitigauge.insight.across_runs.fleet import Fleet, Source
 from mitigauge.insight.advice.measured import measured_settings, usual_setting
 from mitigauge.insight.advice.performance import measurements_of
 from mitigauge.insight.advice.schemas import MOST_MACHINES, Capacity
@@ -21,7 +21,7 @@ _SHARE = "share."
 def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
     db = fleet.db
     run = get_run(db, chooser.read(WantedRun).run)
-    machine = chooser.pick("machine", "Machines like", run.machines, resets=["from", "to", _SHARE])
+    machine = chooser.pick("machine", "Machines like", run.machines, resets=["from", "to", _SHARE], folded=True)
     use = choose_use(chooser, resets=["to"])
     links = next_questions(run, "capacity", machine, use)
 
@@ -39,7 +39,7 @@ def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
     if len(measured) < 2:
         return without_answer("This takes two settings that were measured on one machine.")
     names = [each.name for each in measured]
-    before = chooser.pick("from", "From", names, usual_setting(run, measured).name, resets=["to"])
+    before = chooser.pick("from", "From", names, usual_setting(run, measured).name, resets=["to"], folded=True)
     advice, others = (
         advise(db, run, use, machine, publish=fleet.published_caveats),
         [name for name in names if name != before],
@@ -49,7 +49,7 @@ def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
     )
     if after != advice.recommended:
         instead = f", but {advice.recommended} is" if advice.recommended else ""
-        chooser.notes.append(f"{after} is not advised for this use{instead}.")
+        chooser.notices.append(f"{after} is not advised for this use{instead}.")
     machines = chooser.number("machines", "Machines now", 100, 1, MOST_MACHINES, whole=True)
     utilisation = chooser.number("utilisation", "Peak utilisation, %", 60, 0.1, 100)
     measurements = measurements_of(db, run, machine, before)
@@ -59,7 +59,10 @@ def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
     mix = usual_mix(workloads, measurements.microbenchmarks)
     if len(mix) > 1:
         equal = round(100 / sum(mix.values())) or 1
-        mix = {name: chooser.number(_SHARE + name, f"{name}, % of CPU time", equal * mix[name], 0, 100) for name in mix}
+        mix = {
+            name: chooser.number(_SHARE + name, f"{name}, % of CPU time", equal * mix[name], 0, 100, folded=True)
+            for name in mix
+        }
     if not any(mix.values()):
         return without_answer("Give at least one workload a share above 0.")
     # The form has no field for a workload that is missing, so the mix names it here.
@@ -74,11 +77,12 @@ def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
         parts=[
             _fleet(found),
             _mix(found),
-            Listing(ASSUMED, head=["Assumption"], rows=list(map(row, found.assumptions))),
+            Listing(ASSUMED, head=["Assumption"], rows=list(map(row, found.assumptions)), folded=True),
         ],
         links=links,
         machines=[machine],
         run_ids=[run.id],
+        dearest=Source(run.id, [machine]),
     )
 
 

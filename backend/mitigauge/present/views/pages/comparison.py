@@ -13,21 +13,20 @@ from sqlalchemy import select
 from mitigauge.base.errors import NotFound
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, spell_params, spell_value
-from mitigauge.insight.across_runs.fleet import Fleet
+from mitigauge.insight.across_runs.fleet import Fleet, Source
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for, answer_with
 from mitigauge.insight.answers.cases import params_order
 from mitigauge.insight.answers.caveats import concerning
-from mitigauge.insight.answers.marks import Mark, as_cost, basic_caveats, ratio_mark, spell_interval, spell_mark
+from mitigauge.insight.answers.marks import Mark, basic_caveats, ratio_mark, spell_interval, spell_mark
 from mitigauge.insight.answers.model import Answer, Finding, RunCaveat
 from mitigauge.insight.history.situations import without_versions
 from mitigauge.insight.history.tracking import findings_on
 from mitigauge.insight.states.differences import Observed, side_by_side
-from mitigauge.present.charts.assembly import against, by_setting, chart_of
+from mitigauge.present.charts.assembly import by_setting, chart_of, shared_sides
 from mitigauge.present.charts.ministat_cases import ministat_text
 from mitigauge.present.charts.model import Chart
-from mitigauge.present.charts.rows import draw_rows
 from mitigauge.present.charts.samples import draw_samples
 from mitigauge.present.runs.documents import observed_in
 from mitigauge.present.views.model import Entry, ExcludableTrial, Listing, ListingRow, View, row
@@ -95,9 +94,8 @@ def comparison_view(fleet: Fleet, chooser: Chooser) -> View:
     }
     ministat = ministat_text(observations_of(db, run, *only), wanted.baseline, wanted.skip)
     skipped = 1 if comparison and "shared_cold_sample" in comparison.caveats else wanted.skip or 0
-    parts: list[Chart | Listing] = [
-        *([_figure(fleet, comparison)] if comparison else []),
-        *_samples(fleet, results, trials, skipped),
+    charts = [*([_figure(fleet, comparison)] if comparison else []), *_samples(fleet, results, trials, skipped)]
+    listings = [
         *_warnings(comparison),
         _trials(run, results, trials, executions, skipped),
         _cpu_time(sides, results, trials, executions),
@@ -105,6 +103,7 @@ def comparison_view(fleet: Fleet, chooser: Chooser) -> View:
         *_states(sides, results, trials, executions),
         *([Listing("ministat", _POOLING, text=ministat)] if ministat else []),
     ]
+    parts: list[Chart | Listing] = [*charts, *(replace(each, folded=True) for each in listings)]
     shown = {kind: fleet.aliases.name(kind, getattr(wanted, kind)) for kind in MACHINE_AND_WORKLOAD}
     links = [
         Entry(
@@ -117,7 +116,16 @@ def comparison_view(fleet: Fleet, chooser: Chooser) -> View:
     subtitle = " · ".join([wanted.machine, *spell_params(params), *([str(wanted.day)] if wanted.day else []), run.name])
     run_caveats = concerning(found.run_caveats, wanted.machine, sides, [wanted.workload])
     answer = _answer(comparison, fleet.published_caveats(run_caveats))
-    return View(title, answer, subtitle, parts=parts, links=links, machines=[wanted.machine], run_ids=[run.id])
+    return View(
+        title,
+        answer,
+        subtitle,
+        parts=parts,
+        links=links,
+        machines=[wanted.machine],
+        run_ids=[run.id],
+        dearest=Source(run.id, [wanted.machine]),
+    )
 
 
 _POOLING = "It pools the samples of all trials, so its verdict may be surer than the one above, and less often right."
@@ -154,11 +162,9 @@ def _answer(comparison: Finding | None, run_caveats: Sequence[RunCaveat]) -> Ans
 
 
 def _figure(fleet: Fleet, comparison: Finding) -> Chart:
-    """Draws the ratio against the baseline, as a run's charts do, and also the cost where the two differ."""
-    mark = ratio_mark(comparison)
-    marks = [mark, as_cost(mark)] if mark.against_protected else [mark]
-    grid = by_setting((((each.contrast,), each) for each in marks), slots_of(fleet.db, marks), "figure")
-    return chart_of("summary", "The figure", [comparison.metric, *against(marks)], grid, draw_rows)
+    marks = [ratio_mark(comparison)]
+    grid = by_setting([((comparison.metric,), marks[0])], slots_of(fleet.db, marks), "metric")
+    return chart_of("summary", "The figure", shared_sides(marks), grid)
 
 
 def _round(result: ResultView) -> str:

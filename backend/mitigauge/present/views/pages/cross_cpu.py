@@ -23,15 +23,16 @@ from mitigauge.insight.across_runs.summaries import (
     of_case,
     of_pair,
 )
+from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for
 from mitigauge.insight.answers.cases import by_params, name_params, telling, value_order, varying
 from mitigauge.insight.answers.classes import CLASSES
-from mitigauge.insight.answers.marks import Mark, costs_among, spell_mark
-from mitigauge.present.charts.assembly import against, by_series, by_setting, chart_of
+from mitigauge.insight.answers.marks import Mark, costs_among
+from mitigauge.present.charts.assembly import by_series, by_setting, chart_of, shared_sides
+from mitigauge.present.charts.bars import draw_ranking
 from mitigauge.present.charts.heat_map import draw_heat_map
 from mitigauge.present.charts.model import Cell, Chart
-from mitigauge.present.charts.rows import draw_to_length
 from mitigauge.present.charts.style import Slots
 from mitigauge.present.views.model import Listing, View
 from mitigauge.present.views.parts.choosing import Chooser
@@ -61,7 +62,7 @@ class _Page:
     def by_machine(self, costs: Sequence[Mark], case: str | None = None) -> list[Mark]:
         own = groups_of(costs, lambda each: each.machine)
         means = (self.mean(each, machine=each[0].machine, case=case) for each in own)
-        return sorted(means, key=lambda each: (self.group(each.machine), value_order(each.machine)))
+        return sorted(means, key=lambda each: each.value)
 
     def label(self, machine: str) -> str:
         return self.fleet.marked_if_guest(machine, machine)
@@ -88,20 +89,22 @@ def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
     names = telling(own)
     cases = [name_params(group[0], names) for group in by_params(own, names)]
     case = chooser.narrow("case", "Case", filter(None, cases), "all, as a geometric mean")
-    page = _Page(fleet, examples, contrast, chooser.pick("group", "Group by", GROUPINGS), slots_of(fleet.db, costs))
+    page = _Page(
+        fleet, examples, contrast, chooser.pick("group", "Group by", GROUPINGS, folded=True), slots_of(fleet.db, costs)
+    )
 
     measured = of_case(own, case)
     counted = like_with_like(measured)
     by_machine = page.by_machine(counted, case)
     ranked, others = ([each for each in by_machine if (UNLIKE in each.caveats) == unlike] for unlike in (False, True))
     parts: list[Chart | Listing] = [
-        *_groups(page, [each for each in counted if UNLIKE not in each.caveats], case),
         _machines(page, "Each machine", ranked or others, case),
         *(
             [_machines(page, "Not ranked, since their cases or settings differ", others, case)]
             if ranked and others
             else []
         ),
+        *_groups(page, [each for each in counted if UNLIKE not in each.caveats], case),
         _heat_map(page, like_with_like(costs)),
     ]
     answer = answer_for(
@@ -115,11 +118,11 @@ def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
     return View(
         _TITLE,
         answer,
-        f"Published examples. {_SUBTITLE}" if examples else _SUBTITLE,
+        _SUBTITLE,
         chooser.choices,
         [*chooser.notes, *_unlike(measured, counted), *_declared(fleet, costs)],
         parts,
-        **fleet.sources(costs),
+        **fleet.sources(costs, counted),
     )
 
 
@@ -148,12 +151,13 @@ def _best(ranked: Sequence[Mark]) -> Iterator[str]:
         *others, best = sorted(ranked, key=lambda each: each.value)
         rivals = list_briefly(each.machine for each in reversed(others) if (each.high or best.value) >= (best.low or 0))
         doubt = f", but {rivals} may do as well" if rivals else ""
-        yield f"It fares best on {best.machine}, which keeps {spell_mark(best)}{doubt}."
+        cost = f"costs {phrases.cost(best)}" if best.outcome == "slower" else phrases.cost_bound(best)
+        yield f"It fares best on {best.machine}, where {best.setting} {cost if best.low else 'has no interval'}{doubt}."
 
 
 def _machines(page: _Page, title: str, marks: Sequence[Mark], case: str | None) -> Chart:
     grid = by_setting(((page.place(each.machine), each) for each in marks), page.slots, "machine")
-    return chart_of("summary", f"{title}: {marks[0].workload}", [case or "", *against(marks)], grid, draw_to_length)
+    return chart_of("summary", f"{title}: {marks[0].workload}", [case or "", *shared_sides(marks)], grid, draw_ranking)
 
 
 def _groups(page: _Page, costs: Sequence[Mark], case: str | None) -> Iterator[Chart]:
@@ -165,9 +169,9 @@ def _groups(page: _Page, costs: Sequence[Mark], case: str | None) -> Iterator[Ch
             ((name, count(sizes[name], "machine")), page.mean(own, group=page.grouping, kind=name, case=case))
             for name, own in sorted(groups.items())
         )
-        subtitle = ["geometric mean of just these machines", case or "", *against(costs)]
+        subtitle = ["geometric mean of just these machines", case or "", *shared_sides(costs)]
         grid = by_setting(placed, page.slots, page.grouping)
-        yield chart_of("summary", f"By {page.grouping}: {costs[0].workload}", subtitle, grid, draw_to_length)
+        yield chart_of("summary", f"By {page.grouping}: {costs[0].workload}", subtitle, grid, draw_ranking)
 
 
 def _heat_map(page: _Page, costs: Sequence[Mark]) -> Chart:
@@ -189,7 +193,7 @@ def _heat_map(page: _Page, costs: Sequence[Mark]) -> Chart:
         grid = replace(grid, colours=dict.fromkeys(labels.values(), ""))
     subtitle = [
         "geometric mean of each workload’s cases",
-        contrasts.pop() if len(contrasts) == 1 else "the settings differ: see the table",
+        *(shared_sides(means) if len(contrasts) == 1 else ["the settings differ: see the table"]),
     ]
     return chart_of("summary", "Every workload on every machine", subtitle, grid, draw_heat_map)
 
@@ -197,7 +201,7 @@ def _heat_map(page: _Page, costs: Sequence[Mark]) -> Chart:
 def _unlike(measured: Sequence[Mark], counted: Sequence[Mark]) -> Iterator[str]:
     """Says how the machines' results are not alike."""
     if len({each.contrast for each in counted}) > 1:
-        yield "The machines were not all measured under the same two settings. Colour tells which."
+        yield "The machines were not all measured under the same two settings."
     if len(counted) < len(measured):
         shared, all_cases = (
             len({each.key_in_workload for each in some if UNLIKE not in each.caveats}) for some in (counted, measured)

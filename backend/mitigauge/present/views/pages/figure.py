@@ -28,9 +28,9 @@ from mitigauge.insight.answers.answer import answer_for, no_comparison
 from mitigauge.insight.answers.cases import namer
 from mitigauge.insight.answers.marks import Mark, costs_among
 from mitigauge.insight.answers.means import cases_in
-from mitigauge.present.charts.assembly import against, by_setting, chart_of, draw_to_fit
+from mitigauge.present.charts.assembly import by_setting, chart_of, shared_sides
+from mitigauge.present.charts.bars import draw_ranking
 from mitigauge.present.charts.model import Chart
-from mitigauge.present.charts.rows import draw_to_length
 from mitigauge.present.views.model import Entry, View
 from mitigauge.present.views.pages.history import mean_history
 from mitigauge.present.views.parts.choosing import Chooser
@@ -124,5 +124,5 @@ def _of_fleet(fleet: Fleet, wanted: _Wanted) -> Mark | None:
 def _chart(fleet: Fleet, title: str, named: Sequence[tuple[str, Mark]]) -> Chart:
     marks = [mark for _, mark in named]
     grid = by_setting((((name,), mark) for name, mark in named), slots_of(fleet.db, marks), "figure")
-    subtitle = [list_briefly(each.metric for each in marks if each.metric), *against(marks)]
-    return chart_of("summary", title, subtitle, grid, draw_to_length if marks[0].against else draw_to_fit)
+    subtitle = [list_briefly(each.metric for each in marks if each.metric), *shared_sides(marks)]
+    return chart_of("summary", title, subtitle, grid, draw_ranking)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from mitigauge.base.grouping import groups_of
+from mitigauge.base.reader_time import local_date
 from mitigauge.base.spelling import count, spell_date
 from mitigauge.insight.across_runs.fleet import IS_LEVEL, Fleet
 from mitigauge.insight.across_runs.open_caveats import open_caveats
@@ -18,7 +19,7 @@ from mitigauge.insight.answers.method_words import notes_on_levels
 from mitigauge.insight.answers.model import Answer
 from mitigauge.insight.history.methods import method_changes
 from mitigauge.insight.history.situations import changes_along, datable, load_states, one_per_run
-from mitigauge.present.charts.assembly import against, by_setting, chart_of
+from mitigauge.present.charts.assembly import by_setting, chart_of, shared_sides
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.style import Slots
 from mitigauge.present.charts.timeline import Step, TimelineEvent, draw_timeline
@@ -61,9 +62,9 @@ def history_view(fleet: Fleet, chooser: Chooser) -> View:
     points, notes = datable(stored), chooser.notes
     marks = _marks(fleet, points) if chosen else mean_history(fleet, points)
     if undated := len({each.run_id for each in stored} - {each.run_id for each in points}):
-        notes.append(f"Left out: {count(undated, 'import')} with no date.")
+        chooser.notices.append(f"Left out: {count(undated, 'import')} with no date.")
     if left_out := len({each.run_id for each in points} - {each.run_id for each in marks}):
-        notes.append(f"Left out: {count(left_out, 'run')} that lack some of the newest run’s cases.")
+        chooser.notices.append(f"Left out: {count(left_out, 'run')} that lack some of the newest run’s cases.")
     if not marks:
         return nothing_matches(_TITLE, chooser)
 
@@ -83,8 +84,9 @@ def history_view(fleet: Fleet, chooser: Chooser) -> View:
         Entry("Its runs", address("/runs", machine=machine)),
     ]
     subtitle = f"{workload} on {machine}"
+    newest_run = [each for each in marks if each.run_id == marks[-1].run_id]
     answer = _answer(fleet, marks, stepped if chosen else shifts, is_mean=chosen is None)
-    return View(_TITLE, answer, subtitle, chooser.choices, notes, parts, links, **fleet.sources(marks))
+    return View(_TITLE, answer, subtitle, chooser.choices, notes, parts, links, **fleet.sources(marks, newest_run))
 
 
 def _choose_case(chooser: Chooser, newest: Sequence[Mark], shifts: Sequence[Any]) -> Mark | None:
@@ -138,7 +140,12 @@ def _figure_address(mean: Mark) -> str:
     return address("/figure", **case, pair=mean.contrast, run=mean.run_id, day=_day(mean))
 
 
+def _shown_day(mark: Mark) -> str:
+    return local_date(mark.measured_at) if mark.measured_at else ""
+
+
 def _day(mark: Mark) -> str:
+    """Gives the date in UTC, which is the same for every reader of a link."""
     return spell_date(mark.measured_at) if mark.measured_at else ""
 
 
@@ -172,7 +179,7 @@ def _chart(
 ) -> Chart:
     first = marks[0]
     in_order = sorted(marks, key=lambda each: each.measured_at.timestamp() if each.measured_at else 0)
-    grid = by_setting((((_day(each),), each) for each in in_order), slots, "date")
+    grid = by_setting((((_shown_day(each),), each) for each in in_order), slots, "date")
     series = {(cell.mark.setting, cell.mark.against): cell.series for cell in grid.cells}
 
     def steps() -> Iterator[Step]:
@@ -183,13 +190,13 @@ def _chart(
 
     title = "Cost over time" if first.against else f"Absolute values: {first.metric}"
     return chart_of(
-        "history", title, [case, *against(marks)], grid, lambda grid: draw_timeline(grid, events, list(steps()))
+        "history", title, [case, *shared_sides(marks)], grid, lambda grid: draw_timeline(grid, events, list(steps()))
     )
 
 
 def _change_listing(events: Sequence[tuple[TimelineEvent, str]]) -> Listing:
     rows = [
-        row(spell_date(event.at), "; ".join(each.text for each in event.changes), Entry("Compare", link))
+        row(local_date(event.at), "; ".join(each.text for each in event.changes), Entry("Compare", link))
         for event, link in reversed(events)
     ]
     note = "From one run to the next, newest first." if rows else "Nothing that was observed has changed."
@@ -216,7 +223,7 @@ def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean:
     run_caveats = open_caveats(fleet, newest, [newest[0].workload])
     # An incomplete headline would only repeat the gap.
     latest = answer_for(costs, run_caveats)
-    details = [f"The newest cost is of {_day(costs[-1])}. {latest.headline}"] if costs and latest.complete else []
+    details = [f"The newest cost is of {_shown_day(costs[-1])}. {latest.headline}"] if costs and latest.complete else []
     findings, calm = [], []
     if shifts:
         shift = _most_telling(shifts)
@@ -224,7 +231,7 @@ def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean:
         # Shifts are sought case by case, so its figures are not the mean's.
         case = f" for {case_of(shift.params)}" if is_mean else ""
         findings = [
-            f"On {spell_date(shift.measured_at)}{case}, {describe_shift(fleet, shift)}{ending}",
+            f"On {local_date(shift.measured_at)}{case}, {describe_shift(fleet, shift)}{ending}",
             f"What changed then: {describe_causes(shift)}.",
         ]
     elif not marks[-1].primary:
@@ -233,4 +240,7 @@ def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean:
         findings = [f"{runs} so far: finding a lasting shift takes {FEWEST_BEFORE + WINDOW} or more."]
     else:
         calm = [f"No lasting shift in {runs}."]
-    return answer_with(costs or newest, run_caveats, findings=findings, reassurances=calm, details=details)
+    answer = answer_with(costs or newest, run_caveats, findings=findings, reassurances=calm, details=details)
+    if not details or latest.figure is None:
+        return answer
+    return replace(answer, figure=replace(latest.figure, name=f"{latest.figure.name}, newest run"), trust=latest.trust)

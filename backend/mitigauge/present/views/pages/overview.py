@@ -1,10 +1,13 @@
-"""Shows what the mitigations cost now, by workload class and CPU, and what changed lately."""
+"""Shows what the mitigations cost now, by workload class and CPU. The published examples get a page like it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from mitigauge.base.spelling import count, list_briefly, spell_date
+from sqlalchemy import select
+
+from mitigauge.base.reader_time import local_date
+from mitigauge.base.spelling import count, list_briefly
 from mitigauge.insight.across_runs import current
 from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.across_runs.open_caveats import open_caveats
@@ -12,65 +15,81 @@ from mitigauge.insight.across_runs.summaries import ClassCost, class_costs, like
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for
 from mitigauge.insight.answers.classes import CLASSES
-from mitigauge.insight.answers.marks import costs_among
+from mitigauge.insight.answers.marks import Mark, costs_among, dearness
 from mitigauge.insight.answers.means import cases_in
-from mitigauge.insight.answers.model import Answer
-from mitigauge.present.charts.assembly import against, by_series, by_setting, chart_of
+from mitigauge.insight.answers.model import Answer, Caveat
+from mitigauge.present.charts.assembly import by_series, by_setting, chart_of, shared_sides
+from mitigauge.present.charts.bars import draw_ranking
 from mitigauge.present.charts.heat_map import draw_heat_map
 from mitigauge.present.charts.model import Cell, Chart
-from mitigauge.present.charts.rows import draw_rows
 from mitigauge.present.views.model import Entry, Listing, View, row
 from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.present.views.parts.colours import slots_of
-from mitigauge.present.views.parts.empty import HOW_TO_START, NEXT_STEPS, nothing_yet
 from mitigauge.present.views.parts.shifts import load_shifts, shift_listing
 from mitigauge.store.models.history import StoredShift
+from mitigauge.store.models.runs import Run
+from mitigauge.store.visibility import NOT_DELETED
 
-_TITLE, _LATELY, _MOST_ROWS = "Overview", 6, 10
-_OTHER_PAIRS = "The chart has the two settings that lie furthest apart on each machine. A mark leads to the others."
+_TITLE, _EXAMPLES, _LATELY, _MOST_ROWS = "Overview", "Published examples", 6, 12
+_OTHER_PAIRS = "The chart has the two settings that lie furthest apart on each machine."
 _SHARED_ONLY = "So that machines can be compared, the chart counts only the cases that they share."
-_PROCESS_ONLY = (
+_PROCESS_ONLY = Caveat(
+    "process_only",
     "Against as-is, the kernel’s own mitigations stay on, so this is not a machine’s whole mitigation cost. "
-    "For that, compare default with off, which takes reboots."
+    "For that, compare default with off, which takes reboots.",
 )
 
 
 def overview(fleet: Fleet, chooser: Chooser) -> View:
-    own = current.current_costs(fleet, primary=True, examples=False)
-    everything = costs_among(own or current.current_costs(fleet, primary=True, examples=True))
-    widest = current.widest(everything)
+    costs = costs_among(current.current_costs(fleet, primary=True, examples=False))
     lately = shift_listing(fleet, "What changed lately", load_shifts(fleet, StoredShift.is_clear.is_(True)), _LATELY)
-    listings: list[Chart | Listing] = [*_undirected(fleet), lately]
-    if not widest:
-        if not fleet.holdings():
-            return nothing_yet(_TITLE)
+    listings = [each for each in (_undirected(fleet), lately) if each.rows]
+    if costs:
+        view = _summary(fleet, _TITLE, costs, examples=False)
+    else:
         why = "That takes a primary metric under two settings, of which one is known to be the more protected."
-        return View(
-            _TITLE, Answer("No mitigation has been measured yet", details=[why]), parts=listings, links=NEXT_STEPS
-        )
+        has_results = any(not each.is_example for each in fleet.holdings())
+        view = View(_TITLE, Answer("No mitigation has been measured yet", details=[why] if has_results else []))
+    # Against as-is, only a process's own controls were switched.
+    is_first_visit = all(each.against == "as-is" for each in costs)
+    return replace(view, parts=[*view.parts, *listings], is_first_visit=is_first_visit)
 
+
+def examples_view(fleet: Fleet, chooser: Chooser) -> View:
+    costs = costs_among(current.current_costs(fleet, primary=True, examples=True))
+    if not costs:
+        return View(_EXAMPLES, Answer("This service holds no published examples"))
+    view = _summary(fleet, _EXAMPLES, costs, examples=True)
+    runs = fleet.db.scalars(select(Run).where(Run.is_example, NOT_DELETED).order_by(Run.name))
+    rows = [row(Entry(run.name, f"/runs/{run.id}"), run.credit or "", list_briefly(run.workloads)) for run in runs]
+    return replace(view, parts=[*view.parts, Listing("The studies", "", ["Study", "Measured by", "Workloads"], rows)])
+
+
+def _summary(fleet: Fleet, title: str, everything: Sequence[Mark], examples: bool) -> View:
+    widest = current.widest(everything)
     costs = like_with_like(widest)
-    cells = [_described(each, examples=not own) for each in class_costs(fleet, costs)]
+    cells = [_described(each, examples) for each in class_costs(fleet, costs)]
     names = {id(each.mark): f"{each.workload_class} work on {each.cpu}" for each in cells}
-    marks = [each.mark for each in cells]
-    run_caveats = open_caveats(fleet, costs, everywhere=bool(own))
-    answer = answer_for(marks, run_caveats, lambda mark: names[id(mark)], "figure", cases=everything)
-
+    answer = answer_for(
+        [each.mark for each in cells],
+        open_caveats(fleet, costs, everywhere=not examples),
+        lambda mark: names[id(mark)],
+        "figure",
+        cases=everything,
+        also=[_PROCESS_ONLY] if any(each.against == "as-is" for each in costs) else [],
+    )
     times = sorted(each.measured_at for each in costs if each.measured_at)
     machines = count(len({each.machine for each in costs}), "machine")
-    dates = " to ".join(dict.fromkeys(map(spell_date, (times[0], times[-1]))))
+    dates = " to ".join(dict.fromkeys(map(local_date, (times[0], times[-1]))))
     return View(
-        _TITLE,
+        title,
         answer,
-        f"{'The newest results of' if own else 'Published examples from'} {machines}, measured {dates}",
+        f"{'Studies of' if examples else 'The newest results of'} {machines}, measured {dates}",
         notes=[
-            *([] if own else [f"These are published studies, until a cost is measured here. {HOW_TO_START}"]),
             *([_OTHER_PAIRS] if len(widest) < len(everything) else []),
             *([_SHARED_ONLY] if len(costs) < len(widest) else []),
-            *([_PROCESS_ONLY] if any(each.against == "as-is" for each in costs) else []),
         ],
-        parts=[_chart(fleet, cells, chooser.asked.get("narrow") == "true"), *listings],
-        links=[] if own else NEXT_STEPS,
+        parts=list(_charts(fleet, cells)),
         **fleet.sources(costs),
     )
 
@@ -83,25 +102,30 @@ def _described(cell: ClassCost, examples: bool) -> ClassCost:
     return cell._replace(mark=replace(mark, link=partial(address, "/figure", **which), notes=(what, *mark.notes)))
 
 
-def _undirected(fleet: Fleet) -> list[Listing]:
+def _undirected(fleet: Fleet) -> Listing:
     rows = [row(Entry(name, f"/runs/{run_id}")) for run_id, name in fleet.undirected_runs()[:_LATELY]]
-    note = "Nothing says which side is protected in these runs. Say it on a run’s page, and its cost is counted here."
-    return [Listing("Not counted", note, ["Run"], rows)] if rows else []
+    return Listing("Not counted", "These runs count once someone says which side is protected.", ["Run"], rows)
 
 
-def _chart(fleet: Fleet, costs: Sequence[ClassCost], narrow: bool) -> Chart:
-    title, marks = "Current cost by workload class and CPU", [each.mark for each in costs]
+def _charts(fleet: Fleet, costs: Sequence[ClassCost]) -> list[Chart]:
+    """Draws a bar for each class and CPU. Of many, it draws the dearest, and then all in a heat map."""
+    title, mean = "Current cost by workload class and CPU", "geometric means"
     costs = sorted(costs, key=lambda each: (CLASSES.index(each.workload_class), each.cpu, each.mark.contrast))
-    subtitle = ["performance kept under the mitigations, as a geometric mean"]
-    if narrow or len(costs) <= _MOST_ROWS:
-        placed = (((each.workload_class, each.cpu), each.mark) for each in costs)
-        grid = by_setting(placed, slots_of(fleet.db, marks), "class and CPU")
-        return chart_of("summary", title, [*subtitle, *against(marks)], grid, draw_rows)
 
+    def bars(title: str, some: Sequence[ClassCost]) -> Chart:
+        marks = [each.mark for each in some]
+        placed = (((each.workload_class, each.cpu), each.mark) for each in some)
+        grid = by_setting(placed, slots_of(fleet.db, marks), "class and CPU")
+        return chart_of("summary", title, [*shared_sides(marks), mean], grid, draw_ranking)
+
+    if len(costs) <= _MOST_ROWS:
+        return [bars(title, costs)]
+    marks = [each.mark for each in costs]
     one_pair = len({each.contrast for each in marks}) == 1
-    if one_pair:
-        subtitle.append(marks[0].contrast)
-    cells = [Cell((name,), cpu if one_pair else f"{cpu}\n{mark.contrast}", mark) for name, cpu, mark in costs]
+    cells = [Cell((name,), cpu if one_pair else f"{cpu}, {mark.contrast}", mark) for name, cpu, mark in costs]
     grid = by_series(cells, "", "CPU")
     grid = replace(grid, colours=dict(sorted(grid.colours.items())))
-    return chart_of("summary", title, subtitle, grid, draw_heat_map)
+    return [
+        bars("The largest costs", sorted(costs, key=lambda each: dearness(each.mark))[:_MOST_ROWS]),
+        chart_of("summary", title, [*(shared_sides(marks) if one_pair else []), mean], grid, draw_heat_map),
+    ]

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mitigauge.base.grouping import groups_of
-from mitigauge.base.spelling import count, list_briefly, spell_date, spell_params
-from mitigauge.insight.across_runs.fleet import Fleet
+from mitigauge.base.reader_time import local_date
+from mitigauge.base.spelling import count, list_briefly, spell_params
+from mitigauge.insight.across_runs.fleet import Fleet, Source
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.answer import answer_for, spell_tally
 from mitigauge.insight.answers.attribution import costliest
@@ -14,7 +15,7 @@ from mitigauge.insight.answers.findings import by_setting
 from mitigauge.insight.answers.marks import Mark, leading, level_mark
 from mitigauge.insight.answers.model import AttributionFinding, RunCaveat
 from mitigauge.insight.answers.noise import is_control, without_control
-from mitigauge.present.charts.arrangement import charts_of, grid_along
+from mitigauge.present.charts.arrangement import charts_of, grid_along, largest_costs
 from mitigauge.present.charts.assembly import chart_of
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.runs.documents import run_detail
@@ -58,29 +59,36 @@ def run_view(fleet: Fleet, chooser: Chooser) -> View:
         )
     if len(run.machines) > 1:
         charts = [replace(each, title=f"{each.title} on {each.machine}") for each in charts]
+    factors = list(_attribution(run, attributed.attributions))
+    is_screening = run.stopping == "screening"
+    largest = largest_costs(shown, slots_of(fleet.db, [], run.settings)) if len(charts) > 1 else None
+    # The first chart is the one that a report's first page has.
     every_part: list[Chart | Listing] = [
+        *(factors if is_screening else []),
+        *([largest] if largest else []),
+        *charts,
+        *([] if is_screening else factors),
         _findings(
             marks if wanted.control else [each for each in marks if not is_control(each.setting, each.against)],
             run_caveats,
         ),
-        *_attribution(run, attributed.attributions),
-        *charts,
         warning_listing(analysis.warning_groups),
         _problems(detail),
     ]
     return View(
         run.name,
-        attributed.answer if run.stopping == "screening" else answer_for(marks, run_caveats),
+        attributed.answer if is_screening else answer_for(marks, run_caveats),
         _subtitle(fleet, detail),
         notes=list(filter(None, [detail.method, detail.notice, run.notes])),
         parts=[each for each in every_part if each.rows],
         machines=run.machines,
         run_ids=[run.id],
+        dearest=fleet.dearest_source(marks) or Source(run.id, run.machines),
     )
 
 
 def _subtitle(fleet: Fleet, run: RunDetail) -> str:
-    day = spell_date(run.started_at or run.created_at)
+    day = local_date(run.started_at or run.created_at)
     parts = [
         f"Measured by {fleet.retold(run.credit)}" if run.credit else None,
         list_briefly(map(fleet.published, run.machines)),

@@ -1,6 +1,7 @@
 """Shows any two runs: how they differ, how the second performs against the first, and their costs side by side."""
 
 import uuid
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.grouping import groups_of
-from mitigauge.base.spelling import spell_date, spell_params
+from mitigauge.base.reader_time import local_time
+from mitigauge.base.spelling import list_briefly, spell_params
 from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.addresses import address
@@ -22,7 +24,7 @@ from mitigauge.insight.answers.marks import Mark, as_cost, ratio_mark
 from mitigauge.insight.answers.model import Answer, Findings, RunCaveat
 from mitigauge.insight.history.search import MEASURED_AT
 from mitigauge.present.charts.arrangement import grid_along
-from mitigauge.present.charts.assembly import by_series, chart_of
+from mitigauge.present.charts.assembly import by_series, chart_of, shared_sides
 from mitigauge.present.charts.model import Cell, Chart
 from mitigauge.present.views.model import Entry, Listing, View
 from mitigauge.present.views.parts.choosing import Chooser
@@ -70,7 +72,7 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
         if each.primary
     ]
     slots = slots_of(fleet.db, marks)
-    parts: list[Chart | Listing] = [differences(fleet, (a, b), earlier, later, changed)]
+    parts: list[Chart | Listing] = []
     for own in groups_of((each for each in marks if each.primary), lambda each: (each.machine, each.workload)):
         along = next(iter(reversed(telling(own))), "")
         subtitle = [own[0].machine, "each setting in run B against itself in run A"]
@@ -82,6 +84,7 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
                 grid_along(own, "query" if "query" in own[0].params else along, slots),
             )
         )
+    parts.append(differences(fleet, (a, b), earlier, later, changed))
     parts += _costs_side_by_side(costs, {each.workload for each in changed})
     links = [Entry(f"{label}: {run.name}", f"/runs/{run.id}") for label, run in (("A", a), ("B", b))]
     machines = list(dict.fromkeys([*a.machines, *b.machines]))
@@ -101,11 +104,15 @@ def two_runs_view(fleet: Fleet, chooser: Chooser) -> View:
 def _offered(db: Session, chosen: Sequence[Run]) -> dict[str, str]:
     """Lists the runs on offer: the chosen ones, and the newest of the same machines."""
     date = MEASURED_AT.label("date")
-    runs = select(Run.id, Run.name, date).outerjoin(TrackedRun).where(NOT_DELETED)
+    runs = select(Run.id, Run.name, Run.machines, date).outerjoin(TrackedRun).where(NOT_DELETED)
     related = Run.machines.overlap([name for run in chosen for name in run.machines])
     others = db.execute(runs.order_by(related.desc(), date.desc(), Run.id).limit(_MOST_OFFERED)).all()
     rows = [*others, *db.execute(runs.where(Run.id.in_([run.id for run in chosen])))]
-    return {str(each.id): f"{spell_date(each.date)} · {each.name}" for each in rows}
+    labels = {
+        str(each.id): f"{local_time(each.date)} · {each.name} · {list_briefly(each.machines, 1)}" for each in rows
+    }
+    uses = Counter(labels.values())
+    return {key: label if uses[label] == 1 else f"{label} · {key[:8]}" for key, label in labels.items()}
 
 
 def _names(fleet: Fleet, each: Observation | Mark) -> dict[str, Any]:
@@ -217,7 +224,7 @@ def _costs_side_by_side(costs: Sequence[tuple[str, Mark]], of_other_methods: Col
             grid = by_series(cells, names[0] if len(names) == 1 else "", "run")
             title = "Cost" if all(each.relation == "cost" for each in marks) else "Ratio"
             doubts = ["the runs differ in method"] if marks[0].workload in of_other_methods else []
-            yield chart_of("cases", f"{title} in each run: {marks[0].workload}", [marks[0].contrast, *doubts], grid)
+            yield chart_of("cases", f"{title} in each run: {marks[0].workload}", [*shared_sides(marks), *doubts], grid)
 
 
 def _place(mark: Mark, names: Sequence[str], with_metric: bool) -> tuple[str, ...]:

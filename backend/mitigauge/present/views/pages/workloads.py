@@ -11,7 +11,7 @@ from mitigauge.insight.answers.classes import OLTP
 from mitigauge.insight.answers.marks import Mark
 from mitigauge.insight.answers.method_words import notes_on_levels
 from mitigauge.present.charts.arrangement import grid_along
-from mitigauge.present.charts.assembly import against, chart_of
+from mitigauge.present.charts.assembly import chart_of, shared_sides
 from mitigauge.present.charts.model import Chart, Kind
 from mitigauge.present.charts.style import Slots
 from mitigauge.present.views.model import Listing, View
@@ -20,7 +20,7 @@ from mitigauge.present.views.parts.empty import nothing_matches, nothing_yet
 from mitigauge.present.views.parts.filters import Filters, choose_absolute, choose_metric, metrics_of
 from mitigauge.present.views.parts.scope import Scope, choose_scope
 
-# One of these goes along the axis by default. Failing that, the parameter with the most values does.
+# One of these names the bars by default. Failing that, the parameter with the most values does.
 _LIKELY = ("scale", "query", "case")
 _MOST_CHARTS = 12
 
@@ -47,14 +47,19 @@ def _view(title: str, kind: Kind, scope: Scope, chooser: Chooser) -> View:
     filters = Filters(chooser, known, but=[along])
     absolute = choose_absolute(chooser, bool(scope.ratios))
     ratios = filters.apply([each for each in scope.ratios if each.metric in metrics])
-    drawn = filters.apply([each for each in scope.levels() if each.metric in metrics]) if absolute else ratios
+    drawn = (
+        filters.apply([each for each in scope.levels() if each.metric in metrics])
+        if absolute
+        else filters.drawn(ratios)
+    )
     if not drawn:
         return nothing_matches(title, chooser)
 
     chooser.notes += notes_on_levels([each.method for each in drawn if absolute])
     slots = scope.slots(drawn)
-    splits = telling(drawn, but=[along])
-    # With too many charts, the other parameters are named along the axis.
+    # OLTP sets sizes and clients side by side.
+    splits = [name for name in telling(drawn, but=[along]) if (kind, name) != ("oltp", "clients")]
+    # With too many charts, the other parameters are named on the bars.
     splits = splits if len(by_params(drawn, splits)) <= _MOST_CHARTS else []
     parts: list[Chart | Listing] = [
         _chart(kind, alike, along, splits, slots)
@@ -70,7 +75,7 @@ def _throughput_and_latency(chooser: Chooser, marks: Sequence[Mark]) -> list[str
     metrics = metrics_of(marks)
     both = list(dict.fromkeys([metrics[0], *[each for each in metrics if re.search("(?i)latency", each)][:1]]))
     options = ({ALL: " and ".join(both)} if len(both) > 1 else {}) | {each: each for each in metrics}
-    chosen = chooser.pick("metric", "Metric", options)
+    chosen = chooser.pick("metric", "Metric", options, folded=True)
     return both if chosen == ALL else [chosen]
 
 
@@ -78,7 +83,7 @@ def _choose_along(chooser: Chooser, marks: Sequence[Mark]) -> str:
     names = sorted(telling(marks), key=lambda name: (name not in _LIKELY, -len(by_params(marks, [name]))))
     if not names:
         return next((name for name in _LIKELY if name in marks[0].params), "")
-    return chooser.pick("along", "Along the axis", names, resets=["param."])
+    return chooser.pick("along", "Bars by", names, resets=["param."], folded=True)
 
 
 def _chart(kind: Kind, marks: Sequence[Mark], along: str, splits: Sequence[str], slots: Slots) -> Chart:
@@ -88,4 +93,4 @@ def _chart(kind: Kind, marks: Sequence[Mark], along: str, splits: Sequence[str],
     title = f"{first.workload} {first.metric}"
     if case:
         title += f": {case}"
-    return chart_of(kind, title, [*spell_params(others), *against(marks)], grid_along(marks, along, slots))
+    return chart_of(kind, title, [*spell_params(others), *shared_sides(marks)], grid_along(marks, along, slots))

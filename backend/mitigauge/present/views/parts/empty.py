@@ -5,14 +5,14 @@ from mitigauge.insight.answers.model import Answer
 from mitigauge.present.views.model import Entry, View
 from mitigauge.present.views.parts.choosing import Chooser
 
-NEXT_STEPS = [Entry("Set up the quick suite", address("/runs/new", suite="quick")), Entry("Import results", "/import")]
-HOW_TO_START = (
+_NEXT_STEPS = [Entry("Set up the quick suite", address("/runs/new", suite="quick")), Entry("Import results", "/import")]
+_HOW_TO_START = (
     "The quick suite takes a few minutes, and needs no reboot. If you have figures already, import their files."
 )
 
 
 def nothing_yet(title: str, headline: str = "Nothing has been measured yet") -> View:
-    return View(title, Answer(headline, details=[HOW_TO_START]), links=NEXT_STEPS)
+    return View(title, Answer(headline, details=[_HOW_TO_START]), links=_NEXT_STEPS)
 
 
 def nothing_matches(title: str, chooser: Chooser) -> View:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from mitigauge.base.spelling import spell_scalar
 from mitigauge.insight.answers.cases import telling, value_order
 from mitigauge.insight.answers.marks import Mark
+from mitigauge.insight.answers.noise import without_control
+from mitigauge.insight.answers.titles import titles_of
 from mitigauge.present.views.parts.choosing import Chooser
 
 
@@ -22,12 +24,16 @@ class Filters:
         labels = {self._label(each) for each in marks if chooser.asked.get("setting") in (each.setting, each.against)}
         if len(labels) == 1:
             chooser.asked = {**chooser.asked, "setting": labels.pop()}
-        self.setting = chooser.narrow("setting", "Setting", sorted(set(map(self._label, marks))))
+        self.setting = chooser.narrow("setting", "Setting", titles_of(sorted(set(map(self._label, marks)))))
         chosen = (each for each in marks if self.setting in (None, self._label(each)))
         self._sides = {side for each in chosen for side in (each.setting, each.against)}
 
     def apply(self, marks: Sequence[Mark]) -> list[Mark]:
         return [each for each in marks if self._has_params(each) and self._has_setting(each)]
+
+    def drawn(self, ratios: Sequence[Mark]) -> list[Mark]:
+        """Leaves out the noise control, which the answer sums up, unless it was chosen."""
+        return list(ratios) if self.setting else without_control(ratios)
 
     def _label(self, mark: Mark) -> str:
         return mark.setting if self._one_baseline else mark.contrast
@@ -49,9 +55,9 @@ def metrics_of(marks: Sequence[Mark]) -> list[str]:
 
 
 def choose_metric(chooser: Chooser, marks: Sequence[Mark]) -> str:
-    return chooser.pick("metric", "Metric", metrics_of(marks))
+    return chooser.pick("metric", "Metric", metrics_of(marks), folded=True)
 
 
 def choose_absolute(chooser: Chooser, has_ratios: bool) -> bool:
-    scales = {"ratio": "ratio", "absolute": "absolute"} if has_ratios else {"absolute": "absolute"}
-    return chooser.pick("values", "Values", scales) == "absolute"
+    scales = {"ratio": "cost", "absolute": "absolute"} if has_ratios else {"absolute": "absolute"}
+    return chooser.pick("values", "Values", scales, folded=True) == "absolute"

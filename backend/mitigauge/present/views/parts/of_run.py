@@ -49,4 +49,4 @@ def warning_listing(groups: Sequence[WarningGroup]) -> Listing:
         first, *others = (f"{each.text} In {each.about}." if each.about else each.text for each in group.messages)
         more = Entry(f"{first} And {len(others):,} more of this kind.", folded=" ".join(others))
         rows.append(row(more if others else first, group.advice))
-    return Listing("Warnings", head=["Warning", "Advice"], rows=rows)
+    return Listing("Warnings", head=["Warning", "Advice"], rows=rows, folded=True)

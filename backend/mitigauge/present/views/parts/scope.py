@@ -8,7 +8,8 @@ from typing import Any
 
 from sqlalchemy import func, select
 
-from mitigauge.base.spelling import count, list_briefly, spell_date
+from mitigauge.base.reader_time import local_time
+from mitigauge.base.spelling import count, list_briefly
 from mitigauge.insight.across_runs.current import current_costs, current_levels
 from mitigauge.insight.across_runs.fleet import Fleet, Holding
 from mitigauge.insight.across_runs.open_caveats import open_caveats
@@ -19,6 +20,7 @@ from mitigauge.insight.answers.caveats import concerning
 from mitigauge.insight.answers.classes import OLAP, OLTP
 from mitigauge.insight.answers.marks import Mark, level_mark
 from mitigauge.insight.answers.model import Answer, RunCaveat
+from mitigauge.insight.answers.titles import titles_of
 from mitigauge.present.charts.style import Slots
 from mitigauge.present.views.model import Entry
 from mitigauge.present.views.parts.choosing import ALL, Chooser
@@ -43,8 +45,7 @@ _SKIPS = {
 }
 _COLD_NOTES = {
     "shared_cold_sample": "Ratios leave out a cold first sample that both sides share. Absolute values count it.",
-    "cold_first_sample": "Some trials begin with a cold sample that still counts. "
-    "It can be set aside under Cold samples.",
+    "cold_first_sample": "Some trials begin with a cold sample that still counts.",
 }
 MIXED_RUNS = (
     "Each figure is the newest of its kind, from whichever run, and shows the more protected setting against the less "
@@ -103,6 +104,7 @@ class Scope:
         subtitle = [
             self.fleet.marked_if_guest(shown, self.fleet.published(self.machine)),
             cpu if cpu != "unknown" else None,
+            self.workload,
         ]
         workload = self.fleet.aliases.name("workload", self.workload)
         links = [
@@ -144,10 +146,10 @@ def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = No
     machine, workload = choose_holding(fleet, chooser, holdings)
     parts = _runs(fleet, machine, workload)
     several = len({each.machine_id for each in parts.values()}) > 1
-    labels = {key: f"{spell_date(each.measured_at)} · {each.name}" for key, each in parts.items()}
+    labels = {key: f"{local_time(each.measured_at)} · {each.name}" for key, each in parts.items()}
     if several:
         labels = {key: f"{label} · {fleet.members[parts[key].machine_id].name}" for key, label in labels.items()}
-    options = {ALL: "newest of all runs, as cost"} | labels
+    options = {ALL: "the newest of all runs"} | labels
     has_cost = any(each.has_cost for each in holdings if (each.machine, each.workload) == (machine, workload))
     usual = _usual_run(parts, has_cost, chooser.asked.get("baseline"))
     chosen = chooser.pick("run", "Run", options, usual, ["baseline", "setting", "skip"])
@@ -156,12 +158,12 @@ def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = No
         chooser.notes.append(MIXED_RUNS)
         if undirected := fleet.undirected_runs(Run.id.in_([each.run_id for each in parts.values()])):
             names = list_briefly(fleet.retold(name) for _, name in undirected)
-            chooser.notes.append(f"Not counted, since nothing says which side is protected: {names}.")
+            chooser.notices.append(f"Not counted, since nothing says which side is protected: {names}.")
         costs = current_costs(fleet, *fleet.of(machine, workload))
         return Scope(fleet, machine, workload, None, costs, open_caveats(fleet, costs, [workload]))
 
     machine, workload = fleet.members[parts[chosen].machine_id].name, parts[chosen].workload
-    baseline = chooser.pick("baseline", "Baseline", run.settings, run.baseline, resets=["setting"])
+    baseline = chooser.pick("baseline", "Baseline", titles_of(run.settings), run.baseline, ["setting"], folded=True)
 
     def scope(skip: int | None) -> Scope:
         found = analysis_of(fleet.db, run, baseline, Options(skip_first=skip))
@@ -171,12 +173,14 @@ def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = No
 
     by_default = scope(None)
     notes = [note for code, note in _COLD_NOTES.items() if any(code in each.caveats for each in by_default.ratios)]
-    chosen = chooser.pick("skip", "Cold samples", _SKIPS) if notes or "skip" in chooser.asked else _IF_SHARED
+    chosen = (
+        chooser.pick("skip", "Cold samples", _SKIPS, folded=True) if notes or "skip" in chooser.asked else _IF_SHARED
+    )
     if chosen == _IF_SHARED:
         chooser.notes += notes
         return by_default
     skip = int(chosen)
-    chooser.notes.append(
+    chooser.notices.append(
         f"{count(skip, 'sample')} set aside at the start of each trial." if skip else "Every sample counts."
     )
     return scope(skip)

@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, select
 
 from mitigauge.base.grouping import groups_of
-from mitigauge.base.spelling import spell_date, spell_params, spell_value
+from mitigauge.base.reader_time import local_date
+from mitigauge.base.spelling import spell_params, spell_value
 from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.phrases import BareRatio, change, cost_shift
@@ -81,7 +82,7 @@ def _row(fleet: Fleet, shift: Any, cases: int) -> ListingRow:
     if cases > 1:
         description += f" (the largest of {cases} cases)"
     return row(
-        spell_date(shift.measured_at),
+        local_date(shift.measured_at),
         Entry(f"{workload} on {machine}", history),
         description,
         describe_causes(shift),

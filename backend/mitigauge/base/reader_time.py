@@ -1,0 +1,39 @@
+"""Holds the time zone of whoever reads a view, and spells times in it. Without a reader, the zone is UTC."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from datetime import UTC, datetime, time, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+_ZONE: ContextVar[tzinfo] = ContextVar("zone", default=UTC)
+
+
+@contextmanager
+def read_in(zone_name: str | None) -> Iterator[tzinfo]:
+    """Sets the reader's zone for the block. A zone that this host does not know stays UTC."""
+    zone: tzinfo = UTC
+    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+        zone = ZoneInfo(zone_name) if zone_name else UTC
+    token = _ZONE.set(zone)
+    try:
+        yield zone
+    finally:
+        _ZONE.reset(token)
+
+
+def local(moment: datetime) -> datetime:
+    """Moves a time to the reader's zone. A date without a time is stored as midnight UTC, and stays that date."""
+    in_utc = moment.astimezone(UTC)
+    with suppress(OverflowError):
+        return in_utc if in_utc.time() == time() else moment.astimezone(_ZONE.get())
+    return in_utc
+
+
+def local_date(moment: datetime) -> str:
+    return local(moment).date().isoformat()
+
+
+def local_time(moment: datetime) -> str:
+    """Spells a date, with its time of day if it has one."""
+    return local(moment).strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")

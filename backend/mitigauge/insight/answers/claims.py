@@ -1,0 +1,42 @@
+"""Defines the claim: a sentence of an answer together with its one number, so that the two cannot disagree."""
+
+from typing import NamedTuple
+
+from mitigauge.insight.answers import phrases
+from mitigauge.insight.answers.marks import Mark
+from mitigauge.insight.answers.model import KeyFigure
+from mitigauge.insight.answers.titles import titles_of
+
+
+class Claim(NamedTuple):
+    sentence: str
+    figure: KeyFigure | None = None
+    # What the figure rests on. None stands for all of the answer's marks.
+    mark: Mark | None = None
+
+
+def cost_claim(sentence: str, mark: Mark, case: str) -> Claim:
+    number, interval = phrases.cost_apart(mark)
+    return Claim(sentence, KeyFigure(f"Cost for {case}", number, interval, spell_sides(mark)), mark)
+
+
+def difference_claim(sentence: str, mark: Mark, case: str) -> Claim:
+    number, interval = phrases.difference_apart(mark)
+    return Claim(sentence, KeyFigure(f"Difference for {case}", number, interval, spell_sides(mark)), mark)
+
+
+def unsettled_claim(sentence: str, mark: Mark, case: str) -> Claim:
+    """Makes the claim of an inconclusive figure. It gives the most that may be lost, and never the estimate."""
+    most = phrases.most_cost(mark)
+    if not most or (mark.low or 0) >= 1:
+        return Claim(sentence)
+    what = "Cost" if mark.relation == "cost" else "Slowdown"
+    return Claim(
+        sentence, KeyFigure(f"{what} for {case}", f"up to {most}", "too noisy to tell", spell_sides(mark)), mark
+    )
+
+
+def spell_sides(mark: Mark) -> str:
+    """Names the two settings of a ratio by their titles."""
+    titles = titles_of([mark.setting, mark.against or ""])
+    return f"“{titles[mark.setting]}” against “{titles[mark.against or '']}”"

@@ -1,0 +1,73 @@
+"""Makes what a report's first page says beside the finding: what is left exposed, and the recommendation."""
+
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from mitigauge.base.grouping import groups_of
+from mitigauge.base.spelling import list_briefly
+from mitigauge.insight.advice.choice import Candidate
+from mitigauge.insight.advice.measured import measured_settings
+from mitigauge.insight.advice.schemas import Advice
+from mitigauge.insight.advice.service import advise
+from mitigauge.insight.advice.vectors import USES
+from mitigauge.insight.answers.titles import titles_of
+from mitigauge.present.views.model import Listing, View, row
+from mitigauge.store.runs.lifecycle import get_run
+
+_MOST_ROWS, _MOST_NAMED = 4, 5
+
+
+@dataclass(frozen=True)
+class Brief:
+    # Which machine and run the two tables are about.
+    scope: str
+    exposed: Listing
+    recommendation: Listing
+
+
+def brief_of(db: Session, view: View) -> Brief | None:
+    """Gives the advice of the run and machine behind the view's dearest figure, for every use."""
+    if view.dearest is None:
+        return None
+    run = get_run(db, view.dearest.run_id)
+    machine = next((name for name in view.dearest.machines if name in run.machines), None)
+    if machine is None or not measured_settings(db, run, machine):
+        return None
+    advice = [advise(db, run, use, machine) for use in USES]
+    others = " Other machines may differ." if len(view.machines) > 1 else ""
+    return Brief(f"For {machine}, from the run “{run.name}”.{others}", _exposed(advice), _recommendation(advice))
+
+
+def _exposed(advice: list[Advice]) -> Listing:
+    """Lists what the recommended settings leave open, and then the others from the most open."""
+    first, recommended = advice[0], {each.recommended for each in advice}
+    settings = sorted(
+        first.settings, key=lambda each: (each.setting not in (first.reference, *recommended), -each.openings)
+    )
+    titles, alike = titles_of(each.setting for each in settings), groups_of(settings, _left_open)
+    rows = [row(list_briefly(titles[each.setting] for each in own), _left_open(own[0])) for own in alike[:_MOST_ROWS]]
+    left_out = sum(map(len, alike[_MOST_ROWS:]))
+    note = f"The observed states, at the end, have the other {left_out} settings too." if left_out else ""
+    return Listing("What is left exposed", note, ["Under", "Open to"], rows)
+
+
+def _left_open(setting: Candidate) -> str:
+    if not setting.verified:
+        return "Unknown, since no state was observed. Count it as exposed."
+    known = "Nothing that this kernel and mitigauge know of"
+    return list_briefly((each.title_and_place for each in setting.exposures), _MOST_NAMED) or known
+
+
+def _recommendation(advice: list[Advice]) -> Listing:
+    def words(each: Advice) -> str:
+        """Gives the headline with its first reason, and leaves out the use, which has its own column."""
+        said = " ".join([each.headline, *each.reasons[:1]])
+        return said.replace(f"For {USES[each.use]}, ", "").replace(USES[each.use], "this use")
+
+    rows = [
+        row(list_briefly((USES[each.use] for each in own), most=len(USES)).capitalize(), words(own[0]))
+        for own in groups_of(advice, words)
+    ]
+    note = "It depends on who runs code on the machine. mitigauge never applies advice."
+    return Listing("Recommendation", note, ["If it runs", "Then"], rows)

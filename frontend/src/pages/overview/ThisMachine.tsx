@@ -1,0 +1,80 @@
+import { Badge, Group, Paper, Stack, Text, Title } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+
+import { machineQuery, machinesQuery, vulnerabilitiesQuery } from "../../api/machines";
+import type { Machine, State } from "../../api/types";
+import { Note } from "../../components/layout";
+import { TextLink } from "../../components/links";
+import { Loaded } from "../../components/states";
+import { formatSwitch } from "../../format";
+import { NextStep } from "./NextStep";
+
+const GROUPS = [
+  { status: "mitigated", title: "Mitigated", colour: "teal" },
+  { status: "partial", title: "Partly mitigated", colour: "orange" },
+  { status: "vulnerable", title: "Vulnerable", colour: "red" },
+  { status: "unknown", title: "Unknown", colour: "violet" },
+] as const;
+
+/** Introduces the machine that a newcomer can measure, and the one step that leads towards a real figure. */
+export function ThisMachine() {
+  return (
+    <Loaded query={useQuery(machinesQuery)}>
+      {(machines) => {
+        const withAgent = machines.filter((each) => each.last_seen_at);
+        // The agent that runs beside the service is called local. Any other was added on purpose, so it comes first.
+        const machine = withAgent.find((each) => each.online && each.name !== "local") ?? withAgent[0];
+        return machine ? <Introduction machine={machine} /> : <NextStep />;
+      }}
+    </Loaded>
+  );
+}
+
+function Introduction({ machine }: { machine: Machine }) {
+  const { id, name, facts, state } = machine;
+  const detail = useQuery(machineQuery(id));
+  return (
+    <div className="first-visit">
+      <Paper component="section" p={{ base: "sm", xs: "md" }} aria-label="This machine">
+        <Stack gap={6}>
+          <Title order={2}>{facts?.cpu_name || name}</Title>
+          <Note>
+            <TextLink to="/machines/$machineId" params={{ machineId: String(id) }} underline="always">
+              {name}
+            </TextLink>
+            {facts?.guest && ", a guest"}
+            {state && ` · kernel ${state.kernel ?? "unknown"}`}
+            {state && ` · PTI ${formatSwitch(state.pti)} · SMT ${formatSwitch(state.smt)}`}
+          </Note>
+          {state && <Mitigations state={state} />}
+        </Stack>
+      </Paper>
+      {detail.data && <NextStep machine={detail.data} />}
+    </div>
+  );
+}
+
+function Mitigations({ state }: { state: State }) {
+  const { data: known = [] } = useQuery(vulnerabilitiesQuery);
+  const all = Object.entries(state.vulnerabilities);
+  const immune = all.filter(([, each]) => each.status === "not-affected").length;
+  return (
+    <>
+      {GROUPS.map(({ status, title, colour }) => {
+        const names = all.filter(([, each]) => each.status === status).map(([name]) => name);
+        return (
+          names.length > 0 && (
+            <Group key={status} gap={6} wrap="nowrap" align="baseline">
+              <Badge color={colour}>{title}</Badge>
+              <Text size="sm">
+                {names.map((name) => known.find((it) => it.name === name)?.title ?? name).join(", ")}
+              </Text>
+            </Group>
+          )
+        );
+      })}
+      {all.length === 0 && <Note>Its kernel reports on no vulnerability.</Note>}
+      {immune > 0 && <Note>This CPU is not affected by {immune} of the known vulnerabilities.</Note>}
+    </>
+  );
+}
