@@ -37,6 +37,7 @@ def log(caplog):
         (f"https://hooks.slack.com/services/T0{SECRET}/B01/{SECRET}", "slack://…"),
         (f"slack://xoxb-1234-{SECRET}/#ops", "slack://…"),
         (f"jsons://me:{SECRET}@example.org:8443/{SECRET}?-key={SECRET}&:team=db", "jsons://example.org:8443/…"),
+        (f"https://me:{SECRET}@example.org:8443/{SECRET}?key={SECRET}", "https://example.org:8443/…"),
     ],
 )
 def test_an_address_shows_no_secret(url, shown):
@@ -46,7 +47,11 @@ def test_an_address_shows_no_secret(url, shown):
 @pytest.mark.parametrize(
     ("url", "message"),
     [
-        (f"https://example.org/{SECRET}", "starts with"),
+        (f"ftp://example.org/{SECRET}", "starts with"),
+        (f"http://127.0.0.1/{SECRET} syslog://", "one URL"),
+        (f"https:///{SECRET}", "not a complete webhook URL"),
+        (f"http://[{SECRET}", "not a complete webhook URL"),
+        (f"http://u:a{SECRET}/b@127.0.0.1/", "not a complete webhook URL"),
         ("dbus://", "starts with"),
         ("syslog://", "starts with"),
         (f"file:///tmp/{SECRET}", "starts with"),
@@ -85,9 +90,30 @@ def test_a_form_gets_the_same_fields_as_json(hook):
     assert (body["id"], body["event"], body["type"], body["link"]) == ("7", "run-failed", "failure", MESSAGE.link)
 
 
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/",
+        f"/hooks/a@b/c:d//{SECRET}/?api-version=1&sp=%2Frun&sig=a+b%3D&flag",
+        "/?method=GET&optional=yes&template=/tmp/blocks.json&+X-Key=1&:title=",
+    ],
+)
+def test_an_ordinary_address_is_posted_to_as_typed(hook, path):
+    assert channels.send(f"http://127.0.0.1:{hook.port}{path}", MESSAGE) is None
+    [request] = hook.requests
+    assert (request["path"], request["body"]["title"], request["headers"]["X-Key"]) == (path, MESSAGE.title, None)
+
+
+def test_an_https_address_is_never_sent_to_in_the_clear(hook, log):
+    problem = channels.send(f"https://127.0.0.1:{hook.port}/{SECRET}?key={SECRET}&verify=no", MESSAGE)
+    assert ("Connection error" in problem, hook.requests) == (True, [])
+    assert SECRET not in f"{problem} {log.getvalue()}"
+
+
 def test_a_redirect_is_a_failure(hook):
     hook.status = 302
     assert "302" in channels.send(hook.url, MESSAGE)
+    assert "302" in channels.send(f"http://127.0.0.1:{hook.port}/?redirect=yes&optional=yes", MESSAGE)
 
 
 def test_a_mail_servers_refusal_is_told_without_the_password(mailbox, log):

@@ -62,6 +62,7 @@ def test_a_failed_delivery_is_visible_retried_given_up_on_and_revived(service, a
     assert (failed["state"], "503" in failed["problem"]) == ("pending", True)
     assert datetime.fromisoformat(failed["due_at"]) > datetime.now(UTC)
     assert service.api.get("/alert-destinations").json()[0]["undelivered"] == 1
+    assert "(1 undelivered)" in command(service, "alerts", "destinations")
     assert agent.name in command(service, "alerts", "list", "--undelivered")
 
     # No message announces this attempt, so it also shows that a lost message loses nothing.
@@ -120,7 +121,7 @@ def test_the_command_line_adds_tests_and_deletes_a_destination(service, add_dest
     hook.status = 403
     refused = service.cli("alerts", "test", "pager")
     assert (refused.returncode, "403" in refused.stderr) == (1, True)
-    assert "(1 undelivered)" in command(service, "alerts", "destinations")
+    assert "undelivered" not in command(service, "alerts", "destinations")
     command(service, "alerts", "delete", "pager")
     assert service.api.get("/alert-destinations").json() == []
 

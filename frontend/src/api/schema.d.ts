@@ -2207,6 +2207,11 @@ export interface components {
             user: string | null;
             /** Action */
             action: string;
+            /**
+             * In Words
+             * @description The action in plain words, such as Disabled a user.
+             */
+            in_words: string;
             /** Details */
             details: {
                 [key: string]: string;
@@ -2748,7 +2753,7 @@ export interface components {
             last_sent_at: string | null;
             /**
              * Undelivered
-             * @description The number of alerts whose last attempt failed.
+             * @description The number of alerts whose last attempt failed. Tests do not count.
              */
             undelivered: number;
             /**
@@ -4197,7 +4202,7 @@ export interface components {
             name: string;
             /**
              * Url
-             * @description An Apprise URL for mail, Slack or a webhook. It is never returned.
+             * @description A webhook's address, or an Apprise URL for mail or Slack. It is never returned.
              */
             url: string;
             /**
@@ -5197,6 +5202,11 @@ export interface components {
             on_change: boolean;
             /** Paused */
             paused: boolean;
+            /**
+             * Why Paused
+             * @description Who or what paused it, unless `ownerless` says so.
+             */
+            why_paused: string | null;
             /**
              * Ownerless
              * @description Why it is paused until someone takes it over.
@@ -6589,9 +6599,12 @@ export interface operations {
     read_audit_log: {
         parameters: {
             query?: {
-                user?: string | null;
-                /** @description List only actions that start with this, such as run. */
+                /** @description A user's whole name, or else a part of the names to list. */
+                user?: string;
+                /** @description Words that all occur in `action` or `in_words`, such as run. or delete. */
                 action?: string;
+                /** @description Words that all occur in the values of `details`. */
+                details?: string;
                 /** @description List only entries older than the one with this id. */
                 before?: number | null;
                 /** @description The most entries to return. */
@@ -7367,7 +7380,7 @@ export interface operations {
                 limit?: number;
                 offset?: number;
                 id_prefix?: string | null;
-                /** @description Words that all occur in its name, notes, credit, tags, machines, settings or workloads. */
+                /** @description Words that all occur in its name, notes, credit, tags, machines, CPUs, settings or workloads. Case and accents do not count. */
                 q?: string | null;
                 machine?: string | null;
                 cpu?: string | null;
@@ -7376,10 +7389,12 @@ export interface operations {
                 workload?: string | null;
                 tag?: string | null;
                 author?: string | null;
-                /** @description Measured on this day, in UTC, or later. */
+                /** @description Measured on this day or later. */
                 since?: string | null;
-                /** @description Measured on this day, in UTC, or earlier. */
+                /** @description Measured on this day or earlier. */
                 until?: string | null;
+                /** @description The IANA zone of the days `since` and `until`. */
+                time_zone?: string;
                 live?: boolean | null;
             };
             header?: never;

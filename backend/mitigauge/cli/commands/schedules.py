@@ -129,6 +129,8 @@ def _print(schedule: Json) -> None:
         where.append(f"machines labelled {' and '.join(run['labels'])}")
     paused = " (paused)" if schedule["paused"] else ""
     lines = [f"{schedule['name']}{paused}, owned by {schedule['owner']}", f"  {', '.join(what)} on {', '.join(where)}"]
+    if schedule.get("why_paused"):
+        lines.append(f"  {schedule['why_paused']}")
     if schedule["ownerless"]:
         lines.append(f"  {schedule['ownerless']} `mitigauge schedule take-over` resumes it as yours.")
     if schedule["cron"]:

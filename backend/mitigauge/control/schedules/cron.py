@@ -1,12 +1,11 @@
 """Works out when a cron expression is next due in a time zone. It uses no clock and no database."""
 
 from datetime import UTC, datetime
-from functools import cache
-from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
 from mitigauge.base.errors import UserError
+from mitigauge.base.time_zones import zone_named
 
 _FIELDS = "five fields: minute, hour, day of month, month and day of week, such as '0 2 * * sat'"
 
@@ -25,17 +24,6 @@ def next_time(cron: str, time_zone: str, after: datetime) -> datetime:
 
 def in_words(cron: str) -> str:
     return _times(cron, datetime.min).explain()
-
-
-def zone_named(name: str) -> ZoneInfo:
-    if name not in _zone_names():
-        raise UserError(f"Unknown time zone {name!r}. Name one such as Europe/Berlin or UTC.")
-    return ZoneInfo(name)
-
-
-@cache
-def _zone_names() -> set[str]:
-    return available_timezones() - {"localtime"}  # which would differ between the workers' hosts
 
 
 def _times(cron: str, start: datetime) -> CronSim:

@@ -15,10 +15,11 @@ from sqlalchemy.orm import Session
 from mitigauge.base.config import config
 from mitigauge.base.errors import Forbidden, UserError, first_line
 from mitigauge.base.plain_text import on_one_line
+from mitigauge.base.time_zones import zone_named
 from mitigauge.control.runs.planning import plan_run
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.service import start_run
-from mitigauge.control.schedules.cron import next_time, zone_named
+from mitigauge.control.schedules.cron import next_time
 from mitigauge.control.schedules.ownership import disown, refusal_of_owner, role_of, why_rights_ended
 from mitigauge.control.schedules.triggers import covers
 from mitigauge.store.accounts.audit import audit

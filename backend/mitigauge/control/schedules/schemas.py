@@ -54,6 +54,7 @@ class ScheduleView(BaseModel):
     time_zone: str
     on_change: bool
     paused: bool
+    why_paused: str | None = Field(description="Who or what paused it, unless `ownerless` says so.")
     ownerless: str | None = Field(description="Why it is paused until someone takes it over.")
     due_at: datetime | None
     waits_for_run: uuid.UUID | None = Field(description="It is due, and fires when this run of its own has ended.")

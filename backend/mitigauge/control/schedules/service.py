@@ -5,6 +5,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session, joinedload
 
 from mitigauge.base.errors import Conflict, Forbidden, NotFound, UserError
+from mitigauge.base.time_zones import zone_named
 from mitigauge.control.runs.planning import plan_run
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.service import require_may_start
@@ -12,6 +13,7 @@ from mitigauge.control.schedules import cron, firing
 from mitigauge.control.schedules.schemas import FiringView, ScheduleDefinition, ScheduleView, Times
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.makers import api_token_behind
+from mitigauge.store.accounts.pauses import record_pause, why_paused
 from mitigauge.store.database import now
 from mitigauge.store.models.accounts import Role, Token, User
 from mitigauge.store.models.schedules import Firing, Schedule, Trigger
@@ -39,7 +41,7 @@ def save_schedule(
 ) -> Schedule:
     if not given.cron and not given.on_change:
         raise UserError("Say when it fires: at the times of a cron expression, on a change, or both.")
-    cron.zone_named(given.time_zone)
+    zone_named(given.time_zone)
     due_at = cron.next_time(given.cron, given.time_zone, now()) if given.cron else None
     require_may_start(plan_run(db, given.run), role)
 
@@ -64,7 +66,7 @@ def save_schedule(
 def pause(db: Session, schedule: Schedule, user: User) -> None:
     if not schedule.paused:
         schedule.paused, schedule.due_at = True, None
-        audit(db, user, "schedule.pause", schedule=schedule.name)
+        record_pause(db, schedule, user)
 
 
 def resume(db: Session, schedule: Schedule, user: User, role: Role) -> None:
@@ -129,6 +131,7 @@ def schedule_view(db: Session, schedule: Schedule) -> ScheduleView:
         time_zone=schedule.time_zone,
         on_change=schedule.on_change,
         paused=schedule.paused,
+        why_paused=why_paused(db, schedule),
         ownerless=schedule.ownerless,
         due_at=schedule.due_at,
         waits_for_run=in_the_way.id if in_the_way else None,

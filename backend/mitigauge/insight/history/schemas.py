@@ -20,7 +20,8 @@ class RunSearch(BaseModel):
     q: str | None = Field(
         default=None,
         max_length=200,
-        description="Words that all occur in its name, notes, credit, tags, machines, settings or workloads.",
+        description="Words that all occur in its name, notes, credit, tags, machines, CPUs, settings or workloads. "
+        "Case and accents do not count.",
     )
     machine: str | None = None
     cpu: str | None = None
@@ -29,8 +30,9 @@ class RunSearch(BaseModel):
     workload: str | None = None
     tag: str | None = None
     author: str | None = None
-    since: date | None = Field(default=None, description="Measured on this day, in UTC, or later.")
-    until: date | None = Field(default=None, description="Measured on this day, in UTC, or earlier.")
+    since: date | None = Field(default=None, description="Measured on this day or later.")
+    until: date | None = Field(default=None, description="Measured on this day or earlier.")
+    time_zone: str = Field(default="UTC", description="The IANA zone of the days `since` and `until`.")
     live: bool | None = None
 
 

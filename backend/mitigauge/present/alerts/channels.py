@@ -4,7 +4,7 @@ import logging
 import re
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from apprise import Apprise, AppriseAsset, AppriseResultStatus, NotifyFormat, NotifyType
 from apprise.plugins import url_to_dict
@@ -16,7 +16,9 @@ from mitigauge.store.models.alerts import AlertEvent
 TIMEOUT_SECONDS = 30
 _SLACK_HOOKS = ("https://hooks.slack.com/", "https://hooks.slack-gov.com/")
 _KINDS = {"mailto": "mail", "mailtos": "mail", "slack": "Slack"}
-_KINDS |= dict.fromkeys(("json", "jsons", "form", "forms"), "webhook")
+# An ordinary web address is a webhook that takes JSON. These are Apprise's schemes for it.
+_ORDINARY = {"https": "jsons", "http": "json"}
+_KINDS |= dict.fromkeys((*_ORDINARY, "json", "jsons", "form", "forms"), "webhook")
 # Apprise's other options read files (template, pgppub), turn text into markup, or hide a failure (optional).
 _OPTIONS = {
     "mail": ("bcc", "cc", "from", "mode", "name", "pass", "reply", "smtp", "to", "user", "verify"),
@@ -97,14 +99,15 @@ def _open(url: str) -> tuple[str, Any]:
     kind = _KINDS.get(_scheme(url))
     if kind is None:
         raise UserError(
-            "A destination starts with mailtos:// or mailto:// for mail, slack:// or https://hooks.slack.com/ for "
-            "Slack, or jsons://, json://, forms:// or form:// for a webhook, in place of its https:// or http://."
+            "A destination starts with https:// or http:// for a webhook, mailtos:// or mailto:// for mail, or "
+            "https://hooks.slack.com/ or slack:// for Slack. A webhook with options starts with jsons://, json://, "
+            "forms:// or form://."
         )
     if " " in url or not url.isprintable():
         raise UserError("A destination is one URL, without spaces. Write a space as %20.")
     malformed = UserError(f"This is not a complete {kind} URL. In a password, write @ as %40 and / as %2F.")
     try:
-        parts = url_to_dict(url)  # type: ignore[no-untyped-call]
+        parts = _parts_of(url)
     except (ValueError, TypeError, AttributeError):
         raise malformed from None
     if not parts:
@@ -121,6 +124,17 @@ def _open(url: str) -> tuple[str, Any]:
     if kind == "mail" and not plugin.targets:
         raise UserError("This mail URL names no valid recipient. Add to=NAME@DOMAIN.")
     return kind, plugin
+
+
+def _parts_of(url: str) -> Any:
+    """Parses a URL. Apprise reads only the server of an ordinary address, so its query sets no option."""
+    scheme = _ORDINARY.get(_scheme(url))
+    if scheme is None:
+        return url_to_dict(url)  # type: ignore[no-untyped-call]
+    typed = urlsplit(url)
+    parts = url_to_dict(f"{scheme}://{typed.netloc}")  # type: ignore[no-untyped-call]
+    path = f"{typed.path or '/'}?{typed.query}" if typed.query else typed.path
+    return parts and parts | {"port": typed.port, "fullpath": path}
 
 
 def _without_secrets(text: str, url: str, plugin: Any) -> str:

@@ -17,7 +17,7 @@ class NewDestination(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: Name
-    url: Url = Field(description="An Apprise URL for mail, Slack or a webhook. It is never returned.")
+    url: Url = Field(description="A webhook's address, or an Apprise URL for mail or Slack. It is never returned.")
     events: Events = list(get_args(Event))
 
 
@@ -37,7 +37,7 @@ class DestinationView(BaseModel):
     address: str = Field(description="Its URL, without anything that may be secret.")
     events: list[Event]
     last_sent_at: datetime | None
-    undelivered: int = Field(description="The number of alerts whose last attempt failed.")
+    undelivered: int = Field(description="The number of alerts whose last attempt failed. Tests do not count.")
     key_problem: str | None = Field(description="What to do, if its URL is not encrypted or cannot be decrypted.")
 
 

@@ -68,7 +68,8 @@ def retry_delivery(db: Session, delivery_id: int, admin: User) -> None:
 
 
 def destination_views(db: Session, only: Destination | None = None) -> list[DestinationView]:
-    query = select(Destination, func.max(Delivery.sent_at), func.count().filter(_UNDELIVERED, is_shown()))
+    missed = func.count().filter(_UNDELIVERED, Alert.event != "test", is_shown())
+    query = select(Destination, func.max(Delivery.sent_at), missed)
     query = query.outerjoin(Delivery).outerjoin(Delivery.alert).group_by(Destination.id).order_by(Destination.name)
     if only:
         query = query.where(Destination.id == only.id)

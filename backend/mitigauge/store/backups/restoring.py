@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict
 from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.pauses import record_pause
 from mitigauge.store.alerts.encryption import encrypt_stored_urls
 from mitigauge.store.backups.continuity import Continuity, apply_continuity, keep_audit_log, read_continuity
 from mitigauge.store.backups.manifest import Table
@@ -27,6 +28,8 @@ from mitigauge.store.models.runs import HOLDING, LEASED, Job, Run
 from mitigauge.store.models.schedules import Schedule, Trigger
 from mitigauge.store.revisions import VERSION_TABLE
 from mitigauge.store.runs.lifecycle import cancel_run, close_job, settle
+
+_WHY_PAUSED = "It was paused when a backup was restored, so that an old schedule reboots no machine."
 
 _PATIENCE_SECONDS = 120
 
@@ -152,8 +155,10 @@ def _make_safe(connection: Connection, backup: Backup) -> tuple[list[str], list[
             settle(db, job.run)
         db.execute(delete(Trigger))
         paused = db.scalars(
-            update(Schedule).where(~Schedule.paused).values(paused=True, due_at=None).returning(Schedule.name)
+            update(Schedule).where(~Schedule.paused).values(paused=True, due_at=None).returning(Schedule)
         ).all()
+        for schedule in paused:
+            record_pause(db, schedule, None, _WHY_PAUSED)
         audit(db, None, "backup.restore", made_at=backup.manifest.made_at.isoformat(), release=backup.manifest.release)
         db.flush()
-        return cancelled, list(db.scalars(_held_machines())), sorted(paused)
+        return cancelled, list(db.scalars(_held_machines())), sorted(each.name for each in paused)

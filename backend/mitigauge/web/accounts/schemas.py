@@ -126,9 +126,24 @@ class IssuedApiToken(ApiTokenView):
     token: str = Field(description="The secret itself, which is shown only this once.")
 
 
+class AuditSearch(BaseModel):
+    """Filters the audit log. Case and accents do not count."""
+
+    user: str = Field(default="", description="A user's whole name, or else a part of the names to list.")
+    action: str = Field(
+        default="",
+        max_length=200,
+        description="Words that all occur in `action` or `in_words`, such as run. or delete.",
+    )
+    details: str = Field(default="", max_length=200, description="Words that all occur in the values of `details`.")
+    before: int | None = Field(default=None, description="List only entries older than the one with this id.")
+    limit: int = Field(default=100, ge=1, le=1000, description="The most entries to return.")
+
+
 class AuditEntry(BaseModel):
     id: int
     at: datetime
     user: str | None = Field(description="Who did it. It is null for an agent, or a command on the service's own host.")
     action: str
+    in_words: str = Field(description="The action in plain words, such as Disabled a user.")
     details: dict[str, str]

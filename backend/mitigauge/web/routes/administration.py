@@ -6,9 +6,8 @@ from fastapi import APIRouter, Query
 
 from mitigauge.control.schedules.ownership import review_schedules_of
 from mitigauge.web.accounts import audit_log, users
-from mitigauge.web.accounts.schemas import AuditEntry, Invitation, NewUser, UserChange, UserView
+from mitigauge.web.accounts.schemas import AuditEntry, AuditSearch, Invitation, NewUser, UserChange, UserView
 from mitigauge.web.dependencies import Admin, AdminInPerson, BaseUrl, Db
-from mitigauge.web.parameters import Limit
 
 router = APIRouter(tags=["accounts"])
 
@@ -44,13 +43,6 @@ def invite_again(user_id: int, db: Db, admin: AdminInPerson, base_url: BaseUrl) 
 
 
 @router.get("/audit")
-def read_audit_log(
-    db: Db,
-    _: Admin,
-    user: str | None = None,
-    action: Annotated[str, Query(description="List only actions that start with this, such as run.")] = "",
-    before: Annotated[int | None, Query(description="List only entries older than the one with this id.")] = None,
-    limit: Limit = 100,
-) -> list[AuditEntry]:
+def read_audit_log(db: Db, _: Admin, search: Annotated[AuditSearch, Query()]) -> list[AuditEntry]:
     """Lists the entries of the audit log, the newest first."""
-    return audit_log.audit_entries(db, user, action, before, limit)
+    return audit_log.audit_entries(db, search)

@@ -1,0 +1,67 @@
+"""Says in plain words what an entry of the audit log records. It is SQL, so that the log can be searched by it."""
+
+from sqlalchemy import case
+
+from mitigauge.store.models.accounts import AuditEvent
+
+ACTIONS = {
+    "agent.enrol": "Enrolled an agent",
+    "agent.leave": "An agent left",
+    "agent.revoke": "Revoked an agent",
+    "alias.declare": "Declared two names the same",
+    "alias.withdraw": "Withdrew an alias",
+    "backup.restore": "Restored a backup",
+    "delivery.retry": "Tried an alert again",
+    "destination.change": "Changed an alert destination",
+    "destination.create": "Added an alert destination",
+    "destination.delete": "Deleted an alert destination",
+    "destination.test": "Tested an alert destination",
+    "enrolment-token.create": "Made an enrolment token",
+    "enrolment-token.revoke": "Revoked the enrolment tokens",
+    "import.store": "Imported results",
+    "import.undo": "Deleted an import for good",
+    "machine.change": "Changed a machine",
+    "machine.release": "Released a machine",
+    "password.set": "Set a password",
+    "results.upload": "Uploaded results",
+    "run.cancel": "Cancelled a run",
+    "run.change": "Changed a run",
+    "run.delete": "Deleted a run",
+    "run.extend": "Added rounds to a run",
+    "run.purge": "Purged a deleted run",
+    "run.restore": "Restored a run",
+    "run.start": "Started a run",
+    "schedule.change": "Changed a schedule",
+    "schedule.create": "Added a schedule",
+    "schedule.delete": "Deleted a schedule",
+    "schedule.disown": "Paused a schedule that lost its owner",
+    "schedule.fire": "Fired a schedule",
+    "schedule.pause": "Paused a schedule",
+    "schedule.resume": "Resumed a schedule",
+    "schedule.take-over": "Took over a schedule",
+    "session.open": "Signed in",
+    "session.refuse": "Failed to sign in",
+    "setting.define": "Defined a setting",
+    "setting.delete": "Deleted a setting",
+    "share.create": "Shared a link",
+    "share.revoke": "Revoked a share link",
+    "suite.define": "Saved a suite",
+    "suite.delete": "Deleted a suite",
+    "token.create": "Made an API token",
+    "token.revoke": "Revoked an API token",
+    "trial.exclude": "Excluded a trial",
+    "trial.include": "Included a trial again",
+    "user.add": "Added a user",
+    "user.change": "Changed a user's role",
+    "user.invite": "Invited a user",
+    "user.link": "Linked a user to single sign-on",
+    "view.delete": "Deleted a saved view",
+    "view.save": "Saved a view",
+}
+_IS_USER_CHANGE, _CHANGE = AuditEvent.action == "user.change", AuditEvent.details["change"].as_string()
+
+IN_WORDS = case(
+    (_IS_USER_CHANGE & _CHANGE.contains('"disabled":true'), "Disabled a user"),
+    (_IS_USER_CHANGE & _CHANGE.contains('"disabled":false'), "Enabled a user"),
+    else_=case(ACTIONS, value=AuditEvent.action, else_=AuditEvent.action),
+)
