@@ -1,6 +1,6 @@
-import { expect, test } from "vitest";
+import { afterEach, expect, test, vi } from "vitest";
 
-import { formatDuration, formatRatio, formatValue, listBriefly } from "./format";
+import { formatDate, formatDuration, formatRatio, formatValue, listBriefly } from "./format";
 
 test.each([
   [0.8914, "89.1%"],
@@ -22,6 +22,17 @@ test.each([
   [400_000, "5 days"],
 ])("%f seconds read as %s", (seconds, text) => {
   expect(formatDuration(seconds)).toBe(text);
+});
+
+afterEach(() => vi.unstubAllEnvs());
+
+test.each([
+  ["2020-04-02T01:30:00Z", "America/New_York", "2020-04-01"],
+  ["2020-05-02T23:30:00Z", "Asia/Tokyo", "2020-05-03"],
+  ["2020-06-02T00:00:00Z", "America/New_York", "2020-06-02"],
+])("%s is in %s on %s, since only a date without a time keeps its day", (time, zone, day) => {
+  vi.stubEnv("TZ", zone);
+  expect(formatDate(time)).toBe(day);
 });
 
 test("a value carries its unit", () => {

@@ -40,13 +40,27 @@ export function formatBytes(bytes: number): string {
   return bytes < 2 ** 30 ? `${Math.round(bytes / 2 ** 20)} MiB` : `${(bytes / 2 ** 30).toFixed(1)} GiB`;
 }
 
-export function formatTime(time: string): string {
-  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+/** Returns the IANA name of the reader's time zone. */
+export function readersZone(): string {
+  return Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
 
-/** Formats a time as YYYY-MM-DD. It uses UTC, as the charts and the archive's filters do. */
+/** A date that was given without a time is stored as midnight in UTC. It stays on its day in every zone. */
+function isBareDate(time: string): boolean {
+  return Date.parse(time) % 86_400_000 === 0;
+}
+
+/** Formats a time in the reader's zone. */
+export function formatTime(time: string): string {
+  const shown = isBareDate(time) ? { timeZone: "UTC" } : ({ timeStyle: "short" } as const);
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", ...shown });
+}
+
+/** Formats a time as YYYY-MM-DD, in the reader's zone. */
 export function formatDate(time: string): string {
-  return new Date(time).toISOString().slice(0, 10);
+  const date = new Date(time);
+  const offsetMs = isBareDate(time) ? 0 : date.getTimezoneOffset() * 60_000;
+  return new Date(date.getTime() - offsetMs).toISOString().slice(0, 10);
 }
 
 export function formatParams(params: Params): string {

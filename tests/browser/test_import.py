@@ -192,7 +192,8 @@ def test_a_damaged_upload_is_removed_and_a_lost_side_is_forgotten(
     row(page, "Setting new").get_by_label("Protected").check()
     drop(page, damaged)
     expect(preview(page)).to_contain_text("more.tar.gz")
-    page.get_by_role("button", name="Remove more.tar.gz").click()
+    page.get_by_role("button", name="Remove: more.tar.gz").click()
+    page.get_by_role("button", name="Remove the upload").click()
     expect(row(page, "Setting new").get_by_label("Protected")).to_be_checked()
     enter(setting_of(page, "new.log"), "patched")
     row(page, "Setting old").get_by_label("Baseline").check()
@@ -306,12 +307,13 @@ def test_a_proposal_is_corrected_and_the_run_is_exported_and_undone(
     assert bare_service.api.get(f"/runs/{document['run_id']}").status_code == 404
 
 
-def test_the_examples_have_their_credit_and_go_in_one_click(page: Page, start_bare_service):
+def test_the_examples_have_their_credit_and_go_after_a_question(page: Page, start_bare_service):
     visit(page, start_bare_service(examples=True), "/runs")
     examples = page.get_by_role("row").filter(has_text="example")
     expect(examples).to_have_count(3)
     expect(examples.filter(has_text="Arshan Khanifar")).to_have_count(1)
     page.get_by_role("button", name="Remove the examples").click()
+    page.get_by_role("button", name="Remove them").click()
     expect(examples).to_have_count(0)
     page.get_by_role("link", name="Overview").click()
     expect(page.get_by_role("heading", name="Nothing has been measured yet")).to_be_visible()

@@ -62,6 +62,7 @@ def test_an_invited_colleague_starts_a_run_and_shares_it_until_the_link_is_revok
     page.goto(f"{service.url}/saved")
     sign_in(page, "colleague")
     page.get_by_role("button", name="Revoke: syscall on local").click()
+    page.get_by_role("button", name="Revoke the link").click()
     expect(page.get_by_role("region", name="Links")).to_contain_text("There are none.")
     page.context.clear_cookies()
     page.goto(link)

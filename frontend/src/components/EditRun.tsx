@@ -1,4 +1,4 @@
-import { Button, type ButtonProps, Modal, TagsInput, Textarea, TextInput } from "@mantine/core";
+import { Button, type ButtonProps, TagsInput, Textarea, TextInput } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
@@ -8,7 +8,7 @@ import { runQuery } from "../api/runs";
 import { useMay } from "../api/session";
 import type { RunSummary } from "../api/types";
 import { changesOf } from "../edits";
-import { SavingForm } from "./dialogs";
+import { FormDialog, SavingForm } from "./dialogs";
 
 export function EditRun({ run, ...look }: { run: RunSummary } & ButtonProps) {
   const [editing, { open, close }] = useDisclosure();
@@ -18,9 +18,9 @@ export function EditRun({ run, ...look }: { run: RunSummary } & ButtonProps) {
       <Button variant="default" {...look} onClick={open}>
         Edit
       </Button>
-      <Modal opened={editing} onClose={close} title="Name, tags and notes" withCloseButton={false}>
+      <FormDialog opened={editing} onClose={close} title="Name, tags and notes" withCloseButton={false}>
         <Fields run={run} close={close} />
-      </Modal>
+      </FormDialog>
     </>
   );
 }

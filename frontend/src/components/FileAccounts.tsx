@@ -3,6 +3,7 @@ import { useState } from "react";
 
 import type { FileAccount } from "../api/types";
 import { count, formatParams } from "../format";
+import { holdsWords } from "../matching";
 import { Note, Section, WideTable } from "./layout";
 import { Prose } from "./Prose";
 import { usePages } from "./usePages";
@@ -15,7 +16,8 @@ const STATUSES = Object.keys(COLOURS);
 export function FileAccounts({ files }: { files: FileAccount[] }) {
   const [status, setStatus] = useState("all");
   const [part, setPart] = useState("");
-  const matching = files.filter(({ path }) => path.toLowerCase().includes(part.trim().toLowerCase()));
+  const matches = holdsWords(part);
+  const matching = files.filter(({ path }) => matches(path));
   const withStatus = (wanted: string) => matching.filter((file) => wanted === "all" || file.status === wanted);
   const listed = status === "all" ? STATUSES.flatMap(withStatus) : withStatus(status);
   const { shown, pager, turnTo } = usePages(listed, PAGE_SIZE, "Pages of files");

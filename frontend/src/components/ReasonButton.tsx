@@ -1,7 +1,9 @@
-import { Button, Group, Modal, Text, TextInput } from "@mantine/core";
+import { Button, Group, Text, TextInput } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+
+import { FormDialog } from "./dialogs";
 
 interface Props {
   label: string;
@@ -20,7 +22,7 @@ export function ReasonButton({ label, title, consequence, act }: Props) {
       <Button size="xs" variant="default" onClick={open}>
         {label}
       </Button>
-      <Modal opened={asking} onClose={close} title={title} withCloseButton={false}>
+      <FormDialog opened={asking} onClose={close} title={title} withCloseButton={false}>
         <form
           onSubmit={(event) => {
             event.preventDefault();
@@ -46,7 +48,7 @@ export function ReasonButton({ label, title, consequence, act }: Props) {
             </Button>
           </Group>
         </form>
-      </Modal>
+      </FormDialog>
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { Button, type ButtonProps, Checkbox, Modal, NativeSelect, Stack } from "@mantine/core";
+import { Button, type ButtonProps, Checkbox, NativeSelect, Stack } from "@mantine/core";
 import { useDisclosure, useInputState } from "@mantine/hooks";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 
@@ -8,6 +8,7 @@ import { sharesQuery } from "../api/sharing";
 import type { SavedView } from "../api/types";
 import { count, formatDate } from "../format";
 import { CommandLine } from "./CommandLine";
+import { FormDialog } from "./dialogs";
 import { Form } from "./Form";
 import { Note } from "./layout";
 import { TextLink } from "./links";
@@ -27,9 +28,9 @@ export function ShareButton({ runId, view, ...look }: Subject & ButtonProps) {
       <Button variant="default" {...look} onClick={open}>
         Share
       </Button>
-      <Modal opened={sharing} onClose={close} title="Share by link" closeButtonProps={{ "aria-label": "Close" }}>
+      <FormDialog opened={sharing} onClose={close} title="Share by link">
         <ShareForm runId={runId} view={view} />
-      </Modal>
+      </FormDialog>
     </>
   );
 }

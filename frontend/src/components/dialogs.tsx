@@ -1,9 +1,14 @@
-import { Anchor, Button, Group, Modal, Stack, Text } from "@mantine/core";
+import { Anchor, Button, Group, Modal, type ModalProps, Stack, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useMutation, type UseMutationResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
 import { Failure } from "./states";
+
+/** Shows a dialog that holds what the user typed, or what is shown only once. A click beside it does not close it. */
+export function FormDialog(props: ModalProps) {
+  return <Modal closeOnClickOutside={false} closeButtonProps={{ "aria-label": "Close" }} {...props} />;
+}
 
 interface FormProps {
   save: () => Promise<unknown>;

@@ -36,7 +36,7 @@ export function Tokens({ me }: { me: Me }) {
   return (
     <Section
       title="API tokens"
-      description="For scripts. A token has the rights of its scope, but never more than your role. When it expires or is revoked, the share links made with it stop working and its schedules are paused."
+      description="For scripts. A token has the rights of its scope, but never more than your role. When it ends, its share links stop working and its schedules are paused."
     >
       <Loaded query={tokens}>
         {(own) =>
@@ -49,7 +49,16 @@ export function Tokens({ me }: { me: Me }) {
                   <Table.Td className="nowrap">{formatDate(created_at)}</Table.Td>
                   <Table.Td className="nowrap">{expires_at ? formatDate(expires_at) : "never"}</Table.Td>
                   <Table.Td>
-                    <ActionButton label="Revoke" of={name ?? "admin-token"} act={() => revoke(id)} />
+                    <ActionButton
+                      label="Revoke"
+                      of={name ?? "admin-token"}
+                      question={`Revoke ${name ?? "admin-token"}?`}
+                      consent="Revoke the token"
+                      act={() => revoke(id)}
+                    >
+                      It stops working for good, and so do the sessions and share links that were made with it. Its
+                      schedules are paused.
+                    </ActionButton>
                   </Table.Td>
                 </Table.Tr>
               ))}

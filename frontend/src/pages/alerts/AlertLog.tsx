@@ -1,5 +1,5 @@
 import { Anchor, Badge, Button, Checkbox, Group, Stack, Table, Text } from "@mantine/core";
-import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
+import { useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
 import { getRouteApi } from "@tanstack/react-router";
 
 import { api, unwrap } from "../../api/client";
@@ -7,7 +7,7 @@ import { Note, Section, WideTable } from "../../components/layout";
 import { AddressLink } from "../../components/links";
 import { Failure, Loading } from "../../components/states";
 import { formatTime } from "../../format";
-import { alertsQuery, type Delivery, refresh } from "./queries";
+import { alertsQuery, type Delivery, destinationsQuery, refresh } from "./queries";
 
 const route = getRouteApi("/alerts");
 const COLOURS = { sent: "teal", pending: "gray", retrying: "orange", failed: "red" };
@@ -62,6 +62,8 @@ export function AlertLog() {
 function DeliveryLine({ delivery }: { delivery: Delivery }) {
   const { id, destination, attempts, problem, due_at } = delivery;
   const state = delivery.state === "pending" && problem ? "retrying" : delivery.state;
+  const destinations = useQuery({ ...destinationsQuery, enabled: false }).data;
+  const lacksKey = destinations?.some((each) => each.key_problem && each.key_problem === problem);
   const retrying = useMutation({
     mutationFn: () =>
       unwrap(api.POST("/api/v1/alert-deliveries/{delivery_id}/retry", { params: { path: { delivery_id: id } } })),
@@ -81,7 +83,7 @@ function DeliveryLine({ delivery }: { delivery: Delivery }) {
       {problem && (
         <Note>
           {attempts > 0 && `Attempt ${attempts}: `}
-          {problem} {due_at && `Next: ${formatTime(due_at)}.`}
+          {lacksKey ? "Its key is missing." : problem} {due_at && `Next: ${formatTime(due_at)}.`}
         </Note>
       )}
       {retrying.error && <Failure title="It was not tried again" error={retrying.error} />}

@@ -1,11 +1,13 @@
-import { Badge, Button, Group, Table, Text } from "@mantine/core";
+import { Alert, Badge, Button, Group, Table } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, unwrap } from "../../api/client";
+import { groupBy } from "../../collections";
 import { ConfirmDelete } from "../../components/dialogs";
 import { Note, Section, WideTable } from "../../components/layout";
+import { Prose } from "../../components/Prose";
 import { Failure, Loaded } from "../../components/states";
-import { formatTime } from "../../format";
+import { formatTime, listBriefly } from "../../format";
 import { EditDestination } from "./EditDestination";
 import { type Destination, destinationsQuery, EVENTS, pathOf, refresh } from "./queries";
 
@@ -13,6 +15,7 @@ export function Destinations() {
   const destinations = useQuery(destinationsQuery);
   return (
     <Section title="Destinations">
+      <KeyProblems destinations={destinations.data ?? []} />
       <Loaded query={destinations}>
         {(found) =>
           found.length === 0 ? (
@@ -30,6 +33,20 @@ export function Destinations() {
   );
 }
 
+/** Explains each problem with the key once, however many destinations have it. */
+function KeyProblems({ destinations }: { destinations: Destination[] }) {
+  const troubled = destinations.filter((each) => each.key_problem);
+  return groupBy(troubled, (each) => each.key_problem ?? "").map((alike) => (
+    <Alert
+      key={alike[0].id}
+      color="red"
+      title={`Key problem in ${alike.length > 1 ? "each of " : ""}${listBriefly(alike.map(({ name }) => name))}`}
+    >
+      <Prose>{alike[0].key_problem ?? ""}</Prose>
+    </Alert>
+  ));
+}
+
 function Row({ destination }: { destination: Destination }) {
   const { name, address, events, last_sent_at, undelivered, key_problem } = destination;
   const path = pathOf(destination);
@@ -40,13 +57,8 @@ function Row({ destination }: { destination: Destination }) {
   return (
     <Table.Tr>
       <Table.Td>
-        {name}
+        {name} {key_problem && <Badge color="red">key problem</Badge>}
         <Note>{address}</Note>
-        {key_problem && (
-          <Text size="sm" c="red" maw={460}>
-            {key_problem}
-          </Text>
-        )}
       </Table.Td>
       <Table.Td>
         {events.length === Object.keys(EVENTS).length ? "everything" : events.join(", ") || "nothing"}

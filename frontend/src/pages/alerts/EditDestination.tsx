@@ -1,17 +1,17 @@
-import { Button, Checkbox, Code, Modal, PasswordInput, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Checkbox, Code, Stack, Text, TextInput } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useState } from "react";
 
 import { api, unwrap } from "../../api/client";
 import { queryClient } from "../../api/session";
-import { SavingForm } from "../../components/dialogs";
+import { FormDialog, SavingForm } from "../../components/dialogs";
 import { changesOf } from "../../edits";
 import { type AlertEvent, type Destination, destinationsQuery, EVENTS, pathOf, refresh } from "./queries";
 
 const EXAMPLES = {
   Mail: "mailtos://USER:PASSWORD@smtp.example.org?from=mitigauge@example.org&to=ops@example.org",
   Slack: "https://hooks.slack.com/services/T…/B…/…",
-  Webhook: "jsons://hooks.example.org/PATH",
+  Webhook: "https://hooks.example.org/PATH",
 };
 
 /** Shows a button and a dialog that edit `destination`, or create a destination if none is given. */
@@ -23,9 +23,9 @@ export function EditDestination({ destination }: { destination?: Destination }) 
       <Button {...(destination && { variant: "default", size: "xs" })} onClick={open}>
         {destination ? "Edit" : title}
       </Button>
-      <Modal opened={editing} onClose={close} title={title} size="lg" withCloseButton={false}>
+      <FormDialog opened={editing} onClose={close} title={title} size="lg" withCloseButton={false}>
         <Fields destination={destination} close={close} />
-      </Modal>
+      </FormDialog>
     </>
   );
 }
@@ -52,11 +52,14 @@ function Fields({ destination, close }: { destination?: Destination; close: () =
         value={name}
         onChange={(event) => setName(event.currentTarget.value)}
       />
-      <PasswordInput
+      <TextInput
         label="URL"
-        description={destination ? `Leave it empty to keep ${destination.address}` : "It is never shown again."}
+        description={
+          destination ? `Leave it empty to keep ${destination.address}` : "Once it is saved, only its server is shown."
+        }
         required={!destination}
-        autoComplete="new-password"
+        autoComplete="off"
+        spellCheck={false}
         value={url}
         onChange={(event) => setUrl(event.currentTarget.value)}
       />

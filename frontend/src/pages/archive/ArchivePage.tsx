@@ -4,6 +4,7 @@ import { useSearch } from "@tanstack/react-router";
 import { useState } from "react";
 
 import { isLive, runsQuery } from "../../api/runs";
+import { meQuery } from "../../api/session";
 import type { ListedRun } from "../../api/types";
 import { DeleteRun } from "../../components/DeleteRun";
 import { EditRun } from "../../components/EditRun";
@@ -13,6 +14,7 @@ import { ButtonLink } from "../../components/links";
 import { RunAgain } from "../../components/RunAgain";
 import { RunTable } from "../../components/RunTable";
 import { Empty, Loaded } from "../../components/states";
+import { readersZone } from "../../format";
 import { Examples } from "./Examples";
 import { FilterFields } from "./FilterFields";
 
@@ -20,8 +22,10 @@ const PAGE_SIZE = 25;
 
 export function ArchivePage() {
   const { page = 1, ...filters } = useSearch({ from: "/runs" });
+  const me = useQuery({ ...meQuery, enabled: false }).data;
+  const time_zone = filters.since || filters.until ? readersZone() : undefined;
   // Ask for one run more than fits, to learn whether there is another page.
-  const runs = useQuery(runsQuery({ ...filters, limit: PAGE_SIZE + 1, offset: (page - 1) * PAGE_SIZE }));
+  const runs = useQuery(runsQuery({ ...filters, time_zone, limit: PAGE_SIZE + 1, offset: (page - 1) * PAGE_SIZE }));
   const [ticked, setTicked] = useState<ListedRun[]>([]);
   const [a, b] = ticked.toSorted((one, other) => Date.parse(one.measured_at) - Date.parse(other.measured_at));
 
@@ -37,7 +41,12 @@ export function ArchivePage() {
         />
         <EditRun run={run} size="compact-xs" />
         {!isLive(run) && <RunAgain run={run} size="compact-xs" />}
-        <DeleteRun run={run} size="compact-xs" onDeleted={() => setTicked(others)} />
+        <DeleteRun
+          run={run}
+          isOwnImport={run.kind === "imported" && run.author === me?.name}
+          size="compact-xs"
+          onDeleted={() => setTicked(others)}
+        />
       </Group>
     );
   }

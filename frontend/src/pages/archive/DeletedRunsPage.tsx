@@ -1,10 +1,9 @@
-import { Button, Group, Paper, Table, Text } from "@mantine/core";
-import { useDisclosure } from "@mantine/hooks";
-import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { Group, Paper, Table, Text } from "@mantine/core";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 
 import { deletedRunsQuery, purgeRun, refreshLists } from "../../api/deletion";
 import type { DeletedRun } from "../../api/types";
-import { Confirmation } from "../../components/dialogs";
+import { ActionButton } from "../../components/ActionButton";
 import { Page, WideTable } from "../../components/layout";
 import { ButtonLink } from "../../components/links";
 import { RestoreRun } from "../../components/RestoreRun";
@@ -68,24 +67,11 @@ function Row({ run }: { run: DeletedRun }) {
 }
 
 function Purge({ run }: { run: DeletedRun }) {
-  const [asking, { open, close }] = useDisclosure();
   const queryClient = useQueryClient();
-  const purging = useMutation({ mutationFn: () => purgeRun(run.id), onSuccess: () => refreshLists(queryClient) });
+  const purge = () => purgeRun(run.id).then(() => refreshLists(queryClient));
   return (
-    <>
-      <Button variant="default" size="compact-xs" onClick={open}>
-        Purge now
-      </Button>
-      <Confirmation
-        asking={asking}
-        close={close}
-        title={`Purge ${run.name}?`}
-        acting={purging}
-        label="Purge the run"
-        failed="Nothing was purged"
-      >
-        Its results and raw output go for good. Only a backup can bring them back.
-      </Confirmation>
-    </>
+    <ActionButton label="Purge now" question={`Purge ${run.name}?`} consent="Purge the run" act={purge}>
+      Its results and raw output go for good. Only a backup can bring them back.
+    </ActionButton>
   );
 }

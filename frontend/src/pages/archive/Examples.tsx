@@ -1,31 +1,32 @@
-import { Button, Group } from "@mantine/core";
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { Group } from "@mantine/core";
+import { useQueryClient } from "@tanstack/react-query";
 
 import { api, unwrap } from "../../api/client";
 import { useIsAdmin } from "../../api/session";
+import { ActionButton } from "../../components/ActionButton";
 import { Note } from "../../components/layout";
-import { Failure } from "../../components/states";
 
 export function Examples() {
   const queryClient = useQueryClient();
-  const removing = useMutation({
-    mutationFn: () => unwrap(api.DELETE("/api/v1/examples")),
-    onSuccess: () => {
-      for (const name of ["run", "machines", "view"]) queryClient.removeQueries({ queryKey: [name] });
-      return queryClient.invalidateQueries({ queryKey: ["runs"] });
-    },
-  });
+  async function remove() {
+    await unwrap(api.DELETE("/api/v1/examples"));
+    for (const name of ["run", "machines", "view"]) queryClient.removeQueries({ queryKey: [name] });
+    await queryClient.invalidateQueries({ queryKey: ["runs"] });
+  }
   return (
-    <>
-      <Group justify="space-between">
-        <Note>The examples are published studies, measured by others on their own machines.</Note>
-        {useIsAdmin() && (
-          <Button size="xs" variant="default" loading={removing.isPending} onClick={() => removing.mutate()}>
-            Remove the examples
-          </Button>
-        )}
-      </Group>
-      {removing.error && <Failure title="The examples are still here" error={removing.error} />}
-    </>
+    <Group justify="space-between">
+      <Note>The examples are published studies, measured by others on their own machines.</Note>
+      {useIsAdmin() && (
+        <ActionButton
+          size="xs"
+          label="Remove the examples"
+          question="Remove the examples?"
+          consent="Remove them"
+          act={remove}
+        >
+          They go for good, for everyone, and do not wait among the deleted runs. Your own runs are kept.
+        </ActionButton>
+      )}
+    </Group>
   );
 }

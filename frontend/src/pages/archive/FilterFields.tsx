@@ -1,8 +1,8 @@
-import { Checkbox, Group, NativeSelect, TextInput } from "@mantine/core";
+import { Checkbox, Group, NativeSelect, Stack, TextInput } from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { useEffect, useRef } from "react";
+import { useEffect, useRef, useState } from "react";
 
 import { facetsQuery } from "../../api/runs";
 import { distinct } from "../../collections";
@@ -10,6 +10,8 @@ import { Failure } from "../../components/states";
 import { type Facet, FACETS, type Filters } from "./filters";
 
 const TYPING_MS = 300;
+const SHOWN: Facet[] = ["machine", "cpu", "workload"];
+const FOLDED = (Object.keys(FACETS) as Facet[]).filter((name) => !SHOWN.includes(name));
 
 export function FilterFields({ filters }: { filters: Filters }) {
   const navigate = useNavigate({ from: "/runs" });
@@ -20,33 +22,50 @@ export function FilterFields({ filters }: { filters: Filters }) {
     value: filters[name] ?? "",
     settle: (value: string) => change({ [name]: value || undefined }),
   });
+  const facetField = (name: Facet) => (
+    <NativeSelect
+      key={name}
+      size="xs"
+      flex="1 1 6rem"
+      label={FACETS[name]}
+      data={[
+        { value: "", label: "any" },
+        ...distinct([...(facets.data?.[name] ?? []), filters[name] ?? ""]).filter(Boolean),
+      ]}
+      value={filters[name] ?? ""}
+      onChange={(event) => change({ [name]: event.currentTarget.value || undefined })}
+    />
+  );
+  const inUse = [...FOLDED, ...(["since", "until", "live"] as const)].filter((name) => filters[name]).length;
+  const [unfolded, setUnfolded] = useState(inUse > 0);
   return (
-    <Group gap="xs" align="flex-end" role="search">
-      <TypedField label="Search" type="search" flex="1 1 14rem" {...typed("q")} />
-      {(Object.keys(FACETS) as Facet[]).map((name) => (
-        <NativeSelect
-          key={name}
-          size="xs"
-          flex="1 1 6rem"
-          label={FACETS[name]}
-          data={[
-            { value: "", label: "any" },
-            ...distinct([...(facets.data?.[name] ?? []), filters[name] ?? ""]).filter(Boolean),
-          ]}
-          value={filters[name] ?? ""}
-          onChange={(event) => change({ [name]: event.currentTarget.value || undefined })}
+    <Stack gap="xs" role="search">
+      <Group gap="xs">
+        <TypedField
+          label="Search"
+          type="search"
+          placeholder="Name, machine, CPU, tag…"
+          flex="3 1 16rem"
+          {...typed("q")}
         />
-      ))}
-      <TypedField label="Measured since" type="date" {...typed("since")} />
-      <TypedField label="Measured until" type="date" {...typed("until")} />
-      <Checkbox
-        mb={5}
-        label="Only live runs"
-        checked={Boolean(filters.live)}
-        onChange={(event) => change({ live: event.currentTarget.checked || undefined })}
-      />
+        {SHOWN.map(facetField)}
+      </Group>
+      <details open={unfolded} onToggle={(event) => setUnfolded(event.currentTarget.open)}>
+        <summary>More filters{inUse > 0 && ` (${inUse} in use)`}</summary>
+        <Group gap="xs" align="flex-end" mt="xs">
+          {FOLDED.map(facetField)}
+          <TypedField label="Measured since" type="date" {...typed("since")} />
+          <TypedField label="Measured until" type="date" {...typed("until")} />
+          <Checkbox
+            mb={5}
+            label="Only live runs"
+            checked={Boolean(filters.live)}
+            onChange={(event) => change({ live: event.currentTarget.checked || undefined })}
+          />
+        </Group>
+      </details>
       {facets.error && <Failure title="The filters are incomplete" error={facets.error} />}
-    </Group>
+    </Stack>
   );
 }
 
@@ -58,6 +77,7 @@ function TypedField({
 }: {
   label: string;
   type: string;
+  placeholder?: string;
   flex?: string;
   value: string;
   settle: (value: string) => void;

@@ -5,6 +5,7 @@ import type { FileAccount, FileChoice, Report } from "../../api/types";
 import { Note, Section } from "../../components/layout";
 import { usePages } from "../../components/usePages";
 import { count } from "../../format";
+import { holdsWords } from "../../matching";
 import { choiceOf, takesSetting, withFiles } from "./assigning";
 import { FileRow } from "./FileRow";
 import { NameInput } from "./NameInput";
@@ -29,7 +30,8 @@ export function FileList({ report, choices, change }: Editing & { report: Report
     );
   // Once shown, the fields stay, so that they do not vanish while they are being filled in.
   if (needsTests && !wantsTests) setWantsTests(true);
-  const matching = report.files.filter(({ path }) => path.toLowerCase().includes(part.trim().toLowerCase()));
+  const matches = holdsWords(part);
+  const matching = report.files.filter(({ path }) => matches(path));
   const listed = matching.toSorted((a, b) => Number(b.status === "failed") - Number(a.status === "failed"));
   const { shown, pager, turnTo } = usePages(listed, PAGE_SIZE, "Pages of files to assign");
   const selected = matching.filter(({ path }) => ticked.has(path));

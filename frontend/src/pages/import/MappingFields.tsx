@@ -1,6 +1,7 @@
-import { Button, CloseButton, Code, Group, NativeSelect, SimpleGrid, Stack, TagsInput, Text } from "@mantine/core";
+import { CloseButton, Code, Group, NativeSelect, SimpleGrid, Stack, TagsInput, Text } from "@mantine/core";
 
 import type { LayoutRule, Report, ShippedManifest } from "../../api/types";
+import { ActionButton } from "../../components/ActionButton";
 import { Note, Section } from "../../components/layout";
 import { formatParams } from "../../format";
 import { layoutsInUse, NO_MANIFEST, withLayouts, withManifest } from "./choices";
@@ -67,9 +68,15 @@ function Layouts({ choices, change, report, manifests }: Props) {
           Patterns{isProposed && ", proposed from the paths"}
         </Text>
         {isOwn && (
-          <Button size="compact-xs" variant="subtle" onClick={() => change({ layouts: [], propose: true })}>
-            Discard my layouts
-          </Button>
+          <ActionButton
+            variant="subtle"
+            label="Discard my layouts"
+            question="Discard your layouts?"
+            consent="Discard them"
+            act={() => change({ layouts: [], propose: true })}
+          >
+            The patterns that you typed are lost, and new ones are proposed from the paths.
+          </ActionButton>
         )}
       </Group>
       {layouts.map((rule, index) => (

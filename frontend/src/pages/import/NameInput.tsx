@@ -1,6 +1,7 @@
 import { Autocomplete, type AutocompleteProps } from "@mantine/core";
 import { useState } from "react";
 
+import { holdsWords } from "../../matching";
 import { MAX_NAME_LENGTH } from "./limits";
 import { useTyping } from "./useTyping";
 
@@ -15,7 +16,7 @@ type Props = Omit<AutocompleteProps, "value" | "data"> & {
 
 /** Lets the user pick one of `names` or type another. Text that may lead to one of them waits for Enter. */
 export function NameInput({ value, names, onSettle, needsEnter, ...props }: Props) {
-  const holding = (part: string) => names.filter((name) => name.toLowerCase().includes(part.toLowerCase()));
+  const holding = (part: string) => names.filter(holdsWords(part));
   const typing = useTyping(value, onSettle, (text) => ({
     needsEnter: needsEnter || (!names.includes(text) && holding(text).length > 0),
   }));

@@ -1,6 +1,7 @@
 import { Alert, Button, Group } from "@mantine/core";
 
 import type { Import } from "../../api/types";
+import { ActionButton } from "../../components/ActionButton";
 import { Prose } from "../../components/Prose";
 import { count } from "../../format";
 import { NO_MANIFEST, withManifest } from "./choices";
@@ -51,7 +52,16 @@ export function Problem({ draft, choices, change, goBack }: Drafting & { draft: 
         {(isUnread || state === "uploading") && <WayOn label="Try again" onClick={() => change({})} />}
         {goBack && <WayOn label="Undo the change" onClick={goBack} />}
         {!goBack && mayBeToBlame && state !== "uploading" && (
-          <WayOn label="Forget which is which" onClick={() => change({ files: {}, columns: {} })} />
+          <ActionButton
+            mt="xs"
+            size="xs"
+            label="Forget which is which"
+            question="Forget which is which?"
+            consent="Forget it"
+            act={() => change({ files: {}, columns: {} })}
+          >
+            All that you said of single files and columns is lost. The files stay.
+          </ActionButton>
         )}
       </Group>
     </Alert>

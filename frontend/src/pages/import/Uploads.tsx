@@ -1,6 +1,7 @@
-import { CloseButton, Group, Text } from "@mantine/core";
+import { Group, Text } from "@mantine/core";
 
 import type { Import } from "../../api/types";
+import { ActionButton } from "../../components/ActionButton";
 import { Section } from "../../components/layout";
 import { usePages } from "../../components/usePages";
 
@@ -18,7 +19,16 @@ export function Uploads({ uploads, remove }: { uploads: Import["uploads"]; remov
           <Text size="sm" miw={0}>
             {name}
           </Text>
-          <CloseButton aria-label={`Remove ${name}`} onClick={() => remove(position)} />
+          <ActionButton
+            flex="none"
+            label="Remove"
+            of={name}
+            question={`Remove ${name}?`}
+            consent="Remove the upload"
+            act={() => remove(position)}
+          >
+            Its files leave this import. To get them back, you have to drop it again.
+          </ActionButton>
         </Group>
       ))}
       {pager}

@@ -1,17 +1,18 @@
-import { Button, Modal, TextInput } from "@mantine/core";
+import { Button, TextInput } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, unwrap } from "../../api/client";
 import { meQuery, queryClient } from "../../api/session";
-import { SavingForm } from "../../components/dialogs";
+import { FormDialog, SavingForm } from "../../components/dialogs";
 import { Note } from "../../components/layout";
 import { changesOf } from "../../edits";
+import { readersZone } from "../../format";
 import { Outlook } from "./Outlook";
 import { type Definition, pathOf, refresh, type Schedule, schedulesQuery } from "./queries";
 import { RunFields } from "./RunFields";
-import { TimeFields } from "./TimeFields";
+import { TimeFields, WEEKLY } from "./TimeFields";
 
 /** Shows a button and a dialog that edit `schedule`, or create a schedule if none is given. */
 export function EditSchedule({ schedule }: { schedule?: Schedule }) {
@@ -22,9 +23,9 @@ export function EditSchedule({ schedule }: { schedule?: Schedule }) {
       <Button {...(schedule && { variant: "default", size: "xs" })} onClick={open}>
         {schedule ? "Edit" : title}
       </Button>
-      <Modal opened={editing} onClose={close} title={title} size="lg" withCloseButton={false}>
+      <FormDialog opened={editing} onClose={close} title={title} size="lg" withCloseButton={false}>
         <Fields schedule={schedule} close={close} />
-      </Modal>
+      </FormDialog>
     </>
   );
 }
@@ -70,8 +71,8 @@ function definitionOf(schedule?: Schedule): Definition {
   return {
     name: "",
     run: { machines: [], labels: [], workloads: [], settings: [], factors: [], interleave: true },
-    cron: "0 2 * * sat",
-    time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    cron: WEEKLY,
+    time_zone: readersZone(),
     on_change: false,
   };
 }

@@ -10,9 +10,9 @@ import type { NewRun } from "../../api/types";
 import { distinct } from "../../collections";
 import { AmountFields } from "../../components/AmountFields";
 import { InterleaveField } from "../../components/InterleaveField";
-import { Note } from "../../components/layout";
 import { Failure } from "../../components/states";
-import { formatCase } from "../../format";
+import { matchingOptions } from "../../matching";
+import { OtherOptions } from "./OtherOptions";
 
 export function RunFields({ run, change }: { run: NewRun; change: (changed: Partial<NewRun>) => void }) {
   const [machines, suites, saved] = [useQuery(machinesQuery), useQuery(suitesQuery), useQuery(savedSettingsQuery)];
@@ -25,11 +25,6 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
   const catalogue = useQuery({ ...machineQuery(sample?.id ?? 0), enabled: !!sample }).data?.catalogue;
   const settings = [...(catalogue?.settings.filter((each) => !each.unavailable) ?? []), ...(saved.data ?? [])];
   const suiteNames = distinct([...(suites.data ?? []).map(({ name }) => name), ...(run.suite ? [run.suite] : [])]);
-  const kept = [
-    ...run.workloads.map(({ name, params }) => formatCase(name, params)),
-    ...run.factors.map((levels) => `the factor ${levels.join("/")}`),
-    ...(run.find_costs ? ["--find-costs"] : []),
-  ];
   const [amount, setAmount] = useState(() => amountOf(run));
   function changeAmount(changes: Amount) {
     setAmount({ ...amount, ...changes });
@@ -44,14 +39,16 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
           label="Machines"
           description="Each of these must be able to take part."
           searchable
+          filter={matchingOptions}
           data={distinct([...measurable.map(({ name }) => name), ...run.machines])}
           value={run.machines}
           onChange={(chosen) => change({ machines: chosen })}
         />
         <MultiSelect
           label="By label"
-          description="Every machine that has all of these when a run starts."
+          description="Each machine with all of these at the time."
           searchable
+          filter={matchingOptions}
           data={distinct([...measurable.flatMap(({ labels }) => labels), ...run.labels]).toSorted()}
           value={run.labels}
           onChange={(chosen) => change({ labels: chosen })}
@@ -66,6 +63,7 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
       </SimpleGrid>
       <TagsInput
         label="Settings"
+        filter={matchingOptions}
         description={`The baseline is ${run.baseline ?? "the first"}. If you choose none, it measures every setting that leaves the machine alone.`}
         data={distinct(settings.map(({ name }) => name))}
         value={run.settings}
@@ -76,7 +74,7 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
       />
       {!run.find_costs && <AmountFields amount={amount} change={changeAmount} />}
       <InterleaveField checked={run.interleave} change={(interleave) => change({ interleave })} />
-      {kept.length > 0 && <Note>It also has {kept.join(", ")}, which the command line can change.</Note>}
+      <OtherOptions run={run} change={change} />
     </>
   );
 }

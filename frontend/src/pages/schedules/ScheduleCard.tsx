@@ -1,4 +1,4 @@
-import { Badge, Button, Group, Modal, Paper, Stack, Text, Title } from "@mantine/core";
+import { Alert, Badge, Button, Group, Modal, Paper, Stack, Text, Title } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
 
@@ -11,18 +11,17 @@ import { EditSchedule } from "./EditSchedule";
 import { FiringHistory, FiringLine } from "./Firings";
 import { Outlook } from "./Outlook";
 import { pathOf, refresh, type Schedule } from "./queries";
-import { describeRun, formatTimeIn } from "./words";
+import { describeRun, formatTimeIn, formatZone } from "./words";
 
 export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; mayChange: boolean }) {
   const { schedule, mayPause, mayChange } = props;
   const { name, paused, cron, due_at, time_zone, waits_for_run, last_firing, ownerless } = schedule;
-  const switching = useMutation({
-    mutationFn: () =>
-      unwrap(api.POST(`/api/v1/schedules/{schedule_id}/${paused ? "resume" : "pause"}`, pathOf(schedule))),
+  const pausing = useMutation({
+    mutationFn: () => unwrap(api.POST("/api/v1/schedules/{schedule_id}/pause", pathOf(schedule))),
     onSuccess: refresh,
   });
   const when = [
-    cron && `${schedule.cron_in_words} (${time_zone}).`,
+    cron && `${schedule.cron_in_words} (${formatZone(time_zone)}).`,
     schedule.on_change && "When a machine’s kernel or microcode changes.",
   ];
   return (
@@ -35,13 +34,14 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
             </Title>
             {paused && <Badge color="gray">paused</Badge>}
           </Group>
-          <Group gap="xs">
+          <Group gap={6}>
             {last_firing && <FiringHistory schedule={schedule} />}
             {mayChange && <RunNow schedule={schedule} />}
             {ownerless && mayPause && <TakeOver schedule={schedule} />}
-            {!ownerless && (paused ? mayChange : mayPause) && (
-              <Button variant="default" size="xs" loading={switching.isPending} onClick={() => switching.mutate()}>
-                {paused ? "Resume" : "Pause"}
+            {paused && !ownerless && mayChange && <Resume schedule={schedule} />}
+            {!paused && mayPause && (
+              <Button variant="default" size="xs" loading={pausing.isPending} onClick={() => pausing.mutate()}>
+                Pause
               </Button>
             )}
             {mayChange && <EditSchedule schedule={schedule} />}
@@ -55,8 +55,13 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
           </Group>
         </Group>
         {ownerless && (
-          <Text size="sm" c="red">
+          <Alert color="orange" role="note" py="xs">
             {ownerless} It starts no run by itself until someone takes it over.
+          </Alert>
+        )}
+        {schedule.why_paused && (
+          <Text size="sm" fw={500}>
+            {schedule.why_paused}
           </Text>
         )}
         <Text size="sm">{describeRun(schedule.run)}</Text>
@@ -80,7 +85,7 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
             <FiringLine firing={last_firing} timeZone={time_zone} />
           </div>
         )}
-        {switching.error && <Failure title="Nothing was changed" error={switching.error} />}
+        {pausing.error && <Failure title="It was not paused" error={pausing.error} />}
       </Stack>
     </Paper>
   );
@@ -95,6 +100,19 @@ function RunNow({ schedule }: { schedule: Schedule }) {
       consent="Start run"
       failed="No run was started"
       act={() => unwrap(api.POST("/api/v1/schedules/{schedule_id}/firings", pathOf(schedule)))}
+    />
+  );
+}
+
+function Resume({ schedule }: { schedule: Schedule }) {
+  return (
+    <AskFirst
+      schedule={schedule}
+      label="Resume"
+      question={`Let ${schedule.name} start runs again?`}
+      consent="Resume it"
+      failed="It is still paused"
+      act={() => unwrap(api.POST("/api/v1/schedules/{schedule_id}/resume", pathOf(schedule)))}
     />
   );
 }

@@ -12,16 +12,13 @@ export function SchedulesPage() {
   const me = useQuery({ ...meQuery, enabled: false }).data;
   const mayRun = useMay("runner");
   return (
-    <Page
-      title="Schedules"
-      description="Runs that start by themselves, with their owner’s rights and inside each machine’s maintenance windows."
-      action={mayRun && <EditSchedule />}
-    >
+    <Page title="Schedules" description="Runs that start by themselves." action={mayRun && <EditSchedule />}>
       <Loaded query={schedules}>
         {(found) =>
           found.length === 0 ? (
             <Empty title="Nothing is scheduled">
-              A schedule repeats a run at set times, or when a machine’s kernel or microcode changes.
+              A schedule repeats a run at set times, or when a machine’s kernel or microcode changes. It acts with its
+              owner’s rights, and keeps to each machine’s maintenance windows.
             </Empty>
           ) : (
             found.map((schedule) => (

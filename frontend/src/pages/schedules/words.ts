@@ -20,13 +20,20 @@ function describeAmount({ rounds, until, time_seconds }: NewRun): string {
   return rounds ? count(rounds, "round") : "the usual rounds";
 }
 
-/** Formats a time in the schedule's time zone, which may differ from the reader's. */
+/** Formats a time in the reader's zone, and adds what the clocks say in the schedule's zone if that differs. */
 export function formatTimeIn(time: string, timeZone: string): string {
-  const day = { weekday: "short", day: "numeric", month: "short", year: "numeric" } as const;
-  const shown = { ...day, hour: "2-digit", minute: "2-digit", timeZoneName: "short" } as const;
+  const clock = { weekday: "short", hour: "numeric", minute: "2-digit" } as const;
+  const day = { day: "numeric", month: "short", year: "numeric" } as const;
+  const format = (shown: Intl.DateTimeFormatOptions) =>
+    new Date(time).toLocaleString(undefined, { ...clock, ...shown });
   try {
-    return new Date(time).toLocaleString("en-GB", { ...shown, timeZone });
+    const there = format({ timeZone });
+    return there === format({}) ? format(day) : `${format(day)} your time (${there} in ${formatZone(timeZone)})`;
   } catch {
-    return new Date(time).toLocaleString("en-GB", shown); // a zone that is newer than this browser
+    return `${format(day)} your time`; // a zone that is newer than this browser
   }
+}
+
+export function formatZone(timeZone: string): string {
+  return timeZone.replaceAll("_", " ");
 }

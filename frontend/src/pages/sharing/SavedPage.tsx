@@ -16,7 +16,7 @@ export function SavedPage() {
   const views = useQuery(savedViewsQuery);
   return (
     <Page title="Saved and shared">
-      <Section title="Saved views" description="Deleting one also ends its links.">
+      <Section title="Saved views">
         <Loaded query={views}>
           {(saved) =>
             saved.length === 0 ? (
@@ -54,7 +54,17 @@ function ViewRow({ view }: { view: SavedView }) {
       <Table.Td>
         <Group gap={6}>
           <ShareButton view={view} size="compact-xs" />
-          {mayDelete && <ActionButton label="Delete" of={view.name} act={remove} />}
+          {mayDelete && (
+            <ActionButton
+              label="Delete"
+              of={view.name}
+              question={`Delete ${view.name}?`}
+              consent="Delete the view"
+              act={remove}
+            >
+              It is deleted for everyone, and every share link to it stops working. The runs that it shows are kept.
+            </ActionButton>
+          )}
         </Group>
       </Table.Td>
     </Table.Tr>
@@ -62,12 +72,7 @@ function ViewRow({ view }: { view: SavedView }) {
 }
 
 function Links() {
-  const queryClient = useQueryClient();
   const shares = useQuery(sharesQuery);
-  async function revoke(share_id: number) {
-    await unwrap(api.DELETE("/api/v1/shares/{share_id}", { params: { path: { share_id } } }));
-    await queryClient.invalidateQueries(sharesQuery);
-  }
   return (
     <Section title="Links" description={`${useIsAdmin() ? "Everyone’s" : "Your"} links. They work without signing in.`}>
       <Loaded query={shares}>
@@ -93,11 +98,7 @@ function Links() {
                     <Table.Td className="nowrap">{formatDate(share.expires_at)}</Table.Td>
                   )}
                   <Table.Td>
-                    <ActionButton
-                      label={share.ended ? "Remove" : "Revoke"}
-                      of={share.subject}
-                      act={() => revoke(share.id)}
-                    />
+                    <EndLink share={share} />
                   </Table.Td>
                 </Table.Tr>
               ))}
@@ -106,6 +107,28 @@ function Links() {
         }
       </Loaded>
     </Section>
+  );
+}
+
+function EndLink({ share }: { share: Share }) {
+  const queryClient = useQueryClient();
+  async function end() {
+    await unwrap(api.DELETE("/api/v1/shares/{share_id}", { params: { path: { share_id: share.id } } }));
+    await queryClient.invalidateQueries(sharesQuery);
+  }
+  const verb = share.ended ? "Remove" : "Revoke";
+  return (
+    <ActionButton
+      label={verb}
+      of={share.subject}
+      question={`${verb} the link to ${share.subject}?`}
+      consent={`${verb} the link`}
+      act={end}
+    >
+      {share.ended
+        ? "It has already ended, and now leaves this list."
+        : "It stops working for good, for everyone who has it."}
+    </ActionButton>
   );
 }
 

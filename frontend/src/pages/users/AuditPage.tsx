@@ -1,25 +1,31 @@
 import { Button, Group, Paper, Table, Text, TextInput } from "@mantine/core";
-import { useDebouncedValue, useInputState } from "@mantine/hooks";
+import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
+import { type ChangeEvent, useState } from "react";
 
 import { api, unwrap } from "../../api/client";
 import { Note, Page, WideTable } from "../../components/layout";
 import { TextLink } from "../../components/links";
 import { Loaded } from "../../components/states";
-import { formatTime } from "../../format";
+import { formatCode, formatTime } from "../../format";
 
 const PAGE = 100;
 const TYPING_MS = 300;
 
 export function AuditPage() {
-  const [typedUser, setUser] = useInputState("");
-  const [typedAction, setAction] = useInputState("");
-  const [user] = useDebouncedValue(typedUser.trim().toLowerCase(), TYPING_MS);
-  const [action] = useDebouncedValue(typedAction.trim().toLowerCase(), TYPING_MS);
+  const [typed, setTyped] = useState({ user: "", action: "", details: "" });
+  const [filters] = useDebouncedValue(typed, TYPING_MS);
+  const field = (name: keyof typeof typed) => ({
+    value: typed[name],
+    onChange: (event: ChangeEvent<HTMLInputElement>) => setTyped({ ...typed, [name]: event.currentTarget.value }),
+    size: "xs",
+    flex: "1 1 10rem",
+    maxLength: 200,
+  });
   const log = useInfiniteQuery({
-    queryKey: ["audit", user, action],
+    queryKey: ["audit", filters],
     queryFn: ({ pageParam: before }) =>
-      unwrap(api.GET("/api/v1/audit", { params: { query: { user, action, before, limit: PAGE } } })),
+      unwrap(api.GET("/api/v1/audit", { params: { query: { ...filters, before, limit: PAGE } } })),
     initialPageParam: undefined as number | undefined,
     getNextPageParam: (page) => page[PAGE - 1]?.id,
     select: ({ pages }) => pages.flat(),
@@ -27,23 +33,31 @@ export function AuditPage() {
   });
   return (
     <Page title="Audit log" description="Who started, cancelled, excluded, deleted or changed what.">
-      <Group>
-        <TextInput size="xs" label="User" value={typedUser} onChange={setUser} />
-        <TextInput size="xs" label="Action" placeholder="such as run" value={typedAction} onChange={setAction} />
+      <Group gap="xs" maw={720} role="search">
+        <TextInput label="User" placeholder="Part of a name" {...field("user")} />
+        <TextInput label="Action" placeholder="Such as delete, or sign in" {...field("action")} />
+        <TextInput label="Details" placeholder="Such as a machine’s name" {...field("details")} />
       </Group>
       <Loaded query={log}>
         {(entries) => (
           <Paper p="md">
             <WideTable label="Audit log" head={["When", "Who", "Action", "Details"]}>
-              {entries.map(({ id, at, user, action, details }) => (
+              {entries.map(({ id, at, user, action, in_words, details }) => (
                 <Table.Tr key={id}>
                   <Table.Td className="nowrap">{formatTime(at)}</Table.Td>
                   <Table.Td>{user ?? <i>the service</i>}</Table.Td>
-                  <Table.Td className="nowrap">{action}</Table.Td>
+                  <Table.Td miw={{ xs: 170 }}>
+                    {in_words}
+                    <Text size="xs" c="dimmed">
+                      {action}
+                    </Text>
+                  </Table.Td>
                   <Table.Td style={{ overflowWrap: "anywhere" }}>
-                    {Object.entries(details).map(
-                      ([name, value]) => value && <Detail key={name} {...{ name, value }} />,
-                    )}
+                    <Group gap="0 var(--mantine-spacing-md)">
+                      {spelledOut(details).map(([name, value]) => (
+                        <Detail key={name} {...{ name, value }} />
+                      ))}
+                    </Group>
                   </Table.Td>
                 </Table.Tr>
               ))}
@@ -61,14 +75,22 @@ export function AuditPage() {
   );
 }
 
+/** Lists the details that have a value. A change is stored as JSON, so its fields are listed one by one. */
+function spelledOut({ change, ...others }: Record<string, string>): [string, string][] {
+  const fields = Object.entries({ ...others, ...(JSON.parse(change ?? "{}") as Record<string, unknown>) });
+  return fields
+    .filter(([name, value]) => value !== "" || !(name in others))
+    .map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]);
+}
+
 function Detail({ name, value }: { name: string; value: string }) {
   return (
-    <Text component="span" inherit mr="md">
+    <Text component="span" inherit>
       <Text component="span" inherit c="dimmed">
-        {name}{" "}
+        {formatCode(name)}{" "}
       </Text>
       {name === "run" ? (
-        <TextLink to="/runs/$runId" params={{ runId: value }}>
+        <TextLink to="/runs/$runId" params={{ runId: value }} underline="always">
           {value.slice(0, 8)}
         </TextLink>
       ) : (

@@ -1,4 +1,4 @@
-import { Autocomplete, Button, Group, Modal, MultiSelect, NativeSelect, Stack, Text } from "@mantine/core";
+import { Autocomplete, Button, Group, MultiSelect, NativeSelect, Stack, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
@@ -7,8 +7,10 @@ import { api, unwrap } from "../../api/client";
 import { facetsQuery } from "../../api/runs";
 import { useMay } from "../../api/session";
 import type { Alias } from "../../api/types";
+import { FormDialog } from "../../components/dialogs";
 import { Note } from "../../components/layout";
 import { Failure, Loaded } from "../../components/states";
+import { matchingOptions } from "../../matching";
 
 const HINTS: Record<Alias["kind"], string> = {
   setting: "For example, one study’s mitigations=off and your off.",
@@ -24,17 +26,15 @@ export function Aliases() {
       <Button variant="default" onClick={toggle}>
         Declare names the same
       </Button>
-      <Modal
-        opened={open}
-        onClose={toggle}
-        title="Names that mean the same"
-        size="lg"
-        closeButtonProps={{ "aria-label": "Close" }}
-      >
+      <FormDialog opened={open} onClose={toggle} title="Names that mean the same" size="lg">
         <Declarations />
-      </Modal>
+      </FormDialog>
     </>
   );
+}
+
+function declare({ kind, name, same_as }: Omit<Alias, "id">) {
+  return unwrap(api.PUT("/api/v1/aliases", { body: { kind, name, same_as } }));
 }
 
 function Declarations() {
@@ -48,19 +48,20 @@ function Declarations() {
     Promise.all(["aliases", "view"].map((key) => queryClient.invalidateQueries({ queryKey: [key] })));
   const declaring = useMutation({
     mutationFn: async () => {
-      for (const name of names.filter((each) => each !== sameAs.trim()))
-        await unwrap(api.PUT("/api/v1/aliases", { body: { kind, name, same_as: sameAs } }));
+      for (const name of names.filter((each) => each !== sameAs.trim())) await declare({ kind, name, same_as: sameAs });
     },
     onSuccess: () => setNames([]),
     onSettled,
   });
   const withdrawing = useMutation({
-    mutationFn: (alias_id: number) =>
-      unwrap(api.DELETE("/api/v1/aliases/{alias_id}", { params: { path: { alias_id } } })),
+    mutationFn: ({ id }: Alias) =>
+      unwrap(api.DELETE("/api/v1/aliases/{alias_id}", { params: { path: { alias_id: id } } })),
     onSettled,
   });
+  const withdrawn = withdrawing.isSuccess && withdrawing.variables;
+  const undoing = useMutation({ mutationFn: declare, onSuccess: withdrawing.reset, onSettled });
   const known = facets.data?.[kind] ?? [];
-  const error = declaring.error ?? withdrawing.error ?? facets.error;
+  const error = declaring.error ?? withdrawing.error ?? undoing.error ?? facets.error;
   return (
     <Stack gap="sm">
       <Note>This applies to everyone, in every view that mixes runs. It rewrites no run, and can be withdrawn.</Note>
@@ -74,8 +75,8 @@ function Declarations() {
           setNames([]);
         }}
       />
-      <MultiSelect label="These" searchable data={known} value={names} onChange={setNames} />
-      <Autocomplete label="Are the same as" data={known} value={sameAs} onChange={setSameAs} />
+      <MultiSelect label="These" searchable filter={matchingOptions} data={known} value={names} onChange={setNames} />
+      <Autocomplete label="Are the same as" filter={matchingOptions} data={known} value={sameAs} onChange={setSameAs} />
       <Button
         w="fit-content"
         disabled={names.length === 0 || !sameAs.trim()}
@@ -85,6 +86,16 @@ function Declarations() {
         Declare
       </Button>
       {error && <Failure title="That did not work" error={error} />}
+      {withdrawn && (
+        <Group justify="space-between" wrap="nowrap" className="ruled" role="status">
+          <Note>
+            Withdrawn: {withdrawn.name} is no longer shown as {withdrawn.same_as}.
+          </Note>
+          <Button size="xs" flex="none" loading={undoing.isPending} onClick={() => undoing.mutate(withdrawn)}>
+            Undo
+          </Button>
+        </Group>
+      )}
       <Loaded query={aliases}>
         {(declared) =>
           declared.map(({ id, kind, name, same_as }) => (
@@ -97,7 +108,7 @@ function Declarations() {
                 variant="default"
                 flex="none"
                 aria-label={`Withdraw ${name}`}
-                onClick={() => withdrawing.mutate(id)}
+                onClick={() => withdrawing.mutate({ id, kind, name, same_as })}
               >
                 Withdraw
               </Button>
