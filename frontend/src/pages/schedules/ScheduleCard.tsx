@@ -36,9 +36,9 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
           </Group>
           <Group gap={6}>
             {last_firing && <FiringHistory schedule={schedule} />}
-            {mayChange && <RunNow schedule={schedule} />}
-            {ownerless && mayPause && <TakeOver schedule={schedule} />}
-            {paused && !ownerless && mayChange && <Resume schedule={schedule} />}
+            {mayChange && <AskFirst action="firings" schedule={schedule} />}
+            {ownerless && mayPause && <AskFirst action="take-over" schedule={schedule} />}
+            {paused && !ownerless && mayChange && <AskFirst action="resume" schedule={schedule} />}
             {!paused && mayPause && (
               <Button variant="default" size="xs" loading={pausing.isPending} onClick={() => pausing.mutate()}>
                 Pause
@@ -91,58 +91,36 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
   );
 }
 
-function RunNow({ schedule }: { schedule: Schedule }) {
-  return (
-    <AskFirst
-      schedule={schedule}
-      label="Run now"
-      question={`Run ${schedule.name} now?`}
-      consent="Start run"
-      failed="No run was started"
-      act={() => unwrap(api.POST("/api/v1/schedules/{schedule_id}/firings", pathOf(schedule)))}
-    />
-  );
-}
-
-function Resume({ schedule }: { schedule: Schedule }) {
-  return (
-    <AskFirst
-      schedule={schedule}
-      label="Resume"
-      question={`Let ${schedule.name} start runs again?`}
-      consent="Resume it"
-      failed="It is still paused"
-      act={() => unwrap(api.POST("/api/v1/schedules/{schedule_id}/resume", pathOf(schedule)))}
-    />
-  );
-}
-
-function TakeOver({ schedule }: { schedule: Schedule }) {
-  return (
-    <AskFirst
-      schedule={schedule}
-      label="Take over"
-      question={`Resume ${schedule.name} with your rights?`}
-      consent="Take over and resume"
-      failed="It was not taken over"
-      act={() => unwrap(api.POST("/api/v1/schedules/{schedule_id}/take-over", pathOf(schedule)))}
-    />
-  );
-}
-
-interface Asking {
-  schedule: Schedule;
-  label: string;
-  question: string;
-  consent: string;
-  failed: string;
-  act: () => Promise<unknown>;
-}
+/** The actions that let a schedule start a run, by the last part of their routes. */
+const STARTS = {
+  firings: {
+    label: "Run now",
+    question: (name: string) => `Run ${name} now?`,
+    consent: "Start run",
+    failed: "No run was started",
+  },
+  resume: {
+    label: "Resume",
+    question: (name: string) => `Let ${name} start runs again?`,
+    consent: "Resume it",
+    failed: "It is still paused",
+  },
+  "take-over": {
+    label: "Take over",
+    question: (name: string) => `Resume ${name} with your rights?`,
+    consent: "Take over and resume",
+    failed: "It was not taken over",
+  },
+};
 
 /** Shows a button that previews the schedule's run before it acts, so that the user agrees to any reboots. */
-function AskFirst({ schedule, label, question, consent, failed, act }: Asking) {
+function AskFirst({ schedule, action }: { schedule: Schedule; action: keyof typeof STARTS }) {
+  const { label, question, consent, failed } = STARTS[action];
   const [asking, { open, close }] = useDisclosure();
-  const acting = useMutation({ mutationFn: act, onSuccess: () => refresh().then(close) });
+  const acting = useMutation({
+    mutationFn: () => unwrap(api.POST(`/api/v1/schedules/{schedule_id}/${action}`, pathOf(schedule))),
+    onSuccess: () => refresh().then(close),
+  });
   const ask = () => {
     acting.reset();
     open();
@@ -152,7 +130,7 @@ function AskFirst({ schedule, label, question, consent, failed, act }: Asking) {
       <Button variant="default" size="xs" onClick={ask}>
         {label}
       </Button>
-      <Modal opened={asking} onClose={close} title={question} withCloseButton={false}>
+      <Modal opened={asking} onClose={close} title={question(schedule.name)} withCloseButton={false}>
         <Outlook run={schedule.run} />
         {acting.error && <Failure title={failed} error={acting.error} />}
         <Group justify="flex-end" mt="md">
