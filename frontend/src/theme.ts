@@ -1,5 +1,9 @@
 import { createTheme, type CSSVariablesResolver } from "@mantine/core";
 
+import { matchingOptions } from "./matching";
+
+const SEARCHABLE = { defaultProps: { filter: matchingOptions } };
+
 export const theme = createTheme({
   primaryShade: 8,
   defaultRadius: "md",
@@ -10,6 +14,10 @@ export const theme = createTheme({
   },
   components: {
     Badge: { defaultProps: { variant: "light", tt: "none", radius: "sm", fw: 600, fz: "xs", miw: "max-content" } },
+    Select: SEARCHABLE,
+    MultiSelect: SEARCHABLE,
+    Autocomplete: SEARCHABLE,
+    TagsInput: SEARCHABLE,
     Paper: { defaultProps: { withBorder: true } },
     Table: { defaultProps: { verticalSpacing: 7, tabularNums: true } },
   },

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime, time, tzinfo
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from mitigauge.base.errors import UserError
+from mitigauge.base.time_zones import zone_named
 
 _ZONE: ContextVar[tzinfo] = ContextVar("zone", default=UTC)
 
@@ -13,8 +15,8 @@ _ZONE: ContextVar[tzinfo] = ContextVar("zone", default=UTC)
 def read_in(zone_name: str | None) -> Iterator[tzinfo]:
     """Sets the reader's zone for the block. A zone that this host does not know stays UTC."""
     zone: tzinfo = UTC
-    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
-        zone = ZoneInfo(zone_name) if zone_name else UTC
+    with suppress(UserError):
+        zone = zone_named(zone_name) if zone_name else UTC
     token = _ZONE.set(zone)
     try:
         yield zone

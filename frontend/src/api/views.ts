@@ -1,5 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
 
+import { readersZone } from "../format";
 import type { Search } from "../search";
 import { api, unwrap } from "./client";
 import type { operations } from "./schema";
@@ -21,7 +22,7 @@ export function choicesIn(search: Search): Choices {
 
 /** Spells the choices as a query, with the time zone that the view's dates are to be in. */
 function inReadersZone(choices: Choices): string {
-  return String(new URLSearchParams({ ...choices, tz: Intl.DateTimeFormat().resolvedOptions().timeZone }));
+  return String(new URLSearchParams({ ...choices, tz: readersZone() }));
 }
 
 export const viewQuery = (name: ViewName, choices: Choices) =>

@@ -27,7 +27,8 @@ export function Cards({ children }: { children: ReactNode }) {
 export function ChartCard({ chart, children }: { chart: Chart; children?: ReactNode }) {
   const [showsTable, setShowsTable] = useState(false);
   const saving = useMutation({ mutationFn: (format: Format) => download(chart, format) });
-  const wide = showsTable || chart.kind === "history";
+  // Only charts that share a scale stand side by side.
+  const wide = showsTable || !chart.scale;
   const small = { size: "compact-xs", variant: "subtle" };
   return (
     <Paper

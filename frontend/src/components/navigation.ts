@@ -6,9 +6,9 @@ export const RESULT_PAGES = [
   ["/", "Overview"],
   ["/oltp", "OLTP"],
   ["/olap", "OLAP"],
-  ["/workloads", "Any workload"],
   ["/cross-cpu", "Cross-CPU"],
   ["/history", "History"],
+  ["/workloads", "Any workload"],
   ["/saved", "Saved"],
   ["/examples", "Examples"],
 ] as const;

@@ -75,7 +75,13 @@ export function AnswerText({ answer, beside, method, links }: Props) {
             </Text>
           )}
           {gaps.length > 0 && (
-            <Alert color="orange" role="note" p="xs" aria-label="What is missing">
+            <Alert
+              color="orange"
+              role="note"
+              p="xs"
+              aria-label="What is missing"
+              hidden={gaps.every((each) => headline.includes(each.message))}
+            >
               <Lines lines={gaps.map((each) => each.message)} codes={gaps.map((each) => each.code)} />
             </Alert>
           )}

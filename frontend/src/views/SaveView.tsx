@@ -1,4 +1,4 @@
-import { Button, Checkbox, Modal, TextInput } from "@mantine/core";
+import { Button, Checkbox, TextInput } from "@mantine/core";
 import { useDisclosure, useInputState } from "@mantine/hooks";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 
@@ -7,6 +7,7 @@ import { useMay } from "../api/session";
 import { savedViewsQuery } from "../api/sharing";
 import type { View } from "../api/types";
 import type { Choices, ViewName } from "../api/views";
+import { FormDialog } from "../components/dialogs";
 import { Form } from "../components/Form";
 import { Note } from "../components/layout";
 import { ShareForm } from "../components/Share";
@@ -28,9 +29,9 @@ export function SaveView(props: Props) {
       <Button variant="default" onClick={open}>
         Save or share
       </Button>
-      <Modal opened={saving} onClose={close} title="Save or share" closeButtonProps={{ "aria-label": "Close" }}>
+      <FormDialog opened={saving} onClose={close} title="Save or share">
         <Steps {...props} />
-      </Modal>
+      </FormDialog>
     </>
   );
 }

@@ -8,7 +8,14 @@ from mitigauge.base.spelling import count, list_briefly
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.cases import namer
 from mitigauge.insight.answers.caveats import GAPS, caveats_of, objection, sentence_for
-from mitigauge.insight.answers.claims import Claim, cost_claim, difference_claim, spell_sides, unsettled_claim
+from mitigauge.insight.answers.claims import (
+    Claim,
+    as_largest,
+    cost_claim,
+    difference_claim,
+    spell_sides,
+    unsettled_claim,
+)
 from mitigauge.insight.answers.marks import Mark, costs_among, leading
 from mitigauge.insight.answers.means import whole_costs
 from mitigauge.insight.answers.model import Answer, Caveat, KeyFigure, RunCaveat
@@ -82,11 +89,13 @@ def answer_for(
     noun: str = "comparison",
     details: Sequence[str] = (),
     cases: Sequence[Mark] = (),
+    aside: Sequence[Mark] = (),
     also: Sequence[Caveat] = (),
 ) -> Answer:
     """Makes the answer for these ratios, and speaks of cost wherever the protected side is known.
 
-    If `ratios` are means, `cases` holds the figures of the single cases behind them.
+    If `ratios` are means, `cases` holds the figures of the single cases behind them. `aside` holds figures that the
+    headline is not about, but whose caveats count.
     """
     marks = leading(ratios)
     name = name or namer(marks, [each.machine for each in run_caveats if each.machine])
@@ -115,17 +124,21 @@ def answer_for(
         unsettled += _loosest_cost(wholes, None, name)
     worse = [] if shown else list(_worse_secondary(secondary, ratios))
     calm = [] if findings or unsettled else [_all_is_well(marks, costs, neutral, name, bool(worse))]
-    noise = noise_lines(marks)
+    steps, noise = [step for _, step in unsettled if step], noise_lines(marks)
     if misses_too_often(marks):
         run_caveats = [*run_caveats, RunCaveat("noisy_control", sentence_for("noisy_control").removesuffix("."))]
+
+    def picked(claim: Claim) -> Claim:
+        return as_largest(claim) if len(costs) + len(neutral) > 1 else claim
+
     return answer_with(
-        [*marks, *filter(None, [worse_case])],
+        [*marks, *filter(None, [worse_case]), *aside],
         run_caveats,
-        findings=findings,
-        doubts=[claim for claim, _ in unsettled],
+        findings=list(map(picked, findings)),
+        doubts=[picked(claim) for claim, _ in unsettled],
         reassurances=calm,
-        details=[*(step for _, step in unsettled if step), *worse, *details],
-        background=[*_tally(marks, noun), *noise],
+        details=[*([] if findings else steps), *worse, *details],
+        background=[*(steps if findings else []), *_tally(marks, noun), *noise],
         also=also,
     )
 

@@ -85,9 +85,7 @@ def attribution_answer(
     claim = "has the largest cost shown" if rivals or is_partial else "costs the most"
     subject = largest.name + (", which the data cannot separate," if largest.kind == "together" else "")
     mark = effect_mark(chosen, largest)
-    figure = KeyFigure(
-        f"Cost for {case}", *phrases.cost_apart(mark), f"with the factor {largest.name}, against without"
-    )
+    figure = KeyFigure(f"Cost: {case}", *phrases.cost_apart(mark), f"with the factor {largest.name}, against without")
     headline = Claim(f"{subject} {claim}: {phrases.cost(mark)} for {case}.", figure, mark)
     doubt = [f"{list_briefly(rivals)} may cost as much."] if rivals else []
     return answer_with(among, run_caveats, findings=[headline], details=doubt, background=details)

@@ -1,11 +1,14 @@
 """Defines the claim: a sentence of an answer together with its one number, so that the two cannot disagree."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.marks import Mark
 from mitigauge.insight.answers.model import KeyFigure
 from mitigauge.insight.answers.titles import titles_of
+
+_TOO_NOISY = "too noisy to tell"
 
 
 class Claim(NamedTuple):
@@ -17,12 +20,12 @@ class Claim(NamedTuple):
 
 def cost_claim(sentence: str, mark: Mark, case: str) -> Claim:
     number, interval = phrases.cost_apart(mark)
-    return Claim(sentence, KeyFigure(f"Cost for {case}", number, interval, spell_sides(mark)), mark)
+    return Claim(sentence, KeyFigure(f"Cost: {case}", number, interval, spell_sides(mark)), mark)
 
 
 def difference_claim(sentence: str, mark: Mark, case: str) -> Claim:
     number, interval = phrases.difference_apart(mark)
-    return Claim(sentence, KeyFigure(f"Difference for {case}", number, interval, spell_sides(mark)), mark)
+    return Claim(sentence, KeyFigure(f"Difference: {case}", number, interval, spell_sides(mark)), mark)
 
 
 def unsettled_claim(sentence: str, mark: Mark, case: str) -> Claim:
@@ -31,9 +34,17 @@ def unsettled_claim(sentence: str, mark: Mark, case: str) -> Claim:
     if not most or (mark.low or 0) >= 1:
         return Claim(sentence)
     what = "Cost" if mark.relation == "cost" else "Slowdown"
-    return Claim(
-        sentence, KeyFigure(f"{what} for {case}", f"up to {most}", "too noisy to tell", spell_sides(mark)), mark
-    )
+    return Claim(sentence, KeyFigure(f"{what}: {case}", f"up to {most}", _TOO_NOISY, spell_sides(mark)), mark)
+
+
+def as_largest(claim: Claim) -> Claim:
+    """Says of a figure that it was picked from several, so that nobody takes it for the typical one."""
+    if claim.figure is None or claim.mark is None:
+        return claim
+    what, _, case = claim.figure.name.partition(":")
+    is_bound = claim.figure.range == _TOO_NOISY
+    name = f"Largest possible {what.lower()}:{case}" if is_bound else f"Largest {what.lower()} shown:{case}"
+    return claim._replace(figure=replace(claim.figure, name=name))
 
 
 def spell_sides(mark: Mark) -> str:

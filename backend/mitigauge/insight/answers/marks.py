@@ -191,9 +191,9 @@ def costs_among(marks: Sequence[Mark]) -> list[Mark]:
 
 
 def dearness(mark: Mark) -> tuple[bool, float]:
-    """Returns a key that sorts proven losses first, and among equals the largest."""
+    """Returns a key that sorts proven losses first, from the largest, and then the others by the most they may lose."""
     cost = as_cost(mark)
-    return cost.outcome != "slower", cost.value
+    return (False, cost.value) if cost.outcome == "slower" else (True, cost.low or cost.value)
 
 
 def dearest(marks: Iterable[Mark]) -> Mark:

@@ -7,7 +7,7 @@ from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import spell_params
 from mitigauge.insight.answers.cases import namer, only, params_order, shared_params, spell_along, varying
 from mitigauge.insight.answers.marks import Mark, dearest, dearness, leading
-from mitigauge.present.charts.assembly import by_setting, chart_of, share_scales, shared_sides
+from mitigauge.present.charts.assembly import alone, by_setting, chart_of, share_scales, shared_sides
 from mitigauge.present.charts.bars import draw_ranking
 from mitigauge.present.charts.model import Chart, Grid, Kind
 from mitigauge.present.charts.style import PALETTE, Slots
@@ -70,7 +70,7 @@ def largest_costs(ratios: Sequence[Mark], slots: Slots) -> Chart | None:
     some = f"{len(largest)} of {len(marks):,} comparisons" if len(largest) < len(marks) else ""
     title = "The largest costs" if all(each.relation == "cost" for each in largest) else "The largest slowdowns"
     grid = by_setting((((name(each),), each) for each in largest), slots)
-    return chart_of("summary", title, [some, *shared_sides(largest)], grid, draw_ranking)
+    return alone(chart_of("summary", title, [some, *shared_sides(largest)], grid, draw_ranking))
 
 
 def _chart_along(marks: Sequence[Mark], style: Style, slots: Slots) -> Chart:

@@ -1,6 +1,7 @@
 """Arranges marks in a grid, and makes a chart of a grid: its drawing, title and table."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.insight.answers.marks import Mark, as_cost, labels_of, spell_interval, spell_mark
@@ -102,6 +103,11 @@ def share_scales(charts: Iterable[Chart]) -> None:
         room = {side: max((each[side] for each in margins), default=0) for side in "lr"}
         for margin in margins:
             margin |= room
+
+
+def alone(chart: Chart) -> Chart:
+    """Takes a chart off the shared scale. The page then sets no other beside it."""
+    return replace(chart, scale="")
 
 
 def _value_heading(marks: Sequence[Mark]) -> str:

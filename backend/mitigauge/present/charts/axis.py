@@ -6,7 +6,7 @@ from typing import Any
 
 from mitigauge.base.spelling import spell_value
 from mitigauge.insight.answers.marks import Mark
-from mitigauge.present.charts.looks import Position, position_of
+from mitigauge.present.charts.looks import position_of
 from mitigauge.present.charts.model import Grid
 from mitigauge.present.charts.style import CHARACTER_PIXELS, FIXED_AXIS, GRID
 from mitigauge.present.charts.text import escape, wrap
@@ -15,17 +15,20 @@ Axis = dict[str, Any]
 # The axis reaches at least this share, or a tiny difference would fill the chart.
 _LEAST_REACH = 0.05
 _PADDING = 0.06
-# A cost cannot exceed 100%, but a gain can. An interval that reaches further is cut, or it would flatten all bars.
-_FURTHEST_GAIN = -1
+# An inconclusive interval is cut where it allows a larger gain than this, or it would flatten all bars.
+_FURTHEST_GAIN = -0.1
 # If points differ by more than this factor, the axis is logarithmic.
 _WIDEST_LINEAR = 100
 _MOST_TICKS, _TICK_CHARACTERS = 9, 22
 
 
-def cost_axis(marks: Sequence[Mark], positions: Sequence[Position]) -> Axis:
+def cost_axis(marks: Sequence[Mark]) -> Axis:
     """Makes the axis for ratios. It speaks of cost only if the protected side of each is known."""
-    ends = [max(end, _FURTHEST_GAIN) for each in positions for end in (each.low, each.high) if end is not None]
-    values = [0, _LEAST_REACH, *ends, *(each.value for each in positions)]
+    values = [0, _LEAST_REACH]
+    for mark in marks:
+        value, *ends = position_of(mark)
+        least = _FURTHEST_GAIN if mark.outcome == "inconclusive" else -math.inf
+        values += [value, *(max(end, least) for end in ends if end is not None)]
     start, end = _padded(min(values), max(values))
     is_cost = all(each.relation == "cost" or each.is_noise for each in marks) and any(
         not each.is_noise for each in marks

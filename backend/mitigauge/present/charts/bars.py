@@ -49,14 +49,14 @@ def _draw(grid: Grid, by_column: bool, with_ratio: bool) -> Drawing:
         key=lambda each: (order[each[1].column], _cheapness(each[1]) if grid.is_ratio else series[each[1].series]),
     )
     positions = [position_of(cell.mark) for _, cell in cells]
-    axis = cost_axis(grid.marks, positions) if grid.is_ratio else absolute_axis(grid.marks, from_zero=True)
+    axis = cost_axis(grid.marks) if grid.is_ratio else absolute_axis(grid.marks, from_zero=True)
     figures = [_figure(cell.mark, with_ratio) for _, cell in cells]
     names = [_name(grid, cell, len(order)) for _, cell in cells]
     first = grid.marks[0]
     is_cut = any(each.low is not None and each.low < axis["range"][0] for each in positions) and grid.is_ratio
     key = [
         "A thin line is the 95% interval." if any(each.low is not None for each in positions) else "",
-        "Some run past the left edge." if is_cut else "",
+        "Some may run past the left edge." if is_cut else "",
         "In brackets is the ratio." if any(ratio for _, ratio in figures) else "",
         "Below zero is a gain." if grid.is_ratio and any(each.value < 0 for each in positions) else "",
         uncertainty_key(grid.marks),

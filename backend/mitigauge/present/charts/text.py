@@ -36,7 +36,7 @@ def _wrap_line(line: str, width: int, most_lines: int | None) -> str:
 
 def names_above(labels: Sequence[str], clearance: float) -> list[dict[str, Any]]:
     """Returns annotations that put each label this many pixels above its row's middle, at the left."""
-    place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": clearance}
+    place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": clearance + 1, "borderpad": 0}
     return [{**place, "y": row, "text": text, "align": "left", "showarrow": False} for row, text in enumerate(labels)]
 
 

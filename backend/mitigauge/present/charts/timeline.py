@@ -11,7 +11,6 @@ from mitigauge.present.charts.looks import (
     LARGE,
     cells_by_series,
     points_trace,
-    position_of,
     series_entries,
     uncertainty_key,
 )
@@ -66,7 +65,7 @@ def draw_timeline(grid: Grid, events: Sequence[TimelineEvent], steps: Sequence[S
         traces.append(trace | {"mode": "lines+markers", "line": {"color": faded(colour, 0.35), "width": 1}})
         shifts = [step for step in steps if step.series == name and step.at in own]
         traces += _levels(shifts, own[0], own[-1], colour, grid.is_ratio)
-    axis = cost_axis(marks, list(map(position_of, marks))) if grid.is_ratio else absolute_axis(marks, from_zero=False)
+    axis = cost_axis(marks) if grid.is_ratio else absolute_axis(marks, from_zero=False)
     no_difference = [rule("y", 0)] if grid.is_ratio else []
     event_lines = [rule("x", _spelled(each.at), faded(GREY, 0.6), 1, "dot") | {"y1": 0.92} for each in events]
     padding = max((last - first) / 40, timedelta(days=1) if first == last else timedelta(minutes=5))

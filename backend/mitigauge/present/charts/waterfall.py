@@ -83,7 +83,7 @@ def _draw(grid: Grid) -> Drawing:
         [each.column for each in grid.cells],
         [(each, "") for each in figures],
         [max(base, end.value, end.high or 0) for end, base in zip(ends, bases, strict=True)],
-        cost_axis(placed, ends),
+        cost_axis(placed),
         f"{_KEY} {uncertainty_key(grid.marks)}".strip(),
         COST_SCALE,
     )

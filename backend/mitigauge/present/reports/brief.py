@@ -11,7 +11,7 @@ from mitigauge.insight.advice.measured import measured_settings
 from mitigauge.insight.advice.schemas import Advice
 from mitigauge.insight.advice.service import advise
 from mitigauge.insight.advice.vectors import USES
-from mitigauge.insight.answers.titles import titles_of
+from mitigauge.insight.answers.titles import title_of, titles_of
 from mitigauge.present.views.model import Listing, View, row
 from mitigauge.store.runs.lifecycle import get_run
 
@@ -63,7 +63,9 @@ def _recommendation(advice: list[Advice]) -> Listing:
     def words(each: Advice) -> str:
         """Gives the headline with its first reason, and leaves out the use, which has its own column."""
         said = " ".join([each.headline, *each.reasons[:1]])
-        return said.replace(f"For {USES[each.use]}, ", "").replace(USES[each.use], "this use")
+        if name := each.recommended:
+            said = said.replace(f"For {USES[each.use]}, {name} is", f"“{title_of(name)}” is")
+        return said.replace(USES[each.use], "this use")
 
     rows = [
         row(list_briefly((USES[each.use] for each in own), most=len(USES)).capitalize(), words(own[0]))

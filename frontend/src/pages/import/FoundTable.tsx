@@ -43,8 +43,8 @@ function FoundRow({ row, isBaseline }: { row: [Found, ...Found[]]; isBaseline: b
         {row[0].setting} {isBaseline && <Badge>baseline</Badge>}
       </Table.Td>
       <Table.Td>{workloads(row)}</Table.Td>
-      <Table.Td data-side="Results">{total("results")}</Table.Td>
-      <Table.Td data-side="Samples">{total("samples")}</Table.Td>
+      <Table.Td>{total("results")}</Table.Td>
+      <Table.Td>{total("samples")}</Table.Td>
       <Table.Td>
         {unverified.length > 0 ? <Badge color="orange">unverified</Badge> : <Badge color="teal">observed</Badge>}
         {unverified.length > 0 && unverified.length < row.length && ` for ${workloads(unverified)}`}

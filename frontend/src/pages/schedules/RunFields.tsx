@@ -11,7 +11,6 @@ import { distinct } from "../../collections";
 import { AmountFields } from "../../components/AmountFields";
 import { InterleaveField } from "../../components/InterleaveField";
 import { Failure } from "../../components/states";
-import { matchingOptions } from "../../matching";
 import { OtherOptions } from "./OtherOptions";
 
 export function RunFields({ run, change }: { run: NewRun; change: (changed: Partial<NewRun>) => void }) {
@@ -39,7 +38,7 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
           label="Machines"
           description="Each of these must be able to take part."
           searchable
-          filter={matchingOptions}
+
           data={distinct([...measurable.map(({ name }) => name), ...run.machines])}
           value={run.machines}
           onChange={(chosen) => change({ machines: chosen })}
@@ -48,7 +47,7 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
           label="By label"
           description="Each machine with all of these at the time."
           searchable
-          filter={matchingOptions}
+
           data={distinct([...measurable.flatMap(({ labels }) => labels), ...run.labels]).toSorted()}
           value={run.labels}
           onChange={(chosen) => change({ labels: chosen })}
@@ -63,7 +62,7 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
       </SimpleGrid>
       <TagsInput
         label="Settings"
-        filter={matchingOptions}
+
         description={`The baseline is ${run.baseline ?? "the first"}. If you choose none, it measures every setting that leaves the machine alone.`}
         data={distinct(settings.map(({ name }) => name))}
         value={run.settings}

@@ -5,7 +5,6 @@ import { useState } from "react";
 
 import { distinct } from "../../collections";
 import { Note } from "../../components/layout";
-import { matchingOptions } from "../../matching";
 import { type Definition, timesQuery } from "./queries";
 import { formatTimeIn, formatZone } from "./words";
 
@@ -62,7 +61,7 @@ function SetTimes({ definition, change }: Props) {
           label="Time zone"
           description="It follows daylight saving time."
           searchable
-          filter={matchingOptions}
+
           nothingFoundMessage="No such zone. Try the nearest large city."
           allowDeselect={false}
           limit={50}

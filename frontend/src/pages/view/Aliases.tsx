@@ -10,7 +10,6 @@ import type { Alias } from "../../api/types";
 import { FormDialog } from "../../components/dialogs";
 import { Note } from "../../components/layout";
 import { Failure, Loaded } from "../../components/states";
-import { matchingOptions } from "../../matching";
 
 const HINTS: Record<Alias["kind"], string> = {
   setting: "For example, one study’s mitigations=off and your off.",
@@ -75,8 +74,8 @@ function Declarations() {
           setNames([]);
         }}
       />
-      <MultiSelect label="These" searchable filter={matchingOptions} data={known} value={names} onChange={setNames} />
-      <Autocomplete label="Are the same as" filter={matchingOptions} data={known} value={sameAs} onChange={setSameAs} />
+      <MultiSelect label="These" searchable data={known} value={names} onChange={setNames} />
+      <Autocomplete label="Are the same as" data={known} value={sameAs} onChange={setSameAs} />
       <Button
         w="fit-content"
         disabled={names.length === 0 || !sameAs.trim()}

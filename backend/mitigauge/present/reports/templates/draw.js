@@ -1,5 +1,6 @@
 // Each figure is drawn once, to fit its frame, and is scaled down on paper.
 const PAPER_WIDTH = 690;
+const PAPER_HEIGHT = 930;
 for (const frame of document.querySelectorAll(".plot")) {
   const chart = JSON.parse(frame.querySelector("script").textContent);
   const room = frame.clientWidth;
@@ -16,3 +17,12 @@ for (const frame of document.querySelectorAll(".plot")) {
     frame.dataset.drawn = "";
   });
 }
+
+addEventListener("beforeprint", () => {
+  const page = document.querySelector(".first-page");
+  page.classList.add("as-on-paper");
+  page.style.setProperty("--to-one-sheet", 1);
+  const scale = Math.min(1, PAPER_HEIGHT / page.offsetHeight);
+  page.classList.remove("as-on-paper");
+  page.style.setProperty("--to-one-sheet", scale);
+});

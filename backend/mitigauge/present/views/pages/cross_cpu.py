@@ -138,7 +138,8 @@ def _choose_results(fleet: Fleet, chooser: Chooser) -> tuple[bool, list[Mark]]:
         # A link to a workload that only the examples have opens on those.
         only_theirs = of_examples - {each.workload for each in own}
         usual = "examples" if not own or chooser.asked.get("workload") in only_theirs else "own"
-        examples = chooser.pick("results", "Results", offered, usual, ["workload", "settings", "case"]) == "examples"
+        resets = ["workload", "settings", "case"]
+        examples = chooser.pick("results", "Results", offered, usual, resets, folded=True) == "examples"
     return examples, costs_among(current.current_costs(fleet, primary=True, examples=True)) if examples else own
 
 

@@ -243,4 +243,4 @@ def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean:
     answer = answer_with(costs or newest, run_caveats, findings=findings, reassurances=calm, details=details)
     if not details or latest.figure is None:
         return answer
-    return replace(answer, figure=replace(latest.figure, name=f"{latest.figure.name}, newest run"), trust=latest.trust)
+    return replace(answer, figure=replace(latest.figure, name=f"{latest.figure.name} (newest run)"), trust=latest.trust)

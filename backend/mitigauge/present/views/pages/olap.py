@@ -100,7 +100,8 @@ def _ordered(grid: Grid, order: dict[str, float] | None) -> Grid:
 def _by_query(marks: Sequence[Mark], slots: Slots, order: dict[str, float] | None, draw: Draw) -> Chart:
     subtitle = [marks[0].metric, *spell_params(shared_params(marks, but=_QUERY)), *shared_sides(marks)]
     grid = _ordered(grid_along(marks, _QUERY, slots), order)
-    return chart_of("olap", f"By query: {marks[0].workload}", subtitle, grid, draw)
+    title = "By query and setting" if draw is draw_heat_map else "By query"
+    return chart_of("olap", f"{title}: {marks[0].workload}", subtitle, grid, draw)
 
 
 def _across_sizes(

@@ -18,7 +18,7 @@ from mitigauge.insight.answers.classes import CLASSES
 from mitigauge.insight.answers.marks import Mark, costs_among, dearness
 from mitigauge.insight.answers.means import cases_in
 from mitigauge.insight.answers.model import Answer, Caveat
-from mitigauge.present.charts.assembly import by_series, by_setting, chart_of, shared_sides
+from mitigauge.present.charts.assembly import alone, by_series, by_setting, chart_of, shared_sides
 from mitigauge.present.charts.bars import draw_ranking
 from mitigauge.present.charts.heat_map import draw_heat_map
 from mitigauge.present.charts.model import Cell, Chart
@@ -31,6 +31,7 @@ from mitigauge.store.models.runs import Run
 from mitigauge.store.visibility import NOT_DELETED
 
 _TITLE, _EXAMPLES, _LATELY, _MOST_ROWS = "Overview", "Published examples", 6, 12
+_CURRENT, _EXTRAS = "Current cost by workload class and CPU", "Extra protections"
 _OTHER_PAIRS = "The chart has the two settings that lie furthest apart on each machine."
 _SHARED_ONLY = "So that machines can be compared, the chart counts only the cases that they share."
 _PROCESS_ONLY = Caveat(
@@ -50,9 +51,7 @@ def overview(fleet: Fleet, chooser: Chooser) -> View:
         why = "That takes a primary metric under two settings, of which one is known to be the more protected."
         has_results = any(not each.is_example for each in fleet.holdings())
         view = View(_TITLE, Answer("No mitigation has been measured yet", details=[why] if has_results else []))
-    # Against as-is, only a process's own controls were switched.
-    is_first_visit = all(each.against == "as-is" for each in costs)
-    return replace(view, parts=[*view.parts, *listings], is_first_visit=is_first_visit)
+    return replace(view, parts=[*view.parts, *listings], is_first_visit=all(map(_is_extra, costs)))
 
 
 def examples_view(fleet: Fleet, chooser: Chooser) -> View:
@@ -70,13 +69,26 @@ def _summary(fleet: Fleet, title: str, everything: Sequence[Mark], examples: boo
     costs = like_with_like(widest)
     cells = [_described(each, examples) for each in class_costs(fleet, costs)]
     names = {id(each.mark): f"{each.workload_class} work on {each.cpu}" for each in cells}
+    whole, extras = ([each for each in cells if _is_extra(each.mark) == wanted] for wanted in (False, True))
+    # Once a machine's own mitigations have been measured, the headline is about those.
+    main, aside = (whole, extras) if whole else (extras, [])
+
+    def name(mark: Mark) -> str:
+        return names[id(mark)]
+
+    def cases_of(some: Sequence[ClassCost]) -> list[Mark]:
+        return [each for each in everything if not aside or _is_extra(each) == _is_extra(some[0].mark)]
+
+    of_extras = answer_for([each.mark for each in aside], name=name, cases=cases_of(aside)) if aside else None
     answer = answer_for(
-        [each.mark for each in cells],
+        [each.mark for each in main],
         open_caveats(fleet, costs, everywhere=not examples),
-        lambda mark: names[id(mark)],
+        name,
         "figure",
-        cases=everything,
-        also=[_PROCESS_ONLY] if any(each.against == "as-is" for each in costs) else [],
+        [f"{_EXTRAS}: {of_extras.headline}"] if of_extras and of_extras.complete else [],
+        cases_of(main),
+        aside=[each.mark for each in aside],
+        also=[] if whole else [_PROCESS_ONLY],
     )
     times = sorted(each.measured_at for each in costs if each.measured_at)
     machines = count(len({each.machine for each in costs}), "machine")
@@ -89,9 +101,14 @@ def _summary(fleet: Fleet, title: str, everything: Sequence[Mark], examples: boo
             *([_OTHER_PAIRS] if len(widest) < len(everything) else []),
             *([_SHARED_ONLY] if len(costs) < len(widest) else []),
         ],
-        parts=list(_charts(fleet, cells)),
-        **fleet.sources(costs),
+        parts=[*_charts(fleet, _CURRENT, main), *(_charts(fleet, _EXTRAS, aside) if aside else [])],
+        **fleet.sources(costs, [each for each in costs if not _is_extra(each)]),
     )
+
+
+def _is_extra(cost: Mark) -> bool:
+    """Says whether a cost is of a protection on top of what the machine runs anyway."""
+    return cost.against == "as-is"
 
 
 def _described(cell: ClassCost, examples: bool) -> ClassCost:
@@ -107,16 +124,16 @@ def _undirected(fleet: Fleet) -> Listing:
     return Listing("Not counted", "These runs count once someone says which side is protected.", ["Run"], rows)
 
 
-def _charts(fleet: Fleet, costs: Sequence[ClassCost]) -> list[Chart]:
+def _charts(fleet: Fleet, title: str, costs: Sequence[ClassCost]) -> list[Chart]:
     """Draws a bar for each class and CPU. Of many, it draws the dearest, and then all in a heat map."""
-    title, mean = "Current cost by workload class and CPU", "geometric means"
+    mean = "geometric means"
     costs = sorted(costs, key=lambda each: (CLASSES.index(each.workload_class), each.cpu, each.mark.contrast))
 
     def bars(title: str, some: Sequence[ClassCost]) -> Chart:
         marks = [each.mark for each in some]
         placed = (((each.workload_class, each.cpu), each.mark) for each in some)
         grid = by_setting(placed, slots_of(fleet.db, marks), "class and CPU")
-        return chart_of("summary", title, [*shared_sides(marks), mean], grid, draw_ranking)
+        return alone(chart_of("summary", title, [*shared_sides(marks), mean], grid, draw_ranking))
 
     if len(costs) <= _MOST_ROWS:
         return [bars(title, costs)]

@@ -89,7 +89,7 @@ class Chooser:
     ) -> str | None:
         """Offers the options and one more for all of them, for which it gives None."""
         labels = {ALL: everything} | {value: text for value, text in _labels(options).items() if value != ALL}
-        value = self.pick(name, label, labels, folded=folded)
+        value = self.pick(name, label, labels, folded=len(labels) <= 2)  # one option is all of them
         return None if value == ALL else value
 
 
