@@ -129,6 +129,7 @@ ALLOWED = {
         DELETE /enrolment-tokens
         DELETE /examples
         PATCH /machines/{machine_id}
+        DELETE /machines/{machine_id}
         DELETE /machines/{machine_id}/agent
         POST /machines/{machine_id}/release
         GET /users

@@ -114,3 +114,12 @@ def test_a_run_of_the_release_which_kept_no_request_keeps_its_budget_too(bare_se
         db.execute("UPDATE runs SET brief = NULL WHERE id = %s", [run_id])
     again = again_of(api, run_id)
     assert (again["budget_seconds"], again["rounds"], again["machines"]) == (3630, 100, [agent.name])
+
+
+@pytest.mark.parametrize("kept_request", [True, False])
+def test_run_again_keeps_a_name_only_if_a_person_chose_it(bare_service, api, agent, kept_request):
+    runs = [agent.start_run(name=name) for name in (None, f"A first look at {agent.name}", "Mine")]
+    if not kept_request:
+        with psycopg.connect(bare_service.database_url) as db:
+            db.execute("UPDATE runs SET brief = NULL WHERE id::text = ANY(%s)", [runs])
+    assert [again_of(api, each)["name"] for each in runs] == [None, None, "Mine"]

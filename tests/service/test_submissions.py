@@ -83,10 +83,10 @@ def test_zero_and_negative_samples_never_become_a_ratio(api, bad):
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"samples": [math.nan]}, "results.8.samples.0: Input should be a finite number"),
+        ({"samples": [math.nan]}, "results.8.samples.0 must be a finite number"),
         ({"samples": [math.inf]}, "finite number"),
         ({"samples": []}, "results.8.samples"),
-        ({"samples": [True]}, "valid number"),
+        ({"samples": [True]}, "results.8.samples.0 must be a number"),
         ({"better": None, "unit": "points"}, "which way is better"),
         ({"sample": [1]}, "results.8.sample"),
         ({"workload": "a\0b"}, "results.8.workload: it holds a control character"),

@@ -7,6 +7,7 @@ import pytest
 
 from mitigauge.control.suites.built_in import BUILT_IN
 from mitigauge_core.protocol import CLASSES, Need
+from mitigauge_core.workloads.needs import why_lacking
 from tests.service.scripted_agent import offers
 
 
@@ -41,6 +42,15 @@ def test_all_that_a_suite_lacks_is_one_command(api, agent):
     )
     with_ab = estimated(api, agent, workloads=[{"name": "nginx", "params": {"generator": "ab"}}])
     assert with_ab.json()["detail"].endswith("nginx is not installed. Install it with `apt install nginx`.")
+
+
+def test_one_workload_names_all_the_tools_that_it_lacks(api, agent):
+    nginx, wrk = Need("nginx", False, "apt install nginx"), Need("wrk", False, "apt install wrk", {"generator": "wrk"})
+    # As a real agent does, it gives the tools that every use needs as the reason.
+    offer = next(each for each in with_needs(nginx=[nginx, wrk]) if each.name == "nginx")
+    agent.poll(workloads=[replace(offer, unavailable=why_lacking([nginx]))])
+    refusal = estimated(api, agent, workloads=[{"name": "nginx"}]).json()["detail"]
+    assert refusal.endswith("nginx and wrk are not installed. Install them with `apt install nginx wrk`.")
 
 
 @pytest.mark.parametrize(("size", "warned"), [("1GB", False), ("3GB", True)])

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from mitigauge_core.errors import unknown_name
 from mitigauge_core.protocol import Parameter, Params, Scalar, WorkloadOffer
+from mitigauge_core.typed_numbers import AmbiguousNumber, read_number
 
 LIST_SEPARATOR = "+"
 _SIZE_UNITS = {"TB": 1024**4, "GB": 1024**3, "MB": 1024**2, "kB": 1024}
@@ -93,9 +94,9 @@ def _list(schema: Parameter, text: str) -> str:
 
 def _number(schema: Parameter, text: str) -> Scalar:
     try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
+        number = read_number(text, whole=schema.kind == "integer")
+    except AmbiguousNumber as error:
+        raise ParameterError(f"{schema.name} could not be read. {error}") from None
     if not math.isfinite(number) or (schema.kind == "integer" and not number.is_integer()):
         expected = ["a whole number" if schema.kind == "integer" else "a number", *schema.choices]
         raise ParameterError(f"{schema.name} must be {' or '.join(expected)}, not {text!r}.")

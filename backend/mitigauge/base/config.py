@@ -10,6 +10,7 @@ from pydantic import AfterValidator, PositiveFloat, PositiveInt, SecretStr, Vali
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from mitigauge.base.errors import UserError
+from mitigauge.base.validation import cause_of
 from mitigauge_core.connection.addresses import is_loopback
 
 _SHORTEST_KEY = 32
@@ -92,9 +93,7 @@ def checked_config() -> Config:
         given = Config()
     except ValidationError as error:
         fault = error.errors()[0]
-        raise UserError(
-            f"MITIGAUGE_{str(fault['loc'][0]).upper()}: {fault['msg'].removeprefix('Value error, ')}."
-        ) from None
+        raise UserError(f"MITIGAUGE_{str(fault['loc'][0]).upper()}: {cause_of(fault)}.") from None
     if given.oidc_issuer and not (given.oidc_client_id and given.oidc_client_secret):
         raise UserError("MITIGAUGE_OIDC_ISSUER needs MITIGAUGE_OIDC_CLIENT_ID and MITIGAUGE_OIDC_CLIENT_SECRET.")
     return given

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import DataError
 
 from mitigauge.base.errors import NotAuthenticated, TooManyRequests, UserError, first_line
+from mitigauge.base.validation import sentence_of
 from mitigauge.store.database import DATABASE_ERRORS
 
 logger = logging.getLogger(__name__)
@@ -42,12 +43,11 @@ async def _user_error(_: Request, error: UserError) -> Response:
 
 async def _invalid_request(_: Request, error: RequestValidationError) -> Response:
     faults = error.errors()
-    named = [
-        f"{'.'.join(map(str, each['loc'][1:])) or each['loc'][0]}: {each['msg'].removeprefix('Value error, ')}"
-        for each in faults[:_MOST_NAMED]
-    ]
-    more = f" (and {len(faults) - _MOST_NAMED} more)" if len(faults) > _MOST_NAMED else ""
-    return _reply(422, "; ".join(named) + more)
+    for fault in faults:
+        if fault["loc"][0] == "path" and fault["loc"][-1].endswith("_id"):
+            return _reply(404, f"There is no {fault['loc'][-1].removesuffix('_id')} {str(fault['input'])[:100]}.")
+    more = f" (And {len(faults) - _MOST_NAMED} more.)" if len(faults) > _MOST_NAMED else ""
+    return _reply(422, " ".join(map(sentence_of, faults[:_MOST_NAMED])) + more)
 
 
 async def _unstorable(_: Request, error: Exception) -> Response:

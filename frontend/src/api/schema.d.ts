@@ -385,7 +385,13 @@ export interface paths {
         get: operations["read_machine"];
         put?: never;
         post?: never;
-        delete?: never;
+        /**
+         * Remove Machine
+         * @description Revokes the machine's agent, fails its waiting jobs, and forgets its labels, policy and catalogue.
+         *
+         *     It stays listed, with no agent, while a run or a guest names it. A machine that a run holds is refused.
+         */
+        delete: operations["remove_machine"];
         options?: never;
         head?: never;
         /** Change Machine */
@@ -3910,6 +3916,11 @@ export interface components {
             labels: string[];
             /** Host */
             host: string | null;
+            /**
+             * Enrolled
+             * @description Whether it has an agent whose token works.
+             */
+            enrolled: boolean;
             /** Online */
             online: boolean;
             /** Last Seen At */
@@ -3994,6 +4005,11 @@ export interface components {
             labels: string[];
             /** Host */
             host: string | null;
+            /**
+             * Enrolled
+             * @description Whether it has an agent whose token works.
+             */
+            enrolled: boolean;
             /** Online */
             online: boolean;
             /** Last Seen At */
@@ -6684,6 +6700,35 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["MachineDetail"];
                 };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    remove_machine: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                machine_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Client Error */
             "4XX": {

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import exists, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Conflict
@@ -21,10 +21,22 @@ def enrol(db: Session, name: str, labels: Sequence[str] = (), *, replace: bool =
     machine = db.get_one(Machine, ensure_machines(db, [name])[name], with_for_update={"key_share": True})
     if replace:
         revoke_agent(db, machine)
-    elif db.scalar(select(exists().where(Token.machine_id == machine.id, Token.revoked_at.is_(None)))):
-        raise Conflict(f"{name} already has an agent. Choose another name with --name, or have an admin revoke it.")
+    elif is_enrolled(db, machine):
+        raise Conflict(
+            f"{name} already has an agent. Choose another name with --name, or have an admin revoke it on the "
+            "machine's page."
+        )
     machine.labels = sorted({*machine.labels, *labels})
     return Enrolled(machine=name, token=issue_token(db, "agent", machine_id=machine.id))
+
+
+def enrolled_machines(db: Session, *only: ColumnElement[bool]) -> set[int | None]:
+    """Returns the ids of the machines that have an agent whose token works."""
+    return set(db.scalars(select(Token.machine_id).where(Token.kind == "agent", Token.revoked_at.is_(None), *only)))
+
+
+def is_enrolled(db: Session, machine: Machine) -> bool:
+    return bool(enrolled_machines(db, Token.machine_id == machine.id))
 
 
 def revoke_agent(db: Session, machine: Machine) -> None:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
 
+from mitigauge.control.runs.names import chosen_name
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.suites.service import all_suites
 from mitigauge.store.database import Json
@@ -24,7 +25,7 @@ def request_to_repeat(db: Session, run: Run) -> NewRun | None:
     if not run.brief or "request" not in run.brief:
         return _from_jobs(run, job, workloads)
     request = NewRun.model_validate(run.brief["request"])
-    request.name = request.name and run.name
+    request.name = request.name and chosen_name(run)
     if not _suite_is_unchanged(db, request.suite, run.brief):
         request.suite, request.workloads = None, _without_chosen_lengths(workloads, job, run.brief)
     # Only a scheduled run keeps to windows, and its schedule may have fired for only some of its machines.
@@ -69,7 +70,7 @@ def _from_jobs(run: Run, job: Job, workloads: list[WorkloadRequest]) -> NewRun:
         settings=run.settings,
         baseline=run.baseline,
         rounds=max(trial["round"] for trial in job.order["trials"]),
-        name=run.name,
+        name=chosen_name(run),
         mechanism=mechanisms.pop() if len(mechanisms) == 1 else None,
         max_parallel=run.max_parallel,
         budget_seconds=(job.order.get("pace") or {}).get("budget_seconds"),

@@ -9,6 +9,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
+from mitigauge.control.runs.names import first_run_name
 from mitigauge.control.runs.planning import plan_run
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.service import start_run
@@ -46,7 +47,7 @@ def start_first_run(db: Session, machine_name: str) -> Run | None:
         workloads=workloads,
         settings=_settings(catalogue),
         time_seconds=_SECONDS,
-        name=f"A first look at {machine_name}",
+        name=first_run_name(machine_name),
     )
     run = start_run(db, plan_run(db, request), first_admin(db))
     run.suite = QUICK.name

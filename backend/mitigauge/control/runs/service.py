@@ -6,6 +6,7 @@ from dataclasses import asdict
 from sqlalchemy.orm import Session
 
 from mitigauge.control.runs.jobs import add_jobs
+from mitigauge.control.runs.names import automatic_name
 from mitigauge.control.runs.plans import Plan
 from mitigauge.control.suites.service import suite_named
 from mitigauge.store.accounts.audit import audit
@@ -31,12 +32,10 @@ def start_run(db: Session, plan: Plan, user: User, role: Role | None = None, run
     request = plan.request
     machines = [each.machine.name for each in plan.machines]
     workloads = list(dict.fromkeys(workload.name for workload in plan.machines[0].workloads))
-    where = machines[0] if len(machines) == 1 else f"{len(machines)} machines"
-    what = request.suite if request.suite and not request.workloads else ", ".join(workloads)
-    prefix = "What costs the most: " if request.find_costs else ""
+    whole_suite = None if request.workloads else request.suite
     record = RunRecord(
         id=run_id or uuid.uuid4(),
-        name=request.name or f"{prefix}{what} on {where}",
+        name=request.name or automatic_name(whole_suite, workloads, machines, bool(request.find_costs)),
         kind="measured",
         state="queued",
         baseline=plan.baseline,

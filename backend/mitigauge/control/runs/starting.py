@@ -21,7 +21,7 @@ def start_once(db: Session, request: NewRun, user: User, role: Role, key: str | 
     With a key, a repeat is the same request with the same key. Without one, it is the same request while its run lasts.
     """
     if has_controls(request.name or ""):
-        raise UserError("name: it holds a control character.")
+        raise UserError("The name: it holds a control character.")
     asked = request.model_dump(mode="json")
     # Waits for the first attempt, which may still be under way.
     db.execute(select(func.pg_advisory_xact_lock(content_id(user.id, asked).int >> 66)))

@@ -28,8 +28,15 @@ def _require_tools(machine: Machine, wanted: list[tuple[WorkloadOffer, Params]])
         needs = list({need.name: need for _, need in lacking}.values())
         raise UserError(f"The workloads {', '.join(names)} are unavailable on {machine.name}. {why_lacking(needs)}")
     for offer, params in wanted:
-        if reason := offer.unavailable or why_lacking(needs_of(offer, params)):
+        if reason := _why_unavailable(offer, params):
             raise UserError(f"The workload {offer.name} is unavailable on {machine.name}. {reason}")
+
+
+def _why_unavailable(offer: WorkloadOffer, params: Params) -> str | None:
+    """Gives the agent's own reason, unless that names only the missing tools which every use of the workload needs."""
+    if offer.unavailable and offer.unavailable != why_lacking(needs_of(offer, {})):
+        return offer.unavailable
+    return why_lacking(needs_of(offer, params))
 
 
 def check_workloads(

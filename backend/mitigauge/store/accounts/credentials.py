@@ -88,7 +88,7 @@ def revoke_tokens(db: Session, *which: ColumnElement[bool]) -> None:
 
 
 def remember_revocation(db: Session, digest: str) -> None:
-    """Records that a link or a destination has ended, so that no restore brings it back."""
+    """Records that a link, a destination or an agent's token has ended, so that no restore brings it back."""
     db.execute(insert(Revocation).values(digest=digest).on_conflict_do_nothing())
 
 

@@ -41,6 +41,11 @@ def erase_run(db: Session, run: Run) -> None:
     db.execute(delete(Series).where(Series.machine_id.in_(machines), ~exists().where(Result.series_id == Series.id)))
     db.execute(delete(Snapshot).where(Snapshot.id.in_(snapshots), ~exists().where(Trial.snapshot_id == Snapshot.id)))
     show_newest_snapshots(db, machines)
+    erase_unused_machines(db, machines)
+
+
+def erase_unused_machines(db: Session, machines: Sequence[int]) -> None:
+    """Erases those of these machines that no run, agent or guest refers to."""
     guest = aliased(Machine)
     in_use = or_(
         *(

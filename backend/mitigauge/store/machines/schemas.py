@@ -49,6 +49,7 @@ class MachineView(BaseModel):
     name: str
     labels: list[str]
     host: str | None
+    enrolled: bool = Field(description="Whether it has an agent whose token works.")
     online: bool
     last_seen_at: datetime | None
     agent_version: str | None

@@ -11,7 +11,7 @@ from pydantic import ValidationError as PydanticError
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
-from mitigauge.base.errors import Conflict, Forbidden, UserError
+from mitigauge.base.errors import Conflict, Forbidden, NotAuthenticated, UserError
 from mitigauge.control.agents import enrolment
 from mitigauge.control.agents.invitations import JOIN_SCRIPT, EnrolmentToken, NewEnrolmentToken, invite
 from mitigauge.control.agents.polling import seconds_until_next_poll
@@ -29,6 +29,7 @@ from mitigauge.store.machines.service import get_machine, record_poll, record_wi
 from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.accounts import Token
 from mitigauge.store.models.machines import Machine
+from mitigauge.web.accounts.credentials import UNKNOWN_TOKEN
 from mitigauge.web.dependencies import Admin, BaseUrl, Credential, Db
 from mitigauge.web.faults import refusal_of
 from mitigauge_core import protocol
@@ -45,7 +46,10 @@ def _calling_machine(token: Credential, db: Db) -> Machine:
     # Few agents are served at a time, so one that waits behind a long deletion must give way.
     db.execute(text("SET LOCAL lock_timeout = '3s'"))
     # The lock keeps one machine's requests in single file.
-    machine = db.get_one(Machine, token.machine_id, with_for_update={"key_share": True})
+    machine = db.get(Machine, token.machine_id, with_for_update={"key_share": True})
+    # An admin may have removed the machine while this request waited for the lock.
+    if machine is None or (machine.last_seen_at is None and not enrolment.is_enrolled(db, machine)):
+        raise NotAuthenticated(UNKNOWN_TOKEN)
     machine.last_seen_at = now()
     return machine
 

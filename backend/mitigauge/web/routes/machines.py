@@ -1,4 +1,4 @@
-"""Holds the routes that list, show and change machines."""
+"""Holds the routes that list, show, change and remove machines."""
 
 import uuid
 from typing import Any
@@ -7,6 +7,8 @@ from fastapi import APIRouter, Depends
 from sqlalchemy import select
 from sqlalchemy.orm import joinedload
 
+from mitigauge.control.agents import removal
+from mitigauge.control.agents.enrolment import enrolled_machines, is_enrolled
 from mitigauge.control.runs.leases import holding_runs
 from mitigauge.control.settings.service import saved_settings_on
 from mitigauge.insight.fleet.processors import processor_of
@@ -25,17 +27,18 @@ router = APIRouter(tags=["machines"], dependencies=[Depends(may_read)])
 
 @router.get("/machines")
 def list_machines(db: Db) -> list[MachineView]:
-    held = holding_runs(db)
+    held, enrolled = holding_runs(db), enrolled_machines(db)
     machines = db.scalars(
         select(Machine).where(machine_is_shown()).options(joinedload(Machine.snapshot)).order_by(Machine.name)
     )
-    return [MachineView(**_fields(machine, held)) for machine in machines]
+    return [MachineView(**_fields(machine, held, machine.id in enrolled)) for machine in machines]
 
 
 @router.get("/machines/{machine_id}")
 def read_machine(machine_id: int, db: Db) -> MachineDetail:
     machine = service.get_machine(db, machine_id)
-    return MachineDetail(**_fields(machine, holding_runs(db)), catalogue=service.catalogue_of(machine))
+    fields = _fields(machine, holding_runs(db), is_enrolled(db, machine))
+    return MachineDetail(**fields, catalogue=service.catalogue_of(machine))
 
 
 @router.get("/machines/{machine_id}/saved-settings")
@@ -52,7 +55,16 @@ def change_machine(machine_id: int, body: MachineChange, db: Db, admin: Admin) -
     if "labels" in body.model_fields_set:
         machine.labels = sorted(set(body.labels))
     audit(db, admin, "machine.change", machine=machine.name, change=body.model_dump_json(exclude_unset=True))
-    return MachineView(**_fields(machine, holding_runs(db)))
+    return MachineView(**_fields(machine, holding_runs(db), is_enrolled(db, machine)))
+
+
+@router.delete("/machines/{machine_id}", status_code=204)
+def remove_machine(machine_id: int, db: Db, admin: Admin) -> None:
+    """Revokes the machine's agent, fails its waiting jobs, and forgets its labels, policy and catalogue.
+
+    It stays listed, with no agent, while a run or a guest names it. A machine that a run holds is refused.
+    """
+    removal.remove_machine(db, machine_id, admin)
 
 
 @router.get("/vulnerabilities")
@@ -61,14 +73,15 @@ def list_vulnerabilities() -> list[VulnerabilityNote]:
     return EXPLANATIONS
 
 
-def _fields(machine: Machine, held: dict[int, uuid.UUID]) -> dict[str, Any]:
+def _fields(machine: Machine, held: dict[int, uuid.UUID], enrolled: bool) -> dict[str, Any]:
     snapshot = machine.snapshot
     return {
         "id": machine.id,
         "name": machine.name,
         "labels": machine.labels,
         "host": machine.host.name if machine.host else None,
-        "online": service.is_online(machine),
+        "enrolled": enrolled,
+        "online": enrolled and service.is_online(machine),
         "last_seen_at": machine.last_seen_at,
         "agent_version": machine.agent_version,
         "upgrade": upgrade_needed(machine),

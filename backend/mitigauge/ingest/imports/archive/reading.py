@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from mitigauge import __version__
 from mitigauge.base.errors import UserError, first_line
+from mitigauge.base.validation import cause_of
 from mitigauge.ingest.imports import limits
 from mitigauge.ingest.imports.archive import records
 from mitigauge.ingest.imports.archive.recognising import HEADER_MEMBER, header_name
@@ -106,7 +107,7 @@ class Archive:
         except ValidationError as error:
             fault = error.errors(include_input=False, include_url=False)[0]
             field = ".".join(map(str, fault["loc"]))[:100]
-            raise self.damaged(": ".join(filter(None, (where, field, fault["msg"])))) from None
+            raise self.damaged(": ".join(filter(None, (where, field, cause_of(fault))))) from None
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from mitigauge.base.errors import UserError
+from mitigauge.base.validation import cause_of
 from mitigauge.ingest.imports.choices import FileChoice
 from mitigauge.ingest.imports.report import LayoutRule
 from mitigauge.ingest.readers.roles import ColumnChoice
@@ -115,7 +116,7 @@ def parse_manifest(text: str, shown: str) -> Manifest:
         cause = (
             "no such key is known"
             if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
-            else fault["msg"]
+            else cause_of(fault)
         )
         raise UserError(f"{shown}: {'.'.join(map(str, fault['loc']))}: {cause}.") from None
     except ValueError as error:
