@@ -5,7 +5,10 @@ import { distinct, groupBy } from "./collections";
 import { listBriefly } from "./format";
 import { changesMachine, needsBoot } from "./switches";
 
-export type Catalogued = Pick<MachineDetail, "name" | "catalogue">;
+export interface Catalogued extends Pick<MachineDetail, "name" | "catalogue"> {
+  /** What the saved settings come to on this machine. */
+  saved?: Setting[];
+}
 
 export const SETTING_GROUPS = {
   workload: { title: "No reboot", description: "These change only the workload’s own processes." },
@@ -15,7 +18,9 @@ export const SETTING_GROUPS = {
 };
 export type SettingGroup = keyof typeof SETTING_GROUPS;
 
-export const COMMON_BOOT_SETTINGS = ["default", "off", "nosmt", "no-pti", "no-pcid", "no-spectre-v2"];
+/** The two settings that tell what all mitigations cost. The first is the baseline. */
+export const ALL_MITIGATIONS = ["default", "off"];
+export const COMMON_BOOT_SETTINGS = [...ALL_MITIGATIONS, "nosmt", "no-pti"];
 
 export interface SettingOffer {
   name: string;
@@ -34,37 +39,33 @@ export interface SettingOffer {
 export function settingOffers(machines: Catalogued[]): SettingOffer[] {
   const settingsOf = (machine: Catalogued) => machine.catalogue?.settings ?? [];
   return groupBy(machines.flatMap(settingsOf), (setting) => setting.name)
-    .map((alike): SettingOffer => {
+    .map((alike) => {
       const [{ name, description }] = alike;
-      const usable = alike.filter((each) => !each.unavailable);
-      const noneChanges = usable.every((each) => each.changes_nothing);
-      return {
-        name,
-        description,
-        group: groupOf(alike),
-        weakens: alike.some((each) => each.weakens),
-        // `default` is the usual baseline and is meant to change nothing, so it is not flagged for that.
-        changesNothing: (noneChanges && name !== "default" && usable[0]?.changes_nothing) || undefined,
-        refusals: refusalsOf(name, machines, settingsOf),
-        available: usable.length > 0,
-      };
+      return { name, description, group: groupOf(alike), ...effectsOf(name, machines, settingsOf) };
     })
     .toSorted((a, b) => rank(a) - rank(b));
 }
 
-/**
- * Turns a saved setting into an offer. It is listed as available and not as weakening, because only the run's plan can
- * tell what it would do on a machine.
- */
-export function savedOffer({ name, description, arguments: given, kernel }: SavedSetting): SettingOffer {
-  const parts = [description, given && `\`${given}\``, kernel && `kernel \`${kernel}\``];
-  return {
+export function savedOffers(saved: SavedSetting[], machines: Catalogued[]): SettingOffer[] {
+  return saved.map(({ name, description, arguments: given, kernel }) => ({
     name,
-    description: parts.filter(Boolean).join(" "),
+    description: [description, given && `\`${given}\``, kernel && `kernel \`${kernel}\``].filter(Boolean).join(" "),
     group: "saved",
-    weakens: false,
-    refusals: [],
-    available: true,
+    ...effectsOf(name, machines, (machine) => machine.saved ?? []),
+  }));
+}
+
+/** Sums up what the setting `name` would do on the machines, and which of them cannot apply it. */
+function effectsOf(name: string, machines: Catalogued[], settingsOf: (machine: Catalogued) => Setting[]) {
+  const alike = machines.flatMap(settingsOf).filter((each) => each.name === name);
+  const usable = alike.filter((each) => !each.unavailable);
+  const noneChanges = usable.every((each) => each.changes_nothing);
+  return {
+    weakens: alike.some((each) => each.weakens),
+    // `default` is the usual baseline and is meant to change nothing, so it is not flagged for that.
+    changesNothing: (noneChanges && name !== "default" && usable[0]?.changes_nothing) || undefined,
+    refusals: refusalsOf(name, machines, settingsOf),
+    available: usable.length > 0,
   };
 }
 

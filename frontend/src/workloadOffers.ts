@@ -23,6 +23,12 @@ export function inClassOrder(offers: WorkloadOffer[]): WorkloadOffer[] {
   return offers.toSorted((a, b) => order.indexOf(classOf(a)) - order.indexOf(classOf(b)));
 }
 
+/** Picks the workload to suggest: pgbench if it can run, since a database is near to real work. */
+export function usualWorkload(offers: WorkloadOffer[]): string | undefined {
+  const usable = offers.filter((each) => !each.unavailable).map(({ name }) => name);
+  return ["pgbench", "syscall"].find((name) => usable.includes(name)) ?? usable[0];
+}
+
 /** Describes the tools that the machine lacks and that the workload needs only for certain parameter values. */
 export function gapsOf(offer: WorkloadOffer): string[] {
   return (offer.needs ?? []).flatMap(({ name, found, install, when = {} }) =>

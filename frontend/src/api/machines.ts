@@ -1,8 +1,14 @@
 import { queryOptions } from "@tanstack/react-query";
 
 import { api, unwrap } from "./client";
+import type { Machine } from "./types";
 
 const POLL_MS = 10_000;
+
+/** Says whether the machine has an agent that has reported, and that has not been revoked. */
+export function isMeasurable({ enrolled, agent_version }: Machine): boolean {
+  return enrolled && agent_version !== null;
+}
 
 export const machinesQuery = queryOptions({
   queryKey: ["machines"],
@@ -17,6 +23,15 @@ export const machineQuery = (id: number) =>
   });
 
 export const watchedMachineQuery = (id: number) => queryOptions({ ...machineQuery(id), refetchInterval: POLL_MS });
+
+/** What each saved setting comes to on a machine. Its key is under that of the saved settings, so it follows them. */
+export const savedSettingsOnQuery = (id: number) =>
+  queryOptions({
+    queryKey: ["saved settings", id],
+    queryFn: () =>
+      unwrap(api.GET("/api/v1/machines/{machine_id}/saved-settings", { params: { path: { machine_id: id } } })),
+    refetchInterval: POLL_MS,
+  });
 
 export const vulnerabilitiesQuery = queryOptions({
   queryKey: ["vulnerabilities"],

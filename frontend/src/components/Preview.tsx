@@ -1,4 +1,4 @@
-import { Badge, Box, Code, Group, Stack, Table, Text, Title } from "@mantine/core";
+import { Badge, Code, Group, Stack, Table, Text, Title } from "@mantine/core";
 
 import type { Estimate, MachineEstimate } from "../api/types";
 import { WeakensBadge } from "./badges";
@@ -9,8 +9,6 @@ import { count, formatDuration } from "../format";
 import { describeSwitch } from "../switches";
 import { consequencesOf, describeReboots } from "./consequences";
 
-export const PREVIEW_ID = "preview";
-
 /**
  * Says whether the plan needs the detailed preview: it changes a machine, leaves something out, or has a setting that
  * would change nothing.
@@ -20,32 +18,30 @@ export function needsPreview({ machines, left_out }: Estimate): boolean {
   return someChangeNothing || left_out.length > 0 || consequencesOf(machines).length > 0;
 }
 
-export function Preview({ estimate, upToDate }: { estimate: Estimate; upToDate: boolean }) {
+export function Preview({ estimate }: { estimate: Estimate }) {
   return (
-    <Box id={PREVIEW_ID} opacity={upToDate ? 1 : 0.6} aria-busy={!upToDate}>
-      <Section title="What each machine goes through">
-        <LeftOutList leftOut={estimate.left_out.filter(({ setting }) => setting === null)} />
-        {estimate.machines.map((plan) => (
-          <Stack key={plan.machine} gap="xs" role="group" aria-label={plan.machine} className="ruled">
-            <div>
-              <Title order={3}>{plan.machine}</Title>
-              <Note>
-                {count(plan.trials, "trial")} in about {formatDuration(plan.seconds)}
-                {plan.host && `, together with its host ${plan.host}`}
-              </Note>
-            </div>
-            <Text size="sm">{describeReboots(plan)}</Text>
-            {plan.replaced_arguments && (
-              <Text size="sm">
-                Boot settings replace its own <Code>{plan.replaced_arguments}</Code>, for their boot only.
-              </Text>
-            )}
-            <Settings plan={plan} />
-            <LeftOutList leftOut={estimate.left_out.filter(({ machine }) => machine === plan.machine)} />
-          </Stack>
-        ))}
-      </Section>
-    </Box>
+    <Section title="What each machine goes through">
+      <LeftOutList leftOut={estimate.left_out.filter(({ setting }) => setting === null)} />
+      {estimate.machines.map((plan) => (
+        <Stack key={plan.machine} gap="xs" role="group" aria-label={plan.machine} className="ruled">
+          <div>
+            <Title order={3}>{plan.machine}</Title>
+            <Note>
+              {count(plan.trials, "trial")} in about {formatDuration(plan.seconds)}
+              {plan.host && `, together with its host ${plan.host}`}
+            </Note>
+          </div>
+          <Text size="sm">{describeReboots(plan)}</Text>
+          {plan.replaced_arguments && (
+            <Text size="sm">
+              Boot settings replace its own <Code>{plan.replaced_arguments}</Code>, for their boot only.
+            </Text>
+          )}
+          <Settings plan={plan} />
+          <LeftOutList leftOut={estimate.left_out.filter(({ machine }) => machine === plan.machine)} />
+        </Stack>
+      ))}
+    </Section>
   );
 }
 

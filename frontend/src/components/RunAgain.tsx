@@ -6,6 +6,7 @@ import { amountOf } from "../amounts";
 import { runQuery } from "../api/runs";
 import { useMay } from "../api/session";
 import type { NewRun, RunSummary } from "../api/types";
+import { ALL_MITIGATIONS } from "../settingOffers";
 import { asDraft } from "../workloadDrafts";
 import { Failure } from "./states";
 
@@ -37,7 +38,9 @@ export function RunAgain({ run, ...look }: { run: RunSummary } & ButtonProps) {
 function draftOf(again: NewRun) {
   const { machines, labels, workloads, settings, factors, baseline, name, mechanism } = again;
   const isCombined = (setting: string) => /[+:=]/.test(setting);
+  const isOfAll = String(settings) === String(ALL_MITIGATIONS) && baseline === settings[0] && factors.length === 0;
   return {
+    question: isOfAll ? ("all" as const) : undefined,
     machines,
     labels: labels.length > 0 ? labels : undefined,
     suite: again.suite ?? undefined,

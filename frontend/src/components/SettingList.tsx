@@ -1,5 +1,5 @@
 import { Badge, Box, Group, Paper, SimpleGrid, Stack, Text, Title } from "@mantine/core";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 
 import { count, listBriefly } from "../format";
 import {
@@ -10,6 +10,7 @@ import {
   sharedRefusals,
 } from "../settingOffers";
 import { WeakensBadge } from "./badges";
+import { Fold } from "./Fold";
 import { Note } from "./layout";
 import { OptIn } from "./OptIn";
 import { Prose } from "./Prose";
@@ -34,7 +35,6 @@ export function SettingList({ group, chosen = [], title, indent = 0, children, .
   const offers = props.offers.filter((offer) => offer.group === group);
   const shared = sharedRefusals(offers);
   const folded = offers.filter((offer) => isFolded(offer));
-  const [unfoldedAtFirst] = useState(folded.some(({ name }) => chosen.includes(name)));
   if (offers.length === 0 && !children) return null;
 
   const list = (some: SettingOffer[]) => (
@@ -52,21 +52,21 @@ export function SettingList({ group, chosen = [], title, indent = 0, children, .
   );
   return (
     <Stack gap="xs" role="group" aria-label={SETTING_GROUPS[group].title} className="ruled">
-      <div>
+      <Group gap="0 10px" align="baseline">
         <Title order={3}>{SETTING_GROUPS[group].title}</Title>
         <Note>{SETTING_GROUPS[group].description}</Note>
-      </div>
+      </Group>
       {shared.map(({ refusal, names }) => (
         <SharedRefusal key={refusal} refusal={refusal} names={names.length < offers.length ? names : undefined} />
       ))}
       {folded.length < offers.length && list(offers.filter((offer) => !isFolded(offer)))}
       {folded.length > 0 && (
-        <details open={unfoldedAtFirst}>
-          <summary>
-            {count(folded.length, folded.some((offer) => offer.available) ? "more setting" : "unavailable setting")}
-          </summary>
-          <Box mt="xs">{list(folded)}</Box>
-        </details>
+        <Fold
+          title={count(folded.length, folded.some((offer) => offer.available) ? "more setting" : "unavailable setting")}
+          open={folded.some(({ name }) => chosen.includes(name))}
+        >
+          {list(folded)}
+        </Fold>
       )}
       {children}
     </Stack>
@@ -74,7 +74,7 @@ export function SettingList({ group, chosen = [], title, indent = 0, children, .
 }
 
 function isFolded({ name, group, available }: SettingOffer): boolean {
-  return group !== "workload" && (!available || (group === "boot" && !COMMON_BOOT_SETTINGS.includes(name)));
+  return !available || (group === "boot" && !COMMON_BOOT_SETTINGS.includes(name));
 }
 
 function Marks({ offer }: { offer: SettingOffer }) {
@@ -114,10 +114,9 @@ function SharedRefusal({ refusal, names }: { refusal: string; names?: string[] }
         <Prose>{refusal}</Prose>
       </Text>
       {/`allow_(reboot|weakening) /.test(refusal) && (
-        <details>
-          <summary>How to opt in</summary>
+        <Fold title="How to opt in">
           <OptIn />
-        </details>
+        </Fold>
       )}
     </Paper>
   );

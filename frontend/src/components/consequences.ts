@@ -46,6 +46,19 @@ export function startLabel(consequences: Consequence[]): string {
   return clauses.length > 0 ? `Start: ${clauses.join("; ")}` : "Start run";
 }
 
+/** Says which machines are weakened, and how the changed ones get back. It is empty if the plan changes none. */
+export function describeRisk(consequences: Consequence[]): string {
+  if (consequences.length === 0) return "";
+  const weakened = distinct(consequences.filter(({ action }) => action === "weaken").map(({ machine }) => machine));
+  const exposure =
+    weakened.length > 0 &&
+    `${listBriefly(weakened)} will be weakened for part of the run, so keep untrusted code off ${weakened.length > 1 ? "them" : "it"}.`;
+  const wayBack = consequences.some(({ action }) => action === "reboot by hand")
+    ? "You reboot by hand, also back to the usual state. The run’s page says when."
+    : "However the run ends, each machine is restored, and the run’s page shows the proof.";
+  return [exposure, wayBack].filter(Boolean).join(" ");
+}
+
 export function describeReboots({ reboots, proof_reboots, mechanism, host, host_reboots }: MachineEstimate): string {
   const proof =
     proof_reboots > 0 &&

@@ -2,7 +2,8 @@ import { Alert, Group } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "@tanstack/react-router";
 
-import { watchedMachineQuery } from "../../api/machines";
+import { isRefusal } from "../../api/client";
+import { isMeasurable, watchedMachineQuery } from "../../api/machines";
 import type { MachineDetail } from "../../api/types";
 import { MachineBadges } from "../../components/badges";
 import { For } from "../../components/For";
@@ -15,23 +16,21 @@ import { EditMachine } from "./EditMachine";
 import { MachineHistory, MachineRuns } from "./MachineHistory";
 import { Offers } from "./Offers";
 import { PolicySection } from "./PolicySection";
+import { Removal } from "./Removal";
 import { UpgradeNotice } from "./UpgradeNotice";
 
 export function MachinePage() {
   const { machineId } = useParams({ from: "/machines/$machineId" });
-  const machine = useQuery(watchedMachineQuery(Number(machineId)));
+  const isId = /^\d{1,9}$/.test(machineId);
+  const machine = useQuery({ ...watchedMachineQuery(Number(machineId)), enabled: isId });
+  if (!isId || (isRefusal(machine.error) && machine.error.status === 404))
+    return (
+      <Empty
+        title="There is no machine at this address"
+        action={<ButtonLink to="/machines">See all machines</ButtonLink>}
+      />
+    );
   return <Loaded query={machine}>{(found) => <MachineView machine={found} />}</Loaded>;
-}
-
-/**
- * Picks the workload to suggest for a machine: pgbench if it can run, since a database is nearer to real work, and
- * otherwise syscall. The user can change it in the form.
- */
-function usualWorkload({ workloads }: NonNullable<MachineDetail["catalogue"]>) {
-  const name = ["pgbench", "syscall"].find((wanted) =>
-    workloads.some((each) => each.name === wanted && !each.unavailable),
-  );
-  return name ? [{ name, params: {} }] : [];
 }
 
 function MachineView({ machine }: { machine: MachineDetail }) {
@@ -43,18 +42,14 @@ function MachineView({ machine }: { machine: MachineDetail }) {
       description={
         machine.last_seen_at
           ? `Agent ${machine.agent_version}, last heard ${formatTime(machine.last_seen_at)}`
-          : (facts || state) && "Known only from imported results. With no agent, it cannot be measured from here."
+          : (facts || state) && "Known only from its results. With no agent, it cannot be measured from here."
       }
       action={
         <Group gap="xs">
           <EditMachine machine={machine} />
-          {catalogue && !machine.upgrade && (
+          {isMeasurable(machine) && !machine.upgrade && (
             <For role="runner">
-              <ButtonLink
-                to="/runs/new"
-                search={{ machines: [machine.name], find: true, workloads: usualWorkload(catalogue) }}
-                variant="light"
-              >
+              <ButtonLink to="/runs/new" search={{ machines: [machine.name], find: true }} variant="light">
                 Find what costs the most
               </ButtonLink>
               <ButtonLink to="/runs/new" search={{ machines: [machine.name] }}>
@@ -66,6 +61,11 @@ function MachineView({ machine }: { machine: MachineDetail }) {
       }
     >
       {machine.upgrade && <UpgradeNotice upgrade={machine.upgrade} />}
+      {machine.last_seen_at && !machine.enrolled && (
+        <Alert color="orange" role="status">
+          Its agent was revoked or uninstalled, so it cannot be measured until it joins again.
+        </Alert>
+      )}
       {machine.held_by_run && (
         <Alert role="status">
           <TextLink to="/runs/$runId" params={{ runId: machine.held_by_run }} underline="always">
@@ -128,6 +128,7 @@ function MachineView({ machine }: { machine: MachineDetail }) {
       <MachineRuns name={machine.name} />
       {policy && <PolicySection policy={policy} />}
       {catalogue && <Offers machine={machine} catalogue={catalogue} />}
+      <Removal machine={machine} />
     </Page>
   );
 }

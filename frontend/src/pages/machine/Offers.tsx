@@ -1,14 +1,17 @@
 import { Badge, Group, SimpleGrid, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 
+import { savedSettingsOnQuery } from "../../api/machines";
 import { savedSettingsQuery } from "../../api/settings";
 import type { Catalogue, MachineDetail } from "../../api/types";
 import { Note, Section } from "../../components/layout";
+import { OwnWorkload } from "../../components/OwnWorkload";
 import { Prose } from "../../components/Prose";
 import { SettingList } from "../../components/SettingList";
 import { Failure } from "../../components/states";
 import { count, formatBytes } from "../../format";
-import { savedOffer, SETTING_GROUPS, type SettingGroup, settingOffers } from "../../settingOffers";
+import { savedOffers, SETTING_GROUPS, type SettingGroup, settingOffers } from "../../settingOffers";
 import { classOf, gapsOf, inClassOrder } from "../../workloadOffers";
 
 interface Offer {
@@ -56,32 +59,44 @@ export function Offers({ machine, catalogue }: { machine: MachineDetail; catalog
           gaps: each.unavailable ? [] : gapsOf(each),
         }))}
         columns={2}
-      />
+      >
+        <OwnWorkload />
+      </OfferList>
     </>
   );
 }
 
 function Settings({ machine }: { machine: MachineDetail }) {
   const saved = useQuery(savedSettingsQuery);
-  const offers = [...settingOffers([machine]), ...(saved.data ?? []).map(savedOffer)];
+  const resolved = useQuery(savedSettingsOnQuery(machine.id));
+  const own = resolved.data ? savedOffers(saved.data ?? [], [{ ...machine, saved: resolved.data }]) : [];
+  const offers = [...settingOffers([machine]), ...own];
+  const failed = [saved, resolved].find((query) => query.error);
   return (
     <Section title="Settings">
       {offers.length === 0 && <Note>The agent offers none.</Note>}
       {(Object.keys(SETTING_GROUPS) as SettingGroup[]).map((group) => (
         <SettingList key={group} group={group} offers={offers} title={({ name }) => <Name name={name} />} />
       ))}
-      {saved.error && (
-        <Failure title="Saved settings are missing" error={saved.error} retry={() => void saved.refetch()} />
+      {failed && (
+        <Failure title="Saved settings are missing" error={failed.error} retry={() => void failed.refetch()} />
       )}
     </Section>
   );
 }
 
-function OfferList(props: { title: string; description?: string; offers: Offer[]; columns?: number }) {
-  const { title, description, offers, columns = 1 } = props;
+function OfferList(props: {
+  title: string;
+  description?: string;
+  offers: Offer[];
+  columns?: number;
+  children?: ReactNode;
+}) {
+  const { title, description, offers, columns = 1, children } = props;
   return (
     <Section title={title} description={description}>
       {offers.length === 0 && <Note>The agent offers none.</Note>}
+      {children}
       <SimpleGrid cols={{ base: 1, sm: columns }} verticalSpacing="sm">
         {offers.map(({ name, description, unavailable, marks = [], gaps = [] }) => (
           <div key={name}>

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { machinesQuery } from "../../api/machines";
 import type { Facts, Machine } from "../../api/types";
 import { MachineBadges } from "../../components/badges";
+import { Fold } from "../../components/Fold";
 import { For } from "../../components/For";
 import { Note, Page } from "../../components/layout";
 import { ButtonLink, TextLink } from "../../components/links";
@@ -17,7 +18,7 @@ export function MachinesPage() {
   return (
     <Page
       title="Machines"
-      description="Each with the state that its agent last observed, or that came with imported results."
+      description="Each with the state that was last observed on it."
       action={
         <For role="admin">
           <ButtonLink to="/machines/new">Add machine</ButtonLink>
@@ -29,15 +30,36 @@ export function MachinesPage() {
           found.length === 0 ? (
             <Empty title="No machine has reported yet">Adding one takes a single command.</Empty>
           ) : (
-            <SimpleGrid cols={{ base: 1, sm: 2 }}>
-              {found.map((machine) => (
-                <MachineCard key={machine.id} machine={machine} />
-              ))}
-            </SimpleGrid>
+            <Lists machines={found} />
           )
         }
       </Loaded>
     </Page>
+  );
+}
+
+function Lists({ machines }: { machines: Machine[] }) {
+  const hasAgent = (machine: Machine) => machine.enrolled || machine.last_seen_at !== null;
+  const others = machines.filter((machine) => !hasAgent(machine));
+  const cards = (some: Machine[]) => (
+    <SimpleGrid cols={{ base: 1, sm: 2 }}>
+      {some.map((machine) => (
+        <MachineCard key={machine.id} machine={machine} />
+      ))}
+    </SimpleGrid>
+  );
+  return (
+    <>
+      {others.length < machines.length && cards(machines.filter(hasAgent))}
+      {others.length > 0 && (
+        <Fold
+          title={`${count(others.length, "machine")} without an agent, known from results`}
+          open={others.length === machines.length}
+        >
+          {cards(others)}
+        </Fold>
+      )}
+    </>
   );
 }
 
@@ -67,6 +89,7 @@ function MachineCard({ machine }: { machine: Machine }) {
             <Prose>{machine.upgrade.message}</Prose>
           </Alert>
         )}
+        {machine.last_seen_at && !machine.enrolled && <Text size="sm">Its agent was revoked or uninstalled.</Text>}
         {hardware && <Text size="sm">{hardware}</Text>}
         {state ? (
           <>

@@ -3,6 +3,7 @@ import { Box, Checkbox, Group, MultiSelect, SimpleGrid, Text } from "@mantine/co
 import type { Machine } from "../../api/types";
 import { distinct } from "../../collections";
 import { MachineBadges } from "../../components/badges";
+import { Fold } from "../../components/Fold";
 import { CHECKBOX_INDENT, Section } from "../../components/layout";
 import type { Editing } from "./draft";
 import { hasLabels } from "./request";
@@ -31,21 +32,29 @@ export function MachineFields(props: Editing & { measurable: Machine[]; named: s
                 <MachineBadges machine={machine} />
               </Group>
               <Text size="xs" c="dimmed" pl={CHECKBOX_INDENT} mt={2}>
-                {[machine.facts?.cpu_name, labelled && "chosen by label"].filter(Boolean).join(" · ")}
+                {[
+                  machine.facts?.cpu_name,
+                  !machine.policy?.allow_reboot && "allows no reboots",
+                  labelled && "chosen by label",
+                ]
+                  .filter(Boolean)
+                  .join(" · ")}
               </Text>
             </Box>
           );
         })}
       </SimpleGrid>
       {labels.length > 0 && (
-        <MultiSelect
-          label="By label"
-          description="Adds every machine that has all of these. One that cannot take part is left out."
-          searchable
-          data={labels}
-          value={draft.labels ?? []}
-          onChange={(chosen) => change({ labels: chosen.length > 0 ? chosen : undefined })}
-        />
+        <Fold title="Choose by label" open={Boolean(draft.labels)}>
+          <MultiSelect
+            label="By label"
+            description="Adds every machine that has all of these. One that cannot take part is left out."
+            searchable
+            data={labels}
+            value={draft.labels ?? []}
+            onChange={(chosen) => change({ labels: chosen.length > 0 ? chosen : undefined })}
+          />
+        </Fold>
       )}
     </Section>
   );

@@ -1,34 +1,31 @@
 import { Code, Grid, Stack } from "@mantine/core";
-import { useQueries, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useNavigate, useRouter, useSearch } from "@tanstack/react-router";
 import { useEffect, useState } from "react";
 
-import { machineQuery, machinesQuery } from "../../api/machines";
-import { savedSettingsQuery } from "../../api/settings";
+import { isMeasurable, machinesQuery } from "../../api/machines";
 import type { Machine } from "../../api/types";
-import { distinct } from "../../collections";
-import { AmountFields } from "../../components/AmountFields";
-import { Page, Section } from "../../components/layout";
+import { Page } from "../../components/layout";
 import { Empty, Failure, Loaded, Loading } from "../../components/states";
 import { type Draft, readDraft } from "./draft";
+import { HowMuch } from "./HowMuch";
 import { MachineFields } from "./MachineFields";
-import { commonOffers } from "./offers";
+import { Obstacles, obstaclesOn } from "./Obstacles";
 import { OptionFields } from "./OptionFields";
 import { Plan } from "./Plan";
-import { needsPreview, Preview } from "../../components/Preview";
 import { QuestionFields } from "./QuestionFields";
+import { questionOf, withoutReboots, withUsualWorkload } from "./questions";
 import { chosenSides, hasLabels, namedMachines, requestFor } from "./request";
+import { problemOf } from "./rules";
 import { SettingFields } from "./SettingFields";
 import { useEstimate } from "./useEstimate";
+import { useOffers } from "./useOffers";
 import { WorkloadFields } from "./WorkloadFields";
 
 export function NewRunPage() {
-  const machines = useQuery({ ...machinesQuery, select: (all) => all.filter((machine) => machine.agent_version) });
+  const machines = useQuery({ ...machinesQuery, select: (all) => all.filter(isMeasurable) });
   return (
-    <Page
-      title="New run"
-      description="Each round visits every setting once, in a random order, and runs the workloads."
-    >
+    <Page title="New run">
       <Loaded query={machines}>
         {(measurable) =>
           measurable.length > 0 ? (
@@ -63,7 +60,8 @@ function useDraft() {
     [router],
   );
   function change(changes: Draft) {
-    const search = { ...draft, ...changes };
+    // The question is written down, or choosing a workload would make it look like the full form.
+    const search = { ...draft, question: questionOf(draft), ...changes };
     setDraft(search);
     void navigate({ to: "/runs/new", search, replace: true, resetScroll: false });
   }
@@ -71,50 +69,55 @@ function useDraft() {
 }
 
 function Form({ measurable }: { measurable: Machine[] }) {
-  const [draft, change] = useDraft();
-  const named = namedMachines(draft, measurable);
-  const chosen = measurable.filter((machine) => named.includes(machine.name) || hasLabels(machine, draft));
-  const hosts = measurable.filter(({ name }) => chosen.some((guest) => guest.host === name));
-  const details = useQueries({ queries: distinct([...chosen, ...hosts]).map(({ id }) => machineQuery(id)) });
-  const saved = useQuery(savedSettingsQuery);
-  const failed = [...details, saved].find((query) => query.error);
-  const detailsOf = (some: Machine[]) =>
-    details.flatMap(({ data }) => (data && some.some(({ id }) => id === data.id) ? data : []));
-  const loaded = detailsOf(chosen);
+  const [entered, change] = useDraft();
+  const question = questionOf(entered);
+  const named = namedMachines(entered, measurable);
+  const chosen = measurable.filter((machine) => named.includes(machine.name) || hasLabels(machine, entered));
+  const hosts = measurable.filter(({ name }) => question === "chosen" && chosen.some((guest) => guest.host === name));
+  const sides = chosenSides(entered, hosts.length > 0);
+  const { loaded, offers, failed } = useOffers(chosen, hosts, sides);
 
-  const sides = chosenSides(draft, hosts.length > 0);
-  const offers = commonOffers(loaded, { hosts: detailsOf(hosts), sides, saved: saved.data });
+  const draft = withUsualWorkload(entered, offers);
+  const editing = { draft, change };
   const request = requestFor(draft, named, offers, sides);
-  const outlook = useEstimate(request);
-  const { estimate } = outlook;
+  const unable = question === "all" ? loaded.filter((machine) => obstaclesOn(machine).length > 0) : [];
+  const noneIsAble = unable.length > 0 && unable.length === loaded.length;
+  // The service leaves out a machine that only a label chose.
+  const isBlocked = noneIsAble || unable.some(({ name }) => named.includes(name));
+  const outlook = useEstimate(request, isBlocked ? "Choose a machine that can measure this." : problemOf(draft));
+  const instead = withoutReboots(draft, offers);
   return (
-    <Grid>
-      <Grid.Col span={{ base: 12, md: 8 }}>
-        <Stack>
-          <MachineFields measurable={measurable} named={named} draft={draft} change={change} />
-          {failed && <Failure error={failed.error} retry={() => void failed.refetch()} />}
-          {chosen.length > 0 && loaded.length === 0 && !failed && <Loading />}
-          {loaded.length > 0 && (
-            <>
-              <WorkloadFields offers={offers.workloads} request={request} draft={draft} change={change} />
-              <QuestionFields request={request} draft={draft} change={change} />
-              {!draft.find && (
-                <SettingFields offers={offers} hosts={hosts.map(({ name }) => name)} draft={draft} change={change} />
-              )}
-              {!draft.find && (
-                <Section title="How much to measure">
-                  <AmountFields amount={draft} change={change} />
-                </Section>
-              )}
-              <OptionFields offers={offers} request={request} estimate={estimate} draft={draft} change={change} />
-            </>
-          )}
-          {estimate && needsPreview(estimate) && <Preview estimate={estimate} upToDate={outlook.upToDate} />}
-        </Stack>
-      </Grid.Col>
-      <Grid.Col span={{ base: 12, md: 4 }}>
-        <Plan request={request} outlook={outlook} />
-      </Grid.Col>
-    </Grid>
+    <>
+      <QuestionFields {...editing} />
+      <Grid>
+        <Grid.Col span={{ base: 12, md: 8 }}>
+          <Stack gap="sm">
+            <MachineFields measurable={measurable} named={named} {...editing} />
+            {failed && <Failure error={failed.error} retry={() => void failed.refetch()} />}
+            {chosen.length > 0 && loaded.length === 0 && !failed && <Loading />}
+            {unable.length > 0 && <Obstacles machines={unable} instead={instead && (() => change(instead))} />}
+            {loaded.length > 0 && !noneIsAble && (
+              <>
+                <WorkloadFields offers={offers.workloads} request={request} {...editing} />
+                {question === "chosen" && (
+                  <SettingFields
+                    offers={offers}
+                    hosts={hosts}
+                    request={request}
+                    estimate={outlook.estimate}
+                    {...editing}
+                  />
+                )}
+                <HowMuch screened={request.settings} {...editing} />
+                <OptionFields offers={offers} {...editing} />
+              </>
+            )}
+          </Stack>
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, md: 4 }}>
+          <Plan request={request} outlook={outlook} brief={question !== "chosen"} />
+        </Grid.Col>
+      </Grid>
+    </>
   );
 }

@@ -1,6 +1,7 @@
 import { Autocomplete, NativeSelect, TagsInput, TextInput } from "@mantine/core";
 
 import type { Parameter } from "../../api/types";
+import { HELP_BELOW } from "../../components/fieldLayout";
 
 const LIST_SEPARATOR = "+";
 
@@ -19,8 +20,7 @@ export function ParameterField({ schema, value, replacedBy, onChange }: Props) {
     label: schema.name,
     description: replacedBy ? `Not used, since ${replacedBy} is given.` : schema.help,
     disabled: Boolean(replacedBy),
-    // Help goes below the input. Above it, texts of unequal length would push the inputs out of line.
-    inputWrapperOrder: ["label", "input", "description"] satisfies ("label" | "input" | "description")[],
+    ...HELP_BELOW,
   };
   if (schema.kind === "choice") {
     return (

@@ -1,26 +1,36 @@
-import { Radio, Stack } from "@mantine/core";
+import { Paper, Radio, SimpleGrid } from "@mantine/core";
 
-import type { NewRun } from "../../api/types";
-import { Note, Section } from "../../components/layout";
-import type { Editing } from "./draft";
+import { type Editing, type Question, QUESTIONS } from "./draft";
+import { questionOf } from "./questions";
 
-export function QuestionFields({ request, draft, change }: Editing & { request: NewRun }) {
-  // Changing the question clears the settings and the amount, since they mean something else under the other one.
-  const ask = (find?: true) =>
-    change({ find, settings: undefined, combined: undefined, rounds: undefined, until: undefined, time: undefined });
+const WORDS: Record<Question, { label: string; description: string }> = {
+  all: { label: "What do all mitigations cost here?", description: "The kernel’s defaults against all of them off." },
+  find: { label: "Which one costs most?", description: "Screens the mitigations in a few boots." },
+  chosen: { label: "Compare settings that I choose", description: "The full form. Some settings need no reboot." },
+};
+
+export function QuestionFields({ draft, change }: Editing) {
+  const asked = questionOf(draft);
   return (
-    <Section title="Question">
-      <Stack gap="xs" role="radiogroup" aria-label="Question">
-        <Radio name="question" label="Compare settings that I choose" checked={!draft.find} onChange={() => ask()} />
-        <Radio
-          name="question"
-          label="Find what costs the most"
-          description="Screens the machine’s mitigations in a few boots, then measures further only where the answer is still unclear."
-          checked={Boolean(draft.find)}
-          onChange={() => ask(true)}
-        />
-      </Stack>
-      {draft.find && request.settings.length > 0 && <Note>Only among {request.settings.join(", ")}.</Note>}
-    </Section>
+    <SimpleGrid cols={{ base: 1, sm: 3 }} verticalSpacing="xs" role="radiogroup" aria-label="Question">
+      {QUESTIONS.map((question) => (
+        <Paper
+          key={question}
+          p="sm"
+          bd={question === asked ? "1px solid var(--mantine-primary-color-filled)" : undefined}
+          style={{ cursor: "pointer" }}
+          // The radio's own clicks and arrow keys arrive here too.
+          onClick={() => question !== asked && change({ question, find: undefined })}
+        >
+          <Radio
+            name="question"
+            {...WORDS[question]}
+            styles={{ label: { fontWeight: 600, cursor: "inherit" } }}
+            checked={question === asked}
+            readOnly
+          />
+        </Paper>
+      ))}
+    </SimpleGrid>
   );
 }

@@ -1,9 +1,12 @@
-import { Checkbox, Group } from "@mantine/core";
+import { Checkbox, Group, NativeSelect } from "@mantine/core";
 
+import type { Estimate, Machine, NewRun } from "../../api/types";
+import { distinct } from "../../collections";
+import { Fold } from "../../components/Fold";
 import { CHECKBOX_INDENT, Section } from "../../components/layout";
 import { SettingList } from "../../components/SettingList";
 import { listBriefly } from "../../format";
-import type { SettingOffer } from "../../settingOffers";
+import type { SettingGroup, SettingOffer } from "../../settingOffers";
 import { tickedSettings, afterTicking } from "./choices";
 import { type Editing, SIDES } from "./draft";
 import { MatrixFields } from "./MatrixFields";
@@ -13,7 +16,10 @@ import { DefineSetting, DeleteSetting } from "./SavedSettings";
 
 const SIDE_NAMES = { guest: "Guest only", host: "Host only", both: "Both" };
 
-export function SettingFields({ offers, hosts, draft, change }: Editing & { offers: Offers; hosts: string[] }) {
+type Props = Editing & { offers: Offers; hosts: Machine[]; request: NewRun; estimate?: Estimate };
+
+export function SettingFields(props: Props) {
+  const { offers, hosts, draft, change } = props;
   const ticked = tickedSettings(draft, offers.settings);
 
   function checkbox({ name, available, group }: SettingOffer) {
@@ -30,15 +36,25 @@ export function SettingFields({ offers, hosts, draft, change }: Editing & { offe
   }
 
   const list = { offers: offers.settings, chosen: ticked, title: checkbox, indent: CHECKBOX_INDENT };
+  const isTicked = (group: SettingGroup) =>
+    offers.settings.some((each) => each.group === group && ticked.includes(each.name));
   return (
-    <Section title="Settings" description="Each is compared with the baseline.">
-      {hosts.length > 0 && <SideFields hosts={hosts} draft={draft} change={change} />}
+    <Section title="Settings">
+      {hosts.length > 0 && <SideFields hosts={hosts.map(({ name }) => name)} draft={draft} change={change} />}
       <SettingList group="workload" {...list} />
-      <SettingList group="runtime" {...list} />
       <SettingList group="boot" {...list} />
-      <SettingList group="saved" {...list}>
-        <DefineSetting kernels={offers.kernels} />
-      </SettingList>
+      <div className="ruled">
+        <Fold
+          title="Runtime knobs, saved settings and matrices"
+          open={isTicked("runtime") || isTicked("saved") || Boolean(draft.factors)}
+        >
+          <SettingList group="runtime" {...list} />
+          <SettingList group="saved" {...list}>
+            <DefineSetting kernels={offers.kernels} />
+          </SettingList>
+          <MatrixFields offers={offers} hasHost={hosts.length > 0} draft={draft} change={change} />
+        </Fold>
+      </div>
       {draft.combined?.map((name) => (
         <Checkbox
           key={name}
@@ -48,8 +64,23 @@ export function SettingFields({ offers, hosts, draft, change }: Editing & { offe
           onChange={() => change({ combined: draft.combined?.filter((each) => each !== name) })}
         />
       ))}
-      <MatrixFields offers={offers} hasHost={hosts.length > 0} draft={draft} change={change} />
+      <BaselineField {...props} />
     </Section>
+  );
+}
+
+function BaselineField({ request, estimate, change }: Props) {
+  const crossed = request.factors.length > 0 ? (estimate?.machines ?? []).flatMap((plan) => plan.settings) : [];
+  const baselines = distinct([...request.settings, ...crossed.map(({ name }) => name), request.baseline ?? []].flat());
+  return (
+    <NativeSelect
+      label="Baseline, which the others are compared with"
+      maw={320}
+      data={baselines}
+      value={request.baseline ?? baselines[0] ?? ""}
+      disabled={baselines.length === 0}
+      onChange={(event) => change({ baseline: event.currentTarget.value })}
+    />
   );
 }
 

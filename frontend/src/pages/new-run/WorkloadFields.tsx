@@ -1,27 +1,53 @@
 import { Button, CloseButton, Fieldset, Group, SimpleGrid, Stack, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
 
 import { suitesQuery } from "../../api/suites";
 import type { NewRun, Parameter, WorkloadOffer } from "../../api/types";
 import { groupBy } from "../../collections";
+import { Fold } from "../../components/Fold";
 import { Note, Section } from "../../components/layout";
+import { OwnWorkload } from "../../components/OwnWorkload";
 import { Prose } from "../../components/Prose";
 import { Loaded } from "../../components/states";
+import { count } from "../../format";
 import type { DraftWorkload } from "../../workloadDrafts";
 import { classOf, gapsOf, inClassOrder } from "../../workloadOffers";
-import type { Editing } from "./draft";
+import type { Draft, Editing } from "./draft";
+import { OneWorkload } from "./OneWorkload";
 import { ParameterField } from "./ParameterField";
+import { questionOf, withDefaults } from "./questions";
 import { replacementOf } from "./request";
 import { SaveSuite, SuiteFields } from "./SuiteFields";
 
-export function WorkloadFields(props: Editing & { offers: WorkloadOffer[]; request: NewRun }) {
-  const { offers, request, draft, change } = props;
+type Props = Editing & { offers: WorkloadOffer[]; request: NewRun };
+
+export function WorkloadFields(props: Props) {
+  const isFull = questionOf(props.draft) === "chosen";
+  return (
+    <Section title={isFull ? "Workloads" : "Workload"}>
+      {isFull ? <AllFields {...props} /> : <OneWorkload {...props} />}
+      <Stack gap={4}>
+        {!isFull && (
+          <Fold title="Parameters, and more workloads" open={hasParameters(props.draft)}>
+            <AllFields {...props} />
+          </Fold>
+        )}
+        <OwnWorkload />
+      </Stack>
+    </Section>
+  );
+}
+
+function hasParameters({ workloads = [] }: Draft): boolean {
+  return workloads.some(({ params }) => Object.keys(params).length > 0);
+}
+
+function AllFields({ offers, request, draft, change }: Props) {
   const suites = useQuery(suitesQuery);
   const workloads = draft.workloads ?? [];
   const ofSuite = suites.data?.find(({ name }) => name === draft.suite)?.workloads ?? [];
   return (
-    <Section title="Workloads" description="A suite, workloads of your own choice, or both.">
+    <>
       <Loaded query={suites}>{(found) => <SuiteFields suites={found} draft={draft} change={change} />}</Loaded>
       {workloads.map((workload, index) => (
         <WorkloadCard
@@ -38,8 +64,8 @@ export function WorkloadFields(props: Editing & { offers: WorkloadOffer[]; reque
           onSaved={(suite) => change({ suite, workloads: undefined })}
         />
       )}
-      <Choices offers={offers} add={(name) => change({ workloads: [...workloads, { name, params: {} }] })} />
-    </Section>
+      <Choices offers={offers} add={(name) => change({ workloads: [...workloads, withDefaults(name)] })} />
+    </>
   );
 }
 
@@ -74,11 +100,15 @@ function Choices({ offers, add }: { offers: WorkloadOffer[]; add: (name: string)
           </div>
         ))}
       </Group>
-      {lacking.map(({ name, unavailable }) => (
-        <Text key={name} size="xs">
-          <b>{name}:</b> <Prose>{unavailable ?? ""}</Prose>
-        </Text>
-      ))}
+      {lacking.length > 0 && (
+        <Fold title={count(lacking.length, "unavailable workload")}>
+          {lacking.map(({ name, unavailable }) => (
+            <Text key={name} size="xs">
+              <b>{name}:</b> <Prose>{unavailable ?? ""}</Prose>
+            </Text>
+          ))}
+        </Fold>
+      )}
     </Stack>
   );
 }
@@ -93,7 +123,6 @@ interface CardProps {
 function WorkloadCard({ workload: { name, params }, offer, onChange, onRemove }: CardProps) {
   const schemas = offer?.parameters ?? [];
   const advanced = schemas.filter((schema) => schema.advanced);
-  const [unfoldedAtFirst] = useState(advanced.some((schema) => params[schema.name]));
   const fields = (shown: Parameter[]) => (
     <SimpleGrid cols={{ base: 1, xs: 2, sm: 3 }} verticalSpacing="sm">
       {shown.map((schema) => (
@@ -122,10 +151,9 @@ function WorkloadCard({ workload: { name, params }, offer, onChange, onRemove }:
             </Text>
           ))}
         {advanced.length > 0 && (
-          <details open={unfoldedAtFirst}>
-            <summary>Advanced</summary>
+          <Fold title="Advanced" open={advanced.some((schema) => params[schema.name])}>
             {fields(advanced)}
-          </details>
+          </Fold>
         )}
       </Stack>
     </Fieldset>

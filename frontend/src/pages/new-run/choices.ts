@@ -20,14 +20,15 @@ export function tickedSettings(draft: Draft, offers: SettingOffer[]): string[] {
 
 /**
  * Returns the change to the draft when the user ticks `name`. The first boot setting also ticks `default` as its
- * baseline, and drops the pair that was ticked by default, since those two would now cost reboots.
+ * baseline, and drops the pair that is ticked by default, since those two would now cost reboots.
  */
 export function afterTicking(name: string, draft: Draft, offers: SettingOffer[]): Draft {
   const ticked = tickedSettings(draft, offers);
   const boots = (each: string) => ["boot", "saved"].includes(offers.find((offer) => offer.name === each)?.group ?? "");
   const hasDefault = offers.some((offer) => offer.name === DEFAULT && offer.available);
-  if (name === DEFAULT || !boots(name) || ticked.some(boots) || !hasDefault) return { settings: [...ticked, name] };
-  return { settings: [...(draft.settings ? ticked : []), DEFAULT, name] };
+  if (!boots(name) || ticked.some(boots) || !hasDefault) return { settings: [...ticked, name] };
+  const hasPair = HARMLESS.every((each) => ticked.includes(each));
+  return { settings: distinct([...ticked.filter((each) => !hasPair || !HARMLESS.includes(each)), DEFAULT, name]) };
 }
 
 /**

@@ -4,14 +4,20 @@
  */
 
 import type { Amount } from "../../amounts";
-import { flag, oneOf, positiveInteger, type Search, text, texts } from "../../search";
+import type { Typed } from "../../numbers";
+import { flag, oneOf, type Search, text, texts } from "../../search";
 import type { DraftWorkload } from "../../workloadDrafts";
 
 /** The places where a setting can be switched, when the measured machine is a guest with a known host. */
 export const SIDES = ["guest", "host", "both"] as const;
 export type Side = (typeof SIDES)[number];
 
+/** What all mitigations cost, which one costs most, and how chosen settings compare. */
+export const QUESTIONS = ["all", "find", "chosen"] as const;
+export type Question = (typeof QUESTIONS)[number];
+
 export interface Draft extends Amount {
+  question?: Question;
   machines?: string[];
   labels?: string[];
   suite?: string;
@@ -25,13 +31,13 @@ export interface Draft extends Amount {
   baseline?: string;
   name?: string;
   /** Fixes the order within each round. It comes only from a run that is being repeated. */
-  seed?: number;
+  seed?: Typed;
   mechanism?: string;
   /** How many machines are measured at a time. */
-  parallel?: number | string;
+  parallel?: Typed;
   /** The time budget of each machine. */
-  minutes?: number | string;
-  /** Whether to find what costs the most, instead of comparing chosen settings. */
+  minutes?: Typed;
+  /** Asks which one costs most, among `settings` if there are any. */
   find?: true;
   /** Whether each trial is one long block, even where trials could take turns. */
   blocks?: true;
@@ -45,6 +51,7 @@ export interface Editing {
 
 export function readDraft(search: Search): Draft {
   return {
+    question: oneOf(QUESTIONS, search.question),
     machines: texts(search.machines),
     labels: texts(search.labels),
     suite: text(search.suite),
@@ -54,17 +61,22 @@ export function readDraft(search: Search): Draft {
     sides: texts(search.sides)?.flatMap((side) => oneOf(SIDES, side) ?? []),
     factors: Array.isArray(search.factors) ? search.factors.map((levels) => texts(levels) ?? []) : undefined,
     baseline: text(search.baseline),
-    rounds: positiveInteger(search.rounds),
+    rounds: typed(search.rounds),
     name: text(search.name),
-    seed: search.seed === 0 ? 0 : positiveInteger(search.seed),
+    seed: search.seed === 0 ? 0 : typed(search.seed),
     mechanism: text(search.mechanism),
-    parallel: positiveInteger(search.parallel),
-    minutes: Number(search.minutes) > 0 ? Number(search.minutes) : undefined,
+    parallel: typed(search.parallel),
+    minutes: typed(search.minutes),
     find: flag(search.find),
-    until: Number(search.until) > 0 ? Number(search.until) : undefined,
-    time: Number(search.time) > 0 ? Number(search.time) : undefined,
+    until: typed(search.until),
+    time: typed(search.time),
     blocks: flag(search.blocks),
   };
+}
+
+/** Reads a positive number. Text is kept as it was typed, so that its field can read it or say what is wrong. */
+function typed(value: unknown): Typed | undefined {
+  return (typeof value === "number" && value > 0) || (typeof value === "string" && value.trim()) ? value : undefined;
 }
 
 function readWorkload(value: Search | null): DraftWorkload[] {

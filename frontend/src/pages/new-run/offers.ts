@@ -2,7 +2,7 @@
 
 import type { MechanismOffer, SavedSetting, WorkloadOffer } from "../../api/types";
 import { distinct, groupBy } from "../../collections";
-import { type Catalogued, refusalsOf, savedOffer, type SettingOffer, settingOffers } from "../../settingOffers";
+import { type Catalogued, refusalsOf, savedOffers, type SettingOffer, settingOffers } from "../../settingOffers";
 import type { Side } from "./draft";
 
 export interface Offers {
@@ -31,7 +31,7 @@ export function commonOffers(
     ...settingOffers(switched).filter(({ group }) => group !== "workload"),
   ];
   return {
-    settings: [...builtIn, ...saved.map(savedOffer)],
+    settings: [...builtIn, ...savedOffers(saved, switched)],
     workloads: mergeOffers(machines, ({ catalogue }) => catalogue?.workloads ?? []),
     mechanisms: mergeOffers(machines, ({ catalogue }) => catalogue?.mechanisms ?? []),
     kernels: distinct(machines.flatMap(({ catalogue }) => catalogue?.kernels ?? []).map(({ version }) => version)),

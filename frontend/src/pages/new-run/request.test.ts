@@ -6,6 +6,7 @@ import type { DraftWorkload } from "../../workloadDrafts";
 import { afterTicking } from "./choices";
 import { type Draft, readDraft, type Side } from "./draft";
 import { commonOffers } from "./offers";
+import { questionOf } from "./questions";
 import { chosenSides, hasLabels, namedMachines, nextStep, requestFor } from "./request";
 
 const switches = [{ mechanism: "boot", values: {} }];
@@ -19,7 +20,7 @@ const catalogue = {
   workloads: [{ name: "pgbench", parameters: [{ name: "seconds" }, { name: "transactions", replaces: "seconds" }] }],
 } as Catalogue;
 const offers = commonOffers([{ name: "db1", catalogue }]);
-const request = (draft: Draft, sides?: Side[]) => requestFor(draft, ["db1"], offers, sides);
+const request = (draft: Draft, sides?: Side[]) => requestFor({ question: "chosen", ...draft }, ["db1"], offers, sides);
 
 test("blank and replaced parameters are left out", () => {
   const workloads: DraftWorkload[] = [
@@ -68,6 +69,8 @@ test("the first boot setting brings default, and keeps only what a person ticked
   expect(tick("no-pti", {})).toEqual(["default", "no-pti"]);
   expect(tick("no-pti", { settings: ["ssbd"] })).toEqual(["ssbd", "default", "no-pti"]);
   expect(tick("no-gds", { settings: ["no-pti"] })).toEqual(["no-pti", "no-gds"]);
+  expect(tick("default", {})).toEqual(["default"]);
+  expect(tick("default", { settings: ["as-is", "as-is-again", "ssbd"] })).toEqual(["ssbd", "default"]);
   expect(tick("ssbd", {})).toEqual(["as-is", "as-is-again", "ssbd"]);
 });
 
@@ -111,6 +114,23 @@ test("a setting that some machine can apply stays on offer, and a shared refusal
     { refusal: "Unavailable on db2. It takes a reboot.", names: ["default", "no-pti", "no-gds"] },
   ]);
   expect(commonOffers([closed]).settings.filter((offer) => offer.available)).toHaveLength(3);
+});
+
+test("an address opens the question that it was made for", () => {
+  const addresses = [{}, { machines: ["db1"] }, { find: true }, { suite: "quick" }, { settings: ["off"] }];
+  expect(addresses.map((each) => questionOf(readDraft(each)))).toEqual(["all", "all", "find", "chosen", "chosen"]);
+});
+
+test("each question takes only its own part of the draft", () => {
+  const draft = { settings: ["ssbd"], factors: [["no-pti"]], time: 5 };
+  expect(request({ ...draft, question: "all" })).toMatchObject({
+    settings: ["default", "off"],
+    factors: [],
+    time_seconds: 300,
+  });
+  expect(request({ ...draft, question: "find" })).toMatchObject({ settings: [], factors: [], find_costs: true });
+  expect(request({ ...draft, question: "find" }).time_seconds).toBeUndefined();
+  expect(request({ ...draft, find: true }).settings).toEqual(["ssbd"]);
 });
 
 test("a mangled address falls back to the defaults", () => {

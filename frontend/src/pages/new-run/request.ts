@@ -3,10 +3,14 @@
 import { amountAsRequested } from "../../amounts";
 import type { Machine, NewRun, Parameter } from "../../api/types";
 import { distinct } from "../../collections";
+import { readNumber } from "../../numbers";
+import { ALL_MITIGATIONS } from "../../settingOffers";
 import type { DraftWorkload } from "../../workloadDrafts";
-import { baselineAmong, filledFactors, onSides, tickedSettings } from "./choices";
+import { baselineAmong, DEFAULT, filledFactors, onSides, tickedSettings } from "./choices";
 import type { Draft, Side } from "./draft";
 import type { Offers } from "./offers";
+import { questionOf } from "./questions";
+import { BUDGET, PARALLEL, SEED, SMALLEST_COST } from "./rules";
 
 export function namedMachines(draft: Draft, measurable: Pick<Machine, "name">[]): string[] {
   const names = measurable.map((machine) => machine.name);
@@ -27,10 +31,28 @@ export function replacementOf(name: string, schemas: Parameter[], params: DraftW
   return schemas.find((schema) => schema.replaces === name && params[schema.name]?.trim());
 }
 
+/** Returns the part of the request that the question decides. The draft keeps what other questions need. */
+function askedFor(draft: Draft, offers: Offers, sides: Side[]) {
+  const combined = draft.combined ?? [];
+  switch (questionOf(draft)) {
+    case "all":
+      return { settings: ALL_MITIGATIONS, factors: [], baseline: DEFAULT, ...amountAsRequested(draft) };
+    case "find": {
+      const settings = draft.find ? distinct([...(draft.settings ?? []), ...combined]) : [];
+      const percent = readNumber(draft.until, SMALLEST_COST).value;
+      return { settings, factors: [], find_costs: true, until: percent && percent / 100 };
+    }
+    case "chosen": {
+      const ticked = onSides(tickedSettings(draft, offers.settings), sides, offers.settings);
+      const settings = distinct([...ticked, ...combined]);
+      const baseline = baselineAmong(settings, draft);
+      return { settings, factors: filledFactors(draft), baseline, ...amountAsRequested(draft) };
+    }
+  }
+}
+
 export function requestFor(draft: Draft, machines: string[], offers: Offers, sides: Side[] = ["guest"]): NewRun {
-  const ticked = onSides(tickedSettings(draft, offers.settings), sides, offers.settings);
-  const screened = draft.settings ?? [];
-  const settings = distinct([...(draft.find ? screened : ticked), ...(draft.combined ?? [])]);
+  const minutes = readNumber(draft.minutes, BUDGET).value;
   return {
     machines,
     labels: draft.labels ?? [],
@@ -42,16 +64,12 @@ export function requestFor(draft: Draft, machines: string[], offers: Offers, sid
       );
       return { name, params: Object.fromEntries(given) };
     }),
-    settings,
-    factors: draft.find ? [] : filledFactors(draft),
-    baseline: draft.find ? undefined : baselineAmong(settings, draft),
-    ...(draft.find ? { until: Number(draft.until) / 100 || undefined } : amountAsRequested(draft)),
+    ...askedFor(draft, offers, sides),
     name: draft.name?.trim() || undefined,
-    seed: draft.seed,
+    seed: readNumber(draft.seed, SEED).value,
     mechanism: draft.mechanism,
-    max_parallel: Number(draft.parallel) || undefined,
-    budget_seconds: Math.round(60 * Number(draft.minutes)) || undefined,
-    find_costs: draft.find,
+    max_parallel: readNumber(draft.parallel, PARALLEL).value,
+    budget_seconds: minutes && Math.round(60 * minutes),
     interleave: !draft.blocks,
   };
 }
@@ -65,7 +83,6 @@ export function nextStep(request: NewRun): string | undefined {
   if (!request.suite && request.workloads.length === 0) return "Choose a suite, or add a workload.";
   if (!request.find_costs && request.settings.length + request.factors.length === 0)
     return "Choose the settings to compare.";
-  if (request.rounds === 0) return "Give the number of rounds.";
   if (request.until === 0) return "Give the precision.";
   if (request.time_seconds === 0) return "Give the time.";
 }

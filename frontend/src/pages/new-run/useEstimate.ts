@@ -9,9 +9,9 @@ const TYPING_PAUSE_MS = 300;
 
 export type Outlook = ReturnType<typeof useEstimate>;
 
-/** Asks the service to estimate the run, once typing pauses and nothing is left to choose. */
-export function useEstimate(request: NewRun) {
-  const step = nextStep(request);
+/** Asks the service to estimate the run, once typing pauses and nothing is left to choose or in the way. */
+export function useEstimate(request: NewRun, obstacle?: string) {
+  const step = obstacle ?? nextStep(request);
   // The request is compared as JSON, so that a new object with the same content does not count as a change.
   const current = JSON.stringify(request);
   const [settled] = useDebouncedValue(current, TYPING_PAUSE_MS);

@@ -1,18 +1,21 @@
-import { Alert, Button, Group, Modal, NumberInput, Stack, Text } from "@mantine/core";
+import { Alert, Button, Group, Modal, Stack, Text } from "@mantine/core";
 import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
 import { keepPreviousData, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 
+import { ROUNDS } from "../../amounts";
 import { api, unwrap } from "../../api/client";
 import { runQuery } from "../../api/runs";
 import { useMay } from "../../api/session";
 import type { Run } from "../../api/types";
 import { consequencesOf, startLabel } from "../../components/consequences";
 import { Note } from "../../components/layout";
+import { NumberField } from "../../components/NumberField";
 import { needsPreview, Preview } from "../../components/Preview";
 import { Prose } from "../../components/Prose";
 import { Failure, Loading } from "../../components/states";
 import { count, formatDuration } from "../../format";
+import { readNumber, type Typed } from "../../numbers";
 
 const TYPING_PAUSE_MS = 300;
 
@@ -36,10 +39,10 @@ function Fields({ run, close }: { run: Run; close: () => void }) {
   const queryClient = useQueryClient();
   const path = { run_id: run.id };
   // Until the user types, the service proposes the number.
-  const [typed, setTyped] = useState<number | string>();
+  const [typed, setTyped] = useState<Typed>();
   const [settled] = useDebouncedValue(typed, TYPING_PAUSE_MS);
   const [key] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"));
-  const body = { rounds: typeof settled === "number" ? settled : undefined };
+  const body = { rounds: readNumber(settled, ROUNDS).value };
   const query = useQuery({
     queryKey: ["more-rounds", run.id, run.revision, body],
     queryFn: () => unwrap(api.POST("/api/v1/runs/{run_id}/rounds/estimate", { params: { path }, body })),
@@ -60,21 +63,22 @@ function Fields({ run, close }: { run: Run; close: () => void }) {
     },
   });
   const estimate = query.error ? undefined : query.data;
-  const upToDate = estimate !== undefined && !query.isPlaceholderData && (typed ?? estimate.rounds) === estimate.rounds;
+  const rounds = typed ?? estimate?.rounds;
+  const upToDate =
+    estimate !== undefined && !query.isPlaceholderData && readNumber(rounds, ROUNDS).value === estimate.rounds;
   const consequences = consequencesOf(estimate?.machines ?? []);
   const forbidden = !useMay("operator") && consequences.length > 0;
   return (
     <Stack gap="sm">
-      <NumberInput
+      <NumberField
+        rule={ROUNDS}
         label="Rounds to add"
         description={
           estimate &&
           `About ${estimate.suggested_rounds} more are suggested. That allows for the stricter tests, so a new run would need fewer.`
         }
-        min={1}
-        allowDecimal={false}
-        value={typed ?? estimate?.rounds ?? ""}
-        onChange={setTyped}
+        value={rounds}
+        onChange={(changed) => setTyped(changed ?? "")}
       />
       {query.error && <Failure title="No rounds can be added" error={query.error} />}
       {query.isPending && <Loading />}
@@ -89,7 +93,7 @@ function Fields({ run, close }: { run: Run; close: () => void }) {
               <Prose>{`${message} ${advice}`}</Prose>
             </Alert>
           ))}
-          {needsPreview(estimate) && <Preview estimate={estimate} upToDate />}
+          {needsPreview(estimate) && <Preview estimate={estimate} />}
         </Stack>
       )}
       {adding.error && <Failure title="No rounds were added" error={adding.error} />}
