@@ -25,9 +25,9 @@ export function amountOf({ rounds, until, time_seconds }: NewRun): Amount {
   };
 }
 
-/** Turns the amount into a request's fields. A value that cannot be read becomes 0, which the service refuses. */
+/** Turns the amount into a request's fields. What is no number becomes 0, which the service refuses. */
 export function amountAsRequested({ rounds, until, time }: Amount): Pick<NewRun, "rounds" | "until" | "time_seconds"> {
-  const read = (typed: Typed, rule: NumberRule) => readNumber(typed, rule).value ?? 0;
+  const read = (typed: Typed, rule: NumberRule) => readNumber(typed, rule).value ?? (Number(typed) || 0);
   if (time !== undefined)
     return { rounds: undefined, until: undefined, time_seconds: Math.round(60 * read(time, MINUTES)) };
   return {

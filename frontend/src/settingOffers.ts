@@ -20,7 +20,7 @@ export type SettingGroup = keyof typeof SETTING_GROUPS;
 
 /** The two settings that tell what all mitigations cost. The first is the baseline. */
 export const ALL_MITIGATIONS = ["default", "off"];
-export const COMMON_BOOT_SETTINGS = [...ALL_MITIGATIONS, "nosmt", "no-pti"];
+export const COMMON_BOOT_SETTINGS = [...ALL_MITIGATIONS, "nosmt", "no-pti", "no-pcid", "no-spectre-v2"];
 
 export interface SettingOffer {
   name: string;

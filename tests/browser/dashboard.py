@@ -28,6 +28,11 @@ def visit(page: Page, service: ServiceClient, address: str) -> None:
     page.goto(service.url + address)
 
 
+def choose_own_settings(page: Page) -> None:
+    """Opens the full form of New run."""
+    page.get_by_role("radio", name="Compare settings that I choose").check()
+
+
 def add_workload(page: Page, name: str, **params: str) -> None:
     page.get_by_role("button", name=f"Add {name}", exact=True).click()
     fields = page.get_by_role("group", name=name, exact=True).last

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import Page, expect
 
-from tests.browser.dashboard import add_workload, visit
+from tests.browser.dashboard import add_workload, choose_own_settings, visit
 from tests.service.scripted_agent import ScriptedAgent
 from tests.service.test_previews import WORKLOADS, measure
 from tests.support.service import ServiceClient
@@ -12,6 +12,7 @@ def test_the_form_states_time_and_precision_whichever_is_asked(page: Page, bare_
     agent = ScriptedAgent(bare_service)
     agent.poll(workloads=WORKLOADS)
     visit(page, bare_service, f"/runs/new?machines={agent.name}")
+    choose_own_settings(page)
     add_workload(page, "in-turns")
     plan = page.get_by_role("region", name="Plan")
     for words in ("for 20 rounds", "It is not known yet how noisy in-turns", "take turns in slices"):
@@ -30,6 +31,7 @@ def test_the_form_states_time_and_precision_whichever_is_asked(page: Page, bare_
 
     page.get_by_role("radio", name="For a time").check()
     page.get_by_label("Minutes", exact=True).fill("30")
+    page.get_by_text("More options").click()
     page.get_by_label("Take turns in short slices").uncheck()
     expect(plan).to_contain_text("Each trial is one long block.")
     plan.get_by_role("button", name="Start run").click()

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import Page, expect
 
-from tests.browser.dashboard import add_workload, chart, click_mark, read_mark, tick_labels, visit
+from tests.browser.dashboard import add_workload, chart, choose_own_settings, click_mark, read_mark, tick_labels, visit
 from tests.support.service import ServiceClient
 
 RUN_MS = 300_000
@@ -19,6 +19,7 @@ def as_shown(comparison: dict) -> object:
 def test_a_run_from_the_form_ends_in_charts_of_its_comparisons(page: Page, service: ServiceClient):
     page.goto(service.sign_in_link())
     page.get_by_role("navigation").get_by_role("link", name="New run").click()
+    choose_own_settings(page)
     page.get_by_role("checkbox", name="local", exact=True).check()
     add_workload(page, "pgbench", scale="1", seconds="1")
     add_workload(page, "tpch", scale="0.01", samples="1")
@@ -97,6 +98,7 @@ def test_a_running_run_is_found_at_once_and_can_be_cancelled(page: Page, service
 @pytest.mark.refusals(422)
 def test_the_form_shows_a_refusal_and_survives_a_reload(page: Page, service: ServiceClient):
     visit(page, service, "/runs/new?machines=local")
+    choose_own_settings(page)
     add_workload(page, "pgbench", scale="huge")
     plan = page.get_by_role("region", name="Plan")
     expect(plan).to_contain_text("scale must be a whole number")
@@ -119,6 +121,7 @@ def test_the_form_shows_a_refusal_and_survives_a_reload(page: Page, service: Ser
 
 def test_the_form_follows_the_address(page: Page, service: ServiceClient):
     visit(page, service, "/runs/new?machines=local")
+    choose_own_settings(page)
     add_workload(page, "pgbench", scale="3")
     expect(page).to_have_url(re.compile("scale"))
     page.get_by_role("navigation").get_by_role("link", name="New run").click()

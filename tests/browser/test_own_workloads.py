@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.dashboard import add_workload, chart, tick_labels, visit
+from tests.browser.dashboard import add_workload, chart, choose_own_settings, tick_labels, visit
 from tests.support.definitions import Definitions, shop_dumps
 from tests.support.servers import public_folder
 from tests.support.views import chosen, settled, view
@@ -42,9 +42,11 @@ def test_the_manuals_examples_reach_the_dashboard(definitions, page, start_bare_
     assert estimated("1000; id").status_code == 422
 
     visit(page, service, "/runs/new")
+    choose_own_settings(page)
     page.get_by_role("checkbox", name="local", exact=True).check()
     expect(page.get_by_role("group", name="CPU").get_by_role("button", name="Add sorting")).to_be_enabled()
     expect(page.get_by_role("button", name="Add broken")).to_be_disabled()
+    page.get_by_text(re.compile(r"\d unavailable workload")).click()
     expect(page.get_by_text("Did you mean run")).to_be_visible()
     add_workload(page, "sorting", lines="20000")
     add_workload(page, "shop")

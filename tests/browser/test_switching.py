@@ -42,10 +42,13 @@ def test_a_reboot_run_is_previewed_and_ends_with_its_proof(page: Page, lab: Lab)
     for name in ("no-pti", "no-pcid", "no-spectre-v2"):
         page.get_by_role("checkbox", name=name, exact=True).check()
     expect(page.get_by_label("Baseline")).to_have_value("default")
+    expect(plan).to_contain_text("5 reboots")
+    plan.get_by_role("button", name="See what each machine goes through").click()
     preview = page.get_by_role("region", name="What each machine goes through")
     expect(preview).to_contain_text("5 reboots by the mechanism grub")
     expect(row(preview, "no-pti")).to_contain_text("boot with pti=offweakens")
     expect(row(preview, "no-pcid")).to_contain_text("would change nothing")
+    page.keyboard.press("Escape")
     assert machine.boots == []
     plan.get_by_role("button", name=f"Start: reboot and weaken {machine.name}").click()
 
@@ -102,6 +105,7 @@ def test_a_label_a_saved_setting_and_a_matrix_make_a_plan(page: Page, lab: Lab):
     refusal = page.get_by_text(f"Unavailable on {closed.name}. It takes a reboot")
     expect(refusal).to_have_count(1)
 
+    page.get_by_text("Runtime knobs, saved settings and matrices").click()
     page.get_by_role("button", name="Define a setting").click()
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Name").fill(saved)

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.dashboard import add_workload, visit
+from tests.browser.dashboard import add_workload, choose_own_settings, visit
 from tests.support.people import PASSWORD
 
 
@@ -41,6 +41,7 @@ def test_an_invited_colleague_starts_a_run_and_shares_it_until_the_link_is_revok
     expect(page.get_by_role("heading", name="This page needs the role admin")).to_be_visible()
 
     page.get_by_role("navigation").get_by_role("link", name="New run").click()
+    choose_own_settings(page)
     page.get_by_role("checkbox", name="local", exact=True).check()
     add_workload(page, "syscall", samples="2")
     page.get_by_label("Rounds", exact=True).fill("2")

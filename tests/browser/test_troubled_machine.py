@@ -6,7 +6,7 @@ from typing import Any
 from playwright.sync_api import Page, expect
 
 from mitigauge_core import protocol
-from tests.browser.dashboard import visit
+from tests.browser.dashboard import choose_own_settings, visit
 from tests.support.service import ServiceClient
 
 FACTS = protocol.Facts("troubled", "Linux", "x86_64", cpus=2, memory_bytes=2**30)
@@ -29,6 +29,8 @@ def test_problems_are_shown_and_an_admin_releases_the_machine(page: Page, bare_s
     send("/agent/poll", token, POLL)
 
     visit(page, bare_service, "/runs/new?machines=troubled")
+    choose_own_settings(page)
+    page.get_by_text("1 unavailable setting").click()
     expect(page.get_by_role("checkbox", name="ssbd")).to_be_disabled()
     expect(page.get_by_text("Unavailable on troubled. The kernel refuses it.")).to_be_visible()
     page.get_by_role("button", name="Add synthetic").click()

@@ -22,6 +22,8 @@ export function NumberField({ rule, value, onChange, ...props }: Props) {
       {...HELP_BELOW}
       {...props}
       ref={input}
+      // Mantine's own red is too faint for text.
+      style={{ "--mantine-color-error": "var(--mantine-color-red-light-color)" }}
       inputMode={rule.whole ? "numeric" : "decimal"}
       autoComplete="off"
       value={value ?? ""}

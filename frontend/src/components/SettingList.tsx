@@ -37,8 +37,15 @@ export function SettingList({ group, chosen = [], title, indent = 0, children, .
   const folded = offers.filter((offer) => isFolded(offer));
   if (offers.length === 0 && !children) return null;
 
+  // A reason that concerns only folded settings is folded with them, unless it is why the usual ones are missing.
+  const isProminent = ({ names }: (typeof shared)[number]) =>
+    names.some((name) => COMMON_BOOT_SETTINGS.includes(name) || !folded.some((offer) => offer.name === name));
+  const refusals = (some: typeof shared) =>
+    some.map(({ refusal, names }) => (
+      <SharedRefusal key={refusal} refusal={refusal} names={names.length < offers.length ? names : undefined} />
+    ));
   const list = (some: SettingOffer[]) => (
-    <SimpleGrid cols={{ base: 1, sm: 2 }} verticalSpacing="sm">
+    <SimpleGrid cols={{ base: 1, xs: 2, sm: 3 }} verticalSpacing="sm">
       {some.map((offer) => (
         <Box key={offer.name} miw={0}>
           <Group gap="2px 8px">
@@ -56,15 +63,14 @@ export function SettingList({ group, chosen = [], title, indent = 0, children, .
         <Title order={3}>{SETTING_GROUPS[group].title}</Title>
         <Note>{SETTING_GROUPS[group].description}</Note>
       </Group>
-      {shared.map(({ refusal, names }) => (
-        <SharedRefusal key={refusal} refusal={refusal} names={names.length < offers.length ? names : undefined} />
-      ))}
+      {refusals(shared.filter(isProminent))}
       {folded.length < offers.length && list(offers.filter((offer) => !isFolded(offer)))}
       {folded.length > 0 && (
         <Fold
           title={count(folded.length, folded.some((offer) => offer.available) ? "more setting" : "unavailable setting")}
           open={folded.some(({ name }) => chosen.includes(name))}
         >
+          {refusals(shared.filter((each) => !isProminent(each)))}
           {list(folded)}
         </Fold>
       )}

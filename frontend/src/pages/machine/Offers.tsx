@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { savedSettingsOnQuery } from "../../api/machines";
 import { savedSettingsQuery } from "../../api/settings";
 import type { Catalogue, MachineDetail } from "../../api/types";
+import { Fold } from "../../components/Fold";
 import { Note, Section } from "../../components/layout";
 import { OwnWorkload } from "../../components/OwnWorkload";
 import { Prose } from "../../components/Prose";
@@ -27,29 +28,6 @@ export function Offers({ machine, catalogue }: { machine: MachineDetail; catalog
   const preferred = mechanisms.find((each) => each.automatic && !each.unavailable);
   return (
     <>
-      <SimpleGrid cols={{ base: 1, sm: 2 }}>
-        <OfferList
-          title="Mechanisms"
-          description="The ways to boot a setting once."
-          offers={mechanisms.map((each) => ({
-            ...each,
-            marks: [
-              each === preferred ? "used unless a run names another" : !each.unavailable && "only if a run names it",
-              !each.unavailable && each.proof_boots > 0 && `first needs ${count(each.proof_boots, "proof reboot")}`,
-            ],
-          }))}
-        />
-        <OfferList
-          title="Kernels"
-          description="Those that are installed, the newest last."
-          offers={kernels.map(({ version, unavailable }) => ({
-            name: version,
-            unavailable,
-            marks: [version === machine.state?.kernel && "running"],
-          }))}
-        />
-      </SimpleGrid>
-      <Settings machine={machine} />
       <OfferList
         title="Workloads"
         description={free == null ? undefined : `Their folder has ${formatBytes(free)} free.`}
@@ -58,10 +36,35 @@ export function Offers({ machine, catalogue }: { machine: MachineDetail; catalog
           marks: [classOf(each), each.custom && "defined on this machine"],
           gaps: each.unavailable ? [] : gapsOf(each),
         }))}
-        columns={2}
+        columns={3}
       >
         <OwnWorkload />
       </OfferList>
+      <Fold title="Its settings, kernels and ways of booting">
+        <SimpleGrid cols={{ base: 1, sm: 2 }}>
+          <OfferList
+            title="Mechanisms"
+            description="The ways to boot a setting once."
+            offers={mechanisms.map((each) => ({
+              ...each,
+              marks: [
+                each === preferred ? "used unless a run names another" : !each.unavailable && "only if a run names it",
+                !each.unavailable && each.proof_boots > 0 && `first needs ${count(each.proof_boots, "proof reboot")}`,
+              ],
+            }))}
+          />
+          <OfferList
+            title="Kernels"
+            description="Those that are installed, the newest last."
+            offers={kernels.map(({ version, unavailable }) => ({
+              name: version,
+              unavailable,
+              marks: [version === machine.state?.kernel && "running"],
+            }))}
+          />
+        </SimpleGrid>
+        <Settings machine={machine} />
+      </Fold>
     </>
   );
 }

@@ -28,12 +28,14 @@ export function Obstacles({ machines, instead }: { machines: MachineDetail[]; in
     <Alert color="orange" role="status" title={`${names} cannot measure this yet`}>
       <Stack gap="xs">
         <Text size="sm">
-          It takes reboots with the mitigations off. {reasons.some(isOptIn) && "The machine’s policy forbids that. "}
+          It takes reboots with the mitigations off.{" "}
+          {reasons.some(isOptIn) && powerless.length === 0 && "The machine’s policy forbids that. "}
           <Prose>{distinct([...reasons.filter((each) => !isOptIn(each)), ...powerless]).join(" ")}</Prose>
         </Text>
         {powerless.length > 0 ? (
           <Text size="sm">
-            Install the agent as root on a machine that may be rebooted. An admin gets the command from{" "}
+            It needs an agent that runs as root on a machine that may be rebooted. An admin gets the command that
+            installs one from{" "}
             <For role="admin">
               <TextLink to="/machines/new" underline="always" c="inherit">
                 Add machine

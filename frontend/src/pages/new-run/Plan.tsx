@@ -32,7 +32,7 @@ export function Plan({ request, outlook, brief }: { request: NewRun; outlook: Ou
     if (step) return <Note>{step}</Note>;
     if (isRefusal(query.error)) return <Failure title="This run cannot start" error={query.error} />;
     if (query.error) return <Failure error={query.error} retry={() => void query.refetch()} />;
-    return estimate ? <PlanSummary estimate={estimate} /> : <Loading />;
+    return estimate ? <PlanSummary estimate={estimate} brief={brief} /> : <Loading />;
   }
 
   return (

@@ -16,7 +16,7 @@ import { timeInAll } from "../../runTime";
 
 const LITTLE_DISK = 2 ** 20;
 
-export function PlanSummary({ estimate }: { estimate: Estimate }) {
+export function PlanSummary({ estimate, brief }: { estimate: Estimate; brief: boolean }) {
   const { machines, max_parallel } = estimate;
   const total = (of: (plan: MachineEstimate) => number) => sum(machines.map(of));
   const reboots = total((plan) => plan.reboots + plan.host_reboots);
@@ -39,7 +39,7 @@ export function PlanSummary({ estimate }: { estimate: Estimate }) {
         </Note>
       </div>
       {risk && <Text size="sm">{risk}</Text>}
-      <Highlights estimate={estimate} />
+      <Highlights estimate={estimate} brief={brief} />
       {estimate.warnings.map(({ message, advice }) => (
         <Alert key={message} color="yellow" p="xs" role="status">
           {message} <Prose>{advice}</Prose>
@@ -49,11 +49,11 @@ export function PlanSummary({ estimate }: { estimate: Estimate }) {
   );
 }
 
-function Highlights({ estimate }: { estimate: Estimate }) {
+function Highlights({ estimate, brief }: { estimate: Estimate; brief: boolean }) {
   const settings = estimate.machines.flatMap((plan) => plan.settings);
   const where = estimate.machines.length > 1 ? " on some or all" : "";
   const lines = {
-    Weakens: settings.filter((each) => each.weakens).map((each) => each.name),
+    Weakens: settings.filter((each) => each.weakens && !brief).map((each) => each.name),
     [`Would change nothing${where}`]: settings
       .filter((each) => each.changes_nothing && each.name !== "default")
       .map((each) => each.name),

@@ -74,7 +74,8 @@ function BaselineField({ request, estimate, change }: Props) {
   const baselines = distinct([...request.settings, ...crossed.map(({ name }) => name), request.baseline ?? []].flat());
   return (
     <NativeSelect
-      label="Baseline, which the others are compared with"
+      label="Baseline"
+      description="What the others are compared with."
       maw={320}
       data={baselines}
       value={request.baseline ?? baselines[0] ?? ""}

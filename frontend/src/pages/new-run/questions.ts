@@ -16,8 +16,9 @@ export function questionOf(draft: Draft): Question {
 /** Fills in a workload for the two short forms, until the user chooses one. */
 export function withUsualWorkload(draft: Draft, offers: Offers): Draft {
   const usual = usualWorkload(offers.workloads);
-  if (!usual || questionOf(draft) === "chosen" || draft.suite || draft.workloads) return draft;
-  return { ...draft, workloads: [withDefaults(usual)] };
+  const question = questionOf(draft);
+  if (!usual || question === "chosen" || draft.suite || draft.workloads) return draft;
+  return { ...draft, question, workloads: [withDefaults(usual)] };
 }
 
 /** Returns the change to the draft that measures what it can without a reboot, on small workloads that show it. */
