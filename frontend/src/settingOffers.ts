@@ -18,9 +18,11 @@ export const SETTING_GROUPS = {
 };
 export type SettingGroup = keyof typeof SETTING_GROUPS;
 
+/** These change nothing on a machine, so they are the only settings that the full form ticks by default. */
+export const HARMLESS = ["as-is", "as-is-again"];
 /** The two settings that tell what all mitigations cost. The first is the baseline. */
 export const ALL_MITIGATIONS = ["default", "off"];
-export const COMMON_BOOT_SETTINGS = [...ALL_MITIGATIONS, "nosmt", "no-pti", "no-pcid", "no-spectre-v2"];
+export const COMMON_BOOT_SETTINGS = [...ALL_MITIGATIONS, "nosmt", "no-pti"];
 
 export interface SettingOffer {
   name: string;

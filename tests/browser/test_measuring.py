@@ -137,6 +137,7 @@ def test_a_machine_shows_the_state_that_its_agent_observed(page: Page, service: 
     page.get_by_role("link", name="local", exact=True).click()
     state = page.get_by_role("region", name="State")
     expect(state).to_contain_text(machine["state"]["kernel"])
+    state.get_by_text("Each vulnerability, in plain words").click()
     shown = [row.get_by_role("cell").all_text_contents() for row in state.locator("tbody tr").all()]
     observed = machine["state"]["vulnerabilities"]
     assert sorted([status, raw] for _, status, _, raw in shown) == sorted(

@@ -39,6 +39,7 @@ def test_a_reboot_run_is_previewed_and_ends_with_its_proof(page: Page, lab: Lab)
     expect(plan.get_by_role("button", name="Start run")).to_be_enabled()
     expect(page.get_by_role("group", name="Boot settings").get_by_role("checkbox", checked=True)).to_have_count(0)
 
+    page.get_by_role("group", name="Boot settings").get_by_text(re.compile(r"\d more settings")).click()
     for name in ("no-pti", "no-pcid", "no-spectre-v2"):
         page.get_by_role("checkbox", name=name, exact=True).check()
     expect(page.get_by_label("Baseline")).to_have_value("default")

@@ -42,10 +42,10 @@ def test_oversized_uploads_are_refused_within_a_cap_on_memory(limited):
     for content, status, cause in (
         ((megabyte for _ in range(70)), 413, "may have 64 MB"),
         (b'{"results": [' + b"[]," * 20_000_000, 413, "may hold 5,000,000 values"),
-        (results(_ENTRY % ",".join(["1.5"] * 4_000_000)), 422, "at most 100000 items"),
+        (results(_ENTRY % ",".join(["1.5"] * 4_000_000)), 422, "at most 100,000 entries"),
         (results(_ENTRY % ",".join(['"x"'] * 100_000)), 422, "results.0.samples.0"),
         (results(*["{}"] * 100_000), 422, "results.0.machine"),
-        (results(*[_ENTRY % 1] * 100_001), 422, "at most 100000 items"),
+        (results(*[_ENTRY % 1] * 100_001), 422, "at most 100,000 entries"),
     ):
         refusal = limited.api.post("/results", content=content, headers=_JSON)
         assert (refusal.status_code, cause in refusal.json()["detail"]) == (status, True), refusal.text

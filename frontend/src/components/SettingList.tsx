@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { count, listBriefly } from "../format";
 import {
   COMMON_BOOT_SETTINGS,
+  HARMLESS,
   SETTING_GROUPS,
   type SettingGroup,
   type SettingOffer,
@@ -14,6 +15,8 @@ import { Fold } from "./Fold";
 import { Note } from "./layout";
 import { OptIn } from "./OptIn";
 import { Prose } from "./Prose";
+
+const USUAL = [...HARMLESS, ...COMMON_BOOT_SETTINGS];
 
 interface Props {
   group: SettingGroup;
@@ -34,7 +37,11 @@ interface Props {
 export function SettingList({ group, chosen = [], title, indent = 0, children, ...props }: Props) {
   const offers = props.offers.filter((offer) => offer.group === group);
   const shared = sharedRefusals(offers);
-  const folded = offers.filter((offer) => isFolded(offer));
+  const canBoot = props.offers.some((offer) => offer.group === "boot" && offer.available);
+  // On a machine that cannot reboot, the settings of the workload are all that there is, so none of them is rare.
+  const isRare = (name: string) => (group === "boot" || (group === "workload" && canBoot)) && !USUAL.includes(name);
+  const isFolded = ({ name, available }: SettingOffer) => !available || isRare(name);
+  const folded = offers.filter(isFolded);
   if (offers.length === 0 && !children) return null;
 
   // A reason that concerns only folded settings is folded with them, unless it is why the usual ones are missing.
@@ -45,7 +52,7 @@ export function SettingList({ group, chosen = [], title, indent = 0, children, .
       <SharedRefusal key={refusal} refusal={refusal} names={names.length < offers.length ? names : undefined} />
     ));
   const list = (some: SettingOffer[]) => (
-    <SimpleGrid cols={{ base: 1, xs: 2, sm: 3 }} verticalSpacing="sm">
+    <SimpleGrid cols={{ base: 1, sm: 2 }} verticalSpacing="sm">
       {some.map((offer) => (
         <Box key={offer.name} miw={0}>
           <Group gap="2px 8px">
@@ -77,10 +84,6 @@ export function SettingList({ group, chosen = [], title, indent = 0, children, .
       {children}
     </Stack>
   );
-}
-
-function isFolded({ name, group, available }: SettingOffer): boolean {
-  return !available || (group === "boot" && !COMMON_BOOT_SETTINGS.includes(name));
 }
 
 function Marks({ offer }: { offer: SettingOffer }) {

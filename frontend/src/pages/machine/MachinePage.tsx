@@ -6,6 +6,7 @@ import { isRefusal } from "../../api/client";
 import { isMeasurable, watchedMachineQuery } from "../../api/machines";
 import type { MachineDetail } from "../../api/types";
 import { MachineBadges } from "../../components/badges";
+import { Fold } from "../../components/Fold";
 import { For } from "../../components/For";
 import { Page, Section, Terms } from "../../components/layout";
 import { ButtonLink, TextLink } from "../../components/links";
@@ -121,7 +122,9 @@ function MachineView({ machine }: { machine: MachineDetail }) {
         >
           <StateTerms state={state} />
           <StatusCounts state={state} />
-          <Vulnerabilities state={state} explained />
+          <Fold title="Each vulnerability, in plain words">
+            <Vulnerabilities state={state} explained />
+          </Fold>
         </Section>
       )}
       <MachineHistory name={machine.name} />

@@ -63,9 +63,13 @@ function Lists({ machines }: { machines: Machine[] }) {
   );
 }
 
+function unbroken(words: string): string {
+  return words.replaceAll(" ", "\u00a0");
+}
+
 /** Sums up the hardware in one line. Empty texts and zeros are left out: in imported facts they mean unknown. */
 function describeHardware({ cpu_name, architecture, cpus, memory_bytes }: Facts): string {
-  return [cpu_name || architecture, cpus && count(cpus, "CPU"), memory_bytes && formatBytes(memory_bytes)]
+  return [cpu_name || architecture, cpus && count(cpus, "CPU"), memory_bytes && unbroken(formatBytes(memory_bytes))]
     .filter(Boolean)
     .join(" · ");
 }
@@ -94,8 +98,10 @@ function MachineCard({ machine }: { machine: Machine }) {
         {state ? (
           <>
             <Note>
-              Kernel {state.kernel ?? "unknown"} · PTI {formatSwitch(state.pti)} · PCID {formatSwitch(state.pcid)} · SMT{" "}
-              {formatSwitch(state.smt)}
+              Kernel {state.kernel ?? "unknown"} ·{" "}
+              {(["pti", "pcid", "smt"] as const)
+                .map((name) => unbroken(`${name.toUpperCase()} ${formatSwitch(state[name])}`))
+                .join(" · ")}
             </Note>
             <StatusCounts state={state} />
           </>

@@ -18,8 +18,9 @@ export function MachineFields(props: Editing & { measurable: Machine[]; named: s
           const [isNamed, labelled] = [named.includes(machine.name), hasLabels(machine, draft)];
           return (
             <Box key={machine.id} miw={0}>
-              <Group gap="2px 6px">
+              <Group gap="2px 6px" pl={CHECKBOX_INDENT}>
                 <Checkbox
+                  ml={-CHECKBOX_INDENT}
                   label={machine.name}
                   checked={isNamed || labelled}
                   disabled={labelled && !isNamed}

@@ -38,7 +38,7 @@ export function Plan({ request, outlook, brief }: { request: NewRun; outlook: Ou
   return (
     <Box pos="sticky" top="1rem">
       <Section title="Plan">
-        <Stack gap="sm" aria-live="polite" aria-busy={!step && !upToDate} opacity={step || upToDate ? 1 : 0.6}>
+        <Stack gap="sm" aria-live="polite" aria-busy={!step && !upToDate}>
           {summary()}
         </Stack>
         {starting.error && isOfThisRequest && <Failure title="The run did not start" error={starting.error} />}

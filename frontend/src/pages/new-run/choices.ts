@@ -1,12 +1,10 @@
 /** Turns the ticked settings into the setting names that are sent to the service. */
 
 import { distinct } from "../../collections";
-import type { SettingOffer } from "../../settingOffers";
+import { HARMLESS, type SettingOffer } from "../../settingOffers";
 import { HOST } from "../../switches";
 import type { Draft, Side } from "./draft";
 
-// These change nothing on a machine, so they are the only settings that are ticked by default.
-const HARMLESS = ["as-is", "as-is-again"];
 export const DEFAULT = "default";
 
 export function filledFactors(draft: Draft): string[][] {
