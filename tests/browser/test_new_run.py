@@ -103,6 +103,16 @@ def test_a_machine_that_may_not_reboot_says_so_and_offers_the_rest(page: Page, b
     assert started(page, bare_service)["settings"] == ["as-is", "ssbd", "stibp", "retpoline-build"]
 
 
+def test_an_agent_that_is_not_root_is_not_told_to_change_its_policy(page: Page, bare_service: ServiceClient):
+    machine = Haswell(ScriptedAgent(bare_service), policy={})
+    machine.agent.poll(settings=machine.settings, knobs_unavailable="The agent does not run as root.")
+    visit(page, bare_service, f"/runs/new?machines={machine.agent.name}")
+    notice = page.get_by_role("status", name="cannot measure this yet")
+    expect(notice).to_contain_text("The agent does not run as root.")
+    expect(notice.get_by_role("link", name="Add machine")).to_be_visible()
+    expect(notice).not_to_contain_text("policy.toml")
+
+
 def test_the_full_form_keeps_what_was_entered_and_reads_it_as_typed(page: Page, bare_service: ServiceClient, willing):
     visit(page, bare_service, f"/runs/new?machines={willing}&suite=quick")
     ticked = page.get_by_role("region", name="Settings").get_by_role("checkbox", checked=True)

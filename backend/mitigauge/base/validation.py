@@ -39,7 +39,7 @@ _NAMES = {
     "url": "address",
 }
 # Where a form's fields lie in a request: at its top, in a schedule's run, or among an import's choices.
-_FORM_PARTS = ([], ["run"], ["choices"])
+_FORM_PARTS: tuple[list[str], ...] = ([], ["run"], ["choices"])
 _UNITS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys(("until", "margin", "utilisation"), _percent),
     **dict.fromkeys(("time_seconds", "budget_seconds"), _duration),
@@ -121,5 +121,5 @@ def _demand(fault: Fault) -> str:
     if "max_length" in limits and not kind.startswith("url_"):
         return f"must have at most {count(limits['max_length'], *parts)}"
     if kind in ("literal_error", "enum"):
-        return "must be " + limits["expected"].replace("'", "")
+        return "must be " + str(limits["expected"]).replace("'", "")
     return next((words for start, words in _DEMANDS.items() if kind.startswith(start)), "is not valid")
