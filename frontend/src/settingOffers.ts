@@ -71,6 +71,14 @@ function effectsOf(name: string, machines: Catalogued[], settingsOf: (machine: C
   };
 }
 
+/** Lists the reasons why a machine cannot boot with all mitigations on and off. */
+export function obstaclesOn({ catalogue }: Catalogued): string[] {
+  return ALL_MITIGATIONS.flatMap((name) => {
+    const setting = catalogue?.settings.find((each) => each.name === name);
+    return (setting ? setting.unavailable : "Its agent offers no boot settings.") ?? [];
+  });
+}
+
 /**
  * Explains why machines cannot use the offer `name`, with one message for each reason, such as "Unavailable on db1 and
  * db2. It takes a reboot."

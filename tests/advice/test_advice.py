@@ -135,7 +135,7 @@ def test_capacity_on_the_command_line_and_in_its_view(bare_service, intel):
     shares = {"share.db": 75, "share.web": 25}
     page = view(bare_service, "capacity", run=intel, to="nosmt", machines=40, utilisation=80, **shares)
     assert page["answer"]["headline"] == found["headline"]
-    assert "not a whole number" in view(bare_service, "capacity", run=intel, machines="many")["notes"][0]
+    assert "not a whole number" in view(bare_service, "capacity", run=intel, machines="many")["notices"][0]
 
 
 @pytest.mark.parametrize(("utilisation", "most", "is_too_much"), [(0.3, "60%", False), (0.6, "105%", True)])

@@ -68,7 +68,7 @@ def random_upload(seed):
 
 def in_report(page):
     section = re.search(r'<section class="answer".*?</section>', page, re.DOTALL)[0]
-    return html.unescape(re.search(r"<h2>(.*?)</h2>", section)[1]), re.findall(r'data-caveat="(\w+)"', section)
+    return html.unescape(re.search(r"<h2>(.*?)</h2>", section)[1]), re.findall(r'data-caveat="(\w+)"', page)
 
 
 def assert_one_answer(service, run_id):
@@ -83,7 +83,11 @@ def assert_one_answer(service, run_id):
     }
     for surface, document in documents.items():
         assert (document["answer"]["headline"], codes(document["answer"])) == expected, surface
-        assert document["answer"]["complete"] == answer["complete"], surface
+        for part in ("complete", "figure", "trust"):
+            assert document["answer"][part] == answer[part], surface
+    if answer["figure"]:
+        assert answer["figure"]["number"].removeprefix("under ") in answer["headline"]
+    assert answer["complete"] or answer["trust"]["level"] == "weak"
     assert in_report(service.api.get("/views/run/report", params={"run": run_id}).text) == expected
     shown = cli(service, "show", run_id, "--max-cost", "50%")
     assert all(text in shown.stdout for text in (answer["headline"], *(each["message"] for each in answer["caveats"])))

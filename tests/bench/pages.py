@@ -4,7 +4,7 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser.dashboard import launch_chromium
+from tests.browser.dashboard import go_to, launch_chromium
 from tests.support.service import Service
 
 REPEATS = 3
@@ -44,7 +44,7 @@ def drawn_ms(page, url, address):
     """From another page, so that nothing of this one is cached. The scripts are, as for anyone who has been here."""
     page.goto(f"{url}/history?workload=nginx&machine=synthetic-49")
     page.wait_for_selector("figure .main-svg")
-    page.get_by_role("link", name="Import").click()
+    go_to(page, "Import files")
     page.get_by_role("heading", name="Drop files").wait_for()
     return page.evaluate(
         GO, [address, {"/machines": "[href='/machines/1']", "/runs": "tbody tr"}.get(address, "figure")]

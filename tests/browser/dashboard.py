@@ -42,22 +42,38 @@ def add_workload(page: Page, name: str, **params: str) -> None:
         field.press("Tab")
 
 
+def go_to(page: Page, label: str) -> None:
+    """Follows a link of the menu."""
+    page.get_by_role("navigation", name="Pages").get_by_role("link", name=label).click()
+
+
+def more_choices(page: Page) -> None:
+    page.get_by_role("button", name="More choices").click()
+
+
+def unfold(page: Page, title: str) -> Locator:
+    """Opens a folded table, and returns its region."""
+    region = page.get_by_role("region", name=title, exact=True)
+    region.locator("summary").first.click()
+    return region
+
+
 def chart(page: Page, title: str) -> Locator:
     return page.get_by_role("figure").filter(has=page.get_by_role("heading", name=title)).first
 
 
-def tick_labels(figure: Locator) -> list[str]:
+def bar_names(figure: Locator) -> list[str]:
     expect(figure.locator(".xtick").first).to_be_visible()
-    return figure.locator(".xtick text").all_text_contents()
+    return figure.locator(".ytick text").all_text_contents()
 
 
 def hover_over(figure: Locator, mark: int) -> str:
-    """The label that a pointer over this mark brings up, as one line."""
+    """The label that a pointer over this bar brings up, as one line."""
     label = figure.locator(".hovertext")
     figure.page.mouse.move(0, 0)
     expect(label).to_have_count(0)
     # Forced, since Plotly lays a transparent sheet over its marks.
-    figure.locator(".scatterlayer .point").nth(mark).hover(force=True)
+    figure.locator(".barlayer .point path").nth(mark).hover(force=True)
     expect(label).to_have_count(1)
     return " ".join(label.locator("tspan.line").all_text_contents())
 

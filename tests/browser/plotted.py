@@ -11,14 +11,18 @@ _MARKS = """(plot) => {
   for (const trace of plot.querySelectorAll(".scatterlayer .trace, .barlayer .trace")) {
     const data = trace.__data__[0].trace;
     if (!data.customdata) continue;
-    const axis = plot._fullLayout[data.error_x?.visible ? "xaxis" : "yaxis"];
+    const axis = plot._fullLayout[data.type === "bar" ? "xaxis" : "yaxis"];
+    const kept = (pixel) => (axis.tickformat?.endsWith("%") ? 1 - axis.p2d(pixel) : axis.p2d(pixel));
     for (const point of trace.querySelectorAll(data.type === "bar" ? ".point path" : "path.point")) {
-      const { e, f } = point.transform.baseVal.consolidate()?.matrix ?? { f: point.getBBox().y };
-      const { i } = data.type === "bar" ? point.parentNode.__data__ : point.__data__;
-      // A waterfall's bar stands for the ratio of its two ends.
+      if (data.type !== "bar") {
+        found.push([data.customdata[point.__data__.i], kept(point.transform.baseVal.consolidate().matrix.f)]);
+        continue;
+      }
+      const { i } = point.parentNode.__data__;
       const { x, width } = point.getBBox();
-      const step = data.base && (axis.p2d(x + width) / axis.p2d(x)) ** Math.sign(data.x[i]);
-      found.push([data.customdata[i], step || axis.p2d(axis._id === "x" ? e : f)]);
+      const [start, end] = (data.x[i] < 0 ? [x + width, x] : [x, x + width]).map(kept);
+      // A waterfall's bar stands for the ratio of its two ends.
+      found.push([data.customdata[i], data.base ? end / start : end]);
     }
   }
   return found.sort((a, b) => a[0] - b[0]).map(([, value]) => value);
@@ -26,7 +30,7 @@ _MARKS = """(plot) => {
 
 
 def plotted(figure: Locator) -> list[float]:
-    """In the order of the chart's rows."""
+    """In the order of the chart's rows. A cost is given as the share of performance that is kept."""
     expect(figure.locator(".xtick").first).to_be_visible()
     return figure.locator(".js-plotly-plot").evaluate(_MARKS)
 

@@ -12,7 +12,7 @@ def test_a_machine_that_joins_with_the_commands_token_appears_with_its_labels(
     page: Page, bare_service: ServiceClient, agent
 ):
     page.goto(bare_service.sign_in_link())
-    page.get_by_role("link", name="Machines").click()
+    go_to(page, "Check machines")
     page.get_by_role("link", name="Add machine").click()
     page.get_by_label("Labels").first.fill("<b>Rack 7")
     page.keyboard.press("Enter")
@@ -34,7 +34,7 @@ def test_a_machine_that_joins_with_the_commands_token_appears_with_its_labels(
 @pytest.mark.refusals(422)
 def test_plain_http_to_another_host_needs_the_admins_word(page: Page, bare_service: ServiceClient):
     page.goto(bare_service.sign_in_link())
-    page.get_by_role("link", name="Machines").click()
+    go_to(page, "Check machines")
     page.get_by_role("link", name="Add machine").click()
     page.get_by_label("This service's address").fill("http://gauge.example.org")
     page.get_by_role("button", name="Make the command").click()

@@ -1,8 +1,10 @@
 """The run page shows the service's answer, and an address goes on showing what it showed. All figures are synthetic."""
 
+import re
+
 from playwright.sync_api import Page, expect
 
-from tests.browser.dashboard import chart, visit
+from tests.browser.dashboard import chart, go_to, more_choices, visit
 from tests.browser.plotted import plotted, serious_violations
 from tests.service.scripted_agent import ScriptedAgent, timing
 from tests.support.service import ServiceClient
@@ -43,7 +45,7 @@ def test_an_incomplete_run_is_not_green(page: Page, bare_service: ServiceClient)
     expect(page.get_by_role("note", name="What is missing")).to_contain_text("It did not start.")
     expect(page.get_by_text("incomplete", exact=True)).to_be_visible()
     assert serious_violations(page) == []
-    page.get_by_role("link", name="Archive", exact=True).click()
+    go_to(page, "Browse runs")
     expect(page.get_by_role("heading", name="Archive")).to_be_visible()
     expect(page.get_by_role("row").filter(has_text=agent.name)).to_contain_text("incomplete")
 
@@ -56,7 +58,9 @@ def test_an_address_stays_on_its_run_and_a_saved_view_follows_new_ones(page: Pag
         settled(service)
 
     def shown():
-        return [round(each, 2) for each in plotted(chart(page, "pgbench tps"))]
+        figure = chart(page, "pgbench tps")
+        figure.get_by_role("button", name="Table").click()
+        return [round(each, 2) for each in plotted(figure)], figure.get_by_role("columnheader").nth(3).inner_text()
 
     add_run(80, "first")
     visit(page, service, "/oltp")
@@ -66,13 +70,18 @@ def test_an_address_stays_on_its_run_and_a_saved_view_follows_new_ones(page: Pag
     expect(page.get_by_role("dialog")).to_contain_text("Saved.")
     page.keyboard.press("Escape")
     untouched = page.url
+    more_choices(page)
     page.get_by_label("Baseline").select_option("default")
-    expect(page.get_by_role("figure", name="against default")).to_be_visible()
+    page.wait_for_url(re.compile("baseline=default"))
     turned = page.url
 
     add_run(50, "first")
     add_run(70, "second")
     (saved,) = service.api.get("/saved-views").json()
-    for address, ratios in ((untouched, [0.8]), (turned, [1.25]), (service.url + saved["address"], [0.5])):
+    for address, kept, baseline in (
+        (untouched, 0.8, "off"),
+        (turned, 0.8, "default"),
+        (service.url + saved["address"], 0.5, "off"),
+    ):
         page.goto(address)
-        assert shown() == ratios
+        assert shown() == ([kept], f"performance against {baseline}")

@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import Locator, Page, expect
 
-from tests.browser.dashboard import synthetic_rounds, upload, visit
+from tests.browser.dashboard import go_to, synthetic_rounds, upload, visit
 from tests.imports.synthetic import PTI_OFF, pgbench
 from tests.support.people import Colleague
 from tests.support.service import ServiceClient
@@ -315,7 +315,7 @@ def test_the_examples_have_their_credit_and_go_after_a_question(page: Page, star
     page.get_by_role("button", name="Remove the examples").click()
     page.get_by_role("button", name="Remove them").click()
     expect(examples).to_have_count(0)
-    page.get_by_role("link", name="Overview").click()
+    go_to(page, "See results")
     expect(page.get_by_role("heading", name="Nothing has been measured yet")).to_be_visible()
 
 

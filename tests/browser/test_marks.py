@@ -7,7 +7,7 @@ from playwright.sync_api import Locator, Page, expect
 
 from tests.browser.dashboard import chart, visit
 from tests.browser.plotted import plotted
-from tests.support.views import settled, view
+from tests.support.views import follow, settled, view
 
 STUDIES = Path(__file__).parents[3] / "shared" / "corpus" / "studies"
 
@@ -18,7 +18,7 @@ _PLACE = """(plot, row) => {
     const line = trace.type === "heatmap" ? trace.customdata.findIndex((cells) => cells.includes(row)) : -1;
     const index = trace.type === "heatmap" ? -1 : trace.customdata.indexOf(row);
     if (line < 0 && index < 0) continue;
-    const [x, y] = line < 0 ? [trace.x[index], trace.y[index]] : [trace.customdata[line].indexOf(row), line];
+    const [x, y] = line < 0 ? [trace.x[index] / 2, trace.y[index]] : [trace.customdata[line].indexOf(row), line];
     return { x: xaxis._offset + xaxis.d2p(x), y: yaxis._offset + yaxis.d2p(y) };
   }
 }"""
@@ -42,17 +42,17 @@ def follow_every_mark(page: Page, service, address: str, document, followed: set
             followed.add(mark["link"])
             click_row(page.get_by_role("figure").nth(place), row)
             assert plotted(chart(page, "The figure")) == pytest.approx([mark["value"]], rel=0.004), mark["link"]
-            expect(chart(page, "The figure")).to_contain_text(mark["shown"])
+            expect(chart(page, "The figure")).to_contain_text(mark["drawn"])
             expect(chart(page, "Its parts")).to_be_visible()
             page.go_back()
             expect(page.get_by_role("heading", level=1)).to_have_text(document["title"])
 
 
-def follow_both_pages(page: Page, service) -> int:
+def follow_both_pages(page: Page, service, summary: str = "/") -> int:
     """Returns how many marks it followed."""
     settled(service)
     followed: set[str] = set()
-    follow_every_mark(page, service, "/", view(service, "overview"), followed)
+    follow_every_mark(page, service, summary, follow(service, summary), followed)
     workloads = next(each for each in view(service, "cross-cpu")["choices"] if each["name"] == "workload")["options"]
     for name in (each["value"] for each in workloads):
         document = view(service, "cross-cpu", workload=name)
@@ -62,7 +62,7 @@ def follow_both_pages(page: Page, service) -> int:
 
 
 def test_on_the_examples(page: Page, start_bare_service):
-    assert follow_both_pages(page, start_bare_service(examples=True)) >= 10
+    assert follow_both_pages(page, start_bare_service(examples=True), "/examples") >= 10
 
 
 @pytest.mark.skipif(not STUDIES.is_dir(), reason="needs ../shared/corpus")
@@ -75,7 +75,7 @@ def test_on_the_corpus_studies(page: Page, start_bare_service):
     print(f"Followed {followed} marks.")
     assert followed >= 50
 
-    # With a protected baseline too, the sentence counts the verdicts that the primary metric's charts draw.
+    # With a protected baseline too, the sentence counts the verdicts that the primary metric's tables give.
     oltp = view(service, "oltp", machine="e5-2620-v4", baseline="retpoline-pti-nopcid")
     charts = (each for each in oltp["parts"] if each["title"].startswith("pgbench tps"))
     faster = sum(row["outcome"] == "faster" for each in charts for row in each["rows"])

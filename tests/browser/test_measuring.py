@@ -5,7 +5,16 @@ import re
 import pytest
 from playwright.sync_api import Page, expect
 
-from tests.browser.dashboard import add_workload, chart, choose_own_settings, click_mark, read_mark, tick_labels, visit
+from tests.browser.dashboard import (
+    add_workload,
+    bar_names,
+    chart,
+    choose_own_settings,
+    click_mark,
+    go_to,
+    read_mark,
+    visit,
+)
 from tests.support.service import ServiceClient
 
 RUN_MS = 300_000
@@ -18,7 +27,7 @@ def as_shown(comparison: dict) -> object:
 
 def test_a_run_from_the_form_ends_in_charts_of_its_comparisons(page: Page, service: ServiceClient):
     page.goto(service.sign_in_link())
-    page.get_by_role("navigation").get_by_role("link", name="New run").click()
+    go_to(page, "Start a run")
     choose_own_settings(page)
     page.get_by_role("checkbox", name="local", exact=True).check()
     add_workload(page, "pgbench", scale="1", seconds="1")
@@ -46,9 +55,9 @@ def test_a_run_from_the_form_ends_in_charts_of_its_comparisons(page: Page, servi
     queries = {each["params"]["query"]: each for each in comparisons if each["workload"] == "tpch"}
 
     oltp, olap = chart(page, "OLTP by size"), chart(page, "OLAP by query")
-    assert tick_labels(oltp) == ["scale 1"]
+    assert bar_names(oltp) == ["scale 1"]
     assert read_mark(oltp, 0) == as_shown(pgbench)
-    assert tick_labels(olap) == [str(query) for query in range(1, 23)]
+    assert bar_names(olap) == [str(query) for query in range(1, 23)]
     for query in range(1, 23):
         assert read_mark(olap, query - 1) == as_shown(queries[query]), f"query {query}"
 
@@ -124,7 +133,7 @@ def test_the_form_follows_the_address(page: Page, service: ServiceClient):
     choose_own_settings(page)
     add_workload(page, "pgbench", scale="3")
     expect(page).to_have_url(re.compile("scale"))
-    page.get_by_role("navigation").get_by_role("link", name="New run").click()
+    go_to(page, "Start a run")
     expect(page).to_have_url(re.compile("/runs/new$"))
     expect(page.get_by_role("button", name="Remove pgbench")).to_have_count(0)
     page.go_back()

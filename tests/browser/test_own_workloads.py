@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.dashboard import add_workload, chart, choose_own_settings, tick_labels, visit
+from tests.browser.dashboard import add_workload, bar_names, chart, choose_own_settings, visit
 from tests.support.definitions import Definitions, shop_dumps
 from tests.support.servers import public_folder
 from tests.support.views import chosen, settled, view
@@ -72,7 +72,7 @@ def test_the_manuals_examples_reach_the_dashboard(definitions, page, start_bare_
     ]
     settled(service)
     page.get_by_role("navigation").get_by_role("link", name="OLAP").click()
-    assert tick_labels(chart(page, "By query")) == ["by-customer", "largest"]
+    assert bar_names(chart(page, "By query")) == ["by-customer", "largest"]
     assert chosen(view(service, "oltp"))["workload"] == "billing"  # as its file declares, and its name does not tell
     page.goto(f"{service.url}/workloads?workload=sorting")
     expect(page.get_by_role("main").get_by_label("Workload", exact=True)).to_have_value("sorting")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import Page, expect
 
-from tests.browser.dashboard import chart, hover_over, synthetic_rounds, tick_labels, upload, visit
+from tests.browser.dashboard import bar_names, chart, go_to, hover_over, synthetic_rounds, upload, visit
 from tests.support.service import ServiceClient
 
 OFF = synthetic_rounds("off", [1000, 1010, 990, 1005])
@@ -20,21 +20,22 @@ def test_markup_in_names_stays_text(page: Page, bare_service: ServiceClient):
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
     expect(page.get_by_role("region", name="Answer")).to_contain_text(f"For {workload}, {setting} costs 10%")
     figure = chart(page, workload)
-    assert tick_labels(figure) == [case]
-    expect(figure.locator(".legendtext").first).to_have_text(setting)
+    assert bar_names(figure) == [case]
+    expect(figure.locator("figcaption")).to_contain_text(setting)
+    expect(page.get_by_role("group", name="Key figure")).to_contain_text(f"Cost: {workload}")
     assert f"{setting} against off on {machine} {workload} tps, case={case}" in hover_over(figure, 0)
     expect(page.get_by_role("main").locator("img, i, [href=x], svg a")).to_have_count(0)
 
-    page.get_by_role("link", name="Archive", exact=True).click()
+    go_to(page, "Browse runs")
     expect(page.get_by_role("row").filter(has_text=name)).to_contain_text(machine)
 
 
-def test_a_comparison_with_no_interval_has_no_bar(page: Page, bare_service: ServiceClient):
+def test_a_comparison_with_no_interval_has_no_line_through_its_bar(page: Page, bare_service: ServiceClient):
     lone = [{**each, "params": {"scale": 2}} for each in (OFF[0], PTI[0])]
     visit(page, bare_service, upload(bare_service, "Synthetic, thin", OFF + PTI + lone))
     figure = chart(page, "OLTP by size")
     assert "90.0%, no interval" in hover_over(figure, 1)
-    expect(figure.locator("path.yerror")).to_have_count(1)
+    expect(figure.locator("path.xerror")).to_have_count(1)
 
 
 def test_the_view_lives_in_the_address(page: Page, bare_service: ServiceClient):
@@ -95,7 +96,7 @@ def test_a_phone_in_the_dark_gets_a_dark_page_that_fits(page: Page, bare_service
     page.emulate_media(color_scheme="dark")
     visit(page, bare_service, upload(bare_service, "Synthetic queries", queries))
     figure = chart(page, "OLAP by query")
-    assert len(tick_labels(figure)) == 22
+    assert len(bar_names(figure)) == 22
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", "dark")
 

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import Locator, Page, expect
 
-from tests.browser.dashboard import chart, hover_over, visit
+from tests.browser.dashboard import chart, go_to, hover_over, visit
 from tests.support.service import ServiceClient
 from tests.support.simulated_machine import KERNEL, QUICK_WORKLOAD, Faults
 from tests.switching.lab import Lab, unique
@@ -86,7 +86,7 @@ def test_a_person_boots_what_the_page_says_and_every_page_shows_the_weakened_mac
     machine.reboot((KERNEL, instruction.locator("pre").inner_text()))
     expect(instruction).to_contain_text("Reboot into the default entry")
 
-    page.get_by_role("link", name="Machines", exact=True).click()
+    go_to(page, "Check machines")
     alarm = page.get_by_role("region", name="Alarms").locator("p").filter(has_text=machine.name)
     expect(alarm).to_contain_text("is weakened now")
     alarm.evaluate("line => line.closest('details')?.setAttribute('open', '')")  # behind other tests' alarms

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.dashboard import add_workload, choose_own_settings, visit
+from tests.browser.dashboard import add_workload, choose_own_settings, go_to, visit
 from tests.support.people import PASSWORD
 
 
@@ -40,7 +40,7 @@ def test_an_invited_colleague_starts_a_run_and_shares_it_until_the_link_is_revok
     page.goto(f"{service.url}/users")
     expect(page.get_by_role("heading", name="This page needs the role admin")).to_be_visible()
 
-    page.get_by_role("navigation").get_by_role("link", name="New run").click()
+    go_to(page, "Start a run")
     choose_own_settings(page)
     page.get_by_role("checkbox", name="local", exact=True).check()
     add_workload(page, "syscall", samples="2")
@@ -79,7 +79,7 @@ def test_a_public_service_is_read_without_signing_in(page, start_bare_service):
     service = start_bare_service(env={"MITIGAUGE_PUBLIC_READ": "1"}, examples=True)
     page.goto(f"{service.url}/oltp")
     expect(page.locator(".scatterlayer .point").first).to_be_visible()
-    expect(page.get_by_role("link", name="New run")).to_have_count(0)
+    expect(page.get_by_role("link", name=re.compile("New run|Start a run"))).to_have_count(0)
     expect(page.get_by_role("button", name="Save or share")).to_have_count(0)
 
     page.get_by_role("link", name="Sign in").click()

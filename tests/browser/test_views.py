@@ -10,7 +10,8 @@ from statistics import geometric_mean
 import pytest
 from playwright.sync_api import Page, expect
 
-from tests.browser.dashboard import chart, click_mark, tick_labels, visit
+from mitigauge.insight.answers.titles import title_of
+from tests.browser.dashboard import bar_names, chart, click_mark, visit
 from tests.browser.plotted import heat_labels, plotted, serious_violations
 from tests.support.in_process import InProcessService
 from tests.support.views import choices_of, settled, view
@@ -57,21 +58,21 @@ def check_page(page, service, address, scheme="light"):
     for figure, expected in zip(page.get_by_role("figure").all(), charts, strict=True):
         values = [row["value"] for row in expected["rows"]]
         if expected["figure"]["data"][0]["type"] == "heatmap":
-            shown = sorted(float(re.search(r"\d+(\.\d)?", text)[0]) for text in heat_labels(figure))
-            assert shown == pytest.approx(sorted(100 * each for each in values), abs=0.51)
+            shown = [re.findall(r"[\d.]+", text) for text in heat_labels(figure)]
+            assert sorted(shown) == sorted(re.findall(r"[\d.]+", row["drawn"]) for row in expected["rows"])
         else:
             assert plotted(figure) == close_to(values)
     assert serious_violations(page) == []
 
 
-def test_the_first_page_is_light_and_gives_the_examples_answer(page: Page, studies: InProcessService):
+def test_the_gallery_is_light_and_gives_the_examples_answer(page: Page, studies: InProcessService):
     scripts = []
     page.on("response", lambda response: response.request.resource_type == "script" and scripts.append(response))
-    check_page(page, studies, "/")
+    check_page(page, studies, "/examples")
     sizes = {each.url: len(gzip.compress(each.body())) for each in scripts}
     assert sum("plotly" in url for url in sizes) == 1
     assert 50_000 < sum(size for url, size in sizes.items() if "plotly" not in url) < 300_000
-    expect(page.get_by_role("region", name="Answer")).to_contain_text("These are published studies")
+    expect(page.get_by_role("note", name="Example")).to_contain_text("says nothing of yours")
     figure = chart(page, "Current cost")
     assert min(plotted(figure)) == pytest.approx(123.9 / (123.9 + 148.3), abs=0.002)
 
@@ -100,11 +101,11 @@ def test_a_mark_leads_to_its_comparison_in_full(page: Page, studies: InProcessSe
     )
     assert plotted(figure) == close_to([expected["ratio"]])
     click_mark(figure, 0)
-    expect(page.get_by_role("region", name="ministat")).to_contain_text("148.3 +/- 19.2744")
+    expect(unfold(page, "ministat").get_by_text("148.3 +/- 19.2744")).to_be_visible()
     expect(page.get_by_role("region", name="Warnings")).to_contain_text("Measure each setting in 5 or more rounds")
     check_page(page, studies, page.url.removeprefix(studies.url), "dark")
 
-    page.get_by_role("button", name="Exclude trial").last.click()
+    unfold(page, "Trials").get_by_role("button", name="Exclude trial").last.click()
     page.get_by_label("Reason").fill("A backup ran")
     page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="Trials")).to_contain_text("excluded: A backup ran")
@@ -122,13 +123,14 @@ def test_choices_live_in_the_address_and_work_by_keyboard(page: Page, studies: I
         )
 
     def shows(baseline):
-        figure = page.get_by_role("figure", name=f"against {baseline}")
+        figure = page.get_by_role("figure", name=f"against “{title_of(baseline)}”")
         expect(figure).to_be_visible()
-        expect(figure.locator(".legendtext").filter(has_text=re.compile(f"^{baseline}$"))).to_have_count(0)
+        expect(figure.locator(".ytick").filter(has_text=title_of(baseline))).to_have_count(0)
         assert sorted(plotted(figure)) == ratios(baseline)
 
     visit(page, studies, GETPPID)
     shows("pti-off-pcid-on")
+    page.get_by_role("button", name="More choices").press("Enter")
     page.get_by_label("Baseline").press("ArrowDown")
     shows("pti-off-pcid-off")
     page.reload()
@@ -149,7 +151,7 @@ def test_a_chart_downloads_as_png_svg_and_csv(page: Page, studies: InProcessServ
 
     visit(page, studies, GETPPID)
     assert download("PNG").startswith(b"\x89PNG")
-    assert b"against pti-off-pcid-on" in download("SVG")
+    assert "against “PTI off, PCID on”" in download("SVG").decode()
     rows = csv.DictReader(io.StringIO(download("CSV").decode("utf-8-sig")))
     assert {row["setting"]: (float(row["value"]), float(row["ci_low"])) for row in rows} == {
         each["setting"]: (each["ratio"], each["ci_low"])
@@ -164,9 +166,9 @@ def test_a_report_stands_alone_and_fits_a_phone(page: Page, studies: InProcessSe
     page.on("request", lambda sent: requests.append(sent.url))
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto((tmp_path / "run.html").as_uri())
-    charts = [each for each in studies.api.get(f"/runs/{run_id}/charts").json()["charts"] if each["primary"]]
+    of_run = studies.api.get(f"/runs/{run_id}/charts").json()
     waterfall, factors, *_ = view(studies, "attribution", run=run_id)["parts"]
-    charts = [waterfall, factors, *charts]
+    charts = [of_run["largest"], *(each for each in of_run["charts"] if each["primary"]), waterfall, factors]
     assert [plotted(each) for each in page.get_by_role("figure").all()] == [
         close_to(row["value"] for row in each["rows"]) for each in charts
     ]
@@ -175,14 +177,6 @@ def test_a_report_stands_alone_and_fits_a_phone(page: Page, studies: InProcessSe
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert requests == [(tmp_path / "run.html").as_uri()]
     assert serious_violations(page) == []
-
-
-def test_the_overview_fits_a_phone(page: Page, studies: InProcessService):
-    page.set_viewport_size({"width": 360, "height": 740})
-    visit(page, studies, "/")
-    assert plotted(chart(page, "Current cost"))
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    expect(page.get_by_text("Scroll sideways")).to_have_count(0)
 
 
 def test_the_archive_is_searched_edited_and_gives_two_runs_to_compare(page: Page, studies: InProcessService):
@@ -229,10 +223,12 @@ def test_olap_by_query_and_by_cost_and_its_two_runs(page: Page, studies: InProce
     check_page(page, studies, "/olap")
     ratios = {each["params"]["query"]: each["ratio"] for each in comparisons(studies, "local", "tpch")}
     figure = chart(page, "By query")
-    assert plotted(figure) == close_to(ratios[query] for query in range(1, 23))
     assert plotted(chart(page, "Geometric mean")) == close_to([geometric_mean(ratios.values())])
-    page.get_by_label("Sort by").select_option("cost")
-    expect(figure.locator(".xtick text")).to_have_text([str(query) for query in sorted(ratios, key=ratios.get)])
+    assert bar_names(figure) == [f"query {query}" for query in sorted(ratios, key=ratios.get)]
+    more_choices(page)
+    page.get_by_label("Sort by").select_option("query")
+    expect(figure.locator(".ytick text")).to_have_text([f"query {query}" for query in range(1, 23)])
+    assert plotted(figure) == close_to(ratios[query] for query in range(1, 23))
 
     (tmp_path / "part.csv").write_text(re.sub(r".*,3,tpch,.*\n", "", TPCH.read_text()))
     add(studies, tmp_path / "part.csv", "--baseline", "as-is")
@@ -255,10 +251,10 @@ def test_vondras_charts(page: Page, studies: InProcessService):
     add(studies, VONDRA)
     check_page(page, studies, "/oltp?machine=e5-2620-v4&setting=noretpoline-pti-nopcid&param.protocol=simple")
     figure = chart(page, "pgbench tps: mode=read-only")
-    assert tick_labels(figure) == ["scale 100", "scale 1000", "scale 10000"]
+    assert bar_names(figure) == ["scale 100", "scale 1000", "scale 10000"]
     assert plotted(figure) == pytest.approx([0.891, 0.878, 1.000], abs=0.005)
     check_page(page, studies, "/olap?machine=e5-2620-v4", "dark")
     assert plotted(chart(page, "Geometric mean"))[:2] == pytest.approx([0.886, 0.956], abs=0.005)
     assert len(plotted(chart(page, "One setting across sizes"))) == 44
-    page.get_by_role("figure").first.locator(".heatmap-label").filter(has_text=re.compile("^75$")).click(force=True)
+    chart(page, "By query and setting").locator(".heatmap-label").get_by_text("25", exact=True).click(force=True)
     expect(page.get_by_text("query=15 · scale=10")).to_be_visible()

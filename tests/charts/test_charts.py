@@ -3,7 +3,7 @@
 import html
 import io
 import json
-import math
+import re
 from dataclasses import asdict, replace
 
 import plotly.graph_objects as go
@@ -78,49 +78,59 @@ def only_chart(*comparisons: Finding) -> Chart:
     return chart
 
 
-def marks(chart: Chart) -> list[dict]:
-    return [trace for trace in chart.figure["data"] if "error_y" in trace]
+def bars(chart: Chart) -> dict:
+    return chart.figure["data"][0]
 
 
 def ticks(chart: Chart) -> list[str]:
-    return chart.figure["layout"]["xaxis"]["ticktext"]
+    return [html.unescape(each) for each in chart.figure["layout"]["yaxis"]["ticktext"]]
 
 
-def legend(chart: Chart) -> list[str]:
-    return [trace["name"] for trace in chart.figure["data"] if trace.get("showlegend", True)]
+def figures(chart: Chart) -> list[str]:
+    return [html.unescape(re.sub("</?b>", "", each)).strip() for each in chart.figure["data"][1]["text"]]
 
 
 def test_no_comparisons_give_no_charts():
     assert drawn([]) == []
 
 
-def test_a_mark_shows_the_ratio_and_interval_that_it_was_given():
-    (trace,) = marks(only_chart(SYNTHETIC))
-    assert trace["y"] == [0.9]
-    assert 0.9 - trace["error_y"]["arrayminus"][0] == pytest.approx(0.88)
-    assert 0.9 + trace["error_y"]["array"][0] == pytest.approx(0.93)
-    assert html.unescape(trace["hovertext"][0]).split("<br>") == [
-        "pti against off on db1",
-        "pgbench tps, scale=1",
-        "90.0%, 95% interval 88.0% to 93.0%",
-        "10% lower (7% to 12%)",
-    ]
+def test_a_bar_shows_the_cost_and_its_interval_from_zero():
+    chart = only_chart(SYNTHETIC)
+    trace = bars(chart)
+    assert (trace["x"], chart.figure["layout"]["xaxis"]["range"][0]) == ([pytest.approx(0.1)], 0)
+    assert 0.1 - trace["error_x"]["arrayminus"][0] == pytest.approx(0.07)
+    assert 0.1 + trace["error_x"]["array"][0] == pytest.approx(0.12)
+    assert figures(chart) == ["10% (0.900)"]
+    assert html.unescape(trace["hovertext"][0]).replace("<br>", " | ") == (
+        "pti against off on db1 | pgbench tps, scale=1 | performance 90.0%, 95% interval 88.0% to 93.0% | "
+        "10% lower (7% to 12%)"
+    )
 
 
-def test_the_line_at_one_is_drawn():
-    line = only_chart(SYNTHETIC).figure["layout"]["shapes"][0]
-    assert (line["type"], line["y0"], line["y1"], line["xref"]) == ("line", 1, 1, "paper")
+def test_the_cost_is_the_same_whichever_side_was_the_baseline():
+    sides = {"setting": "off", "baseline": "pti", "baseline_is_protected": True, "verdict": "faster"}
+    turned, plain = (
+        only_chart(comparison(**sides, ratio=1 / 0.9, ci_low=1 / 0.93, ci_high=1 / 0.88)),
+        only_chart(SYNTHETIC),
+    )
+    assert bars(turned)["x"] == pytest.approx(bars(plain)["x"])
+    assert (turned.subtitle, figures(turned)) == (plain.subtitle, figures(plain))
+    assert (turned.value_heading, turned.rows[0].value) == ("performance against pti", 1 / 0.9)
+
+
+def test_a_difference_whose_protected_side_is_unknown_is_not_called_a_cost():
+    assert "cost" not in json.dumps(only_chart(comparison(relation="unknown")).figure)
 
 
 def test_sizes_go_from_small_to_large():
     scales = ["disk", 1000, "buffers", 20, "ram", 100]
-    chart = only_chart(*(comparison(params={"scale": scale}, ratio=n + 1) for n, scale in enumerate(scales)))
+    chart = only_chart(*(comparison(params={"scale": scale}, ratio=1 - n / 10) for n, scale in enumerate(scales)))
     assert chart.kind == "oltp"
     assert ticks(chart) == ["scale 20", "scale 100", "scale 1000", "within shared_buffers", "within RAM", "beyond RAM"]
-    assert marks(chart)[0]["y"] == [4, 6, 2, 3, 5, 1]
+    assert bars(chart)["x"] == pytest.approx([0.3, 0.5, 0.1, 0.2, 0.4, 0])
 
 
-def test_each_mode_has_a_chart_and_other_differences_are_named_on_the_axis():
+def test_each_mode_has_a_chart_and_other_differences_name_the_bars():
     charts = drawn(
         [
             comparison(params={"scale": 1, "mode": mode, "clients": clients, "protocol": "simple"})
@@ -129,26 +139,32 @@ def test_each_mode_has_a_chart_and_other_differences_are_named_on_the_axis():
         ]
     )
     assert [chart.subtitle for chart in charts] == [
-        "tps · mode=read-only · protocol=simple · against off",
-        "tps · mode=read-write · protocol=simple · against off",
+        "tps · mode=read-only · protocol=simple · “PTI on” against “Mitigations off”",
+        "tps · mode=read-write · protocol=simple · “PTI on” against “Mitigations off”",
     ]
-    assert ticks(charts[0]) == ["scale 1<br>clients=4", "scale 1<br>clients=16"]
+    assert ticks(charts[0]) == ["scale 1 · clients=4", "scale 1 · clients=16"]
 
 
-def test_queries_are_in_numeric_order_with_a_chart_for_each_scale():
-    queries = sorted(range(1, 23), key=str)
+def test_queries_are_sorted_by_cost_with_a_chart_for_each_scale_and_setting_on_one_scale():
+    costs = {query: (query * 7 % 23) / 100 for query in range(1, 23)}
     charts = drawn(
         [
-            comparison(workload="tpch", metric="time", params={"scale": scale, "query": query})
+            comparison(
+                workload="tpch", setting=setting, params={"scale": scale, "query": query}, ratio=1 - cost * times
+            )
             for scale in (10, 2)
-            for query in queries
+            for setting, times in (("a", 1), ("b", 2))
+            for query, cost in costs.items()
         ]
     )
     assert [(chart.kind, chart.subtitle) for chart in charts] == [
-        ("olap", "time · scale=2 · against off"),
-        ("olap", "time · scale=10 · against off"),
+        ("olap", f"tps · scale={scale} · “{setting}” against “Mitigations off” · derived from TPC-H")
+        for scale in (2, 10)
+        for setting in "ba"
     ]
-    assert ticks(charts[0]) == [str(query) for query in range(1, 23)]
+    assert ticks(charts[0]) == [f"query {query}" for query in sorted(costs, key=costs.get, reverse=True)]
+    layouts = [chart.figure["layout"] for chart in charts]
+    assert len({json.dumps([each["xaxis"]["range"], each["margin"]]) for each in layouts}) == 1
 
 
 @pytest.mark.parametrize(
@@ -179,41 +195,42 @@ def test_machines_and_secondary_metrics_get_charts_of_their_own():
     ]
 
 
-def test_a_setting_keeps_its_colour_and_a_missing_mark_leaves_a_gap():
+def test_a_setting_keeps_its_colour_and_its_bars_carry_its_title():
     oltp, cases = drawn(
         [
             comparison(setting="ibrs"),
             comparison(setting="ibrs", params={"scale": 10}),
-            comparison(setting="pti", params={"scale": 10}),
+            comparison(setting="pti", params={"scale": 10}, ratio=0.89),
             comparison(setting="pti", workload="syscall"),
         ]
     )
-    ibrs, pti = marks(oltp)
-    assert ibrs["marker"]["color"] != pti["marker"]["color"] == marks(cases)[0]["marker"]["color"]
-    assert [round(place) for place in pti["x"]] == [1]
+    ibrs, pti, _ = bars(oltp)["marker"]["color"]
+    assert ibrs != pti == bars(cases)["marker"]["color"][0]
+    assert ticks(oltp) == ["scale 1 · IBRS on", "scale 10 · PTI on", "scale 10 · IBRS on"]
+    assert oltp.figure["layout"]["showlegend"] is False
 
 
-def test_each_verdict_has_a_shape_of_its_own_which_the_legend_names():
-    verdicts = ["slower", "faster", "equivalent", "inconclusive"]
-    chart = only_chart(
-        *(comparison(params={"scale": n}, verdict=verdict) for n, verdict in enumerate(verdicts)),
-        comparison(params={"scale": 9}, verdict="inconclusive", ci_low=None, ci_high=None),
-    )
-    (trace,) = marks(chart)
-    assert len(set(trace["marker"]["symbol"])) == 5
-    assert legend(chart) == ["pti", *verdicts, "inconclusive, no interval"]
-    assert [each["marker"]["symbol"] for each in chart.figure["data"][2:]] == trace["marker"]["symbol"]
-    assert (trace["error_y"]["array"][4], trace["error_y"]["arrayminus"][4]) == ("NaN", "NaN")
-    assert "no interval" in trace["hovertext"][4]
+@pytest.mark.parametrize(
+    ("fields", "figure"),
+    [
+        ({}, "10%"),
+        ({"verdict": "faster", "ratio": 1.2, "ci_low": 1.1, "ci_high": 1.3}, "−20%"),
+        ({"verdict": "equivalent", "ratio": 1, "ci_low": 0.995, "ci_high": 1.005}, "under 1%"),
+        ({"verdict": "inconclusive", "ci_low": 0.811, "ci_high": 1.05}, "up to 19%"),
+        ({"verdict": "inconclusive", "ci_low": 0.001, "ci_high": 900}, "too noisy"),
+        ({"verdict": "inconclusive", "ci_low": None, "ci_high": None}, "10%?"),
+    ],
+)
+def test_a_bars_figure_claims_no_more_than_its_verdict(fields, figure):
+    assert figures(only_chart(comparison(workload="other", **fields))) == [figure]
 
 
 def test_a_setting_that_changed_nothing_says_so_in_place_of_a_verdict_and_a_number():
     warnings = (Caution("changed_nothing", ""), Caution("host_unknown", ""))
     idle = comparison(verdict="inconclusive", finding="changed nothing", changed_nothing=True, warnings=warnings)
     chart = only_chart(idle)
-    (trace,) = marks(chart)
-    assert legend(chart) == ["pti", "changed nothing"]
-    assert trace["text"][0].replace("<br>", "").strip() == "changed nothing"
+    trace = bars(chart)
+    assert (trace["x"], trace["error_x"]["array"], figures(chart)) == ([0], ["NaN"], ["changed nothing"])
     assert trace["hovertext"][0].endswith("<br>changed nothing, so this ratio is noise")
     go.Figure(chart.figure)
 
@@ -222,27 +239,30 @@ def test_a_setting_that_changed_nothing_says_so_in_place_of_a_verdict_and_a_numb
 def test_the_terminal_gives_a_ratio_the_digits_that_the_chart_does(ratio):
     drawn, output = comparison(ratio=ratio), io.StringIO()
     print_comparisons({"comparisons": [asdict(drawn)], "warning_groups": []}, Console(file=output, width=80))
-    percent = html.unescape(marks(only_chart(drawn))[0]["text"][0]).strip()
+    percent = only_chart(drawn).rows[0].shown
     assert float(percent.removesuffix("%")) / 100 == pytest.approx(float(spell_ratio(ratio)), rel=1e-12)
     assert spell_ratio(ratio) in output.getvalue().split()
 
 
 def test_caveats_are_named():
-    (trace,) = marks(only_chart(comparison(caveats=("unverified",), corrected=False)))
+    trace = bars(only_chart(comparison(caveats=("unverified",), corrected=False)))
     assert trace["hovertext"][0].endswith("<br>unverified, uncorrected")
 
 
 @given(st.lists(st.floats(1e-150, 1e150), min_size=3, max_size=3).map(sorted))
-def test_the_axis_holds_one_and_every_interval(values):
+def test_the_axis_holds_zero_and_every_settled_interval(values):
     low, ratio, high = values
     chart = only_chart(comparison(ratio=ratio, ci_low=low, ci_high=high))
-    axis = chart.figure["layout"]["yaxis"]
-    place = math.log10 if axis["type"] == "log" else float
-    assert marks(chart)[0]["y"] == [ratio]
-    assert axis["range"][0] < place(min(low, 1)) <= place(max(high, 1)) < axis["range"][1]
-    assert ("log scale" in axis["title"]["text"]) == (axis["type"] == "log")
-    assert ("axis cut" in axis["title"]["text"]) == (axis["type"] == "linear" and axis["range"][0] > 0)
-    assert 1 in axis.get("tickvals", [1])
+    start, end = chart.figure["layout"]["xaxis"]["range"]
+    assert bars(chart)["x"] == [1 - ratio]
+    assert start <= min(1 - high, 0) <= max(1 - low, 0) < end
+
+
+def test_only_the_gain_of_a_noisy_interval_is_cut_and_the_key_says_so():
+    chart = only_chart(comparison(verdict="inconclusive", ci_low=0.3, ci_high=3))
+    start, end = chart.figure["layout"]["xaxis"]["range"]
+    assert -0.2 < start < 0 < 0.7 < end
+    assert "past the left edge" in chart.key
 
 
 _PARAMS = st.dictionaries(
@@ -256,25 +276,27 @@ _PARAMS = st.dictionaries(
         unique_by=lambda each: json.dumps(each, sort_keys=True),
     )
 )
-def test_every_comparison_has_one_mark_and_a_place_of_its_own(series):
+def test_every_comparison_has_one_bar_and_a_place_of_its_own(series):
     charts = drawn(
         [
             comparison(workload=workload, metric=metric, setting=setting, params=params, ratio=number + 1)
             for number, (workload, metric, setting, params) in enumerate(series)
         ]
     )
-    traces = [trace for chart in charts for trace in marks(chart)]
-    assert sorted(ratio for trace in traces for ratio in trace["y"]) == list(range(1, len(series) + 1))
-    assert all(len(set(trace["x"])) == len(trace["x"]) for trace in traces)
+    traces = list(map(bars, charts))
+    assert sorted(1 - cost for trace in traces for cost in trace["x"]) == list(range(1, len(series) + 1))
+    assert all(len(set(trace["y"])) == len(trace["y"]) for trace in traces)
 
 
 def test_markup_in_names_reaches_no_label():
     markup = "<a>%{y}$x$&lt;"
     named = dict.fromkeys(("machine", "workload", "metric", "setting", "baseline"), markup)
     chart = only_chart(*(comparison(**named, params={"case": markup, markup: n}) for n in (1, 2)))
-    figure = json.dumps(chart.figure).replace("<br>", "").replace('"tickformat": ".4~%"', "")
+    figure = re.sub("<br>|</?b>", "", json.dumps([chart.figure, chart.narrow.layout])).replace(
+        '"tickformat": ".4~%"', ""
+    )
     assert not set("<>%$") & set(figure)
-    assert html.unescape(legend(chart)[0]) == markup
+    assert ticks(chart)[0].startswith(markup)
     assert chart.title == markup
 
 
@@ -288,4 +310,4 @@ def test_escaping_loses_nothing(text):
 )
 def test_plotly_accepts_the_figure(fields):
     figure = go.Figure(only_chart(comparison(**fields)).figure)
-    assert figure.data[0].y == (0.9,)
+    assert figure.data[0].x == (1 - 0.9,)

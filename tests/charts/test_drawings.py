@@ -2,7 +2,6 @@
 
 import html
 import json
-import math
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -16,10 +15,9 @@ from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.cases import telling
 from mitigauge.insight.answers.marks import Mark
 from mitigauge.insight.states.changes import Change
-from mitigauge.present.charts.assembly import by_setting, chart_of, draw_to_fit
-from mitigauge.present.charts.columns import draw_columns
+from mitigauge.present.charts.assembly import by_setting, chart_of
+from mitigauge.present.charts.bars import draw_in_order, draw_ranking
 from mitigauge.present.charts.heat_map import draw_heat_map
-from mitigauge.present.charts.rows import draw_rows
 from mitigauge.present.charts.samples import draw_samples
 from mitigauge.present.charts.style import PALETTE, colours_for
 from mitigauge.present.charts.timeline import Step, TimelineEvent, draw_timeline
@@ -35,7 +33,8 @@ DOUBTS = [
     {"outcome": "inconclusive"},
     {"caveats": ("unverified",)},
     {"caveats": ("single_trial",)},
-    {"caveats": ("unverified", "single_trial")},
+    {"caveats": ("missing_cases",)},
+    {"caveats": ("different_kernels",)},
 ]
 MARKUP = "<a href=x>%{y}$x$&lt;"
 TIMELINE = partial(
@@ -56,31 +55,38 @@ def data(chart):
 @pytest.mark.parametrize(
     ("draw", "kind"),
     [
-        *((each, {}) for each in (draw_columns, draw_rows, draw_heat_map, TIMELINE)),
-        *((each, ABSOLUTE) for each in (draw_columns, TIMELINE, partial(draw_samples, samples=[[0.8, 1], []]))),
+        *((each, {}) for each in (draw_ranking, draw_in_order, draw_heat_map, TIMELINE)),
+        *((each, ABSOLUTE) for each in (draw_ranking, TIMELINE, partial(draw_samples, samples=[[0.8, 1], []]))),
     ],
 )
 def test_plotly_accepts_it_and_no_name_becomes_markup(draw, kind):
     named = dict.fromkeys(("machine", "workload", "metric", "setting", "unit", "description"), MARKUP)
     chart = drawn(draw, named | kind, {"low": None, "high": None, "value": 0.5} | kind)
     go.Figure(chart.figure)
-    text = json.dumps(chart.figure, allow_nan=False)
+    if narrow := chart.narrow:
+        go.Figure([each | narrow.trace for each in chart.figure["data"]], chart.figure["layout"] | narrow.layout)
+    text = json.dumps([chart.figure, narrow and narrow.layout], allow_nan=False)
     assert not re.search(r"<a|%\{y|\$x", text)
     assert MARKUP in html.unescape(text)
 
 
-@pytest.mark.parametrize("draw", [draw_columns, draw_rows, TIMELINE])
-def test_each_doubt_has_a_look_of_its_own_without_colour(draw):
-    (trace,) = data(drawn(draw, *DOUBTS))
-    hollow = [fill == "rgba(0,0,0,0)" for fill in trace["marker"]["color"]]
-    assert len(set(zip(trace["marker"]["symbol"], hollow, strict=True))) == len(DOUBTS)
+@pytest.mark.parametrize("draw", [draw_ranking, TIMELINE])
+def test_every_doubt_has_the_same_look_and_the_key_names_them(draw):
+    chart = drawn(draw, *DOUBTS)
+    (trace,) = data(chart)
+    sure, *doubtful = trace["marker"]["color"]
+    assert len(set(doubtful)) == 1
+    assert sure not in doubtful
+    assert "uncertain: too noisy, unverified, single trial, missing cases and different kernels." in chart.key
 
 
-def test_so_it_has_in_a_heat_map_and_in_bars():
-    labels = {text for trace in data(drawn(draw_heat_map, *DOUBTS)) for text in trace["text"][0]} - {""}
-    assert len(labels) == len(DOUBTS)
-    (bars,) = data(drawn(draw_columns, *(each | ABSOLUTE for each in DOUBTS if "outcome" not in each)))
-    assert len(set(bars["marker"]["pattern"]["shape"])) == 4
+def test_so_it_has_in_a_heat_map_and_all_heat_maps_have_one_scale():
+    sure, doubtful = data(drawn(draw_heat_map, *DOUBTS))
+    assert [each is not None for each in doubtful["z"][0]] == [False] + [True] * (len(DOUBTS) - 1)
+    (dearer,) = data(drawn(draw_heat_map, {"value": 0.2}))
+    assert [dearer[name] for name in ("zmin", "zmax", "colorscale")] == [
+        sure[name] for name in ("zmin", "zmax", "colorscale")
+    ]
 
 
 def test_a_cell_leads_to_its_own_row():
@@ -88,7 +94,7 @@ def test_a_cell_leads_to_its_own_row():
         draw_heat_map, {"value": 0.5}, {"setting": "a", "value": 2, "outcome": "inconclusive"}, {"value": 0.7}
     )
     cells = [
-        (index, math.exp(z))
+        (index, 1 - z)
         for trace in data(chart)
         for indices, logs in zip(trace["customdata"], trace["z"], strict=True)
         for index, z in zip(indices, logs, strict=True)
@@ -97,18 +103,16 @@ def test_a_cell_leads_to_its_own_row():
     assert sorted(cells) == [(index, pytest.approx(row.value)) for index, row in enumerate(chart.rows)]
 
 
-def test_bars_start_at_zero_and_give_way_to_marks_where_the_shortest_would_vanish():
-    bars = drawn(draw_columns, ABSOLUTE, ABSOLUTE)
-    assert (data(bars)[0]["type"], bars.figure["layout"]["yaxis"]["range"][0]) == ("bar", 0)
-    marks = drawn(draw_columns, ABSOLUTE, ABSOLUTE | {"value": 500, "high": 600})
-    assert data(marks)[0]["type"] == "scatter"
-    assert "log scale" in marks.figure["layout"]["yaxis"]["title"]["text"]
+def test_absolute_bars_start_at_zero_and_carry_their_values():
+    chart = drawn(draw_ranking, ABSOLUTE, ABSOLUTE | {"value": 500, "high": 600})
+    assert (data(chart)[0]["x"], chart.figure["layout"]["xaxis"]["range"][0]) == ([0.9, 500], 0)
+    assert [each.strip() for each in chart.figure["data"][1]["text"]] == ["<b>0.9</b>", "<b>500</b>"]
 
 
-@pytest.mark.parametrize(("settings", "kind"), [(4, "scatter"), (5, "heatmap")])
-def test_a_heat_map_takes_over_when_marks_would_crowd(settings, kind):
-    placed = [((str(query),), replace(SOLID, setting=f"s{n}")) for query in range(22) for n in range(settings)]
-    assert draw_to_fit(by_setting(placed, {})).figure["data"][0]["type"] == kind
+@pytest.mark.parametrize(("settings", "kind"), [(3, "bar"), (4, "heatmap")])
+def test_a_heat_map_takes_over_from_too_many_bars(settings, kind):
+    placed = [((str(case),), replace(SOLID, setting=f"s{n}")) for case in range(10) for n in range(settings)]
+    assert chart_of("cases", "", [], by_setting(placed, {})).figure["data"][0]["type"] == kind
 
 
 def test_thinned_samples_keep_their_extremes_and_say_so():

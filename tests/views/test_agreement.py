@@ -64,7 +64,7 @@ def weekly(machine, costs, rounds=3, **fields):
 
 
 def test_the_examples_build_mark_leads_to_its_figure_and_its_parts(service):
-    (mark,) = (each for each in marks_of(view(service, "overview")) if each["place"].startswith("build"))
+    (mark,) = (each for each in marks_of(view(service, "examples")) if each["place"].startswith("build"))
     page = follow(service, mark["link"])
     assert part(page, "The figure")["rows"][0]["value"] == mark["value"]
     assert geometric_mean(each["value"] for each in part(page, "Its parts")["rows"]) == pytest.approx(mark["value"])
@@ -158,7 +158,10 @@ def test_a_file_with_no_date_does_not_replace_a_measurement(service, tmp_path):
     )
     assert [round(each["value"], 2) for each in marks_of(view(service, "oltp", machine="today"))] == [0.9]
     history = view(service, "history", machine="today")
-    assert (len(part(history, "Cost over time")["rows"]), history["notes"]) == (1, ["Left out: 1 import with no date."])
+    assert (len(part(history, "Cost over time")["rows"]), history["notices"]) == (
+        1,
+        ["Left out: 1 import with no date."],
+    )
 
 
 def test_a_history_goes_on_across_a_change_of_unit(service):

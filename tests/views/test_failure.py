@@ -16,5 +16,5 @@ def test_the_views_name_a_run_that_the_worker_failed_on(start_bare_service):
     store_run(service)
     settled(service)
     history = view(service, "history")
-    assert history["notes"] == ["Left out, since the worker failed on them (see its log): Damaged."]
+    assert history["notices"] == ["Left out, since the worker failed on them (see its log): Damaged."]
     assert len(history["parts"][0]["rows"]) == 1

@@ -98,17 +98,20 @@ def test_runs_of_different_machines_meet_only_as_ratios(fleet):
 def test_cross_cpu_shows_each_machines_newest_cost_in_its_group(fleet):
     cross = view(fleet, "cross-cpu", workload="tpch")
     machines = {each["place"]: each["value"] for each in part(cross, "Each machine")["rows"]}
-    assert list(machines) == [
+    assert list(machines.values()) == sorted(machines.values())
+    assert set(machines) == {
         f"{AMD}, AMD zen2",
         "synthetic-14 (guest), AMD zen3",
         f"{INTEL}, Intel skylake_avx512",
         "synthetic-08, Intel skylake_avx512",
-    ]
+    }
     newest = comparisons(fleet, runs_of(fleet, AMD)[-1], "tpch")
     assert machines[f"{AMD}, AMD zen2"] == pytest.approx(geometric_mean(each["cost"] for each in newest))
     by_vendor = part(view(fleet, "cross-cpu", workload="tpch", group="vendor"), "By vendor")["rows"]
     assert [each["place"] for each in by_vendor] == ["AMD, 1 machine", "AMD, guests, 1 machine", "Intel, 2 machines"]
-    assert by_vendor[2]["value"] == pytest.approx(geometric_mean(list(machines.values())[2:]))
+    assert by_vendor[2]["value"] == pytest.approx(
+        geometric_mean(machines[each] for each in machines if "Intel" in each)
+    )
     assert len(part(cross, "Every workload")["rows"]) == 8
 
 
@@ -124,8 +127,9 @@ def test_one_run_shows_ratios_against_any_baseline_and_all_runs_show_cost(fleet)
     newest = runs_of(fleet, INTEL)[-1]
     expected = comparisons(fleet, newest, "tpch")
 
-    def values(**choices):
-        return [each["value"] for each in part(view(fleet, "olap", machine=INTEL, **choices), "By query")["rows"]]
+    def values(sort="query", **choices):
+        document = view(fleet, "olap", machine=INTEL, sort=sort, **choices)
+        return [each["value"] for each in part(document, "By query")["rows"]]
 
     assert values(run=newest) == [each["ratio"] for each in expected]
     assert values() == [each["cost"] for each in expected]
@@ -143,7 +147,7 @@ def test_every_link_and_every_option_leads_to_a_view(fleet):
             if "comparison?" in link or not link.startswith("/runs"):
                 followed = follow(fleet, link)
                 assert followed["parts"], link
-                assert "not available" not in " ".join(followed["notes"]), link
+                assert "not available" not in " ".join(followed["notices"]), link
         for choice in document["choices"]:
             value = choice["options"][-1]["value"]
             after = view(fleet, name, **{choice["name"]: value})
@@ -152,7 +156,7 @@ def test_every_link_and_every_option_leads_to_a_view(fleet):
 
 def test_a_choice_that_is_not_there_gives_way_and_says_so(fleet):
     oltp = view(fleet, "oltp", machine="gone\0", values="absolute")
-    assert oltp["notes"][0].startswith("Machine: “gone\0” is not available here, so this shows synthetic-")
+    assert oltp["notices"][0].startswith("Machine: “gone\0” is not available here, so this shows synthetic-")
     assert part(oltp, "pgbench tps")["rows"][0]["unit"] == "1/s"
 
 
@@ -221,4 +225,4 @@ def test_a_shift_goes_with_the_runs_that_showed_it(fleet):
     for run_id in runs_of(fleet, INTEL)[synthetic.shift_index(0, RUNS) + 2 :]:
         fleet.api.delete(f"/runs/{run_id}").raise_for_status()
     settled(fleet)
-    assert part(view(fleet, "overview"), "What changed lately")["rows"] == []
+    assert "What changed lately" not in [each["title"] for each in view(fleet, "overview")["parts"]]

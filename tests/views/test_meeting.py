@@ -28,7 +28,9 @@ def declare(service, kind, name, same_as):
 
 def machines(service, workload):
     cross = view(service, "cross-cpu", workload=workload)
-    return {each["place"]: each for each in part(cross, "Each machine")["rows"]}, " ".join(cross["notes"])
+    return {each["place"]: each for each in part(cross, "Each machine")["rows"]}, " ".join(
+        [*cross["notices"], *cross["notes"]]
+    )
 
 
 def first_part(service, mark):
@@ -105,7 +107,7 @@ def test_only_the_cases_that_machines_share_are_set_side_by_side(own_service):
     for machine, size, cost in (("c", 1, 90), ("c", 2, 50), ("d", 1, 80)):
         upload(own_service, machine, "sized", {"off": 100, "on": cost}, params={"size": size})
     rows, notes = machines(own_service, "sized")
-    assert [each["value"] for each in rows.values()] == pytest.approx([0.9, 0.8], abs=0.001)
+    assert [each["value"] for each in rows.values()] == pytest.approx([0.8, 0.9], abs=0.001)
     assert "Only the cases that all ranked machines share are counted: 1 of 2." in notes
 
 
@@ -159,9 +161,10 @@ def test_a_setting_has_one_colour_on_every_page(own_service):
 
     def colours(charts):
         return {
-            trace["name"]: trace["marker"]["line"]["color"]
+            charts[0]["rows"][index]["series"]: colour
             for trace in charts[0]["figure"]["data"]
             if "customdata" in trace
+            for index, colour in zip(trace["customdata"], trace["marker"]["line"]["color"], strict=True)
         }
 
     on_run_page = colours(own_service.api.get(f"/runs/{run_id}/charts").json()["charts"])

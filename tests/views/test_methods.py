@@ -51,7 +51,7 @@ def test_history_marks_a_change_of_method_and_raises_no_shift(changed):
     assert [each[1] for each in texts(part(page, "Kernel"))] == [CHANGE]
     assert "T method of the trials" in json.dumps(part(page, "Absolute values"))
     assert page["answer"]["headline"].startswith("5 runs of the newest method so far")
-    assert "different methods cannot be compared" in page["notes"][0]
+    assert "different methods cannot be compared" in page["notices"][0]
 
 
 def test_a_real_shift_is_found_while_two_methods_alternate(own_service):
@@ -85,7 +85,7 @@ def test_a_pinned_throughput_is_not_taken_for_capacity(own_service, changed):
     settled(own_service)
     for run, is_pinned in ((runs[0], False), (runs[-1], True)):
         absolute = view(own_service, "oltp", machine=agent.name, run=run, values="absolute")
-        assert ("not the machine’s capacity" in " ".join(absolute["notes"])) == is_pinned
+        assert ("not the machine’s capacity" in " ".join(absolute["notices"])) == is_pinned
         assert ("fixed CPUs" in json.dumps(view(own_service, "capacity", run=run))) == is_pinned
 
 

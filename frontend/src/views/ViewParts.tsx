@@ -28,7 +28,7 @@ export function ViewAnswer({ view }: { view: View }) {
         links={
           links.length > 0 &&
           links.map(({ text, link }, index) => (
-            <AddressLink key={text} href={link} button={linkLook(isEmpty, index === 0)}>
+            <AddressLink key={text} href={link} button={linkLook(isEmpty && !view.is_first_visit, index === 0)}>
               {text}
             </AddressLink>
           ))

@@ -12,7 +12,7 @@ from mitigauge.base.reader_time import local_date
 from mitigauge.base.spelling import spell_params
 from mitigauge.insight.answers.marks import Mark, labels_of, spell_interval, spell_mark
 
-_HOVER_CHARACTERS = 44
+_HOVER_CHARACTERS = 48
 # A name such as no-pti is broken at its hyphen only in lines narrower than this.
 _NARROW = 25
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "%": "&#37;", "$": "&#36;"})

@@ -21,6 +21,7 @@ ACTIONS = {
     "import.store": "Imported results",
     "import.undo": "Deleted an import for good",
     "machine.change": "Changed a machine",
+    "machine.remove": "Removed a machine",
     "machine.release": "Released a machine",
     "password.set": "Set a password",
     "results.upload": "Uploaded results",

@@ -1,4 +1,4 @@
-import { Button, Group, Modal, NativeSelect, Stack, TagsInput } from "@mantine/core";
+import { Button, Group, NativeSelect, Stack, TagsInput } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
@@ -7,6 +7,7 @@ import { api, unwrap } from "../../api/client";
 import { machineQuery, machinesQuery } from "../../api/machines";
 import { useIsAdmin } from "../../api/session";
 import type { Machine } from "../../api/types";
+import { FormDialog } from "../../components/dialogs";
 import { Failure, Loaded } from "../../components/states";
 import { changesOf } from "../../edits";
 
@@ -18,9 +19,9 @@ export function EditMachine({ machine }: { machine: Machine }) {
       <Button variant="default" onClick={open}>
         Edit host and labels
       </Button>
-      <Modal opened={editing} onClose={close} title={`Edit ${machine.name}`} withCloseButton={false}>
+      <FormDialog opened={editing} onClose={close} title={`Edit ${machine.name}`} withCloseButton={false}>
         <Fields machine={machine} close={close} />
-      </Modal>
+      </FormDialog>
     </>
   );
 }

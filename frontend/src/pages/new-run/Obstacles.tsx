@@ -7,15 +7,7 @@ import { TextLink } from "../../components/links";
 import { OptIn } from "../../components/OptIn";
 import { Prose } from "../../components/Prose";
 import { listBriefly } from "../../format";
-import { ALL_MITIGATIONS } from "../../settingOffers";
-
-/** Lists the reasons why a machine cannot boot with all mitigations on and off. */
-export function obstaclesOn({ catalogue }: MachineDetail): string[] {
-  return ALL_MITIGATIONS.flatMap((name) => {
-    const setting = catalogue?.settings.find((each) => each.name === name);
-    return (setting ? setting.unavailable : "Its agent offers no boot settings.") ?? [];
-  });
-}
+import { obstaclesOn } from "../../settingOffers";
 
 /** Says why these machines cannot measure all mitigations and what to do, and offers what they can measure. */
 export function Obstacles({ machines, instead }: { machines: MachineDetail[]; instead?: () => void }) {

@@ -1,4 +1,4 @@
-import { Autocomplete, Button, Modal, TextInput } from "@mantine/core";
+import { Autocomplete, Button, TextInput } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
@@ -6,7 +6,7 @@ import { useState } from "react";
 import { api, unwrap } from "../../api/client";
 import { useMay } from "../../api/session";
 import { savedSettingsQuery } from "../../api/settings";
-import { DeleteLink, SavingForm } from "../../components/dialogs";
+import { FormDialog, DeleteLink, SavingForm } from "../../components/dialogs";
 
 export function DefineSetting({ kernels }: { kernels: string[] }) {
   const [defining, { open, close }] = useDisclosure();
@@ -16,9 +16,9 @@ export function DefineSetting({ kernels }: { kernels: string[] }) {
       <Button variant="default" size="xs" w="fit-content" onClick={open}>
         Define a setting
       </Button>
-      <Modal opened={defining} onClose={close} title="Define a setting" withCloseButton={false}>
+      <FormDialog opened={defining} onClose={close} title="Define a setting" withCloseButton={false}>
         <DefinitionForm kernels={kernels} close={close} />
-      </Modal>
+      </FormDialog>
     </>
   );
 }

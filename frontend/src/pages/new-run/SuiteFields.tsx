@@ -1,4 +1,4 @@
-import { Anchor, Button, Group, List, Modal, NativeSelect, Stack, TextInput } from "@mantine/core";
+import { Anchor, Button, Group, List, NativeSelect, Stack, TextInput } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
@@ -6,7 +6,7 @@ import { useState } from "react";
 import { api, unwrap } from "../../api/client";
 import { suitesQuery } from "../../api/suites";
 import type { NewRun, Suite } from "../../api/types";
-import { DeleteLink, SavingForm } from "../../components/dialogs";
+import { FormDialog, DeleteLink, SavingForm } from "../../components/dialogs";
 import { Note } from "../../components/layout";
 import { Prose } from "../../components/Prose";
 import { count, formatCase } from "../../format";
@@ -80,9 +80,9 @@ export function SaveSuite(props: SavingProps) {
       <Button variant="default" size="xs" w="fit-content" onClick={open}>
         Save as a suite
       </Button>
-      <Modal opened={saving} onClose={close} title="Save as a suite" withCloseButton={false}>
+      <FormDialog opened={saving} onClose={close} title="Save as a suite" withCloseButton={false}>
         <SuiteForm {...props} close={close} />
-      </Modal>
+      </FormDialog>
     </>
   );
 }

@@ -5,13 +5,12 @@ import { useMay } from "../../api/session";
 import type { MachineDetail } from "../../api/types";
 import { Note } from "../../components/layout";
 import { ButtonLink } from "../../components/links";
+import { obstaclesOn } from "../../settingOffers";
 
 /** Names the one step that leads towards the cost of all of a machine's mitigations. */
 export function NextStep({ machine }: { machine?: MachineDetail }) {
   const [mayRun, isAdmin] = [useMay("runner"), useMay("admin")];
-  const off = machine?.catalogue?.settings.find((each) => each.name === "off");
-  const isAllowed = Boolean(machine?.policy?.allow_reboot && machine.policy.allow_weakening);
-  if (machine && off && !off.unavailable && isAllowed) {
+  if (machine && obstaclesOn(machine).length === 0) {
     return (
       <Step
         text={`Measure ${machine.name} with its mitigations on and off. It reboots several times, and ends as it was.`}

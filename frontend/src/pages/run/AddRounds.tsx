@@ -1,4 +1,4 @@
-import { Alert, Button, Group, Modal, Stack, Text } from "@mantine/core";
+import { Alert, Button, Group, Stack, Text } from "@mantine/core";
 import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
 import { keepPreviousData, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
@@ -8,6 +8,7 @@ import { api, unwrap } from "../../api/client";
 import { runQuery } from "../../api/runs";
 import { useMay } from "../../api/session";
 import type { Run } from "../../api/types";
+import { FormDialog } from "../../components/dialogs";
 import { consequencesOf, startLabel } from "../../components/consequences";
 import { Note } from "../../components/layout";
 import { NumberField } from "../../components/NumberField";
@@ -28,9 +29,9 @@ export function AddRounds({ run }: { run: Run }) {
       <Button variant="default" onClick={open}>
         Add rounds
       </Button>
-      <Modal opened={asking} onClose={close} title="Add rounds to this run" size="lg" withCloseButton={false}>
+      <FormDialog opened={asking} onClose={close} title="Add rounds to this run" size="lg" withCloseButton={false}>
         <Fields run={run} close={close} />
-      </Modal>
+      </FormDialog>
     </>
   );
 }

@@ -59,7 +59,7 @@ def history_view(fleet: Fleet, chooser: Chooser) -> View:
     shifts = load_shifts(fleet, *own)
     chosen = _choose_case(chooser, [each for each in newest if each.metric == metric], shifts)
     stored = fleet.all_points(*own, *([Track.params == chosen.params] if chosen else []))
-    points, notes = datable(stored), chooser.notes
+    points = datable(stored)
     marks = _marks(fleet, points) if chosen else mean_history(fleet, points)
     if undated := len({each.run_id for each in stored} - {each.run_id for each in points}):
         chooser.notices.append(f"Left out: {count(undated, 'import')} with no date.")
@@ -68,7 +68,7 @@ def history_view(fleet: Fleet, chooser: Chooser) -> View:
     if not marks:
         return nothing_matches(_TITLE, chooser)
 
-    notes += notes_on_levels([each.method for each in marks if each.against is None])
+    chooser.notices += notes_on_levels([each.method for each in marks if each.against is None])
     events = _events(fleet, points)
     stepped = [each for each in shifts if chosen and case_of(each.params) == case_of(chosen.params)]
     slots, case = slots_of(fleet.db, marks), case_of(chosen.params) if chosen else "geometric mean of all cases"
@@ -86,7 +86,9 @@ def history_view(fleet: Fleet, chooser: Chooser) -> View:
     subtitle = f"{workload} on {machine}"
     newest_run = [each for each in marks if each.run_id == marks[-1].run_id]
     answer = _answer(fleet, marks, stepped if chosen else shifts, is_mean=chosen is None)
-    return View(_TITLE, answer, subtitle, chooser.choices, notes, parts, links, **fleet.sources(marks, newest_run))
+    return View(
+        _TITLE, answer, subtitle, chooser.choices, chooser.notes, parts, links, **fleet.sources(marks, newest_run)
+    )
 
 
 def _choose_case(chooser: Chooser, newest: Sequence[Mark], shifts: Sequence[Any]) -> Mark | None:

@@ -43,7 +43,7 @@ def olap_view(fleet: Fleet, chooser: Chooser) -> View:
     ratios = filters.apply([each for each in scope.ratios if each.metric == metric])
     shown = filters.drawn(ratios)
     drawn = filters.apply([each for each in scope.levels() if each.metric == metric]) if absolute else shown
-    chooser.notes += notes_on_levels([each.method for each in drawn if absolute])
+    chooser.notices += notes_on_levels([each.method for each in drawn if absolute])
     if not drawn:
         return nothing_matches(_TITLE, chooser)
 

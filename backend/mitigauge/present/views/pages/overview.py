@@ -25,6 +25,7 @@ from mitigauge.present.charts.model import Cell, Chart
 from mitigauge.present.views.model import Entry, Listing, View, row
 from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.present.views.parts.colours import slots_of
+from mitigauge.present.views.parts.empty import nothing_yet
 from mitigauge.present.views.parts.shifts import load_shifts, shift_listing
 from mitigauge.store.models.history import StoredShift
 from mitigauge.store.models.runs import Run
@@ -47,10 +48,11 @@ def overview(fleet: Fleet, chooser: Chooser) -> View:
     listings = [each for each in (_undirected(fleet), lately) if each.rows]
     if costs:
         view = _summary(fleet, _TITLE, costs, examples=False)
+    elif all(each.is_example for each in fleet.holdings()):
+        view = nothing_yet(_TITLE)
     else:
         why = "That takes a primary metric under two settings, of which one is known to be the more protected."
-        has_results = any(not each.is_example for each in fleet.holdings())
-        view = View(_TITLE, Answer("No mitigation has been measured yet", details=[why] if has_results else []))
+        view = View(_TITLE, Answer("No mitigation has been measured yet", details=[why]))
     return replace(view, parts=[*view.parts, *listings], is_first_visit=all(map(_is_extra, costs)))
 
 

@@ -55,7 +55,7 @@ def _view(title: str, kind: Kind, scope: Scope, chooser: Chooser) -> View:
     if not drawn:
         return nothing_matches(title, chooser)
 
-    chooser.notes += notes_on_levels([each.method for each in drawn if absolute])
+    chooser.notices += notes_on_levels([each.method for each in drawn if absolute])
     slots = scope.slots(drawn)
     # OLTP sets sizes and clients side by side.
     splits = [name for name in telling(drawn, but=[along]) if (kind, name) != ("oltp", "clients")]

@@ -1,7 +1,6 @@
 """Reads a view's choices from its address, and records them for the page to offer."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
@@ -9,9 +8,9 @@ from pydantic import BaseModel, ValidationError
 
 from mitigauge.base.errors import UserError
 from mitigauge.present.views.model import Choice, Option
+from mitigauge_core.typed_numbers import AmbiguousNumber, read_number
 
 ALL = "*"
-_THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?:,|$))")
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -59,13 +58,14 @@ class Chooser:
     ) -> float:
         """Gives the number that the address asks for or, if that is out of range, the default with a notice."""
         asked = self.asked.get(name, f"{default:g}")
+        why = ""
         try:
-            value = float(_THOUSANDS.sub("", asked.strip().removesuffix("%")))
-        except ValueError:
-            value = math.nan
+            value = read_number(asked.strip().removesuffix("%").strip(), whole)
+        except AmbiguousNumber as error:
+            value, why = math.nan, f" {str(error)[:200]}"
         if not least <= value <= most or (whole and not value.is_integer()):
             kind = f"a {'whole number' if whole else 'number'} from {least:g} to {most:,.0f}"
-            self.notices.append(f"{label}: “{asked[:200]}” is not {kind}, so this shows {default:g}.")
+            self.notices.append(f"{label}: “{asked[:200]}” is not {kind}, so this shows {default:g}.{why}")
             asked, value = f"{default:g}", default
         self.choices.append(Choice(name, label, asked, [Option(asked, asked)], [], True, folded, value != default))
         return value
