@@ -4,6 +4,7 @@ import subprocess
 import pytest
 from playwright.sync_api import Page, expect
 
+from tests.browser.dashboard import go_to
 from tests.support.jobs import AGENT
 from tests.support.service import ServiceClient
 

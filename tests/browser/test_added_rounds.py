@@ -37,14 +37,14 @@ def test_the_noise_control_is_one_line_until_its_rows_are_asked_for(page: Page, 
     expect(page.get_by_role("region", name="Answer")).to_contain_text(line)
     expect(page.get_by_role("button", name="Add rounds")).to_have_count(0)
     details = page.get_by_role("tabpanel")
-    expect(details).to_contain_text("retpoline")
-    expect(details).not_to_contain_text("as-is-again")
+    expect(details).to_contain_text("Retpoline on")
+    expect(details).not_to_contain_text("As is, again")
     page.get_by_role("tab", name="comparisons").click()
     expect(details.get_by_role("row")).to_have_count(2)
     page.get_by_role("switch", name="Show the noise control").click()
     expect(details.get_by_role("row")).to_have_count(3)
     page.get_by_role("tab", name="charts").click()
-    expect(details).to_contain_text("as-is-again")
+    expect(details).to_contain_text("As is, again")
 
     for control in (True, False):
         report = bare_service.api.get("/views/run/report", params={"run": route[6:], "control": control})

@@ -103,7 +103,7 @@ def test_the_keyboard_alone_reaches_a_page_its_caveats_and_a_comparison(page: Pa
     reach(page.get_by_role("link", name="OLTP"))
     expect(page.get_by_role("heading", level=1)).to_have_text("OLTP")
     reach(page.get_by_role("button", name="More choices"))
-    expect(page.get_by_label("Values")).to_be_visible()
+    expect(page.get_by_label("Values", exact=True)).to_be_visible()
     explanation = page.get_by_text("Outside what is counted here")
     expect(explanation).to_be_hidden()
     reach(page.get_by_role("button", name="gaps in other workloads"))
@@ -138,8 +138,13 @@ def test_the_first_visit_is_about_this_machine_and_not_the_examples(page: Page, 
 
     agent = ScriptedAgent(service)
     page.reload()
-    expect(page.get_by_role("region", name="This machine")).to_contain_text(agent.name)
-    expect(page.get_by_role("region", name="This machine")).to_contain_text("MitigatedMeltdown")
+    machine = service.api.get(f"/machines/{agent.machine_id}").json()
+    titles = {each["name"]: each["title"] for each in service.api.get("/vulnerabilities").json()}
+    mitigated = [
+        titles[name] for name, each in machine["state"]["vulnerabilities"].items() if each["status"] == "mitigated"
+    ]
+    for words in (agent.name, machine["facts"]["cpu_name"], *mitigated):
+        expect(page.get_by_role("region", name="This machine")).to_contain_text(words)
     expect(step.get_by_role("link")).to_have_text(["Add a machine"])
     expect(page.get_by_role("figure")).to_have_count(0)
     assert serious_violations(page) == []

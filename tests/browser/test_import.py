@@ -104,6 +104,7 @@ def test_two_logs_are_named_and_imported_by_a_runner_who_can_undo_it(
 
     page.goto(f"{bare_service.url}/import")
     drop(page, *logs(tmp_path, before=377_200, after=433_800))
+    preview(page).get_by_role("button", name="protected side unknown").click()
     expect(preview(page).locator("[data-caveat=direction_unknown]")).to_be_visible()
     enter(row(page, "Setting before").get_by_label("Name"), "<b>on</b>")
     row(page, "Which had the mitigations on?").get_by_role("button", name="<b>on</b>").click()

@@ -57,7 +57,8 @@ def test_markup_in_names_stays_text(page: Page, start_bare_service, tmp_path: Pa
         page.goto((tmp_path / "report.html").as_uri())
         is_text()
     figure = page.get_by_role("figure").first
-    expect(figure.locator(".legendtext").first).to_have_text(LINK)
+    expect(figure.locator(".ytick text").first).to_have_text(FORMULA)
+    expect(figure.locator("figcaption")).to_contain_text(LINK)
     assert f"on {IMAGE}" in hover_over(figure, 0)
 
     for address in ("/runs", "/machines/1", "/olap"):

@@ -13,6 +13,7 @@ from tests.browser.dashboard import (
     click_mark,
     go_to,
     read_mark,
+    unfold,
     visit,
 )
 from tests.support.service import ServiceClient
@@ -57,9 +58,10 @@ def test_a_run_from_the_form_ends_in_charts_of_its_comparisons(page: Page, servi
     oltp, olap = chart(page, "OLTP by size"), chart(page, "OLAP by query")
     assert bar_names(oltp) == ["scale 1"]
     assert read_mark(oltp, 0) == as_shown(pgbench)
-    assert bar_names(olap) == [str(query) for query in range(1, 23)]
-    for query in range(1, 23):
-        assert read_mark(olap, query - 1) == as_shown(queries[query]), f"query {query}"
+    by_cost = sorted(queries, key=lambda query: queries[query]["ratio"])
+    assert bar_names(olap) == [f"query {query}" for query in by_cost]
+    for place, query in enumerate(by_cost):
+        assert read_mark(olap, place) == as_shown(queries[query]), f"query {query}"
 
     page.get_by_role("tab", name="trials").click()
     page.get_by_role("button", name="Round 1, as-is-again").click()
@@ -70,10 +72,10 @@ def test_a_run_from_the_form_ends_in_charts_of_its_comparisons(page: Page, servi
 
     page.get_by_role("tab", name="charts").click()
     click_mark(oltp, 0)
-    times = page.get_by_role("region", name="User and system time").get_by_role("row")
+    times = unfold(page, "User and system time").get_by_role("row")
     expect(times.last).to_contain_text(re.compile(r"as-is-again[\d.]+ s .*[\d.]+%"))
     expect(page.get_by_role("region", name="How the two states differ")).to_contain_text("states are the same")
-    output = page.get_by_role("link", name="Raw output").first.get_attribute("href")
+    output = unfold(page, "Trials").get_by_role("link", name="Raw output").first.get_attribute("href")
     assert "tps = " in page.request.get(f"{service.url}{output}").text()
 
     page.get_by_role("link", name="The run").click()

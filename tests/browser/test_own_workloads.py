@@ -71,12 +71,12 @@ def test_the_manuals_examples_reach_the_dashboard(definitions, page, start_bare_
         ("billing", None, None),
     ]
     settled(service)
-    page.get_by_role("navigation").get_by_role("link", name="OLAP").click()
-    assert bar_names(chart(page, "By query")) == ["by-customer", "largest"]
+    page.goto(f"{service.url}/olap?workload=shop")
+    assert sorted(bar_names(chart(page, "By query"))) == ["by-customer", "largest"]
     assert chosen(view(service, "oltp"))["workload"] == "billing"  # as its file declares, and its name does not tell
     page.goto(f"{service.url}/workloads?workload=sorting")
     expect(page.get_by_role("main").get_by_label("Workload", exact=True)).to_have_value("sorting")
-    expect(page.locator(".scatterlayer .point").first).to_be_visible()
+    expect(page.locator(".barlayer .point").first).to_be_visible()
 
     page.goto(form)
     page.get_by_role("button", name=re.compile("^Delete")).click()

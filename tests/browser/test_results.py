@@ -138,4 +138,4 @@ def test_secondary_metrics_are_drawn_where_there_are_no_others(page: Page, bare_
 @pytest.mark.refusals(404)
 def test_an_unknown_run_says_so(page: Page, bare_service: ServiceClient):
     visit(page, bare_service, "/runs/00000000-0000-0000-0000-000000000000")
-    expect(page.get_by_role("alert")).to_contain_text("no run")
+    expect(page.get_by_role("heading", name="There is no run at this address")).to_be_visible()

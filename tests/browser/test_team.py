@@ -56,7 +56,7 @@ def test_an_invited_colleague_starts_a_run_and_shares_it_until_the_link_is_revok
     page.goto(link)
     expect(page.get_by_role("heading", name="syscall on machine 1")).to_be_visible()
     expect(page.get_by_role("region", name="Answer")).to_contain_text(re.compile(r"Measured on .*20\d\d"))
-    expect(page.locator(".scatterlayer .point").first).to_be_visible()
+    expect(page.locator(".barlayer .point").first).to_be_visible()
     expect(page.get_by_role("link")).to_have_count(1)  # the logo
     expect(page.get_by_role("main")).not_to_contain_text("local")
 
@@ -78,7 +78,7 @@ def test_an_invited_colleague_starts_a_run_and_shares_it_until_the_link_is_revok
 def test_a_public_service_is_read_without_signing_in(page, start_bare_service):
     service = start_bare_service(env={"MITIGAUGE_PUBLIC_READ": "1"}, examples=True)
     page.goto(f"{service.url}/oltp")
-    expect(page.locator(".scatterlayer .point").first).to_be_visible()
+    expect(page.locator(".barlayer .point").first).to_be_visible()
     expect(page.get_by_role("link", name=re.compile("New run|Start a run"))).to_have_count(0)
     expect(page.get_by_role("button", name="Save or share")).to_have_count(0)
 

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import Page, expect
 
 from mitigauge.insight.answers.titles import title_of
-from tests.browser.dashboard import bar_names, chart, click_mark, visit
+from tests.browser.dashboard import bar_names, chart, click_mark, more_choices, unfold, visit
 from tests.browser.plotted import heat_labels, plotted, serious_violations
 from tests.support.in_process import InProcessService
 from tests.support.views import choices_of, settled, view
@@ -255,6 +255,6 @@ def test_vondras_charts(page: Page, studies: InProcessService):
     assert plotted(figure) == pytest.approx([0.891, 0.878, 1.000], abs=0.005)
     check_page(page, studies, "/olap?machine=e5-2620-v4", "dark")
     assert plotted(chart(page, "Geometric mean"))[:2] == pytest.approx([0.886, 0.956], abs=0.005)
-    assert len(plotted(chart(page, "One setting across sizes"))) == 44
+    assert len(heat_labels(chart(page, "One setting across sizes"))) == 44
     chart(page, "By query and setting").locator(".heatmap-label").get_by_text("25", exact=True).click(force=True)
     expect(page.get_by_text("query=15 · scale=10")).to_be_visible()

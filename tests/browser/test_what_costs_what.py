@@ -24,17 +24,18 @@ def test_one_button_finds_the_costs_and_the_next_pages_say_what_to_do(page: Page
     route = page.url.removeprefix(bare_service.url)
     machine.do_all()
     expect(answer).to_contain_text("pti costs the most")
+    expect(answer).to_contain_text("Restored")
 
     page.get_by_role("link", name="What costs what").click()
     expect(page.get_by_role("heading", name="What costs what")).to_be_visible()
     waterfall = bare_service.api.get(f"{route}/attribution").json()["attributions"][0]["waterfall"]
-    bars = chart(page, "to default").locator(".barlayer .point path")
+    bars = chart(page, "to “Default mitigations”").locator(".barlayer .point path")
     expect(bars).to_have_count(len(waterfall["steps"]) + 1)
     pti, mds, total = (bars.nth(place).evaluate(_WITHOUT_STROKE) for place in (0, 1, -1))
     assert pti["width"] / total["width"] == pytest.approx(
         waterfall["steps"][0]["change"] / (waterfall["ratio"] - 1), abs=0.01
     )
-    assert mds["x"] + mds["width"] == pytest.approx(pti["x"], abs=2)
+    assert mds["x"] == pytest.approx(pti["x"] + pti["width"], abs=2)
     assert serious_violations(page) == []
 
     page.get_by_role("link", name="Which setting to take").click()

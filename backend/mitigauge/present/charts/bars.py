@@ -23,6 +23,8 @@ from mitigauge.present.charts.text import escape, names_above, wrap
 _NAME_CHARACTERS, _SHORT_NAME, _MOST_NAME_LINES = 48, 12, 2
 _MOST_THICK_BARS, _THICK, _THIN, _GAP = 12, 20, 13, 7
 _TOP, _BOTTOM = 4, 44
+# Plotly drops a hover label that is taller than its chart.
+_LEAST_ROWS_PIXELS = 96
 # The least width of the plot itself. Beside short names it may be less, since those stay in place on a phone.
 _PLOT_PIXELS, _PHONE_PIXELS = 300, 290
 
@@ -118,6 +120,7 @@ def bars_drawing(
 
     def rows(pixels: int, left: int, below: float, **y_axis: Any) -> dict[str, Any]:
         """Lays out rows of this height. `below` is the share of a row that lies under its bar's middle."""
+        pixels = max(pixels, _LEAST_ROWS_PIXELS // count)
         return {
             "height": _TOP + count * pixels + _BOTTOM,
             "bargap": 1 - thickness / pixels,
@@ -127,7 +130,9 @@ def bars_drawing(
 
     ticks = {"tickvals": bars["y"], "ticktext": wrapped, "ticklabelstandoff": 6}
     wide = rows(max(thickness, lines * LINE_PIXELS) + _GAP, left, 0.5, **ticks)
-    figure = {"data": [bars, labels], "layout": layout(xaxis=axis, shapes=[rule("x", 0)], showlegend=False, **wide)}
+    # A bar may have no length, so its whole row answers to the pointer.
+    others = {"xaxis": axis, "shapes": [rule("x", 0)], "showlegend": False, "hovermode": "y"}
+    figure = {"data": [bars, labels], "layout": layout(**wide, **others)}
     if longest <= _SHORT_NAME:
         return Drawing(figure, _PHONE_PIXELS, key, scale)
     tall = thickness + lines * LINE_PIXELS + 2 * _GAP

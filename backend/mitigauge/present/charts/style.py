@@ -52,7 +52,12 @@ def layout(**parts: Any) -> dict[str, Any]:
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
         "hovermode": "closest",
-        "hoverlabel": {"align": "left"},
+        "hoverlabel": {
+            "align": "left",
+            "bgcolor": "#25262B",
+            "bordercolor": GREY,
+            "font": {"color": "#fff", "size": 12},
+        },
         "dragmode": False,
         "showlegend": True,
         "legend": {**legend, "itemclick": False, "itemdoubleclick": False},

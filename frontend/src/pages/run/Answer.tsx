@@ -35,7 +35,7 @@ function FirstProblem({ run, said }: { run: Run; said: { message: string }[] }) 
   const opening = (text: string) => text.replace(/\s+/g, " ").slice(0, 60).replace(/\.$/, "");
   const first = run.problems.find((each) => !said.some(({ message }) => message.includes(opening(each.message))));
   return (
-    <Alert color={said.length > 0 ? "red" : "gray"} role="note" p="xs" aria-label="Problems">
+    <Alert color={said.length > 0 ? "red" : "gray"} role="note" p="xs" fz="sm" aria-label="Problems">
       {first && (
         <Text size="sm" lineClamp={3}>
           {distinct([first.machine, first.setting, first.workload].filter(Boolean)).join(" · ")}:{" "}

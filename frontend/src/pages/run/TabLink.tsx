@@ -9,6 +9,7 @@ export function TabLink({ tab, children }: { tab: Tab; children: string }) {
       search={(view) => ({ ...view, tab })}
       hash="details"
       fw={600}
+      c="inherit"
       underline="always"
     >
       {children}
