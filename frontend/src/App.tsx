@@ -41,9 +41,12 @@ export function App() {
 
   return (
     <>
+      <a className="skip-link" href="#content">
+        Skip to the content
+      </a>
       <TopBar mayRead={mayRead} me={me.data} />
       {mayRead && <AlarmBanner />}
-      <Container component="main" size={1200} py="md">
+      <Container component="main" id="content" tabIndex={-1} size={1200} py="md">
         {isOpen ? <Outlet /> : <Loaded query={me}>{(user) => pageFor(user, needs)}</Loaded>}
       </Container>
     </>

@@ -31,13 +31,15 @@ def other(mark, **changes):
     ("marks", "figure", "level"),
     [
         ([COST], ("Cost: pgbench", "11%", "10% to 12%"), "solid"),
-        ([COST, other(FREE)], ("Largest cost shown: pgbench", "11%", "10% to 12%"), "solid"),
+        ([COST, other(FREE)], ("Largest clear cost: pgbench", "11%", "10% to 12%"), "solid"),
         ([NOISY], ("Cost: pgbench", "up to 7.7%", "too noisy to tell"), "weak"),
         ([NOISY, other(FREE)], ("Largest possible cost: pgbench", "up to 7.7%", "too noisy to tell"), "weak"),
         ([FREE], ("Cost", "under 1%", "in every case compared"), "solid"),
         ([replace(NOISY, low=None, high=None)], ("Cost: pgbench", "3%", "no interval"), "weak"),
         ([replace(COST, relation="unknown")], ("Difference: pgbench", "11% slower", "10% to 12%"), "solid"),
-        ([replace(COST, caveats=("single_trial",))], ("Cost: pgbench", "11%", "10% to 12%"), "fair"),
+        ([replace(COST, caveats=("single_trial",))], ("Cost: pgbench", "11%", "10% to 12%"), "weak"),
+        ([replace(COST, low=0.82, high=0.96)], ("Cost: pgbench", "11%", "4% to 18%"), "fair"),
+        ([replace(NOISY, low=0.27)], ("Cost: pgbench", "Too noisy", "may be up to 73%"), "weak"),
         ([replace(COST, caveats=("a_tools_own_warning",))], ("Cost: pgbench", "11%", "10% to 12%"), "fair"),
         ([FREE, other(FREE, caveats=("unverified",))], ("Cost", "under 1%", "in every case compared"), "fair"),
     ],
@@ -61,7 +63,7 @@ def test_a_confounded_figure_is_weak(mark, code):
 
 def test_a_noisy_control_weakens_every_figure_and_another_figures_caveat_does_not():
     assert answer_for([COST, other(FREE, caveats=("single_trial",))]).trust.level == "solid"
-    assert answer_for([COST, other(FREE, caveats=("noisy_control",))]).trust.level == "fair"
+    assert answer_for([COST, other(FREE, caveats=("noisy_control",))]).trust.level == "weak"
 
 
 def test_a_microbenchmarks_figure_says_that_it_overstates():

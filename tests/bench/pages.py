@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser.dashboard import go_to, launch_chromium
 from tests.support.service import Service
+from tests.support.views import part
 
 REPEATS = 3
 # It ends in the frame after the page has its content, and each figure its plot.
@@ -35,7 +36,7 @@ def addresses(api):
         **{name: f"/{name}" for name in ("olap", "oltp", "workloads", "cross-cpu", "history")},
         "overview": "/",
         "history of a mean": "/history?workload=tpch&case=*",
-        "two runs": overview["parts"][1]["rows"][0]["entries"][-1]["link"],
+        "two runs": part(overview, "What changed")["rows"][0]["entries"][-1]["link"],
         "a comparison": oltp["parts"][0]["rows"][0]["link"],
     }
 

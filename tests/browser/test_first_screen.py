@@ -47,7 +47,7 @@ def test_the_first_screen_gives_the_finding(page: Page, story, size, scheme):
         answer, shown = answer_at(service, address), page.get_by_role("region", name="Answer")
         figure = shown.get_by_role("group", name="Key figure")
         expect(figure.locator("strong")).to_have_text(answer["figure"]["number"])
-        assert answer["figure"]["number"].startswith("up to") == (told == "noisy")
+        assert answer["figure"]["number"].startswith(("up to", "Too noisy")) == (told == "noisy")
         expect(figure).to_contain_text("“Default mitigations” against “Mitigations off”")
         for part in (figure, shown.get_by_text(TRUST[told] + answer["trust"]["text"])):
             expect(part).to_be_in_viewport(ratio=1)
@@ -100,6 +100,8 @@ def test_the_keyboard_alone_reaches_a_page_its_caveats_and_a_comparison(page: Pa
         pytest.fail("Tab does not reach it.")
 
     visit(page, story[0], "/")
+    reach(page.get_by_role("link", name="Skip to the content"))
+    expect(page.get_by_role("main")).to_be_focused()
     reach(page.get_by_role("link", name="OLTP"))
     expect(page.get_by_role("heading", level=1)).to_have_text("OLTP")
     reach(page.get_by_role("button", name="More choices"))

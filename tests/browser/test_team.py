@@ -57,7 +57,7 @@ def test_an_invited_colleague_starts_a_run_and_shares_it_until_the_link_is_revok
     expect(page.get_by_role("heading", name="syscall on machine 1")).to_be_visible()
     expect(page.get_by_role("region", name="Answer")).to_contain_text(re.compile(r"Measured on .*20\d\d"))
     expect(page.locator(".barlayer .point").first).to_be_visible()
-    expect(page.get_by_role("link")).to_have_count(1)  # the logo
+    expect(page.get_by_role("link")).to_have_text(["Skip to the content", "mitigauge"])
     expect(page.get_by_role("main")).not_to_contain_text("local")
 
     page.goto(f"{service.url}/saved")

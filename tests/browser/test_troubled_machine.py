@@ -7,6 +7,7 @@ from playwright.sync_api import Page, expect
 
 from mitigauge_core import protocol
 from tests.browser.dashboard import choose_own_settings, visit
+from tests.service.scripted_agent import ScriptedAgent
 from tests.support.service import ServiceClient
 
 FACTS = protocol.Facts("troubled", "Linux", "x86_64", cpus=2, memory_bytes=2**30)
@@ -57,3 +58,16 @@ def test_problems_are_shown_and_an_admin_releases_the_machine(page: Page, bare_s
     expect(answer).to_contain_text("an admin released troubled without proof")
     expect(held).to_be_hidden()
     expect(page.get_by_role("group", name="Problems")).to_contain_text("Rebooted by hand")
+
+
+def test_cancelling_an_overdue_run_says_what_happens_next(page: Page, start_bare_service):
+    service = start_bare_service(env={"MITIGAUGE_LEASE_SECONDS": "1", "MITIGAUGE_TICK_SECONDS": "0.3"})
+    agent = ScriptedAgent(service)
+    run_id = agent.start_run()
+    agent.poll()
+    service.wait_for_run(run_id, ["overdue"])
+    visit(page, service, f"/runs/{run_id}")
+    page.get_by_role("button", name="Cancel", exact=True).click()
+    page.get_by_role("button", name="Cancel the run").click()
+    expect(page.get_by_role("status", name="This run is cancelled")).to_contain_text("when its agent returns")
+    expect(page.get_by_role("button", name="Cancel", exact=True)).to_be_disabled()

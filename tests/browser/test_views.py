@@ -14,7 +14,7 @@ from mitigauge.insight.answers.titles import title_of
 from tests.browser.dashboard import bar_names, chart, click_mark, more_choices, unfold, visit
 from tests.browser.plotted import heat_labels, plotted, serious_violations
 from tests.support.in_process import InProcessService
-from tests.support.views import choices_of, settled, view
+from tests.support.views import choices_of, part, settled, view
 
 TPCH = Path(__file__).parent / "tpch-measured.csv"
 VONDRA = Path(__file__).parents[3] / "shared" / "corpus" / "studies" / "vondra-e5.tar.gz"
@@ -235,7 +235,8 @@ def test_olap_by_query_and_by_cost_and_its_two_runs(page: Page, studies: InProce
     b, a = (each["id"] for each in studies.api.get("/runs", params={"machine": "local"}).json())
     check_page(page, studies, f"/compare?a={a}&b={b}", "dark")
     expect(page.get_by_role("region", name="Differences")).to_contain_text("rounds 3 → 2")
-    assert plotted(chart(page, "Ratio in each run"))[::2] == close_to(ratios[query] for query in range(1, 23))
+    rows = part(view(studies, "compare", a=a, b=b), "Ratio in each run")["rows"]
+    assert [each["value"] for each in rows[::2]] == [ratios[query] for query in range(1, 23)]
 
 
 def test_a_machine_has_its_history_and_its_runs(page: Page, studies: InProcessService):

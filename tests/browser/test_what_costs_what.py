@@ -45,6 +45,9 @@ def test_one_button_finds_the_costs_and_the_next_pages_say_what_to_do(page: Page
 
     page.get_by_role("link", name="How many machines").click()
     page.get_by_label("To", exact=True).select_option(waterfall["start"])
+    page.get_by_label("Machines now").fill("2.5")
+    page.keyboard.press("Tab")
+    expect(answer.get_by_text("“2.5” is not a whole number")).to_be_visible()
     page.get_by_label("Machines now").fill("20")
     page.keyboard.press("Enter")
     expect(answer).to_contain_text("takes 18 in place of 20 machines")

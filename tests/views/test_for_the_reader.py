@@ -7,7 +7,7 @@ import pytest
 
 from tests.browser.stories import tell
 from tests.support.uploads import measured, shared, store
-from tests.support.views import part, settled, view
+from tests.support.views import follow, part, settled, view
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_a_reports_first_page_has_the_finding_one_chart_the_exposure_and_the_rec
         charts, text = first_page(service, name, **choices)
         assert charts == 1
         assert view(service, name, **choices)["answer"]["headline"] in text
-        assert "Mitigations off Meltdown, Spectre variant 1" in text
+        assert "“Mitigations off” Meltdown, Spectre variant 1" in text
         assert "Only trusted software “Mitigations off” is the setting to take." in text
         assert "default is not enough for this use" in text
         assert "For db-haswell, from the run" in text
@@ -71,14 +71,43 @@ def test_runs_that_look_alike_are_told_apart_in_the_picker(service):
 
 def test_the_overview_leads_with_the_machines_own_mitigations_once_those_are_measured(service):
     store(service, measured({"as-is": 100, "ssbd": 10}, workload="syscall"), "as-is")
+    store(service, measured({"as-is": 100, "ssbd": 95}, noise=0.0001, workload="nginx"), "as-is")
     settled(service)
     first = view(service, "overview")
-    assert (first["is_first_visit"], first["answer"]["figure"]["number"]) == (True, "90%")
+    assert (first["is_first_visit"], first["answer"]["figure"]["number"]) == (True, "5%")
     assert "not the whole cost" in [each["label"] for each in first["answer"]["caveats"]]
 
     store(service, measured({"off": 100, "default": 80}))
     settled(service)
     later = view(service, "overview")
     assert (later["is_first_visit"], later["answer"]["figure"]["number"]) == (False, "20%")
-    assert "ssbd costs 90%" in later["answer"]["details"][later["answer"]["leading_details"] - 1]
-    assert [each["drawn"] for each in part(later, "Extra protections")["rows"]] == ["90%"]
+    *_, extra, micro = later["answer"]["details"][: later["answer"]["leading_details"]]
+    assert "ssbd costs 5%" in extra
+    assert re.search("microbenchmarks, which overstate.*ssbd costs 90%", micro)
+    assert [[row["drawn"] for row in each["rows"]] for each in later["parts"]] == [["20%"], ["5%"], ["90%"]]
+    assert follow(service, later["links"][0]["link"])["title"] == "Which setting to take"
+
+
+def test_a_page_about_one_machine_names_it_and_the_others(service):
+    results = [each for name in ("a", "b") for each in measured({"off": 100, "default": 80}, machine=name)]
+    run_id = store(service, results)
+    settled(service)
+    assert view(service, "oltp", machine="b")["notices"] == [
+        "This is b alone. Cross-CPU ranks the 2 machines that ran pgbench."
+    ]
+    assert view(service, "cross-cpu")["answer"]["details"][0].startswith("The data cannot tell whether it fares best")
+    for name in ("advice", "capacity"):
+        assert view(service, name, run=run_id, machine="b")["subtitle"].startswith("For b · ")
+
+
+def test_a_large_fleet_is_ranked_by_its_two_ends_and_mapped_by_group(service):
+    fleet = [measured({"off": 100, "default": 50 + number}, 3, machine=f"m{number}") for number in range(45)]
+    store(service, [result for results in fleet for result in results])
+    settled(service)
+    document = view(service, "cross-cpu")
+    ranking = part(document, "Each machine")
+    assert len(ranking["rows"]) == 45
+    assert ranking["figure"]["layout"]["yaxis"]["ticktext"] == [f"m{each}" for each in (*range(30), *range(35, 45))]
+    (cell,) = part(document, "Every workload on every microarchitecture")["rows"]
+    assert part(follow(service, cell["link"]), "The figure")["rows"][0]["value"] == cell["value"]
+    assert len(part(view(service, "cross-cpu", group="machine"), "Every workload on every machine")["rows"]) == 45

@@ -5393,7 +5393,7 @@ export interface components {
         };
         /**
          * Source
-         * @description Says which run a figure comes from, and by which names its machine is stored.
+         * @description Says which run a figure comes from, and which of that run's machines.
          */
         Source: {
             /**
@@ -5401,8 +5401,8 @@ export interface components {
              * Format: uuid
              */
             run_id: string;
-            /** Machines */
-            machines: string[];
+            /** Machine */
+            machine: string;
         };
         /**
          * State

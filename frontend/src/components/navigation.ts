@@ -8,7 +8,7 @@ export const RESULT_PAGES = [
   ["/olap", "OLAP"],
   ["/cross-cpu", "Cross-CPU"],
   ["/history", "History"],
-  ["/workloads", "Any workload"],
+  ["/workloads", "Workloads"],
   ["/saved", "Saved"],
   ["/examples", "Examples"],
 ] as const;

@@ -47,9 +47,9 @@ export function ExampleLabel() {
   );
 }
 
-/** Styles a view's link. In an empty view the links are the only way on, so they are larger and the first is filled. */
+/** Styles a view's link. The first is the likeliest way on. In an empty view they are the only way, so larger. */
 function linkLook(isEmpty: boolean, isFirst: boolean): ButtonProps {
-  if (!isEmpty) return { size: "xs", variant: "default", maw: "100%" };
+  if (!isEmpty) return { size: "xs", variant: isFirst ? "light" : "default", maw: "100%" };
   return { variant: isFirst ? "filled" : "default" };
 }
 
@@ -65,7 +65,7 @@ export function ViewParts({ parts = [] }: { parts?: (Chart | Listing)[] }) {
   return (
     <Cards>
       {parts.map((part, index) =>
-        "figure" in part ? <ChartCard key={index} chart={part} /> : <ListingCard key={index} listing={part} />,
+        "figure" in part ? <ChartCard key={index} chart={part} /> : <ListingCard key={part.title} listing={part} />,
       )}
     </Cards>
   );

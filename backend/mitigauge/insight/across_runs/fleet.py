@@ -52,10 +52,10 @@ class Holding(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """Says which run a figure comes from, and by which names its machine is stored."""
+    """Says which run a figure comes from, and which of that run's machines."""
 
     run_id: uuid.UUID
-    machines: list[str]
+    machine: str
 
 
 @dataclass(frozen=True)
@@ -202,7 +202,9 @@ class Fleet:
         ratios = [each for each in leading(marks) if each.against and not each.is_noise]
         if not ratios or not (mark := dearest(ratios)).run_id:
             return None
-        return Source(mark.run_id, [mark.machine, *self.aliases.stored_names("machine", mark.machine)])
+        names = [mark.machine, *self.aliases.stored_names("machine", mark.machine)]
+        of_run = self.db.scalars(select(Run.machines).filter_by(id=mark.run_id)).first() or []
+        return next((Source(mark.run_id, name) for name in names if name in of_run), None)
 
     def class_of(self, mark: Mark) -> str:
         return class_of(mark.workload, mark.params, self._classes.get(mark.workload))

@@ -89,13 +89,11 @@ def answer_for(
     noun: str = "comparison",
     details: Sequence[str] = (),
     cases: Sequence[Mark] = (),
-    aside: Sequence[Mark] = (),
     also: Sequence[Caveat] = (),
 ) -> Answer:
     """Makes the answer for these ratios, and speaks of cost wherever the protected side is known.
 
-    If `ratios` are means, `cases` holds the figures of the single cases behind them. `aside` holds figures that the
-    headline is not about, but whose caveats count.
+    If `ratios` are means, `cases` holds the figures of the single cases behind them.
     """
     marks = leading(ratios)
     name = name or namer(marks, [each.machine for each in run_caveats if each.machine])
@@ -129,10 +127,10 @@ def answer_for(
         run_caveats = [*run_caveats, RunCaveat("noisy_control", sentence_for("noisy_control").removesuffix("."))]
 
     def picked(claim: Claim) -> Claim:
-        return as_largest(claim) if len(costs) + len(neutral) > 1 else claim
+        return as_largest(claim) if len(costs) + len(neutral) > 1 and not whole else claim
 
     return answer_with(
-        [*marks, *filter(None, [worse_case]), *aside],
+        [*marks, *filter(None, [worse_case])],
         run_caveats,
         findings=list(map(picked, findings)),
         doubts=[picked(claim) for claim, _ in unsettled],

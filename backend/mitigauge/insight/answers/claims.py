@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.marks import Mark
+from mitigauge.insight.answers.means import cases_in
 from mitigauge.insight.answers.model import KeyFigure
 from mitigauge.insight.answers.titles import titles_of
 
-_TOO_NOISY = "too noisy to tell"
+_TELLING_BOUND = 0.9
 
 
 class Claim(NamedTuple):
@@ -34,7 +35,10 @@ def unsettled_claim(sentence: str, mark: Mark, case: str) -> Claim:
     if not most or (mark.low or 0) >= 1:
         return Claim(sentence)
     what = "Cost" if mark.relation == "cost" else "Slowdown"
-    return Claim(sentence, KeyFigure(f"{what}: {case}", f"up to {most}", _TOO_NOISY, spell_sides(mark)), mark)
+    # A wide bound in large type would be taken for the finding.
+    is_telling = (mark.low or 0) >= _TELLING_BOUND
+    number, interval = (f"up to {most}", "too noisy to tell") if is_telling else ("Too noisy", f"may be up to {most}")
+    return Claim(sentence, KeyFigure(f"{what}: {case}", number, interval, spell_sides(mark)), mark)
 
 
 def as_largest(claim: Claim) -> Claim:
@@ -42,8 +46,11 @@ def as_largest(claim: Claim) -> Claim:
     if claim.figure is None or claim.mark is None:
         return claim
     what, _, case = claim.figure.name.partition(":")
-    is_bound = claim.figure.range == _TOO_NOISY
-    name = f"Largest possible {what.lower()}:{case}" if is_bound else f"Largest {what.lower()} shown:{case}"
+    mark = claim.mark
+    # Beside a clear figure, a noisy one may be larger.
+    kind = "clear " if mark.outcome != "inconclusive" else "possible " if mark.low else ""
+    average = ", on average" if len(cases_in(mark)) > 1 else ""
+    name = f"Largest {kind}{what.lower()}{average}:{case}"
     return claim._replace(figure=replace(claim.figure, name=name))
 
 

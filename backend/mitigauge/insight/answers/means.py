@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mitigauge.base.grouping import groups_of
+from mitigauge.insight.answers.classes import is_microbenchmark
 from mitigauge.insight.answers.marks import Mark, as_cost, spell_mark
 from mitigauge.insight.answers.phrases import takes_time
 from mitigauge.stats.summaries.means import Mean, mean_of
@@ -108,6 +109,10 @@ def _whole_cost(stronger: Mark, weaker: Mark) -> Mark:
         parts=[stronger, weaker],
         link=None,
     )
+
+
+def is_of_microbenchmarks(mark: Mark) -> bool:
+    return all(is_microbenchmark(each.workload) for each in cases_in(mark))
 
 
 def cases_in(mark: Mark) -> list[Mark]:

@@ -4,19 +4,21 @@ from collections.abc import Collection
 
 from mitigauge.base.spelling import list_briefly
 from mitigauge.insight.answers.caveats import CONFOUNDERS, GAPS
-from mitigauge.insight.answers.classes import is_microbenchmark
 from mitigauge.insight.answers.labels import label_of
 from mitigauge.insight.answers.marks import Mark
-from mitigauge.insight.answers.means import cases_in
+from mitigauge.insight.answers.means import is_of_microbenchmarks
 from mitigauge.insight.answers.model import Trust
 
-INCOMPLETE = Trust("weak", "Something that was asked for is missing, so do not decide on this yet.")
-# With one of these, a figure is of the settings but less sure than its interval says.
+INCOMPLETE = Trust("weak", "Something that was asked for is missing. Measure it before you decide.")
+# With one of these, a figure is of the settings, but its interval does not say how sure it is.
+_UNSURE = {
+    "noisy_control": "A setting that was measured twice differed from itself, so this may be noise too.",
+    "many_machines": "Among so many machines this may be chance. Measure that one again.",
+    "no_replicates": "Some of it rests on too few values for an interval. Measure more rounds.",
+    "single_trial": "It rests on a single trial, so its range may be far too narrow. Measure more rounds.",
+}
+# With one of these, a figure is only a rough guide.
 _ROUGH = {
-    "noisy_control": "a setting that was measured twice differed from itself",
-    "many_machines": "among so many machines it may be chance",
-    "no_replicates": "there are too few values for an interval",
-    "single_trial": "it rests on a single trial",
     "runs_as_rounds": "its runs may all be of one boot",
     "unverified": "nothing shows that the settings were in force",
     "unlike_cases": "the machines did not all run the same cases",
@@ -27,6 +29,7 @@ _ALLOWED_FOR = {
     *("shared_cold_sample", "skipped_samples", "inseparable"),
 }
 _OF_MICROBENCHMARKS = " This is a microbenchmark, which overstates what an application sees."
+_DOUBTS = {*_UNSURE, *_ROUGH, *GAPS, *CONFOUNDERS}
 _MOST_REASONS = 2
 
 
@@ -39,9 +42,11 @@ def trust_in(mark: Mark | None, other_codes: Collection[str]) -> Trust:
     if mark and mark.outcome == "inconclusive":
         why = "There are too few values to tell it from noise" if mark.low is None else "The results are too noisy"
         return Trust("weak", f"{why}, so do not decide on this yet.")
-    is_micro = mark is not None and all(is_microbenchmark(each.workload) for each in cases_in(mark))
-    reach = _OF_MICROBENCHMARKS if is_micro else ""
-    if reasons := [text for code, text in _ROUGH.items() if code in codes]:
+    reach = _OF_MICROBENCHMARKS if mark and is_of_microbenchmarks(mark) else ""
+    if unsure := next((text for code, text in _UNSURE.items() if code in codes), None):
+        return Trust("weak", unsure + reach)
+    reasons = ["its range is wide"] if mark and _is_wide(mark) else []
+    if reasons := [*reasons, *(text for code, text in _ROUGH.items() if code in codes)]:
         return Trust("fair", f"Take it as a rough guide: {list_briefly(reasons[:_MOST_REASONS])}.{reach}")
     sound = f"Trials were repeated, and the settings were verified.{reach}"
     return Trust("solid", sound) if _ALLOWED_FOR.issuperset(codes) else Trust("fair", f"{sound} Mind the caveats.")
@@ -49,12 +54,18 @@ def trust_in(mark: Mark | None, other_codes: Collection[str]) -> Trust:
 
 def doubts_about(mark: Mark) -> list[str]:
     """Lists, in a few words each, why a chart draws this mark as uncertain. A sure mark has none."""
-    doubts = [label_of(code) for code in _codes_of(mark) if code in _ROUGH or code in GAPS or code in CONFOUNDERS]
+    doubts = [label_of(code) for code in _codes_of(mark) if code in _DOUBTS]
     if mark.outcome == "changed nothing":
         return [mark.outcome, *doubts]
     if mark.outcome == "inconclusive":
         return list(dict.fromkeys([label_of("no_replicates") if mark.low is None else "too noisy", *doubts]))
     return doubts
+
+
+def _is_wide(mark: Mark) -> bool:
+    """Says whether the far end of the interval is over twice as far from no difference as the near end."""
+    near, far = sorted(abs(1 - (end or 1)) for end in (mark.low, mark.high))
+    return far > 2 * near
 
 
 def _codes_of(mark: Mark) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import spell_params
@@ -61,13 +62,15 @@ def by_setting_if_few(marks: Sequence[Mark]) -> list[list[Mark]]:
 
 
 def largest_costs(ratios: Sequence[Mark], slots: Slots) -> Chart | None:
-    """Draws the few dearest of a run's comparisons, of whichever workload and machine."""
+    """Draws a few of a run's comparisons: the dearest of each workload and machine, and then the next dearest."""
     marks = leading(ratios)
     marks = [each for each in marks if not each.is_noise] or marks
     if not marks:
         return None
-    name, largest = namer(marks), sorted(marks, key=dearness)[:_MOST_LARGEST]
-    some = f"{len(largest)} of {len(marks):,} comparisons" if len(largest) < len(marks) else ""
+    by_workload = groups_of(sorted(marks, key=dearness), lambda each: (each.machine, each.workload))
+    in_turn = (each for rank in zip_longest(*by_workload) for each in rank if each)
+    name, largest = namer(marks), list(islice(in_turn, _MOST_LARGEST))
+    some = f"each workload’s dearest, {len(largest)} of {len(marks):,} in all" if len(largest) < len(marks) else ""
     title = "The largest costs" if all(each.relation == "cost" for each in largest) else "The largest slowdowns"
     grid = by_setting((((name(each),), each) for each in largest), slots)
     return alone(chart_of("summary", title, [some, *shared_sides(largest)], grid, draw_ranking))

@@ -22,6 +22,7 @@ from mitigauge.present.charts.text import escape, names_above, wrap
 
 _NAME_CHARACTERS, _SHORT_NAME, _MOST_NAME_LINES = 48, 12, 2
 _MOST_THICK_BARS, _THICK, _THIN, _GAP = 12, 20, 13, 7
+MOST_RANKED, _DEAREST = 40, 30
 _TOP, _BOTTOM = 4, 44
 # Plotly drops a hover label that is taller than its chart.
 _LEAST_ROWS_PIXELS = 96
@@ -34,6 +35,11 @@ def draw_ranking(grid: Grid) -> Drawing:
     return _draw(grid, by_column=not grid.is_ratio, with_ratio=False)
 
 
+def draw_extremes(grid: Grid) -> Drawing:
+    """Draws a ranking. Of a long one it draws only the two ends."""
+    return _draw(grid, by_column=False, with_ratio=False, ends_only=len(grid.cells) > MOST_RANKED)
+
+
 def draw_in_order(grid: Grid) -> Drawing:
     """Keeps the columns in their order, as sizes need, and gives each cost's ratio too."""
     return _draw(grid, by_column=True, with_ratio=grid.is_ratio)
@@ -43,13 +49,15 @@ def _cheapness(cell: Cell) -> tuple[bool, float]:
     return cell.mark.outcome == "changed nothing", -position_of(cell.mark).value
 
 
-def _draw(grid: Grid, by_column: bool, with_ratio: bool) -> Drawing:
+def _draw(grid: Grid, by_column: bool, with_ratio: bool, ends_only: bool = False) -> Drawing:
     order = {column: place if by_column else 0 for place, column in enumerate(grid.columns)}
     series = {name: place for place, name in enumerate(grid.colours)}
     cells = sorted(
         enumerate(grid.cells),
         key=lambda each: (order[each[1].column], _cheapness(each[1]) if grid.is_ratio else series[each[1].series]),
     )
+    if ends_only:
+        cells = cells[:_DEAREST] + cells[_DEAREST - MOST_RANKED :]
     positions = [position_of(cell.mark) for _, cell in cells]
     axis = cost_axis(grid.marks) if grid.is_ratio else absolute_axis(grid.marks, from_zero=True)
     figures = [_figure(cell.mark, with_ratio) for _, cell in cells]
@@ -57,8 +65,14 @@ def _draw(grid: Grid, by_column: bool, with_ratio: bool) -> Drawing:
     first = grid.marks[0]
     is_cut = any(each.low is not None and each.low < axis["range"][0] for each in positions) and grid.is_ratio
     key = [
+        f"These are the {_DEAREST} dearest and the {MOST_RANKED - _DEAREST} cheapest. The table has all."
+        if ends_only
+        else "",
         "A thin line is the 95% interval." if any(each.low is not None for each in positions) else "",
         "Some may run past the left edge." if is_cut else "",
+        "“Up to” is the most that a noisy one may cost."
+        if any(each.startswith("up to") for each, _ in figures)
+        else "",
         "In brackets is the ratio." if any(ratio for _, ratio in figures) else "",
         "Below zero is a gain." if grid.is_ratio and any(each.value < 0 for each in positions) else "",
         uncertainty_key(grid.marks),

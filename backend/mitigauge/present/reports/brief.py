@@ -30,9 +30,8 @@ def brief_of(db: Session, view: View) -> Brief | None:
     """Gives the advice of the run and machine behind the view's dearest figure, for every use."""
     if view.dearest is None:
         return None
-    run = get_run(db, view.dearest.run_id)
-    machine = next((name for name in view.dearest.machines if name in run.machines), None)
-    if machine is None or not measured_settings(db, run, machine):
+    run, machine = get_run(db, view.dearest.run_id), view.dearest.machine
+    if not measured_settings(db, run, machine):
         return None
     advice = [advise(db, run, use, machine) for use in USES]
     others = " Other machines may differ." if len(view.machines) > 1 else ""
@@ -46,7 +45,9 @@ def _exposed(advice: list[Advice]) -> Listing:
         first.settings, key=lambda each: (each.setting not in (first.reference, *recommended), -each.openings)
     )
     titles, alike = titles_of(each.setting for each in settings), groups_of(settings, _left_open)
-    rows = [row(list_briefly(titles[each.setting] for each in own), _left_open(own[0])) for own in alike[:_MOST_ROWS]]
+    rows = [
+        row(list_briefly(f"“{titles[each.setting]}”" for each in own), _left_open(own[0])) for own in alike[:_MOST_ROWS]
+    ]
     left_out = sum(map(len, alike[_MOST_ROWS:]))
     note = f"The observed states, at the end, have the other {left_out} settings too." if left_out else ""
     return Listing("What is left exposed", note, ["Under", "Open to"], rows)
@@ -65,11 +66,13 @@ def _recommendation(advice: list[Advice]) -> Listing:
         said = " ".join([each.headline, *each.reasons[:1]])
         if name := each.recommended:
             said = said.replace(f"For {USES[each.use]}, {name} is", f"“{title_of(name)}” is")
+        else:
+            said = f"Switch nothing off on the strength of this run. {said}"
         return said.replace(USES[each.use], "this use")
 
-    rows = [
-        row(list_briefly((USES[each.use] for each in own), most=len(USES)).capitalize(), words(own[0]))
-        for own in groups_of(advice, words)
-    ]
+    def uses(alike: list[Advice]) -> str:
+        return "Anything" if len(alike) == len(USES) else "; or ".join(USES[each.use] for each in alike).capitalize()
+
+    rows = [row(uses(own), words(own[0])) for own in groups_of(advice, words)]
     note = "It depends on who runs code on the machine. mitigauge never applies advice."
     return Listing("Recommendation", note, ["If it runs", "Then"], rows)

@@ -30,6 +30,7 @@ from mitigauge.present.views.pages.run import run_view
 from mitigauge.present.views.pages.two_runs import two_runs_view
 from mitigauge.present.views.pages.workloads import oltp_view, workload_view
 from mitigauge.present.views.parts.choosing import Chooser
+from mitigauge.present.views.parts.of_run import advice_link
 from mitigauge.store.history.tracked_runs import failed_runs, pending_runs
 from mitigauge.store.models.runs import Run
 
@@ -84,7 +85,10 @@ def built_view(
     # Only a few runs are examples, so a view of many is none.
     examples = set(db.scalars(select(Run.id).where(Run.is_example))) if 0 < len(view.run_ids) < _MANY_RUNS else set()
     is_example = bool(examples) and examples.issuperset(view.run_ids)
-    return replace(view, notices=[*chooser.notices, *view.notices], is_example=is_example)
+    links = view.links
+    if name in _FROM_POINTS and view.dearest and not is_example:
+        links = [advice_link(view.dearest), *links]
+    return replace(view, notices=[*chooser.notices, *view.notices], is_example=is_example, links=links)
 
 
 def view_of(db: Session, name: ViewName, choices: Mapping[str, str]) -> View:

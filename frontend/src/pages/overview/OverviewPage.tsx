@@ -1,4 +1,4 @@
-import { Group } from "@mantine/core";
+import { Group, Title } from "@mantine/core";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 
@@ -8,7 +8,7 @@ import { For } from "../../components/For";
 import { Note, Page } from "../../components/layout";
 import { ButtonLink, TextLink } from "../../components/links";
 import { Loaded } from "../../components/states";
-import { count } from "../../format";
+import { count, listBriefly } from "../../format";
 import { useView } from "../../views/useView";
 import { ReportButton, ViewAnswer, ViewParts } from "../../views/ViewParts";
 import { featured } from "./featured";
@@ -48,6 +48,16 @@ export function OverviewPage() {
           <>
             {found.is_first_visit && <ThisMachine />}
             {runsFirst && runs}
+            {found.is_first_visit && !runsFirst && ownNewest && (
+              <div>
+                <Title order={2}>What has been found so far</Title>
+                <Note>
+                  {hasFigures
+                    ? `${found.subtitle}. These protections come on top of those that are on now.`
+                    : `${ownNewest.name}, on ${listBriefly(ownNewest.machines)}.`}
+                </Note>
+              </div>
+            )}
             {hasFigures || found.pending || !ownNewest ? (
               !runsFirst && <ViewAnswer view={found} />
             ) : (

@@ -13,7 +13,7 @@ from mitigauge.insight.advice.service import advise
 from mitigauge.insight.advice.vectors import USES, Use
 from mitigauge.present.views.model import Entry, Listing, View, row
 from mitigauge.present.views.parts.choosing import Chooser
-from mitigauge.present.views.parts.of_run import WantedRun, next_questions, without_figures
+from mitigauge.present.views.parts.of_run import WantedRun, about, next_questions, without_figures
 from mitigauge.store.runs.lifecycle import get_run
 
 TITLE = "Which setting to take"
@@ -35,14 +35,14 @@ def advice_view(fleet: Fleet, chooser: Chooser) -> View:
     return View(
         TITLE,
         advice.answer,
-        run.name,
+        about(fleet, run, machine),
         chooser.choices,
         notes=[*chooser.notes, *advice.limits, "mitigauge never applies advice."],
         parts=[each for each in (_settings(advice), _exposures(advice.settings)) if each.rows],
         links=links,
         machines=[machine],
         run_ids=[run.id],
-        dearest=Source(run.id, [machine]),
+        dearest=Source(run.id, machine),
     )
 
 
@@ -66,7 +66,11 @@ def _settings(advice: Advice) -> Listing:
             ", ".join(covers),
             performance,
             list_briefly(exposure.title for exposure in each.gaps) or "nothing",
-            Entry(f"{len(others)} more", folded="; ".join(others)) if others else "nothing",
+            Entry(f"{len(others)} more", folded="; ".join(others))
+            if others
+            else "nothing"
+            if each.verified
+            else "unknown",
             " ".join([f"{arguments}.", *each.other_switches]) if each.other_switches else arguments,
         ]
 
@@ -75,7 +79,14 @@ def _settings(advice: Advice) -> Listing:
         if advice.needs
         else "This use needs nothing closed."
     )
-    head = ["Setting", "Covers it", f"Against {advice.reference}", "Open to this use", "Open to others", "Arguments"]
+    head = [
+        "Setting",
+        "Covers it",
+        f"Performance against {advice.reference}",
+        "Open to this use",
+        "Open to others",
+        "Arguments",
+    ]
     return Listing("Cost and exposure", needs, head, [row(*cells(each)) for each in advice.settings])
 
 

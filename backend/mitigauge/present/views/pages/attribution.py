@@ -16,7 +16,7 @@ from mitigauge.present.charts.model import Chart
 from mitigauge.present.charts.waterfall import effects_chart, waterfall_chart
 from mitigauge.present.views.model import Entry, Listing, View, row
 from mitigauge.present.views.parts.choosing import Chooser
-from mitigauge.present.views.parts.of_run import WantedRun, next_questions, warning_listing
+from mitigauge.present.views.parts.of_run import WantedRun, about, next_questions, warning_listing
 from mitigauge.stats.model import Options
 from mitigauge.store.models.runs import Run
 from mitigauge.store.runs.lifecycle import get_run
@@ -58,12 +58,12 @@ def attribution_view(fleet: Fleet, chooser: Chooser) -> View:
     return View(
         TITLE,
         attribution_answer(own, concerning(found.run_caveats, fleet.published(machine)), chosen),
-        fleet.retold(run.name),
+        about(fleet, run, machine),
         chooser.choices,
         notes=[*chooser.notes, *conclusions[-1:]],
         parts=[each for each in (*parts, warnings) if each.rows],
         links=next_questions(run, "attribution", machine),
-        dearest=Source(run.id, [machine]),
+        dearest=Source(run.id, machine),
         machines=[machine],
         run_ids=[run.id],
     )

@@ -7,10 +7,11 @@ from mitigauge.insight.advice.performance import measurements_of
 from mitigauge.insight.advice.schemas import MOST_MACHINES, Capacity
 from mitigauge.insight.advice.service import advise
 from mitigauge.insight.advice.sizing import capacity_of, mean_by_workload, spell_range, usual_mix
+from mitigauge.insight.answers.noise import is_control
 from mitigauge.present.views.model import Listing, View, row
 from mitigauge.present.views.pages.advice import choose_use
 from mitigauge.present.views.parts.choosing import Chooser
-from mitigauge.present.views.parts.of_run import WantedRun, next_questions, without_figures
+from mitigauge.present.views.parts.of_run import WantedRun, about, next_questions, without_figures
 from mitigauge.store.runs.lifecycle import get_run
 
 TITLE = "How many machines"
@@ -21,7 +22,7 @@ _SHARE = "share."
 def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
     db = fleet.db
     run = get_run(db, chooser.read(WantedRun).run)
-    machine = chooser.pick("machine", "Machines like", run.machines, resets=["from", "to", _SHARE], folded=True)
+    machine = chooser.pick("machine", "Machines like", run.machines, resets=["from", "to", _SHARE])
     use = choose_use(chooser, resets=["to"])
     links = next_questions(run, "capacity", machine, use)
 
@@ -44,9 +45,8 @@ def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
         advise(db, run, use, machine, publish=fleet.published_caveats),
         [name for name in names if name != before],
     )
-    after = chooser.pick(
-        "to", "To", others, default=advice.recommended if advice.recommended in others else run.baseline
-    )
+    likely = (advice.recommended, run.baseline, *(name for name in others if not is_control(name, before)))
+    after = chooser.pick("to", "To", others, default=next((name for name in likely if name in others), None))
     if after != advice.recommended:
         instead = f", but {advice.recommended} is" if advice.recommended else ""
         chooser.notices.append(f"{after} is not advised for this use{instead}.")
@@ -71,7 +71,7 @@ def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
     return View(
         TITLE,
         found.answer,
-        fleet.retold(run.name),
+        about(fleet, run, machine),
         chooser.choices,
         notes=chooser.notes,
         parts=[
@@ -82,7 +82,7 @@ def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
         links=links,
         machines=[machine],
         run_ids=[run.id],
-        dearest=Source(run.id, [machine]),
+        dearest=Source(run.id, machine),
     )
 
 

@@ -124,7 +124,7 @@ def comparison_view(fleet: Fleet, chooser: Chooser) -> View:
         links=links,
         machines=[wanted.machine],
         run_ids=[run.id],
-        dearest=Source(run.id, [wanted.machine]),
+        dearest=Source(run.id, wanted.machine),
     )
 
 

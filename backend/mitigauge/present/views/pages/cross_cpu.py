@@ -29,10 +29,10 @@ from mitigauge.insight.answers.answer import answer_for
 from mitigauge.insight.answers.cases import by_params, name_params, telling, value_order, varying
 from mitigauge.insight.answers.classes import CLASSES
 from mitigauge.insight.answers.marks import Mark, costs_among
-from mitigauge.present.charts.assembly import by_series, by_setting, chart_of, shared_sides
-from mitigauge.present.charts.bars import draw_ranking
+from mitigauge.present.charts.assembly import by_setting, chart_of, shared_sides
+from mitigauge.present.charts.bars import MOST_RANKED, draw_extremes, draw_ranking
 from mitigauge.present.charts.heat_map import draw_heat_map
-from mitigauge.present.charts.model import Cell, Chart
+from mitigauge.present.charts.model import Cell, Chart, Grid
 from mitigauge.present.charts.style import Slots
 from mitigauge.present.views.model import Listing, View
 from mitigauge.present.views.parts.choosing import Chooser
@@ -63,6 +63,14 @@ class _Page:
         own = groups_of(costs, lambda each: each.machine)
         means = (self.mean(each, machine=each[0].machine, case=case) for each in own)
         return sorted(means, key=lambda each: each.value)
+
+    def by_group(self, costs: Sequence[Mark], case: str | None = None) -> list[tuple[str, Mark]]:
+        """Gives each group's name and mean, over the machines that can be ranked."""
+        ranked = groups_of(
+            (each for each in costs if UNLIKE not in each.caveats), lambda each: self.group(each.machine)
+        )
+        groups = sorted((self.group(own[0].machine), own) for own in ranked)
+        return [(name, self.mean(own, group=self.grouping, kind=name, case=case)) for name, own in groups]
 
     def label(self, machine: str) -> str:
         return self.fleet.marked_if_guest(machine, machine)
@@ -104,7 +112,7 @@ def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
             if ranked and others
             else []
         ),
-        *_groups(page, [each for each in counted if UNLIKE not in each.caveats], case),
+        *_groups(page, counted, case),
         _heat_map(page, like_with_like(costs)),
     ]
     answer = answer_for(
@@ -151,52 +159,59 @@ def _best(ranked: Sequence[Mark]) -> Iterator[str]:
     if len(ranked) > 1:
         *others, best = sorted(ranked, key=lambda each: each.value)
         rivals = list_briefly(each.machine for each in reversed(others) if (each.high or best.value) >= (best.low or 0))
-        doubt = f", but {rivals} may do as well" if rivals else ""
-        cost = f"costs {phrases.cost(best)}" if best.outcome == "slower" else phrases.cost_bound(best)
-        yield f"It fares best on {best.machine}, where {best.setting} {cost if best.low else 'has no interval'}{doubt}."
+        if rivals:
+            yield f"The data cannot tell whether it fares best on {best.machine}, or on {rivals}."
+        else:
+            cost = f"costs {phrases.cost(best)}" if best.outcome == "slower" else phrases.cost_bound(best)
+            yield f"It fares best on {best.machine}, where {best.setting} {cost}."
 
 
 def _machines(page: _Page, title: str, marks: Sequence[Mark], case: str | None) -> Chart:
     grid = by_setting(((page.place(each.machine), each) for each in marks), page.slots, "machine")
-    return chart_of("summary", f"{title}: {marks[0].workload}", [case or "", *shared_sides(marks)], grid, draw_ranking)
+    return chart_of("summary", f"{title}: {marks[0].workload}", [case or "", *shared_sides(marks)], grid, draw_extremes)
 
 
 def _groups(page: _Page, costs: Sequence[Mark], case: str | None) -> Iterator[Chart]:
-    """Draws each group's mean, if some group has more than one machine."""
-    groups = {page.group(own[0].machine): own for own in groups_of(costs, lambda each: page.group(each.machine))}
-    sizes = {name: len({each.machine for each in own}) for name, own in groups.items()}
-    if any(size > 1 for size in sizes.values()):
-        placed = (
-            ((name, count(sizes[name], "machine")), page.mean(own, group=page.grouping, kind=name, case=case))
-            for name, own in sorted(groups.items())
-        )
-        subtitle = ["geometric mean of just these machines", case or "", *shared_sides(costs)]
+    """Draws each group's mean, if there are several groups and one has several machines."""
+    means = page.by_group(costs, case)
+    sizes = Counter(map(page.group, {each.machine for each in costs if UNLIKE not in each.caveats}))
+    if len(sizes) > 1 and max(sizes.values()) > 1:
+        placed = (((name, count(sizes[name], "machine")), mean) for name, mean in means)
+        subtitle = ["geometric mean of just these machines", case or "", *shared_sides([mean for _, mean in means])]
         grid = by_setting(placed, page.slots, page.grouping)
         yield chart_of("summary", f"By {page.grouping}: {costs[0].workload}", subtitle, grid, draw_ranking)
 
 
 def _heat_map(page: _Page, costs: Sequence[Mark]) -> Chart:
+    """Draws every workload on every machine or, in a large fleet, on every group of machines."""
     by_workload = groups_of(costs, lambda each: each.workload)
     ordered = sorted(by_workload, key=lambda own: (_class_order(page.fleet, own[0]), own[0].workload))
-    means = [each for own in ordered for each in page.by_machine(own)]
-    contrasts = {each.contrast for each in means}
-    if len(contrasts) > 1:
-        means = [replace(each, notes=(each.contrast, *each.notes)) for each in means]
-    machines = sorted({each.machine for each in means}, key=lambda name: (page.group(name), value_order(name)))
-    # The longer list runs down the page.
-    if len(ordered) > max(len(machines), _MOST_HEAT_COLUMNS):
-        in_order = sorted(means, key=lambda each: machines.index(each.machine))
-        cells = [Cell((page.label(each.machine),), each.workload, each) for each in in_order]
-        grid = replace(by_series(cells, "machine", "workload"), colours={own[0].workload: "" for own in ordered})
+    is_grouped = len({each.machine for each in costs}) > MOST_RANKED and page.grouping != "machine"
+    if is_grouped:
+        means = [(name, mean) for own in ordered for name, mean in page.by_group(own)]
     else:
-        labels = {name: " · ".join(page.place(name)) for name in machines}
-        grid = by_series([Cell((each.workload,), labels[each.machine], each) for each in means], "workload", "machine")
-        grid = replace(grid, colours=dict.fromkeys(labels.values(), ""))
-    subtitle = [
-        "geometric mean of each workload’s cases",
-        *(shared_sides(means) if len(contrasts) == 1 else ["the settings differ: see the table"]),
-    ]
-    return chart_of("summary", "Every workload on every machine", subtitle, grid, draw_heat_map)
+        by_machine = (each for own in ordered for each in page.by_machine(own))
+        in_order = sorted(by_machine, key=lambda each: (page.group(each.machine), value_order(each.machine)))
+        means = [(" · ".join(page.place(each.machine)), each) for each in in_order]
+    if not means:  # no two machines share a case, so no group has a mean
+        return _heat_map(replace(page, grouping="machine"), costs)
+    contrasts, what = {mean.contrast for _, mean in means}, page.grouping if is_grouped else "machine"
+    if len(contrasts) > 1:
+        means = [(name, replace(mean, notes=(mean.contrast, *mean.notes))) for name, mean in means]
+    workloads, names = [own[0].workload for own in ordered], list(dict.fromkeys(name for name, _ in means))
+    # The longer list runs down the page.
+    if len(workloads) > max(len(names), _MOST_HEAT_COLUMNS):
+        cells = [Cell((name if is_grouped else page.label(mean.machine),), mean.workload, mean) for name, mean in means]
+        grid = Grid(cells, dict.fromkeys(workloads, ""), what, "workload")
+    else:
+        by_column = sorted(means, key=lambda each: workloads.index(each[1].workload))
+        grid = Grid(
+            [Cell((mean.workload,), name, mean) for name, mean in by_column], dict.fromkeys(names, ""), "workload", what
+        )
+    marks = [mean for _, mean in means]
+    sides = shared_sides(marks) if len(contrasts) == 1 else ["the settings differ: see the table"]
+    subtitle = ["geometric mean of each workload’s cases", *sides]
+    return chart_of("summary", f"Every workload on every {what}", subtitle, grid, draw_heat_map)
 
 
 def _unlike(measured: Sequence[Mark], counted: Sequence[Mark]) -> Iterator[str]:

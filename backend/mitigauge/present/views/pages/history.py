@@ -84,8 +84,9 @@ def history_view(fleet: Fleet, chooser: Chooser) -> View:
         Entry("Its runs", address("/runs", machine=machine)),
     ]
     subtitle = f"{workload} on {machine}"
+    named = name_params(chosen, telling([each for each in newest if each.metric == metric])) if chosen else ""
     newest_run = [each for each in marks if each.run_id == marks[-1].run_id]
-    answer = _answer(fleet, marks, stepped if chosen else shifts, is_mean=chosen is None)
+    answer = _answer(fleet, marks, stepped if chosen else shifts, named, is_mean=chosen is None)
     return View(
         _TITLE, answer, subtitle, chooser.choices, chooser.notes, parts, links, **fleet.sources(marks, newest_run)
     )
@@ -212,7 +213,7 @@ def _change_listing(events: Sequence[tuple[TimelineEvent, str]]) -> Listing:
     )
 
 
-def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean: bool) -> Answer:
+def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], case: str, is_mean: bool) -> Answer:
     # Shifts are sought among the runs of one method, so only those of the newest run's method speak for it.
     methods = by_method(marks, lambda each: each.method)
     alike = next(own for own in methods if own[-1] is marks[-1])
@@ -224,16 +225,16 @@ def _answer(fleet: Fleet, marks: Sequence[Mark], shifts: Sequence[Any], is_mean:
     costs = [each for each in newest if each.against]
     run_caveats = open_caveats(fleet, newest, [newest[0].workload])
     # An incomplete headline would only repeat the gap.
-    latest = answer_for(costs, run_caveats)
+    latest = answer_for(costs, run_caveats, lambda mark: f"{mark.workload} ({case})" if case else mark.workload)
     details = [f"The newest cost is of {_shown_day(costs[-1])}. {latest.headline}"] if costs and latest.complete else []
     findings, calm = [], []
     if shifts:
         shift = _most_telling(shifts)
         ending = ", and it lasted." if shift.is_clear else ". That may be chance: more runs will tell."
         # Shifts are sought case by case, so its figures are not the mean's.
-        case = f" for {case_of(shift.params)}" if is_mean else ""
+        which = f" for {case_of(shift.params)}" if is_mean else ""
         findings = [
-            f"On {local_date(shift.measured_at)}{case}, {describe_shift(fleet, shift)}{ending}",
+            f"On {local_date(shift.measured_at)}{which}, {describe_shift(fleet, shift)}{ending}",
             f"What changed then: {describe_causes(shift)}.",
         ]
     elif not marks[-1].primary:

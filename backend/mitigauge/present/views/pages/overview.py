@@ -6,6 +6,7 @@ from functools import partial
 
 from sqlalchemy import select
 
+from mitigauge.base.grouping import groups_of
 from mitigauge.base.reader_time import local_date
 from mitigauge.base.spelling import count, list_briefly
 from mitigauge.insight.across_runs import current
@@ -16,7 +17,7 @@ from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for
 from mitigauge.insight.answers.classes import CLASSES
 from mitigauge.insight.answers.marks import Mark, costs_among, dearness
-from mitigauge.insight.answers.means import cases_in
+from mitigauge.insight.answers.means import cases_in, is_of_microbenchmarks
 from mitigauge.insight.answers.model import Answer, Caveat
 from mitigauge.present.charts.assembly import alone, by_series, by_setting, chart_of, shared_sides
 from mitigauge.present.charts.bars import draw_ranking
@@ -32,7 +33,12 @@ from mitigauge.store.models.runs import Run
 from mitigauge.store.visibility import NOT_DELETED
 
 _TITLE, _EXAMPLES, _LATELY, _MOST_ROWS = "Overview", "Published examples", 6, 12
-_CURRENT, _EXTRAS = "Current cost by workload class and CPU", "Extra protections"
+_OWN, _EXTRA, _EXTRA_IN_MICROBENCHMARKS = range(3)
+_KINDS = {
+    _OWN: "Current cost by workload class and CPU",
+    _EXTRA: "Extra protections",
+    _EXTRA_IN_MICROBENCHMARKS: "Extra protections in microbenchmarks, which overstate",
+}
 _OTHER_PAIRS = "The chart has the two settings that lie furthest apart on each machine."
 _SHARED_ONLY = "So that machines can be compared, the chart counts only the cases that they share."
 _PROCESS_ONLY = Caveat(
@@ -53,7 +59,7 @@ def overview(fleet: Fleet, chooser: Chooser) -> View:
     else:
         why = "That takes a primary metric under two settings, of which one is known to be the more protected."
         view = View(_TITLE, Answer("No mitigation has been measured yet", details=[why]))
-    return replace(view, parts=[*view.parts, *listings], is_first_visit=all(map(_is_extra, costs)))
+    return replace(view, parts=[*view.parts, *listings], is_first_visit=_OWN not in map(_kind, costs))
 
 
 def examples_view(fleet: Fleet, chooser: Chooser) -> View:
@@ -71,26 +77,24 @@ def _summary(fleet: Fleet, title: str, everything: Sequence[Mark], examples: boo
     costs = like_with_like(widest)
     cells = [_described(each, examples) for each in class_costs(fleet, costs)]
     names = {id(each.mark): f"{each.workload_class} work on {each.cpu}" for each in cells}
-    whole, extras = ([each for each in cells if _is_extra(each.mark) == wanted] for wanted in (False, True))
-    # Once a machine's own mitigations have been measured, the headline is about those.
-    main, aside = (whole, extras) if whole else (extras, [])
+    # The headline is about what a reader cares for most, and each other kind gets one line.
+    kinds = groups_of(sorted(cells, key=lambda each: _kind(each.mark)), lambda each: _kind(each.mark))
 
-    def name(mark: Mark) -> str:
-        return names[id(mark)]
+    def answer_about(some: Sequence[ClassCost], details: Sequence[str] = ()) -> Answer:
+        kind, marks = _kind(some[0].mark), [each.mark for each in some]
+        behind = [case for each in marks for case in cases_in(each)]
+        return answer_for(
+            marks,
+            open_caveats(fleet, behind, everywhere=not examples and some is kinds[0]),
+            lambda mark: names[id(mark)],
+            "figure",
+            details,
+            [each for each in everything if _kind(each) == kind],
+            also=[] if kind == _OWN else [_PROCESS_ONLY],
+        )
 
-    def cases_of(some: Sequence[ClassCost]) -> list[Mark]:
-        return [each for each in everything if not aside or _is_extra(each) == _is_extra(some[0].mark)]
-
-    of_extras = answer_for([each.mark for each in aside], name=name, cases=cases_of(aside)) if aside else None
-    answer = answer_for(
-        [each.mark for each in main],
-        open_caveats(fleet, costs, everywhere=not examples),
-        name,
-        "figure",
-        [f"{_EXTRAS}: {of_extras.headline}"] if of_extras and of_extras.complete else [],
-        cases_of(main),
-        aside=[each.mark for each in aside],
-        also=[] if whole else [_PROCESS_ONLY],
+    answer = answer_about(
+        kinds[0], [f"{_KINDS[_kind(own[0].mark)]}: {answer_about(own).headline}" for own in kinds[1:]]
     )
     times = sorted(each.measured_at for each in costs if each.measured_at)
     machines = count(len({each.machine for each in costs}), "machine")
@@ -103,14 +107,16 @@ def _summary(fleet: Fleet, title: str, everything: Sequence[Mark], examples: boo
             *([_OTHER_PAIRS] if len(widest) < len(everything) else []),
             *([_SHARED_ONLY] if len(costs) < len(widest) else []),
         ],
-        parts=[*_charts(fleet, _CURRENT, main), *(_charts(fleet, _EXTRAS, aside) if aside else [])],
-        **fleet.sources(costs, [each for each in costs if not _is_extra(each)]),
+        parts=[chart for own in kinds for chart in _charts(fleet, _KINDS[_kind(own[0].mark)], own)],
+        **fleet.sources(costs, [case for each in kinds[0] for case in cases_in(each.mark)]),
     )
 
 
-def _is_extra(cost: Mark) -> bool:
-    """Says whether a cost is of a protection on top of what the machine runs anyway."""
-    return cost.against == "as-is"
+def _kind(cost: Mark) -> int:
+    """Tells a machine's own mitigations from protections on top of those, and sets their microbenchmarks apart."""
+    if cost.against != "as-is":
+        return _OWN
+    return _EXTRA_IN_MICROBENCHMARKS if is_of_microbenchmarks(cost) else _EXTRA
 
 
 def _described(cell: ClassCost, examples: bool) -> ClassCost:

@@ -83,7 +83,7 @@ def run_view(fleet: Fleet, chooser: Chooser) -> View:
         parts=[each for each in every_part if each.rows],
         machines=run.machines,
         run_ids=[run.id],
-        dearest=fleet.dearest_source(marks) or Source(run.id, run.machines),
+        dearest=fleet.dearest_source(marks) or next((Source(run.id, each) for each in run.machines), None),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from mitigauge.insight.across_runs.fleet import Fleet
+from mitigauge.insight.across_runs.fleet import Fleet, Source
 from mitigauge.insight.analyses.service import analysis_of
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_with
@@ -34,6 +34,15 @@ def next_questions(run: Run, but: str, machine: str | None = None, use: str | No
         if page != but
     )
     return [Entry("The run", address(f"/runs/{run.id}", machine=machine)), *others]
+
+
+def advice_link(source: Source) -> Entry:
+    return Entry(_QUESTIONS["advice"], address(f"/runs/{source.run_id}/advice", machine=source.machine))
+
+
+def about(fleet: Fleet, run: Run, machine: str) -> str:
+    """Words the subtitle of a view that is about one of a run's machines."""
+    return f"For {fleet.published(machine)} · {fleet.retold(run.name)}"
 
 
 def without_figures(fleet: Fleet, run: Run, machine: str, why: str) -> Answer:

@@ -144,6 +144,11 @@ def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = No
     if not holdings:
         return None
     machine, workload = choose_holding(fleet, chooser, holdings)
+    alike = {each.machine for each in holdings if each.workload == workload and not each.is_example}
+    if len(alike) > 1 and machine in alike and not fleet.pseudonyms:
+        chooser.notices.append(
+            f"This is {machine} alone. Cross-CPU ranks the {len(alike):,} machines that ran {workload}."
+        )
     parts = _runs(fleet, machine, workload)
     several = len({each.machine_id for each in parts.values()}) > 1
     labels = {key: f"{local_time(each.measured_at)} · {each.name}" for key, each in parts.items()}
