@@ -45,9 +45,9 @@ export function readersZone(): string {
   return Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
 
-/** A date that was given without a time is stored as midnight in UTC. It stays on its day in every zone. */
+/** A date that was given without a time is stored as midnight or noon in UTC. It stays on its day in every zone. */
 function isBareDate(time: string): boolean {
-  return Date.parse(time) % 86_400_000 === 0;
+  return Date.parse(time) % 43_200_000 === 0;
 }
 
 /** Formats a time in the reader's zone. */

@@ -33,7 +33,7 @@ def main():
         sync_playwright() as playwright,
         Service(Path(folder), "--measure-now") as service,
     ):
-        wait_until(lambda: service.api.get("/runs", params={"live": False}).json(), 600, "the first run", pause=5)
+        wait_until(lambda: service.api.get("/runs", params={"live": False}).json(), 600, what="the first run", pause=5)
         settled(service)
         page = launch_chromium(playwright).new_page(viewport={"width": 1280, "height": 1200})
         shoot(page, service, "first-visit", "/", "light")

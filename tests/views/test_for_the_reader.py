@@ -51,15 +51,15 @@ def test_a_link_that_hides_host_names_hides_them_in_the_figure_and_on_a_phone(se
 
 
 def test_dates_are_in_the_readers_zone_but_a_bare_date_keeps_its_day(service):
-    for date in ("2026-03-01", "2026-03-05T23:30:00Z"):
+    for date in ("2026-03-01", "2026-03-03T12:00:00Z", "2026-03-05T23:30:00Z"):
         store(service, measured({"off": 100, "default": 90}, date=date))
     settled(service)
 
     def dates(zone):
         return [each["place"] for each in part(view(service, "history", tz=zone), "Cost over time")["rows"]]
 
-    assert dates("Asia/Tokyo") == ["2026-03-01", "2026-03-06"]
-    assert dates("America/New_York") == dates("nowhere") == ["2026-03-01", "2026-03-05"]
+    assert dates("Pacific/Auckland") == ["2026-03-01", "2026-03-03", "2026-03-06"]
+    assert dates("America/New_York") == dates("nowhere") == ["2026-03-01", "2026-03-03", "2026-03-05"]
 
 
 def test_runs_that_look_alike_are_told_apart_in_the_picker(service):
@@ -81,7 +81,7 @@ def test_the_overview_leads_with_the_machines_own_mitigations_once_those_are_mea
     settled(service)
     later = view(service, "overview")
     assert (later["is_first_visit"], later["answer"]["figure"]["number"]) == (False, "20%")
-    *_, extra, micro = later["answer"]["details"][: later["answer"]["leading_details"]]
+    *_, extra, micro = later["answer"]["details"]
     assert "ssbd costs 5%" in extra
     assert re.search("microbenchmarks, which overstate.*ssbd costs 90%", micro)
     assert [[row["drawn"] for row in each["rows"]] for each in later["parts"]] == [["20%"], ["5%"], ["90%"]]

@@ -8,6 +8,8 @@ from datetime import UTC, datetime, time, tzinfo
 from mitigauge.base.errors import UserError
 from mitigauge.base.time_zones import zone_named
 
+# A date without a time is stored at one of these in UTC: a table's at midnight, and a manifest's at noon.
+BARE_TIMES = (time(0), time(12))
 _ZONE: ContextVar[tzinfo] = ContextVar("zone", default=UTC)
 
 
@@ -25,10 +27,10 @@ def read_in(zone_name: str | None) -> Iterator[tzinfo]:
 
 
 def local(moment: datetime) -> datetime:
-    """Moves a time to the reader's zone. A date without a time is stored as midnight UTC, and stays that date."""
+    """Moves a time to the reader's zone. A date that was given without a time stays that date."""
     in_utc = moment.astimezone(UTC)
     with suppress(OverflowError):
-        return in_utc if in_utc.time() == time() else moment.astimezone(_ZONE.get())
+        return in_utc if in_utc.time() in BARE_TIMES else moment.astimezone(_ZONE.get())
     return in_utc
 
 
@@ -38,4 +40,5 @@ def local_date(moment: datetime) -> str:
 
 def local_time(moment: datetime) -> str:
     """Spells a date, with its time of day if it has one."""
-    return local(moment).strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")
+    is_bare = moment.astimezone(UTC).time() in BARE_TIMES
+    return local_date(moment) if is_bare else f"{local_date(moment)} {local(moment):%H:%M}"

@@ -119,10 +119,11 @@ def capacity_of(
     titles = titles_of([baseline, setting])
     sides = f"“{titles[setting]}”, in place of {machines:,} with “{titles[baseline]}”"
     figure = KeyFigure("Machines for the same headroom", most, interval.strip("()"), sides)
+    noisy = next((means[name] for name in counted if means[name].outcome == "inconclusive"), None)
     answer = answer_with(
         [means[name] for name in counted],
         publish(run_caveats),
-        reassurances=[Claim(f"From {baseline} to {setting}, the same headroom {needed}.", figure)],
+        reassurances=[Claim(f"From {baseline} to {setting}, the same headroom {needed}.", figure, noisy)],
         details=details,
         also=[*worse.caveats, *_of_microbenchmarks([name for name in counted if name in found.microbenchmarks])],
     )

@@ -20,6 +20,7 @@ from mitigauge.insight.answers.model import (
     WaterfallFinding,
 )
 from mitigauge.insight.answers.options import check_options
+from mitigauge.insight.answers.titles import title_of
 from mitigauge.insight.answers.warnings import explained, grouped
 from mitigauge.stats import facts
 from mitigauge.stats.attribution.attribute import attribute
@@ -85,7 +86,9 @@ def attribution_answer(
     claim = "has the largest cost shown" if rivals or is_partial else "costs the most"
     subject = largest.name + (", which the data cannot separate," if largest.kind == "together" else "")
     mark = effect_mark(chosen, largest)
-    figure = KeyFigure(f"Cost: {case}", *phrases.cost_apart(mark), f"with the factor {largest.name}, against without")
+    figure = KeyFigure(
+        f"Cost: {case}", *phrases.cost_apart(mark), f"“{title_of(largest.name)}” against the same without it"
+    )
     headline = Claim(f"{subject} {claim}: {phrases.cost(mark)} for {case}.", figure, mark)
     doubt = [f"{list_briefly(rivals)} may cost as much."] if rivals else []
     return answer_with(among, run_caveats, findings=[headline], details=doubt, background=details)

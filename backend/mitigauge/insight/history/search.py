@@ -5,9 +5,10 @@ from datetime import UTC, date, datetime, time
 from typing import get_args
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import ColumnElement, Text, case, cast, func, select
+from sqlalchemy import ColumnElement, Text, Time, case, cast, func, select
 from sqlalchemy.orm import Session
 
+from mitigauge.base.reader_time import BARE_TIMES
 from mitigauge.base.time_zones import zone_named
 from mitigauge.insight.fleet.processors import short_name
 from mitigauge.insight.history.schemas import ListedRun, RunFacets, RunSearch
@@ -97,9 +98,6 @@ def _ran_on(cpu_names: list[str]) -> ColumnElement[bool]:
 
 
 def _bound(day: date, clock: time, zone: ZoneInfo) -> ColumnElement[datetime]:
-    """Returns that time of the day in the zone.
-
-    A date that was given without a time is stored as midnight in UTC. It stays on its day in every zone.
-    """
-    is_bare_date = func.date_trunc("day", MEASURED_AT, "UTC") == MEASURED_AT
+    """Returns that time of the day in the zone. A date that was given without a time stays on its day."""
+    is_bare_date = func.timezone("UTC", MEASURED_AT).cast(Time).in_(BARE_TIMES)
     return case((is_bare_date, datetime.combine(day, clock, UTC)), else_=datetime.combine(day, clock, zone))

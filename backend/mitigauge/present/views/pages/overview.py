@@ -77,10 +77,10 @@ def _summary(fleet: Fleet, title: str, everything: Sequence[Mark], examples: boo
     costs = like_with_like(widest)
     cells = [_described(each, examples) for each in class_costs(fleet, costs)]
     names = {id(each.mark): f"{each.workload_class} work on {each.cpu}" for each in cells}
-    # The headline is about what a reader cares for most, and each other kind gets one line.
+    # The headline is about what a reader cares for most, and each other kind gets a detail.
     kinds = groups_of(sorted(cells, key=lambda each: _kind(each.mark)), lambda each: _kind(each.mark))
 
-    def answer_about(some: Sequence[ClassCost], details: Sequence[str] = ()) -> Answer:
+    def answer_about(some: Sequence[ClassCost]) -> Answer:
         kind, marks = _kind(some[0].mark), [each.mark for each in some]
         behind = [case for each in marks for case in cases_in(each)]
         return answer_for(
@@ -88,14 +88,13 @@ def _summary(fleet: Fleet, title: str, everything: Sequence[Mark], examples: boo
             open_caveats(fleet, behind, everywhere=not examples and some is kinds[0]),
             lambda mark: names[id(mark)],
             "figure",
-            details,
-            [each for each in everything if _kind(each) == kind],
+            cases=[each for each in everything if _kind(each) == kind],
             also=[] if kind == _OWN else [_PROCESS_ONLY],
         )
 
-    answer = answer_about(
-        kinds[0], [f"{_KINDS[_kind(own[0].mark)]}: {answer_about(own).headline}" for own in kinds[1:]]
-    )
+    answer = answer_about(kinds[0])
+    others = (f"{_KINDS[_kind(own[0].mark)]}: {answer_about(own).headline}" for own in kinds[1:])
+    answer = replace(answer, details=[*answer.details, *others])
     times = sorted(each.measured_at for each in costs if each.measured_at)
     machines = count(len({each.machine for each in costs}), "machine")
     dates = " to ".join(dict.fromkeys(map(local_date, (times[0], times[-1]))))
