@@ -10,7 +10,7 @@ from tests.support.service import ServiceClient
 
 def test_the_suggested_rounds_are_previewed_and_two_clicks_add_them_once(page: Page, bare_service: ServiceClient):
     machine, api = Haswell(ScriptedAgent(bare_service), noise=0.08), bare_service.api
-    route = f"/runs/{machine.start(find_costs=None, settings=['default', 'no-pti'], rounds=4)}"
+    route = f"/runs/{machine.start(find_costs=None, settings=['default', 'no-pti'], rounds=4, seed=1)}"
     machine.do_all()
     suggested = api.post(f"{route}/rounds/estimate", json={}).json()["suggested_rounds"]
     assert f"mitigauge extend {route[6:14]}" in bare_service.cli("show", route[6:]).stdout
