@@ -111,3 +111,12 @@ def test_a_large_fleet_is_ranked_by_its_two_ends_and_mapped_by_group(service):
     (cell,) = part(document, "Every workload on every microarchitecture")["rows"]
     assert part(follow(service, cell["link"]), "The figure")["rows"][0]["value"] == cell["value"]
     assert len(part(view(service, "cross-cpu", group="machine"), "Every workload on every machine")["rows"]) == 45
+
+
+def test_the_overview_does_not_reassure_while_a_microbenchmark_shows_a_cost(service):
+    store(service, measured({"as-is": 100, "ssbd": 100}, noise=0.0001), "as-is")
+    store(service, measured({"as-is": 100, "ssbd": 10}, workload="syscall"), "as-is")
+    settled(service)
+    answer = view(service, "overview")["answer"]
+    assert "For syscall, ssbd costs 90%" in answer["headline"]
+    assert "overstates" in answer["trust"]["text"]

@@ -83,12 +83,14 @@ def _summary(fleet: Fleet, title: str, everything: Sequence[Mark], examples: boo
     def answer_about(some: Sequence[ClassCost]) -> Answer:
         kind, marks = _kind(some[0].mark), [each.mark for each in some]
         behind = [case for each in marks for case in cases_in(each)]
+        # The page must not say that there is no cost while a figure of another kind shows one.
+        may_reassure = some is kinds[0] and not any(each.outcome == "slower" for each in marks)
         return answer_for(
             marks,
             open_caveats(fleet, behind, everywhere=not examples and some is kinds[0]),
             lambda mark: names[id(mark)],
             "figure",
-            cases=[each for each in everything if _kind(each) == kind],
+            cases=[each for each in everything if may_reassure or _kind(each) == kind],
             also=[] if kind == _OWN else [_PROCESS_ONLY],
         )
 
