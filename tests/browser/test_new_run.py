@@ -62,7 +62,7 @@ def test_all_mitigations_start_in_three_clicks_from_the_overview(page: Page, bar
     expect(page.get_by_label("Name", exact=True)).to_have_value("")
 
 
-@pytest.mark.refusals(422)  # a slow typist is briefly at one minute, which is too short
+@pytest.mark.refusals(422)  # the form also asks for estimates of what is only half entered
 def test_a_phone_and_a_keyboard_alone_will_do(page: Page, bare_service: ServiceClient, willing):
     page.set_viewport_size({"width": 390, "height": 800})
     page.emulate_media(color_scheme="dark")
