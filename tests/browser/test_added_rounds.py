@@ -9,7 +9,8 @@ from tests.support.service import ServiceClient
 
 
 def test_the_suggested_rounds_are_previewed_and_two_clicks_add_them_once(page: Page, bare_service: ServiceClient):
-    machine, api = Haswell(ScriptedAgent(bare_service), noise=0.08), bare_service.api
+    machine, api = Haswell(ScriptedAgent(bare_service, "noisy"), noise=0.08), bare_service.api
+    # The seed and the name fix the order of the trials, and so which side gets which noise.
     route = f"/runs/{machine.start(find_costs=None, settings=['default', 'no-pti'], rounds=4, seed=1)}"
     machine.do_all()
     suggested = api.post(f"{route}/rounds/estimate", json={}).json()["suggested_rounds"]
