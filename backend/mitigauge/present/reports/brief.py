@@ -20,8 +20,6 @@ _MOST_ROWS, _MOST_NAMED = 4, 5
 
 @dataclass(frozen=True)
 class Brief:
-    # Which machine and run the two tables are about.
-    scope: str
     exposed: Listing
     recommendation: Listing
 
@@ -35,7 +33,8 @@ def brief_of(db: Session, view: View) -> Brief | None:
         return None
     advice = [advise(db, run, use, machine) for use in USES]
     others = " Other machines may differ." if len(view.machines) > 1 else ""
-    return Brief(f"For {machine}, from the run “{run.name}”.{others}", _exposed(advice), _recommendation(advice))
+    scope = f"For {machine}, from the run “{run.name}”.{others}"
+    return Brief(_exposed(advice), _recommendation(advice, scope))
 
 
 def _exposed(advice: list[Advice]) -> Listing:
@@ -50,7 +49,7 @@ def _exposed(advice: list[Advice]) -> Listing:
     ]
     left_out = sum(map(len, alike[_MOST_ROWS:]))
     note = f"The observed states, at the end, have the other {left_out} settings too." if left_out else ""
-    return Listing("What is left exposed", note, ["Under", "Open to"], rows)
+    return Listing(f"What is left exposed on {first.machine}", note, ["Under", "Open to"], rows)
 
 
 def _left_open(setting: Candidate) -> str:
@@ -60,7 +59,7 @@ def _left_open(setting: Candidate) -> str:
     return list_briefly((each.title_and_place for each in setting.exposures), _MOST_NAMED) or known
 
 
-def _recommendation(advice: list[Advice]) -> Listing:
+def _recommendation(advice: list[Advice], scope: str) -> Listing:
     def words(each: Advice) -> str:
         """Gives the headline with its first reason, and leaves out the use, which has its own column."""
         said = " ".join([each.headline, *each.reasons[:1]])
@@ -74,5 +73,5 @@ def _recommendation(advice: list[Advice]) -> Listing:
         return "Anything" if len(alike) == len(USES) else "; or ".join(USES[each.use] for each in alike).capitalize()
 
     rows = [row(uses(own), words(own[0])) for own in groups_of(advice, words)]
-    note = "It depends on who runs code on the machine. mitigauge never applies advice."
-    return Listing("Recommendation", note, ["If it runs", "Then"], rows)
+    note = f"{scope} It depends on who runs code there. mitigauge never applies advice."
+    return Listing(f"Recommendation for {advice[0].machine}", note, ["If it runs", "Then"], rows)
