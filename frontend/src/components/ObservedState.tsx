@@ -7,7 +7,7 @@ import { formatSwitch } from "../format";
 import { Note, Terms, WideTable } from "./layout";
 
 // The statuses are shown in this order, the worst first.
-const COLOURS: Record<Status, string> = {
+export const STATUS_COLOURS: Record<Status, string> = {
   vulnerable: "red",
   partial: "orange",
   unknown: "violet",
@@ -19,7 +19,7 @@ function byStatus(state: State) {
   const all = Object.entries(state.vulnerabilities)
     .map(([name, each]) => ({ name, ...each }))
     .toSorted((a, b) => a.name.localeCompare(b.name));
-  return Object.entries(COLOURS)
+  return Object.entries(STATUS_COLOURS)
     .map(([status, colour]) => ({ status, colour, members: all.filter((each) => each.status === status) }))
     .filter(({ members }) => members.length > 0);
 }

@@ -1,6 +1,7 @@
-import { Box, Code, Paper, Stack, Table, Text } from "@mantine/core";
+import { Box, Code, Paper, Table, Text } from "@mantine/core";
 
 import type { Entry, Listing } from "../api/types";
+import { Fold } from "../components/Fold";
 import { Note, Section, WideTable } from "../components/layout";
 import { AddressLink } from "../components/links";
 import { Prose } from "../components/Prose";
@@ -44,13 +45,10 @@ export function ListingCard({ listing }: { listing: Listing }) {
   if (listing.folded) {
     return (
       <Paper component="section" w="100%" px="md" py="xs" aria-label={title}>
-        <details>
-          <summary>{title}</summary>
-          <Stack gap="sm" mt="xs">
-            {note && <Note>{note}</Note>}
-            {content}
-          </Stack>
-        </details>
+        <Fold title={title}>
+          {note && <Note>{note}</Note>}
+          {content}
+        </Fold>
       </Paper>
     );
   }

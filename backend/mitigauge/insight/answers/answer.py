@@ -51,9 +51,8 @@ def answer_with(
         hedged = [each._replace(sentence=each.sentence + objection(caveats)) for each in calm]
         first, *others = [*found, *doubted, *hedged]
         # A figure is not weakened by the caveats of other figures, unless they show that the machine is noisy.
-        of_others = {each.code for each in caveats} - {each.code for each in run_caveats} - {each.code for each in also}
-        ignored = of_others - {"noisy_control"} if first.mark else set()
-        codes = [each.code for each in caveats if each.code not in ignored]
+        of_all = {"noisy_control", *(each.code for each in run_caveats), *(each.code for each in also)}
+        codes = [each.code for each in caveats if first.mark is None or each.code in of_all]
         trust = trust_in(first.mark, codes) if first.figure else None
     else:
         missing = f"Incomplete: {_missing(gap, marks, run_caveats)}"

@@ -27,7 +27,7 @@ class Caveat:
 class KeyFigure:
     """Holds the headline's one number, for a page to show large. All of it is text."""
 
-    # Such as "Cost for pgbench".
+    # Such as "Cost: pgbench".
     name: str
     # Such as "11%" or "up to 7.7%".
     number: str

@@ -60,10 +60,10 @@ def marker(marks: Sequence[Mark], colours: Sequence[str]) -> dict[str, Any]:
     return {"color": fills, "line": {"color": list(colours), "width": 1.5}}
 
 
-def uncertainty_key(marks: Sequence[Mark], look: str = "Pale") -> str:
+def uncertainty_key(marks: Sequence[Mark]) -> str:
     """Says why some marks have the uncertain look. It is empty if none has."""
     doubts = list_briefly((each for mark in marks for each in doubts_about(mark)), most=4)
-    return doubts and f"{look} means uncertain: {doubts}."
+    return doubts and f"Pale means uncertain: {doubts}."
 
 
 def cells_by_series(grid: Grid) -> dict[str, list[tuple[int, Cell]]]:

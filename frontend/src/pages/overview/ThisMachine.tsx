@@ -5,15 +5,16 @@ import { machineQuery, machinesQuery, vulnerabilitiesQuery } from "../../api/mac
 import type { Machine, State } from "../../api/types";
 import { Note } from "../../components/layout";
 import { TextLink } from "../../components/links";
+import { STATUS_COLOURS } from "../../components/ObservedState";
 import { Loaded } from "../../components/states";
 import { formatSwitch } from "../../format";
 import { NextStep } from "./NextStep";
 
 const GROUPS = [
-  { status: "mitigated", title: "Mitigated", colour: "teal" },
-  { status: "partial", title: "Partly mitigated", colour: "orange" },
-  { status: "vulnerable", title: "Vulnerable", colour: "red" },
-  { status: "unknown", title: "Unknown", colour: "violet" },
+  { status: "mitigated", title: "Mitigated" },
+  { status: "partial", title: "Partly mitigated" },
+  { status: "vulnerable", title: "Vulnerable" },
+  { status: "unknown", title: "Unknown" },
 ] as const;
 
 /** Introduces the machine that a newcomer can measure, and the one step that leads towards a real figure. */
@@ -60,12 +61,12 @@ function Mitigations({ state }: { state: State }) {
   const immune = all.filter(([, each]) => each.status === "not-affected").length;
   return (
     <>
-      {GROUPS.map(({ status, title, colour }) => {
+      {GROUPS.map(({ status, title }) => {
         const names = all.filter(([, each]) => each.status === status).map(([name]) => name);
         return (
           names.length > 0 && (
             <Group key={status} gap={6} wrap="nowrap" align="baseline">
-              <Badge color={colour}>{title}</Badge>
+              <Badge color={STATUS_COLOURS[status]}>{title}</Badge>
               <Text size="sm">
                 {names.map((name) => known.find((it) => it.name === name)?.title ?? name).join(", ")}
               </Text>

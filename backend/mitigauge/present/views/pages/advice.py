@@ -60,17 +60,14 @@ def _settings(advice: Advice) -> Listing:
             doubt = " (single trial)" if each.performance.single_trial else ""
             performance = f"{spell_percent(each.performance.ratio)}, {each.performance.finding}{doubt}"
         others = [exposure.title for exposure in each.exposures if exposure not in each.gaps]
+        no_others = "nothing" if each.verified else "unknown"
         arguments = _spell_arguments(each.arguments)
         return [
             each.setting,
             ", ".join(covers),
             performance,
             list_briefly(exposure.title for exposure in each.gaps) or "nothing",
-            Entry(f"{len(others)} more", folded="; ".join(others))
-            if others
-            else "nothing"
-            if each.verified
-            else "unknown",
+            Entry(f"{len(others)} more", folded="; ".join(others)) if others else no_others,
             " ".join([f"{arguments}.", *each.other_switches]) if each.other_switches else arguments,
         ]
 

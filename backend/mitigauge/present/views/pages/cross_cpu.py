@@ -173,9 +173,9 @@ def _machines(page: _Page, title: str, marks: Sequence[Mark], case: str | None) 
 
 def _groups(page: _Page, costs: Sequence[Mark], case: str | None) -> Iterator[Chart]:
     """Draws each group's mean, if there are several groups and one has several machines."""
-    means = page.by_group(costs, case)
     sizes = Counter(map(page.group, {each.machine for each in costs if UNLIKE not in each.caveats}))
     if len(sizes) > 1 and max(sizes.values()) > 1:
+        means = page.by_group(costs, case)
         placed = (((name, count(sizes[name], "machine")), mean) for name, mean in means)
         subtitle = ["geometric mean of just these machines", case or "", *shared_sides([mean for _, mean in means])]
         grid = by_setting(placed, page.slots, page.grouping)

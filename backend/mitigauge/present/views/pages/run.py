@@ -48,12 +48,13 @@ def run_view(fleet: Fleet, chooser: Chooser) -> View:
         fleet.published_caveats(analysis.run_caveats),
     )
     shown = marks if wanted.control else without_control(marks)
-    charts = charts_of(leading(shown), slots_of(fleet.db, [], run.settings))
+    slots = slots_of(fleet.db, [], run.settings)
+    charts = charts_of(leading(shown), slots)
     attributed = attribution.published_attribution(fleet, run, wanted)
     levels = [] if marks else [level_mark(each) for each in levels_of(observations_of(db, run), wanted.skip)]
     levels = [replace(each, machine=fleet.published(each.machine)) for each in levels]
     for alike in groups_of(levels, lambda each: (each.machine, each.workload, each.metric, each.unit)):
-        grid = grid_along(alike, next(iter(telling(alike)), ""), slots_of(fleet.db, [], run.settings))
+        grid = grid_along(alike, next(iter(telling(alike)), ""), slots)
         charts.append(
             chart_of("cases", f"{alike[0].workload} {alike[0].metric}", spell_params(shared_params(alike)), grid)
         )
@@ -61,7 +62,7 @@ def run_view(fleet: Fleet, chooser: Chooser) -> View:
         charts = [replace(each, title=f"{each.title} on {each.machine}") for each in charts]
     factors = list(_attribution(run, attributed.attributions))
     is_screening = run.stopping == "screening"
-    largest = largest_costs(shown, slots_of(fleet.db, [], run.settings)) if len(charts) > 1 else None
+    largest = largest_costs(shown, slots) if len(charts) > 1 else None
     # The first chart is the one that a report's first page has.
     every_part: list[Chart | Listing] = [
         *(factors if is_screening else []),

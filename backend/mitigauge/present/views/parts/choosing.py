@@ -80,12 +80,7 @@ class Chooser:
             raise UserError(f"This address is incomplete or damaged: it {how} “{fault['loc'][0]}”.") from None
 
     def narrow(
-        self,
-        name: str,
-        label: str,
-        options: Iterable[str] | Mapping[str, str],
-        everything: str = "all",
-        folded: bool = False,
+        self, name: str, label: str, options: Iterable[str] | Mapping[str, str], everything: str = "all"
     ) -> str | None:
         """Offers the options and one more for all of them, for which it gives None."""
         labels = {ALL: everything} | {value: text for value, text in _labels(options).items() if value != ALL}
