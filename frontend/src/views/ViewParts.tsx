@@ -62,10 +62,17 @@ function Pending({ runs }: { runs: number }) {
 }
 
 export function ViewParts({ parts = [] }: { parts?: (Chart | Listing)[] }) {
+  // A table stays unfolded when another appears above it. Those of several machines may share a title.
+  const keyOf = ({ title }: Listing, index: number) =>
+    `${title} ${parts.slice(0, index).filter((each) => each.title === title).length}`;
   return (
     <Cards>
       {parts.map((part, index) =>
-        "figure" in part ? <ChartCard key={index} chart={part} /> : <ListingCard key={part.title} listing={part} />,
+        "figure" in part ? (
+          <ChartCard key={index} chart={part} />
+        ) : (
+          <ListingCard key={keyOf(part, index)} listing={part} />
+        ),
       )}
     </Cards>
   );
