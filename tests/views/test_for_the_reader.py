@@ -93,7 +93,7 @@ def test_a_page_about_one_machine_names_it_and_the_others(service):
     run_id = store(service, results)
     settled(service)
     assert view(service, "oltp", machine="b")["notices"] == [
-        "This is b alone. Cross-CPU ranks the 2 machines that ran pgbench."
+        "This is b alone, of 2 machines that ran pgbench. See Cross-CPU for others."
     ]
     assert view(service, "cross-cpu")["answer"]["details"][0].startswith("The data cannot tell whether it fares best")
     for name in ("advice", "capacity"):

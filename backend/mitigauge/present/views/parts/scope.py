@@ -147,7 +147,7 @@ def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = No
     alike = {each.machine for each in holdings if each.workload == workload and not each.is_example}
     if len(alike) > 1 and machine in alike and not fleet.pseudonyms:
         chooser.notices.append(
-            f"This is {machine} alone. Cross-CPU ranks the {len(alike):,} machines that ran {workload}."
+            f"This is {machine} alone, of {len(alike):,} machines that ran {workload}. See Cross-CPU for others."
         )
     parts = _runs(fleet, machine, workload)
     several = len({each.machine_id for each in parts.values()}) > 1
