@@ -12,6 +12,8 @@ Whatever the version, three things must hold:
 from dataclasses import dataclass, field
 from typing import Literal, Optional, Union
 
+from mitigauge_core.rates import Rates
+
 PROTOCOL_VERSION = 2
 MAX_REQUEST_BYTES = 64 * 2**20
 MAX_REQUEST_VALUES = 5_000_000
@@ -95,7 +97,7 @@ class Facts:
 
 @dataclass(frozen=True)
 class Policy:
-    """What a machine's owner allows the agent to do. The defaults allow no reboot and no weakening."""
+    """What a machine's owner allows the agent to do. The defaults allow no reboot, weakening or observing."""
 
     allow_reboot: bool = False
     allow_weakening: bool = False
@@ -113,6 +115,8 @@ class Policy:
     settle_seconds: float = 30
     # Kernel arguments beyond the allow-list, each exactly as it may be given.
     extra_arguments: list[str] = field(default_factory=list)
+    # Whether the service may have the agent count how often the machine and its services enter the kernel.
+    allow_observing: bool = False
 
 
 # What a machine offers
@@ -483,6 +487,8 @@ class Usage:
     minor_faults: int
     major_faults: int
     by_role: list[CpuUse] = field(default_factory=list)
+    # The whole machine's rates in the timed sections, counted as an observation counts them.
+    rates: Optional[Rates] = None
 
 
 @dataclass(frozen=True)
