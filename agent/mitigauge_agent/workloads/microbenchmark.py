@@ -20,6 +20,18 @@ _PROMPT = "next?"
 _SHARE_OF_A_SLICE = 1 / 8
 
 
+def program_source(*names: str) -> str:
+    """Joins the harness with these files of `c/`."""
+    return "".join(bundled(f"c/{name}.c") for name in ("harness", *names))
+
+
+def samples_in(output: str, case: str, count: int) -> list[float]:
+    samples = parse_samples(output).get(case, [])
+    if len(samples) != count:
+        raise WorkloadError(f"The program printed {len(samples)} samples of {case}, not {count}.")
+    return samples
+
+
 class Microbenchmark(Sliced):
     """A workload that is a C program. A subclass names its `cases`, and `c/NAME.c` implements them."""
 
@@ -32,6 +44,8 @@ class Microbenchmark(Sliced):
     # Whether a turn is a small part of a sample. If not, it is a whole sample of the full length.
     has_short_turns = False
     link_flags: tuple[str, ...] = ()
+    # The files in `c/` that the program needs besides the harness and its own.
+    shared_code: tuple[str, ...] = ()
 
     @classmethod
     def offer(cls) -> WorkloadOffer:
@@ -70,7 +84,7 @@ class Microbenchmark(Sliced):
         )
 
     def set_up(self, bench: Bench) -> None:
-        source = bundled("c/harness.c") + bundled(f"c/{self.name}.c")
+        source = program_source(*self.shared_code, self.name)
         self._compiler_version = build_program(bench, bench.place.own(self.name), source, *self.link_flags)
 
     def slices(self, bench: Bench) -> Slices[Measured]:
@@ -87,7 +101,7 @@ class Microbenchmark(Sliced):
         count, milliseconds = int(self.params["samples"]), int(self.params["milliseconds"])
         with bench.monitor.timed():
             output = bench.run([f"./{self.name}", case, count, milliseconds], self._time_limit, measured=True)
-        return self._samples_in(output, case, count)
+        return samples_in(output, case, count)
 
     def _in_slices(self, bench: Bench, case: str) -> Slices[list[float]]:
         """Makes each sample the mean of its slices. One more sample comes first, as the warm-up."""
@@ -105,7 +119,7 @@ class Microbenchmark(Sliced):
             child.answer()
         bench.listen(child, f"{_PROMPT}\n".encode(), self._time_limit)
         yield Pause.MEET
-        times = self._samples_in(bench.finish(child, self._time_limit, quiet=True), case, count)
+        times = samples_in(bench.finish(child, self._time_limit, quiet=True), case, count)
         samples = [sum(times[start : start + pieces]) / pieces for start in range(pieces, count, pieces)]
         bench.keep(f"Nanoseconds for an operation, each the mean of {pieces} slices: {samples}")
         return samples
@@ -114,12 +128,6 @@ class Microbenchmark(Sliced):
     def _time_limit(self) -> float:
         # A sample is at least one batch, however short it is asked to be.
         return 30 + (int(self.params["samples"]) + 2) * (1 + 10 * int(self.params["milliseconds"]) / 1000)
-
-    def _samples_in(self, output: str, case: str, count: int) -> list[float]:
-        samples = parse_samples(output).get(case, [])
-        if len(samples) != count:
-            raise WorkloadError(f"{self.name} printed {len(samples)} samples of {case}, not {count}.")
-        return samples
 
     @classmethod
     def _case_parameter(cls) -> Parameter:

@@ -16,6 +16,7 @@ class OsPrimitives(Microbenchmark):
     cases = ("create-file", "create-thread", "create-process", "launch-program", "context-switch", "page-fault", "mmap")
     default_milliseconds = 600
     link_flags = ("-pthread",)
+    shared_code = ("partner",)
 
     def set_up(self, bench: Bench) -> None:
         super().set_up(bench)

@@ -35,6 +35,7 @@ BUILT_IN = {
     "sysbench-fileio": "sysbench.SysbenchFileio",
     "syscall": "syscall.Syscall",
     "os-primitives": "os_primitives.OsPrimitives",
+    "working-set": "working_set.WorkingSet",
     "hackbench": "hackbench.Hackbench",
     "indirect-call": "indirect_call.IndirectCall",
     "sysbench-cpu": "sysbench.SysbenchCpu",

@@ -56,6 +56,28 @@ _STANDARD = with_short_variant(
     ],
 )
 
-BUILT_IN = {suite.name: suite for suite in (QUICK, *_STANDARD, *STUDIES)}
+_SMALL, _LARGE = 32, 4096
+# For each way into the kernel: the steps of work between two entries, and the pages that they use.
+_CALIBRATED = {
+    "null-call": [(0, _SMALL), (64, _LARGE), (256, _SMALL), (512, _LARGE), (1024, _SMALL), (2048, _LARGE)]
+    + [(8192, _LARGE), (65536, _LARGE)],
+    "file-call": [(0, _SMALL), (64, _LARGE), (256, _LARGE), (512, _SMALL), (1024, _LARGE), (4096, _SMALL)],
+    "bulk-read": [(0, _SMALL), (1024, _LARGE), (4096, _SMALL)],
+    "launch": [(0, _SMALL)],
+    "page-fault": [(0, _SMALL), (256, _LARGE), (1024, _LARGE)],
+    "context-switch": [(0, _SMALL), (256, _LARGE), (1024, _SMALL), (4096, _LARGE)],
+}
+CALIBRATION = SuiteView(
+    name="calibration",
+    description="Programs that enter the kernel at many rates. Estimates for this machine's twins are made from it.",
+    workloads=[
+        workload("working-set", entry=entry, steps=steps, pages=pages)
+        for entry, sizes in _CALIBRATED.items()
+        for steps, pages in sizes
+    ],
+    notice="These programs stand for no application. They show what an entry into the kernel costs, for estimates.",
+)
+
+BUILT_IN = {suite.name: suite for suite in (QUICK, *_STANDARD, CALIBRATION, *STUDIES)}
 # A run may measure these suites' workloads for less long than they say. The lengths of every other suite are kept.
 LENGTHS_ARE_CEILINGS = frozenset({"quick", "standard"})

@@ -20,7 +20,7 @@ _PATTERNS = {
 }
 # Besides those of the class OS, these time one operation, and not the work of an application.
 _MICROBENCHMARKS = re.compile(
-    r"micro.?bench|indirect-call|^sysbench(.(cpu|memory|mutex|threads|fileio)|$)|^fio|file-tree|^stream$|stress-ng"
+    r"micro.?bench|indirect-call|working-set|^sysbench(.(cpu|memory|mutex|threads|fileio)|$)|^fio|file-tree|^stream$|stress-ng"
     r"|vdso|fastcall|^cycles-|getp?pid|lmbench|unixbench|will-it-scale|perf.bench"
 )
 CLASSES = list(protocol.CLASSES.values())
