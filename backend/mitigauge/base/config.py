@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from mitigauge.base.errors import UserError
@@ -71,6 +71,8 @@ class Config(BaseSettings):
     reboot_seconds: PositiveFloat = 900
     poll_seconds: PositiveFloat = 2
     tick_seconds: PositiveFloat = 10
+    # The inventory calls the state from a state file stale once it is this old.
+    stale_days: Annotated[float, Field(gt=0, le=36_500)] = 7
     # The limit for each valid token, or for each address without one, in each API process.
     requests_per_minute: PositiveInt = 12_000
     # Only these may say, in X-Forwarded-For and X-Forwarded-Proto, whom a request is from.

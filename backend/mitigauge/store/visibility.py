@@ -20,6 +20,7 @@ def machine_is_shown() -> ColumnElement[bool]:
     guest = aliased(Machine)
     return or_(
         Machine.last_seen_at.is_not(None),
+        Machine.state_file_at.is_not(None),
         _not_only_in_deleted_runs(Machine.id, select(FrozenSetting.machine_id).join(Run)),
         exists().where(Token.machine_id == Machine.id),
         exists().where(guest.host_id == Machine.id),

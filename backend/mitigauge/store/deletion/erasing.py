@@ -45,7 +45,7 @@ def erase_run(db: Session, run: Run) -> None:
 
 
 def erase_unused_machines(db: Session, machines: Sequence[int]) -> None:
-    """Erases those of these machines that no run, agent or guest refers to."""
+    """Erases those of these machines that no run, agent, state file or guest refers to."""
     guest = aliased(Machine)
     in_use = or_(
         *(
@@ -54,5 +54,6 @@ def erase_unused_machines(db: Session, machines: Sequence[int]) -> None:
         ),
         exists().where(guest.host_id == Machine.id),
         Machine.last_seen_at.is_not(None),
+        Machine.state_file_at.is_not(None),
     )
     db.execute(delete(Machine).where(Machine.id.in_(machines), ~in_use))

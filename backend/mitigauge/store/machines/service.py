@@ -14,6 +14,7 @@ from mitigauge.base.config import config
 from mitigauge.base.digests import content_id
 from mitigauge.base.errors import NotFound, UserError
 from mitigauge.store.database import now
+from mitigauge.store.machines.profiles import profile_of, store_profiles
 from mitigauge.store.models.machines import Machine, Snapshot, StoredState
 from mitigauge.store.visibility import machine_is_shown, snapshot_is_shown, snapshot_is_undated
 from mitigauge_core.errors import unknown_name
@@ -96,7 +97,8 @@ def snapshot_of(db: Session, machine: Machine, facts: Facts, state: State) -> Sn
     state_id = store_state(db, state)
     if machine.snapshot and (machine.snapshot.facts, machine.snapshot.state_id) == (asdict(facts), state_id):
         return machine.snapshot
-    snapshot = Snapshot(machine_id=machine.id, facts=asdict(facts), state_id=state_id)
+    (profile_id,) = store_profiles(db, [profile_of(asdict(facts), state)])
+    snapshot = Snapshot(machine_id=machine.id, facts=asdict(facts), state_id=state_id, profile_id=profile_id)
     db.add(snapshot)
     db.flush()
     return snapshot
