@@ -30,6 +30,8 @@ const views = [
   view("/history", "HistoryPage"),
   view("/figure", "FigurePage"),
   view("/compare", "ComparePage"),
+  view("/estimate", "EstimatePage"),
+  view("/fleet-cost", "FleetCostPage"),
   view("/runs/$runId/comparison", "ComparisonPage"),
   view("/runs/$runId/attribution", "AttributionPage"),
   view("/runs/$runId/advice", "AdvicePage"),

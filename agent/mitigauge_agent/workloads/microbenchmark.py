@@ -15,7 +15,7 @@ from mitigauge_core.formats.tools.microbenchmark import parse_samples
 from mitigauge_core.protocol import DurationTerm, Measurement, Parameter, WorkloadOffer
 from mitigauge_core.workloads.parameters import members
 
-_PROMPT = "next?"
+PROMPT = "next?"
 # A short turn needs no more, since these programs keep next to nothing in the caches.
 _SHARE_OF_A_SLICE = 1 / 8
 
@@ -109,15 +109,15 @@ class Microbenchmark(Sliced):
         turn = 1000 * _SHARE_OF_A_SLICE * bench.place.slice_seconds if self.has_short_turns else milliseconds
         pieces = math.ceil(milliseconds / turn)
         count = pieces * (int(self.params["samples"]) + 1)
-        command: Command = [f"./{bench.place.own(self.name)}", case, count, milliseconds / pieces, _PROMPT]
+        command: Command = [f"./{bench.place.own(self.name)}", case, count, milliseconds / pieces, PROMPT]
         child = bench.start(
             command, measured=True, stdin=None, name=self.name, cpus=bench.place.pin_alone(), piped=True
         )
         for _ in range(count):
-            bench.listen(child, f"{_PROMPT}\n".encode(), self._time_limit)
+            bench.listen(child, f"{PROMPT}\n".encode(), self._time_limit)
             yield Pause.SLICE
             child.answer()
-        bench.listen(child, f"{_PROMPT}\n".encode(), self._time_limit)
+        bench.listen(child, f"{PROMPT}\n".encode(), self._time_limit)
         yield Pause.MEET
         times = samples_in(bench.finish(child, self._time_limit, quiet=True), case, count)
         samples = [sum(times[start : start + pieces]) / pieces for start in range(pieces, count, pieces)]

@@ -6,9 +6,9 @@ import zlib
 
 from mitigauge_agent.host.compiler import compiler_need
 from mitigauge_agent.workloads.base import Measured, Workload
-from mitigauge_agent.workloads.bench import Bench
+from mitigauge_agent.workloads.bench import Bench, Command
 from mitigauge_agent.workloads.compiling import build_program, required_compiler
-from mitigauge_agent.workloads.microbenchmark import program_source, samples_in
+from mitigauge_agent.workloads.microbenchmark import PROMPT, program_source, samples_in
 from mitigauge_agent.workloads.prepared import prepare_once
 from mitigauge_core.protocol import DurationTerm, Measurement, Parameter, WorkloadOffer
 
@@ -50,8 +50,15 @@ class WorkingSet(Workload):
         entry, count, milliseconds = str(self.params["entry"]), int(self.params["samples"]), self.params["milliseconds"]
         sizes = {name.upper(): str(self.params[name]) for name in ("steps", "pages")}
         limit = 60 + count * (1 + 10 * int(milliseconds) / 1000)
+        command: Command = [f"./{_folder()}/{self.name}", entry, count, milliseconds, PROMPT]
+        child = bench.start(command, measured=True, stdin=None, env=sizes, piped=True)
+        # It first maps its pages, and those faults must not count among its rates.
+        bench.listen(child, f"{PROMPT}\n".encode(), limit)
         with bench.monitor.timed():
-            output = bench.run([f"./{_folder()}/{self.name}", entry, count, milliseconds], limit, measured=True, env=sizes)
+            for _ in range(count):
+                child.answer()
+                bench.listen(child, f"{PROMPT}\n".encode(), limit)
+        output = bench.finish(child, limit)
         time = Measurement("time", "ns", "lower", samples_in(output, entry, count))
         return Measured([time], required_compiler().version)
 

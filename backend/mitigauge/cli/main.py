@@ -58,6 +58,10 @@ COMMANDS: dict[str, list[tuple[str, str, str]]] = {
         ("kit", "kit:kit", "Save the benchmark tools as one file, for offline hosts."),
         ("pin-kit", "kit:pin_kit", "Pin the kit's tools to their newest versions."),
     ],
+    "Survey the fleet": [
+        ("estimate", "fleet_cost:estimate", "Estimate a machine's cost from its rates and a twin."),
+        ("fleet-cost", "fleet_cost:fleet_cost", "Total what mitigations cost, and what can be won back."),
+    ],
     "Work as a team": [
         ("login", "accounts:login", "Sign in to a service, and use it for later commands."),
         ("logout", "accounts:logout", "Revoke the token that login kept."),

@@ -26,6 +26,7 @@ from mitigauge.web.routes import (
     dashboard,
     deletion,
     exports,
+    fleet_cost,
     health,
     history,
     imports,

@@ -7,6 +7,7 @@ export const RESULT_PAGES = [
   ["/oltp", "OLTP"],
   ["/olap", "OLAP"],
   ["/cross-cpu", "Cross-CPU"],
+  ["/fleet-cost", "Fleet cost"],
   ["/history", "History"],
   ["/workloads", "Workloads"],
   ["/saved", "Saved"],
@@ -14,7 +15,7 @@ export const RESULT_PAGES = [
 ] as const;
 
 export function showsResults(path: string): boolean {
-  return path === "/figure" || RESULT_PAGES.some(([to]) => to === path);
+  return ["/figure", "/estimate"].includes(path) || RESULT_PAGES.some(([to]) => to === path);
 }
 
 interface MenuLink {

@@ -11,17 +11,17 @@ enum { PAGE_BYTES = 4096, FUNCTIONS = 64, CHOICES = 32768, FRESH_PAGES = 64, BUL
 
 /* Each function has a page of its own. Their numbers differ, so that the compiler cannot merge them. */
 #define FUNCTION(number)                                                                                               \
-    __attribute__((aligned(PAGE_BYTES), noinline)) static uint64_t step_##number(uint64_t value, uint64_t *cell) {     \
+    __attribute__((aligned(PAGE_BYTES), noinline)) static uint64_t step_##number(uint64_t value, const uint64_t *cell) {\
         for (int i = 0; i < 8; i++)                                                                                    \
             value = (value ^ value >> 29) * 0##number##1 + *cell;                                                      \
-        return *cell = value;                                                                                          \
+        return value;                                                                                                  \
     }
 #define POINTER(number) step_##number,
 #define EIGHT(make, n) make(n##0) make(n##1) make(n##2) make(n##3) make(n##4) make(n##5) make(n##6) make(n##7)
 #define ALL(make) EIGHT(make, 1##0) EIGHT(make, 1##1) EIGHT(make, 1##2) EIGHT(make, 1##3) \
                   EIGHT(make, 1##4) EIGHT(make, 1##5) EIGHT(make, 1##6) EIGHT(make, 1##7)
 ALL(FUNCTION)
-static uint64_t (*const functions[FUNCTIONS])(uint64_t, uint64_t *) = {ALL(POINTER)};
+static uint64_t (*const functions[FUNCTIONS])(uint64_t, const uint64_t *) = {ALL(POINTER)};
 
 static char *data;
 static int steps;

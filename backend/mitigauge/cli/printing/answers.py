@@ -1,9 +1,10 @@
 """Prints an answer and its warnings. The sentences come from `insight/answers`, and only gain their flags here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 
 from rich.console import Console
+from rich.padding import Padding
 from rich.text import Text
 
 from mitigauge.base.plain_text import printable
@@ -28,6 +29,13 @@ def print_answer(answer: Json, console: Console, *, from_files: bool = False) ->
     console.print(Text(printable(headline), "bold" if answer["complete"] else "bold red"), soft_wrap=True)
     for line in others:
         console.print(Text(" " * _INDENT + printable(line), styles.get(line, "")), soft_wrap=True)
+    console.print()
+
+
+def print_section(title: str, lines: Iterable[str], console: Console, style: str = "bold") -> None:
+    console.print(Text(printable(title), style))
+    for line in lines:
+        console.print(Padding.indent(Text(printable(line)), _INDENT))
     console.print()
 
 

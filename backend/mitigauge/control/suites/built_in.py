@@ -59,8 +59,7 @@ _STANDARD = with_short_variant(
 _SMALL, _LARGE = 32, 4096
 # For each way into the kernel: the steps of work between two entries, and the pages that they use.
 _CALIBRATED = {
-    "null-call": [(0, _SMALL), (64, _LARGE), (256, _SMALL), (512, _LARGE), (1024, _SMALL), (2048, _LARGE)]
-    + [(8192, _LARGE), (65536, _LARGE)],
+    "null-call": [(0, _SMALL), (256, _SMALL), (1024, _SMALL), *((n, _LARGE) for n in (64, 512, 2048, 8192, 65536))],
     "file-call": [(0, _SMALL), (64, _LARGE), (256, _LARGE), (512, _SMALL), (1024, _LARGE), (4096, _SMALL)],
     "bulk-read": [(0, _SMALL), (1024, _LARGE), (4096, _SMALL)],
     "launch": [(0, _SMALL)],

@@ -20,6 +20,8 @@ GAPS = {
     "failed_files": "Some files could not be read.",
     "lost_files": "A file that is named like a setting is empty, packed, a link or in no known format.",
     "nothing_compared": "Nothing could be compared.",
+    "no_estimate": "Some machines have no estimate.",
+    "unknown_cost": "The cost on some machines is unknown.",
 }
 # With one of these, a figure may be of something other than the settings. Each has a cause, and what follows from it.
 _CONFOUNDERS = {

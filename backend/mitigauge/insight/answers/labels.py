@@ -18,6 +18,8 @@ _LABELS = {
     "governor": "varying clock speed",
     "steal_time": "CPU time stolen",
     "shared_cold_sample": "warm work only",
+    "user_code": "a part is left out",
+    "entries_only": "only at the kernel's door",
     "process_only": "not the whole cost",
 }
 

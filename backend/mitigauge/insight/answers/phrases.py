@@ -115,7 +115,7 @@ def span(ratio: Ratio, briefly: bool = False) -> str:
     if ratio.low < _LOWEST_BOUND:
         return "no useful bound"
     ends = ((ratio.low, ROUND_FLOOR), (ratio.high, ROUND_CEILING))
-    low, high = (_rounded(100 * (end - 1), 2, rounding) for end, rounding in ends)
+    low, high = (rounded(100 * (end - 1), 2, rounding) for end, rounding in ends)
     if briefly:
         return f"{low:+g}% to {high:+g}%".replace("-", "−")
     return "from {} to {}".format(*(f"{abs(end):g}% {'slower' if end < 0 else 'faster'}" for end in (low, high)))
@@ -144,7 +144,7 @@ def next_step(comparison: ComparisonFigures) -> str:
 
 def percent(fraction: float, rounding: str = ROUND_HALF_UP) -> str:
     number = 100 * fraction
-    return f"{_rounded(number, 2 if abs(number) < 99 else 3, rounding):g}%"
+    return f"{rounded(number, 2 if abs(number) < 99 else 3, rounding):g}%"
 
 
 def _words_for_difference(ratio: Ratio) -> _Words:
@@ -179,8 +179,8 @@ def _change(ratio: Ratio, words: _Words) -> tuple[str, str, str]:
         return f"{amount} {words.less}", "than", interval
     if value < 2:
         return f"{percent(value - 1)} {words.more}", "than", _between(low - 1, high - 1) if low and high else ""
-    interval = f" ({_rounded(low, 2, ROUND_FLOOR):g} to {_rounded(high, 2, ROUND_CEILING):g})" if low and high else ""
-    return f"{_rounded(value, 2, ROUND_HALF_UP):g} {words.times}", "as", interval
+    interval = f" ({rounded(low, 2, ROUND_FLOOR):g} to {rounded(high, 2, ROUND_CEILING):g})" if low and high else ""
+    return f"{rounded(value, 2, ROUND_HALF_UP):g} {words.times}", "as", interval
 
 
 def _loss(value: float, low: float | None, high: float | None) -> tuple[str, str]:
@@ -197,6 +197,6 @@ def _between(least: float, most: float) -> str:
     return f" ({percent(least, ROUND_FLOOR)} to {upper})" if least > 0 else f" (at most {upper})"
 
 
-def _rounded(number: float, digits: int, rounding: str) -> float:
+def rounded(number: float, digits: int, rounding: str) -> float:
     # Twelve digits first, or 4.000000000000004 would round up to 4.1.
     return float(_context(digits, rounding).create_decimal(f"{number:.12g}"))

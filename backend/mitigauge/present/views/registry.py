@@ -22,7 +22,9 @@ from mitigauge.present.views.pages.attribution import attribution_view
 from mitigauge.present.views.pages.capacity import capacity_view
 from mitigauge.present.views.pages.comparison import comparison_view
 from mitigauge.present.views.pages.cross_cpu import cross_cpu_view
+from mitigauge.present.views.pages.estimate import estimate_view
 from mitigauge.present.views.pages.figure import figure_view
+from mitigauge.present.views.pages.fleet_cost import fleet_cost_view
 from mitigauge.present.views.pages.history import history_view
 from mitigauge.present.views.pages.olap import olap_view
 from mitigauge.present.views.pages.overview import examples_view, overview
@@ -49,6 +51,8 @@ ViewName = Literal[
     "attribution",
     "advice",
     "capacity",
+    "estimate",
+    "fleet-cost",
 ]
 _MANY_RUNS = 20
 _Build = Callable[[Fleet, Chooser], View]
@@ -63,7 +67,7 @@ _FROM_POINTS: dict[ViewName, _Build] = {
     "history": history_view,
     "figure": figure_view,
 }
-# These read one or two runs' own results.
+# These read some runs' own results.
 _FROM_RESULTS: dict[ViewName, _Build] = {
     "compare": two_runs_view,
     "comparison": comparison_view,
@@ -71,6 +75,8 @@ _FROM_RESULTS: dict[ViewName, _Build] = {
     "attribution": attribution_view,
     "advice": advice_view,
     "capacity": capacity_view,
+    "estimate": estimate_view,
+    "fleet-cost": fleet_cost_view,
 }
 
 

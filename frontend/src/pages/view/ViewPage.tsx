@@ -21,6 +21,8 @@ export const WorkloadsPage = () => <ViewPage name="workloads" />;
 export const HistoryPage = () => <ViewPage name="history" />;
 export const FigurePage = () => <ViewPage name="figure" />;
 export const ComparePage = () => <ViewPage name="compare" />;
+export const EstimatePage = () => <ViewPage name="estimate" />;
+export const FleetCostPage = () => <ViewPage name="fleet-cost" />;
 export const CrossCpuPage = () => <ViewPage name="cross-cpu" action={<Aliases />} />;
 export const ComparisonPage = () => <PageOfRun name="comparison" />;
 export const AttributionPage = () => <PageOfRun name="attribution" />;

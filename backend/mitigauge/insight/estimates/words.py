@@ -1,0 +1,29 @@
+"""Words ranges, and the reasons for which a machine has no estimate."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR
+
+from mitigauge.insight.answers.phrases import percent, rounded
+from mitigauge.insight.estimates.machines import Lack
+from mitigauge.insight.estimates.observed import MOST_DAYS
+from mitigauge.stats.estimates.neighbours import Span
+
+LACKS: dict[Lack, str] = {
+    "no-state": "Its state is not known. Install the agent, or import a state file.",
+    "no-build": "Its state does not show its CPU and kernel, so it has no twins. Import a fuller state file.",
+    "no-twin": "No twin has been measured both in this state and in another. The inventory says which to measure.",
+    "no-observation": f"It has not been observed in this state in the last {MOST_DAYS} days. Observe it.",
+    "uncounted": "Its observations lack a count that an estimate needs. Its page says why.",
+    "idle": "It was nearly idle when it was observed. Observe it under its usual load.",
+}
+
+
+def spell_shares(span: Span) -> str:
+    """Spells a range as percentages. Its ends are rounded outwards, to a tenth of a percent at the finest."""
+    low, high = int(span.low * 1000 + 1e-9) / 1000, max(span.high, 0.001)
+    return f"{percent(low, ROUND_FLOOR)} to {percent(high, ROUND_CEILING)}"
+
+
+def spell_amounts(span: Span) -> str:
+    """Spells a range of cores or of money, with its ends rounded outwards to two digits."""
+    ends = rounded(span.low, 2, ROUND_FLOOR), rounded(span.high, 2, ROUND_CEILING)
+    return " to ".join(dict.fromkeys(f"{end:,.0f}" if end >= 100 else f"{end:g}" for end in ends))
