@@ -24,6 +24,7 @@ CLOSED_POLICY = """\
 # What the service may ask of this host. Only root can change it. A change applies at once, also to a run in progress.
 allow_reboot = false
 allow_weakening = false
+allow_observing = false                # counting how often this host and its services enter the kernel
 
 # allow_reboot_of_service = true       # although the mitigauge service runs here
 # allow_reboot_with_guests = true      # although virtual machines run here
@@ -40,7 +41,7 @@ MECHANISMS = ("grub", "bls", "systemd-boot", "nextboot", "kexec", "manual")
 
 
 def read_policy(path: Path = POLICY_FILE, owner: int = 0) -> Policy:
-    """Reads and checks the policy file. With no file, neither reboots nor weakening are allowed."""
+    """Reads and checks the policy file. With no file, no reboot, weakening or observing is allowed."""
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())

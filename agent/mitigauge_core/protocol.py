@@ -12,11 +12,12 @@ Whatever the version, three things must hold:
 from dataclasses import dataclass, field
 from typing import Literal, Optional, Union
 
-from mitigauge_core.rates import Rates
+from mitigauge_core.rates import RateObservation, Rates
 
 PROTOCOL_VERSION = 2
 MAX_REQUEST_BYTES = 64 * 2**20
 MAX_REQUEST_VALUES = 5_000_000
+LONGEST_OBSERVATION_SECONDS = 900
 
 Scalar = Union[bool, int, float, str]
 Params = dict[str, Scalar]
@@ -303,6 +304,20 @@ class Poll:
     on_battery: bool
     # What is left of the present maintenance window: 0 outside one, None where the policy names none.
     window_seconds: Optional[float]
+    # The id of the ObservationOrder that the agent is working on.
+    observing: Optional[str] = None
+
+
+@dataclass(frozen=True)
+class LightPoll:
+    """Stands for the last whole poll, while nothing in that has changed except for its last two fields."""
+
+    protocol: int
+    agent_version: str
+    # From the reply to that poll.
+    digest: str
+    window_seconds: Optional[float]
+    observing: Optional[str] = None
 
 
 @dataclass(frozen=True)
@@ -368,11 +383,24 @@ class Job:
 
 
 @dataclass(frozen=True)
+class ObservationOrder:
+    """Asks an idle agent to count how often its machine enters the kernel."""
+
+    id: str
+    seconds: float
+
+
+@dataclass(frozen=True)
 class PollReply:
     job: Optional[Job]
     poll_seconds: float
     # An agent with the same boot id knows that the service runs on its own machine. None if it cannot be read.
     service_boot_id: Optional[str]
+    # What a light poll may send in place of the machine's description. None asks for a whole poll.
+    digest: Optional[str] = None
+    observation: Optional[ObservationOrder] = None
+    # Set if a job has begun on the machine, its host or a guest. The service orders the observation again afterwards.
+    stop_observing: bool = False
 
 
 @dataclass(frozen=True)
@@ -529,6 +557,15 @@ class TrialReport:
     # The time from asking for the reboot until the machine had settled.
     boot_seconds: Optional[float] = None
     host_visit: Optional[str] = None
+
+
+@dataclass(frozen=True)
+class ObservationReport:
+    """The answer to an ObservationOrder: what was counted, or why nothing was."""
+
+    state: State
+    observation: Optional[RateObservation] = None
+    problem: Optional[str] = None
 
 
 @dataclass(frozen=True)

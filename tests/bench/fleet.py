@@ -8,6 +8,7 @@ from collections import Counter
 import psycopg
 
 from mitigauge_agent.runner.client import Client, Refused, Unreachable
+from mitigauge_agent.runner.polls import Poller
 from mitigauge_core import protocol
 from mitigauge_core.wire import encode
 from tests.bench.timing import spell, timed
@@ -26,7 +27,7 @@ _TRIAL_SECONDS, _IDLE_SECONDS = 10, 30
 class Fleet:
     def __init__(self, service):
         self.requests, self.errors, self.given, self.ended = Counter(), [], [], []
-        self.leaving, self.poll = threading.Event(), encode(usual_poll())
+        self.leaving, self.poll = threading.Event(), usual_poll()
         joining = Client(service.url, service.api.post("/enrolment-tokens").json()["token"])
         self.names = [f"simulated-{number}" for number in range(AGENTS)]
         tokens = [joining.post("enrol", encode(protocol.Enrolment(name)))["token"] for name in self.names]
@@ -35,9 +36,9 @@ class Fleet:
             threading.Thread(target=self._work, args=[Client(service.url, token)], daemon=True).start()
 
     def _work(self, client):
-        pause = random.uniform(0, 30)
+        poller, pause = Poller(client), random.uniform(0, 30)
         while not self.leaving.wait(pause):
-            reply = self._post(client, "poll", self.poll)
+            reply = self._insist(client, "poll", lambda: poller.send(self.poll))
             self.polled.add(client)
             if job := reply["job"]:
                 self.given.append(job["id"])
@@ -57,10 +58,13 @@ class Fleet:
         self.ended.append(job["id"])
 
     def _post(self, client, route, body):
+        return self._insist(client, route.rpartition("/")[2], lambda: client.post(route, body))
+
+    def _insist(self, client, kind, send):
         while not self.leaving.is_set():
-            self.requests[route.rpartition("/")[2]] += 1
+            self.requests[kind] += 1
             try:
-                return client.post(route, body)
+                return send()
             except (Unreachable, Refused) as error:
                 self.errors.append(str(error))
                 time.sleep(max(client.seconds_to_wait, 1) * random.uniform(1, 1.5))
@@ -72,7 +76,7 @@ def measure(large, folder):
     with Service(folder / "large", "--no-local-agent", env=env) as service:
         pages, fleet = requests_of(service), Fleet(service)
         try:
-            print(f"{AGENTS:,} simulated agents, the large archive, one API process; a poll has {len(fleet.poll):,} B")
+            print(f"{AGENTS:,} simulated agents, the large archive, one API process")
             wait_until(lambda: len(fleet.polled) == AGENTS, 600, what="every agent to poll")
             until = time.monotonic() + _IDLE_SECONDS
             _watch("idle", service, fleet, {}, lambda: time.monotonic() > until)

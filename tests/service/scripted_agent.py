@@ -63,9 +63,20 @@ class ScriptedAgent:
         return self.service.api.post("/runs", json=self.request(**fields), headers=key).raise_for_status().json()["id"]
 
     def poll(self, **catalogue):
+        """Sends a whole poll, and returns the job. `reply` keeps the rest."""
         poll = replace(usual_poll(), catalogue=replace(usual_poll().catalogue, **catalogue))
         poll = replace(poll, facts=self.facts, policy=self.policy, state=self.state, window_seconds=self.window_seconds)
-        return self.http.post("/agent/poll", json=asdict(poll)).raise_for_status().json()["job"]
+        self.reply = self.http.post("/agent/poll", json=asdict(poll)).raise_for_status().json()
+        return self.reply["job"]
+
+    def light_poll(self, **fields):
+        """Returns the light poll that stands for the last whole one, as JSON."""
+        light = protocol.LightPoll(protocol.PROTOCOL_VERSION, "test", self.reply["digest"], self.window_seconds)
+        return asdict(light) | fields
+
+    def poll_lightly(self, **fields):
+        """Returns the whole reply."""
+        return self.http.post("/agent/poll", json=self.light_poll(**fields)).raise_for_status().json()
 
     def poll_as(self, version, **fields):
         """Polls as an agent of that protocol version, and returns the whole reply."""

@@ -33,7 +33,9 @@ def doctor(arguments: argparse.Namespace) -> None:
     print(f"which has {workspace.free_bytes() / 1e9:,.1f} GB free.\nYour own workloads go in {custom_folder()}.")
     reboots = "allows" if policy.allow_reboot else "forbids"
     weakening = "allows" if policy.allow_weakening else "forbids"
+    observing = "allows" if policy.allow_observing else "forbids"
     print(f"The policy ({POLICY_FILE}) {reboots} reboots and {weakening} weakening.")
+    print(f"It {observing} observing by the service (allow_observing).")
 
 
 def _print_workloads(offers: list[WorkloadOffer]) -> None:

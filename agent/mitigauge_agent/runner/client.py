@@ -71,9 +71,8 @@ class Client:
             "Content-Type": "application/json",
             "User-Agent": f"mitigauge-agent/{__version__}",
         }
-        proxies = urllib.request.ProxyHandler({} if is_loopback(url) else None)
-        trust = [urllib.request.HTTPSHandler(context=trusting_only(authority))] if authority else []
-        self._opener = urllib.request.build_opener(proxies, _NoRedirects, *trust)
+        self._authority = authority
+        self._opener = self._new_opener()
         self._unwelcome_until = 0.0
 
     @classmethod
@@ -126,6 +125,7 @@ class Client:
         except (OSError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", error)
             if isinstance(reason, ssl.SSLCertVerificationError):
+                self._opener = self._new_opener()  # the system may have been given a new authority
                 raise Unreachable(
                     f"The certificate of {self._url} is not trusted: {reason.verify_message.rstrip('.')}. "
                     "For a private authority, join with --ca-file."
@@ -133,6 +133,15 @@ class Client:
             raise Unreachable(f"{self._url} did not answer: {reason}.") from None
         except ValueError:
             raise Unreachable(f"{self._url} does not answer like a mitigauge service.") from None
+
+    def _new_opener(self) -> urllib.request.OpenerDirector:
+        proxies = urllib.request.ProxyHandler({} if is_loopback(self._url) else None)
+        trust = []
+        if self._authority or self._url.lower().startswith("https:"):
+            # With no context, urllib would read all of the system's certificates again for each request.
+            context = trusting_only(self._authority) if self._authority else ssl.create_default_context()
+            trust.append(urllib.request.HTTPSHandler(context=context))
+        return urllib.request.build_opener(proxies, _NoRedirects, *trust)
 
     def _fault(self, error: urllib.error.HTTPError) -> AgentError:
         wait = error.headers.get("Retry-After", "").strip()

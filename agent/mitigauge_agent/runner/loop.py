@@ -2,51 +2,51 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import random
 import time
 from collections.abc import Callable
-from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import quote
 
-from mitigauge_agent.catalogue import build_catalogue, switching_offers
-from mitigauge_agent.host.memory import release_unused_memory
+from mitigauge_agent.catalogue import switching_offers
 from mitigauge_agent.installation.deadlines import Deadlines
 from mitigauge_agent.policy import policy_in_force
 from mitigauge_agent.runner.boot_entries import marker_of
 from mitigauge_agent.runner.client import Client, Refused, Unreachable
 from mitigauge_agent.runner.journal import Journal
-from mitigauge_agent.runner.proofs import proven_mechanisms
+from mitigauge_agent.runner.polls import Describer, Poller
 from mitigauge_agent.runner.rescue import RESCUE_FILE, RESTORED_BY_HAND, disarm_deadlines
 from mitigauge_agent.runner.spool import Spool
-from mitigauge_agent.state.conditions import on_battery
 from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
-from mitigauge_agent.workloads.registry import WORKLOADS, custom_digests
+from mitigauge_agent.workloads.registry import WORKLOADS
 from mitigauge_agent.workloads.workspace import Workspace
-from mitigauge_core import __version__
 from mitigauge_core.connection.addresses import is_loopback
 from mitigauge_core.connection.credentials import load_credentials
-from mitigauge_core.consent.windows import seconds_left
 from mitigauge_core.errors import AgentError, AwaitingBoot
 from mitigauge_core.host.files import try_lock
 from mitigauge_core.host.stop_signals import pause
 from mitigauge_core.host.system import THIS_MACHINE, System
-from mitigauge_core.protocol import PROTOCOL_VERSION, Catalogue, JobReport, Poll, State
-from mitigauge_core.wire import NotUnderstood, encode
+from mitigauge_core.protocol import PROTOCOL_VERSION, JobReport, Poll, State
+from mitigauge_core.wire import NotUnderstood
 
 logger = logging.getLogger(__name__)
 
-# Building the catalogue starts a dozen programs, which is too much for every poll.
-_CATALOGUE_SECONDS = 60
+_LOST_JOURNAL_WAIT_SECONDS = 60
+# The policy is not read while a poll waits for its reply, so a poll waits only this long during an observation.
+_BRIEF_SECONDS = 5
 _RESEND_SECONDS = 600
 # The status with which the service answers the poll of an agent whose protocol version is not its own.
 _OTHER_PROTOCOL = 409
 _UPGRADE_WAIT_SECONDS = 15
 _FIRST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 0.25, 30
+
+
+class _RunComesFirst(Exception):
+    pass
 
 
 class Agent:
@@ -65,8 +65,7 @@ class Agent:
         self._is_loopback = is_loopback(credentials.url)
         # Learnt from each poll's reply, and so before any job is admitted.
         self._hosts_service = False
-        # The catalogue, with all that it was built from.
-        self._offer: tuple[object, Catalogue] | None = None
+        self._describer, self._poller = Describer(data_dir, workspace, system), Poller(self._client)
         logger.info("Working for %s as %s.", credentials.url, credentials.machine)
 
     def run(self, after_job: Callable[[], None] = lambda: None) -> NoReturn:
@@ -95,7 +94,7 @@ class Agent:
                 JobRunner(journal, self._spool, self._client, self._workspace, self._system).run()
             except AwaitingBoot as boot:
                 return boot.seconds
-            self._offer = None
+            self._describer.forget_catalogue()
         # This comes before the poll, or the service would hand out again the trials whose reports it has yet to see.
         self._spool.send(self._client)
         if journal:
@@ -104,9 +103,9 @@ class Agent:
         if marker_of(poll.state):
             # A poll would present this state as the machine's own. With no signs of life, the deadline will end it.
             logger.error("This is a one-shot boot, but its job's journal is gone. Run `mitigauge-agent restore`.")
-            return _CATALOGUE_SECONDS
+            return _LOST_JOURNAL_WAIT_SECONDS
         try:
-            reply = self._client.post("poll", encode(poll))
+            reply = self._poller.send(poll)
         except Refused as refusal:
             if refusal.status != _OTHER_PROTOCOL:
                 raise
@@ -122,6 +121,9 @@ class Agent:
             for path, error in self._spool.resend(self._client, only_failed=True):
                 logger.info("%s was offered again: %s", path, error or "it is stored.")
         if reply["job"] and self._accept(reply["job"]):
+            return 0.0
+        if reply.get("observation"):
+            self._observe(reply["observation"], reply["poll_seconds"])
             return 0.0
         return float(reply["poll_seconds"])
 
@@ -146,18 +148,32 @@ class Agent:
             self._refuse(order, state, f"{RESTORED_BY_HAND} {doubt} Check it, and then release it.", restored=False)
         (self._data_dir / RESCUE_FILE).unlink()
 
-    def _poll(self) -> Poll:
-        policy, facts, state = policy_in_force(self._system), observe_facts(self._system), observe_state(self._system)
-        may_reboot_service = self._hosts_service and policy.allow_reboot
-        grounds = (policy, state, may_reboot_service, custom_digests(), time.monotonic() // _CATALOGUE_SECONDS)
-        if self._offer is None or self._offer[0] != grounds:
-            catalogue = build_catalogue(self._system, proven_mechanisms(self._data_dir), may_reboot_service)
-            self._offer = grounds, replace(catalogue, free_disk_bytes=self._workspace.free_bytes())
-            release_unused_memory()
-        # A command's arguments may hold a secret.
-        shown = replace(policy, drain=policy.drain[:1], undrain=policy.undrain[:1])
-        window = seconds_left(policy.windows, datetime.now())
-        return Poll(PROTOCOL_VERSION, __version__, facts, state, shown, self._offer[1], on_battery(), window)
+    def _poll(self, observing: str | None = None) -> Poll:
+        return self._describer.describe(self._hosts_service, observing)
+
+    def _observe(self, order: dict[str, Any], poll_seconds: float) -> None:
+        """Observes, and spools the report. It polls meanwhile, and stops with no report if a run needs the machine."""
+        from mitigauge_agent.runner.observations import observe_for_service  # only here, to keep the idle agent small
+
+        order_id, poll_at = str(order.get("id")), time.monotonic() + poll_seconds
+
+        def keep_in_touch() -> None:
+            nonlocal poll_at
+            if time.monotonic() < poll_at:
+                return
+            try:
+                reply = self._poller.send(self._poll(order_id), _BRIEF_SECONDS)
+            except (Unreachable, Refused):
+                poll_at = time.monotonic() + poll_seconds  # the counting needs no service
+                return
+            # A job that came with this reply is sent again in answer to the next poll.
+            if reply["job"] or reply.get("stop_observing"):
+                raise _RunComesFirst
+            poll_at = time.monotonic() + reply["poll_seconds"]
+
+        with contextlib.suppress(_RunComesFirst):
+            report = observe_for_service(order, self._system, keep_in_touch)
+            self._spool.add(f"observations/{quote(order_id, safe='')}", report)
 
     def _is_here(self, service_boot_id: str | None) -> bool:
         """Says whether the service runs on this machine. A container has its host's boot id, so it counts too."""

@@ -19,7 +19,7 @@ from mitigauge_core.wire import encode
 
 logger = logging.getLogger(__name__)
 _DAMAGED = (ValueError, KeyError, TypeError)
-# The service may fail on one trial's report for this long before the report is set aside.
+# The service may fail on the report of one trial or observation for this long before it is set aside.
 _PATIENCE_SECONDS = 300
 # The prefix of such a report's file. The service may have been failing on everything, so the agent offers it again.
 _FAILED = "failed-"
@@ -56,12 +56,12 @@ class Spool:
             try:
                 route, body = _read(path)
                 # A job's end says that all of its trials have been sent.
-                if failure and not _is_of_trial(route):
+                if failure and not _is_of_results(route):
                     break
                 client.post(route, body)
             except ServiceFailed as error:
                 since = self._failing_since.setdefault(path, time.monotonic())
-                if not _is_of_trial(route) or time.monotonic() - since < _PATIENCE_SECONDS:
+                if not _is_of_results(route) or time.monotonic() - since < _PATIENCE_SECONDS:
                     failure = error
                     continue
                 self._set_aside(path, job_id, error, _FAILED)
@@ -74,7 +74,7 @@ class Spool:
             raise failure
 
     def resend(self, client: Client, only_failed: bool = False) -> Iterator[tuple[Path, Exception | None]]:
-        """Sends the trials that were set aside again, and yields each with its error, or None if it was taken.
+        """Sends the results that were set aside again, and yields each with its error, or None if it was taken.
 
         A job's end is not sent again, since it would be out of date by now.
         """
@@ -82,7 +82,7 @@ class Spool:
         for path in sorted(self._refused.glob(f"{prefix}*.json")):
             try:
                 route, body = _read(path)
-                if _is_of_trial(route):
+                if _is_of_results(route):
                     client.post(route, body)
                     path.unlink()
                     yield path, None
@@ -133,6 +133,11 @@ def _read(path: Path) -> tuple[str, str]:
 
 def _is_of_trial(route: str) -> bool:
     return route.endswith("/trials")
+
+
+def _is_of_results(route: str) -> bool:
+    """Says whether the report is of a trial or an observation, which may be delivered late and in any order."""
+    return _is_of_trial(route) or route.startswith("observations/")
 
 
 def _suffix(job_id: str) -> str:

@@ -76,3 +76,6 @@ def _matches(kernel: str, patterns: Sequence[str]) -> bool:
 
 def _needs(cause: str, line: str) -> str:
     return f"{cause}, which needs `{line}` in that machine's /etc/mitigauge/policy.toml."
+
+
+OBSERVING_FORBIDDEN = _needs("Its owner has not agreed to observing", "allow_observing = true")

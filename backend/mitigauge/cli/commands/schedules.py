@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from mitigauge.base.errors import UserError
 from mitigauge.base.plain_text import printable
 from mitigauge.cli.connection.client import Client
 from mitigauge.cli.documents import Json
@@ -13,9 +14,12 @@ from mitigauge.cli.options.common import AsJson
 from mitigauge.cli.options.groups import with_option_groups
 from mitigauge.cli.options.run_request import RunOptions
 from mitigauge.cli.printing.preview import print_preview, touches_machines
+from mitigauge.cli.printing.rates import spell_progress
 from mitigauge.cli.printing.times import local_time
 
-app = typer.Typer(help="Repeat a run at set times, or when a kernel or microcode changes.", no_args_is_help=True)
+app = typer.Typer(
+    help="Repeat a run or an observation at set times, or when a kernel or microcode changes.", no_args_is_help=True
+)
 ScheduleName = Annotated[str, typer.Argument(help="The schedule's name.")]
 
 
@@ -43,19 +47,28 @@ def add(
     on_change: Annotated[
         bool, typer.Option("--on-change", help="Measure a machine when its kernel or microcode changes.")
     ] = False,
+    observe: Annotated[
+        int | None, typer.Option(metavar="SECONDS", help="Observe the machines for this long, in place of a run.")
+    ] = None,
     *,
     measuring: RunOptions,
     replace: Annotated[bool, typer.Option("--replace", help="Replace any schedule that has this name.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Save a schedule. It fires with the rights that you have at the time, and is paused when your token ends."""
-    request = measuring.request()
-    definition = {"name": name, "run": request, "cron": cron, "time_zone": time_zone, "on_change": on_change}
+    definition: Json = {"name": name, "cron": cron, "time_zone": time_zone, "on_change": on_change}
+    if observe is None:
+        definition["run"] = measuring.request()
+    elif measuring == RunOptions(machine=measuring.machine, label=measuring.label):
+        definition["observation"] = measuring.request() | {"seconds": observe}
+    else:
+        raise UserError("An observation runs no workload. With --observe, choose only by --machine and --label.")
     client = Client()
-    estimate = client.post("/runs/estimate", request)
+    estimate = client.post("/runs/estimate", definition["run"]) if observe is None else None
     old = next((each for each in client.get("/schedules") if each["name"] == name.strip()), None) if replace else None
     saved = client.put(f"/schedules/{old['id']}", definition) if old else client.post("/schedules", definition)
-    _show_what_it_changes(estimate)
+    if estimate:
+        _show_what_it_changes(estimate)
     if as_json:
         print(json.dumps(saved, indent=2))
     else:
@@ -75,9 +88,10 @@ def history(name: ScheduleName, as_json: AsJson = False) -> None:
 
 @app.command()
 def fire(name: ScheduleName) -> None:
-    """Start a schedule's run now, and print the run's id."""
+    """Start a schedule's run or observation now, and print its id."""
     client = Client()
-    print(client.post(f"{_route(client, name)}/firings")["run_id"])
+    firing = client.post(f"{_route(client, name)}/firings")
+    print(firing["run_id"] or firing["observation_id"])
 
 
 @app.command()
@@ -100,7 +114,8 @@ def take_over(name: ScheduleName) -> None:
     client = Client()
     taken = client.post(f"{_route(client, name)}/take-over")
     _print(taken)
-    _show_what_it_changes(client.post("/runs/estimate", taken["run"]))
+    if taken["run"]:
+        _show_what_it_changes(client.post("/runs/estimate", taken["run"]))
 
 
 @app.command()
@@ -120,13 +135,14 @@ def _show_what_it_changes(estimate: Json) -> None:
 
 
 def _print(schedule: Json) -> None:
-    run = schedule["run"]
-    what = [each["name"] for each in run["workloads"]]
-    if run["suite"]:
-        what.insert(0, run["suite"])
-    where = list(run["machines"])
-    if run["labels"]:
-        where.append(f"machines labelled {' and '.join(run['labels'])}")
+    request = schedule["run"] or schedule["observation"]
+    if schedule["run"]:
+        what = [*filter(None, [request["suite"]]), *(each["name"] for each in request["workloads"])]
+    else:
+        what = [f"An observation of {request['seconds']} s"]
+    where = list(request["machines"])
+    if request["labels"]:
+        where.append(f"machines labelled {' and '.join(request['labels'])}")
     paused = " (paused)" if schedule["paused"] else ""
     lines = [f"{schedule['name']}{paused}, owned by {schedule['owner']}", f"  {', '.join(what)} on {', '.join(where)}"]
     if schedule.get("why_paused"):
@@ -148,5 +164,6 @@ def _print(schedule: Json) -> None:
 
 def _firing_line(firing: Json) -> str:
     run = f"Run {firing['run_id']}, {firing['run_state']}." if firing["run_id"] else "Its run was deleted."
-    ending = f"Not started. {firing['problem']}" if firing["problem"] else run
-    return printable(f"{local_time(firing['at'])}. {firing['reason']}. {ending}")
+    started = spell_progress(firing["observation"]) if firing["observation_id"] else run
+    ending = f"Not started. {firing['problem']}" if firing["problem"] else started
+    return printable(f"{local_time(firing['at'])}. {firing['reason']}. {ending}".rstrip())

@@ -42,3 +42,4 @@ def is_enrolled(db: Session, machine: Machine) -> bool:
 def revoke_agent(db: Session, machine: Machine) -> None:
     revoke_tokens(db, Token.machine_id == machine.id)
     machine.protocol = None  # an agent that is gone needs no upgrade
+    machine.poll_digest = None  # so all that the next agent says is stored

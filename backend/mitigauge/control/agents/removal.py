@@ -11,10 +11,11 @@ from mitigauge.store.deletion.erasing import erase_unused_machines
 from mitigauge.store.machines.service import get_machine
 from mitigauge.store.models.accounts import Token, User
 from mitigauge.store.models.machines import Machine
+from mitigauge.store.models.rates import ObservationRequest, ObservedRates
 
 
 def remove_machine(db: Session, machine_id: int, admin: User) -> None:
-    """Ends the machine's agent, and forgets its labels and what it offered. If no run names it, it is erased."""
+    """Ends the machine's agent, and forgets its labels, offers and rates. If no run names it, it is erased."""
     # The lock waits for a poll, which may be about to take a job, and for a run or an upload that names the machine.
     machine = db.get(Machine, get_machine(db, machine_id).id, with_for_update=True)
     if machine is None:
@@ -28,6 +29,8 @@ def remove_machine(db: Session, machine_id: int, admin: User) -> None:
     fail_queued_jobs(db, machine, "The machine was removed before this job was done.")
     for digest in db.scalars(delete(Token).filter_by(machine_id=machine.id).returning(Token.digest)).all():
         remember_revocation(db, digest)
+    for table in (ObservationRequest, ObservedRates):
+        db.execute(delete(table).filter_by(machine_id=machine.id))
     of_agent = ("last_seen_at", "agent_version", "protocol", "policy", "catalogue", "poll_digest", "window_until")
     forgotten = {**dict.fromkeys(of_agent, null()), "on_battery": False, "labels": []}
     db.execute(update(Machine).filter_by(id=machine.id).values(forgotten))

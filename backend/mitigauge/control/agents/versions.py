@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, PlainValidator, TypeAdapter, ValidationError, field_validator
 
-from mitigauge_core.protocol import PROTOCOL_VERSION, Poll
+from mitigauge_core.protocol import PROTOCOL_VERSION, LightPoll, Poll
 
-_POLL = TypeAdapter(Poll)
+_POLL, _LIGHT_POLL = TypeAdapter(Poll), TypeAdapter(LightPoll)
 
 
 class AgentVersion(BaseModel):
@@ -21,9 +21,11 @@ class AgentVersion(BaseModel):
         return value if isinstance(value, str) else "unknown"
 
 
-def _read_poll(body: Any) -> Poll | AgentVersion:
+def _read_poll(body: Any) -> Poll | LightPoll | AgentVersion:
     """Reads the whole poll if it can. Of another version's poll that it cannot read, it keeps only the version."""
     version = AgentVersion.model_validate(body)
+    if version.protocol == PROTOCOL_VERSION and "digest" in body:
+        return _LIGHT_POLL.validate_python(body)
     try:
         return _POLL.validate_python(body)
     except ValidationError:
@@ -32,4 +34,6 @@ def _read_poll(body: Any) -> Poll | AgentVersion:
         return version
 
 
-PollOfAnyVersion = Annotated[Poll | AgentVersion, PlainValidator(_read_poll, json_schema_input_type=Poll)]
+PollOfAnyVersion = Annotated[
+    Poll | LightPoll | AgentVersion, PlainValidator(_read_poll, json_schema_input_type=Poll | LightPoll)
+]

@@ -10,7 +10,7 @@ from mitigauge.control.runs.extensions.changes import why_work_differs
 from mitigauge.control.runs.leases import lock_job, renew
 from mitigauge.store.database import Json, now
 from mitigauge.store.machines.schemas import Upgrade
-from mitigauge.store.machines.service import is_online
+from mitigauge.store.machines.service import catalogue_of, is_online
 from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.runs import HOLDING, LEASED, WAITING, Job
@@ -20,10 +20,11 @@ from mitigauge_core.protocol import PROTOCOL_VERSION, WorkloadOffer
 _LOST_JOB = "The agent no longer has this job, and gets the rest of it after an upgrade."
 
 
-def lease_next_job(db: Session, machine: Machine, offers: list[WorkloadOffer]) -> Json | None:
+def lease_next_job(db: Session, machine: Machine, offers: list[WorkloadOffer] | None) -> Json | None:
     """Leases the job that the machine is to do now, if there is one, and returns its order.
 
     An agent that asks while it holds a job has lost it, and gets the rest again. One of another version gets nothing.
+    `offers` is None if the stored catalogue is current.
     """
     if upgrade_needed(machine):
         return None
@@ -41,7 +42,7 @@ def lease_next_job(db: Session, machine: Machine, offers: list[WorkloadOffer]) -
             renew(db, job)
             return _remainder(job)
         if job.state in WAITING and _has_partner_at_hand(db, job) and why_waiting(db, job) is None:
-            if problem := why_work_differs(db, job, offers):
+            if problem := why_work_differs(db, job, _stored_offers(machine) if offers is None else offers):
                 fail_waiting_jobs(db, job.run, {job: problem})
                 return None
             for each in filter(None, (job, job.partner)):
@@ -79,6 +80,11 @@ def why_waiting(db: Session, job: Job) -> str | None:
         if is_held(db, machine):
             return "Waiting for its turn"
     return _why_no_slot(db, job)
+
+
+def _stored_offers(machine: Machine) -> list[WorkloadOffer]:
+    catalogue = catalogue_of(machine)
+    return catalogue.workloads if catalogue else []
 
 
 def _has_partner_at_hand(db: Session, job: Job) -> bool:

@@ -1,4 +1,4 @@
-"""Turns a schedule that is due into a run.
+"""Turns a schedule that is due into a run or an observation.
 
 A schedule has at most one live run. However often it comes due during that run, or while the service is away, it fires
 only once afterwards.
@@ -15,14 +15,18 @@ from sqlalchemy.orm import Session
 from mitigauge.base.config import config
 from mitigauge.base.errors import Forbidden, UserError, first_line
 from mitigauge.base.plain_text import on_one_line
+from mitigauge.base.spelling import list_briefly
 from mitigauge.base.time_zones import zone_named
+from mitigauge.control.observations.starting import plan_observation, start_observation
 from mitigauge.control.runs.planning import plan_run
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.service import start_run
 from mitigauge.control.schedules.cron import next_time
 from mitigauge.control.schedules.ownership import disown, refusal_of_owner, role_of, why_rights_ended
+from mitigauge.control.schedules.requests import request_of
 from mitigauge.control.schedules.triggers import covers
 from mitigauge.store.accounts.audit import audit
+from mitigauge.store.accounts.roles import require_role
 from mitigauge.store.alerts.outbox import raise_alert
 from mitigauge.store.database import now
 from mitigauge.store.machines.schemas import Upgrade
@@ -74,16 +78,23 @@ def fire_if_due(db: Session, schedule_id: int) -> None:
 def start(
     db: Session, schedule: Schedule, user: User, role: Role, reason: str, only: Collection[str] | None = None
 ) -> Firing:
-    """Starts the schedule's run and records the firing. The schedule must be locked."""
-    request = NewRun.model_validate(schedule.request)
-    request.name = request.name or schedule.name
-    if has_controls(request.name):  # an earlier release stored any name
-        request.name = on_one_line(request.name) or None
-    run = start_run(db, plan_run(db, request, only), user, role)
-    run.keeps_to_windows, run.tags = True, ["scheduled"]
-    firing = Firing(schedule_id=schedule.id, reason=reason, run=run)
+    """Starts the schedule's run or observation, and records the firing. The schedule must be locked."""
+    request, firing = request_of(schedule), Firing(schedule_id=schedule.id, reason=reason)
+    if isinstance(request, NewRun):
+        request.name = request.name or schedule.name
+        if has_controls(request.name):  # an earlier release stored any name
+            request.name = on_one_line(request.name) or None
+        run = firing.run = start_run(db, plan_run(db, request, only), user, role)
+        run.keeps_to_windows, run.tags = True, ["scheduled"]
+        started = {"run": str(run.id)}
+    else:
+        require_role(role, "runner")
+        observation = start_observation(db, plan_observation(db, request, only))
+        firing.observation_id, started = observation.id, {"observation": str(observation.id)}
+        for each in observation.left_out:
+            firing.reason += f". Left out {list_briefly(each.machines)}: {each.reason.removesuffix('.')}"
     db.add(firing)
-    audit(db, user, "schedule.fire", schedule=schedule.name, run=str(run.id), reason=reason)
+    audit(db, user, "schedule.fire", schedule=schedule.name, **started, reason=reason)
     db.flush()
     return firing
 

@@ -4,9 +4,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import Forbidden, UserError
-from mitigauge.control.runs.planning import plan_run
-from mitigauge.control.runs.schemas import NewRun
-from mitigauge.control.runs.service import require_may_start
+from mitigauge.control.schedules.requests import request_of, require_startable
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.makers import why_token_has_ended, why_user_has_no_rights
 from mitigauge.store.accounts.roles import ROLES, reaches
@@ -61,7 +59,7 @@ def _why_role_is_too_low(db: Session, schedule: Schedule) -> str | None:
     if reaches(role_of(schedule), "operator"):
         return None
     try:
-        require_may_start(plan_run(db, NewRun.model_validate(schedule.request)), role_of(schedule))
+        require_startable(db, request_of(schedule), role_of(schedule))
     except Forbidden as error:
         return refusal_of_owner(schedule, error)
     except UserError:  # its run cannot be planned now, so its next firing decides

@@ -2,10 +2,11 @@
 
 import uuid
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
+from mitigauge.control.observations.schemas import NewObservation, ObservationProgress
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.store.machines.schemas import Name, NewName
 from mitigauge.store.models.runs import RunState
@@ -18,17 +19,32 @@ class ScheduleDefinition(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: NewName
-    run: NewRun = Field(description="Its labels, suite and settings are resolved each time that it fires.")
+    run: NewRun | None = Field(
+        default=None, description="Its labels, suite and settings are resolved each time that it fires."
+    )
+    observation: NewObservation | None = Field(default=None, description="What it starts in place of a run.")
     cron: Cron | None = Field(default=None, description="Minute, hour, day of month, month and day of week.")
     time_zone: Name = "UTC"
     on_change: bool = Field(default=False, description="Measure a machine when its kernel or microcode changes.")
 
     @field_validator("run")
     @classmethod
-    def _plain_name(cls, run: NewRun) -> NewRun:
-        if has_controls(run.name or ""):
+    def _plain_name(cls, run: NewRun | None) -> NewRun | None:
+        if run and has_controls(run.name or ""):
             raise ValueError("its name holds a control character")
         return run
+
+    @model_validator(mode="after")
+    def _starts_one_thing(self) -> Self:
+        if (self.run is None) == (self.observation is None):
+            raise ValueError("give either a run or an observation")
+        return self
+
+    @property
+    def request(self) -> NewRun | NewObservation:
+        request = self.run or self.observation
+        assert request
+        return request
 
 
 class Times(BaseModel):
@@ -41,14 +57,17 @@ class FiringView(BaseModel):
     reason: str
     run_id: uuid.UUID | None = Field(description="Null if none was started, or if it was deleted.")
     run_state: RunState | None
-    problem: str | None = Field(description="Why no run was started.")
+    observation_id: uuid.UUID | None
+    observation: ObservationProgress | None = Field(description="Null if none was started, or a week after its end.")
+    problem: str | None = Field(description="Why nothing was started.")
 
 
 class ScheduleView(BaseModel):
     id: int
     name: str
     owner: str
-    run: NewRun
+    run: NewRun | None
+    observation: NewObservation | None
     cron: str | None
     cron_in_words: str | None
     time_zone: str

@@ -6,10 +6,11 @@ from sqlalchemy.orm import Session, joinedload
 
 from mitigauge.base.errors import Conflict, Forbidden, NotFound, UserError
 from mitigauge.base.time_zones import zone_named
-from mitigauge.control.runs.planning import plan_run
+from mitigauge.control.observations.listing import progress_of
+from mitigauge.control.observations.schemas import NewObservation
 from mitigauge.control.runs.schemas import NewRun
-from mitigauge.control.runs.service import require_may_start
 from mitigauge.control.schedules import cron, firing
+from mitigauge.control.schedules.requests import request_of, require_startable
 from mitigauge.control.schedules.schemas import FiringView, ScheduleDefinition, ScheduleView, Times
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.makers import api_token_behind
@@ -43,7 +44,7 @@ def save_schedule(
         raise UserError("Say when it fires: at the times of a cron expression, on a change, or both.")
     zone_named(given.time_zone)
     due_at = cron.next_time(given.cron, given.time_zone, now()) if given.cron else None
-    require_may_start(plan_run(db, given.run), role)
+    require_startable(db, given.request, role)
 
     action = "schedule.change" if schedule else "schedule.create"
     schedule = schedule or Schedule(paused=False)
@@ -51,7 +52,8 @@ def save_schedule(
         schedule.due_at = due_at
     if schedule.on_change and not given.on_change:
         _forget_triggers(db, schedule)
-    schedule.name, schedule.request = given.name, given.run.model_dump(mode="json")
+    schedule.name, schedule.request = given.name, given.request.model_dump(mode="json")
+    schedule.observes = given.observation is not None
     schedule.cron, schedule.time_zone, schedule.on_change = given.cron, given.time_zone, given.on_change
     _give(db, schedule, user, credential)
     db.add(schedule)
@@ -74,7 +76,7 @@ def resume(db: Session, schedule: Schedule, user: User, role: Role) -> None:
     if schedule.ownerless:
         raise Conflict(f"{schedule.ownerless} Take the schedule over, which also resumes it.")
     if schedule.paused:
-        require_may_start(plan_run(db, NewRun.model_validate(schedule.request)), role)
+        require_startable(db, request_of(schedule), role)
         _forget_triggers(db, schedule)
         schedule.paused = False
         schedule.due_at = cron.next_time(schedule.cron, schedule.time_zone, now()) if schedule.cron else None
@@ -87,7 +89,7 @@ def take_over(db: Session, schedule_id: int, user: User, role: Role, credential:
     was_ownerless, previous = schedule.ownerless, schedule.owner.name
     if not was_ownerless:
         own_schedule(db, schedule_id, user, role)
-    require_may_start(plan_run(db, NewRun.model_validate(schedule.request)), role)
+    require_startable(db, request_of(schedule), role)
     _give(db, schedule, user, credential)
     audit(db, user, "schedule.take-over", schedule=schedule.name, previous_owner=previous)
     if was_ownerless:
@@ -98,7 +100,7 @@ def take_over(db: Session, schedule_id: int, user: User, role: Role, credential:
 def fire_now(db: Session, schedule: Schedule, user: User, role: Role) -> FiringView:
     if run := firing.live_run(db, schedule):
         raise Conflict(f"Its last run, {run.id}, is still {run.state}. Wait for it, or cancel it.")
-    return _firing_view(firing.start(db, schedule, user, role, f"Started by {user.name}"))
+    return _firing_view(db, firing.start(db, schedule, user, role, f"Started by {user.name}"))
 
 
 def delete_schedule(db: Session, schedule: Schedule, user: User) -> None:
@@ -120,12 +122,13 @@ def schedule_views(db: Session) -> list[ScheduleView]:
 def schedule_view(db: Session, schedule: Schedule) -> ScheduleView:
     is_due = db.scalar(select(exists().where(Schedule.id == schedule.id, firing.is_due())))
     in_the_way = firing.live_run(db, schedule) if is_due else None
-    last = firing.last_firing(db, schedule)
+    last, request = firing.last_firing(db, schedule), request_of(schedule)
     return ScheduleView(
         id=schedule.id,
         name=schedule.name,
         owner=schedule.owner.name,
-        run=NewRun.model_validate(schedule.request),
+        run=request if isinstance(request, NewRun) else None,
+        observation=request if isinstance(request, NewObservation) else None,
         cron=schedule.cron,
         cron_in_words=cron.in_words(schedule.cron) if schedule.cron else None,
         time_zone=schedule.time_zone,
@@ -135,13 +138,13 @@ def schedule_view(db: Session, schedule: Schedule) -> ScheduleView:
         ownerless=schedule.ownerless,
         due_at=schedule.due_at,
         waits_for_run=in_the_way.id if in_the_way else None,
-        last_firing=_firing_view(last) if last else None,
+        last_firing=_firing_view(db, last) if last else None,
     )
 
 
 def firing_views(db: Session, schedule: Schedule, limit: int) -> list[FiringView]:
     own = select(Firing).filter_by(schedule_id=schedule.id).options(joinedload(Firing.run))
-    return [_firing_view(each) for each in db.scalars(own.order_by(Firing.id.desc()).limit(limit))]
+    return [_firing_view(db, each) for each in db.scalars(own.order_by(Firing.id.desc()).limit(limit))]
 
 
 def _give(db: Session, schedule: Schedule, user: User, credential: Token) -> None:
@@ -155,6 +158,14 @@ def _forget_triggers(db: Session, schedule: Schedule) -> None:
     db.execute(delete(Trigger).filter_by(schedule_id=schedule.id))
 
 
-def _firing_view(fired: Firing) -> FiringView:
+def _firing_view(db: Session, fired: Firing) -> FiringView:
     run_id, state = (fired.run.id, fired.run.state) if fired.run and not fired.run.deleted_at else (None, None)
-    return FiringView(at=fired.at, reason=fired.reason, run_id=run_id, run_state=state, problem=fired.problem)
+    return FiringView(
+        at=fired.at,
+        reason=fired.reason,
+        run_id=run_id,
+        run_state=state,
+        observation_id=fired.observation_id,
+        observation=progress_of(db, fired.observation_id) if fired.observation_id else None,
+        problem=fired.problem,
+    )

@@ -25,7 +25,9 @@ class Schedule(Base):
     token_ids: Mapped[list[int]] = mapped_column(ARRAY(BigInteger), server_default="{}")
     # Why it was paused for someone to take over. Empty while its owner and token may start its run.
     ownerless: Mapped[str | None]
-    # A NewRun. Its labels, suite and settings are resolved each time that it fires.
+    # Whether it starts observations, and not runs.
+    observes: Mapped[bool] = mapped_column(server_default="false")
+    # A NewRun or a NewObservation. Its labels, suite and settings are resolved each time that it fires.
     request: Mapped[Json]
     cron: Mapped[str | None]
     time_zone: Mapped[str]
@@ -52,7 +54,7 @@ class Trigger(Base):
 
 
 class Firing(Base):
-    """A run that a schedule started, or why it could not."""
+    """A run or an observation that a schedule started, or why it could not."""
 
     __tablename__ = "schedule_firings"
 
@@ -61,6 +63,7 @@ class Firing(Base):
     at: Mapped[CreationTime]
     reason: Mapped[str]
     run_id: Mapped[uuid.UUID | None] = mapped_column(ForeignKey("runs.id", ondelete="SET NULL"), index=True)
+    observation_id: Mapped[uuid.UUID | None]
     problem: Mapped[str | None]
 
     run: Mapped[Run | None] = relationship()

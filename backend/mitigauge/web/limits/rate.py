@@ -5,6 +5,7 @@ its address. The counts are kept in memory, so the limit holds while Redis is do
 """
 
 import asyncio
+import random
 
 from sqlalchemy import select
 from starlette.concurrency import run_in_threadpool
@@ -21,8 +22,11 @@ from mitigauge.web.accounts.credentials import presented_secret
 from mitigauge.web.faults import refusal_of
 
 # Beyond this many callers or tokens, the one that has been silent for longest is forgotten.
-MOST_REMEMBERED = 10_000
-_VALIDITY_SECONDS = 60
+MOST_REMEMBERED = 50_000
+_INVALID_SECONDS = 60
+# A valid token is remembered for some time between these two, so that a fleet's are not all looked up at once. That
+# lets nobody in, since the route checks the token again.
+_VALID_SECONDS = (600, 1800)
 
 
 def with_rate_limit(app: ASGIApp) -> ASGIApp:
@@ -42,7 +46,7 @@ def with_rate_limit(app: ASGIApp) -> ASGIApp:
 
 
 class _Callers:
-    """Says whom a request counts against. It remembers for a minute whether a token is valid."""
+    """Says whom a request counts against. It remembers for a while whether a token is valid."""
 
     def __init__(self) -> None:
         self._validity = _bounded_store()
@@ -63,7 +67,8 @@ class _Callers:
                 if digest in self._to_look_up:
                     digests, self._to_look_up = self._to_look_up, set()
                     for each, is_valid in (await run_in_threadpool(_validity_of, digests)).items():
-                        self._validity.set(each, is_valid, _VALIDITY_SECONDS)
+                        seconds = random.randint(*_VALID_SECONDS) if is_valid else _INVALID_SECONDS
+                        self._validity.set(each, is_valid, seconds)
         return bool(self._validity.get(digest))
 
 

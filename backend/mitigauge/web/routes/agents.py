@@ -1,7 +1,7 @@
 """Holds the routes that agents call, and those with which an admin adds or revokes one."""
 
 import uuid
-from functools import cache
+from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Response
@@ -11,12 +11,15 @@ from pydantic import ValidationError as PydanticError
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
+from mitigauge.base.digests import content_id
 from mitigauge.base.errors import Conflict, Forbidden, NotAuthenticated, UserError
 from mitigauge.control.agents import enrolment
 from mitigauge.control.agents.invitations import JOIN_SCRIPT, EnrolmentToken, NewEnrolmentToken, invite
-from mitigauge.control.agents.polling import seconds_until_next_poll
+from mitigauge.control.agents.polling import idle_reply
 from mitigauge.control.agents.versions import PollOfAnyVersion
 from mitigauge.control.agents.zipapp import agent_zipapp
+from mitigauge.control.observations.handing_out import direct_observing
+from mitigauge.control.observations.storing import store_observation
 from mitigauge.control.runs import leases
 from mitigauge.control.runs.dispatch import explain_lost_job, lease_next_job
 from mitigauge.ingest.agent_reports.storing import store_report
@@ -24,8 +27,9 @@ from mitigauge.insight.fleet.resting_state import record_resting_state, rests_in
 from mitigauge.store.accounts.audit import audit
 from mitigauge.store.accounts.credentials import revoke_tokens
 from mitigauge.store.database import Json, now
+from mitigauge.store.machines.polls import end_of_window, record_poll
 from mitigauge.store.machines.schemas import NewName
-from mitigauge.store.machines.service import get_machine, record_poll, record_window
+from mitigauge.store.machines.service import get_machine
 from mitigauge.store.machines.upgrades import upgrade_needed
 from mitigauge.store.models.accounts import Token
 from mitigauge.store.models.machines import Machine
@@ -33,10 +37,8 @@ from mitigauge.web.accounts.credentials import UNKNOWN_TOKEN
 from mitigauge.web.dependencies import Admin, BaseUrl, Credential, Db
 from mitigauge.web.faults import refusal_of
 from mitigauge_core import protocol
-from mitigauge_core.host.system import THIS_MACHINE
 
 router = APIRouter(tags=["agents"])
-_boot_id = cache(THIS_MACHINE.boot_id)
 
 
 def _calling_machine(token: Credential, db: Db) -> Machine:
@@ -120,13 +122,22 @@ def leave(machine: Caller, db: Db) -> None:
 def poll(body: Annotated[PollOfAnyVersion, Body()], machine: Caller, db: Db) -> dict[str, object] | Response:
     """Records what the agent says of its machine, and gives it its next job, if there is one.
 
-    An agent of another protocol version gets 409 and no job, with the upgrade that is needed. It still counts as seen.
+    While the machine is unchanged, the agent sends only the `digest` of the last reply. A reply with no digest asks for
+    a whole poll. An agent of another protocol version gets 409 and no job, with the upgrade that is needed. It still
+    counts as seen.
     """
+    # Most light polls never get here: `web/idle_polls.py` answers those that leave nothing to do.
+    if isinstance(body, protocol.LightPoll):
+        if machine.protocol != body.protocol or not machine.poll_digest or str(machine.poll_digest) != body.digest:
+            db.expire(machine, ["last_seen_at"])  # it would vouch for a state that may be out of date
+            return idle_reply(db, digest=None)
+        machine.window_until = end_of_window(body.window_seconds)
+        return _poll_reply(db, machine, lease_next_job(db, machine, offers=None), body.observing)
     machine.protocol, machine.agent_version = body.protocol, body.agent_version
     upgrade = upgrade_needed(machine)
     if upgrade is None:
         assert isinstance(body, protocol.Poll)
-        return _poll_reply(db, _take_poll(db, machine, body))
+        return _poll_reply(db, machine, _take_poll(db, machine, body), body.observing)
     explain_lost_job(db, machine, upgrade)
     if isinstance(body, protocol.Poll):
         _take_poll(db, machine, body)
@@ -136,18 +147,27 @@ def poll(body: Annotated[PollOfAnyVersion, Body()], machine: Caller, db: Db) -> 
 
 def _take_poll(db: Session, machine: Machine, poll: protocol.Poll) -> Json | None:
     """Records the poll, and returns the job that it leases, if any."""
-    record_window(machine, poll.window_seconds)
+    machine.window_until = end_of_window(poll.window_seconds)
     has_changed = rests_in_new_state(db, machine, poll.state)
     job = lease_next_job(db, machine, poll.catalogue.workloads)
     # Last, since a report too locks its run before it stores a state. The other order could deadlock with one.
     record_poll(db, machine, poll)
     if has_changed:
         record_resting_state(db, machine, poll.state)
+    elif machine.resting_state_id != content_id(asdict(poll.state)):
+        # A run holds the machine. Its polls stay whole, so that this state is noticed if it outlasts the run.
+        machine.poll_digest = None
     return job
 
 
-def _poll_reply(db: Session, job: Json | None) -> dict[str, object]:
-    return {"job": job, "poll_seconds": seconds_until_next_poll(db), "service_boot_id": _boot_id()}
+def _poll_reply(db: Session, machine: Machine, job: Json | None, observing: str | None) -> Json:
+    return idle_reply(db, machine.poll_digest) | {"job": job} | direct_observing(db, machine, observing)
+
+
+@router.post("/agent/observations/{observation_id}", status_code=204)
+def report_observation(observation_id: uuid.UUID, body: protocol.ObservationReport, machine: Caller, db: Db) -> None:
+    """Takes the answer to an observation order. Rates that cannot be true fail the observation, and are not stored."""
+    store_observation(db, machine, observation_id, body)
 
 
 @router.post("/agent/jobs/{job_id}/heartbeat")

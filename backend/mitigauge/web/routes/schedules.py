@@ -1,4 +1,4 @@
-"""Routes for schedules, which repeat a run at set times or after a change to a machine."""
+"""Routes for schedules, which repeat a run or an observation at set times or after a change to a machine."""
 
 from typing import Annotated
 
@@ -77,5 +77,5 @@ def list_firings(schedule_id: int, db: Db, limit: Limit = 50) -> list[FiringView
 
 @router.post("/schedules/{schedule_id}/firings", status_code=201)
 def fire_schedule(schedule_id: int, db: Db, user: Runner, role: ActingRole) -> FiringView:
-    """Starts the schedule's run now, with your rights. Only its owner or an admin may."""
+    """Starts the schedule's run or observation now, with your rights. Only its owner or an admin may."""
     return service.fire_now(db, service.own_schedule(db, schedule_id, user, role), user, role)

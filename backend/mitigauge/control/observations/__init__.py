@@ -1,0 +1,1 @@
+"""Asks agents to count how often their machines enter the kernel, and keeps what they report."""

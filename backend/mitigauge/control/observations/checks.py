@@ -1,0 +1,40 @@
+"""Checks the rates that an agent reports, since estimates are made from them."""
+
+from dataclasses import astuple, fields, replace
+
+from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
+from mitigauge_core.rates import RateObservation, Rates
+
+MOST_GROUPS = 200
+LONGEST_TEXT = 500
+# No machine comes near this many events in a second. Sums and products of such rates stay finite.
+_HIGHEST_RATE = 1e12
+_COUNTED = {prefix + field.name for prefix in ("", "groups.") for field in fields(Rates)}
+
+
+def checked_observation(observation: RateObservation) -> RateObservation:
+    """Returns the observation with its texts made safe to show, or raises UserError if it cannot be true."""
+    # Each comparison is false for NaN.
+    if not 0 < observation.seconds < 7 * 86400:
+        raise UserError("Its length is not a possible number of seconds.")
+    if observation.sampled_share is not None and not 0 <= observation.sampled_share <= 1:
+        raise UserError("Its sampled share is not from 0 to 1.")
+    if len(observation.groups) > MOST_GROUPS:
+        raise UserError(f"It has more than {MOST_GROUPS} groups.")
+    for rates in (observation.rates, *(group.rates for group in observation.groups)):
+        if not all(rate is None or 0 <= rate <= _HIGHEST_RATE for rate in astuple(rates)):
+            raise UserError("A rate is negative, too large or not a number.")
+    if unknown := observation.uncounted.keys() - _COUNTED:
+        raise UserError(f"It leaves {shortened(min(unknown))} uncounted, which is no rate.")
+    return replace(
+        observation,
+        groups=[replace(group, name=shortened(group.name)) for group in observation.groups],
+        uncounted={key: shortened(reason) for key, reason in observation.uncounted.items()},
+    )
+
+
+def shortened(text: str) -> str:
+    """Spells out control characters and cuts a long text, since an odd name must not cost a machine its rates."""
+    shown = printable(text[: LONGEST_TEXT + 1])
+    return shown if len(shown) <= LONGEST_TEXT else f"{shown[: LONGEST_TEXT - 1]}…"
