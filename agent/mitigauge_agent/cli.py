@@ -73,6 +73,8 @@ def _parser() -> argparse.ArgumentParser:
     add("resend", "offer the service the trials that it refused, once more", data)
     probing = add("probe", "show the mitigation state", output)
     probing.add_argument("--from", dest="capture", metavar="FILE", type=Path, help="read a saved capture instead")
+    observing = add("observe", "count how often this machine and its services enter the kernel", output)
+    observing.add_argument("--seconds", metavar="N", default="30", help="how long to count (default: %(default)s)")
     add("doctor", "show what this host can run, and what to install for the rest", data, work, output)
     add("catalogue", "print the workloads and settings that this host offers, as JSON")
     trying = add(

@@ -9,6 +9,7 @@ from dataclasses import asdict
 
 from mitigauge_agent.commands.folders import workspace_of
 from mitigauge_agent.host.children import Children
+from mitigauge_agent.observing.words import in_a_second
 from mitigauge_agent.runner.execution import Executor, Side, Task
 from mitigauge_agent.switches.registry import applied, offered_settings
 from mitigauge_agent.workloads.bench import NoMonitor
@@ -96,6 +97,8 @@ def _print(request: WorkloadRequest, execution: Execution, with_output: bool) ->
     for use in execution.usage.by_role if execution.usage else []:
         cores = (use.user_seconds + use.system_seconds) / use.elapsed_seconds
         print(f"The {use.role}, {use.name}, kept {cores:.2f} cores busy.")
+    if execution.usage and execution.usage.rates:
+        print(f"In each timed second, the machine had {in_a_second(execution.usage.rates)}.")
     for process in execution.processes:
         seen = {
             **process.controls,

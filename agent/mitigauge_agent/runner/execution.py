@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from mitigauge_agent.host.children import Children
 from mitigauge_agent.host.cpus import usable_cores
 from mitigauge_agent.host.kit import installed_kit
+from mitigauge_agent.observing.sections import SectionCounter
+from mitigauge_agent.observing.windows import CannotCount, Means, find_means
 from mitigauge_agent.runner.turns import Contender, fault_of, keeps_switches, slice_seconds, take_turns
 from mitigauge_agent.state.conditions import Meter
 from mitigauge_agent.state.facts import usable_cpus
@@ -23,7 +27,11 @@ from mitigauge_agent.workloads.registry import workload_of_job
 from mitigauge_agent.workloads.slices import Place
 from mitigauge_agent.workloads.workspace import Workspace
 from mitigauge_core.errors import StateMismatch
+from mitigauge_core.host.kernel import IS_LINUX
 from mitigauge_core.protocol import Conditions, Execution, Measurement, Params, TrialMethod, WorkloadRequest
+from mitigauge_core.rates import Rates
+
+logger = logging.getLogger(__name__)
 
 # The share that one check finds swings by a tenth with the machine's speed, and a wrong "no" widens every interval.
 _MOST_PINNING_CHECKS = 3
@@ -76,7 +84,7 @@ class Executor:
 
     def prepare(self, task: Task) -> str | None:
         """Prepares the task's data. Returns the problem, if any, and each execution of the task then fails with it."""
-        bench, workload = self._bench(_UNCHANGED), task.workload()
+        bench, workload = Bench(self._workspace, self._children, self._monitor, Launch(), {}), task.workload()
         try:
             fault = fault_of(bench, lambda: workload.prepare(bench))
         finally:
@@ -128,15 +136,17 @@ class Executor:
 
     def _measure(self, task: Task, sides: Sequence[Side], place: Place) -> list[Outcome]:
         """Measures the sides, whose programs are all alive together."""
+        # A window would slow whichever side had its turn, and the turns are too short to be counted apart.
+        counter = SectionCounter(self._monitor, None if place.sliced else self._means)
         contenders = [
-            Contender(task.workload(), self._bench(side, replace(place, number=number)))
+            Contender(task.workload(), self._bench(side, replace(place, number=number), counter))
             for number, side in enumerate(sides)
         ]
         try:
             for each in contenders:
                 each.set_up()
             meter = Meter()
-            with self._monitor.timed() if place.sliced else nullcontext():
+            with counter.timed() if place.sliced else nullcontext():
                 take_turns(contenders, self._monitor)
             conditions = meter.conditions()
         finally:
@@ -146,7 +156,7 @@ class Executor:
             for each in contenders:
                 with each.timed():
                     self._tidy(each.workload.clean_up, each.bench.place)
-        return [_outcome(task, each, conditions) for each in contenders]
+        return [_outcome(task, each, conditions, counter.rates()) for each in contenders]
 
     def _tidy(self, step: Callable[[Bench], None], place: Place | None = None) -> None:
         """Runs a step of cleaning up, which cannot be cancelled and whose failure is ignored."""
@@ -156,11 +166,19 @@ class Executor:
         finally:
             self._children.end_all()
 
-    def _bench(self, side: Side, place: Place | None = None) -> Bench:
-        return Bench(self._workspace, self._children, self._monitor, side.launch, side.expected, place)
+    def _bench(self, side: Side, place: Place, counter: SectionCounter) -> Bench:
+        return Bench(self._workspace, self._children, counter, side.launch, side.expected, place, counter.wait)
+
+    @cached_property
+    def _means(self) -> Means | None:
+        try:
+            return find_means() if IS_LINUX else None
+        except CannotCount as reason:
+            logger.info("System calls are not counted. %s", reason)
+            return None
 
 
-def _outcome(task: Task, contender: Contender, conditions: Conditions) -> Outcome:
+def _outcome(task: Task, contender: Contender, conditions: Conditions, rates: Rates | None) -> Outcome:
     bench, measured, fault = contender.bench, contender.measured, contender.fault
     is_void = isinstance(fault, StateMismatch)
     execution = Execution(
@@ -181,7 +199,7 @@ def _outcome(task: Task, contender: Contender, conditions: Conditions) -> Outcom
             status="finished",
             measurements=[_checked(each) for each in measured.measurements],
             tool_version=measured.tool_version + (f"; kit {kit}" if kit else ""),
-            usage=replace(contender.usage, by_role=measured.cpu_uses),
+            usage=replace(contender.usage, by_role=measured.cpu_uses, rates=rates),
             conditions=conditions,
             cautions=[*measured.cautions, *bottleneck_cautions(measured.cpu_uses, usable_cpus())],
         )

@@ -9,7 +9,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +28,8 @@ from mitigauge_core.errors import StateMismatch, TimedOut, WorkloadError
 from mitigauge_core.host.processes import descendants
 
 Command = Sequence[Union[str, Path, int, float]]
+# Waits for up to some seconds by calling the given function, which says whether the wait is over, and says so too.
+Waiting = Callable[[Callable[[float], bool], float], bool]
 _KEPT_CHARACTERS = 256 * 1024
 # After this time a command is taken to have started its own children.
 _SPAWNING_SECONDS = 0.25
@@ -82,6 +84,7 @@ class Bench:
         launch: Launch,
         expected: Mapping[str, str],
         place: Place | None = None,
+        waiting: Waiting = lambda has_ended, seconds: has_ended(seconds),
     ) -> None:
         self.place = place or Place()
         self.workspace = workspace
@@ -90,6 +93,7 @@ class Bench:
         self.evidence = ProcessEvidence(expected)
         self.used_kit = False
         self._children = children
+        self._waiting = waiting
         self._own_children: list[Child] = []
         self._transcript: list[str] = []
         self._network: int | None = None
@@ -145,7 +149,7 @@ class Bench:
     def wait(self, child: Child, seconds: float) -> str:
         """Waits for a child and returns its output, whatever its exit status. It raises TimedOut after `seconds`."""
         deadline = time.monotonic() + seconds
-        while not child.wait(min(deadline - time.monotonic(), self.monitor.pulse())):
+        while not self._waiting(child.wait, min(deadline - time.monotonic(), self.monitor.pulse())):
             if time.monotonic() >= deadline:
                 self.give_up(child, seconds)
         return child.output()
@@ -222,7 +226,7 @@ class Bench:
                 self.observe_tree(child)
             output = self.finish(child, seconds)
             waiter.join()
-        after = cpu_time.of_ended_children()
+            after = cpu_time.of_ended_children()
         return Timing(ended[0] - child.started, after[0] - before[0], after[1] - before[1], output)
 
     def observe_held(self, name: str, pid: int) -> None:

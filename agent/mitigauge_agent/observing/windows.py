@@ -1,0 +1,189 @@
+"""Counts for a short window what the kernel keeps no total of, and works out what that took from the workload.
+
+While a window is open, every system call on the machine is slower. It cannot stay open between uses, since a counter
+that is merely switched off still costs half as much.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from mitigauge_agent.observing import perf
+from mitigauge_agent.observing.totals import Counts
+from mitigauge_agent.observing.tracepoints import tracepoint_ids
+
+# Stands for the whole machine, where the path of a group could stand.
+MACHINE = ""
+# What counting one event costs, in units of the cost for a system call. `make bench` checks them. Where groups are
+# counted, an event passes two counters, and a switch between groups exchanges all counters of its CPU.
+_COSTS_WITH_GROUPS = {"syscalls": 1.5, "vm_exits": 1.5, "page_faults": 1.5, "context_switches": 10.0}
+# A tracepoint's last counter takes some 50 ms to close. What costs the workload most must not wait behind it.
+_CLOSING_ORDER = ("context_switches", "page_faults", "syscalls", "vm_exits")
+_TIMED_CALLS, _TIMINGS = 100, 5
+
+
+class CannotCount(Exception):
+    """Says in a sentence why no window can be opened."""
+
+
+@dataclass(frozen=True)
+class Means:
+    """What a window can count on this machine."""
+
+    # By the name of a field of `Rates`.
+    events: Mapping[str, perf.Event]
+    # What counting adds to one system call here.
+    seconds_per_call: float
+
+
+def find_means() -> Means:
+    """Finds the tracepoints, and measures what counting adds to a system call. Raises CannotCount."""
+    try:
+        events = {name: perf.tracepoint(number) for name, number in tracepoint_ids().items()}
+    except OSError as error:
+        raise CannotCount(refusal("tracefs could not be read", error)) from None
+    if "syscalls" not in events:
+        raise CannotCount("This kernel has no tracepoint for system calls, or hides it.")
+    free = _seconds_of_a_call()
+    try:
+        with contextlib.closing(Window(Means({"syscalls": events["syscalls"]}, 0), [perf.current_cpu()])):
+            counted = _seconds_of_a_call()
+    except OSError as error:
+        raise CannotCount(refusal("perf_event_open failed", error)) from None
+    # So short a timing is noisy. Too low a figure would let the windows cost too much.
+    return Means(events, max(counted - free, free / 2))
+
+
+def refusal(what: str, error: OSError) -> str:
+    """Says in a sentence why the kernel refused, and what would help."""
+    if error.errno not in (errno.EPERM, errno.EACCES):
+        return f"{what}: {error.strerror or error}."
+    if os.geteuid() != 0:
+        return "Counting these takes root."
+    return f"{what}: {error.strerror}. A container, a security module or the kernel's lockdown may forbid it."
+
+
+class _Key(NamedTuple):
+    scope: str
+    name: str
+    cpu: int
+
+
+class Window:
+    """Counts from its creation until it is closed, on some CPUs, for the machine and for some groups."""
+
+    def __init__(self, means: Means, cpus: Iterable[int], groups: Mapping[str, Path] | None = None) -> None:
+        """Opens the counters, or raises OSError. `groups` gives each group's folder."""
+        costs = _COSTS_WITH_GROUPS if groups else dict.fromkeys(means.events, 1.0)
+        self._costs = {name: cost * means.seconds_per_call for name, cost in costs.items()}
+        self._descriptors: dict[_Key, int] = {}
+        # When the first counter began to slow the machine.
+        self.opened_at = 0.0
+        try:
+            self._open(means, list(cpus), groups or {})
+            self._of_machine = [key for key in self._descriptors if key.scope == MACHINE]
+            self.counting_since = time.monotonic()
+            self._first = {key: perf.read_counter(each) for key, each in self._descriptors.items()}
+        except BaseException:
+            self.close()
+            raise
+        self._last = dict(self._first)
+        # The agent's own system calls since the first reading.
+        self.own_calls = 0
+
+    def read(self, with_groups: bool = False) -> None:
+        keys = self._descriptors if with_groups else self._of_machine
+        self._last.update((key, perf.read_counter(self._descriptors[key])) for key in keys)
+        self.own_calls += len(keys) + 1  # and the one in which the agent slept
+
+    @property
+    def seconds(self) -> float:
+        """Returns the time between the first and the last reading, by the kernel's own clock."""
+        return max(self._last[key][1] - self._first[key][1] for key in self._of_machine)
+
+    def rates(self, weights: Mapping[int, float] | None = None) -> dict[str, Counts]:
+        """Returns the events in a second by scope. A CPU's weight is the number of CPUs that it stands for."""
+        counts: dict[str, Counts] = defaultdict(lambda: defaultdict(float))
+        for key in self._first:
+            counts[key.scope][key.name] += self._count(key) * (weights[key.cpu] if weights else 1)
+        counts[MACHINE]["syscalls"] = max(counts[MACHINE]["syscalls"] - self.own_calls, 0)
+        seconds = self.seconds
+        return {scope: {name: count / seconds for name, count in each.items()} for scope, each in counts.items()}
+
+    def slowdown(self, busy_cpus: float = 1) -> float:
+        """Estimates the share of its time that the work which was hit hardest has lost so far.
+
+        That is the work on one CPU, unless it moves between CPUs. Then all the busy ones share the loss.
+        """
+        lost: dict[int, float] = defaultdict(float)
+        for key in self._of_machine:
+            lost[key.cpu] += self._count(key) * self._costs[key.name]
+        return min(max(*lost.values(), sum(lost.values()) / max(busy_cpus, 1)) / self.seconds, 1)
+
+    def close(self) -> float:
+        """Closes the counters. Returns when system calls got their speed back, which is long before it returns."""
+        freed_at = time.monotonic()
+        for key in sorted(self._descriptors, key=lambda each: _CLOSING_ORDER.index(each.name)):
+            if key.name == "syscalls":
+                freed_at = time.monotonic()
+            os.close(self._descriptors.pop(key))
+        return freed_at
+
+    def _count(self, key: _Key) -> int:
+        return self._last[key][0] - self._first[key][0]
+
+    def _open(self, means: Means, cpus: list[int], groups: Mapping[str, Path]) -> None:
+        events = dict(means.events)
+        with contextlib.ExitStack() as stack:
+            folders: dict[str, int | None] = {}
+            for path, folder in groups.items():
+                with contextlib.suppress(FileNotFoundError):
+                    folders[path] = descriptor = os.open(folder, os.O_RDONLY)
+                    stack.callback(os.close, descriptor)
+            if folders:
+                events.update(context_switches=perf.CONTEXT_SWITCHES, page_faults=perf.PAGE_FAULTS)
+            # The first counter of a group also waits for the kernel, so it comes before any that slows the machine.
+            for name in sorted(events, key=lambda each: each == "syscalls"):
+                for scope, cgroup in {**folders, MACHINE: None}.items():
+                    for cpu in cpus:
+                        if (counter := perf.open_counter(events[name], cpu, cgroup)) is not None:
+                            self._descriptors[_Key(scope, name, cpu)] = counter
+                            self.opened_at = self.opened_at or time.monotonic()
+        if not any(key[:2] == (MACHINE, "syscalls") for key in self._descriptors):
+            raise OSError(errno.ENODEV, "None of the CPUs is online")
+
+
+class Tally:
+    """Adds up windows. Each stands for a stretch of time, so that quiet times weigh no more for being counted more."""
+
+    def __init__(self) -> None:
+        self._events: dict[str, Counts] = defaultdict(lambda: defaultdict(float))
+        self._seconds = 0.0
+
+    def add(self, rates: Mapping[str, Counts], seconds: float) -> None:
+        self._seconds += seconds
+        for scope, each in rates.items():
+            for name, rate in each.items():
+                self._events[scope][name] += rate * seconds
+
+    def rates(self, scope: str = MACHINE) -> Counts:
+        events = self._events.get(scope, {}) if self._seconds else {}
+        return {name: count / self._seconds for name, count in events.items()}
+
+
+def _seconds_of_a_call() -> float:
+    timings = []
+    for _ in range(_TIMINGS):
+        started = time.perf_counter()
+        for _ in range(_TIMED_CALLS):
+            os.getppid()
+        timings.append(time.perf_counter() - started)
+    return min(timings) / _TIMED_CALLS
