@@ -12,7 +12,6 @@ import random
 import threading
 import time
 from collections import Counter
-from dataclasses import replace
 from urllib.parse import urlsplit
 
 import psutil
@@ -107,9 +106,7 @@ def measure(folder):
         Service(folder / "idle-fleet", "--no-local-agent", env=env) as service,
         psycopg.connect(service.database_url, autocommit=True) as db,
     ):
-        first = ScriptedAgent(service)
-        first.policy = replace(first.policy, allow_observing=True)
-        first.poll()
+        first = ScriptedAgent(service).allow_observing()
         tokens = _copy_machine(db, first)
         print(f"{AGENTS:,} simulated agents, one API process; a whole poll has {len(encode(usual_poll())):,} B")
         print(f"  a machine's page with no agent polling, median and p95: {spell([_page(first) for _ in range(30)])}")
@@ -146,7 +143,7 @@ def _copy_machine(db, agent):
         "INSERT INTO tokens (kind, digest, machine_id) SELECT 'agent', * FROM unnest(%s::text[], %s::bigint[])",
         [[digest_of(each) for each in tokens], [row[0] for row in copies]],
     )
-    db.execute("ANALYZE")
+    db.execute("VACUUM (FREEZE, ANALYZE)")  # or tidying up after the copying would count as the polls' work
     db.execute("CHECKPOINT")
     return tokens
 

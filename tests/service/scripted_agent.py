@@ -1,5 +1,6 @@
 """Speaks the agent's protocol one request at a time, with synthetic results, to reach states that are hard to stage."""
 
+import json
 import time
 import uuid
 from dataclasses import asdict, replace
@@ -10,9 +11,17 @@ from mitigauge_agent.state.facts import observe_facts
 from mitigauge_agent.state.live import observe_state
 from mitigauge_agent.switches.registry import offered_settings
 from mitigauge_core import protocol
+from mitigauge_core.rates import GroupRates, RateObservation, Rates
 from tests.support.service import api_client
 
 REFUSED_SSBD = "The kernel refuses it."
+SYNTHETIC_RATES = RateObservation(
+    5.0,
+    Rates(120_000.0, 9000.0, 800.0, 7000.0, None, 0.4, 1.5),
+    [GroupRates("postgresql.service", "service", Rates(100_000.0, 8000.0, 500.0, kernel_cpus=0.3, busy_cpus=1.2))],
+    {"vm_exits": "No KVM."},
+    0.1,
+)
 
 
 @cache
@@ -82,6 +91,17 @@ class ScriptedAgent:
         """Polls as an agent of that protocol version, and returns the whole reply."""
         poll = replace(usual_poll(), protocol=version, facts=self.facts, policy=self.policy, state=self.state)
         return self.http.post("/agent/poll", json=asdict(poll) | fields)
+
+    def allow_observing(self):
+        self.policy = replace(self.policy, allow_observing=True)
+        self.poll()
+        return self
+
+    def report_observation(self, order, observation=SYNTHETIC_RATES):
+        """Unlike the real agent, it can send NaN."""
+        body = json.dumps(asdict(protocol.ObservationReport(self.state, observation)))
+        headers = {"Content-Type": "application/json"}
+        return self.http.post(f"/agent/observations/{order['id']}", content=body, headers=headers)
 
     def heartbeat(self, job, **fields):
         return self._send(job, "heartbeat", protocol.Heartbeat("Measuring", **fields))

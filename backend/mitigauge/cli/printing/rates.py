@@ -69,5 +69,5 @@ def _notes(machine: Json) -> list[str]:
 
 def _name_of(key: str) -> str:
     rate = key.removeprefix("groups.")
-    name = _RATES[rate][0] if rate in _RATES else "busy time"
+    name = _RATES[rate][0] if rate in _RATES else {"busy_cpus": "busy time", "groups": "services"}.get(rate, rate)
     return name if rate == key else f"{name} by service"

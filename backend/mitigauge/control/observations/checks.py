@@ -1,16 +1,16 @@
 """Checks the rates that an agent reports, since estimates are made from them."""
 
-from dataclasses import astuple, fields, replace
+from dataclasses import astuple, replace
 
 from mitigauge.base.errors import UserError
 from mitigauge.base.plain_text import printable
-from mitigauge_core.rates import RateObservation, Rates
+from mitigauge_core.rates import RateObservation
 
 MOST_GROUPS = 200
 LONGEST_TEXT = 500
 # No machine comes near this many events in a second. Sums and products of such rates stay finite.
 _HIGHEST_RATE = 1e12
-_COUNTED = {prefix + field.name for prefix in ("", "groups.") for field in fields(Rates)}
+_MOST_REASONS = 50
 
 
 def checked_observation(observation: RateObservation) -> RateObservation:
@@ -25,12 +25,12 @@ def checked_observation(observation: RateObservation) -> RateObservation:
     for rates in (observation.rates, *(group.rates for group in observation.groups)):
         if not all(rate is None or 0 <= rate <= _HIGHEST_RATE for rate in astuple(rates)):
             raise UserError("A rate is negative, too large or not a number.")
-    if unknown := observation.uncounted.keys() - _COUNTED:
-        raise UserError(f"It leaves {shortened(min(unknown))} uncounted, which is no rate.")
+    if len(observation.uncounted) > _MOST_REASONS:
+        raise UserError(f"It names more than {_MOST_REASONS} things as uncounted.")
     return replace(
         observation,
         groups=[replace(group, name=shortened(group.name)) for group in observation.groups],
-        uncounted={key: shortened(reason) for key, reason in observation.uncounted.items()},
+        uncounted={shortened(key): shortened(reason) for key, reason in observation.uncounted.items()},
     )
 
 

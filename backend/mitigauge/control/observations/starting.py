@@ -21,7 +21,7 @@ from mitigauge_core.consent.refusals import OBSERVING_FORBIDDEN
 from mitigauge_core.protocol import PROTOCOL_VERSION
 
 # The starts are spread out, so that a large fleet's reports do not all arrive at once.
-_STARTS_PER_SECOND = 20
+_STARTS_PER_SECOND = 10
 _ALREADY_ASKED = "An earlier observation of it has not ended."
 
 

@@ -14,6 +14,7 @@ export function PolicySection({ policy }: { policy: Policy }) {
         terms={{
           Reboots: allowed(policy.allow_reboot),
           "Weakening mitigations": allowed(policy.allow_weakening),
+          Observing: allowed(policy.allow_observing),
           "Reboots if the service runs here": allowed(policy.allow_reboot_of_service),
           "Reboots while guests run here": allowed(policy.allow_reboot_with_guests),
           "Other kernels": policy.kernels?.join(", ") || "none",

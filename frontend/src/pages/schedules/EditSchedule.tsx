@@ -1,4 +1,4 @@
-import { Button, TextInput } from "@mantine/core";
+import { Button, Group, Radio, TextInput } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
@@ -7,12 +7,17 @@ import { api, unwrap } from "../../api/client";
 import { meQuery, queryClient } from "../../api/session";
 import { FormDialog, SavingForm } from "../../components/dialogs";
 import { Note } from "../../components/layout";
+import { USUAL_SECONDS } from "../../components/ObservationSeconds";
 import { changesOf } from "../../edits";
 import { readersZone } from "../../format";
+import { ObservationFields } from "./ObservationFields";
 import { Outlook } from "./Outlook";
 import { type Definition, pathOf, refresh, type Schedule, schedulesQuery } from "./queries";
 import { RunFields } from "./RunFields";
 import { TimeFields, WEEKLY } from "./TimeFields";
+
+const NEW_RUN = { machines: [], labels: [], workloads: [], settings: [], factors: [], interleave: true };
+const NEW_OBSERVATION = { machines: [], labels: [], seconds: USUAL_SECONDS };
 
 /** Shows a button and a dialog that edit `schedule`, or create a schedule if none is given. */
 export function EditSchedule({ schedule }: { schedule?: Schedule }) {
@@ -42,8 +47,16 @@ function Fields({ schedule, close }: { schedule?: Schedule; close: () => void })
     return unwrap(api.PUT("/api/v1/schedules/{schedule_id}", { ...pathOf(edited), body: merged }));
   }
   const save = () => (schedule ? saveEdit(schedule) : unwrap(api.POST("/api/v1/schedules", { body }))).then(refresh);
-  const { run } = body;
-  const canEstimate = run.machines.length + run.labels.length > 0 && (run.suite || run.workloads.length > 0);
+  const { run, observation } = body;
+  // What was filled in for the other kind is kept, in case the user switches back.
+  const [setAside, setSetAside] = useState({ run: run ?? NEW_RUN, observation: observation ?? NEW_OBSERVATION });
+  function chooseKind(kind: string) {
+    setSetAside({ run: run ?? setAside.run, observation: observation ?? setAside.observation });
+    change(
+      kind === "run" ? { run: setAside.run, observation: null } : { run: null, observation: setAside.observation },
+    );
+  }
+  const canEstimate = run && run.machines.length + run.labels.length > 0 && (run.suite || run.workloads.length > 0);
   return (
     <SavingForm save={save} failed="The schedule was not saved" close={close}>
       <TextInput
@@ -54,7 +67,19 @@ function Fields({ schedule, close }: { schedule?: Schedule; close: () => void })
         onChange={(event) => change({ name: event.currentTarget.value })}
       />
       <TimeFields definition={body} change={change} />
-      <RunFields run={run} change={(changed) => change({ run: { ...run, ...changed } })} />
+      <Radio.Group label="What it starts" value={run ? "run" : "observation"} onChange={chooseKind}>
+        <Group mt={6}>
+          <Radio value="run" label="A run" />
+          <Radio value="observation" label="An observation" />
+        </Group>
+      </Radio.Group>
+      {run && <RunFields run={run} change={(changed) => change({ run: { ...run, ...changed } })} />}
+      {observation && (
+        <ObservationFields
+          observation={observation}
+          change={(changed) => change({ observation: { ...observation, ...changed } })}
+        />
+      )}
       {canEstimate && <Outlook run={run} />}
       {schedule && schedule.owner !== me?.name && (
         <Note>Saving makes you its owner, in place of {schedule.owner}.</Note>
@@ -65,12 +90,13 @@ function Fields({ schedule, close }: { schedule?: Schedule; close: () => void })
 
 function definitionOf(schedule?: Schedule): Definition {
   if (schedule) {
-    const { name, run, cron, time_zone, on_change } = schedule;
-    return { name, run, cron, time_zone, on_change };
+    const { name, run, observation, cron, time_zone, on_change } = schedule;
+    return { name, run, observation, cron, time_zone, on_change };
   }
   return {
     name: "",
-    run: { machines: [], labels: [], workloads: [], settings: [], factors: [], interleave: true },
+    run: NEW_RUN,
+    observation: null,
     cron: WEEKLY,
     time_zone: readersZone(),
     on_change: false,

@@ -8,10 +8,10 @@ import { TextLink } from "../../components/links";
 import { Prose } from "../../components/Prose";
 import { Loaded } from "../../components/states";
 import { type Firing, firingsQuery, type Schedule } from "./queries";
-import { formatTimeIn } from "./words";
+import { describeProgress, formatTimeIn } from "./words";
 
 export function FiringLine({ firing, timeZone }: { firing: Firing; timeZone: string }) {
-  const { run_id, run_state, problem } = firing;
+  const { run_id, run_state, observation_id, observation, problem } = firing;
   const time = formatTimeIn(firing.at, timeZone);
   return (
     <div>
@@ -23,9 +23,9 @@ export function FiringLine({ firing, timeZone }: { firing: Firing; timeZone: str
         ) : (
           time
         )}
-        {run_state ? (
-          <StageBadge stage={run_state} />
-        ) : (
+        {run_state && <StageBadge stage={run_state} />}
+        {observation && <Badge color={observation.failed ? "orange" : "gray"}>{describeProgress(observation)}</Badge>}
+        {!run_state && !observation_id && (
           <Badge color={problem ? "red" : "gray"}>{problem ? "not started" : "deleted"}</Badge>
         )}
         <Note>{firing.reason}</Note>

@@ -1,4 +1,4 @@
-import { MultiSelect, NativeSelect, SimpleGrid, TagsInput } from "@mantine/core";
+import { NativeSelect, SimpleGrid, TagsInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
@@ -11,6 +11,7 @@ import { distinct } from "../../collections";
 import { AmountFields } from "../../components/AmountFields";
 import { InterleaveField } from "../../components/InterleaveField";
 import { Failure } from "../../components/states";
+import { MachineFields } from "./MachineFields";
 import { OtherOptions } from "./OtherOptions";
 
 export function RunFields({ run, change }: { run: NewRun; change: (changed: Partial<NewRun>) => void }) {
@@ -34,24 +35,7 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
     <>
       {error && <Failure error={error} />}
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        <MultiSelect
-          label="Machines"
-          description="Each of these must be able to take part."
-          searchable
-
-          data={distinct([...measurable.map(({ name }) => name), ...run.machines])}
-          value={run.machines}
-          onChange={(chosen) => change({ machines: chosen })}
-        />
-        <MultiSelect
-          label="By label"
-          description="Each machine with all of these at the time."
-          searchable
-
-          data={distinct([...measurable.flatMap(({ labels }) => labels), ...run.labels]).toSorted()}
-          value={run.labels}
-          onChange={(chosen) => change({ labels: chosen })}
-        />
+        <MachineFields offered={measurable} chosen={run} change={change} />
         <NativeSelect
           label="Suite"
           required={run.workloads.length === 0}

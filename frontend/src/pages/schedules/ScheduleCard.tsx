@@ -11,7 +11,7 @@ import { EditSchedule } from "./EditSchedule";
 import { FiringHistory, FiringLine } from "./Firings";
 import { Outlook } from "./Outlook";
 import { pathOf, refresh, type Schedule } from "./queries";
-import { describeRun, formatTimeIn, formatZone } from "./words";
+import { describeObservation, describeRun, formatTimeIn, formatZone } from "./words";
 
 export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; mayChange: boolean }) {
   const { schedule, mayPause, mayChange } = props;
@@ -64,7 +64,8 @@ export function ScheduleCard(props: { schedule: Schedule; mayPause: boolean; may
             {schedule.why_paused}
           </Text>
         )}
-        <Text size="sm">{describeRun(schedule.run)}</Text>
+        {schedule.run && <Text size="sm">{describeRun(schedule.run)}</Text>}
+        {schedule.observation && <Text size="sm">{describeObservation(schedule.observation)}</Text>}
         <Text size="sm">{when.filter(Boolean).join(" ")}</Text>
         <Note>
           Owned by {schedule.owner}.{" "}
@@ -113,9 +114,19 @@ const STARTS = {
   },
 };
 
+/** What differs for a schedule that observes. */
+const STARTS_OBSERVING = {
+  firings: { label: "Observe now", consent: "Start observing", failed: "No observation was started" },
+  resume: { question: (name: string) => `Let ${name} start observations again?` },
+  "take-over": {},
+};
+
 /** Shows a button that previews the schedule's run before it acts, so that the user agrees to any reboots. */
 function AskFirst({ schedule, action }: { schedule: Schedule; action: keyof typeof STARTS }) {
-  const { label, question, consent, failed } = STARTS[action];
+  const { label, question, consent, failed } = {
+    ...STARTS[action],
+    ...(schedule.observation && STARTS_OBSERVING[action]),
+  };
   const [asking, { open, close }] = useDisclosure();
   const acting = useMutation({
     mutationFn: () => unwrap(api.POST(`/api/v1/schedules/{schedule_id}/${action}`, pathOf(schedule))),
@@ -131,7 +142,8 @@ function AskFirst({ schedule, action }: { schedule: Schedule; action: keyof type
         {label}
       </Button>
       <Modal opened={asking} onClose={close} title={question(schedule.name)} withCloseButton={false}>
-        <Outlook run={schedule.run} />
+        {schedule.run && <Outlook run={schedule.run} />}
+        {schedule.observation && <Text size="sm">{describeObservation(schedule.observation)} It changes nothing.</Text>}
         {acting.error && <Failure title={failed} error={acting.error} />}
         <Group justify="flex-end" mt="md">
           <Button variant="default" onClick={close}>

@@ -12,13 +12,17 @@ export function SchedulesPage() {
   const me = useQuery({ ...meQuery, enabled: false }).data;
   const mayRun = useMay("runner");
   return (
-    <Page title="Schedules" description="Runs that start by themselves." action={mayRun && <EditSchedule />}>
+    <Page
+      title="Schedules"
+      description="Runs and observations that start by themselves."
+      action={mayRun && <EditSchedule />}
+    >
       <Loaded query={schedules}>
         {(found) =>
           found.length === 0 ? (
             <Empty title="Nothing is scheduled">
-              A schedule repeats a run at set times, or when a machine’s kernel or microcode changes. It acts with its
-              owner’s rights, and keeps to each machine’s maintenance windows.
+              A schedule repeats a run or an observation at set times, or when a machine’s kernel or microcode changes.
+              It acts with its owner’s rights. Its runs keep to each machine’s maintenance windows.
             </Empty>
           ) : (
             found.map((schedule) => (

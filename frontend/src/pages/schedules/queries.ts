@@ -7,6 +7,7 @@ import type { NewRun } from "../../api/types";
 
 export type Schedule = components["schemas"]["ScheduleView"];
 export type Definition = components["schemas"]["ScheduleDefinition"];
+export type NewObservation = components["schemas"]["NewObservation"];
 export type Firing = components["schemas"]["FiringView"];
 
 const POLL_MS = 10_000;

@@ -1,17 +1,31 @@
-/** Functions that describe a schedule's run and its times in words. */
+/** Functions that describe what a schedule starts and its times in words. */
 
 import type { NewRun } from "../../api/types";
 import { count, formatCase, formatDuration, formatPercent, listBriefly } from "../../format";
+import type { Firing, NewObservation } from "./queries";
+
+function describeMachines({ machines, labels }: NewRun | NewObservation): string {
+  return listBriefly([...machines, ...(labels.length > 0 ? [`machines labelled ${labels.join(" and ")}`] : [])]);
+}
+
+export function describeObservation(observation: NewObservation): string {
+  return `An observation of ${describeMachines(observation)}, for ${observation.seconds} s.`;
+}
+
+/** Says how many of an observation's machines are at each stage, such as "3 finished, 1 failed". */
+export function describeProgress(progress: NonNullable<Firing["observation"]>): string {
+  const stages = Object.entries(progress).filter(([, machines]) => machines > 0);
+  return stages.map(([stage, machines]) => `${machines.toLocaleString("en")} ${stage}`).join(", ");
+}
 
 export function describeRun(run: NewRun): string {
-  const { suite, workloads, machines, labels, settings, factors } = run;
+  const { suite, workloads, settings, factors } = run;
   const what = [...(suite ? [`The suite ${suite}`] : []), ...workloads.map((w) => formatCase(w.name, w.params))];
-  const where = [...machines, ...(labels.length > 0 ? [`machines labelled ${labels.join(" and ")}`] : [])];
   const crossed = factors.length > 0 ? [factors.map((levels) => levels.join("/")).join(" × ")] : [];
   const how = listBriefly([...settings, ...crossed]) || "every setting that leaves the machine alone";
   const finding = `what costs the most among ${listBriefly(settings) || "the machine’s mitigations"}`;
   const blocks = run.interleave ? "" : ", in long blocks";
-  return `${listBriefly(what)} on ${listBriefly(where)}: ${run.find_costs ? finding : `${describeAmount(run)} of ${how}`}${blocks}.`;
+  return `${listBriefly(what)} on ${describeMachines(run)}: ${run.find_costs ? finding : `${describeAmount(run)} of ${how}`}${blocks}.`;
 }
 
 function describeAmount({ rounds, until, time_seconds }: NewRun): string {
