@@ -26,17 +26,22 @@ ALLOWED = {
         POST /agent/jobs/{job_id}/heartbeat
         POST /agent/jobs/{job_id}/trials
         POST /agent/jobs/{job_id}/end
+        POST /agent/observations/{observation_id}
         POST /agent/leave
     """,
     # A viewer or, where the service is public, anyone.
     "reader": """
         GET /alarms
         GET /aliases
+        GET /estimates
         GET /executions/{execution_id}/output
+        GET /fleet-cost
         GET /machines
         GET /machines/{machine_id}
         GET /machines/{machine_id}/saved-settings
         GET /manifests
+        GET /observations/{observation_id}
+        GET /rates
         GET /run-facets
         GET /runs
         GET /runs/{run_id}
@@ -88,6 +93,7 @@ ALLOWED = {
         POST /imports/{import_id}/uploads
         DELETE /imports/{import_id}/uploads/{position}
         PUT /imports/{import_id}/uploads/{position}
+        POST /observations
         POST /results
         POST /runs
         PATCH /runs/{run_id}

@@ -5,7 +5,9 @@ import sys
 import time
 import traceback
 
-from tests.bench import against_lnt, files, fleet, pages, power, reports, screening, transfers, views
+from tests.bench import against_lnt, files, fleet, idle_fleet, pages, power, reports, screening, transfers, views
+from tests.bench.estimates import guest as guest_estimates
+from tests.bench.estimates import planted as planted_estimates
 from tests.bench.real import honesty, intervals, peers, planted, runs
 from tests.bench.reboots import noise, times
 from tests.bench.shared import Shared
@@ -16,6 +18,7 @@ PARTS = {
     "peers": peers.measure,
     "honesty": honesty.measure,
     "planted": planted.measure,
+    "estimates": lambda shared: planted_estimates.measure(shared.folder),
     "reboots": lambda shared: times.measure(shared.folder),
     "files": lambda shared: files.measure(shared.servers, shared.folder),
     "lnt": lambda shared: against_lnt.measure(shared.servers, shared.folder),
@@ -26,9 +29,11 @@ PARTS = {
     "views": lambda shared: views.measure(*shared.archives, shared.folder),
     "pages": lambda shared: pages.measure(shared.archives[1], shared.folder),
     "fleet": lambda shared: fleet.measure(shared.archives[1], shared.folder),
+    "idle-fleet": lambda shared: idle_fleet.measure(shared.folder),
 }
 # These run only when they are named.
 EXTRA_PARTS = {
+    "estimates-in-a-guest": lambda shared: guest_estimates.measure(shared.folder),
     "noise": lambda shared: noise.measure(shared.folder),
     "files-in-full": lambda shared: files.measure(shared.servers, shared.folder, in_full=True),
     "peers-in-full": lambda shared: peers.measure(shared, turns=4),

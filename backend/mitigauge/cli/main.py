@@ -23,11 +23,13 @@ COMMANDS: dict[str, list[tuple[str, str, str]]] = {
         ("run", "runs:run", "Measure workloads under several settings."),
         ("extend", "runs:extend", "Add rounds to a finished run."),
         ("cancel", "runs:cancel", "Stop a run, and keep its finished trials."),
+        ("observe", "observing:observe", "Count how often live machines enter the kernel."),
         ("schedule", "schedules:app", "Repeat a run at set times, or after a kernel change."),
     ],
     "Read results": [
         ("runs", "listings:runs", "List the runs, the newest first."),
         ("show", "runs:show", "Show a run's answer and comparisons."),
+        ("rates", "observing:rates", "Show what was last observed on machines."),
         ("attribute", "attribute:attribute", "Say what each mitigation costs."),
         ("advise", "advice:advise", "Say which measured setting to take, and what it exposes."),
         ("capacity", "advice:capacity", "Say how many machines another setting would need."),

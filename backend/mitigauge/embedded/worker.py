@@ -4,6 +4,7 @@ from celery import signals
 
 from mitigauge.base.config import config
 from mitigauge.base.scratch import remove_leftovers
+from mitigauge.control.observations import tasks as observation_tasks
 from mitigauge.control.runs import tasks as run_tasks
 from mitigauge.control.schedules import tasks as schedule_tasks
 from mitigauge.ingest.imports import tasks as import_tasks
@@ -22,6 +23,7 @@ app = celery_app()
 DUE_WORK = (
     remove_leftovers,
     run_tasks.expire_leases,
+    observation_tasks.expire_observations,
     alert_tasks.queue_due_deliveries,
     schedule_tasks.fire_due_schedules,
     import_tasks.sweep_imports,

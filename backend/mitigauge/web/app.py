@@ -12,6 +12,7 @@ from mitigauge import __version__
 from mitigauge.store.database import now
 from mitigauge.store.revisions import guard_against_newer_database
 from mitigauge.web.faults import HANDLERS, Fault
+from mitigauge.web.idle_polls import with_idle_polls_answered
 from mitigauge.web.limits.bodies import with_body_limits
 from mitigauge.web.limits.rate import with_rate_limit
 from mitigauge.web.monitoring.requests import with_request_log
@@ -33,6 +34,7 @@ from mitigauge.web.routes import (
     kits,
     machines,
     monitoring,
+    observations,
     results,
     runs,
     schedules,
@@ -53,6 +55,7 @@ _FEATURES = (
     administration,
     machines,
     agents,
+    observations,
     settings,
     suites,
     runs,
@@ -60,6 +63,7 @@ _FEATURES = (
     alerts,
     results,
     advice,
+    fleet_cost,
     history,
     aliases,
     imports,
@@ -99,6 +103,7 @@ def create_app() -> FastAPI:
     app.include_router(dashboard.router)  # last: it takes every other address
     app.add_middleware(GZipMiddleware, compresslevel=3)
     app.add_middleware(with_body_limits)
+    app.add_middleware(with_idle_polls_answered)
     app.add_middleware(with_rate_limit)
     app.add_middleware(with_security_headers)
     app.add_middleware(with_request_log)

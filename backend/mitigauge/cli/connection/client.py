@@ -54,14 +54,14 @@ class Client:
     def get_text(self, route: str, **query: Any) -> str:
         return self._request("GET", route, params=_without_none(query)).text
 
-    def get_pages(self, route: str, enough: int | None = None) -> list[Json]:
+    def get_pages(self, route: str, enough: int | None = None, **query: Any) -> list[Json]:
         """Fetches a whole list, page by page. With `enough`, it stops once it has more than that."""
         size = min(enough + 1, PAGE_SIZE) if enough else PAGE_SIZE
         # An entry that is added meanwhile pushes another onto the next page too, so they are kept by id.
         found: dict[str, Json] = {}
         offset = 0
         while True:
-            page = self.get(route, limit=size, offset=offset)
+            page = self.get(route, limit=size, offset=offset, **query)
             found |= {each["id"]: each for each in page}
             if len(page) < size or (enough and len(found) > enough):
                 return list(found.values())

@@ -23,6 +23,7 @@ ACTIONS = {
     "machine.change": "Changed a machine",
     "machine.remove": "Removed a machine",
     "machine.release": "Released a machine",
+    "observation.start": "Started an observation",
     "password.set": "Set a password",
     "results.upload": "Uploaded results",
     "run.cancel": "Cancelled a run",

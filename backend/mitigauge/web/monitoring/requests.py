@@ -49,7 +49,7 @@ def with_request_log(app: ASGIApp) -> ASGIApp:
 
 def _record(scope: Scope, status: int, seconds: float) -> None:
     # A route's name is its operation's id in the OpenAPI document.
-    route = getattr(scope.get("route"), "name", "none")
+    route = getattr(scope.get("route"), "name", scope.get("route_name", "none"))
     _REQUESTS.labels(route, status).inc()
     _SECONDS.labels(route).observe(seconds)
     fields = {"method": scope["method"], "route": route, "status": status, "seconds": round(seconds, 3)}

@@ -15,6 +15,7 @@ import { Empty, Loaded } from "../../components/states";
 import { formatBytes, formatTime } from "../../format";
 import { EditMachine } from "./EditMachine";
 import { MachineHistory, MachineRuns } from "./MachineHistory";
+import { Observing } from "./Observing";
 import { Offers } from "./Offers";
 import { PolicySection } from "./PolicySection";
 import { Removal } from "./Removal";
@@ -127,6 +128,7 @@ function MachineView({ machine }: { machine: MachineDetail }) {
           </Fold>
         </Section>
       )}
+      {policy && <Observing machine={machine} />}
       <MachineHistory name={machine.name} />
       <MachineRuns name={machine.name} />
       {policy && <PolicySection policy={policy} />}
