@@ -57,8 +57,7 @@ class WorkingSet(Workload):
         with bench.monitor.timed():
             for _ in range(count):
                 child.answer()
-                bench.listen(child, f"{PROMPT}\n".encode(), limit)
-        output = bench.finish(child, limit)
+            output = bench.finish(child, limit)
         time = Measurement("time", "ns", "lower", samples_in(output, entry, count))
         return Measured([time], required_compiler().version)
 
