@@ -57,7 +57,9 @@ class WorkingSet(Workload):
         with bench.monitor.timed():
             for _ in range(count):
                 child.answer()
-            output = bench.finish(child, limit)
+            bench.wait(child, limit)
+        bench.listen(child, f"{PROMPT}\n".encode(), limit)  # the pipe has held its few lines meanwhile
+        output = bench.finish(child, limit)
         time = Measurement("time", "ns", "lower", samples_in(output, entry, count))
         return Measured([time], required_compiler().version)
 
