@@ -14,6 +14,7 @@ from mitigauge_core.rates import RateObservation
 from mitigauge_core.typed_numbers import AmbiguousNumber, read_number
 
 _FEWEST_SECONDS, _MOST_SECONDS = 0.5, 86_400
+_ENOUGH_COUNTED_SECONDS = 0.5
 
 
 def observe(arguments: argparse.Namespace) -> None:
@@ -31,6 +32,8 @@ def describe(observation: RateObservation) -> str:
     if observation.sampled_share is not None and observation.sampled_share < 0.9:
         share = f"{float(f'{100 * observation.sampled_share:.2g}'):g}%"
         lines.append(f"System calls were counted for {share} of the time, so as not to slow the machine.")
+        if observation.sampled_share * observation.seconds < _ENOUGH_COUNTED_SECONDS:
+            lines.append("That is too little for a load that comes and goes. Observe for longer to be sure.")
     if observation.groups:
         lines += ["", *_table(observation)]
     elif "groups" not in observation.uncounted:

@@ -18,7 +18,7 @@ _ID = r"(?P<id>[0-9a-f]{12})[0-9a-f]{52}"
 _CONTAINERS = [
     (re.compile(f"{pattern}$"), name)
     for pattern, name in (
-        (rf"kubepods.*/(?:(?:cri-containerd|crio|docker)-|[^/]*:)?{_ID}(?:\.scope)?", "kubernetes {id}"),
+        (rf"kubepods.*[/:](?:(?:cri-containerd|crio|docker)-)?{_ID}(?:\.scope)?", "kubernetes {id}"),
         (rf"/docker[-/]{_ID}(?:\.scope)?", "docker {id}"),
         (rf"/libpod-{_ID}(?:\.scope)?", "podman {id}"),
         (rf"/(?:(?:cri-containerd|nerdctl)-)?{_ID}(?:\.scope)?", "containerd {id}"),

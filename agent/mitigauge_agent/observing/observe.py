@@ -8,7 +8,7 @@ from dataclasses import fields
 
 from mitigauge_agent.observing.cgroups import Hierarchies, find_hierarchies
 from mitigauge_agent.observing.groups import Census, room_for_groups, split
-from mitigauge_agent.observing.schedule import Schedule, Stretch
+from mitigauge_agent.observing.schedule import FIRST_STEP_SECONDS, Schedule, Stretch
 from mitigauge_agent.observing.totals import Counts, Totals, growth, read_totals
 from mitigauge_agent.observing.windows import CannotCount, Means, Tally, Window, find_means, refusal
 from mitigauge_core.host.kernel import IS_LINUX
@@ -18,8 +18,6 @@ from mitigauge_core.rates import GroupRates, RateObservation, Rates
 _FIRST_LOOK_SECONDS = 0.1
 _CENSUS_SECONDS = 4.0
 _ASKING_SECONDS = 1.0
-# A window that fills its stretch is read in steps that double, so as to close it soon if it costs too much.
-_FIRST_STEP_SECONDS, _LONGEST_STEP_SECONDS = 0.002, 0.05
 _NAMES = [each.name for each in fields(Rates)]
 
 
@@ -71,36 +69,35 @@ class _Observer:
             self._means, self._why_no_windows = None, refusal("perf_event_open failed", error)
             return
         try:
-            if stretch.is_filled:
-                slowdown, paid_seconds = self._fill(window, began + stretch.seconds), window.seconds
-                window.read(with_groups=True)
-                if time.monotonic() >= self._end:  # now, since closing the window is no part of the time
-                    self._survey()
-            else:
-                time.sleep(max(stretch.window - (time.monotonic() - window.counting_since), 0))
-                window.read(with_groups=True)
-                slowdown, paid_seconds = window.slowdown(self._busy_cpus), 0.0
+            self._keep_open(window, stretch)
+            window.read(with_groups=True)
+            if time.monotonic() >= self._end:  # now, since closing the window is no part of the time
+                self._survey()
         finally:
             slowed_seconds = window.close() - window.opened_at
+        slowdown = window.slowdown(self._busy_cpus)
         overhead = (time.thread_time() - own_seconds) / len(self._totals.busy_by_cpu)
         overhead += slowdown * max(slowed_seconds - window.seconds, 0)
         self._wait(0 if stretch.is_filled else began + stretch.seconds - time.monotonic())
         seconds = max(min(time.monotonic(), self._end) - began, window.seconds)
-        self._schedule.settle(slowdown, window.seconds - paid_seconds, overhead, seconds - paid_seconds)
-        self._tally.add(window.rates(), seconds)
+        self._schedule.settle(slowdown, window.seconds, overhead, seconds)
+        # A window that a burst has cut short says nothing of the time in which it was closing.
+        self._tally.add(window.rates(), window.seconds if stretch.is_filled else seconds)
         self._sampled_seconds += window.seconds
 
-    def _fill(self, window: Window, until: float) -> float:
-        """Keeps a window open until then, or until it costs too much. Returns the slowdown to expect of the next."""
-        step, lost, seconds = _FIRST_STEP_SECONDS, 0.0, 0.0
-        while True:
-            time.sleep(max(min(step, until - time.monotonic()), 0))
+    def _keep_open(self, window: Window, stretch: Stretch) -> None:
+        """Waits until the window's time is up, or it has cost too much."""
+        until = window.counting_since + stretch.window
+        step: float | None = FIRST_STEP_SECONDS
+        lost = seconds = 0.0
+        while step and (left := until - time.monotonic()) > 0:
+            time.sleep(min(step, left))
             window.read()
-            slowdown = window.slowdown(self._busy_cpus)
-            is_affordable = self._schedule.can_go_on(slowdown * window.seconds - lost, window.seconds - seconds)
-            lost, seconds, step = slowdown * window.seconds, window.seconds, min(2 * step, _LONGEST_STEP_SECONDS)
-            if not is_affordable or time.monotonic() >= until or not self._is_wanted():
-                return slowdown
+            lost_so_far = window.slowdown(self._busy_cpus) * window.seconds
+            step = self._schedule.next_step(lost_so_far - lost, window.seconds - seconds)
+            lost, seconds = lost_so_far, window.seconds
+            if stretch.is_filled and not self._is_wanted():
+                return
 
     def _wait(self, seconds: float) -> bool:
         """Sleeps with no window open. Says whether the observation goes on."""

@@ -9,11 +9,12 @@ from __future__ import annotations
 import random
 from typing import NamedTuple
 
-# The share of its time that a workload may lose. The savings at the start add a third at most.
+# The share of its time that a workload may lose. The savings at the start add a fifth at most.
 BUDGET = 0.005
 # Most timers have a period that divides this. A window then holds as many of their bursts wherever it lies.
 WINDOW_SECONDS = 0.1
-_SHORTEST_WINDOW_SECONDS = 0.002
+# An open window is read in steps that double, so that it is closed soon if it costs too much.
+FIRST_STEP_SECONDS, _LONGEST_STEP_SECONDS = 0.002, 0.05
 # Windows cannot follow each other more closely, since each takes some 50 ms to close.
 _SHORTEST_STRETCH_SECONDS = 0.2
 # After this, the groups are chosen afresh.
@@ -39,35 +40,46 @@ class Schedule:
 
     def __init__(self, seconds: float, chance: random.Random | None = None) -> None:
         self._chance = chance or random.Random()
-        self._savings = self._most_savings = BUDGET * min(seconds / 3, _MOST_SAVED_SECONDS)
-        self._slowdown: float | None = None
+        self._savings = self._most_savings = BUDGET * min(seconds / 5, _MOST_SAVED_SECONDS)
+        # What the present window may spend before the time around it has paid.
+        self._advance = 0.0
+        # The slowdown to expect of the next window, and the running mean of those that were not cut short.
+        self._slowdown = 0.0
+        self._usual_slowdown: float | None = None
         self._overhead = 0.0
 
     def next_stretch(self, seconds_left: float) -> Stretch:
-        slowdown = self._slowdown or 0.0
-        if slowdown + self._overhead / _LONGEST_WINDOW_SECONDS < BUDGET and self._savings > self._most_savings / 2:
+        is_cheap = self._slowdown + self._overhead / _LONGEST_WINDOW_SECONDS < BUDGET
+        if is_cheap and self._savings > self._most_savings / 2:
+            self._advance = 0.0
             length = seconds_left if seconds_left < 1.2 * _LONGEST_WINDOW_SECONDS else _LONGEST_WINDOW_SECONDS
             return Stretch(length, 0, length)
-        debt = max(-self._savings, 0)
-        length = max((slowdown * WINDOW_SECONDS + self._overhead + debt) / BUDGET, _SHORTEST_STRETCH_SECONDS)
-        if seconds_left < 2 * length:
+        cost = self._slowdown * WINDOW_SECONDS + self._overhead + max(-self._savings, 0)
+        length = max(cost / BUDGET, _SHORTEST_STRETCH_SECONDS)
+        if seconds_left < 2.5 * length:
             length = seconds_left
-        affordable = (self._savings + BUDGET * length - self._overhead) / max(slowdown, BUDGET / 100)
-        window = min(max(affordable, _SHORTEST_WINDOW_SECONDS), WINDOW_SECONDS, length)
+        # Cutting a window short for a burst overstates the rate. So it may spend all that the rest of the time earns.
+        self._advance = BUDGET * seconds_left - self._overhead
+        window = min(WINDOW_SECONDS, length)
         return Stretch(length, self._chance.uniform(0, length - window), window)
 
-    def can_go_on(self, lost_seconds: float, seconds: float) -> bool:
-        """Says whether a window that fills its stretch may stay open, after a step that cost so much."""
+    def next_step(self, lost_seconds: float, seconds: float) -> float | None:
+        """Pays for a step of the open window. Returns the length of the next, or None if the window must close."""
         self._pay(lost_seconds, seconds)
-        return self._savings > 0
+        affordable = (self._savings + self._advance) * seconds / max(lost_seconds, 1e-9)
+        step = min(2 * max(seconds, FIRST_STEP_SECONDS), _LONGEST_STEP_SECONDS, affordable)
+        return step if step >= FIRST_STEP_SECONDS else None
 
     def settle(self, slowdown: float, window_seconds: float, overhead: float, seconds: float) -> None:
-        """Pays for a stretch of `seconds`, but for the steps that are paid. `overhead` is for opening and closing."""
-        self._pay(slowdown * window_seconds + overhead, seconds)
-        earlier = slowdown if self._slowdown is None else self._slowdown
-        # One quiet window between bursts must not make counting look cheap.
-        self._slowdown = max(slowdown, _NEWEST * slowdown + (1 - _NEWEST) * earlier)
+        """Ends a stretch of `seconds`, whose window has cost `overhead` to open and to close."""
+        self._pay(overhead, seconds - window_seconds)
         self._overhead = overhead
+        # A window that a burst has cut short says little of the usual cost.
+        if window_seconds >= 0.9 * WINDOW_SECONDS:
+            usual = slowdown if self._usual_slowdown is None else self._usual_slowdown
+            self._usual_slowdown = _NEWEST * slowdown + (1 - _NEWEST) * usual
+        # Nor must one quiet window between bursts make counting look cheap.
+        self._slowdown = max(slowdown, self._usual_slowdown or 0)
 
     def _pay(self, lost_seconds: float, seconds: float) -> None:
         self._savings = min(self._savings + BUDGET * seconds - lost_seconds, self._most_savings)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import logging
+import os
 import random
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from mitigauge_agent.observing.totals import Counts, Totals, growth, read_totals
 from mitigauge_agent.observing.windows import Means, Tally, Window
@@ -22,7 +22,7 @@ BUDGET = 0.002
 _FIRST_STRETCH_SECONDS = 0.25
 # Before this, a command has hardly started.
 _STARTING_SECONDS = 0.05
-_SHORTEST_WINDOW_SECONDS, _LONGEST_WINDOW_SECONDS = 0.001, 0.064
+_SHORTEST_WINDOW_SECONDS, _LONGEST_WINDOW_SECONDS = 0.001, 0.1
 # Opening a counter takes time in which system calls are slow already. So a window has only so many CPUs.
 _MOST_CPUS = 8
 
@@ -101,26 +101,16 @@ class SectionCounter:
         self._counts = {name: so_far[name] + grown[name] for name in so_far if name in grown}
 
     def _count_a_window(self, means: Means, has_ended: Callable[[float], bool]) -> None:
-        """Counts for a millisecond, and doubles that for as long as it costs little."""
-        own_seconds = time.process_time()
-        weights = self._choose_cpus()
-        window = Window(means, weights)
-        try:
-            step = _SHORTEST_WINDOW_SECONDS
-            while True:
-                is_over = has_ended(step)
-                window.read()
-                window.own_calls += 2  # asking whether a child has ended takes one before the sleep, and one after
-                step = window.seconds
-                is_costly = 2 * step * window.slowdown() > BUDGET * _FIRST_STRETCH_SECONDS
-                if is_over or is_costly or 2 * step > _LONGEST_WINDOW_SECONDS * 1.5:
-                    break
-        finally:
-            # In a thread, or the wait for the kernel would hide the section's end.
-            threading.Thread(target=window.close, daemon=True).start()
-        self._lost_seconds += window.slowdown() * (time.monotonic() - window.opened_at)
-        self._lost_seconds += (time.process_time() - own_seconds) / len(self._recent.busy_by_cpu)
-        self._windows.append((self._stretch[0], window.rates(weights)))
+        before, weights = time.thread_time(), self._choose_cpus()
+        with _punctually():
+            window = Window(means, weights)
+            try:
+                in_window = _keep_open(window, has_ended)
+            finally:
+                closed_at = window.close(in_background=True)  # or the wait would hide the section's end
+        cpus = len(self._recent.busy_by_cpu)
+        self._lost_seconds += window.slowdown() * (closed_at - window.opened_at) + (time.thread_time() - before) / cpus
+        self._windows.append((self._stretch[0], window.rates(weights, in_window if cpus == 1 else 0)))
         self._plan_stretch()
 
     def _choose_cpus(self) -> dict[int, float]:
@@ -141,6 +131,32 @@ class SectionCounter:
         length = min(max(paid_at - start, _FIRST_STRETCH_SECONDS), max(start, 2 * _FIRST_STRETCH_SECONDS))
         self._stretch = (start, start + length)
         self._due = random.uniform(*self._stretch)
+
+
+def _keep_open(window: Window, has_ended: Callable[[float], bool]) -> float:
+    """Counts for a millisecond, and doubles that for as long as it costs little. Returns the agent's own time in it."""
+    before = time.thread_time()
+    while True:
+        is_over = has_ended(max(window.seconds, _SHORTEST_WINDOW_SECONDS))
+        window.read()
+        own_seconds, doubled = time.thread_time() - before, 2 * window.seconds
+        window.own_calls += 3  # one for the time, and two that ask whether a child has ended
+        is_costly = doubled * window.slowdown() > BUDGET * _FIRST_STRETCH_SECONDS
+        # On a very slow machine, the agent's own work could fill much of a short window.
+        is_telling = own_seconds < window.seconds / 4
+        if is_over or (is_costly and is_telling) or doubled > _LONGEST_WINDOW_SECONDS:
+            return own_seconds
+
+
+@contextmanager
+def _punctually() -> Iterator[None]:
+    """Gives this thread real-time priority, if it may. On busy CPUs a window would otherwise close late."""
+    usual = os.sched_getscheduler(0), os.sched_getparam(0)
+    with ExitStack() as stack:
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+            stack.callback(os.sched_setscheduler, 0, *usual)
+        yield
 
 
 def sample_cpus(busy: Mapping[int, float], most: int = _MOST_CPUS) -> dict[int, float]:

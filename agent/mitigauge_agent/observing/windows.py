@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -22,12 +23,12 @@ from mitigauge_agent.observing.tracepoints import tracepoint_ids
 
 # Stands for the whole machine, where the path of a group could stand.
 MACHINE = ""
-# What counting one event costs, in units of the cost for a system call. `make bench` checks them. Where groups are
-# counted, an event passes two counters, and a switch between groups exchanges all counters of its CPU.
-_COSTS_WITH_GROUPS = {"syscalls": 1.5, "vm_exits": 1.5, "page_faults": 1.5, "context_switches": 10.0}
-# A tracepoint's last counter takes some 50 ms to close. What costs the workload most must not wait behind it.
-_CLOSING_ORDER = ("context_switches", "page_faults", "syscalls", "vm_exits")
-_TIMED_CALLS, _TIMINGS = 100, 5
+# What counting one event was measured to cost, in units of the cost for a system call. Where groups are counted,
+# an event passes two counters, and a switch between groups exchanges all counters of its CPU.
+_COSTS_WITH_GROUPS = {"syscalls": 1.25, "vm_exits": 1.25, "page_faults": 1.25, "context_switches": 16.0}
+# A workload that waits its turn for a CPU loses more of its own time than of the CPU's.
+_MOST_CROWDING = 2
+_TIMED_CALLS, _TIMINGS = 50, 4
 
 
 class CannotCount(Exception):
@@ -83,7 +84,8 @@ class Window:
     def __init__(self, means: Means, cpus: Iterable[int], groups: Mapping[str, Path] | None = None) -> None:
         """Opens the counters, or raises OSError. `groups` gives each group's folder."""
         costs = _COSTS_WITH_GROUPS if groups else dict.fromkeys(means.events, 1.0)
-        self._costs = {name: cost * means.seconds_per_call for name, cost in costs.items()}
+        crowding = min(max(os.getloadavg()[0] / (os.cpu_count() or 1), 1), _MOST_CROWDING)
+        self._costs = {name: crowding * cost * means.seconds_per_call for name, cost in costs.items()}
         self._descriptors: dict[_Key, int] = {}
         # When the first counter began to slow the machine.
         self.opened_at = 0.0
@@ -107,15 +109,18 @@ class Window:
     @property
     def seconds(self) -> float:
         """Returns the time between the first and the last reading, by the kernel's own clock."""
-        return max(self._last[key][1] - self._first[key][1] for key in self._of_machine)
+        return max(1e-6, *(self._last[key][1] - self._first[key][1] for key in self._of_machine))
 
-    def rates(self, weights: Mapping[int, float] | None = None) -> dict[str, Counts]:
-        """Returns the events in a second by scope. A CPU's weight is the number of CPUs that it stands for."""
+    def rates(self, weights: Mapping[int, float] | None = None, own_seconds: float = 0) -> dict[str, Counts]:
+        """Returns the events in a second by scope.
+
+        A CPU's weight is the number of CPUs that it stands for. `own_seconds` is the time in which only the agent ran.
+        """
         counts: dict[str, Counts] = defaultdict(lambda: defaultdict(float))
         for key in self._first:
             counts[key.scope][key.name] += self._count(key) * (weights[key.cpu] if weights else 1)
         counts[MACHINE]["syscalls"] = max(counts[MACHINE]["syscalls"] - self.own_calls, 0)
-        seconds = self.seconds
+        seconds = max(self.seconds - own_seconds, self.seconds / 4)
         return {scope: {name: count / seconds for name, count in each.items()} for scope, each in counts.items()}
 
     def slowdown(self, busy_cpus: float = 1) -> float:
@@ -128,13 +133,21 @@ class Window:
             lost[key.cpu] += self._count(key) * self._costs[key.name]
         return min(max(*lost.values(), sum(lost.values()) / max(busy_cpus, 1)) / self.seconds, 1)
 
-    def close(self) -> float:
-        """Closes the counters. Returns when system calls got their speed back, which is long before it returns."""
+    def close(self, in_background: bool = False) -> float:
+        """Closes the counters. Returns when the machine got its speed back, which is long before the last is closed.
+
+        The last counter of a tracepoint takes some 50 ms to close, so all the others go first.
+        """
+        last = {key.name: key for key in self._descriptors}
+        slow = [self._descriptors.pop(last[name]) for name in ("syscalls", "vm_exits") if name in last]
+        _close_all(self._descriptors.values())
+        self._descriptors.clear()
         freed_at = time.monotonic()
-        for key in sorted(self._descriptors, key=lambda each: _CLOSING_ORDER.index(each.name)):
-            if key.name == "syscalls":
-                freed_at = time.monotonic()
-            os.close(self._descriptors.pop(key))
+        if in_background:
+            with contextlib.suppress(RuntimeError):  # no thread is to be had
+                threading.Thread(target=_close_all, args=[slow], daemon=True).start()
+                return freed_at
+        _close_all(slow)
         return freed_at
 
     def _count(self, key: _Key) -> int:
@@ -177,6 +190,11 @@ class Tally:
     def rates(self, scope: str = MACHINE) -> Counts:
         events = self._events.get(scope, {}) if self._seconds else {}
         return {name: count / self._seconds for name, count in events.items()}
+
+
+def _close_all(descriptors: Iterable[int]) -> None:
+    for descriptor in descriptors:
+        os.close(descriptor)
 
 
 def _seconds_of_a_call() -> float:
