@@ -35,7 +35,10 @@ class RateObservation:
     rates: Rates
     # Those that enter the kernel most come first.
     groups: list[GroupRates] = field(default_factory=list)
-    # Why something was not counted, as a sentence. The key is a field of `Rates`, alone or after "groups.".
+    # Why something was not counted, as a sentence. The key is "groups", or a field of `Rates`, alone or after
+    # "groups.".
     uncounted: dict[str, str] = field(default_factory=dict)
     # The share of the time in which system calls were counted.
     sampled_share: Optional[float] = None
+    # The standard error of `rates.syscalls` that comes of that, as a share of it. Too few windows leave it unknown.
+    sampling_error: Optional[float] = None

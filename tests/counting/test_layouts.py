@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from mitigauge_agent.commands.observe import describe
 from mitigauge_agent.observing.cgroups import Group, find_hierarchies, group_at
 from mitigauge_agent.observing.groups import MOST_GROUPS, Census, room_for_groups, split
+from mitigauge_agent.observing.tally import Tally
 from mitigauge_agent.observing.totals import growth, numbers_by_name, read_totals
-from mitigauge_agent.observing.windows import Tally
 from mitigauge_core.host.system import System
 from mitigauge_core.rates import GroupRates, RateObservation, Rates
 

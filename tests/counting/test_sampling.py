@@ -29,7 +29,7 @@ def changing(first, then, at):
 
 
 def simulate(monkeypatch, calls_until, seconds, seed):
-    """Returns the observed rate as a share of the true one, and the share of its time that the load lost."""
+    """Returns the observed rate as a share of the true one, the share of its time that the load lost, and the error."""
     chance = random.Random(seed)
     world = SimpleNamespace(now=chance.random(), lost=0)
 
@@ -72,7 +72,8 @@ def simulate(monkeypatch, calls_until, seconds, seed):
     started = world.now + 0.1
     observation = observing.observe(seconds)
     calls = calls_until(started + observation.seconds) - calls_until(started)
-    return observation.rates.syscalls * observation.seconds / calls, world.lost / observation.seconds
+    share = observation.rates.syscalls * observation.seconds / calls
+    return share, world.lost / observation.seconds, observation.sampling_error
 
 
 @pytest.mark.parametrize(
@@ -91,16 +92,24 @@ def simulate(monkeypatch, calls_until, seconds, seed):
     ],
 )
 def test_rates_are_within_a_tenth_and_cost_less_than_a_hundredth(monkeypatch, load, seconds):
-    shares, costs = zip(*(simulate(monkeypatch, load, seconds, seed) for seed in range(20)), strict=True)
+    shares, costs, _ = zip(*(simulate(monkeypatch, load, seconds, seed) for seed in range(20)), strict=True)
     assert shares == pytest.approx(20 * [1], rel=0.1)
     assert max(costs) < 0.01
 
 
 @pytest.mark.parametrize("load", [changing(0, 3_500_000, at=20), bursts(350_000, 1, 0.1), bursts(50_000, 1, 0.1)])
 def test_loads_that_surprise_the_schedule_still_cost_less_than_a_hundredth_and_are_right_on_average(monkeypatch, load):
-    shares, costs = zip(*(simulate(monkeypatch, load, 60, seed) for seed in range(100)), strict=True)
+    shares, costs, _ = zip(*(simulate(monkeypatch, load, 60, seed) for seed in range(100)), strict=True)
     assert max(costs) < 0.01
     assert mean(shares) == pytest.approx(1, rel=0.1)
+
+
+def test_a_rate_that_is_far_off_does_not_pass_for_a_precise_one(monkeypatch):
+    outcomes = [simulate(monkeypatch, bursts(200_000, 1, 0.1), 30, seed) for seed in range(100)]
+    errors = [error for share, _, error in outcomes if abs(share - 1) > 0.1]
+    assert len(errors) > 50
+    assert all(error is None or error > 0.05 for error in errors)
+    assert simulate(monkeypatch, steady(100_000), 30, seed=0)[2] < 0.01
 
 
 def test_a_sample_of_a_large_machines_cpus_stands_for_all_of_them():

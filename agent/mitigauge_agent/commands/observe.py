@@ -14,7 +14,7 @@ from mitigauge_core.rates import RateObservation
 from mitigauge_core.typed_numbers import AmbiguousNumber, read_number
 
 _FEWEST_SECONDS, _MOST_SECONDS = 0.5, 86_400
-_ENOUGH_COUNTED_SECONDS = 0.5
+_WANTED_PRECISION = 0.1
 
 
 def observe(arguments: argparse.Namespace) -> None:
@@ -29,11 +29,8 @@ def observe(arguments: argparse.Namespace) -> None:
 def describe(observation: RateObservation) -> str:
     lines = [f"In each second of {observation.seconds:.1f} s, on the whole machine:"]
     lines += [f"  {label:<20}{figure(observation.rates, name) or 'not counted':>12}" for name, label in LABELS.items()]
-    if observation.sampled_share is not None and observation.sampled_share < 0.9:
-        share = f"{float(f'{100 * observation.sampled_share:.2g}'):g}%"
-        lines.append(f"System calls were counted for {share} of the time, so as not to slow the machine.")
-        if observation.sampled_share * observation.seconds < _ENOUGH_COUNTED_SECONDS:
-            lines.append("That is too little for a load that comes and goes. Observe for longer to be sure.")
+    if observation.sampled_share is not None and observation.sampling_error != 0:
+        lines += _sampling(observation.sampled_share, observation.sampling_error)
     if observation.groups:
         lines += ["", *_table(observation)]
     elif "groups" not in observation.uncounted:
@@ -51,6 +48,16 @@ def _checked(text: str) -> float:
     if not _FEWEST_SECONDS <= seconds <= _MOST_SECONDS:
         raise AgentError(f"--seconds must be a number from {_FEWEST_SECONDS} to {_MOST_SECONDS:,}, not {text!r}.")
     return seconds
+
+
+def _sampling(share: float, error: float | None) -> list[str]:
+    percent = float(f"{100 * share:.2g}")
+    lines = [f"System calls were counted for {percent:g}% of the time, so as not to slow the machine."]
+    if error is None:
+        lines.append("That is too little to tell how much they vary. Observe for longer to be sure.")
+    elif 2 * error > _WANTED_PRECISION:
+        lines.append(f"They vary so much that their rate may be {2 * error:.0%} off. Observe for longer to be sure.")
+    return lines
 
 
 def _table(observation: RateObservation) -> list[str]:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mitigauge_agent.observing.cgroups import Group, Hierarchies
+from mitigauge_agent.observing.tally import Tally
 from mitigauge_agent.observing.totals import Counts, growth
-from mitigauge_agent.observing.windows import Tally
 from mitigauge_core.rates import GroupRates, Rates
 
 MOST_GROUPS = 32

@@ -9,15 +9,18 @@ from dataclasses import fields
 from mitigauge_agent.observing.cgroups import Hierarchies, find_hierarchies
 from mitigauge_agent.observing.groups import Census, room_for_groups, split
 from mitigauge_agent.observing.schedule import FIRST_STEP_SECONDS, Schedule, Stretch
+from mitigauge_agent.observing.tally import Tally
 from mitigauge_agent.observing.totals import Counts, Totals, growth, read_totals
-from mitigauge_agent.observing.windows import CannotCount, Means, Tally, Window, find_means, refusal
+from mitigauge_agent.observing.windows import CannotCount, Means, Window, find_means, refusal
 from mitigauge_core.host.kernel import IS_LINUX
 from mitigauge_core.rates import GroupRates, RateObservation, Rates
 
 # A look before the start shows which groups are busy.
 _FIRST_LOOK_SECONDS = 0.1
-_CENSUS_SECONDS = 4.0
+# The groups are read this often, or less if they are so many that it would take more than this share of a CPU.
+_SURVEY_SECONDS, _SURVEY_SHARE = 4.0, 0.005
 _ASKING_SECONDS = 1.0
+_NEARLY_ALL = 0.9
 _NAMES = [each.name for each in fields(Rates)]
 
 
@@ -81,8 +84,9 @@ class _Observer:
         self._wait(0 if stretch.is_filled else began + stretch.seconds - time.monotonic())
         seconds = max(min(time.monotonic(), self._end) - began, window.seconds)
         self._schedule.settle(slowdown, window.seconds, overhead, seconds)
-        # A window that a burst has cut short says nothing of the time in which it was closing.
-        self._tally.add(window.rates(), window.seconds if stretch.is_filled else seconds)
+        if stretch.is_filled:  # if a burst has cut it short, it says nothing of the time in which it was closing
+            seconds = window.seconds
+        self._tally.add(window.rates(), seconds, seconds - window.seconds)
         self._sampled_seconds += window.seconds
 
     def _keep_open(self, window: Window, stretch: Stretch) -> None:
@@ -103,7 +107,7 @@ class _Observer:
         """Sleeps with no window open. Says whether the observation goes on."""
         until = min(time.monotonic() + seconds, self._end)
         while self._is_wanted():
-            if time.monotonic() - self._surveyed_at > _CENSUS_SECONDS:
+            if time.monotonic() - self._surveyed_at > self._between_surveys:
                 self._survey()
             if (left := until - time.monotonic()) <= 0:
                 return True
@@ -123,8 +127,10 @@ class _Observer:
         totals, now = read_totals(), time.monotonic()
         self._busy_cpus = growth(self._totals.counts, totals.counts).get("busy_cpus", 0) / (now - self._surveyed_at)
         self._totals, self._surveyed_at = totals, now
+        own_seconds = time.thread_time()
         self._census.update()
         self._groups = self._census.busiest(self._most_groups)
+        self._between_surveys = max((time.thread_time() - own_seconds) / _SURVEY_SHARE, _SURVEY_SECONDS)
 
     def _result(self, first: Totals, seconds: float) -> RateObservation:
         # After a failure, the windows so far would stand for only a part of the time.
@@ -137,7 +143,11 @@ class _Observer:
         groups = split(machine, self._census.cpu_seconds, seconds, tally)
         share = min(self._sampled_seconds / seconds, 1) if IS_LINUX else 1.0
         uncounted = {**self._lacks_of_machine(machine), **self._lacks_of_groups(machine, groups)}
-        return RateObservation(seconds, Rates(**machine), groups, uncounted, share if "syscalls" in machine else None)
+        if "syscalls" not in machine:
+            return RateObservation(seconds, Rates(**machine), groups, uncounted)
+        # A short first window alone would look exact, if the observation ended before the next.
+        error = (tally.error() or (0.0 if share > _NEARLY_ALL else None)) if IS_LINUX else 0.0
+        return RateObservation(seconds, Rates(**machine), groups, uncounted, share, error)
 
     def _lacks_of_machine(self, machine: Counts) -> dict[str, str]:
         reasons = dict.fromkeys(_NAMES, "This kernel does not show its count.")
@@ -154,8 +164,10 @@ class _Observer:
             why = self._why_no_windows
         elif self._hierarchies.perf_event or not self._hierarchies.unified:
             why = "With cgroups of version 1, only the busiest groups that have the perf_event controller are counted."
-        else:
+        elif self._most_groups:
             why = f"Only the {self._most_groups} busiest groups are counted at a time."
+        else:
+            why = "The agent may not open enough files to count a group on so many CPUs."
         reasons = dict.fromkeys(_NAMES, why)
         reasons["interrupts"] = "The kernel does not count interrupts by service."
         reasons["kernel_cpus"] = reasons["busy_cpus"] = "The kernel does not keep the CPU time of every group."

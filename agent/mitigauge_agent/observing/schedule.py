@@ -20,8 +20,10 @@ _SHORTEST_STRETCH_SECONDS = 0.2
 # After this, the groups are chosen afresh.
 _LONGEST_WINDOW_SECONDS = 5.0
 _MOST_SAVED_SECONDS = 10.0
-# The weight of the newest stretch in the expected slowdown.
-_NEWEST = 0.3
+# A debt is paid off over this time, so that the windows stay evenly spread.
+_REPAYING_SECONDS = 60.0
+# The usual slowdown is a running mean of about so many windows.
+_REMEMBERED_WINDOWS = 20
 
 
 class Stretch(NamedTuple):
@@ -43,19 +45,19 @@ class Schedule:
         self._savings = self._most_savings = BUDGET * min(seconds / 5, _MOST_SAVED_SECONDS)
         # What the present window may spend before the time around it has paid.
         self._advance = 0.0
-        # The slowdown to expect of the next window, and the running mean of those that were not cut short.
-        self._slowdown = 0.0
-        self._usual_slowdown: float | None = None
-        self._overhead = 0.0
+        self._last_slowdown = self._overhead = 0.0
+        # These two leave out the windows that were cut short.
+        self._usual_slowdown, self._windows = 0.0, 0
 
     def next_stretch(self, seconds_left: float) -> Stretch:
-        is_cheap = self._slowdown + self._overhead / _LONGEST_WINDOW_SECONDS < BUDGET
+        is_cheap = max(self._last_slowdown, self._usual_slowdown) + self._overhead / _LONGEST_WINDOW_SECONDS < BUDGET
         if is_cheap and self._savings > self._most_savings / 2:
             self._advance = 0.0
             length = seconds_left if seconds_left < 1.2 * _LONGEST_WINDOW_SECONDS else _LONGEST_WINDOW_SECONDS
             return Stretch(length, 0, length)
-        cost = self._slowdown * WINDOW_SECONDS + self._overhead + max(-self._savings, 0)
-        length = max(cost / BUDGET, _SHORTEST_STRETCH_SECONDS)
+        cost = (self._usual_slowdown if self._windows else self._last_slowdown) * WINDOW_SECONDS + self._overhead
+        income = max(BUDGET + min(self._savings, 0) / min(seconds_left, _REPAYING_SECONDS), BUDGET / 100)
+        length = max(cost / income, _SHORTEST_STRETCH_SECONDS)
         if seconds_left < 2.5 * length:
             length = seconds_left
         # Cutting a window short for a burst overstates the rate. So it may spend all that the rest of the time earns.
@@ -73,13 +75,11 @@ class Schedule:
     def settle(self, slowdown: float, window_seconds: float, overhead: float, seconds: float) -> None:
         """Ends a stretch of `seconds`, whose window has cost `overhead` to open and to close."""
         self._pay(overhead, seconds - window_seconds)
-        self._overhead = overhead
+        self._last_slowdown, self._overhead = slowdown, overhead
         # A window that a burst has cut short says little of the usual cost.
         if window_seconds >= 0.9 * WINDOW_SECONDS:
-            usual = slowdown if self._usual_slowdown is None else self._usual_slowdown
-            self._usual_slowdown = _NEWEST * slowdown + (1 - _NEWEST) * usual
-        # Nor must one quiet window between bursts make counting look cheap.
-        self._slowdown = max(slowdown, self._usual_slowdown or 0)
+            self._windows += 1
+            self._usual_slowdown += (slowdown - self._usual_slowdown) / min(self._windows, _REMEMBERED_WINDOWS)
 
     def _pay(self, lost_seconds: float, seconds: float) -> None:
         self._savings = min(self._savings + BUDGET * seconds - lost_seconds, self._most_savings)

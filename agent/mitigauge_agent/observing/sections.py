@@ -9,8 +9,9 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 
+from mitigauge_agent.observing.tally import Tally
 from mitigauge_agent.observing.totals import Counts, Totals, growth, read_totals
-from mitigauge_agent.observing.windows import Means, Tally, Window
+from mitigauge_agent.observing.windows import Means, Window
 from mitigauge_agent.workloads.bench import Monitor
 from mitigauge_core.rates import Rates
 
@@ -76,7 +77,7 @@ class SectionCounter:
             return True
         try:
             self._count_a_window(self._means, has_ended)
-        except OSError as error:
+        except Exception as error:  # a failure to count must never fail a trial
             logger.warning("System calls are not counted in this execution: %s", error)
             self._means, self._windows = None, []
         return has_ended(0)

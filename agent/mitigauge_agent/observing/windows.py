@@ -174,24 +174,6 @@ class Window:
             raise OSError(errno.ENODEV, "None of the CPUs is online")
 
 
-class Tally:
-    """Adds up windows. Each stands for a stretch of time, so that quiet times weigh no more for being counted more."""
-
-    def __init__(self) -> None:
-        self._events: dict[str, Counts] = defaultdict(lambda: defaultdict(float))
-        self._seconds = 0.0
-
-    def add(self, rates: Mapping[str, Counts], seconds: float) -> None:
-        self._seconds += seconds
-        for scope, each in rates.items():
-            for name, rate in each.items():
-                self._events[scope][name] += rate * seconds
-
-    def rates(self, scope: str = MACHINE) -> Counts:
-        events = self._events.get(scope, {}) if self._seconds else {}
-        return {name: count / self._seconds for name, count in events.items()}
-
-
 def _close_all(descriptors: Iterable[int]) -> None:
     for descriptor in descriptors:
         os.close(descriptor)
