@@ -8,18 +8,19 @@ from dataclasses import fields
 
 from mitigauge_agent.observing.cgroups import Hierarchies, find_hierarchies
 from mitigauge_agent.observing.groups import Census, room_for_groups, split
-from mitigauge_agent.observing.schedule import Schedule, Stretch
+from mitigauge_agent.observing.schedule import FIRST_STEP_SECONDS, Schedule, Stretch
+from mitigauge_agent.observing.tally import Tally
 from mitigauge_agent.observing.totals import Counts, Totals, growth, read_totals
-from mitigauge_agent.observing.windows import CannotCount, Means, Tally, Window, find_means, refusal
+from mitigauge_agent.observing.windows import CannotCount, Means, Window, find_means, refusal
 from mitigauge_core.host.kernel import IS_LINUX
 from mitigauge_core.rates import GroupRates, RateObservation, Rates
 
 # A look before the start shows which groups are busy.
 _FIRST_LOOK_SECONDS = 0.1
-_CENSUS_SECONDS = 4.0
+# The groups are read this often, or less if they are so many that it would take more than this share of a CPU.
+_SURVEY_SECONDS, _SURVEY_SHARE = 4.0, 0.005
 _ASKING_SECONDS = 1.0
-# A window that fills its stretch is read in steps that double, so as to close it soon if it costs too much.
-_FIRST_STEP_SECONDS, _LONGEST_STEP_SECONDS = 0.002, 0.05
+_NEARLY_ALL = 0.9
 _NAMES = [each.name for each in fields(Rates)]
 
 
@@ -71,42 +72,42 @@ class _Observer:
             self._means, self._why_no_windows = None, refusal("perf_event_open failed", error)
             return
         try:
-            if stretch.is_filled:
-                slowdown, paid_seconds = self._fill(window, began + stretch.seconds), window.seconds
-                window.read(with_groups=True)
-                if time.monotonic() >= self._end:  # now, since closing the window is no part of the time
-                    self._survey()
-            else:
-                time.sleep(max(stretch.window - (time.monotonic() - window.counting_since), 0))
-                window.read(with_groups=True)
-                slowdown, paid_seconds = window.slowdown(self._busy_cpus), 0.0
+            self._keep_open(window, stretch)
+            window.read(with_groups=True)
+            if time.monotonic() >= self._end:  # now, since closing the window is no part of the time
+                self._survey()
         finally:
             slowed_seconds = window.close() - window.opened_at
+        slowdown = window.slowdown(self._busy_cpus)
         overhead = (time.thread_time() - own_seconds) / len(self._totals.busy_by_cpu)
         overhead += slowdown * max(slowed_seconds - window.seconds, 0)
         self._wait(0 if stretch.is_filled else began + stretch.seconds - time.monotonic())
         seconds = max(min(time.monotonic(), self._end) - began, window.seconds)
-        self._schedule.settle(slowdown, window.seconds - paid_seconds, overhead, seconds - paid_seconds)
-        self._tally.add(window.rates(), seconds)
+        self._schedule.settle(slowdown, window.seconds, overhead, seconds)
+        if stretch.is_filled:  # if a burst has cut it short, it says nothing of the time in which it was closing
+            seconds = window.seconds
+        self._tally.add(window.rates(), seconds, seconds - window.seconds)
         self._sampled_seconds += window.seconds
 
-    def _fill(self, window: Window, until: float) -> float:
-        """Keeps a window open until then, or until it costs too much. Returns the slowdown to expect of the next."""
-        step, lost, seconds = _FIRST_STEP_SECONDS, 0.0, 0.0
-        while True:
-            time.sleep(max(min(step, until - time.monotonic()), 0))
+    def _keep_open(self, window: Window, stretch: Stretch) -> None:
+        """Waits until the window's time is up, or it has cost too much."""
+        until = window.counting_since + stretch.window
+        step: float | None = FIRST_STEP_SECONDS
+        lost = seconds = 0.0
+        while step and (left := until - time.monotonic()) > 0:
+            time.sleep(min(step, left))
             window.read()
-            slowdown = window.slowdown(self._busy_cpus)
-            is_affordable = self._schedule.can_go_on(slowdown * window.seconds - lost, window.seconds - seconds)
-            lost, seconds, step = slowdown * window.seconds, window.seconds, min(2 * step, _LONGEST_STEP_SECONDS)
-            if not is_affordable or time.monotonic() >= until or not self._is_wanted():
-                return slowdown
+            lost_so_far = window.slowdown(self._busy_cpus) * window.seconds
+            step = self._schedule.next_step(lost_so_far - lost, window.seconds - seconds)
+            lost, seconds = lost_so_far, window.seconds
+            if stretch.is_filled and not self._is_wanted():
+                return
 
     def _wait(self, seconds: float) -> bool:
         """Sleeps with no window open. Says whether the observation goes on."""
         until = min(time.monotonic() + seconds, self._end)
         while self._is_wanted():
-            if time.monotonic() - self._surveyed_at > _CENSUS_SECONDS:
+            if time.monotonic() - self._surveyed_at > self._between_surveys:
                 self._survey()
             if (left := until - time.monotonic()) <= 0:
                 return True
@@ -126,8 +127,10 @@ class _Observer:
         totals, now = read_totals(), time.monotonic()
         self._busy_cpus = growth(self._totals.counts, totals.counts).get("busy_cpus", 0) / (now - self._surveyed_at)
         self._totals, self._surveyed_at = totals, now
+        own_seconds = time.thread_time()
         self._census.update()
         self._groups = self._census.busiest(self._most_groups)
+        self._between_surveys = max((time.thread_time() - own_seconds) / _SURVEY_SHARE, _SURVEY_SECONDS)
 
     def _result(self, first: Totals, seconds: float) -> RateObservation:
         # After a failure, the windows so far would stand for only a part of the time.
@@ -140,7 +143,11 @@ class _Observer:
         groups = split(machine, self._census.cpu_seconds, seconds, tally)
         share = min(self._sampled_seconds / seconds, 1) if IS_LINUX else 1.0
         uncounted = {**self._lacks_of_machine(machine), **self._lacks_of_groups(machine, groups)}
-        return RateObservation(seconds, Rates(**machine), groups, uncounted, share if "syscalls" in machine else None)
+        if "syscalls" not in machine:
+            return RateObservation(seconds, Rates(**machine), groups, uncounted)
+        # A short first window alone would look exact, if the observation ended before the next.
+        error = (tally.error() or (0.0 if share > _NEARLY_ALL else None)) if IS_LINUX else 0.0
+        return RateObservation(seconds, Rates(**machine), groups, uncounted, share, error)
 
     def _lacks_of_machine(self, machine: Counts) -> dict[str, str]:
         reasons = dict.fromkeys(_NAMES, "This kernel does not show its count.")
@@ -157,8 +164,10 @@ class _Observer:
             why = self._why_no_windows
         elif self._hierarchies.perf_event or not self._hierarchies.unified:
             why = "With cgroups of version 1, only the busiest groups that have the perf_event controller are counted."
-        else:
+        elif self._most_groups:
             why = f"Only the {self._most_groups} busiest groups are counted at a time."
+        else:
+            why = "The agent may not open enough files to count a group on so many CPUs."
         reasons = dict.fromkeys(_NAMES, why)
         reasons["interrupts"] = "The kernel does not count interrupts by service."
         reasons["kernel_cpus"] = reasons["busy_cpus"] = "The kernel does not keep the CPU time of every group."
