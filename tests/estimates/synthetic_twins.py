@@ -46,11 +46,11 @@ class Twin:
         self._resting = state_of(setting, self.kernel)
         self._poll()
 
-    def observe(self, counted, groups=()):
+    def observe(self, counted, groups=(), sampling_error=0.0):
         self.service.api.post("/observations", json={"machines": [self.name], "seconds": 5}).raise_for_status()
         self._poll()
         named = [GroupRates(name, kind, rates(entries)) for name, kind, entries in groups]
-        observation = RateObservation(5.0, counted, named)
+        observation = RateObservation(5.0, counted, named, sampling_error=sampling_error)
         self.agent.report_observation(self.agent.reply["observe"], observation).raise_for_status()
         return self
 

@@ -43,6 +43,15 @@ def test_a_twin_gets_a_labelled_range_for_each_measured_setting(service, calibra
     assert "postgresql.service and docker 0123" in answer["details"][0]
 
 
+def test_system_calls_that_were_hardly_sampled_widen_the_range(service, calibrated):
+    sure, unsure, unknown = (
+        estimates(service, calibrated().observe(rates(50_000), sampling_error=error)) for error in (0, 0.2, None)
+    )
+    low, high = ends(by_setting(sure)["off"])
+    assert ends(by_setting(unsure)["off"]) == pytest.approx((low * 0.77, high * 1.23), rel=0.01)
+    assert (ends(by_setting(unknown)["off"])[0], unknown["answer"]["trust"]["level"]) == (0, "weak")
+
+
 def test_smt_off_is_declined(service, calibrated):
     nosmt = by_setting(estimates(service, calibrated().observe(rates(50_000))))["nosmt"]
     assert nosmt["estimated_cost"] is None

@@ -14,11 +14,11 @@ from tests.bench.estimates.programs import APPLICATIONS, UNSEEN, print_errors
 from tests.support.waiting import wait_until
 from tests.system.guest.lab import OPEN_POLICY, Lab
 
-_ROUNDS, _OBSERVED_SECONDS = 3, 10
+_ROUNDS, _OBSERVED_SECONDS = 4, 30
 
 
 def measure(folder):
-    print("Estimates in an emulated guest, against real reboots. This takes about 25 minutes.")
+    print("Estimates in an emulated guest, against real reboots. This takes about 35 minutes.")
     (folder / "lab").mkdir()
     lab = Lab(folder / "lab")
     try:
@@ -38,7 +38,7 @@ def measure(folder):
 def _define_workloads(lab):
     commands = ["mkdir -p /etc/mitigauge/workloads"]
     for name, script in (APPLICATIONS | UNSEEN).items():
-        definition = f"run = {json.dumps(script)}\nsamples = 2\n[parameters.n]\ndefault = 1\nminimum = 1\nmaximum = 1\n"
+        definition = f"run = {json.dumps(script)}\nsamples = 2\n[parameters.n]\ndefault = 2\nminimum = 2\nmaximum = 2\n"
         commands.append(f"printf %s {shlex.quote(definition)} >/etc/mitigauge/workloads/{name}.toml")
     lab.guest.run("\n".join([*commands, "sync"]))
 
@@ -54,7 +54,7 @@ def _run(lab, workloads):
 
 
 def _estimate(lab, script):
-    forever = shlex.quote(f"cd $(mktemp -d); n=1; while true; do\n{script}\ndone")
+    forever = shlex.quote(f"cd $(mktemp -d); n=2; while true; do\n{script}\ndone")
     lab.guest.run(f"printf %s {forever} >/root/load.sh; systemd-run --unit load bash /root/load.sh; sleep 2")
     asked = lab.service.api.post("/observations", json={"machines": ["guest"], "seconds": _OBSERVED_SECONDS})
     route = f"/observations/{asked.raise_for_status().json()['id']}"

@@ -21,7 +21,7 @@ from mitigauge_agent.observing.observe import observe
 from mitigauge_agent.workloads.microbenchmark import program_source, samples_in
 from tests.bench.estimates.programs import APPLICATIONS, UNSEEN, print_errors
 
-_PAIRS, _SIZE, _OBSERVED_SECONDS = 8, 4, 2
+_PAIRS, _SIZE, _OBSERVED_SECONDS = 8, 4, 3
 
 
 def measure(folder):

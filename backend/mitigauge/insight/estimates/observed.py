@@ -1,8 +1,10 @@
 """Pools the newest observations of each machine that were made in its present state."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Select, cast, func, select, true
 from sqlalchemy.dialects.postgresql import JSONPATH
@@ -28,6 +30,17 @@ class Observed:
     newest_at: datetime
     rates: Rates
     runs_containers: bool
+    # System calls are counted in short windows. This is the standard error of their rate, in calls a second.
+    syscalls_error: float
+
+
+class _Part(NamedTuple):
+    machine_id: int
+    ended_at: datetime
+    seconds: float
+    rates: Rates
+    sampling_error: float | None
+    runs_containers: bool
 
 
 def mean_rates(weighted: Sequence[tuple[float, Rates]]) -> Rates:
@@ -46,18 +59,30 @@ def observed_by_machine(db: Session, machine_ids: Collection[int], most: int) ->
     newest = _newest(most).lateral()
     counted = newest.c.observation
     rows = db.execute(
-        select(Machine.id, newest.c.ended_at, counted["seconds"], counted["rates"])
+        select(Machine.id, newest.c.ended_at, counted["seconds"], counted["rates"], counted["sampling_error"])
         .add_columns(func.jsonb_path_exists(counted, cast(_A_CONTAINER, JSONPATH)))
         .join(newest, true())
         .where(Machine.id == func.any(list(machine_ids)))
     )
-    found = {}
-    for own in groups_of(rows, lambda row: row[0]):
-        parts = [(seconds, Rates(**rates)) for _, _, seconds, rates, _ in own]
-        parts = [each for each in parts if load_of(each[1])] or parts
-        newest_at, runs_containers = max(row[1] for row in own), any(row[4] for row in own)
-        found[own[0][0]] = Observed(sum(each for each, _ in parts), newest_at, mean_rates(parts), runs_containers)
-    return found
+    parts = (_Part(row[0], row[1], row[2], Rates(**row[3]), row[4], row[5]) for row in rows)
+    return {own[0].machine_id: _pooled(own) for own in groups_of(parts, lambda each: each.machine_id)}
+
+
+def _pooled(parts: Sequence[_Part]) -> Observed:
+    used = [each for each in parts if load_of(each.rates)] or parts
+    seconds = sum(each.seconds for each in used)
+    # An observation with too few windows to tell its error may be wholly wrong.
+    errors = (
+        each.seconds * (each.rates.syscalls or 0) * (1 if each.sampling_error is None else each.sampling_error)
+        for each in used
+    )
+    return Observed(
+        seconds,
+        max(each.ended_at for each in used),
+        mean_rates([(each.seconds, each.rates) for each in used]),
+        any(each.runs_containers for each in parts),
+        math.hypot(*errors) / seconds if seconds else 0,
+    )
 
 
 def busiest_groups(db: Session, machine_ids: Collection[int]) -> dict[int, list[GroupRates]]:

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.reader_time import local_date
 from mitigauge.base.spelling import count, list_briefly, spell_duration, spell_value
+from mitigauge.insight.advice.choice import LEAST_GAIN
 from mitigauge.insight.answers.answer import answer_with
 from mitigauge.insight.answers.claims import Claim
 from mitigauge.insight.answers.model import Answer, Caveat, KeyFigure, RunCaveat, Trust
@@ -19,10 +20,13 @@ from mitigauge.insight.estimates.twin_runs import twin_runs_of
 from mitigauge.insight.estimates.words import LACKS, spell_shares
 from mitigauge.insight.inventory.members import Member, members_of
 from mitigauge.stats.estimates.load import entries_per_second
+from mitigauge.stats.estimates.neighbours import Span
 from mitigauge.store.machines.service import machine_named, machines_labelled
 from mitigauge_core.rates import GroupRates
 
 _RARELY = "enters the kernel so rarely that measuring the mitigations there, such as PTI, is not worth a reboot."
+_WIDE = 4
+_WIDE_TRUST = "It is a wide estimate. More rounds on the twin, or a longer observation, may narrow it."
 _TRUST = "It is an estimate, which is meant to hold the true cost in 8 cases of 10. Measure before you decide."
 
 
@@ -106,11 +110,17 @@ def _answer(found: Sequence[Estimated], first: MachineEstimate) -> Answer:
     details = [first.activity] if len(found) == 1 and first.activity else []
     marks = [mark for each in used for mark in each.marks]
     answer = answer_with(marks, gaps, findings=findings, details=details, also=also)
-    return replace(answer, trust=_as_for_an_estimate(answer.trust))
+    if not (leading and leading.cost and answer.complete):
+        return answer
+    return replace(answer, trust=_trust_in(leading.cost, answer.trust))
 
 
-def _as_for_an_estimate(trust: Trust | None) -> Trust | None:
-    return Trust("fair", _TRUST) if trust and trust.level != "weak" else trust
+def _trust_in(cost: Span, otherwise: Trust | None) -> Trust:
+    """No estimate is solid, however sound the measurements behind it are."""
+    if otherwise and otherwise.level == "weak":
+        return otherwise
+    is_wide = cost.high > max(_WIDE * cost.low, LEAST_GAIN)
+    return Trust("weak", _WIDE_TRUST) if is_wide else Trust("fair", _TRUST)
 
 
 def _why_no_figure(found: Estimated) -> str:

@@ -44,16 +44,21 @@ class Calibrated:
     interval: Span
 
 
-def estimate_extras(calibrated: Sequence[Calibrated], loads: Sequence[Load]) -> list[Span | Outside]:
-    """Gives each load's extra time, or says how it lies outside the calibration. That needs `NEIGHBOURS` loads."""
+def estimate_extras(
+    calibrated: Sequence[Calibrated], loads: Sequence[Load], doubts: Sequence[float] = (0,)
+) -> list[Span | Outside]:
+    """Gives each load's extra time, or says how it lies outside the calibration, which needs `NEIGHBOURS` loads.
+
+    `doubts` has the share by which each load's rate of entries may be off.
+    """
     known, asked = (np.array([astuple(each) for each in own]) for own in ([each.load for each in calibrated], loads))
     distances = np.linalg.norm(_place(asked)[:, None] - _place(known)[None], axis=2)
     nearest = np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS]
     measured = np.array([(each.extra, each.interval.low, each.interval.high) for each in calibrated])
     extras, lows, highs = ((figure / known[:, 0])[nearest] * asked[:, :1] for figure in measured.T)
     # The scatter shows each load's own noise, but not what one boot does to all of them. The intervals do.
-    low = np.minimum(extras.min(axis=1), np.median(lows, axis=1))
-    high = np.maximum(extras.max(axis=1), np.median(highs, axis=1))
+    low = np.minimum(extras.min(axis=1), np.median(lows, axis=1)) * np.maximum(1 - np.array(doubts), 0)
+    high = np.maximum(extras.max(axis=1), np.median(highs, axis=1)) * (1 + np.array(doubts))
     # No load loses more than one that does nothing but enter the kernel.
     ends = np.clip([low, high], 0, max(measured[:, 2].max(), 0)).T.tolist()
     return [outside or Span(*span) for outside, span in zip(_outside(known, asked), ends, strict=True)]
