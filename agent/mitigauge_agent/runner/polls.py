@@ -80,13 +80,14 @@ class Poller:
 
     def send(self, poll: Poll, timeout: float = 60) -> dict[str, Any]:
         """Returns the reply. If the service does not take the light poll, the whole one follows at once."""
+        reply: dict[str, Any]
         lasting = replace(poll, window_seconds=None, observing=None)
         if self._digest and lasting == self._known:
             self._known = lasting  # the next comparison then finds the same catalogue, and need not look into it
             light = LightPoll(poll.protocol, poll.agent_version, self._digest, poll.window_seconds, poll.observing)
             # A service that was replaced by another version refuses it.
             with contextlib.suppress(Refused):
-                reply: dict[str, Any] = self._client.post("poll", encode(light), timeout)
+                reply = self._client.post("poll", encode(light), timeout)
                 if reply.get("digest"):
                     return reply
         self._digest = None

@@ -85,7 +85,8 @@ class _Gathering:
         if len(self._polls) >= _MOST_GATHERED:
             return None
         self._polls.append((token_digest, poll))
-        self._replies.append(reply := asyncio.get_running_loop().create_future())
+        reply: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
+        self._replies.append(reply)
         if self._answering is None or self._answering.done():
             self._answering = asyncio.create_task(self._answer_all())
         return await reply

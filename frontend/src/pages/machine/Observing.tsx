@@ -121,6 +121,7 @@ function Rates({ observation, endedAt }: { observation: Observation; endedAt: st
           ` System calls were counted for ${formatPercent(share)} of that time.`}
       </Text>
       <Terms terms={Object.fromEntries(KEYS.map((key) => [RATES[key], formatRate(rates[key])]))} />
+      {groups.length === 0 && !uncounted.groups && <Note>The agent found no service or container at work.</Note>}
       {groups.length > 0 && <Groups label="What enters the kernel most" groups={groups.slice(0, FIRST_GROUPS)} />}
       {groups.length > FIRST_GROUPS && (
         <Fold title={`${groups.length - FIRST_GROUPS} more`}>

@@ -28,7 +28,9 @@ export function FiringLine({ firing, timeZone }: { firing: Firing; timeZone: str
         {!run_state && !observation_id && (
           <Badge color={problem ? "red" : "gray"}>{problem ? "not started" : "deleted"}</Badge>
         )}
-        <Note>{firing.reason}</Note>
+        <Note>
+          <Prose>{firing.reason}</Prose>
+        </Note>
       </Group>
       {problem && (
         <Text size="sm" mt={4}>
