@@ -80,17 +80,20 @@ class Poller:
 
     def send(self, poll: Poll, timeout: float = 60) -> dict[str, Any]:
         """Returns the reply. If the service does not take the light poll, the whole one follows at once."""
-        reply: dict[str, Any]
         lasting = replace(poll, window_seconds=None, observing=None)
         if self._digest and lasting == self._known:
             self._known = lasting  # the next comparison then finds the same catalogue, and need not look into it
             light = LightPoll(poll.protocol, poll.agent_version, self._digest, poll.window_seconds, poll.observing)
             # A service that was replaced by another version refuses it.
             with contextlib.suppress(Refused):
-                reply = self._client.post("poll", encode(light), timeout)
+                reply = self._post(light, timeout)
                 if reply.get("digest"):
                     return reply
         self._digest = None
-        reply = self._client.post("poll", encode(poll), timeout)
+        reply = self._post(poll, timeout)
         self._known, self._digest = lasting, reply.get("digest")
+        return reply
+
+    def _post(self, poll: Poll | LightPoll, timeout: float) -> dict[str, Any]:
+        reply: dict[str, Any] = self._client.post("poll", encode(poll), timeout)
         return reply
