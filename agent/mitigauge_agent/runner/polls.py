@@ -86,10 +86,14 @@ class Poller:
             light = LightPoll(poll.protocol, poll.agent_version, self._digest, poll.window_seconds, poll.observing)
             # A service that was replaced by another version refuses it.
             with contextlib.suppress(Refused):
-                reply: dict[str, Any] = self._client.post("poll", encode(light), timeout)
+                reply = self._post(light, timeout)
                 if reply.get("digest"):
                     return reply
         self._digest = None
-        reply = self._client.post("poll", encode(poll), timeout)
+        reply = self._post(poll, timeout)
         self._known, self._digest = lasting, reply.get("digest")
+        return reply
+
+    def _post(self, poll: Poll | LightPoll, timeout: float) -> dict[str, Any]:
+        reply: dict[str, Any] = self._client.post("poll", encode(poll), timeout)
         return reply
