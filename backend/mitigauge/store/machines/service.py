@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import timedelta
 
 from pydantic import TypeAdapter
@@ -18,11 +18,10 @@ from mitigauge.store.machines.profiles import profile_of, store_profiles
 from mitigauge.store.models.machines import Machine, Snapshot, StoredState
 from mitigauge.store.visibility import machine_is_shown, snapshot_is_shown, snapshot_is_undated
 from mitigauge_core.errors import unknown_name
-from mitigauge_core.protocol import Catalogue, Facts, Poll, State
+from mitigauge_core.protocol import Catalogue, Facts, State
 
 _CATALOGUE = TypeAdapter(Catalogue)
 _VULNERABLE = '$.vulnerabilities.* ? (@.status == "vulnerable")'
-_WEEK_SECONDS = 7 * 24 * 3600
 
 
 def get_machine(db: Session, machine_id: int) -> Machine:
@@ -117,21 +116,3 @@ def show_newest_snapshots(db: Session, machine_ids: Iterable[int]) -> None:
     db.execute(
         update(Machine).where(Machine.id.in_(machine_ids), Machine.last_seen_at.is_(None)).values(snapshot_id=newest)
     )
-
-
-def record_window(machine: Machine, seconds: float | None) -> None:
-    """Stores when the machine's present maintenance window ends."""
-    machine.window_until = None if seconds is None else now() + timedelta(seconds=min(max(seconds, 0), _WEEK_SECONDS))
-
-
-def record_poll(db: Session, machine: Machine, poll: Poll) -> None:
-    """Stores the facts, state, policy and catalogue of a poll, unless they are the same as in the last one."""
-    digest = content_id(repr(replace(poll, window_seconds=None)))  # much quicker than `asdict`
-    if machine.poll_digest == digest:
-        return
-    said = asdict(poll)
-    machine.snapshot = snapshot_of(db, machine, poll.facts, poll.state)
-    machine.poll_digest = digest
-    machine.policy = said["policy"]
-    machine.catalogue = said["catalogue"]
-    machine.on_battery = poll.on_battery
