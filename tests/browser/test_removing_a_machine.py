@@ -29,6 +29,6 @@ def test_each_asks_first_and_the_results_stay(page: Page, bare_service: ServiceC
 
     page.get_by_role("button", name="Remove the machine").click()
     dialog.get_by_role("button", name="Remove the machine").click()
-    page.get_by_text("1 machine without an agent").click()
+    expect(page.get_by_role("row").filter(has_text=agent.name)).to_contain_text("no agent")
     page.get_by_role("link", name=agent.name).click()
     expect(page.get_by_role("region", name="Runs")).to_contain_text(f"tpch on {agent.name}")

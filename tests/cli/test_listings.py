@@ -68,12 +68,15 @@ def execute(service, statement, *values):
 
 def test_a_machine_shows_all_that_is_not_known_to_be_closed(cli, add_machine):
     agent = add_machine(MIXED, "listed-mixed")
-    assert cells(cli("machines"), agent.name) == [
+    *start, age, exposure = cells(cli("machines"), agent.name)
+    assert re.fullmatch(r"\d+ seconds? ago", age)
+    assert [*start, exposure] == [
         agent.name,
         "Intel Xeon E5-2620 v4",
         "6.1.0-synthetic",
         "online",
         "listed-mixed",
+        "undeclared",
         "mds, spectre_v2 (partly), srbds (unknown)",
     ]
     (listed,) = json.loads(cli("machines", "--label", "listed-mixed", "--json").stdout)
@@ -85,7 +88,15 @@ def test_a_machine_with_no_state_is_not_called_safe(bare_service, cli, add_machi
     store(bare_service, measured(LEVELS, machine="listed-upload"))
     old_kernel, protected = add_machine({}), add_machine(MITIGATED)
     table = cli("machines")
-    assert cells(table, "listed-upload") == ["listed-upload", "unknown", "unknown", "none", "unknown"]
+    assert cells(table, "listed-upload") == [
+        "listed-upload",
+        "unknown",
+        "unknown",
+        "none",
+        "undeclared",
+        "never",
+        "unknown",
+    ]
     assert cells(table, old_kernel.name)[-1] == "unknown"
     assert cells(table, protected.name)[-1] == "nothing reported"
     listed = {each["name"]: each for each in json.loads(cli("machines", "--json").stdout)}
@@ -97,9 +108,9 @@ def test_a_machine_that_a_run_has_weakened_is_marked(bare_service, cli, add_mach
     agent.start_run()
     job = agent.poll()
     agent.heartbeat(job, weakened=True).raise_for_status()
-    assert cells(cli("machines"), agent.name)[-2:] == ["in a run", "WEAKENED by a run; before it: nothing reported"]
+    assert cells(cli("machines"), agent.name)[3::3] == ["in a run", "WEAKENED by a run; before it: nothing reported"]
     agent.end(job, "failed", restored=False).raise_for_status()
-    assert cells(cli("machines"), agent.name)[-2:] == [
+    assert cells(cli("machines"), agent.name)[3::3] == [
         "online, unrestored",
         "MAY BE WEAKENED by a run (unrestored); last seen: nothing reported",
     ]

@@ -15,7 +15,7 @@ from mitigauge.cli.options.common import AsJson
 from mitigauge.cli.printing.times import local_time
 
 app = typer.Typer(help="Send alerts by mail, to Slack or to a webhook. For admins.", no_args_is_help=True)
-_EVENTS = "run-finished, run-failed, machine-overdue, machine-unrestored, cost-shift or state-changed"
+_EVENTS = "run-finished, run-failed, machine-overdue, machine-unrestored, cost-shift, state-changed or use-violated"
 _PATIENCE_SECONDS = 120
 DestinationName = Annotated[str, typer.Argument(help="The destination's name.")]
 

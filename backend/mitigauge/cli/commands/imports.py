@@ -11,6 +11,7 @@ from rich.text import Text
 
 from mitigauge.base.errors import UserError
 from mitigauge.base.plain_text import printable
+from mitigauge.cli.commands.state_imports import StateOptions, import_states
 from mitigauge.cli.connection.client import Client
 from mitigauge.cli.documents import Json
 from mitigauge.cli.options.common import AsJson, Baseline, RunName, StatisticsOptions
@@ -30,12 +31,14 @@ def import_files(
     baseline: Baseline = None,
     reading: StudyOptions,
     statistics: StatisticsOptions,
+    states: StateOptions,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be stored, and every file.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Store the results in files as a run. Either all of them are stored, or none.
 
-    The options for the statistics change only what is printed, not what is stored.
+    The options for the statistics change only what is printed, not what is stored. State files alone make no run, but
+    add their machines to the inventory.
     """
     from mitigauge.cli.connection.uploading import import_study
     from mitigauge.ingest.imports.archive.recognising import lone_archive
@@ -54,14 +57,18 @@ def import_files(
     if archive := lone_archive(givens):
         if reading.save_manifest:
             raise UserError(f"{archive.shown}: is the archive of a whole run, which needs no manifest.")
+        states.refuse_with_results()
         _import_archive(archive.location, archive.shown, choices, options, dry_run, as_json)
         return
     with Study(givens, choices) as study:
+        if not study.intake.has_results and import_states(study, states, dry_run, as_json):
+            return
         report = asdict(study.report())
         if dry_run:
             _print_dry_run(report, as_json)
         if study.problem:
             raise study.problem
+        states.refuse_with_results()
         baseline, protected = study.baseline_to_store(), study.protected()
         reading.save(study)
         if dry_run:

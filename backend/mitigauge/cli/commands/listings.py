@@ -10,15 +10,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from mitigauge.base.errors import UserError
 from mitigauge.base.plain_text import printable
 from mitigauge.cli.connection.client import Client
 from mitigauge.cli.documents import Json
 from mitigauge.cli.options.common import AsJson
 from mitigauge.cli.printing.times import local_time
-from mitigauge_core.errors import unknown_name
 
 _ID_LENGTH = 8
 _MACHINES_NAMED = 3
+_MACHINE_TITLES = ("name", "CPU", "kernel", "agent", "labels", "use", "state seen", "vulnerable to")
 _UNLIMITED_WIDTH = 100_000
 # How a vulnerability is listed, for each status that does not show it to be closed.
 _OPEN_STATUSES = {"vulnerable": "{}", "partial": "{} (partly)", "unknown": "{} (unknown)"}
@@ -28,29 +29,31 @@ def machines(
     label: Annotated[
         list[str] | None, typer.Option(help="List only those with this label. If repeated, they must have all.")
     ] = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with a column for each vulnerability.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List the machines, with their CPU, kernel and agent, and what each is vulnerable to.
+    """List the machines, with their CPU, kernel, agent and use, and what each is vulnerable to.
 
     The state is the last that was seen outside a run. A machine that a run may have weakened is marked.
     """
     client = Client()
-    everyone: list[Json] = client.get("/machines")
-    alarms = {each["machine_id"]: each for each in client.get("/alarms")}
     wanted = [each.strip().lower() for each in label or []]
-    chosen = [
-        each | {"vulnerabilities": (each["state"] or {}).get("vulnerabilities", {}), "alarm": alarms.get(each["id"])}
-        for each in everyone
-        if set(wanted) <= set(each["labels"])
-    ]
+    if as_csv:
+        if as_json:
+            raise UserError("Give either --csv or --json.")
+        rows = client.get_text("/inventory/csv", label=wanted).split("\r\n")
+        print("\n".join(map(printable, rows)), end="")
+        return
+    alarms = {each["machine_id"]: each for each in client.get("/alarms")}
+    chosen = [each | {"alarm": alarms.get(each["id"])} for each in client.get("/machines", label=wanted)]
     if as_json:
         print(json.dumps(chosen, indent=2))
     elif chosen:
-        _print_table(("name", "CPU", "kernel", "agent", "labels", "vulnerable to"), list(map(_machine_row, chosen)))
+        _print_table(_MACHINE_TITLES, list(map(_machine_row, chosen)))
         for note in _upgrade_notes(chosen):
             print(printable(note), file=sys.stderr)
     if not chosen:
-        print(printable(_why_no_machines(everyone, wanted)), file=sys.stderr)
+        print(printable(_why_no_machines(client, wanted)), file=sys.stderr)
 
 
 def runs(
@@ -70,13 +73,10 @@ def runs(
         print("There are older runs too. Leave out --limit to list them all.", file=sys.stderr)
 
 
-def _why_no_machines(everyone: Sequence[Json], wanted: Sequence[str]) -> str:
-    if not everyone:
+def _why_no_machines(client: Client, wanted: Sequence[str]) -> str:
+    if not wanted:
         return "There are no machines yet. `mitigauge add-machine` prints the command that adds one."
-    known = sorted({label for machine in everyone for label in machine["labels"]})
-    if unknown := [label for label in wanted if label not in known]:
-        return unknown_name("label", unknown[0], known) if known else "No machine has a label yet."
-    return f"No machine has all of the labels {', '.join(wanted)}."
+    return " ".join(client.get("/inventory/verification", label=wanted)["unmatched"])
 
 
 def _upgrade_notes(machines: Sequence[Json]) -> list[str]:
@@ -91,16 +91,26 @@ def _upgrade_notes(machines: Sequence[Json]) -> list[str]:
 
 
 def _machine_row(machine: Json) -> list[str]:
-    from mitigauge.insight.fleet.processors import processor_of
-
     return [
         machine["name"],
-        processor_of(machine["facts"] or {}).name,
+        machine["cpu"],
         (machine["state"] or {}).get("kernel") or "unknown",
         _agent(machine),
         ", ".join(machine["labels"]),
+        _use(machine),
+        _age(machine),
         _exposure(machine),
     ]
+
+
+def _use(machine: Json) -> str:
+    return f"{machine['use']}, VIOLATED" if machine["violations"] else machine["use"] or "undeclared"
+
+
+def _age(machine: Json) -> str:
+    if machine["state_age"] is None:
+        return "never"
+    return f"{machine['state_age']} ago{', stale' if machine['stale'] else ''}"
 
 
 def _agent(machine: Json) -> str:
@@ -130,6 +140,8 @@ def _exposure(machine: Json) -> str:
         if reported[name]["status"] == status
     ]
     usual = ", ".join(names) or ("nothing reported" if reported else "unknown")
+    if machine["mitigations_off"]:
+        usual = f"MITIGATIONS OFF: {usual}"
     alarm = machine["alarm"]
     if alarm and alarm["kind"] == "weakened":
         return f"WEAKENED by a run; before it: {usual}"

@@ -21,6 +21,7 @@ PAGE_SIZE = 1000
 # The service writes an export in full before it sends any of it.
 _DOWNLOAD_TIMEOUT = httpx.Timeout(120, read=3600)
 _RETRY_SECONDS = (1, 3, 10)
+_LONGEST_NAME = 200
 
 
 class ServiceAway(UserError):
@@ -126,7 +127,9 @@ class Client:
         return run
 
     def find_machine(self, name: str) -> Json:
-        machine: Json = self.get(self.route_of("/machines", "machine", name))
+        named = self.get("/machines", name=name) if 0 < len(name.strip()) <= _LONGEST_NAME else []
+        route = f"/machines/{named[0]['id']}" if named else self.route_of("/machines", "machine", name)
+        machine: Json = self.get(route)
         return machine
 
     def route_of(self, listing: str, kind: str, name: str) -> str:

@@ -11,11 +11,12 @@ from mitigauge.ingest.imports.manifests import Manifest
 from mitigauge.ingest.imports.sources import Source
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.parsed import ParsedFile, ParsedResult
-from mitigauge_core.protocol import Caution, State
+from mitigauge_core.protocol import Caution, Facts, State
 
 _Folder = tuple[str, ...]
 _UNVERIFIED = "These results count as unverified. Keep one state beside each set of results."
 _OBSERVED_FACTORS = ("pti", "pcid", "smt")
+UNKNOWN_FACTS = Facts(hostname="", system="", architecture="", cpus=0, memory_bytes=0)
 
 
 @dataclass(frozen=True)

@@ -128,6 +128,15 @@ def read_state(source: Source) -> ReadFile:
     return ReadFile(format_name(text), parsed, uuid.UUID(int=0), size)
 
 
+def state_text(source: Source) -> str:
+    """Returns the whole text of a file that is meant to hold the states of any number of machines."""
+    location = _location(source)
+    with _naming_faults(location):
+        if location.stat().st_size > limits.MAX_FILE_BYTES:
+            raise FormatError(f"is larger than {limits.MAX_FILE_BYTES // 2**20} MiB. Split it.")
+        return as_shown(_text(location, "replace"))
+
+
 def raw_text(location: Path, most_bytes: int) -> str:
     """Returns a file's text, without its middle if the file is longer than `most_bytes`."""
     start, left_out, end = _both_ends(location, most_bytes // 2)

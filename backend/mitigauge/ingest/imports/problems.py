@@ -43,7 +43,9 @@ def why_unusable(intake: Intake, tree: Tree, mapping: Mapping, shelf: Shelf) -> 
     if unmatched := [file for file in files if file.remark == "unmatched_files"]:
         message = f"No layout matches a file of results, such as {unmatched[0].source.below}."
         return Problem("unmatched_files", message, proposal_for(tree, mapping, shelf))
-    return Problem("no_files", f"No file of results in {where}.")
+    has_states = any(file.format is None and file.account.format for file in files)
+    for_states = " `mitigauge import` puts state files alone into the inventory." if has_states else ""
+    return Problem("no_files", f"No file of results in {where}.{for_states}")
 
 
 def _unknown_column(intake: Intake, mapping: Mapping) -> Problem | None:

@@ -9,7 +9,7 @@ from itertools import count
 
 from sqlalchemy.orm import Session
 
-from mitigauge.ingest.imports.evidence import Evidence
+from mitigauge.ingest.imports.evidence import UNKNOWN_FACTS, Evidence
 from mitigauge.ingest.imports.files import raw_text
 from mitigauge.ingest.imports.pieces import Figures
 from mitigauge.ingest.imports.pool import with_zone
@@ -23,11 +23,10 @@ from mitigauge.store.models.runs import FrozenSetting, Run
 from mitigauge.store.runs.records import ExecutionRecord, ResultRecord, RunRecord, TrialRecord, series_row
 from mitigauge.store.runs.writer import RunWriter
 from mitigauge_core.formats.parsed import ParsedResult, day_of
-from mitigauge_core.protocol import Facts, Measurement
+from mitigauge_core.protocol import Measurement
 
 _RAW_BYTES = 2**20
 _SERIES_REMEMBERED = 2**14
-_UNKNOWN_FACTS = Facts(hostname="", system="", architecture="", cpus=0, memory_bytes=0)
 
 
 def store_study(db: Session, study: Study, user: User, progress: OnProgress | None = None) -> Run:
@@ -145,7 +144,7 @@ class _Translation:
         key = (machine, evidence.key)
         if key not in self._observed and (evidence.facts or evidence.state):
             state_id = store_state(self._db, evidence.state) if evidence.state else None
-            facts = replace(_UNKNOWN_FACTS, **evidence.facts)
+            facts = replace(UNKNOWN_FACTS, **evidence.facts)
             snapshot_id = self._writer.add_snapshot(self._machines[machine], self._date(time), facts, state_id)
             self._observed[key] = (state_id, snapshot_id)
         return self._observed.get(key, (None, None))

@@ -1,10 +1,12 @@
 """Unpacks tar and zip. Members are written under numbers, so no name in an archive ever becomes a path on disk."""
 
 import lzma
+import os
 import shutil
 import stat
 import tarfile
 import tempfile
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -31,6 +33,7 @@ _DAMAGE = (
 _MAGIC = (b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b", b"BZh9", b"\xfd7zXZ")
 _ZIP_ENCRYPTED = 1
 _TAR_MAGIC = slice(257, 262)
+_LATEST = 2**33
 LINK = "is a link or a device"
 
 
@@ -47,6 +50,7 @@ class _Entry:
     size: int
     # None for a link or a device.
     open: Callable[[], IO[bytes]] | None
+    modified: float
 
 
 def looks_packed(start: bytes) -> bool:
@@ -103,6 +107,8 @@ def _write_out(entries: Iterator[_Entry], allowance: _Allowance, folder: Path) -
             member = Member(str(path), folder / str(number))
             with entry.open() as packed, (folder / str(number)).open("wb") as unpacked:
                 shutil.copyfileobj(packed, unpacked)
+            # A state file is as old as its date says.
+            os.utime(folder / str(number), (0, entry.modified if 0 <= entry.modified <= _LATEST else 0))
         members[member.name] = member  # as with tar itself, the last of a name stands
     return sorted(members.values(), key=lambda member: member.name.split("/"))
 
@@ -120,7 +126,8 @@ def _zip_entries(archive: Path, shown: str) -> Iterator[_Entry]:
                 raise UserError(f"{shown}: is encrypted. Unpack it, and import the folder.")
         for each in files:
             is_link = stat.S_ISLNK(each.external_attr >> 16)
-            yield _Entry(each.filename, each.file_size, None if is_link else partial(packed.open, each))
+            opener = None if is_link else partial(packed.open, each)
+            yield _Entry(each.filename, each.file_size, opener, time.mktime((*each.date_time, 0, 0, -1)))
 
 
 def _tar_entries(archive: Path) -> Iterator[_Entry]:
@@ -128,4 +135,4 @@ def _tar_entries(archive: Path) -> Iterator[_Entry]:
         for each in packed:
             if not each.isdir():
                 opener = cast(Callable[[], IO[bytes]], partial(packed.extractfile, each))
-                yield _Entry(each.name, each.size, opener if each.isfile() else None)
+                yield _Entry(each.name, each.size, opener if each.isfile() else None, each.mtime)

@@ -60,6 +60,11 @@ class Exposure:
         return not vectors.needs(attackers, self.name).isdisjoint(self.vectors)
 
     @property
+    def reported_as(self) -> str:
+        """Gives the name of the file in sysfs that reports it."""
+        return "spectre_v2" if self.name in _WITHIN_SPECTRE_V2 else self.name
+
+    @property
     def title_and_place(self) -> str:
         return f"{self.title} on its host" if self.on_host else self.title
 

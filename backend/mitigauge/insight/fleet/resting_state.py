@@ -27,13 +27,16 @@ def rests_in_new_state(db: Session, machine: Machine, state: State) -> bool:
 
     Ask before a poll leases a job, which then holds the machine.
     """
-    return machine.resting_state_id != content_id(asdict(state)) and not is_held(db, machine)
+    is_new = machine.state_file_at is not None or machine.resting_state_id != content_id(asdict(state))
+    return is_new and not is_held(db, machine)
 
 
 def record_resting_state(db: Session, machine: Machine, state: State) -> None:
     """Stores an idle machine's state. A change raises an alert, and an update sets off the waiting schedules."""
-    earlier = db.get(StoredState, machine.resting_state_id) if machine.resting_state_id else None
-    machine.resting_state_id = store_state(db, state)
+    # A state file says less than an agent, so the agent's first state would always seem to be a change.
+    is_comparable = machine.resting_state_id and machine.state_file_at is None
+    earlier = db.get(StoredState, machine.resting_state_id) if is_comparable else None
+    machine.resting_state_id, machine.state_file_at = store_state(db, state), None
     changes = _changes(earlier, state) if earlier else []
     if not changes or _is_left_by_a_run(db, machine, state):
         return

@@ -2,13 +2,13 @@
 
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import starmap
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from mitigauge.base.config import config
 from mitigauge.control.agents.enrolment import enrolled_machines
@@ -44,6 +44,7 @@ class Member:
     state_at: datetime | None
     is_stale: bool
     is_from_file: bool
+    is_in_run: bool
     # Whether a run may have changed it, and has not yet proved that it is restored.
     is_held: bool
     has_agent: bool
@@ -73,6 +74,18 @@ class Member:
     @property
     def twin_key(self) -> TwinKey | None:
         return self.posture.twin_key
+
+    @property
+    def violation_names(self) -> list[str]:
+        return [each.name for each in self.violations]
+
+    @property
+    def is_exposed(self) -> bool:
+        return self.posture.is_vulnerable or bool(self.violations)
+
+    def stale_before(self, time: datetime) -> "Member":
+        """Returns the member as it is for someone who trusts no state from before that time."""
+        return replace(self, is_stale=True) if self.state_at and self.state_at < time else self
 
     @property
     def verdict(self) -> Verdict:
@@ -106,15 +119,18 @@ def members_where(db: Session, *only: ColumnElement[bool], use: Use | None = Non
 
 
 def _rows(db: Session, *only: ColumnElement[bool]) -> list["_Row"]:
+    present = aliased(Snapshot)
     query = (
         select(
             *(Machine.id, Machine.name, Machine.labels, Machine.use, Machine.host_id, Machine.resting_state_id),
             *(Machine.state_file_at, Machine.last_seen_at, Machine.protocol),
             *(Snapshot.id, Snapshot.taken_at, Snapshot.profile_id),
             func.coalesce(Snapshot.state_id == Machine.resting_state_id, False),
+            func.coalesce(present.state_id != Machine.resting_state_id, False),
         )
         .select_from(Machine)
         .outerjoin(Snapshot, Snapshot.id == resting_snapshot_id())
+        .outerjoin(present, present.id == Machine.snapshot_id)
         .where(machine_is_shown(), *only)
         .order_by(Machine.name)
     )
@@ -137,6 +153,8 @@ class _Row:
     profile_id: uuid.UUID | None
     # Whether the snapshot has the resting state. If not, only its facts are of use.
     is_at_rest: bool
+    # Whether its agent last reported another state than the resting one, which it does only while a run holds it.
+    is_in_other_state: bool
 
     @property
     def needs_upgrade(self) -> bool:
@@ -152,7 +170,7 @@ class _Judge:
         self._enrolled = enrolled_machines(db)
         self._online_since = now() - timedelta(seconds=config().lease_seconds)
         self._files_since = now() - timedelta(days=config().stale_days)
-        holding = select(Job.machine_id, Job.started_at, Job.disrupts).where(Job.state.in_(HOLDING))
+        holding = select(Job.machine_id, Job.started_at, Job.disrupts, Job.state).where(Job.state.in_(HOLDING))
         self._jobs = {job.machine_id: job for job in db.execute(holding)}
         self._stored = postures_of(db, {row.profile_id for row in rows if row.profile_id})
         underived = [row.snapshot_id for row in rows if row.snapshot_id and not row.profile_id]
@@ -161,13 +179,13 @@ class _Judge:
     def member(self, row: _Row) -> Member:
         use = self._use or effective_use(row.use, row.labels, self._label_uses)
         posture, has_agent, job = self._posture(row), row.id in self._enrolled, self._jobs.get(row.id)
-        violations, is_stale, is_held = posture.violations(use), self._is_stale(row), bool(job and job.disrupts)
+        violations, is_stale, is_held = posture.violations(use), self._is_stale(row), self._is_held(row)
         if violations and row.host_id and (host := self._rows.get(row.host_id)):
             # A guest cannot see whether its host has sibling threads. If it has none, the verdict rests on its state.
             host_state = self._posture(host).state
             if host_state and host_state.smt is False and posture.violations(use, False) != violations:
                 violations, is_stale = posture.violations(use, False), is_stale or self._is_stale(host)
-                is_held = is_held or host.id in self._jobs
+                is_held = is_held or self._is_held(host)
         return Member(
             id=row.id,
             name=row.name,
@@ -178,6 +196,7 @@ class _Judge:
             state_at=self._state_at(row, job.started_at if job else None),
             is_stale=is_stale,
             is_from_file=row.state_file_at is not None,
+            is_in_run=job is not None,
             is_held=is_held,
             has_agent=has_agent,
             is_online=has_agent and self._was_just_seen(row),
@@ -199,6 +218,11 @@ class _Judge:
         if row.needs_upgrade:  # its polls may not be understood
             return row.taken_at
         return held_since or row.last_seen_at or row.taken_at
+
+    def _is_held(self, row: _Row) -> bool:
+        """Says whether a run may have changed the machine: by a job of its own, or by one on its host."""
+        job = self._jobs.get(row.id)
+        return bool(job and (job.disrupts or job.state == "unrestored")) or row.is_in_other_state
 
     def _is_stale(self, row: _Row) -> bool:
         """Says whether a state file is old, or whether the agent that gave the state has stopped confirming it."""

@@ -54,9 +54,14 @@ class Posture:
         return {name: each.status for name, each in self.state.vulnerabilities.items()} if self.state else {}
 
     @cached_property
-    def is_exposed(self) -> bool:
-        """Says whether the kernel calls the machine vulnerable to anything."""
-        return self.has_mitigations_off or "vulnerable" in self.statuses.values()
+    def open_names(self) -> set[str]:
+        """Names the vulnerabilities that are open to anyone."""
+        return {each.name for each in self.violations("tenants")}
+
+    @cached_property
+    def is_vulnerable(self) -> bool:
+        """Says whether the kernel calls the machine vulnerable to anything, wholly or in part."""
+        return self.has_mitigations_off or not {"vulnerable", "partial"}.isdisjoint(self.statuses.values())
 
     @cached_property
     def has_mitigations_off(self) -> bool:

@@ -12,6 +12,7 @@ from mitigauge.insight.advice.schemas import Advice
 from mitigauge.insight.advice.service import advise
 from mitigauge.insight.advice.vectors import USES
 from mitigauge.insight.answers.titles import title_of, titles_of
+from mitigauge.insight.inventory.uses import use_of
 from mitigauge.present.views.model import Listing, View, row
 from mitigauge.store.runs.lifecycle import get_run
 
@@ -25,13 +26,17 @@ class Brief:
 
 
 def brief_of(db: Session, view: View) -> Brief | None:
-    """Gives the advice of the run and machine behind the view's dearest figure, for every use."""
+    """Gives the advice of the run and machine behind the view's dearest figure, for the machine's use.
+
+    If it has none, the advice is for every use.
+    """
     if view.dearest is None:
         return None
     run, machine = get_run(db, view.dearest.run_id), view.dearest.machine
     if not measured_settings(db, run, machine):
         return None
-    advice = [advise(db, run, use, machine) for use in USES]
+    declared = use_of(db, machine)
+    advice = [advise(db, run, use, machine) for use in ([declared] if declared else USES)]
     others = " Other machines may differ." if len(view.machines) > 1 else ""
     scope = f"For {machine}, from the run “{run.name}”.{others}"
     return Brief(_exposed(advice), _recommendation(advice, scope))
@@ -73,5 +78,6 @@ def _recommendation(advice: list[Advice], scope: str) -> Listing:
         return "Anything" if len(alike) == len(USES) else "; or ".join(USES[each.use] for each in alike).capitalize()
 
     rows = [row(uses(own), words(own[0])) for own in groups_of(advice, words)]
-    note = f"{scope} It depends on who runs code there. mitigauge never applies advice."
+    basis = "It depends on who runs code there." if len(advice) > 1 else "It is for the machine's declared use."
+    note = f"{scope} {basis} mitigauge never applies advice."
     return Listing(f"Recommendation for {advice[0].machine}", note, ["If it runs", "Then"], rows)

@@ -1,15 +1,17 @@
-"""Defines machines and aliases as the API takes and shows them."""
+"""Defines names, labels, upgrades, saved states and aliases as the API takes and shows them."""
 
-import uuid
-from datetime import datetime
+from datetime import timedelta
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
 
 from mitigauge.store.models.machines import AliasKind
 from mitigauge_core.control_characters import has_controls
-from mitigauge_core.protocol import Catalogue, Facts, Policy, State
+from mitigauge_core.protocol import Facts, State
 
+MOST_LABELS = 50
+# Clocks differ, and a date may lack its zone. A state that is dated later than this would never go stale.
+MOST_AHEAD = timedelta(days=1)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=100)]
 
@@ -27,15 +29,6 @@ NewName = Annotated[Name, Plain]
 NewLabel = Annotated[Label, Plain]
 
 
-class MachineChange(BaseModel):
-    """A change to a machine. A field that is left out stays as it is."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    host: str | None = Field(default=None, max_length=200, description="The machine that this guest runs on.")
-    labels: list[NewLabel] = Field(default_factory=list, max_length=50)
-
-
 class Upgrade(BaseModel):
     """The upgrade without which a machine's agent gets no new job."""
 
@@ -44,28 +37,20 @@ class Upgrade(BaseModel):
     command: str | None = Field(description="For an agent. It prints the command to run as root on the machine.")
 
 
-class MachineView(BaseModel):
-    id: int
-    name: str
-    labels: list[str]
-    host: str | None
-    enrolled: bool = Field(description="Whether it has an agent whose token works.")
-    online: bool
-    last_seen_at: datetime | None
-    agent_version: str | None
-    upgrade: Upgrade | None = Field(description="Null unless its agent speaks another protocol version.")
-    on_battery: bool
-    policy: Policy | None
-    facts: Facts | None
-    microarchitecture: str | None
-    state: State | None
-    state_since: datetime | None
-    # The run that holds the machine; others wait for it.
-    held_by_run: uuid.UUID | None
+class SavedState(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    machine: NewName
+    observed_at: AwareDatetime
+    facts: Facts
+    state: State
+    labels: list[NewLabel] = Field(default=[], max_length=MOST_LABELS, description="They are added to its own.")
 
 
-class MachineDetail(MachineView):
-    catalogue: Catalogue | None
+class SavedStates(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    states: list[SavedState] = Field(min_length=1, max_length=1000)
 
 
 class NewAlias(BaseModel):

@@ -105,7 +105,7 @@ def snapshot_of(db: Session, machine: Machine, facts: Facts, state: State) -> Sn
 
 
 def show_newest_snapshots(db: Session, machine_ids: Iterable[int]) -> None:
-    """Makes the newest snapshot the present one, for each of these machines that has no agent.
+    """Makes the newest snapshot the present one, for each of these machines that is known only from results.
 
     A snapshot with no date counts as the oldest. Among those of one moment, the best protected is chosen.
     """
@@ -114,9 +114,8 @@ def show_newest_snapshots(db: Session, machine_ids: Iterable[int]) -> None:
     newest = (
         own.order_by(snapshot_is_undated(), Snapshot.taken_at.desc(), open_ones, Snapshot.id).limit(1).scalar_subquery()
     )
-    db.execute(
-        update(Machine).where(Machine.id.in_(machine_ids), Machine.last_seen_at.is_(None)).values(snapshot_id=newest)
-    )
+    only_from_results = Machine.last_seen_at.is_(None) & Machine.state_file_at.is_(None)
+    db.execute(update(Machine).where(Machine.id.in_(machine_ids), only_from_results).values(snapshot_id=newest))
 
 
 def record_window(machine: Machine, seconds: float | None) -> None:

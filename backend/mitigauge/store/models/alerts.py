@@ -10,7 +10,9 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from mitigauge.base.digests import content_id
 from mitigauge.store.database import Base, CreationTime, SerialKey
 
-Event = Literal["run-finished", "run-failed", "machine-overdue", "machine-unrestored", "cost-shift", "state-changed"]
+Event = Literal[
+    "run-finished", "run-failed", "machine-overdue", "machine-unrestored", "cost-shift", "state-changed", "use-violated"
+]
 AlertEvent = Literal[Event, "test"]
 DeliveryState = Literal["pending", "sent", "failed"]
 

@@ -15,6 +15,7 @@ export const EVENTS: Record<AlertEvent, string> = {
   "machine-unrestored": "A machine was not restored",
   "cost-shift": "A cost has shifted, and stayed there",
   "state-changed": "A machine’s state changed outside a run",
+  "use-violated": "A machine’s state does not cover its use",
 };
 
 const POLL_MS = 3000;

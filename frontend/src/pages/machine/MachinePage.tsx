@@ -19,6 +19,7 @@ import { Offers } from "./Offers";
 import { PolicySection } from "./PolicySection";
 import { Removal } from "./Removal";
 import { UpgradeNotice } from "./UpgradeNotice";
+import { UseSection } from "./UseSection";
 
 export function MachinePage() {
   const { machineId } = useParams({ from: "/machines/$machineId" });
@@ -34,6 +35,12 @@ export function MachinePage() {
   return <Loaded query={machine}>{(found) => <MachineView machine={found} />}</Loaded>;
 }
 
+function sourceOfState({ state_from_file, state_at, last_seen_at, state_since }: MachineDetail) {
+  if (state_from_file && state_at) return `As in a state file of ${formatTime(state_at)}`;
+  if (last_seen_at) return state_since && `As observed since ${formatTime(state_since)}`;
+  return "One of the states that came with its results. Each run’s trials show their own.";
+}
+
 function MachineView({ machine }: { machine: MachineDetail }) {
   const { facts, state, policy, catalogue } = machine;
   return (
@@ -43,7 +50,8 @@ function MachineView({ machine }: { machine: MachineDetail }) {
       description={
         machine.last_seen_at
           ? `Agent ${machine.agent_version}, last heard ${formatTime(machine.last_seen_at)}`
-          : (facts || state) && "Known only from its results. With no agent, it cannot be measured from here."
+          : (facts || state) &&
+            `Known ${machine.state_from_file ? "from a state file" : "only from its results"}. With no agent, it cannot be measured from here.`
       }
       action={
         <Group gap="xs">
@@ -81,6 +89,7 @@ function MachineView({ machine }: { machine: MachineDetail }) {
           No agent has reported from this machine, so its facts and state are unknown and its results are unverified.
         </Empty>
       )}
+      <UseSection machine={machine} />
       {facts && (
         <Section
           title="Facts"
@@ -112,14 +121,7 @@ function MachineView({ machine }: { machine: MachineDetail }) {
         </Section>
       )}
       {state && (
-        <Section
-          title="State"
-          description={
-            machine.last_seen_at
-              ? machine.state_since && `As observed since ${formatTime(machine.state_since)}`
-              : "One of the states that came with its results. Each run’s trials show their own."
-          }
-        >
+        <Section title="State" description={sourceOfState(machine)}>
           <StateTerms state={state} />
           <StatusCounts state={state} />
           <Fold title="Each vulnerability, in plain words">

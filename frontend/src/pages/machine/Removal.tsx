@@ -14,8 +14,8 @@ import { Prose } from "../../components/Prose";
 export function Removal({ machine }: { machine: Machine }) {
   const queryClient = useQueryClient();
   const navigate = useNavigate();
-  const { id, name, enrolled, last_seen_at, held_by_run } = machine;
-  if (!useIsAdmin() || !(enrolled || last_seen_at)) return null;
+  const { id, name, enrolled, last_seen_at, held_by_run, state_from_file } = machine;
+  if (!useIsAdmin() || !(enrolled || last_seen_at || state_from_file)) return null;
   const params = { path: { machine_id: id } };
   const refresh = () => queryClient.invalidateQueries({ queryKey: machinesQuery.queryKey });
 
@@ -27,7 +27,7 @@ export function Removal({ machine }: { machine: Machine }) {
   }
 
   return (
-    <Section title="Revoke or remove" description="Neither deletes a result.">
+    <Section title={enrolled ? "Revoke or remove" : "Remove"} description="No result is deleted.">
       <Group gap="xs">
         {enrolled && (
           <ActionButton
@@ -50,9 +50,13 @@ export function Removal({ machine }: { machine: Machine }) {
           act={remove}
           disabled={Boolean(held_by_run)}
         >
-          Its agent is revoked, its labels are dropped, and runs and schedules that wait for it fail. Its results stay,
-          and while it has any it is listed among the machines without an agent.{" "}
-          <Prose>To take the agent off the machine itself, run `mitigauge-agent uninstall` there.</Prose>
+          Its labels, use and state are dropped. Its results stay, and while it has any it is still listed.{" "}
+          {(enrolled || last_seen_at) && (
+            <Prose>
+              Its agent is revoked, and runs and schedules that wait for it fail. To take the agent off the machine
+              itself, run `mitigauge-agent uninstall` there.
+            </Prose>
+          )}
         </ActionButton>
       </Group>
       {held_by_run && <Note>It cannot be removed while a run holds it, since it may be weakened.</Note>}

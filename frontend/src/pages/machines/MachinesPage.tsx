@@ -1,36 +1,54 @@
-import { Alert, Group, Paper, SimpleGrid, Stack, Text, Title } from "@mantine/core";
+import { Alert, Anchor, Group, Pagination, Paper, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
+import { useNavigate, useSearch } from "@tanstack/react-router";
 
-import { machinesQuery } from "../../api/machines";
-import type { Facts, Machine } from "../../api/types";
-import { MachineBadges } from "../../components/badges";
-import { Fold } from "../../components/Fold";
+import { type Inventory, inventoryQuery } from "../../api/inventory";
+import type { Machine } from "../../api/types";
 import { For } from "../../components/For";
 import { Note, Page } from "../../components/layout";
 import { ButtonLink, TextLink } from "../../components/links";
-import { StatusCounts } from "../../components/ObservedState";
 import { Prose } from "../../components/Prose";
 import { Empty, Loaded } from "../../components/states";
-import { count, formatBytes, formatSwitch } from "../../format";
+import { count } from "../../format";
+import { FilterFields } from "./FilterFields";
+import { csvAddress, type Filters } from "./filters";
+import { LabelUses } from "./LabelUses";
+import { MachineTable } from "./MachineTable";
+import { TwinsSection } from "./TwinsSection";
+
+const PAGE_SIZE = 25;
 
 export function MachinesPage() {
-  const machines = useQuery(machinesQuery);
+  const { page = 1, ...filters } = useSearch({ from: "/machines" });
+  const label = filters.label ? [filters.label] : undefined;
+  const inventory = useQuery(inventoryQuery({ ...filters, label, limit: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE }));
   return (
     <Page
       title="Machines"
-      description="Each with the state that was last observed on it."
+      description="Each with its state outside runs."
       action={
         <For role="admin">
           <ButtonLink to="/machines/new">Add machine</ButtonLink>
         </For>
       }
     >
-      <Loaded query={machines}>
+      <Loaded query={inventory}>
         {(found) =>
-          found.length === 0 ? (
-            <Empty title="No machine has reported yet">Adding one takes a single command.</Empty>
+          found.tally.machines === 0 ? (
+            <Empty title="No machine has reported yet">
+              <Prose>
+                Adding one takes a single command. Without an agent, `mitigauge import` takes its state file.
+              </Prose>
+            </Empty>
           ) : (
-            <Lists machines={found} />
+            <>
+              <Headline inventory={found} />
+              <FilterFields filters={filters} inventory={found} />
+              <UpgradeNotices machines={found.machines} />
+              <Matching inventory={found} filters={filters} page={page} isBusy={inventory.isPlaceholderData} />
+              {found.matching > 0 && <TwinsSection twins={found.twins} filters={filters} />}
+              <LabelUses labels={found.labels} />
+            </>
           )
         }
       </Loaded>
@@ -38,82 +56,62 @@ export function MachinesPage() {
   );
 }
 
-function Lists({ machines }: { machines: Machine[] }) {
-  const hasAgent = (machine: Machine) => machine.enrolled || machine.last_seen_at !== null;
-  const others = machines.filter((machine) => !hasAgent(machine));
-  const cards = (some: Machine[]) => (
-    <SimpleGrid cols={{ base: 1, sm: 2 }}>
-      {some.map((machine) => (
-        <MachineCard key={machine.id} machine={machine} />
-      ))}
-    </SimpleGrid>
-  );
+function Headline({ inventory: { headline, tally } }: { inventory: Inventory }) {
   return (
-    <>
-      {others.length < machines.length && cards(machines.filter(hasAgent))}
-      {others.length > 0 && (
-        <Fold
-          title={`${count(others.length, "machine")} without an agent, known from results`}
-          open={others.length === machines.length}
-        >
-          {cards(others)}
-        </Fold>
+    <Paper p="md" bd={tally.violating || tally.mitigations_off ? "1.5px solid red.9" : undefined}>
+      <Text fz={{ base: "md", xs: "lg" }} fw={600}>
+        {headline}
+      </Text>
+      {tally.exposed > 0 && <Note>A machine is exposed if its kernel names any hole, or if it violates its use.</Note>}
+    </Paper>
+  );
+}
+
+/** Says how to make each kind of upgrade that a machine on this page needs. For several machines, it says so once. */
+function UpgradeNotices({ machines }: { machines: Machine[] }) {
+  return (["service", "agent"] as const).map((side) => {
+    const [first, ...others] = machines.flatMap(({ upgrade }) => (upgrade?.of === side ? [upgrade] : []));
+    return (
+      first && (
+        <Alert key={side} color="orange" role="status" p="xs">
+          <Prose>{first.message}</Prose>
+          {others.length > 0 && ` The same goes for ${others.length} more, marked below.`}
+        </Alert>
+      )
+    );
+  });
+}
+
+function Matching(props: { inventory: Inventory; filters: Filters; page: number; isBusy: boolean }) {
+  const { inventory, filters, page, isBusy } = props;
+  const navigate = useNavigate({ from: "/machines" });
+  if (inventory.machines.length === 0) {
+    const title = inventory.matching ? "The list has fewer pages" : "No machine matches";
+    return <Empty title={title} action={<ButtonLink to="/machines">Show every machine</ButtonLink>} />;
+  }
+  return (
+    <Paper px="xs" aria-busy={isBusy}>
+      <Group gap="xs" pt="xs" px="xs" fz="sm">
+        {count(inventory.matching, "machine")}
+        {filters.twins && " in one group of twins"}
+        {Object.values(filters).some(Boolean) && <TextLink to="/machines">Show every machine</TextLink>}
+        <Anchor inherit href={csvAddress(filters)} download ml="auto">
+          Download CSV
+        </Anchor>
+      </Group>
+      <MachineTable machines={inventory.machines} columns={inventory.vulnerabilities} />
+      {inventory.matching > PAGE_SIZE && (
+        <Pagination
+          component="nav"
+          aria-label="Pages of machines"
+          size="sm"
+          pb="xs"
+          total={Math.ceil(inventory.matching / PAGE_SIZE)}
+          value={page}
+          onChange={(turned) => void navigate({ search: { ...filters, page: turned > 1 ? turned : undefined } })}
+          getControlProps={(control) => ({ "aria-label": `${control} page` })}
+        />
       )}
-    </>
-  );
-}
-
-function unbroken(words: string): string {
-  return words.replaceAll(" ", "\u00a0");
-}
-
-/** Sums up the hardware in one line. Empty texts and zeros are left out: in imported facts they mean unknown. */
-function describeHardware({ cpu_name, architecture, cpus, memory_bytes }: Facts): string {
-  return [cpu_name || architecture, cpus && count(cpus, "CPU"), memory_bytes && unbroken(formatBytes(memory_bytes))]
-    .filter(Boolean)
-    .join(" · ");
-}
-
-function MachineCard({ machine }: { machine: Machine }) {
-  const { facts, state } = machine;
-  const hardware = facts && describeHardware(facts);
-  return (
-    <Paper p="md">
-      <Stack gap="xs">
-        <Group gap="xs">
-          <Title order={2} miw={0}>
-            <TextLink to="/machines/$machineId" params={{ machineId: String(machine.id) }}>
-              {machine.name}
-            </TextLink>
-          </Title>
-          <MachineBadges machine={machine} />
-        </Group>
-        {machine.upgrade && (
-          <Alert color="orange" role="status" p="xs">
-            <Prose>{machine.upgrade.message}</Prose>
-          </Alert>
-        )}
-        {machine.last_seen_at && !machine.enrolled && <Text size="sm">Its agent was revoked or uninstalled.</Text>}
-        {hardware && <Text size="sm">{hardware}</Text>}
-        {state ? (
-          <>
-            <Note>
-              Kernel {state.kernel ?? "unknown"} ·{" "}
-              {(["pti", "pcid", "smt"] as const)
-                .map((name) => unbroken(`${name.toUpperCase()} ${formatSwitch(state[name])}`))
-                .join(" · ")}
-            </Note>
-            <StatusCounts state={state} />
-          </>
-        ) : (
-          <Note>No state has been observed.</Note>
-        )}
-        {machine.held_by_run && (
-          <TextLink to="/runs/$runId" params={{ runId: machine.held_by_run }} fz="sm">
-            A run holds this machine, and may have changed its state since
-          </TextLink>
-        )}
-      </Stack>
     </Paper>
   );
 }
