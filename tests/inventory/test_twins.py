@@ -55,7 +55,8 @@ def test_what_a_file_does_not_say_makes_no_twin():
 
 
 def test_the_punctuation_of_lscpu_makes_no_difference():
-    kernels = "l1tf: Mitigation: PTE Inversion; VMX: cache flushes, SMT vulnerable\nitlb_multihit: KVM: Mitigation: VMX disabled\n"
+    kernels = "l1tf: Mitigation: PTE Inversion; VMX: cache flushes, SMT vulnerable\n"
+    kernels += "itlb_multihit: KVM: Mitigation: VMX disabled\n"
     lscpus = "Vulnerability L1tf: Mitigation; PTE Inversion; VMX cache flushes, SMT vulnerable\n"
     lscpus += "Vulnerability Itlb multihit: KVM: Mitigation: Split huge pages\n"
     assert levels_of(read_saved(lscpus).state) == levels_of(read_saved(kernels).state)

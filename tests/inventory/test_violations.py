@@ -64,7 +64,8 @@ def test_the_exit_statuses_of_verify(service, tmp_path):
 
 def test_a_state_that_its_agent_does_not_confirm_never_passes(service, agent_in):
     agent = agent_in("epyc--default")
-    flags = ("--machine", agent.name, "--use", "trusted")
+    change(service, agent.name, use="trusted")
+    flags = ("--machine", agent.name)
     assert verified(service, *flags) == 0
     sql(service, "UPDATE machines SET last_seen_at = now() - interval '1 hour' WHERE id = %s", agent.machine_id)
     assert verified(service, *flags) == 4
@@ -200,3 +201,16 @@ def test_the_worker_fills_in_the_profiles_that_an_earlier_release_lacks(service,
         "SELECT 1 FROM machines m JOIN snapshots s ON s.id = snapshot_id WHERE m.id = %s AND profile_id IS NOT NULL"
     )
     assert wait_until(lambda: sql(service, filled, agent.machine_id), 20, what="the profile")
+
+
+def test_advice_and_the_report_start_from_the_machines_use(service):
+    run_id = store(service, measured({"off": 100, "on": 90}, machine="advised"))
+
+    def defaults():
+        choices = service.api.get("/views/advice", params={"run": run_id}).raise_for_status().json()["choices"]
+        report = service.api.get(f"/runs/{run_id}/export", params={"format": "html"}).raise_for_status().text
+        return next(each["value"] for each in choices if each["name"] == "use"), "declared use" in report
+
+    assert defaults() == ("tenants", False)
+    change(service, "advised", use="guests")
+    assert defaults() == ("guests", True)

@@ -4,7 +4,7 @@ import uuid
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from sqlalchemy import select
@@ -22,6 +22,7 @@ from mitigauge.store.models.machines import Machine, Snapshot, StoredState
 
 # The last two leave the machine's state as it was.
 Outcome = Literal["added", "changed", "confirmed", "older", "has-agent"]
+_EARLIEST = datetime.fromtimestamp(0, UTC)
 
 
 def store_saved_states(db: Session, states: Sequence[SavedState]) -> dict[str, Outcome]:
@@ -91,4 +92,4 @@ def _state_id(saved: SavedState) -> uuid.UUID:
 
 
 def _date(saved: SavedState) -> datetime:
-    return min(saved.observed_at, now())
+    return min(max(saved.observed_at, _EARLIEST), now())

@@ -125,7 +125,12 @@ function Cell({ machine, column }: { machine: Machine; column: Column }) {
   const violates = column.violations.some((name) => machine.violations.includes(name));
   const kind = violates ? "violation" : (report?.status ?? "not-reported");
   return (
-    <td className="matrix-narrow" data-name={column.name} data-kind={kind} title={`${column.title}: ${report?.raw ?? "This kernel does not report it."}`}>
+    <td
+      className="matrix-narrow"
+      data-name={column.name}
+      data-kind={kind}
+      title={`${column.title}: ${report?.raw ?? "This kernel does not report it."}`}
+    >
       <Sign kind={kind} label={SIGNS[kind].words} />
     </td>
   );
