@@ -46,28 +46,30 @@ export function TwinsSection({ twins, filters }: { twins: Inventory["twins"]; fi
   );
 }
 
+function describePlace({ guest }: Group): string {
+  if (guest === null) return "may be a guest";
+  return guest ? "guest" : "not a guest";
+}
+
+function describeArguments(group: Group) {
+  if (group.arguments === null) return "arguments unknown";
+  return group.arguments ? <Code>{group.arguments}</Code> : "no mitigation argument";
+}
+
 function Row({ group, filters }: { group: Group; filters: Filters }) {
   const { cores, machines_without_cores, to_measure } = group;
-  const place = group.guest === null ? "may be a guest" : group.guest ? "guest" : "not a guest";
   return (
     <Table.Tr>
       <Table.Td>
         {group.cpu}
         <Text size="xs" c="dimmed">
-          microcode {group.microcode ?? "unknown"} · {place}
+          microcode {group.microcode ?? "unknown"} · {describePlace(group)}
         </Text>
       </Table.Td>
       <Table.Td>
         {group.kernel}
         <Text size="xs" c="dimmed">
-          SMT {formatSwitch(group.smt)} ·{" "}
-          {group.arguments ? (
-            <Code>{group.arguments}</Code>
-          ) : group.arguments === null ? (
-            "arguments unknown"
-          ) : (
-            "no mitigation argument"
-          )}
+          SMT {formatSwitch(group.smt)} · {describeArguments(group)}
         </Text>
       </Table.Td>
       <Table.Td className="nowrap">
