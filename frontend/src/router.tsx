@@ -4,6 +4,7 @@ import { App } from "./App";
 import { ButtonLink } from "./components/links";
 import { Empty, Failure } from "./components/states";
 import { readFilters } from "./pages/archive/filters";
+import { readMachineFilters } from "./pages/machines/filters";
 import { readDraft } from "./pages/new-run/draft";
 import { OverviewPage } from "./pages/overview/OverviewPage";
 import { readRunView } from "./pages/run/view";
@@ -85,6 +86,7 @@ const draftImport = createRoute({
 const machines = createRoute({
   getParentRoute,
   path: "/machines",
+  validateSearch: readMachineFilters,
   component: lazyRouteComponent(() => import("./pages/machines/MachinesPage"), "MachinesPage"),
 });
 

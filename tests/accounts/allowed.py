@@ -36,6 +36,10 @@ ALLOWED = {
         GET /estimates
         GET /executions/{execution_id}/output
         GET /fleet-cost
+        GET /inventory
+        GET /inventory/csv
+        GET /inventory/verification
+        GET /labels
         GET /machines
         GET /machines/{machine_id}
         GET /machines/{machine_id}/saved-settings
@@ -135,6 +139,8 @@ ALLOWED = {
         DELETE /enrolment-tokens
         DELETE /examples
         PATCH /machines/{machine_id}
+        PATCH /labels
+        POST /inventory/states
         DELETE /machines/{machine_id}
         DELETE /machines/{machine_id}/agent
         POST /machines/{machine_id}/release

@@ -8,6 +8,7 @@ import traceback
 from tests.bench import against_lnt, files, fleet, idle_fleet, pages, power, reports, screening, transfers, views
 from tests.bench.estimates import guest as guest_estimates
 from tests.bench.estimates import planted as planted_estimates
+from tests.bench import against_lnt, files, fleet, inventory, pages, power, reports, screening, transfers, views
 from tests.bench.real import honesty, intervals, peers, planted, runs
 from tests.bench.reboots import noise, times
 from tests.bench.shared import Shared
@@ -30,6 +31,7 @@ PARTS = {
     "pages": lambda shared: pages.measure(shared.archives[1], shared.folder),
     "fleet": lambda shared: fleet.measure(shared.archives[1], shared.folder),
     "idle-fleet": lambda shared: idle_fleet.measure(shared.folder),
+    "inventory": lambda shared: inventory.measure(shared.folder),
 }
 # These run only when they are named.
 EXTRA_PARTS = {

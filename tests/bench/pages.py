@@ -47,9 +47,7 @@ def drawn_ms(page, url, address):
     page.wait_for_selector("figure .main-svg")
     go_to(page, "Import files")
     page.get_by_role("heading", name="Drop files").wait_for()
-    return page.evaluate(
-        GO, [address, {"/machines": "[href='/machines/1']", "/runs": "tbody tr"}.get(address, "figure")]
-    )
+    return page.evaluate(GO, [address, {"/machines": ".matrix tbody tr", "/runs": "tbody tr"}.get(address, "figure")])
 
 
 def measure(large, folder):

@@ -39,7 +39,7 @@ COMMANDS: dict[str, list[tuple[str, str, str]]] = {
     "Bring old results": [
         ("parse", "parse:parse", "Show what one file of results is read as."),
         ("compare", "compare:compare", "Compare results in files, with no service."),
-        ("import", "imports:import_files", "Store results from files as a run."),
+        ("import", "imports:import_files", "Store results as a run, or state files as machines."),
         ("undo-import", "imports:undo_import", "Delete an imported run."),
     ],
     "Choose what to measure": [
@@ -53,7 +53,9 @@ COMMANDS: dict[str, list[tuple[str, str, str]]] = {
     ],
     "Manage machines": [
         ("machines", "listings:machines", "List the machines, and what each is vulnerable to."),
-        ("machine", "machines:machine", "Show one machine, or set its labels or its host."),
+        ("machine", "machines:machine", "Show one machine, or set its labels, use or host."),
+        ("label", "inventory:label", "Show a label, or declare the use of its machines."),
+        ("verify", "inventory:verify", "Check that machines cover their use."),
         ("add-machine", "access:add_machine", "Print the command that installs the agent on a machine."),
         ("enrolment-token", "access:enrolment_token", "Print a token with which machines can join for a day."),
         ("download-agent", "access:download_agent", "Save the agent as one file."),

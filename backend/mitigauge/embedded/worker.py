@@ -10,6 +10,7 @@ from mitigauge.control.schedules import tasks as schedule_tasks
 from mitigauge.ingest.imports import tasks as import_tasks
 from mitigauge.insight.history import tasks as history_tasks
 from mitigauge.insight.imports.tasks import work_on_import
+from mitigauge.insight.inventory.tasks import review_inventory
 from mitigauge.present.alerts import tasks as alert_tasks
 from mitigauge.present.views import tasks as view_tasks
 from mitigauge.store.deletion import tasks as deletion_tasks
@@ -28,6 +29,7 @@ DUE_WORK = (
     schedule_tasks.fire_due_schedules,
     import_tasks.sweep_imports,
     account_tasks.forget_old_failures,
+    review_inventory,
     history_tasks.catch_up,
     deletion_tasks.purge_deleted_runs,
 )

@@ -32,6 +32,7 @@ def remove_machine(db: Session, machine_id: int, admin: User) -> None:
     for table in (ObservationRequest, ObservedRates):
         db.execute(delete(table).filter_by(machine_id=machine.id))
     of_agent = ("last_seen_at", "agent_version", "protocol", "policy", "catalogue", "poll_digest", "window_until")
-    forgotten = {**dict.fromkeys(of_agent, null()), "on_battery": False, "labels": []}
+    of_inventory = ("use", "resting_state_id", "state_file_at")
+    forgotten = {**dict.fromkeys((*of_agent, *of_inventory), null()), "on_battery": False, "labels": []}
     db.execute(update(Machine).filter_by(id=machine.id).values(forgotten))
     erase_unused_machines(db, [machine_id])

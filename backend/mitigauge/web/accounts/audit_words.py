@@ -20,6 +20,8 @@ ACTIONS = {
     "enrolment-token.revoke": "Revoked the enrolment tokens",
     "import.store": "Imported results",
     "import.undo": "Deleted an import for good",
+    "inventory.import": "Imported state files",
+    "label.use": "Declared the use of a label",
     "machine.change": "Changed a machine",
     "machine.remove": "Removed a machine",
     "machine.release": "Released a machine",

@@ -1,24 +1,27 @@
-"""Builds gauges for Prometheus."""
+"""Writes gauges in the text format of Prometheus. Its client library takes seconds over those of a large fleet."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.utils import floatToGoString
+
+_ESCAPES = str.maketrans({"\\": r"\\", "\n": r"\n", '"': r"\""})
 
 
-def gauge(
-    name: str, meaning: str, labels: Sequence[str], rows: Iterable[tuple[Sequence[str], float | None]]
-) -> GaugeMetricFamily:
-    """Builds a gauge from rows of label values and a number. A row whose number is None is left out.
+def gauge(name: str, meaning: str, labels: Sequence[str], rows: Iterable[tuple[Sequence[str], float | None]]) -> str:
+    """Writes a gauge from rows of label values and a number. A row whose number is None is left out.
 
     Prometheus refuses a series that appears twice, so the last row with the same labels wins.
     """
-    family = GaugeMetricFamily(f"mitigauge_{name}", meaning, labels=labels)
-    for names, value in {tuple(names): value for names, value in rows}.items():
-        if value is not None:
-            family.add_metric(names, float(value))
-    return family
+    name = f"mitigauge_{name}"
+    pairs = ",".join(f'{label}="%s"' for label in labels)
+    line = f"{name}{{{pairs}}} %s\n" if labels else f"{name} %s\n"
+    escaped, spelled = cache(lambda text: text.translate(_ESCAPES)), cache(floatToGoString)
+    values = {tuple(names): value for names, value in rows}
+    lines = (line % (*map(escaped, names), spelled(value)) for names, value in values.items() if value is not None)
+    return f"# HELP {name} {meaning}\n# TYPE {name} gauge\n{''.join(lines)}"
 
 
-def lone_gauge(name: str, meaning: str, value: float | None) -> GaugeMetricFamily:
-    """Builds a gauge that has no labels."""
+def lone_gauge(name: str, meaning: str, value: float | None) -> str:
+    """Writes a gauge that has no labels."""
     return gauge(name, meaning, (), [((), value)])

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from prometheus_client.core import Metric
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
@@ -16,7 +15,7 @@ from mitigauge.web.monitoring.gauges import gauge, lone_gauge
 from mitigauge.web.monitoring.pulse import read_pulse
 
 
-def service_metrics(db: Session) -> Iterator[Metric]:
+def service_metrics(db: Session) -> Iterator[str]:
     yield gauge("build_info", "The release of this process.", ["version"], [([__version__], 1)])
     yield _by_state(db, "runs", select(Run.state).where(NOT_DELETED), get_args(RunState))
     yield _by_state(db, "imports", select(Import.state), get_args(ImportState))
@@ -30,6 +29,6 @@ def service_metrics(db: Session) -> Iterator[Metric]:
         yield lone_gauge("last_tick_timestamp_seconds", "When a worker last finished a tick.", pulse.last_tick or 0)
 
 
-def _by_state(db: Session, name: str, query: Select[Any], states: tuple[str, ...]) -> Metric:
+def _by_state(db: Session, name: str, query: Select[Any], states: tuple[str, ...]) -> str:
     counts: dict[str, int] = dict(db.execute(query.add_columns(func.count()).group_by(*query.selected_columns)).all())
     return gauge(name, f"How many {name} are in each state.", ["state"], (([s], counts.get(s, 0)) for s in states))

@@ -1,15 +1,14 @@
-import { Checkbox, Group, NativeSelect, Stack, TextInput } from "@mantine/core";
-import { useDebouncedCallback } from "@mantine/hooks";
+import { Checkbox, Group, NativeSelect, Stack } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { useEffect, useRef, useState } from "react";
+import { useState } from "react";
 
 import { facetsQuery } from "../../api/runs";
 import { distinct } from "../../collections";
 import { Failure } from "../../components/states";
+import { TypedField } from "../../components/TypedField";
 import { type Facet, FACETS, type Filters } from "./filters";
 
-const TYPING_MS = 300;
 const SHOWN: Facet[] = ["machine", "cpu", "workload"];
 const FOLDED = (Object.keys(FACETS) as Facet[]).filter((name) => !SHOWN.includes(name));
 
@@ -66,34 +65,5 @@ export function FilterFields({ filters }: { filters: Filters }) {
       </details>
       {facets.error && <Failure title="The filters are incomplete" error={facets.error} />}
     </Stack>
-  );
-}
-
-/** Shows a text filter that calls `settle` once typing pauses. It also follows changes to `value`, as after Back. */
-function TypedField({
-  value,
-  settle,
-  ...field
-}: {
-  label: string;
-  type: string;
-  placeholder?: string;
-  flex?: string;
-  value: string;
-  settle: (value: string) => void;
-}) {
-  const input = useRef<HTMLInputElement>(null);
-  const settleSoon = useDebouncedCallback(settle, TYPING_MS);
-  useEffect(() => {
-    if (input.current && !settleSoon.isPending() && input.current.value !== value) input.current.value = value;
-  }, [value, settleSoon]);
-  return (
-    <TextInput
-      ref={input}
-      size="xs"
-      {...field}
-      defaultValue={value}
-      onChange={(event) => settleSoon(event.currentTarget.value)}
-    />
   );
 }

@@ -11,21 +11,22 @@ from mitigauge.insight.advice.measured import measured_settings
 from mitigauge.insight.advice.schemas import Advice
 from mitigauge.insight.advice.service import advise
 from mitigauge.insight.advice.vectors import USES, Use
+from mitigauge.insight.inventory.uses import use_of
 from mitigauge.present.views.model import Entry, Listing, View, row
 from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.present.views.parts.of_run import WantedRun, about, next_questions, without_figures
 from mitigauge.store.runs.lifecycle import get_run
 
 TITLE = "Which setting to take"
-# Until the user says otherwise, assume the worst.
+# Until the user or the inventory says otherwise, assume the worst.
 _USUAL_USE = "tenants"
 
 
 def advice_view(fleet: Fleet, chooser: Chooser) -> View:
     db = fleet.db
     run = get_run(db, chooser.read(WantedRun).run)
-    use = choose_use(chooser)
     machine = chooser.pick("machine", "Machine", run.machines, resets=["workload"])
+    use = choose_use(chooser, use_of(db, machine))
     links = next_questions(run, "advice", machine, use)
     if not measured_settings(db, run, machine):
         answer = without_figures(fleet, run, machine, "No trial has finished on this machine.")
@@ -46,8 +47,9 @@ def advice_view(fleet: Fleet, chooser: Chooser) -> View:
     )
 
 
-def choose_use(chooser: Chooser, resets: Sequence[str] = ()) -> Use:
-    return cast(Use, chooser.pick("use", "Who runs code on it", cast(dict[str, str], USES), _USUAL_USE, resets))
+def choose_use(chooser: Chooser, declared: Use | None, resets: Sequence[str] = ()) -> Use:
+    usual = declared or _USUAL_USE
+    return cast(Use, chooser.pick("use", "Who runs code on it", cast(dict[str, str], USES), usual, resets))
 
 
 def _settings(advice: Advice) -> Listing:

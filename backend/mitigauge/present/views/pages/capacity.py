@@ -8,6 +8,7 @@ from mitigauge.insight.advice.schemas import MOST_MACHINES, Capacity
 from mitigauge.insight.advice.service import advise
 from mitigauge.insight.advice.sizing import capacity_of, mean_by_workload, spell_range, usual_mix
 from mitigauge.insight.answers.noise import is_control
+from mitigauge.insight.inventory.uses import use_of
 from mitigauge.present.views.model import Listing, View, row
 from mitigauge.present.views.pages.advice import choose_use
 from mitigauge.present.views.parts.choosing import Chooser
@@ -23,7 +24,7 @@ def capacity_view(fleet: Fleet, chooser: Chooser) -> View:
     db = fleet.db
     run = get_run(db, chooser.read(WantedRun).run)
     machine = chooser.pick("machine", "Machines like", run.machines, resets=["from", "to", _SHARE])
-    use = choose_use(chooser, resets=["to"])
+    use = choose_use(chooser, use_of(db, machine), resets=["to"])
     links = next_questions(run, "capacity", machine, use)
 
     def without_answer(why: str) -> View:
