@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+# Of more names than the first number, a message lists only the second.
+_MOST_KNOWN, _FEW_KNOWN = 100, 10
+
 
 class AgentError(Exception):
     """Stops the command, which prints the message as one line."""
@@ -53,10 +56,18 @@ class AwaitingBoot(Exception):
 
 def unknown_name(kind: str, name: str, known: Iterable[str], where: str = "") -> str:
     """Returns the message for a name that does not exist, with its near matches."""
+    import bisect
     import difflib  # only here, to keep the idle agent small
 
     known = list(known)
+    listed = ", ".join(known) or "none"
+    if len(known) > _MOST_KNOWN:
+        listed = f"{', '.join(known[:_FEW_KNOWN])} and {len(known) - _FEW_KNOWN:,} more"
+        # Comparing thousands of names takes seconds, so only its neighbours in the alphabet are tried.
+        known.sort()
+        place = bisect.bisect(known, name.lower())
+        known = known[max(place - _MOST_KNOWN, 0) : place + _MOST_KNOWN]
     best = max((difflib.SequenceMatcher(None, each, name.lower()).ratio() for each in known), default=0)
     near = difflib.get_close_matches(name.lower(), known, n=3, cutoff=max(0.6, best - 0.1))
     hint = f"Did you mean {' or '.join(near)}? " if near else ""
-    return f"Unknown {kind} {name!r}{where}. {hint}Known: {', '.join(known) or 'none'}."
+    return f"Unknown {kind} {name!r}{where}. {hint}Known: {listed}."

@@ -17,6 +17,8 @@ _VERIFYING = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
 # The names of the tasks, which the worker registers.
 ANALYSE_RUN = "results.analyse_run"
 DELIVER = "alerts.deliver"
+MAKE_VIEWS_AHEAD = "views.make_ahead"
+RENEW_COST_METRICS = "monitoring.renew_cost_metrics"
 RENEW_VIEW = "views.renew"
 WORK_ON_IMPORT = "imports.work_on_import"
 

@@ -1,14 +1,14 @@
 """Reads history's points as marks, under the names that aliases declare. It never reads a sample."""
 
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
-from sqlalchemy import ColumnElement, FromClause, Select, select, true
+from sqlalchemy import ColumnElement, FromClause, Select, func, select, true, tuple_
 from sqlalchemy.orm import Session
 
 from mitigauge.base.grouping import groups_of
@@ -18,7 +18,6 @@ from mitigauge.insight.answers.marks import Mark, dearest, leading, ratio_mark
 from mitigauge.insight.answers.model import Finding, RunCaveat
 from mitigauge.insight.fleet.processors import Processor, processor_of
 from mitigauge.stats.trial_methods import UsedMethod
-from mitigauge.store.database import Json
 from mitigauge.store.history.holdings import newest_point
 from mitigauge.store.machines.aliases import load_aliases
 from mitigauge.store.models.history import Point, StoredHolding, Track, TrackedRun
@@ -28,6 +27,9 @@ from mitigauge.store.results.classes import declared_classes
 from mitigauge.store.visibility import machine_is_shown
 
 IS_COST, IS_LEVEL = Track.against.is_not(None), Track.against.is_(None)
+# The facts that tell a machine's group. Thousands of machines have the same.
+_KIND = ("cpu_vendor", "cpu_name", "cpu_model", "cpu_flags", "guest")
+Remembered = TypeVar("Remembered")
 
 
 class Member(NamedTuple):
@@ -37,6 +39,11 @@ class Member(NamedTuple):
     name: str
     shown_as: str
     host_id: int | None
+
+
+class Kind(NamedTuple):
+    processor: Processor
+    is_guest: bool
 
 
 class Holding(NamedTuple):
@@ -79,15 +86,24 @@ class Fleet:
         for name, shown_as in [(name, self.aliases.name("machine", name)) for name in self.pseudonyms]:
             self.aliases.declared["machine", name] = self.pseudonyms.get(shown_as, "another machine")
         self._classes = {self.aliases.name("workload", name): each for name, each in declared_classes(db).items()}
-        rows = db.execute(
-            select(Machine.id, Machine.name, Machine.host_id).where(machine_is_shown()).order_by(Machine.name)
-        )
-        self.members = {key: Member(key, name, self.aliases.name("machine", name), host) for key, name, host in rows}
-        self._facts: dict[int, Json] = {}
-        self._processors: dict[str, Processor] = {}
-        self.machines = {
-            group[0].shown_as: group for group in groups_of(self.members.values(), lambda each: each.shown_as)
-        }
+        self._kinds: dict[int, Kind] = {}
+        self._remembered: dict[Hashable, object] = {}
+
+    @cached_property
+    def members(self) -> dict[int, Member]:
+        shown = select(Machine.id, Machine.name, Machine.host_id).where(machine_is_shown()).order_by(Machine.name)
+        rows = self.db.connection().execute(shown).all()
+        return {key: Member(key, name, self.aliases.name("machine", name), host) for key, name, host in rows}
+
+    @cached_property
+    def machines(self) -> dict[str, list[Member]]:
+        return {group[0].shown_as: group for group in groups_of(self.members.values(), lambda each: each.shown_as)}
+
+    def once(self, key: Hashable, make: Callable[[], Remembered]) -> Remembered:
+        """Makes something only once for this key, so that several views of one fleet share it. Do not change it."""
+        if key not in self._remembered:
+            self._remembered[key] = make()
+        return cast(Remembered, self._remembered[key])
 
     def published(self, machine: str) -> str:
         """Gives the name under which the reader may see a machine that a run names."""
@@ -115,23 +131,35 @@ class Fleet:
         own = Track.machine_id.in_([each.id for each in self.machines.get(machine, [])])
         return [own, *([Track.workload.in_(self.aliases.stored_names("workload", workload))] if workload else [])]
 
-    def holdings(self) -> list[Holding]:
-        """Lists which machine has results of which workload.
+    def holdings(self, workload_class: str | None = None) -> list[Holding]:
+        """Lists which machine has results of which workload, of one class or of all.
 
         The team's own come before the examples, then those with a cost, then the newest.
         """
-        stored = StoredHolding.__table__.c
+        only = [self.holds_class(workload_class)] if workload_class else []
+        return self.once(("holdings", workload_class), lambda: self._holdings(only))
+
+    def holds_class(self, workload_class: str) -> ColumnElement[bool]:
+        """Gives the condition that selects the stored holdings of one class of workloads."""
+        columns = (StoredHolding.workload, StoredHolding.has_query)
+        held = self.db.execute(select(*columns).distinct())
+        return tuple_(*columns).in_([tuple(each) for each in held if self._shown(*each)[1] == workload_class])
+
+    def _shown(self, stored_workload: str, has_query: bool) -> tuple[str, str]:
+        """Gives the name that a workload is shown by, and its class."""
+        workload = self.aliases.name("workload", stored_workload)
+        return workload, class_of(workload, {"query": ""} if has_query else {}, self._classes.get(workload))
+
+    def _holdings(self, only: Sequence[ColumnElement[bool]]) -> list[Holding]:
+        stored, shown = StoredHolding.__table__.c, cache(self._shown)
         rows = self.db.connection().execute(
             select(
                 stored.machine_id, stored.workload, stored.has_query, stored.has_cost, stored.is_example, stored.newest
-            ).order_by(stored.tracks.desc(), stored.workload, stored.machine_id)
+            )
+            .where(*only)
+            .order_by(stored.tracks.desc(), stored.workload, stored.machine_id)
+            .execution_options(binary=True)
         )
-
-        @cache
-        def shown(name: str, has_query: bool) -> tuple[str, str]:
-            workload = self.aliases.name("workload", name)
-            return workload, class_of(workload, {"query": ""} if has_query else {}, self._classes.get(workload))
-
         holdings = [
             Holding(self.members[machine_id].shown_as, *shown(workload, has_query), *rest)
             for machine_id, workload, has_query, *rest in rows.all()
@@ -191,11 +219,18 @@ class Fleet:
 
         `answered` holds the marks that its answer is about, if those are not all.
         """
+        return {**self.origins(marks), "dearest": self.dearest_source(answered or marks)}
+
+    def origins(self, marks: Sequence[Mark]) -> dict[str, Any]:
+        """Gives the `machines` and `run_ids` of a view that shows these marks."""
         shown = dict.fromkeys(each.machine for each in marks)
+        joined: dict[str, list[str]] = {}
+        for (kind, stored), same in self.aliases.declared.items():
+            if kind == "machine":
+                joined.setdefault(same, []).append(stored)
         return {
-            "machines": [name for each in shown for name in self.aliases.stored_names("machine", each)],
+            "machines": [name for each in shown for name in (each, *joined.get(each, ()))],
             "run_ids": list(dict.fromkeys(each.run_id for each in marks if each.run_id)),
-            "dearest": self.dearest_source(answered or marks),
         }
 
     def dearest_source(self, marks: Sequence[Mark]) -> Source | None:
@@ -210,29 +245,31 @@ class Fleet:
         return class_of(mark.workload, mark.params, self._classes.get(mark.workload))
 
     def is_guest(self, machine: str) -> bool:
-        return any(each.host_id or self._facts_of(each).get("guest") for each in self.machines[machine])
+        return any(each.host_id or self._kind_of(each).is_guest for each in self.machines[machine])
 
     def marked_if_guest(self, machine: str, label: str) -> str:
         return f"{label} (guest)" if self.is_guest(machine) else label
 
     def processor(self, machine: str) -> Processor:
-        if machine not in self._processors:
-            self._processors[machine] = processor_of(self._facts_of(self.machines[machine][0]))
-        return self._processors[machine]
+        return self._kind_of(self.machines[machine][0]).processor
 
-    def _facts_of(self, member: Member) -> Json:
-        """Loads a machine's facts. A view is about one machine or about all, so asking for a second loads them all."""
-        if member.id not in self._facts:
-            wanted = list(self.members) if self._facts else [member.id]
-            facts = select(Machine.id, Snapshot.facts).join(Machine.snapshot).where(Machine.id.in_(wanted))
-            self._facts |= {key: {} for key in wanted} | dict(self.db.execute(facts).all())
-        return self._facts[member.id]
+    def _kind_of(self, member: Member) -> Kind:
+        """Loads a machine's kind. A view is about one machine or about all, so asking for a second loads them all."""
+        if member.id not in self._kinds:
+            only = [] if self._kinds else [Machine.id == member.id]
+            self._kinds |= dict.fromkeys([member.id] if only else self.members, Kind(processor_of({}), False))
+            facts = [Snapshot.facts[name].label(name) for name in _KIND]
+            alike = select(func.array_agg(Machine.id), *facts).join(Machine.snapshot).where(*only).group_by(*facts)
+            for keys, *values in self.db.execute(alike):
+                known = dict(zip(_KIND, values, strict=True))
+                self._kinds |= dict.fromkeys(keys, Kind(processor_of(known), bool(known["guest"])))
+        return self._kinds[member.id]
 
     def _rows(self, query: Select[*tuple[Any, ...]]) -> list[Any]:
-        result = self.db.execute(query)
+        result = self.db.connection().execute(query.execution_options(binary=True))
         # These are several times quicker to read than SQLAlchemy's rows.
         names = list(result.keys())
-        points = (SimpleNamespace(**dict(zip(names, row, strict=True))) for row in result)
+        points = (SimpleNamespace(**dict(zip(names, row, strict=True))) for row in result.all())
         # A machine that was added since this fleet was read waits for the next request.
         return [each for each in points if each.machine_id in self.members]
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import Uuid, any_, func, literal, or_, select
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.insight.across_runs.current import RETIRED_AFTER
@@ -53,10 +54,11 @@ def open_caveats_by_source(
     recently = max(times) - RETIRED_AFTER
     # Whoever cancels a run knows what it lacks.
     is_gap = TrackedRun.complete.is_(False) & Run.cancelled_at.is_(None) & (min(recently, *times) <= _TIME)
+    is_source = Run.id == any_(literal(list({run_id for _, run_id in found}), ARRAY(Uuid)))
     runs = fleet.db.execute(
         select(Run.id, Run.machines, Run.workloads, TrackedRun.caveats, _TIME.label("time"))
         .join(TrackedRun)
-        .where(TrackedRun.caveats != [], or_(Run.id.in_({run_id for _, run_id in found}), is_gap))
+        .where(TrackedRun.caveats != [], or_(is_source, is_gap))
         .order_by(_TIME.desc(), Run.id)
     ).all()
     own_sources = set(found)
@@ -88,9 +90,12 @@ def open_caveats_by_source(
 
 def _newest_results(fleet: Fleet, shown: dict[tuple[str, str], list[Mark]]) -> dict[tuple[str, str], datetime]:
     """Gives, for each machine and workload, the time of the newest figure shown, or else of its newest result."""
-    held = sorted(fleet.holdings(), key=lambda each: each.newest)
+
+    def of_holdings() -> dict[tuple[str, str], datetime]:
+        return {each[:2]: each.newest for each in sorted(fleet.holdings(), key=lambda each: each.newest)}
+
     times = ((key, [each.measured_at for each in own if each.measured_at]) for key, own in shown.items())
-    return {(each.machine, each.workload): each.newest for each in held} | {key: max(own) for key, own in times if own}
+    return fleet.once("newest results", of_holdings) | {key: max(own) for key, own in times if own}
 
 
 def _caveats_in(fleet: Fleet, run: Any) -> Iterator[tuple[str, RunCaveat]]:

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.insight.across_runs import current
 from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.cases import name_params, telling
-from mitigauge.insight.answers.marks import Mark
+from mitigauge.insight.answers.marks import Mark, costs_among
 from mitigauge.insight.answers.means import cases_in, mean_mark
 
 UNLIKE = "unlike_cases"
@@ -24,14 +25,30 @@ class ClassCost(NamedTuple):
     mark: Mark
 
 
+def all_costs(fleet: Fleet, examples: bool) -> list[Mark]:
+    """Gives every machine's newest costs of primary metrics, either the team's own or the published examples'."""
+    return fleet.once(
+        ("costs", examples), lambda: costs_among(current.current_costs(fleet, primary=True, examples=examples))
+    )
+
+
 def of_pair(costs: Sequence[Mark], contrast: str | None) -> list[Mark]:
     """Keeps the costs of these two settings or, with none, of each machine's widest pair."""
     return [each for each in costs if each.contrast == contrast] if contrast else current.widest(costs)
 
 
 def of_case(costs: Sequence[Mark], case: str | None) -> list[Mark]:
-    names = telling(costs) if case else []
-    return [each for each in costs if case in (None, name_params(each, names))]
+    if case is None:
+        return list(costs)
+    distinct = one_of_each_case(costs)
+    names = telling(distinct)
+    wanted = {each.key_in_workload for each in distinct if name_params(each, names) == case}
+    return [each for each in costs if each.key_in_workload in wanted]
+
+
+def one_of_each_case(costs: Sequence[Mark]) -> list[Mark]:
+    """Picks one cost for each case of a workload. That is enough to name the cases, however many machines ran them."""
+    return list({each.key_in_workload: each for each in costs}.values())
 
 
 def like_with_like(costs: Sequence[Mark]) -> list[Mark]:
@@ -57,19 +74,24 @@ def like_with_like(costs: Sequence[Mark]) -> list[Mark]:
     return kept
 
 
-def fleet_mean(costs: Sequence[Mark], link: Callable[[], str] | None = None) -> Mark:
+def fleet_mean(fleet: Fleet, costs: Sequence[Mark], link: Callable[[], str] | None = None) -> Mark:
     """Averages costs so that each case weighs the same in its workload, and so does each workload and machine."""
+
+    def of_workload(cases: Sequence[Mark]) -> Mark:
+        # A page needs this mean several times. It holds its parts, so their ids are not given to other marks.
+        return fleet.once(("mean", *map(id, cases)), lambda: mean_mark(cases)) if len(cases) > 1 else cases[0]
+
     by_machine = (groups_of(own, lambda each: each.workload) for own in groups_of(costs, lambda each: each.machine))
-    mean = mean_mark([mean_mark([mean_mark(cases) for cases in workloads]) for workloads in by_machine])
+    mean = mean_mark([mean_mark(list(map(of_workload, workloads))) for workloads in by_machine])
     return replace(mean, link=link, parts=mean.parts or [mean])
 
 
 def class_costs(fleet: Fleet, costs: Sequence[Mark]) -> list[ClassCost]:
     """Averages the costs by class of workload and CPU. A CPU that ran other work than most gets a caveat."""
-    found = []
+    found, cpu = [], cache(partial(cpu_of, fleet))
     for in_class in groups_of(costs, fleet.class_of):
-        by_cpu = groups_of(in_class, lambda each: (cpu_of(fleet, each.machine), each.contrast))
-        means = list(map(fleet_mean, by_cpu))
+        by_cpu = groups_of(in_class, lambda each: (cpu(each.machine), each.contrast))
+        means = [fleet_mean(fleet, own) for own in by_cpu]
         works = [
             frozenset((case.workload, case.key_in_workload, case.contrast) for case in cases_in(each)) for each in means
         ]
@@ -77,7 +99,7 @@ def class_costs(fleet: Fleet, costs: Sequence[Mark]) -> list[ClassCost]:
         found += [
             ClassCost(
                 fleet.class_of(own[0]),
-                cpu_of(fleet, own[0].machine),
+                cpu(own[0].machine),
                 mean if work == usual and sharing >= min(len(works), 2) else mean.with_caveat(UNLIKE),
             )
             for own, mean, work in zip(by_cpu, means, works, strict=True)
@@ -103,5 +125,9 @@ def group_of(fleet: Fleet, grouping: str, machine: str) -> str:
     """Names the machine's group. Guests stand apart, since their hosts' mitigations weigh on them too."""
     if grouping == "machine":
         return machine
+    return fleet.once(("group", grouping, machine), lambda: _group_of(fleet, grouping, machine))
+
+
+def _group_of(fleet: Fleet, grouping: str, machine: str) -> str:
     kind = kind_of(fleet, grouping, machine) or f"unknown {grouping}"
     return f"{kind}, guests" if fleet.is_guest(machine) else kind

@@ -42,10 +42,12 @@ def find_runs(db: Session, search: RunSearch) -> list[ListedRun]:
     ]
 
 
-def facets(db: Session) -> RunFacets:
+def facets(db: Session, with_machines: bool) -> RunFacets:
     return RunFacets(
         **{
             name: sorted(db.scalars(select(func.unnest(each)).where(NOT_DELETED).distinct()))
+            if with_machines or name != "machine"
+            else []
             for name, each in _LISTS.items()
         },
         cpu=sorted(set(map(short_name, _cpu_names(db)))),

@@ -35,9 +35,9 @@ def draw_ranking(grid: Grid) -> Drawing:
     return _draw(grid, by_column=not grid.is_ratio, with_ratio=False)
 
 
-def draw_extremes(grid: Grid) -> Drawing:
-    """Draws a ranking. Of a long one it draws only the two ends."""
-    return _draw(grid, by_column=False, with_ratio=False, ends_only=len(grid.cells) > MOST_RANKED)
+def draw_extremes(grid: Grid, rest: str = "The table has all.") -> Drawing:
+    """Draws a ranking. Of a long one it draws only the two ends, and `rest` says where the others are."""
+    return _draw(grid, by_column=False, with_ratio=False, rest=rest if len(grid.cells) > MOST_RANKED else "")
 
 
 def draw_in_order(grid: Grid) -> Drawing:
@@ -49,14 +49,14 @@ def _cheapness(cell: Cell) -> tuple[bool, float]:
     return cell.mark.outcome == "changed nothing", -position_of(cell.mark).value
 
 
-def _draw(grid: Grid, by_column: bool, with_ratio: bool, ends_only: bool = False) -> Drawing:
+def _draw(grid: Grid, by_column: bool, with_ratio: bool, rest: str = "") -> Drawing:
     order = {column: place if by_column else 0 for place, column in enumerate(grid.columns)}
     series = {name: place for place, name in enumerate(grid.colours)}
     cells = sorted(
         enumerate(grid.cells),
         key=lambda each: (order[each[1].column], _cheapness(each[1]) if grid.is_ratio else series[each[1].series]),
     )
-    if ends_only:
+    if rest:
         cells = cells[:_DEAREST] + cells[_DEAREST - MOST_RANKED :]
     positions = [position_of(cell.mark) for _, cell in cells]
     axis = cost_axis(grid.marks) if grid.is_ratio else absolute_axis(grid.marks, from_zero=True)
@@ -65,9 +65,7 @@ def _draw(grid: Grid, by_column: bool, with_ratio: bool, ends_only: bool = False
     first = grid.marks[0]
     is_cut = any(each.low is not None and each.low < axis["range"][0] for each in positions) and grid.is_ratio
     key = [
-        f"These are the {_DEAREST} dearest and the {MOST_RANKED - _DEAREST} cheapest. The table has all."
-        if ends_only
-        else "",
+        f"These are the {_DEAREST} dearest and the {MOST_RANKED - _DEAREST} cheapest. {rest}" if rest else "",
         "A thin line is the 95% interval." if any(each.low is not None for each in positions) else "",
         "Some may run past the left edge." if is_cut else "",
         "“Up to” is the most that a noisy one may cost."

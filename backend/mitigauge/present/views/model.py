@@ -15,6 +15,13 @@ class Option:
 
 
 @dataclass(frozen=True)
+class OptionSearch:
+    """Says that the options are the machines which `GET /machine-search` finds among `views`."""
+
+    workload_class: str | None = None
+
+
+@dataclass(frozen=True)
 class Choice:
     """A filter or switch. `name` is its parameter in the address."""
 
@@ -30,6 +37,8 @@ class Choice:
     folded: bool = False
     # Whether its value is not the default.
     changed: bool = False
+    # In a reply, it is set only if there are too many options to list. The one option is then its value.
+    search: OptionSearch | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,8 @@ class View:
     # Where its figures come from, by the machines' own names.
     machines: list[str] = field(default_factory=list)
     run_ids: list[uuid.UUID] = field(default_factory=list)
+    # Whether a reply has only the first of those two. `listed=all` asks for the whole lists.
+    sources_cut: bool = False
     # Runs that the worker has yet to take in. Ask again until there are none.
     pending: int = 0
     # What the reader must see at once, such as that a choice could not be followed.

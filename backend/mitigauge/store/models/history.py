@@ -72,17 +72,23 @@ class StoredHolding(Base):
 
 
 class KeptView(Base):
-    """A cached copy of a view that reads every machine."""
+    """A cached copy of a view, or of the metrics, that reads every machine."""
 
     __tablename__ = "kept_views"
 
-    # A digest of the view's name and choices. The next two are digests of what it was made from.
+    # A digest of the next two.
     question: Mapped[uuid.UUID] = mapped_column(primary_key=True)
+    # A digest of the view's name and time zone.
+    subject: Mapped[uuid.UUID]
+    # The choices that were asked for, and then the same with their defaults. As JSON text, they may hold any character.
+    asked: Mapped[str]
+    chosen: Mapped[str]
+    # These four are its `Origin`.
     basis: Mapped[uuid.UUID]
     progress: Mapped[uuid.UUID]
     tracked_runs: Mapped[int]
     made_at: Mapped[datetime]
-    document: Mapped[str]
+    gzipped: Mapped[bytes]
 
 
 class TrackedRun(Base):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
+from mitigauge.insight.across_runs.machine_search import FoundMachines, MachineSearch, find_machines
 from mitigauge.insight.history.schemas import ListedRun, RunFacets, RunSearch
 from mitigauge.insight.history.search import facets, find_runs
 from mitigauge.web.dependencies import Db, may_read
@@ -18,6 +19,12 @@ def list_runs(search: Annotated[RunSearch, Query()], db: Db) -> list[ListedRun]:
 
 
 @router.get("/run-facets")
-def list_run_facets(db: Db) -> RunFacets:
-    """Lists the values that each filter of the runs can take."""
-    return facets(db)
+def list_run_facets(db: Db, machines: bool = True) -> RunFacets:
+    """Lists the values that each filter of the runs can take. `machines=false` leaves that list empty."""
+    return facets(db, machines)
+
+
+@router.get("/machine-search", tags=["machines"])
+def search_machines(search: Annotated[MachineSearch, Query()], db: Db) -> FoundMachines:
+    """Finds the first few machines that match, and says how many do. It stays small however large the fleet is."""
+    return find_machines(db, search)

@@ -7,30 +7,32 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly, spell_scalar
-from mitigauge.insight.across_runs import current
 from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.across_runs.open_caveats import open_caveats
 from mitigauge.insight.across_runs.summaries import (
     GROUPINGS,
     UNLIKE,
+    all_costs,
     fleet_mean,
     group_of,
     kind_of,
     like_with_like,
     of_case,
     of_pair,
+    one_of_each_case,
 )
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for
 from mitigauge.insight.answers.cases import by_params, name_params, telling, value_order, varying
 from mitigauge.insight.answers.classes import CLASSES
-from mitigauge.insight.answers.marks import Mark, costs_among
+from mitigauge.insight.answers.marks import Mark, dearness
 from mitigauge.present.charts.assembly import by_setting, chart_of, shared_sides
-from mitigauge.present.charts.bars import MOST_RANKED, draw_extremes, draw_ranking
+from mitigauge.present.charts.bars import MOST_RANKED, draw_ranking
 from mitigauge.present.charts.heat_map import draw_heat_map
 from mitigauge.present.charts.model import Cell, Chart, Grid
 from mitigauge.present.charts.style import Slots
@@ -38,6 +40,7 @@ from mitigauge.present.views.model import Listing, View
 from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.present.views.parts.colours import slots_of
 from mitigauge.present.views.parts.empty import nothing_yet
+from mitigauge.present.views.parts.shortening import MOST_LISTED, choose_in_full, ranking_ends
 
 _TITLE, _MOST_HEAT_COLUMNS = "Cross-CPU", 10
 _SUBTITLE = "Each machine against its own baseline, by its newest results."
@@ -50,6 +53,7 @@ class _Page:
     contrast: str | None
     grouping: str
     slots: Slots
+    in_full: bool
 
     def group(self, machine: str) -> str:
         return group_of(self.fleet, self.grouping, machine)
@@ -57,7 +61,7 @@ class _Page:
     def mean(self, costs: Sequence[Mark], **which: str | None) -> Mark:
         """Gives the mean of these costs, with a link to the page that shows its parts."""
         shared = {"workload": costs[0].workload, "settings": self.contrast, "examples": self.examples or None}
-        return fleet_mean(costs, partial(address, "/figure", **shared, **which))
+        return fleet_mean(self.fleet, costs, partial(address, "/figure", **shared, **which))
 
     def by_machine(self, costs: Sequence[Mark], case: str | None = None) -> list[Mark]:
         own = groups_of(costs, lambda each: each.machine)
@@ -80,31 +84,43 @@ class _Page:
         return (self.label(machine), *([kind] if kind else []))
 
 
-def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
-    examples, costs = _choose_results(fleet, chooser)
-    if not costs:
-        return nothing_yet(_TITLE, "No mitigation has been measured yet")
-    reach = Counter(workload for _, workload in {(each.machine, each.workload) for each in costs})
-    likeliest = min(
-        costs, key=lambda each: (-reach[each.workload], each.low is None, _class_order(fleet, each), each.workload)
-    ).workload
-    workload = chooser.pick("workload", "Workload", sorted(reach), likeliest, resets=["settings", "case"])
-    contrasts = sorted({each.contrast for each in costs if each.workload == workload})
-    contrast = chooser.narrow("settings", "Settings", contrasts, "each machine’s widest pair")
-    costs = of_pair(costs, contrast)
+@dataclass(frozen=True)
+class _Survey:
+    """Holds what the page says of all workloads under the chosen settings."""
 
-    own = [each for each in costs if each.workload == workload]
-    names = telling(own)
-    cases = [name_params(group[0], names) for group in by_params(own, names)]
+    costs: list[Mark]
+    by_workload: dict[str, list[Mark]]
+    slots: Slots
+    declared: list[str]
+    # The view's `machines` and `run_ids`.
+    sources: dict[str, Any]
+
+
+def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
+    examples = _choose_examples(fleet, chooser)
+    if not all_costs(fleet, examples):
+        return nothing_yet(_TITLE, "No mitigation has been measured yet")
+    pairs, likeliest, machines = fleet.once(("offered", examples), lambda: _offered(fleet, examples))
+    workload = chooser.pick("workload", "Workload", sorted(pairs), likeliest, resets=["settings", "case"])
+    contrast = chooser.narrow("settings", "Settings", pairs[workload], "each machine’s widest pair")
+    survey = fleet.once(("survey", examples, contrast), lambda: _survey(fleet, examples, contrast))
+
+    own = survey.by_workload[workload]
+    distinct = one_of_each_case(own)
+    names = telling(distinct)
+    cases = [name_params(group[0], names) for group in by_params(distinct, names)]
     case = chooser.narrow("case", "Case", filter(None, cases), "all, as a geometric mean")
-    page = _Page(
-        fleet, examples, contrast, chooser.pick("group", "Group by", GROUPINGS, folded=True), slots_of(fleet.db, costs)
-    )
+    groupings = [each for each in GROUPINGS if each != "machine" or machines <= MOST_LISTED]
+    grouping = chooser.pick("group", "Group by", groupings, folded=True)
+    page = _Page(fleet, examples, contrast, grouping, survey.slots, choose_in_full(chooser, machines))
 
     measured = of_case(own, case)
     counted = like_with_like(measured)
     by_machine = page.by_machine(counted, case)
     ranked, others = ([each for each in by_machine if (UNLIKE in each.caveats) == unlike] for unlike in (False, True))
+    heat_map = fleet.once(
+        ("heat map", examples, contrast, grouping, page.in_full), lambda: _heat_map(page, like_with_like(survey.costs))
+    )
     parts: list[Chart | Listing] = [
         _machines(page, "Each machine", ranked or others, case),
         *(
@@ -113,7 +129,7 @@ def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
             else []
         ),
         *_groups(page, counted, case),
-        _heat_map(page, like_with_like(costs)),
+        heat_map,
     ]
     answer = answer_for(
         by_machine,
@@ -128,27 +144,49 @@ def cross_cpu_view(fleet: Fleet, chooser: Chooser) -> View:
         answer,
         _SUBTITLE,
         chooser.choices,
-        [*chooser.notes, *_unlike(measured, counted), *_declared(fleet, costs)],
+        [*chooser.notes, *_unlike(measured, counted), *survey.declared],
         parts,
-        **fleet.sources(costs, counted),
+        **survey.sources,
+        dearest=fleet.dearest_source(counted),
     )
 
 
-def _choose_results(fleet: Fleet, chooser: Chooser) -> tuple[bool, list[Mark]]:
-    """Chooses between the team's own costs and the published examples, which are never mixed.
+def _choose_examples(fleet: Fleet, chooser: Chooser) -> bool:
+    """Chooses between the team's own costs and the published examples, which are never mixed."""
+    own = all_costs(fleet, examples=False)
+    of_examples = fleet.once(
+        "examples' workloads", lambda: {each.workload for each in fleet.holdings() if each.is_example and each.has_cost}
+    )
+    if not of_examples:
+        return not own
+    offered = ({"own": "our own"} if own else {}) | {"examples": "published examples"}
+    # A link to a workload that only the examples have opens on those.
+    asked = chooser.asked.get("workload")
+    is_only_theirs = asked in of_examples and all(each.workload != asked for each in own)
+    usual = "examples" if not own or is_only_theirs else "own"
+    resets = ["workload", "settings", "case"]
+    return chooser.pick("results", "Results", offered, usual, resets, folded=True) == "examples"
 
-    It also says whether it chose the examples.
-    """
-    own = costs_among(current.current_costs(fleet, primary=True, examples=False))
-    examples = not own
-    if of_examples := {each.workload for each in fleet.holdings() if each.is_example and each.has_cost}:
-        offered = ({"own": "our own"} if own else {}) | {"examples": "published examples"}
-        # A link to a workload that only the examples have opens on those.
-        only_theirs = of_examples - {each.workload for each in own}
-        usual = "examples" if not own or chooser.asked.get("workload") in only_theirs else "own"
-        resets = ["workload", "settings", "case"]
-        examples = chooser.pick("results", "Results", offered, usual, resets, folded=True) == "examples"
-    return examples, costs_among(current.current_costs(fleet, primary=True, examples=True)) if examples else own
+
+def _offered(fleet: Fleet, examples: bool) -> tuple[dict[str, list[str]], str, int]:
+    """Gives each workload's pairs of settings, the workload to open on, and the number of machines."""
+    costs = all_costs(fleet, examples)
+    by_workload = {own[0].workload: own for own in groups_of(costs, lambda each: each.workload)}
+
+    def rank(workload: str) -> tuple[object, ...]:
+        own = by_workload[workload]
+        kinds = {(each.low is None, each.key_in_workload): each for each in own}.values()
+        best = min((each.low is None, _class_order(fleet, each)) for each in kinds)
+        return -len({each.machine for each in own}), best, workload
+
+    pairs = {workload: sorted({each.contrast for each in own}) for workload, own in by_workload.items()}
+    return pairs, min(by_workload, key=rank), len({each.machine for each in costs})
+
+
+def _survey(fleet: Fleet, examples: bool, contrast: str | None) -> _Survey:
+    costs = of_pair(all_costs(fleet, examples), contrast)
+    by_workload = {own[0].workload: own for own in groups_of(costs, lambda each: each.workload)}
+    return _Survey(costs, by_workload, slots_of(fleet.db, costs), list(_declared(fleet, costs)), fleet.origins(costs))
 
 
 def _class_order(fleet: Fleet, mark: Mark) -> int:
@@ -167,8 +205,9 @@ def _best(ranked: Sequence[Mark]) -> Iterator[str]:
 
 
 def _machines(page: _Page, title: str, marks: Sequence[Mark], case: str | None) -> Chart:
-    grid = by_setting(((page.place(each.machine), each) for each in marks), page.slots, "machine")
-    return chart_of("summary", f"{title}: {marks[0].workload}", [case or "", *shared_sides(marks)], grid, draw_extremes)
+    listed, draw = ranking_ends(marks, page.in_full)
+    grid = by_setting(((page.place(each.machine), each) for each in listed), page.slots, "machine")
+    return chart_of("summary", f"{title}: {marks[0].workload}", [case or "", *shared_sides(marks)], grid, draw)
 
 
 def _groups(page: _Page, costs: Sequence[Mark], case: str | None) -> Iterator[Chart]:
@@ -187,10 +226,15 @@ def _heat_map(page: _Page, costs: Sequence[Mark]) -> Chart:
     by_workload = groups_of(costs, lambda each: each.workload)
     ordered = sorted(by_workload, key=lambda own: (_class_order(page.fleet, own[0]), own[0].workload))
     is_grouped = len({each.machine for each in costs}) > MOST_RANKED and page.grouping != "machine"
+    left_out = ""
     if is_grouped:
         means = [(name, mean) for own in ordered for name, mean in page.by_group(own)]
     else:
-        by_machine = (each for own in ordered for each in page.by_machine(own))
+        by_machine = [each for own in ordered for each in page.by_machine(own)]
+        machines = list(dict.fromkeys(each.machine for each in sorted(by_machine, key=dearness)))
+        if len(machines) > MOST_LISTED and not page.in_full:
+            shown, left_out = set(machines[:MOST_LISTED]), f"the {MOST_LISTED} dearest of {len(machines):,} machines"
+            by_machine = [each for each in by_machine if each.machine in shown]
         in_order = sorted(by_machine, key=lambda each: (page.group(each.machine), value_order(each.machine)))
         means = [(" · ".join(page.place(each.machine)), each) for each in in_order]
     if not means:  # no two machines share a case, so no group has a mean
@@ -210,7 +254,7 @@ def _heat_map(page: _Page, costs: Sequence[Mark]) -> Chart:
         )
     marks = [mean for _, mean in means]
     sides = shared_sides(marks) if len(contrasts) == 1 else ["the settings differ: see the table"]
-    subtitle = ["geometric mean of each workload’s cases", *sides]
+    subtitle = ["geometric mean of each workload’s cases", *sides, left_out]
     return chart_of("summary", f"Every workload on every {what}", subtitle, grid, draw_heat_map)
 
 
@@ -228,7 +272,7 @@ def _unlike(measured: Sequence[Mark], counted: Sequence[Mark]) -> Iterator[str]:
     by_machine = groups_of(counted, lambda each: each.machine)
     spellings = {"The metric": lambda mark: mark.metric} | {
         f"The parameter {name}": lambda mark, name=name: spell_scalar(mark.params.get(name, "not given"))
-        for name in varying(counted)
+        for name in varying(one_of_each_case(counted))
     }
     for subject, spell in spellings.items():
         values = {own[0].machine: list_briefly(sorted(set(map(spell, own)), key=value_order)) for own in by_machine}

@@ -28,7 +28,7 @@ from mitigauge.insight.answers.answer import answer_for, no_comparison
 from mitigauge.insight.answers.cases import namer
 from mitigauge.insight.answers.marks import Mark, costs_among
 from mitigauge.insight.answers.means import cases_in
-from mitigauge.present.charts.assembly import by_setting, chart_of, shared_sides
+from mitigauge.present.charts.assembly import Draw, by_setting, chart_of, shared_sides
 from mitigauge.present.charts.bars import draw_ranking
 from mitigauge.present.charts.model import Chart
 from mitigauge.present.views.model import Entry, View
@@ -36,6 +36,7 @@ from mitigauge.present.views.pages.history import mean_history
 from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.present.views.parts.colours import slots_of
 from mitigauge.present.views.parts.scope import page_of
+from mitigauge.present.views.parts.shortening import MOST_LISTED, choose_in_full, ranking_ends
 from mitigauge.store.models.history import Track
 
 _WEIGHTS = "Each case weighs the same in its workload, each workload on its machine, and each machine in the whole."
@@ -74,8 +75,10 @@ def figure_view(fleet: Fleet, chooser: Chooser) -> View:
     parts = [_chart(fleet, "The figure", [(title, replace(mark, link=None))])]
     if len(by_machine) > 1:
         link = partial(address, "/figure", **wanted.model_dump(exclude_defaults=True))
-        means = [fleet_mean(own, partial(link, machine=own[0].machine)) for own in by_machine]
-        parts.append(_chart(fleet, "Its parts", [(each.machine, each) for each in means]))
+        means = [fleet_mean(fleet, own, partial(link, machine=own[0].machine)) for own in by_machine]
+        listed, draw = ranking_ends(means, choose_in_full(chooser, len(means)))
+        named = [(each.machine, each) for each in listed]
+        parts.append(_chart(fleet, "Its parts", named, draw if len(means) > MOST_LISTED else draw_ranking))
     else:
         name = namer(cases)
         parts.append(_chart(fleet, "Its parts", [(name(each), each) for each in cases]))
@@ -87,6 +90,7 @@ def figure_view(fleet: Fleet, chooser: Chooser) -> View:
         else no_comparison([mark], run_caveats),
         f"{mark.contrast}: "
         + (f"the geometric mean of {count(len(cases), 'figure')}" if len(cases) > 1 else "one figure"),
+        choices=chooser.choices,
         notes=[_WEIGHTS] if len(pages) > 1 else [],
         parts=list(parts),
         links=[
@@ -118,11 +122,11 @@ def _of_fleet(fleet: Fleet, wanted: _Wanted) -> Mark | None:
         in_group = (each for each in costs if group_of(fleet, wanted.group, each.machine) == wanted.kind)
         costs = [each for each in in_group if UNLIKE not in each.caveats]
     costs = [each for each in costs if wanted.machine in (None, each.machine)]
-    return fleet_mean(costs) if costs and (wanted.work or wanted.workload) else None
+    return fleet_mean(fleet, costs) if costs and (wanted.work or wanted.workload) else None
 
 
-def _chart(fleet: Fleet, title: str, named: Sequence[tuple[str, Mark]]) -> Chart:
+def _chart(fleet: Fleet, title: str, named: Sequence[tuple[str, Mark]], draw: Draw = draw_ranking) -> Chart:
     marks = [mark for _, mark in named]
     grid = by_setting((((name,), mark) for name, mark in named), slots_of(fleet.db, marks), "figure")
     subtitle = [list_briefly(each.metric for each in marks if each.metric), *shared_sides(marks)]
-    return chart_of("summary", title, subtitle, grid, draw_ranking)
+    return chart_of("summary", title, subtitle, grid, draw)

@@ -12,11 +12,11 @@ from mitigauge.base.spelling import count, list_briefly
 from mitigauge.insight.across_runs import current
 from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.across_runs.open_caveats import open_caveats
-from mitigauge.insight.across_runs.summaries import ClassCost, class_costs, like_with_like
+from mitigauge.insight.across_runs.summaries import ClassCost, all_costs, class_costs, like_with_like
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.answers.answer import answer_for
 from mitigauge.insight.answers.classes import CLASSES
-from mitigauge.insight.answers.marks import Mark, costs_among, dearness
+from mitigauge.insight.answers.marks import Mark, dearness
 from mitigauge.insight.answers.means import cases_in, is_of_microbenchmarks
 from mitigauge.insight.answers.model import Answer, Caveat
 from mitigauge.present.charts.assembly import alone, by_series, by_setting, chart_of, shared_sides
@@ -28,6 +28,7 @@ from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.present.views.parts.colours import slots_of
 from mitigauge.present.views.parts.empty import nothing_yet
 from mitigauge.present.views.parts.shifts import load_shifts, shift_listing
+from mitigauge.present.views.parts.shortening import MOST_LISTED
 from mitigauge.store.models.history import StoredShift
 from mitigauge.store.models.runs import Run
 from mitigauge.store.visibility import NOT_DELETED
@@ -49,7 +50,7 @@ _PROCESS_ONLY = Caveat(
 
 
 def overview(fleet: Fleet, chooser: Chooser) -> View:
-    costs = costs_among(current.current_costs(fleet, primary=True, examples=False))
+    costs = all_costs(fleet, examples=False)
     lately = shift_listing(fleet, "What changed lately", load_shifts(fleet, StoredShift.is_clear.is_(True)), _LATELY)
     listings = [each for each in (_undirected(fleet), lately) if each.rows]
     if costs:
@@ -63,7 +64,7 @@ def overview(fleet: Fleet, chooser: Chooser) -> View:
 
 
 def examples_view(fleet: Fleet, chooser: Chooser) -> View:
-    costs = costs_among(current.current_costs(fleet, primary=True, examples=True))
+    costs = all_costs(fleet, examples=True)
     if not costs:
         return View(_EXAMPLES, Answer("This service holds no published examples"))
     view = _summary(fleet, _EXAMPLES, costs, examples=True)
@@ -146,12 +147,17 @@ def _charts(fleet: Fleet, title: str, costs: Sequence[ClassCost]) -> list[Chart]
 
     if len(costs) <= _MOST_ROWS:
         return [bars(title, costs)]
+    by_cost = sorted(costs, key=lambda each: dearness(each.mark))
+    # A machine whose CPU is unknown stands for itself, so there may be thousands.
+    cpus = list(dict.fromkeys(each.cpu for each in by_cost))
+    left_out = f"the {MOST_LISTED} dearest of {len(cpus):,} CPUs" if len(cpus) > MOST_LISTED else ""
+    costs = [each for each in costs if each.cpu in cpus[:MOST_LISTED]]
     marks = [each.mark for each in costs]
     one_pair = len({each.contrast for each in marks}) == 1
     cells = [Cell((name,), cpu if one_pair else f"{cpu}, {mark.contrast}", mark) for name, cpu, mark in costs]
     grid = by_series(cells, "", "CPU")
     grid = replace(grid, colours=dict(sorted(grid.colours.items())))
     return [
-        bars("The largest costs", sorted(costs, key=lambda each: dearness(each.mark))[:_MOST_ROWS]),
-        chart_of("summary", title, [*(shared_sides(marks) if one_pair else []), mean], grid, draw_heat_map),
+        bars("The largest costs", by_cost[:_MOST_ROWS]),
+        chart_of("summary", title, [*(shared_sides(marks) if one_pair else []), mean, left_out], grid, draw_heat_map),
     ]

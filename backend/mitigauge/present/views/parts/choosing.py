@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from mitigauge.base.errors import UserError
-from mitigauge.present.views.model import Choice, Option
+from mitigauge.present.views.model import Choice, Option, OptionSearch
 from mitigauge_core.typed_numbers import AmbiguousNumber, read_number
 
 ALL = "*"
@@ -29,6 +29,7 @@ class Chooser:
         default: str | None = None,
         resets: Sequence[str] = (),
         folded: bool = False,
+        search: OptionSearch | None = None,
     ) -> str:
         """Gives the option that the address asks for, and records the choice for the page.
 
@@ -43,7 +44,7 @@ class Chooser:
                 self.notices.append(f"{label}: “{value[:200]}” is not available here, so this shows {labels[usual]}.")
             value = usual
         offered = [Option(*each) for each in labels.items()]
-        self.choices.append(Choice(name, label, value, offered, list(resets), folded=folded, changed=value != usual))
+        self.choices.append(Choice(name, label, value, offered, list(resets), False, folded, value != usual, search))
         return value
 
     def number(

@@ -22,7 +22,7 @@ from mitigauge.insight.answers.marks import Mark, level_mark
 from mitigauge.insight.answers.model import Answer, RunCaveat
 from mitigauge.insight.answers.titles import titles_of
 from mitigauge.present.charts.style import Slots
-from mitigauge.present.views.model import Entry
+from mitigauge.present.views.model import Entry, OptionSearch
 from mitigauge.present.views.parts.choosing import ALL, Chooser
 from mitigauge.present.views.parts.colours import slots_of
 from mitigauge.stats.model import Options
@@ -123,7 +123,9 @@ def page_of(fleet: Fleet, mark: Mark) -> str:
     return address(page, machine=mark.machine, workload=mark.workload, run=ALL)
 
 
-def choose_holding(fleet: Fleet, chooser: Chooser, holdings: Sequence[Holding]) -> tuple[str, str]:
+def choose_holding(
+    fleet: Fleet, chooser: Chooser, holdings: Sequence[Holding], workload_class: str | None = None
+) -> tuple[str, str]:
     """Chooses a machine and one of its workloads."""
     # The pages of runs and machines link here with their own names.
     asked = chooser.asked
@@ -131,8 +133,9 @@ def choose_holding(fleet: Fleet, chooser: Chooser, holdings: Sequence[Holding]) 
     chooser.asked = {**asked, **{str(kind): name for kind, name in shown.items()}}
     likeliest = next((each for each in holdings if each.workload == chooser.asked.get("workload")), holdings[0])
     machines = sorted({each.machine for each in holdings})
+    resets = ["run", "baseline", "skip", "setting", "case"]
     machine = chooser.pick(
-        "machine", "Machine", machines, likeliest.machine, resets=["run", "baseline", "skip", "setting", "case"]
+        "machine", "Machine", machines, likeliest.machine, resets, search=OptionSearch(workload_class)
     )
     own = [each.workload for each in holdings if each.machine == machine]
     resets = ["run", "baseline", "skip", "setting", "metric", "case", "along", "param."]
@@ -140,10 +143,10 @@ def choose_holding(fleet: Fleet, chooser: Chooser, holdings: Sequence[Holding]) 
 
 
 def choose_scope(fleet: Fleet, chooser: Chooser, workload_class: str | None = None) -> Scope | None:
-    holdings = [each for each in fleet.holdings() if workload_class in (None, each.workload_class)]
+    holdings = fleet.holdings(workload_class)
     if not holdings:
         return None
-    machine, workload = choose_holding(fleet, chooser, holdings)
+    machine, workload = choose_holding(fleet, chooser, holdings, workload_class)
     alike = {each.machine for each in holdings if each.workload == workload and not each.is_example}
     if len(alike) > 1 and machine in alike and not fleet.pseudonyms:
         chooser.notices.append(
