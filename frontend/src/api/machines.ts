@@ -1,6 +1,7 @@
-import { queryOptions } from "@tanstack/react-query";
+import { keepPreviousData, queryOptions } from "@tanstack/react-query";
 
 import { api, unwrap } from "./client";
+import type { operations } from "./schema";
 import type { Machine } from "./types";
 
 const POLL_MS = 10_000;
@@ -15,6 +16,19 @@ export const machinesQuery = queryOptions({
   queryFn: () => unwrap(api.GET("/api/v1/machines")),
   refetchInterval: POLL_MS,
 });
+
+export type MachineSearch = NonNullable<operations["search_machines"]["parameters"]["query"]>;
+
+/** The first few machines that match. Its key is under that of the machines, so it follows a change to one. */
+export const machineSearchQuery = (query: MachineSearch) =>
+  queryOptions({
+    queryKey: ["machines", "search", query],
+    queryFn: ({ signal }) => unwrap(api.GET("/api/v1/machine-search", { params: { query }, signal })),
+    placeholderData: keepPreviousData,
+  });
+
+export const watchedSearchQuery = (query: MachineSearch) =>
+  queryOptions({ ...machineSearchQuery(query), refetchInterval: POLL_MS });
 
 export const machineQuery = (id: number) =>
   queryOptions({

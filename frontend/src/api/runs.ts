@@ -44,7 +44,8 @@ export const runsQuery = (query: RunSearch) =>
     refetchInterval: LIST_POLL_MS,
   });
 
+/** The values of every filter but the machine, for which there is a search. */
 export const facetsQuery = queryOptions({
   queryKey: ["runs", "facets"],
-  queryFn: () => unwrap(api.GET("/api/v1/run-facets")),
+  queryFn: () => unwrap(api.GET("/api/v1/run-facets", { params: { query: { machines: false } } })),
 });

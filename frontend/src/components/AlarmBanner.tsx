@@ -5,8 +5,10 @@ import { alarmsQuery } from "../api/alarms";
 import type { Alarm } from "../api/types";
 import { count } from "../format";
 import { TextLink } from "./links";
+import { usePages } from "./usePages";
 
 const UNFOLDED = 4;
+const PAGE_LINES = 50;
 const WORDS: Record<Alarm["kind"], string> = {
   weakened: "is weakened now",
   overdue: "is overdue: its agent has gone silent",
@@ -19,9 +21,10 @@ const WORDS: Record<Alarm["kind"], string> = {
  */
 export function AlarmBanner() {
   const { data: alarms = [], isError } = useQuery(alarmsQuery);
+  const { shown, pager } = usePages(alarms.slice(UNFOLDED), PAGE_LINES, "Pages of the alarms");
   if (alarms.length === 0 && !isError) return null;
   const colour = alarms.some(({ kind }) => kind === "lost" || kind === "unrestored") ? "red" : "orange";
-  const lines = alarms.map((alarm) => <AlarmLine key={`${alarm.machine_id} ${alarm.run_id}`} alarm={alarm} />);
+  const line = (alarm: Alarm) => <AlarmLine key={`${alarm.machine_id} ${alarm.run_id}`} alarm={alarm} />;
   return (
     <Box
       component="section"
@@ -33,11 +36,12 @@ export function AlarmBanner() {
     >
       <Container size={1200}>
         {isError && <Text size="sm">The service could not be asked which machines are weakened now.</Text>}
-        {lines.slice(0, UNFOLDED)}
-        {lines.length > UNFOLDED && (
+        {alarms.slice(0, UNFOLDED).map(line)}
+        {alarms.length > UNFOLDED && (
           <details>
-            <summary>and {count(lines.length - UNFOLDED, "other machine")}</summary>
-            {lines.slice(UNFOLDED)}
+            <summary>and {count(alarms.length - UNFOLDED, "other machine")}</summary>
+            {shown.map(line)}
+            {pager}
           </details>
         )}
       </Container>

@@ -2,8 +2,8 @@ import { Alert, Code, Group } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
-import { machinesQuery } from "../../api/machines";
-import type { EnrolmentToken, Machine } from "../../api/types";
+import { machineSearchQuery } from "../../api/machines";
+import type { BriefMachine, EnrolmentToken } from "../../api/types";
 import { MachineBadges } from "../../components/badges";
 import { CommandLine } from "../../components/CommandLine";
 import { Note, Section } from "../../components/layout";
@@ -13,9 +13,13 @@ import { Loaded } from "../../components/states";
 import { formatTime } from "../../format";
 
 const POLL_MS = 2000;
+const MOST_SHOWN = 50;
 
 export function Invitation({ invitation }: { invitation: EnrolmentToken }) {
-  const machines = useQuery({ ...machinesQuery, refetchInterval: POLL_MS });
+  const machines = useQuery({
+    ...machineSearchQuery({ among: "agents", newest_first: true, limit: MOST_SHOWN }),
+    refetchInterval: POLL_MS,
+  });
   return (
     <>
       <Section
@@ -34,7 +38,7 @@ export function Invitation({ invitation }: { invitation: EnrolmentToken }) {
         </Note>
       </Section>
       <Section title="3. See it join">
-        <Loaded query={machines}>{(found) => <Newcomers machines={found} />}</Loaded>
+        <Loaded query={machines}>{(found) => <Newcomers machines={found.machines} />}</Loaded>
       </Section>
       <Section title="4. Allow reboots, if you want boot settings" description="Most mitigations are chosen at boot.">
         <OptIn />
@@ -43,11 +47,11 @@ export function Invitation({ invitation }: { invitation: EnrolmentToken }) {
   );
 }
 
-function Newcomers({ machines }: { machines: Machine[] }) {
+function Newcomers({ machines }: { machines: BriefMachine[] }) {
   const [alreadyOnline] = useState(() => new Set(machines.filter(({ online }) => online).map(({ id }) => id)));
   const newcomers = machines.filter(({ id, online }) => online && !alreadyOnline.has(id));
   if (newcomers.length === 0) return <Note>No machine has joined since you made the command.</Note>;
-  return newcomers.map((machine) => (
+  const lines = newcomers.map((machine) => (
     <Group key={machine.id} gap="xs">
       <TextLink to="/machines/$machineId" params={{ machineId: String(machine.id) }}>
         {machine.name}
@@ -55,4 +59,10 @@ function Newcomers({ machines }: { machines: Machine[] }) {
       <MachineBadges machine={machine} />
     </Group>
   ));
+  return (
+    <>
+      {lines}
+      {newcomers.length === MOST_SHOWN && <Note>These are the {MOST_SHOWN} that joined last.</Note>}
+    </>
+  );
 }

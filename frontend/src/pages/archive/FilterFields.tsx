@@ -6,12 +6,13 @@ import { useEffect, useRef, useState } from "react";
 
 import { facetsQuery } from "../../api/runs";
 import { distinct } from "../../collections";
+import { MachinePicker } from "../../components/MachinePicker";
 import { Failure } from "../../components/states";
 import { type Facet, FACETS, type Filters } from "./filters";
 
 const TYPING_MS = 300;
-const SHOWN: Facet[] = ["machine", "cpu", "workload"];
-const FOLDED = (Object.keys(FACETS) as Facet[]).filter((name) => !SHOWN.includes(name));
+const SHOWN: Facet[] = ["cpu", "workload"];
+const FOLDED = (Object.keys(FACETS) as Facet[]).filter((name) => name !== "machine" && !SHOWN.includes(name));
 
 export function FilterFields({ filters }: { filters: Filters }) {
   const navigate = useNavigate({ from: "/runs" });
@@ -47,6 +48,15 @@ export function FilterFields({ filters }: { filters: Filters }) {
           placeholder="Name, machine, CPU, tag…"
           flex="3 1 16rem"
           {...typed("q")}
+        />
+        <MachinePicker
+          size="xs"
+          flex="1 1 6rem"
+          label={FACETS.machine}
+          among={{ among: "runs" }}
+          none="any"
+          value={filters.machine ?? ""}
+          onChange={(machine) => change({ machine: machine || undefined })}
         />
         {SHOWN.map(facetField)}
       </Group>

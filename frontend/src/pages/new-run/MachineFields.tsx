@@ -1,20 +1,41 @@
 import { Box, Checkbox, Group, MultiSelect, SimpleGrid, Text } from "@mantine/core";
 
-import type { Machine } from "../../api/types";
+import type { BriefMachine } from "../../api/types";
 import { distinct } from "../../collections";
 import { MachineBadges } from "../../components/badges";
 import { Fold } from "../../components/Fold";
-import { CHECKBOX_INDENT, Section } from "../../components/layout";
+import { CHECKBOX_INDENT, Note, Section } from "../../components/layout";
+import { MachinesPicker } from "../../components/MachinePicker";
+import { count } from "../../format";
 import type { Editing } from "./draft";
 import { hasLabels } from "./request";
 
-export function MachineFields(props: Editing & { measurable: Machine[]; named: string[] }) {
-  const { measurable, named, draft, change } = props;
-  const labels = distinct([...measurable.flatMap((machine) => machine.labels), ...(draft.labels ?? [])]).toSorted();
+type Props = Editing & {
+  listed: BriefMachine[];
+  named: string[];
+  total: number;
+  labels: string[];
+  /** Whether there are too many machines to list, so that only those that were chosen are. */
+  isSearched: boolean;
+  labelledInAll?: number;
+};
+
+export function MachineFields(props: Props) {
+  const { listed, named, total, isSearched, labelledInAll, draft, change } = props;
+  const labels = distinct([...props.labels, ...(draft.labels ?? [])]).toSorted();
   return (
     <Section title="Machines">
+      {isSearched && (
+        <MachinesPicker
+          label="By name"
+          description={`Search the ${count(total, "machine")} that have an agent.`}
+          among={{ among: "agents" }}
+          value={named}
+          onChange={(machines) => change({ machines })}
+        />
+      )}
       <SimpleGrid cols={{ base: 1, sm: 2 }} verticalSpacing="sm">
-        {measurable.map((machine) => {
+        {listed.map((machine) => {
           const [isNamed, labelled] = [named.includes(machine.name), hasLabels(machine, draft)];
           return (
             <Box key={machine.id} miw={0}>
@@ -35,7 +56,7 @@ export function MachineFields(props: Editing & { measurable: Machine[]; named: s
               <Text size="xs" c="dimmed" pl={CHECKBOX_INDENT} mt={2}>
                 {[
                   machine.facts?.cpu_name,
-                  !machine.policy?.allow_reboot && "allows no reboots",
+                  !machine.allows_reboots && "allows no reboots",
                   labelled && "chosen by label",
                 ]
                   .filter(Boolean)
@@ -45,6 +66,12 @@ export function MachineFields(props: Editing & { measurable: Machine[]; named: s
           );
         })}
       </SimpleGrid>
+      {labelledInAll && (
+        <Note>
+          The labels choose {count(labelledInAll, "machine")}. The choices below come from those listed here, and the
+          plan is checked on all.
+        </Note>
+      )}
       {labels.length > 0 && (
         <Fold title="Choose by label" open={Boolean(draft.labels)}>
           <MultiSelect

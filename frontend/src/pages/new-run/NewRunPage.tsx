@@ -3,8 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useNavigate, useRouter, useSearch } from "@tanstack/react-router";
 import { useEffect, useState } from "react";
 
-import { isMeasurable, machinesQuery } from "../../api/machines";
-import type { Machine } from "../../api/types";
+import type { FoundMachines } from "../../api/types";
 import { Page } from "../../components/layout";
 import { Empty, Failure, Loaded, Loading } from "../../components/states";
 import { obstaclesOn } from "../../settingOffers";
@@ -20,17 +19,18 @@ import { chosenSides, hasLabels, namedMachines, requestFor } from "./request";
 import { problemOf } from "./rules";
 import { SettingFields } from "./SettingFields";
 import { useEstimate } from "./useEstimate";
+import { firstMachinesQuery, useMachines } from "./useMachines";
 import { useOffers } from "./useOffers";
 import { WorkloadFields } from "./WorkloadFields";
 
 export function NewRunPage() {
-  const machines = useQuery({ ...machinesQuery, select: (all) => all.filter(isMeasurable) });
+  const machines = useQuery(firstMachinesQuery);
   return (
     <Page title="New run">
       <Loaded query={machines}>
-        {(measurable) =>
-          measurable.length > 0 ? (
-            <Form measurable={measurable} />
+        {(first) =>
+          first.total > 0 ? (
+            <Form first={first} />
           ) : (
             <Empty title="There is no machine to measure">
               An admin gets the command that adds one under Machines, or from <Code>mitigauge add-machine</Code>. It
@@ -69,20 +69,24 @@ function useDraft() {
   return [draft, change] as const;
 }
 
-function Form({ measurable }: { measurable: Machine[] }) {
+function Form({ first }: { first: FoundMachines }) {
   const [entered, change] = useDraft();
   const question = questionOf(entered);
-  const named = namedMachines(entered, measurable);
+  const machines = useMachines(first.machines, first.total, entered);
+  const measurable = machines.known;
+  // On a large fleet a name counts before its machine is found, so that no run starts without it.
+  const named = machines.isPartial ? (entered.machines ?? []) : namedMachines(entered, measurable);
   const chosen = measurable.filter((machine) => named.includes(machine.name) || hasLabels(machine, entered));
   const hosts = measurable.filter(({ name }) => question === "chosen" && chosen.some((guest) => guest.host === name));
   const sides = chosenSides(entered, hosts.length > 0);
-  const { loaded, offers, failed } = useOffers(chosen, hosts, sides);
+  const { loaded, offers, ...loading } = useOffers(chosen, hosts, sides);
+  const failed = machines.failed ?? loading.failed;
 
   const draft = withUsualWorkload(entered, offers);
   const editing = { draft, change };
   const request = requestFor(draft, named, offers, sides);
   const unable = question === "all" ? loaded.filter((machine) => obstaclesOn(machine).length > 0) : [];
-  const noneIsAble = unable.length > 0 && unable.length === loaded.length;
+  const noneIsAble = unable.length > 0 && unable.length === loaded.length && !machines.labelledInAll;
   // The service leaves out a machine that only a label chose.
   const isBlocked = noneIsAble || unable.some(({ name }) => named.includes(name));
   const outlook = useEstimate(request, isBlocked ? "Choose a machine that can measure this." : problemOf(draft));
@@ -93,7 +97,15 @@ function Form({ measurable }: { measurable: Machine[] }) {
       <Grid>
         <Grid.Col span={{ base: 12, md: 8 }}>
           <Stack gap="sm">
-            <MachineFields measurable={measurable} named={named} {...editing} />
+            <MachineFields
+              listed={machines.isPartial ? chosen : measurable}
+              named={named}
+              total={first.total}
+              labels={first.labels}
+              isSearched={machines.isPartial}
+              labelledInAll={machines.labelledInAll}
+              {...editing}
+            />
             {failed && <Failure error={failed.error} retry={() => void failed.refetch()} />}
             {chosen.length > 0 && loaded.length === 0 && !failed && <Loading />}
             {unable.length > 0 && <Obstacles machines={unable} instead={instead && (() => change(instead))} />}

@@ -1,6 +1,6 @@
 import { Checkbox, Group, NativeSelect } from "@mantine/core";
 
-import type { Estimate, Machine, NewRun } from "../../api/types";
+import type { BriefMachine, Estimate, NewRun } from "../../api/types";
 import { distinct } from "../../collections";
 import { Fold } from "../../components/Fold";
 import { CHECKBOX_INDENT, Section } from "../../components/layout";
@@ -16,7 +16,7 @@ import { DefineSetting, DeleteSetting } from "./SavedSettings";
 
 const SIDE_NAMES = { guest: "Guest only", host: "Host only", both: "Both" };
 
-type Props = Editing & { offers: Offers; hosts: Machine[]; request: NewRun; estimate?: Estimate };
+type Props = Editing & { offers: Offers; hosts: BriefMachine[]; request: NewRun; estimate?: Estimate };
 
 export function SettingFields(props: Props) {
   const { offers, hosts, draft, change } = props;

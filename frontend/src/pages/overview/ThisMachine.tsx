@@ -1,8 +1,8 @@
 import { Badge, Group, Paper, Stack, Text, Title } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 
-import { machineQuery, machinesQuery, vulnerabilitiesQuery } from "../../api/machines";
-import type { Machine, State } from "../../api/types";
+import { vulnerabilitiesQuery, watchedMachineQuery, watchedSearchQuery } from "../../api/machines";
+import type { MachineDetail, State } from "../../api/types";
 import { Note } from "../../components/layout";
 import { TextLink } from "../../components/links";
 import { STATUS_COLOURS } from "../../components/ObservedState";
@@ -19,21 +19,25 @@ const GROUPS = [
 
 /** Introduces the machine that a newcomer can measure, and the one step that leads towards a real figure. */
 export function ThisMachine() {
+  const first = useQuery(watchedSearchQuery({ among: "agents", limit: 1 }));
+  const online = useQuery(watchedSearchQuery({ among: "agents", online: true, limit: 2 }));
   return (
-    <Loaded query={useQuery(machinesQuery)}>
-      {(machines) => {
-        const withAgent = machines.filter((each) => each.last_seen_at);
+    <Loaded query={online.data ? first : online}>
+      {({ machines }) => {
         // The agent that runs beside the service is called local. Any other was added on purpose, so it comes first.
-        const machine = withAgent.find((each) => each.online && each.name !== "local") ?? withAgent[0];
-        return machine ? <Introduction machine={machine} /> : <NextStep />;
+        const machine = online.data?.machines.find(({ name }) => name !== "local") ?? machines[0];
+        return machine ? <Watched id={machine.id} /> : <NextStep />;
       }}
     </Loaded>
   );
 }
 
-function Introduction({ machine }: { machine: Machine }) {
+function Watched({ id }: { id: number }) {
+  return <Loaded query={useQuery(watchedMachineQuery(id))}>{(machine) => <Introduction machine={machine} />}</Loaded>;
+}
+
+function Introduction({ machine }: { machine: MachineDetail }) {
   const { id, name, facts, state } = machine;
-  const detail = useQuery(machineQuery(id));
   return (
     <div className="first-visit">
       <Paper component="section" p={{ base: "sm", xs: "md" }} aria-label="This machine">
@@ -50,7 +54,7 @@ function Introduction({ machine }: { machine: Machine }) {
           {state && <Mitigations state={state} />}
         </Stack>
       </Paper>
-      {detail.data && <NextStep machine={detail.data} />}
+      <NextStep machine={machine} />
     </div>
   );
 }

@@ -3,24 +3,23 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { type Amount, amountAsRequested, amountOf } from "../../amounts";
-import { machineQuery, machinesQuery } from "../../api/machines";
+import { machineQuery, machineSearchQuery } from "../../api/machines";
 import { savedSettingsQuery } from "../../api/settings";
 import { suitesQuery } from "../../api/suites";
 import type { NewRun } from "../../api/types";
 import { distinct } from "../../collections";
 import { AmountFields } from "../../components/AmountFields";
 import { InterleaveField } from "../../components/InterleaveField";
+import { MachinesPicker } from "../../components/MachinePicker";
 import { Failure } from "../../components/states";
 import { OtherOptions } from "./OtherOptions";
 
 export function RunFields({ run, change }: { run: NewRun; change: (changed: Partial<NewRun>) => void }) {
-  const [machines, suites, saved] = [useQuery(machinesQuery), useQuery(suitesQuery), useQuery(savedSettingsQuery)];
-  const measurable = machines.data?.filter((each) => each.last_seen_at) ?? [];
+  const [suites, saved] = [useQuery(suitesQuery), useQuery(savedSettingsQuery)];
   // The suggested settings come from one of the chosen machines. `Outlook` checks the choice against all of them.
-  const sample = measurable.find(
-    ({ name, labels }) =>
-      run.machines.includes(name) || (run.labels.length > 0 && run.labels.every((each) => labels.includes(each))),
-  );
+  const which = run.machines.length > 0 ? { name: run.machines.slice(0, 1) } : { label: run.labels };
+  const machines = useQuery(machineSearchQuery({ among: "agents", ...which, limit: 1 }));
+  const sample = run.machines.length + run.labels.length > 0 ? machines.data?.machines[0] : undefined;
   const catalogue = useQuery({ ...machineQuery(sample?.id ?? 0), enabled: !!sample }).data?.catalogue;
   const settings = [...(catalogue?.settings.filter((each) => !each.unavailable) ?? []), ...(saved.data ?? [])];
   const suiteNames = distinct([...(suites.data ?? []).map(({ name }) => name), ...(run.suite ? [run.suite] : [])]);
@@ -34,12 +33,10 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
     <>
       {error && <Failure error={error} />}
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        <MultiSelect
+        <MachinesPicker
           label="Machines"
           description="Each of these must be able to take part."
-          searchable
-
-          data={distinct([...measurable.map(({ name }) => name), ...run.machines])}
+          among={{ among: "agents" }}
           value={run.machines}
           onChange={(chosen) => change({ machines: chosen })}
         />
@@ -48,7 +45,7 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
           description="Each machine with all of these at the time."
           searchable
 
-          data={distinct([...measurable.flatMap(({ labels }) => labels), ...run.labels]).toSorted()}
+          data={distinct([...(machines.data?.labels ?? []), ...run.labels]).toSorted()}
           value={run.labels}
           onChange={(chosen) => change({ labels: chosen })}
         />

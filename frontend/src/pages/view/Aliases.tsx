@@ -4,11 +4,13 @@ import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, unwrap } from "../../api/client";
+import { machineSearchQuery } from "../../api/machines";
 import { facetsQuery } from "../../api/runs";
 import { useMay } from "../../api/session";
 import type { Alias } from "../../api/types";
 import { FormDialog } from "../../components/dialogs";
 import { Note } from "../../components/layout";
+import { MachinesPicker } from "../../components/MachinePicker";
 import { Failure, Loaded } from "../../components/states";
 
 const HINTS: Record<Alias["kind"], string> = {
@@ -44,7 +46,7 @@ function Declarations() {
   const facets = useQuery(facetsQuery);
   const aliases = useQuery({ queryKey: ["aliases"], queryFn: () => unwrap(api.GET("/api/v1/aliases")) });
   const onSettled = () =>
-    Promise.all(["aliases", "view"].map((key) => queryClient.invalidateQueries({ queryKey: [key] })));
+    Promise.all(["aliases", "view", "machines"].map((key) => queryClient.invalidateQueries({ queryKey: [key] })));
   const declaring = useMutation({
     mutationFn: async () => {
       for (const name of names.filter((each) => each !== sameAs.trim())) await declare({ kind, name, same_as: sameAs });
@@ -59,7 +61,8 @@ function Declarations() {
   });
   const withdrawn = withdrawing.isSuccess && withdrawing.variables;
   const undoing = useMutation({ mutationFn: declare, onSuccess: withdrawing.reset, onSettled });
-  const known = facets.data?.[kind] ?? [];
+  const alike = useQuery({ ...machineSearchQuery({ among: "runs", q: sameAs }), enabled: kind === "machine" });
+  const known = (kind === "machine" ? alike.data?.names : facets.data?.[kind]) ?? [];
   const error = declaring.error ?? withdrawing.error ?? undoing.error ?? facets.error;
   return (
     <Stack gap="sm">
@@ -74,8 +77,12 @@ function Declarations() {
           setNames([]);
         }}
       />
-      <MultiSelect label="These" searchable data={known} value={names} onChange={setNames} />
-      <Autocomplete label="Are the same as" data={known} value={sameAs} onChange={setSameAs} />
+      {kind === "machine" ? (
+        <MachinesPicker label="These" among={{ among: "runs" }} value={names} onChange={setNames} />
+      ) : (
+        <MultiSelect label="These" searchable data={known} value={names} onChange={setNames} />
+      )}
+      <Autocomplete label="Are the same as" maxLength={200} data={known} value={sameAs} onChange={setSameAs} />
       <Button
         w="fit-content"
         disabled={names.length === 0 || !sameAs.trim()}

@@ -4,6 +4,7 @@ import { useNavigate } from "@tanstack/react-router";
 
 import type { Choice } from "../../api/types";
 import type { Choices } from "../../api/views";
+import { MachinePicker } from "../../components/MachinePicker";
 import { afterChoosing } from "./choosing";
 import { TypedChoice } from "./TypedChoice";
 
@@ -17,7 +18,7 @@ export function ChoiceFields({ asked, offered, waiting }: { asked: Choices; offe
   const [isOpen, { toggle }] = useDisclosure();
   // Until the service answers, a field shows what was just chosen, so that a second change does not undo the first.
   const all = offered.map((each) => (waiting ? { ...each, value: asked[each.name] ?? each.value } : each));
-  const real = all.filter((each) => each.typed || each.options.length > 1);
+  const real = all.filter((each) => each.typed || each.search || each.options.length > 1);
   if (real.length === 0) return null;
   const main = real.filter((each) => !each.folded).slice(0, MOST_UNFOLDED);
   const folded = real.filter((each) => !main.includes(each));
@@ -26,6 +27,20 @@ export function ChoiceFields({ asked, offered, waiting }: { asked: Choices; offe
   function field(choice: Choice) {
     const choose = (value: string) =>
       void navigate({ to: ".", search: afterChoosing(all, choice, value), resetScroll: false });
+    if (choice.search) {
+      const among = { among: "views", workload_class: choice.search.workload_class ?? undefined } as const;
+      return (
+        <MachinePicker
+          key={choice.name}
+          size="xs"
+          w={220}
+          label={choice.label}
+          among={among}
+          value={choice.value}
+          onChange={choose}
+        />
+      );
+    }
     return choice.typed ? (
       <TypedChoice key={choice.name} choice={choice} choose={choose} />
     ) : (
