@@ -41,15 +41,14 @@ def addresses(api):
     }
 
 
-def drawn_ms(page, url, address):
+def drawn_ms(page, url, address, content=None, machine="synthetic-49"):
     """From another page, so that nothing of this one is cached. The scripts are, as for anyone who has been here."""
-    page.goto(f"{url}/history?workload=nginx&machine=synthetic-49")
+    page.goto(f"{url}/history?workload=nginx&machine={machine}")
     page.wait_for_selector("figure .main-svg")
     go_to(page, "Import files")
     page.get_by_role("heading", name="Drop files").wait_for()
-    return page.evaluate(
-        GO, [address, {"/machines": "[href='/machines/1']", "/runs": "tbody tr"}.get(address, "figure")]
-    )
+    content = content or {"/machines": "[href='/machines/1']", "/runs": "tbody tr"}.get(address, "figure")
+    return page.evaluate(GO, [address, content])
 
 
 def measure(large, folder):
