@@ -6,7 +6,7 @@ from statistics import median
 import psycopg
 from playwright.sync_api import sync_playwright
 
-from tests.bench.archives import RUNS, build_wide_archive, quarterly_run
+from tests.bench.archives import MACHINES, RUNS, build_wide_archive, quarterly_run
 from tests.bench.pages import drawn_ms
 from tests.bench.timing import timed
 from tests.browser.dashboard import launch_chromium
@@ -31,7 +31,7 @@ _PAGES = {
     **dict.fromkeys(("/cross-cpu", "/", "/oltp", "/olap", "/workloads", "/history"), "figure"),
     "/runs": "tbody tr",
     "/runs/new": "main [role=combobox], main [aria-haspopup=listbox]",
-    "/schedules": "main button",
+    "/schedules": "main:not(:has(input[type=file])) button",
 }
 # Nobody has asked for these before they are timed.
 _NEW_CHOICES = ("workload=tpch", "workload=redis", "group=vendor")
@@ -99,7 +99,7 @@ def _draw(service):
 
 
 def _after_a_run(service):
-    service.api.post("/results", json=quarterly_run(0, RUNS)).raise_for_status()
+    service.api.post("/results", json=quarterly_run(MACHINES, RUNS - 1)).raise_for_status()
     wait_until(lambda: view(service, "history")["pending"] == 0, _PATIENCE_SECONDS, pause=1)
     _report(service, "/views/cross-cpu", 0, ", just after a new run, as pending")
 

@@ -11,6 +11,8 @@ import { distinct } from "../collections";
 const TYPING_MS = 200;
 const MOST_OFFERED = 50;
 const LONGEST_SEARCH = 200;
+// A field may be too narrow for a name.
+const LIST_PIXELS = 240;
 
 type Look = Pick<MultiSelectProps, "label" | "description" | "size" | "flex" | "w">;
 
@@ -63,6 +65,7 @@ export function MachinePicker({ among, value, onChange, none, ...look }: One & {
       onInput={(event) => setTyped(event.currentTarget.value)}
       onFocus={(event) => event.currentTarget.select()}
       onDropdownClose={() => setTyped(undefined)}
+      comboboxProps={{ width: LIST_PIXELS, position: "bottom-start" }}
       allowDeselect={false}
       clearable={Boolean(none)}
       clearButtonProps={{ "aria-label": "Choose no machine" }}
