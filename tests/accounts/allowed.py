@@ -40,6 +40,7 @@ ALLOWED = {
         GET /inventory/csv
         GET /inventory/verification
         GET /labels
+        GET /machine-search
         GET /machines
         GET /machines/{machine_id}
         GET /machines/{machine_id}/saved-settings

@@ -5,10 +5,22 @@ import sys
 import time
 import traceback
 
-from tests.bench import against_lnt, files, fleet, idle_fleet, pages, power, reports, screening, transfers, views
+from tests.bench import (
+    against_lnt,
+    files,
+    fleet,
+    idle_fleet,
+    inventory,
+    pages,
+    power,
+    reports,
+    screening,
+    transfers,
+    views,
+    wide,
+)
 from tests.bench.estimates import guest as guest_estimates
 from tests.bench.estimates import planted as planted_estimates
-from tests.bench import against_lnt, files, fleet, inventory, pages, power, reports, screening, transfers, views
 from tests.bench.real import honesty, intervals, peers, planted, runs
 from tests.bench.reboots import noise, times
 from tests.bench.shared import Shared
@@ -29,6 +41,7 @@ PARTS = {
     "reports": lambda shared: reports.measure(shared.servers, shared.folder),
     "views": lambda shared: views.measure(*shared.archives, shared.folder),
     "pages": lambda shared: pages.measure(shared.archives[1], shared.folder),
+    "wide": wide.measure,
     "fleet": lambda shared: fleet.measure(shared.archives[1], shared.folder),
     "idle-fleet": lambda shared: idle_fleet.measure(shared.folder),
     "inventory": lambda shared: inventory.measure(shared.folder),
@@ -38,6 +51,7 @@ EXTRA_PARTS = {
     "estimates-in-a-guest": lambda shared: guest_estimates.measure(shared.folder),
     "noise": lambda shared: noise.measure(shared.folder),
     "files-in-full": lambda shared: files.measure(shared.servers, shared.folder, in_full=True),
+    "wide-in-full": lambda shared: wide.measure(shared, in_full=True),
     "peers-in-full": lambda shared: peers.measure(shared, turns=4),
 }
 

@@ -14,9 +14,18 @@ from mitigauge.insight.inventory.tasks import review_inventory
 from mitigauge.present.alerts import tasks as alert_tasks
 from mitigauge.present.views import tasks as view_tasks
 from mitigauge.store.deletion import tasks as deletion_tasks
-from mitigauge.store.queue import ANALYSE_RUN, DELIVER, RENEW_VIEW, WORK_ON_IMPORT, celery_app
+from mitigauge.store.queue import (
+    ANALYSE_RUN,
+    DELIVER,
+    MAKE_VIEWS_AHEAD,
+    RENEW_COST_METRICS,
+    RENEW_VIEW,
+    WORK_ON_IMPORT,
+    celery_app,
+)
 from mitigauge.store.revisions import guard_against_newer_database
 from mitigauge.web.accounts import tasks as account_tasks
+from mitigauge.web.monitoring import tasks as monitoring_tasks
 from mitigauge.web.monitoring.pulse import note_tick
 
 app = celery_app()
@@ -32,6 +41,7 @@ DUE_WORK = (
     review_inventory,
     history_tasks.catch_up,
     deletion_tasks.purge_deleted_runs,
+    view_tasks.order_missing_views,
 )
 
 
@@ -49,6 +59,8 @@ app.task(history_tasks.analyse_run, name=ANALYSE_RUN)
 app.task(alert_tasks.deliver, name=DELIVER)
 app.task(work_on_import, name=WORK_ON_IMPORT)
 app.task(view_tasks.renew_view, name=RENEW_VIEW)
+app.task(view_tasks.make_views_ahead, name=MAKE_VIEWS_AHEAD)
+app.task(monitoring_tasks.renew_cost_metrics, name=RENEW_COST_METRICS)
 app.conf.beat_schedule = {
     "tick": {"task": "tick", "schedule": config().tick_seconds, "options": {"expires": 6 * config().tick_seconds}}
 }

@@ -2,7 +2,7 @@ import { Badge } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 
 import { alarmsQuery } from "../api/alarms";
-import type { Job, Machine, RunSummary, Trial } from "../api/types";
+import type { BriefMachine, Job, Machine, RunSummary, Trial } from "../api/types";
 
 type Stage = RunSummary["state"] | Job["state"] | Trial["status"];
 
@@ -49,7 +49,7 @@ export function WeakenedBadge() {
   );
 }
 
-export function MachineBadges({ machine }: { machine: Machine }) {
+export function MachineBadges({ machine }: { machine: Machine | BriefMachine }) {
   // This only reads the cache, since `AlarmBanner` already polls the alarms.
   const alarm = useQuery({ ...alarmsQuery, enabled: false }).data?.find((each) => each.machine_id === machine.id);
   const notOnlineLabel = machine.last_seen_at ? "offline" : "no agent";

@@ -81,12 +81,19 @@ _FROM_RESULTS: dict[ViewName, _Build] = {
 
 
 def built_view(
-    db: Session, name: ViewName, choices: Mapping[str, str], discretion: Discretion = NOTHING_HIDDEN
+    db: Session,
+    name: ViewName,
+    choices: Mapping[str, str],
+    discretion: Discretion = NOTHING_HIDDEN,
+    fleet: Fleet | None = None,
 ) -> View:
-    """Builds a view. Its times are in the zone that the choice `tz` names, or else in UTC."""
+    """Builds a view. Its times are in the zone that the choice `tz` names, or else in UTC.
+
+    Views that are given one `fleet` share what it has read.
+    """
     chooser = Chooser(choices)
     with read_in(choices.get("tz")):
-        view = (_FROM_POINTS | _FROM_RESULTS)[name](Fleet(db, discretion), chooser)
+        view = (_FROM_POINTS | _FROM_RESULTS)[name](fleet or Fleet(db, discretion), chooser)
     share_scales(each for each in view.parts if isinstance(each, Chart))
     # Only a few runs are examples, so a view of many is none.
     examples = set(db.scalars(select(Run.id).where(Run.is_example))) if 0 < len(view.run_ids) < _MANY_RUNS else set()
@@ -97,13 +104,13 @@ def built_view(
     return replace(view, notices=[*chooser.notices, *view.notices], is_example=is_example, links=links)
 
 
-def view_of(db: Session, name: ViewName, choices: Mapping[str, str]) -> View:
+def view_of(db: Session, name: ViewName, choices: Mapping[str, str], fleet: Fleet | None = None) -> View:
     """Builds a view, and says how many runs the worker has yet to take in and which it failed on."""
     if name in _FROM_RESULTS:
         return built_view(db, name, choices)
     # Counted first: what the worker finishes meanwhile then only makes the page ask once more.
     pending = pending_runs(db)
-    view, failed = built_view(db, name, choices), failed_runs(db)
+    view, failed = built_view(db, name, choices, fleet=fleet), failed_runs(db)
     if failed:
         note = f"Left out, since the worker failed on them (see its log): {list_briefly(failed)}."
         view = replace(view, notices=[*view.notices, note])

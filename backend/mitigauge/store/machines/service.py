@@ -115,5 +115,3 @@ def show_newest_snapshots(db: Session, machine_ids: Iterable[int]) -> None:
     )
     only_from_results = Machine.last_seen_at.is_(None) & Machine.state_file_at.is_(None)
     db.execute(update(Machine).where(Machine.id.in_(machine_ids), only_from_results).values(snapshot_id=newest))
-
-

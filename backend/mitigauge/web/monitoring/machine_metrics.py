@@ -1,4 +1,4 @@
-"""Gives each machine's state, and what its mitigations cost, as metrics."""
+"""Gives each machine's state as metrics."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
@@ -6,18 +6,12 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from mitigauge.insight.across_runs import current
-from mitigauge.insight.across_runs.fleet import Fleet
-from mitigauge.insight.across_runs.open_caveats import open_caveats_by_source
-from mitigauge.insight.answers.caveats import caveats_of
-from mitigauge.insight.answers.marks import Mark, costs_among
 from mitigauge.insight.inventory.members import Member, members_of
 from mitigauge.present.runs.alarms import alarms
 from mitigauge.store.models.machines import Machine
 from mitigauge.web.monitoring.gauges import gauge
 
 _ALARMS = ("weakened", "overdue", "lost", "unrestored")
-_CASE = ("machine", "workload", "params", "metric", "setting", "against")
 
 
 def state_metrics(db: Session) -> Iterator[str]:
@@ -84,48 +78,6 @@ def _per_machine(name: str, meaning: str, members: Sequence[Member], value: Call
     return gauge(f"machine_{name}", meaning, ["machine"], (((each.name,), value(each)) for each in members))
 
 
-def cost_metrics(db: Session) -> Iterator[str]:
-    """Yields the newest cost of each primary metric, as the Overview shows it."""
-    fleet = Fleet(db)
-    costs = costs_among(current.current_costs(fleet, primary=True, examples=False))
-    of_runs = open_caveats_by_source(fleet, costs)
-    cases = [(_case(each), each) for each in costs]
-    answers = [(case, caveats_of([each], of_runs[each.source])) for case, each in cases]
-    yield gauge(
-        "cost_ratio",
-        "Performance kept under the more protected setting: 0.9 is a cost of 10%.",
-        _CASE,
-        ((case, each.value) for case, each in cases),
-    )
-    yield gauge(
-        "cost_ratio_low", "The lower end of the cost ratio's 95% interval.", _CASE, ((c, each.low) for c, each in cases)
-    )
-    yield gauge(
-        "cost_ratio_high",
-        "The upper end of the cost ratio's 95% interval.",
-        _CASE,
-        ((c, each.high) for c, each in cases),
-    )
-    yield gauge(
-        "cost_complete",
-        "Whether the cost's run, and any newer one that gave no cost, measured all that was asked for on this machine.",
-        _CASE,
-        ((case, not any(each.is_gap for each in caveats)) for case, caveats in answers),
-    )
-    yield gauge(
-        "cost_caveat",
-        "Each caveat of the cost, by its code.",
-        (*_CASE, "code"),
-        (([*case, each.code], 1) for case, caveats in answers for each in caveats),
-    )
-    yield gauge(
-        "cost_measured_timestamp_seconds",
-        "When the cost was measured.",
-        _CASE,
-        ((case, _seconds(each.measured_at)) for case, each in cases),
-    )
-
-
 def _seconds(time: datetime | None) -> float | None:
     return time.timestamp() if time else None
 
@@ -133,8 +85,3 @@ def _seconds(time: datetime | None) -> float | None:
 def _description(member: Member, agent_version: str | None) -> Sequence[str]:
     versions = (member.state.kernel, member.state.microcode) if member.state else (None, None)
     return [member.name, *(each or "" for each in (member.facts.get("cpu_name"), *versions, agent_version))]
-
-
-def _case(mark: Mark) -> Sequence[str]:
-    params = ",".join(f"{name}={value}" for name, value in sorted(mark.params.items()))
-    return mark.machine, mark.workload, params, mark.metric, mark.setting, mark.against or ""

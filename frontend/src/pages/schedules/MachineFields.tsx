@@ -1,10 +1,9 @@
 import { MultiSelect } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
 
-import type { Machine } from "../../api/types";
+import { machineSearchQuery } from "../../api/machines";
 import { distinct } from "../../collections";
-
-// A longer list would be slow to draw. Typing narrows it.
-const MOST_LISTED = 100;
+import { MachinesPicker } from "../../components/MachinePicker";
 
 interface Chosen {
   machines: string[];
@@ -12,20 +11,18 @@ interface Chosen {
 }
 
 interface Props {
-  offered: Pick<Machine, "name" | "labels">[];
   chosen: Chosen;
   change: (changed: Partial<Chosen>) => void;
 }
 
-export function MachineFields({ offered, chosen, change }: Props) {
+export function MachineFields({ chosen, change }: Props) {
+  const labels = useQuery(machineSearchQuery({ among: "agents", limit: 1 })).data?.labels ?? [];
   return (
     <>
-      <MultiSelect
+      <MachinesPicker
         label="Machines"
         description="Each of these must be able to take part."
-        searchable
-        limit={MOST_LISTED}
-        data={distinct([...offered.map(({ name }) => name), ...chosen.machines])}
+        among={{ among: "agents" }}
         value={chosen.machines}
         onChange={(machines) => change({ machines })}
       />
@@ -33,10 +30,9 @@ export function MachineFields({ offered, chosen, change }: Props) {
         label="By label"
         description="Each machine with all of these at the time."
         searchable
-        limit={MOST_LISTED}
-        data={distinct([...offered.flatMap(({ labels }) => labels), ...chosen.labels]).toSorted()}
+        data={distinct([...labels, ...chosen.labels]).toSorted()}
         value={chosen.labels}
-        onChange={(labels) => change({ labels })}
+        onChange={(picked) => change({ labels: picked })}
       />
     </>
   );

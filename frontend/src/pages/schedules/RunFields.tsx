@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { type Amount, amountAsRequested, amountOf } from "../../amounts";
-import { machineQuery, machinesQuery } from "../../api/machines";
+import { machineQuery, machineSearchQuery } from "../../api/machines";
 import { savedSettingsQuery } from "../../api/settings";
 import { suitesQuery } from "../../api/suites";
 import type { NewRun } from "../../api/types";
@@ -15,13 +15,11 @@ import { MachineFields } from "./MachineFields";
 import { OtherOptions } from "./OtherOptions";
 
 export function RunFields({ run, change }: { run: NewRun; change: (changed: Partial<NewRun>) => void }) {
-  const [machines, suites, saved] = [useQuery(machinesQuery), useQuery(suitesQuery), useQuery(savedSettingsQuery)];
-  const measurable = machines.data?.filter((each) => each.last_seen_at) ?? [];
+  const [suites, saved] = [useQuery(suitesQuery), useQuery(savedSettingsQuery)];
   // The suggested settings come from one of the chosen machines. `Outlook` checks the choice against all of them.
-  const sample = measurable.find(
-    ({ name, labels }) =>
-      run.machines.includes(name) || (run.labels.length > 0 && run.labels.every((each) => labels.includes(each))),
-  );
+  const which = run.machines.length > 0 ? { name: run.machines.slice(0, 1) } : { label: run.labels };
+  const machines = useQuery(machineSearchQuery({ among: "agents", ...which, limit: 1 }));
+  const sample = run.machines.length + run.labels.length > 0 ? machines.data?.machines[0] : undefined;
   const catalogue = useQuery({ ...machineQuery(sample?.id ?? 0), enabled: !!sample }).data?.catalogue;
   const settings = [...(catalogue?.settings.filter((each) => !each.unavailable) ?? []), ...(saved.data ?? [])];
   const suiteNames = distinct([...(suites.data ?? []).map(({ name }) => name), ...(run.suite ? [run.suite] : [])]);
@@ -35,7 +33,7 @@ export function RunFields({ run, change }: { run: NewRun; change: (changed: Part
     <>
       {error && <Failure error={error} />}
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        <MachineFields offered={measurable} chosen={run} change={change} />
+        <MachineFields chosen={run} change={change} />
         <NativeSelect
           label="Suite"
           required={run.workloads.length === 0}
