@@ -60,15 +60,16 @@ class Progress:
         self._repeats, self._started = repeats, started
         self.windows = []
 
-    def speed(self, start, end):
-        """In repeats a second."""
-        return self._repeats[int((start - self._started) / SLOT) : int((end - self._started) / SLOT)].mean() / SLOT
+    def speed(self, start, end, while_running=False):
+        """In repeats a second. `while_running` leaves out the slots in which other programs had its CPU."""
+        slots = self._repeats[int((start - self._started) / SLOT) : int((end - self._started) / SLOT)]
+        return (slots[slots > 0] if while_running else slots).mean() / SLOT
 
     def lost_seconds(self, since):
         """Adds up the loss from just before each window opened until just after it closed."""
         lost = 0
         for opened, closed in ((opened - 0.001, closed + 0.002) for opened, closed in self.windows if opened > since):
-            lost += (closed - opened) * (1 - self.speed(opened, closed) / self.speed(opened - 0.02, opened))
+            lost += (closed - opened) * (1 - self.speed(opened, closed) / self.speed(opened - 0.2, opened))
         return lost
 
     def open_seconds(self, since):
@@ -86,7 +87,7 @@ def flat_out(program, pace, services, folder):
 
     with generating(program, pace, services, folder / "progress") as generator:
         progress = Progress(repeats, generator.started)
-        time.sleep(0.2)
+        time.sleep(0.3)
         with mock.patch.object(Window, "close", close_and_note):
             yield progress
 
@@ -99,18 +100,20 @@ def cost_of_observing(progress, pace):
             started, used = time.monotonic(), time.process_time()
             observation = observe(OBSERVED_SECONDS) if is_observed else time.sleep(OBSERVED_SECONDS)
             used, ended = time.process_time() - used, time.monotonic()
-            speeds[is_observed] = progress.speed(started, ended)
+            speeds[is_observed] = np.array([progress.speed(started, ended, each) for each in (False, True)])
             if observation:
                 time.sleep(0.01)
                 costs.append(progress.lost_seconds(started) / observation.seconds)
                 shares.append(progress.open_seconds(started) / observation.seconds)
                 own.append(used / observation.seconds)
                 calls = pace.calls + 4 * pace.trips + bool(pace.faults)
-                seen.append(of_services(observation, "syscalls") / (calls * speeds[True]) - 1)
+                seen.append(of_services(observation, "syscalls") / (calls * speeds[True][0]) - 1)
         whole.append(1 - speeds[True] / speeds[False])
+    by_the_clock, while_running = np.transpose(whole)
     return (
         f"{interval(costs)}, as {np.sum(costs) / np.sum(shares):.0%} slower for {np.mean(shares):.2%} of the time\n"
-        f"    end to end {interval(whole)}; the agent took {np.mean(own):.2%} of a CPU; "
+        f"    end to end {interval(by_the_clock)}, and while it had the CPU {interval(while_running)}\n"
+        f"    the agent took {np.mean(own):.2%} of a CPU; "
         f"the rate of system calls read {np.mean(seen):+.0%}"
     )
 
@@ -140,10 +143,11 @@ def has_ended(end, seconds):
 def errors(program, pace, idle):
     with service() as folder, generating(program, pace, [folder]) as generator:
         switches, started = generator.switches(), time.monotonic()
-        observation = observe(5)
+        observation = observe(8)
         switches = (generator.switches() - switches) / (time.monotonic() - started)
     paced = {"syscalls": pace.syscalls, "context_switches": switches, "page_faults": pace.page_faults}
-    return f"counted for {observation.sampled_share:.0%} of the time" + "".join(
+    error = "unknown" if observation.sampling_error is None else f"{observation.sampling_error:.1%}"
+    return f"counted for {observation.sampled_share:.0%} of the time, its own error {error}" + "".join(
         f"\n    {rate:,.0f} {name}: its service {of_services(observation, name) / rate - 1:+.1%}, "
         f"the machine {(getattr(observation.rates, name) - getattr(idle, name)) / rate - 1:+.1%}"
         for name, rate in paced.items()

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,8 @@ from mitigauge_agent.observing import perf, sections, windows
 from mitigauge_agent.observing.observe import observe
 from mitigauge_agent.observing.sections import SectionCounter
 from mitigauge_agent.workloads.bench import NoMonitor
-from tests.support.jobs import job_of, workload
+from mitigauge_core.protocol import Setting, TrialMethod
+from tests.support.jobs import AS_IS, job_of, workload
 from tests.support.kernel_entries import Pace, build, generating, service
 from tests.support.waiting import wait_until
 
@@ -52,7 +54,7 @@ def test_rates_are_within_a_tenth_of_a_paced_generators(program, pace):
     def while_nothing_else_is_frantic():
         """Another test's benchmark leaves no time for windows. Whether to try again depends only on that load."""
         switches, started = generator.switches(), time.monotonic()
-        observation = observed("--seconds", "5", "--json", wrapper=["nice", "-n", "-39"])
+        observation = observed("--seconds", "8", "--json", wrapper=["nice", "-n", "-39"])
         switches = (generator.switches() - switches) / (time.monotonic() - started)
         others = group_named(observation, "other")["rates"]
         return others["syscalls"] + 16 * others["context_switches"] < 300_000 and (observation, switches)
@@ -68,7 +70,7 @@ def test_rates_are_within_a_tenth_of_a_paced_generators(program, pace):
     assert observation["rates"]["interrupts"] > 0
     assert group["rates"]["interrupts"] is None
     assert "groups.interrupts" in observation["uncounted"]
-    assert observation["seconds"] == pytest.approx(5, abs=0.5)
+    assert observation["seconds"] == pytest.approx(8, abs=0.5)
 
 
 def test_a_loop_of_system_calls_is_counted_only_briefly_and_comes_first(program, tmp_path):
@@ -153,6 +155,15 @@ def test_a_run_records_the_rates_of_each_execution(agent):
     assert rates["syscalls"] is not None
     assert rates["busy_cpus"] >= rates["kernel_cpus"] > 0
     assert min(rates["context_switches"], rates["page_faults"], rates["interrupts"]) > 0
+
+
+def test_settings_that_take_turns_get_no_window_and_share_their_rates(agent):
+    job = job_of([workload("syscall", case="getppid", milliseconds=20)], [AS_IS, Setting("as-is-again")])
+    trials, _ = agent.run(replace(job, methods=[TrialMethod(sliced=True, pinned=True)]))
+    first, second = (trial["executions"][0]["usage"]["rates"] for trial in trials)
+    assert first == second
+    assert first["syscalls"] is None
+    assert first["context_switches"] > 0
 
 
 def count_sections(counter, *lengths):

@@ -70,7 +70,7 @@ def generating(program, pace, services=(), progress=None):
     The program goes into the first of `services`, and its partner into the last.
     """
     command = [program, "flat" if progress else "paced", pace.calls, pace.trips, pace.faults, progress or pace.active]
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, start_new_session=True) as process:
         try:
             partner, started = map(int, process.stdout.readline().split())
             for pid, folders in ((process.pid, services[:1]), (partner, services[-1:])):

@@ -27,7 +27,7 @@ MACHINE = ""
 # an event passes two counters, and a switch between groups exchanges all counters of its CPU.
 _COSTS_WITH_GROUPS = {"syscalls": 1.25, "vm_exits": 1.25, "page_faults": 1.25, "context_switches": 16.0}
 # A workload that waits its turn for a CPU loses more of its own time than of the CPU's.
-_MOST_CROWDING = 2
+_MOST_CROWDING = 4
 _TIMED_CALLS, _TIMINGS = 50, 4
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from mitigauge_core.rates import Rates
 
 LABELS = {
@@ -27,5 +29,6 @@ def figure(rates: Rates, name: str) -> str | None:
 
 def in_a_second(rates: Rates) -> str:
     """Lists the events of a second that were counted, as in "12,300 system calls, 45 page faults"."""
+    rates = replace(rates, vm_exits=rates.vm_exits or None)  # most machines have none
     figures = {label: figure(rates, name) for name, label in LABELS.items() if not name.endswith("_cpus")}
     return ", ".join(f"{text} {label}" for label, text in figures.items() if text)
