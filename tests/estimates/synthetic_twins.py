@@ -15,9 +15,9 @@ from tests.settings.machines import captured, facts_of
 APPLICATIONS = [{"name": "pgbench"}, {"name": "redis"}]
 # Entries into the kernel in a second of CPU time, and the seconds that the mitigations add to each.
 _OF_APPLICATIONS = {"pgbench": (60_000, 2e-6), "redis": (200_000, 1.5e-6)}
-STATES = {"default": "default", "off": "mitigations-off", "pti-off": "pti-off", "nosmt": "nosmt"}
+STATES = {"default": "default", "off": "mitigations-off", "no-pti": "pti-off", "nosmt": "nosmt"}
 # How much of an entry's price is paid under each setting.
-_PAID = {"default": 1, "off": 0, "pti-off": 0.25, "nosmt": 1}
+_PAID = {"default": 1, "off": 0, "no-pti": 0.25, "nosmt": 1}
 CORES = 16
 
 

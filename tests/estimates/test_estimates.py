@@ -14,7 +14,7 @@ SERVICES = [("postgresql.service", "service", 40_000), ("docker 0123", "containe
 @pytest.fixture(scope="module")
 def calibrated(twins):
     twin = twins()
-    twin(name="lab").calibrate(("default", "off", "pti-off", "nosmt"))
+    twin(name="lab").calibrate(("default", "off", "no-pti", "nosmt"))
     return twin
 
 
@@ -33,7 +33,7 @@ def ends(setting):
 def test_a_twin_gets_a_labelled_range_for_each_measured_setting(service, calibrated):
     found = estimates(service, calibrated(name="db7").observe(rates(50_000, busy=6), SERVICES))
     assert ends(by_setting(found)["off"]) == pytest.approx((0.05, 0.1), rel=0.1)
-    assert ends(by_setting(found)["pti-off"]) == pytest.approx((0.0375, 0.075), rel=0.1)
+    assert ends(by_setting(found)["no-pti"]) == pytest.approx((0.0375, 0.075), rel=0.1)
     assert by_setting(found)["off"]["twin"] == "lab"
     answer = found["answer"]
     assert answer["headline"].startswith("Estimate for db7: its present mitigations cost 4")
@@ -86,7 +86,7 @@ def test_observations_are_pooled_but_only_within_one_state(service, calibrated):
     twin = calibrated().observe(rates(20_000, busy=3)).observe(rates(100_000, busy=1))
     assert estimates(service, twin)["machines"][0]["entries_per_cpu_second"] == pytest.approx(40_000)
     assert estimates(service, twin, observations=1)["machines"][0]["entries_per_cpu_second"] == pytest.approx(100_000)
-    twin.rest_in("pti-off")
+    twin.rest_in("no-pti")
     assert "has not been observed" in estimates(service, twin)["machines"][0]["finding"]
 
 

@@ -71,7 +71,7 @@ def test_a_twin_with_no_rates_is_estimated_only_on_the_users_word(service, famil
 
 def test_a_cost_of_only_some_mitigations_says_so(service, twins, family):
     lab = twins()(use="users")
-    lab.measure(settings=("default", "pti-off"))
+    lab.measure(settings=("default", "no-pti"))
     found = total(service, label=lab.kernel)
     assert "some_mitigations" in codes(found["answer"])
     assert ends(found["measured"]["can_win_back"]) == (0, 0)

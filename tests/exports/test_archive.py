@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -12,10 +13,13 @@ from mitigauge.ingest.imports.archive.reading import open_archive
 from mitigauge.ingest.imports.archive.survey import survey
 from mitigauge.ingest.imports.choices import Choices
 from mitigauge.ingest.imports.examples import PUBLISHED
+from mitigauge_core.protocol import Usage
+from mitigauge_core.rates import Rates
 from tests.imports.synthetic import ABORTED, PTI_OFF, PTI_ON, pgbench
 from tests.service.scripted_agent import ScriptedAgent, timing
 
 VERSION_1 = Path(__file__).parent / "archive-v1"
+USAGE = Usage(1.5, 0.5, 10, 20, 30, 0, rates=Rates(syscalls=120_000.5, context_switches=0.0, busy_cpus=1.25))
 
 
 def packed(path, edit=lambda name, text: text):
@@ -51,7 +55,7 @@ def measured_run(service):
     assert service.api.get(f"/runs/{run_id}/export", params={"format": "archive"}).status_code == 409
     for number, trial in enumerate(job["trials"]):
         samples = timing(10 + number / 7, 11.5, params={"query": 1})
-        agent.report(job, trial, samples, status="finished" if number else "void").raise_for_status()
+        agent.report(job, trial, samples, status="finished" if number else "void", usage=USAGE).raise_for_status()
     agent.end(job).raise_for_status()
     agent.http.close()
     exclusion = f"/runs/{run_id}/trials/{job['trials'][3]['id']}/exclusion"
@@ -83,6 +87,12 @@ def test_an_empty_instance_gets_the_same_comparisons_states_and_outputs(bare_ser
             repeated = imported(service, file)
             assert (repeated["already_imported"], repeated["run_id"]) == (True, held_as)
     assert empty.api.get("/alarms").json() == []
+
+
+def test_an_executions_rates_travel_with_it(bare_service):
+    archive = zipfile.ZipFile(io.BytesIO(exported(bare_service, measured_run(bare_service))))
+    executions = map(json.loads, archive.read("executions.jsonl").splitlines())
+    assert [each["usage"]["rates"] for each in executions] == 10 * [asdict(USAGE.rates)]
 
 
 def test_version_1_opens(bare_service, tmp_path):

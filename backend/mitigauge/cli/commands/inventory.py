@@ -30,9 +30,10 @@ def verify(
     use: Annotated[
         Use | None, typer.Option(case_sensitive=False, help="Check against this use, and not the declared one.")
     ] = None,
-    fresh: Annotated[
-        bool, typer.Option("--fresh", help="Wait for each agent's next poll, and count any earlier state as stale.")
-    ] = False,
+    wait: Annotated[
+        bool,
+        typer.Option(help="Wait for each agent's next poll. Without that, a state may be from before a reboot."),
+    ] = True,
     as_json: AsJson = False,
 ) -> None:
     """Check that machines cover their use. With no --machine or --label, it checks all.
@@ -44,7 +45,7 @@ def verify(
         raise UserError("--machine and --label need a name.")
     client, asked = Client(), {"machine": machine, "label": label, "use": use}
     found = client.get(_ROUTE, **asked)
-    if fresh:
+    if wait and found["machines"]:
         since = found["checked_at"]
         while (found := client.get(_ROUTE, **asked, since=since))["awaited"]:
             time.sleep(_WAIT_SECONDS)

@@ -20,6 +20,8 @@ def checked_observation(observation: RateObservation) -> RateObservation:
         raise UserError("Its length is not a possible number of seconds.")
     if observation.sampled_share is not None and not 0 <= observation.sampled_share <= 1:
         raise UserError("Its sampled share is not from 0 to 1.")
+    if observation.sampling_error is not None and not 0 <= observation.sampling_error <= _HIGHEST_RATE:
+        raise UserError("Its sampling error is negative, too large or not a number.")
     if len(observation.groups) > MOST_GROUPS:
         raise UserError(f"It has more than {MOST_GROUPS} groups.")
     for rates in (observation.rates, *(group.rates for group in observation.groups)):

@@ -11,8 +11,7 @@ from sqlalchemy.orm import Session
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly
 from mitigauge.insight.inventory.members import Member
-from mitigauge.insight.inventory.postures import posture_of, postures_of
-from mitigauge.store.machines.profiles import derive_profiles
+from mitigauge.insight.inventory.snapshots import postures_of_snapshots
 from mitigauge.store.models.machines import Machine, Snapshot
 from mitigauge.store.models.runs import Job, Run
 from mitigauge.store.visibility import NOT_DELETED
@@ -85,12 +84,8 @@ def snapshots_before_measuring() -> Select[int]:
 
 
 def _measured_ids(db: Session) -> set[str | None]:
-    rows = db.execute(
-        select(Snapshot.id, Snapshot.profile_id).where(Snapshot.id.in_(snapshots_before_measuring()))
-    ).all()
-    stored = postures_of(db, {row.profile_id for row in rows if row.profile_id}).values()
-    derived = map(posture_of, derive_profiles(db, [row.id for row in rows if not row.profile_id]).values())
-    return {each.twin_id for each in (*stored, *derived)}
+    postures = postures_of_snapshots(db, db.scalars(snapshots_before_measuring()).all())
+    return {each.twin_id for each in postures.values()}
 
 
 def _allowed_to_reboot(db: Session) -> set[int]:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from mitigauge.insight.advice.vectors import Use
 from mitigauge.insight.inventory.members import Member, Verdict, members_of
 from mitigauge.insight.inventory.words import finding_of, headline_of, tally_of
 from mitigauge.store.database import now
-from mitigauge.store.models.machines import Machine
+from mitigauge.store.machines.labels import known_labels
 from mitigauge_core.errors import unknown_name
 
 
@@ -82,7 +81,7 @@ def _unmatched(db: Session, members: Sequence[Member], machines: Sequence[str], 
 
 
 def _why_none_has(db: Session, labels: Sequence[str]) -> str:
-    known = sorted(db.scalars(select(func.unnest(Machine.labels)).distinct()))
+    known = known_labels(db)
     if unknown := [label for label in labels if label not in known]:
         return unknown_name("label", unknown[0], known) if known else "No machine has a label yet."
     return f"No machine has all of the labels {', '.join(labels)}."

@@ -14,6 +14,7 @@ from mitigauge.base.config import config
 from mitigauge.base.digests import content_id
 from mitigauge.base.errors import NotFound, UserError
 from mitigauge.store.database import now
+from mitigauge.store.machines.labels import known_labels
 from mitigauge.store.machines.profiles import profile_of, store_profiles
 from mitigauge.store.models.machines import Machine, Snapshot, StoredState
 from mitigauge.store.visibility import machine_is_shown, snapshot_is_shown, snapshot_is_undated
@@ -44,9 +45,9 @@ def machines_labelled(db: Session, labels: list[str]) -> list[Machine]:
     machines = db.scalars(
         select(Machine).where(Machine.labels.contains(labels), machine_is_shown()).order_by(Machine.name)
     ).all()
-    known = db.scalars(select(func.unnest(Machine.labels)).distinct()).all()
+    known = known_labels(db)
     if unknown := [label for label in labels if label not in known]:
-        raise UserError(unknown_name("label", unknown[0], sorted(known)))
+        raise UserError(unknown_name("label", unknown[0], known))
     if not machines:
         raise UserError(f"No machine has all of the labels {', '.join(labels)}.")
     return list(machines)

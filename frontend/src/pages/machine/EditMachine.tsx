@@ -1,6 +1,6 @@
-import { Button, Group, NativeSelect, Stack, TagsInput } from "@mantine/core";
+import { Button, Group, Stack, TagsInput } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
-import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, unwrap } from "../../api/client";
@@ -8,7 +8,8 @@ import { machineQuery, machinesQuery } from "../../api/machines";
 import { useIsAdmin } from "../../api/session";
 import type { Machine } from "../../api/types";
 import { FormDialog } from "../../components/dialogs";
-import { Failure, Loaded } from "../../components/states";
+import { MachinePicker } from "../../components/MachinePicker";
+import { Failure } from "../../components/states";
 import { changesOf } from "../../edits";
 
 export function EditMachine({ machine }: { machine: Machine }) {
@@ -28,7 +29,6 @@ export function EditMachine({ machine }: { machine: Machine }) {
 
 function Fields({ machine, close }: { machine: Machine; close: () => void }) {
   const queryClient = useQueryClient();
-  const machines = useQuery(machinesQuery);
   const [opened] = useState({ host: machine.host, labels: machine.labels });
   const [host, setHost] = useState(machine.host ?? "");
   const [labels, setLabels] = useState(machine.labels);
@@ -43,20 +43,14 @@ function Fields({ machine, close }: { machine: Machine; close: () => void }) {
   });
   return (
     <Stack gap="sm">
-      <Loaded query={machines}>
-        {(all) => (
-          <NativeSelect
-            label="Host"
-            description="The machine that this guest runs on. With an agent there, a run can switch the host too."
-            data={[
-              { value: "", label: "none, or unknown" },
-              ...all.filter(({ id }) => id !== machine.id).map(({ name }) => name),
-            ]}
-            value={host}
-            onChange={(event) => setHost(event.currentTarget.value)}
-          />
-        )}
-      </Loaded>
+      <MachinePicker
+        label="Host"
+        description="The machine that this guest runs on. With an agent there, a run can switch the host too."
+        among={{}}
+        none="none, or unknown"
+        value={host}
+        onChange={setHost}
+      />
       <TagsInput label="Labels" description="A run can choose machines by label." value={labels} onChange={setLabels} />
       {saving.error && <Failure title="Nothing was changed" error={saving.error} />}
       <Group justify="flex-end">

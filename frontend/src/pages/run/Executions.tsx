@@ -89,7 +89,7 @@ function conditionsOf({ conditions }: Execution): Line[] {
   ];
 }
 
-function usageOf({ usage }: Execution): Line[] {
+function usageOf({ usage, method }: Execution): Line[] {
   if (!usage) return [];
   return [
     `CPU: ${formatValue(usage.user_seconds, "s")} user, ${formatValue(usage.system_seconds, "s")} system`,
@@ -97,5 +97,24 @@ function usageOf({ usage }: Execution): Line[] {
       const cores = (user_seconds + system_seconds) / elapsed_seconds;
       return `${name}, the ${role}: ${cores.toFixed(2)} cores`;
     }),
+    ratesOf(usage.rates, method?.sliced ?? false),
   ];
+}
+
+const EVENTS = [
+  ["syscalls", "system calls"],
+  ["context_switches", "context switches"],
+  ["page_faults", "page faults"],
+  ["interrupts", "interrupts"],
+  ["vm_exits", "VM exits"],
+] as const;
+
+/** Leaves out what was not counted, and the VM exits of a machine that had none. */
+function ratesOf(rates: NonNullable<Execution["usage"]>["rates"], tookTurns: boolean): Line {
+  const figures = EVENTS.flatMap(([name, label]) => {
+    const rate = rates?.[name];
+    return rate == null || (name === "vm_exits" && rate === 0) ? [] : [`${formatValue(Math.round(rate))} ${label}`];
+  });
+  const whose = tookTurns ? "on the whole machine, for all settings together" : "on the whole machine";
+  return figures.length > 0 && `In a second, ${whose}: ${figures.join(", ")}`;
 }

@@ -24,6 +24,7 @@ Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 # Short enough for a database index in any script.
 Name = Annotated[Text, Field(min_length=1, max_length=600)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
+Rate = Annotated[FiniteFloat, Field(ge=0)]
 Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
 Params = dict[Text, bool | int | FiniteFloat | Text]
 # Tells the records of one member apart, and means nothing outside its archive.
@@ -250,6 +251,16 @@ class CpuUse(Part):
     threads: int | None = None
 
 
+class Rates(Part):
+    syscalls: Rate | None = None
+    context_switches: Rate | None = None
+    page_faults: Rate | None = None
+    interrupts: Rate | None = None
+    vm_exits: Rate | None = None
+    kernel_cpus: Rate | None = None
+    busy_cpus: Rate | None = None
+
+
 class Usage(Part):
     user_seconds: FiniteFloat
     system_seconds: FiniteFloat
@@ -258,6 +269,7 @@ class Usage(Part):
     minor_faults: int
     major_faults: int
     by_role: list[CpuUse] = []
+    rates: Rates | None = None
 
 
 class Conditions(Part):
