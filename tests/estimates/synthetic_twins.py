@@ -51,7 +51,7 @@ class Twin:
         self._poll()
         named = [GroupRates(name, kind, rates(entries)) for name, kind, entries in groups]
         observation = RateObservation(5.0, counted, named, sampling_error=sampling_error)
-        self.agent.report_observation(self.agent.reply["observe"], observation).raise_for_status()
+        self.agent.report_observation(self.agent.reply["observation"], observation).raise_for_status()
         return self
 
     def calibrate(self, settings=("default", "off"), **fields):

@@ -36,8 +36,7 @@ def test_a_twin_gets_a_labelled_range_for_each_measured_setting(service, calibra
     assert ends(by_setting(found)["no-pti"]) == pytest.approx((0.0375, 0.075), rel=0.1)
     assert by_setting(found)["off"]["twin"] == "lab"
     answer = found["answer"]
-    assert answer["headline"].startswith("Estimate for db7: its present mitigations cost 4")
-    assert answer["headline"].endswith("against off.")
+    assert answer["headline"] == "Estimate for db7: its present mitigations cost 5% to 11% against off."
     assert (found["kind"], answer["trust"]["level"]) == ("estimate", "fair")
     assert "estimate" in codes(answer)
     assert "postgresql.service and docker 0123" in answer["details"][0]

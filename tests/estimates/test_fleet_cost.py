@@ -80,7 +80,7 @@ def test_a_cost_of_only_some_mitigations_says_so(service, twins, family):
 
 def test_the_command_and_the_page_give_the_same_answer(service, family):
     found = total(service, core_price=12.5)
-    assert json.loads(service.cli("fleet-cost", "--core-price", "12,5", "--json").stdout) == found
+    assert json.loads(service.cli("fleet-cost", "--core-price", "12.5", "--json").stdout) == found
     assert service.cli("fleet-cost", "--core-price", "12.5").stdout.startswith(found["answer"]["headline"])
     assert service.api.get("/views/fleet-cost", params={"price": "12.5"}).json()["answer"] == found["answer"]
     assert "no currency" in service.cli("fleet-cost", "--core-price", "$5", check=False).stderr

@@ -16,7 +16,8 @@ from tests.support.waiting import wait_until
 
 
 def verified(service, *flags):
-    return service.cli("verify", *flags).returncode
+    """A scripted agent polls only when it is told to, so this does not wait for one."""
+    return service.cli("verify", "--no-wait", *flags).returncode
 
 
 def declare(service, label, use):
@@ -85,11 +86,11 @@ def test_a_state_that_its_agent_does_not_confirm_never_passes(service, agent_in)
     assert verified(service, *flags) == 4
 
 
-def test_fresh_waits_for_the_state_after_a_reboot(service, agent_in):
+def test_verify_waits_for_the_state_after_a_reboot(service, agent_in):
     agent = agent_in("haswell--default")
     agent.state = captured("haswell--mitigations-off")
     (polling := threading.Timer(0.5, agent.poll)).start()
-    done = service.cli("verify", "--machine", agent.name, "--use", "users", "--fresh")
+    done = service.cli("verify", "--machine", agent.name, "--use", "users")
     polling.join()
     assert "Meltdown" in done.stdout
 

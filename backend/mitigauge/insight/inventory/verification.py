@@ -41,9 +41,9 @@ class Verification:
 def verify(
     db: Session, machines: Sequence[str], labels: Sequence[str], use: Use | None, since: datetime | None
 ) -> Verification:
-    """Judges the machines that are named or have all the labels. A state from before `since` counts as stale."""
+    """Judges the machines that are named or have all the labels. An agent's state from before `since` is stale."""
     checked_at, usual = now(), members_of(db, machines, labels, use)
-    members = [each.stale_before(since) for each in usual] if since else usual
+    members = [each.stale_before(since) if since and not each.is_from_file else each for each in usual]
     awaited = sum(_will_soon_confirm(each) for each in usual if since and each.state_at and each.state_at < since)
     unmatched, tally = _unmatched(db, members, machines, labels), tally_of(members)
     is_covered = 0 < tally.covering == tally.machines and not unmatched

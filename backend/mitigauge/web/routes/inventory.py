@@ -43,7 +43,7 @@ def verify_machines(
     machine: Annotated[list[Name], Query(default_factory=list)],
     label: Annotated[list[Label], Query(default_factory=list)],
     use: Annotated[Use | None, Query(description="Takes the place of the declared uses.")] = None,
-    since: Annotated[AwareDatetime | None, Query(description="A state from before this counts as stale.")] = None,
+    since: Annotated[AwareDatetime | None, Query(description="An agent's state from before this is stale.")] = None,
 ) -> Verification:
     """Says whether the machines that are named, or have all the labels, cover their use. With neither, it takes all."""
     return verify(db, machine, label, use, since)
