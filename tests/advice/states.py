@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mitigauge.insight.advice.vectors import TABLE
+from mitigauge.control.coverage.vectors import TABLE
 from mitigauge_core.protocol import State, Vulnerability
 from mitigauge_core.state.capture import read_state
 from mitigauge_core.state.classify import classify

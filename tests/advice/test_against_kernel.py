@@ -9,9 +9,9 @@ from functools import cache
 
 import pytest
 
-from mitigauge.insight.advice import wordings
+from mitigauge.control.coverage import wordings
+from mitigauge.control.coverage.vectors import IN_ORDER, TABLE
 from mitigauge.insight.advice.exposure import exposures_of
-from mitigauge.insight.advice.vectors import IN_ORDER, TABLE
 from tests.oracle.cpus import CPUS
 from tests.oracle.recording import machine, machines
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from mitigauge.control.coverage.vectors import IN_ORDER
 from mitigauge.insight.advice.choice import choose
 from mitigauge.insight.advice.exposure import exposures_of
 from mitigauge.insight.advice.measured import MeasuredSetting
 from mitigauge.insight.advice.performance import Performance
 from mitigauge.insight.advice.service import candidate_for
-from mitigauge.insight.advice.vectors import IN_ORDER
 from mitigauge.store.models.runs import FrozenSetting
 from tests.advice.states import cpuinfo, reporting
 

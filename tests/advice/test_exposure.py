@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from mitigauge.control.coverage.vectors import IN_ORDER, TABLE
 from mitigauge.insight.advice.exposure import exposures_of
-from mitigauge.insight.advice.vectors import IN_ORDER, TABLE
 from mitigauge.store.results.observed_levels import observed_levels
 from tests.advice.states import ALL_CAPTURES, reporting, server
 from tests.settings.machines import captured

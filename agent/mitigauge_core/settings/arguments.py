@@ -36,6 +36,12 @@ def mitigation_arguments(cmdline: str) -> dict[str, str]:
     return {name: value for name, value in named if _is_mitigation(name) or name in extras}
 
 
+def mitigation_names_pattern() -> str:
+    """Returns an expression that matches the name of any of Linux's mitigation arguments, in awk and `grep -E`."""
+    names = dict.fromkeys(name for platform, each in ALLOWED.items() if platform != "FreeBSD" for name in each)
+    return "|".join([*map(re.escape, names), _ALSO_MITIGATIONS.pattern]).replace(r"\.", "[.]")
+
+
 def command_line(running: str, values: Mapping[str, str] | None, extra: Sequence[str] = ()) -> str:
     """Returns the running command line with `values` in place of its mitigation arguments, and `extra` added.
 

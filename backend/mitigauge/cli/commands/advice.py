@@ -1,6 +1,7 @@
 """Implements `mitigauge advise` and `capacity`."""
 
 import json
+import sys
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -16,8 +17,10 @@ from mitigauge.cli.connection.client import Client
 from mitigauge.cli.documents import Json
 from mitigauge.cli.options.common import AsJson, RunName, fraction
 from mitigauge.cli.printing.answers import print_answer
-from mitigauge.insight.advice.vectors import USES, Use
+from mitigauge.control.coverage.vectors import USES, Use
+from mitigauge.insight.advice.rollout.names import Form
 
+_NO_CHANGE_TO_GIVE = 4
 OfMachine = Annotated[str | None, typer.Option(help="The measured machine. It is needed if the run has several.")]
 _USES = "; ".join(f"{name}: {text}" for name, text in USES.items())
 
@@ -29,11 +32,30 @@ def advise(
     workload: Annotated[
         list[str] | None, typer.Option(help="A workload to judge by. Repeat for several. Default: all, equally.")
     ] = None,
+    emit: Annotated[
+        Form | None,
+        typer.Option(
+            case_sensitive=False, help="Print the advised change for this tool, with its undoing as a comment."
+        ),
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="With --emit, print the undoing alone.")] = False,
+    even_if_set: Annotated[
+        bool, typer.Option("--even-if-set", help="With --emit, print the change even if the measured machine has it.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show each measured setting's cost beside what it leaves exposed, and which to take. No machine is changed."""
+    """Show each measured setting's cost beside what it leaves exposed, and which to take. No machine is changed.
+
+    With --emit, the exit status is 4 if nothing is recommended, or if a boot line cannot express what is.
+    """
+    if (undo or even_if_set) and not emit:
+        raise UserError(f"{'--undo' if undo else '--even-if-set'} needs --emit.")
     client = Client()
-    advice = client.get(f"/runs/{client.find_run(run_name)['id']}/advice", use=use, machine=machine, workload=workload)
+    route, question = f"/runs/{client.find_run(run_name)['id']}/advice", {"machine": machine, "workload": workload}
+    if emit:
+        _emit(client.get(f"{route}/rollout", use=use, form=emit, even_if_set=even_if_set, **question), undo, as_json)
+        return
+    advice = client.get(route, use=use, **question)
     if as_json:
         print(json.dumps(advice, indent=2))
         return
@@ -82,6 +104,21 @@ def capacity(
         "Mix", [f"{each['workload']}, {each['share']:.0%}: {each['performance']['finding']}" for each in found["mix"]]
     )
     _print("Assumptions", found["assumptions"])
+
+
+def _emit(rollout: Json, undo: bool, as_json: bool) -> None:
+    """Prints only the tool's document to standard output, so that it can be saved or piped as it is."""
+    document = rollout["undoing" if undo else "change"]
+    print(json.dumps(rollout, indent=2) + "\n" if as_json else document or "", end="", flush=True)
+    if undo:
+        return
+    hints = {
+        "change": f"Nothing was applied. After you apply it, reboot and confirm with: {rollout['verify']}",
+        "nothing-to-change": "For other machines like it, add --even-if-set.",
+    }
+    print(printable(f"{rollout['summary']} {hints.get(rollout['outcome'], '')}".rstrip()), file=sys.stderr)
+    if document is None:
+        raise typer.Exit(_NO_CHANGE_TO_GIVE)
 
 
 def _summary(setting: Json, advice: Json) -> str:

@@ -53,8 +53,12 @@ def run(
     client = Client()
     estimate = client.post("/runs/estimate", request)
     _announce(estimate, preview, as_json)
-    if not preview:
-        _follow(client, client.post_once("/runs", request), estimate, wait, as_json, limiting, control)
+    if preview:
+        return
+    started = client.post_once("/runs", request)
+    if use := measuring.for_use:
+        _progress().print(Text(f"When it has ended, ask which to take: mitigauge advise {started['id']} --use {use}"))
+    _follow(client, started, estimate, wait, as_json, limiting, control)
 
 
 @with_option_groups

@@ -9,6 +9,7 @@ from mitigauge.base.errors import UserError
 from mitigauge.cli.documents import Json
 from mitigauge.cli.options.common import duration_seconds, fraction
 from mitigauge.cli.options.workload_spec import parse_workload
+from mitigauge.control.coverage.vectors import Use
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,13 @@ class RunOptions:
             "--find-costs", help="Find what costs the most, among the machine's own mitigations or the settings named."
         ),
     ] = False
+    for_use: Annotated[
+        Use | None,
+        typer.Option(
+            case_sensitive=False,
+            help="Measure default and the few settings that are forecast to cover this use. It reboots the machine.",
+        ),
+    ] = None
     mechanism: Annotated[str | None, typer.Option(help="How to boot each setting, such as kexec or manual.")] = None
     max_parallel: Annotated[
         int | None, typer.Option(help="How many machines work at a time. Default: 1 if the run changes them.")
@@ -91,6 +99,7 @@ class RunOptions:
             "settings": self.setting,
             "until": read_precision(self.until) if self.until else None,
             "find_costs": self.find_costs or None,
+            "for_use": self.for_use,
             "suite": self.suite,
             "baseline": self.baseline,
             "rounds": self.rounds,

@@ -31,7 +31,7 @@ def request_to_repeat(db: Session, run: Run) -> NewRun | None:
     # Only a scheduled run keeps to windows, and its schedule may have fired for only some of its machines.
     if run.keeps_to_windows:
         request.machines, request.labels = run.machines, []
-    if not request.find_costs:
+    if not (request.find_costs or request.for_use):
         request.baseline = run.baseline
         request.settings = request.settings if request.settings or request.factors else run.settings
     return request

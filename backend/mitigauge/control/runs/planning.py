@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
 from mitigauge.control.runs import screening
+from mitigauge.control.runs.for_use import UseChoice, choose_for_use
 from mitigauge.control.runs.lengths import adjustable_names
 from mitigauge.control.runs.methods import can_take_turns, first_method
 from mitigauge.control.runs.plans import MachinePlan, Plan
@@ -55,7 +56,10 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
             f"A run that goes on until its intervals are narrow needs room for {FIRST_ROUNDS} rounds or more."
         )
     saved = saved_settings(db)
-    settings = _setting_names(request, offers, saved)
+    choices = _choices_for_use(request, offers, left_out)
+    offers = [each for each in offers if not choices or each.machine.name in choices]
+    chosen = list(dict.fromkeys(name for each in choices.values() for name in each.chosen))
+    settings = chosen or _setting_names(request, offers, saved)
     room = MAX_TRIALS // (len(offers) * len(settings))
     if room < (request.rounds or FIRST_ROUNDS):
         raise UserError(f"A run holds at most {MAX_TRIALS:,} trials. Split it, or use fewer rounds.")
@@ -64,7 +68,8 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
         raise UserError(unknown_name("baseline", baseline, settings, " among this run's settings"))
 
     def plan_machine(offer: MachineOffer) -> MachinePlan:
-        switchings = plan_switching(offer, settings, saved, request.mechanism)
+        choice = choices.get(offer.machine.name)
+        switchings = plan_switching(offer, list(choice.chosen) if choice else settings, saved, request.mechanism)
         if switchings.host:
             _require_same_version(switchings.host.offer.machine)
         _require_available(baseline, switchings)
@@ -73,9 +78,11 @@ def plan_run(db: Session, request: NewRun, only: Collection[str] | None = None) 
         rounds = min(choose_rounds(db, request, one_round), room)
         first, most = (FIRST_ROUNDS, rounds) if request.until else (rounds, None)
         plan = replace(_lay_out(switchings, request, wanted, range(1, first + 1), str(seed)), most_rounds=most)
-        return with_first_round_alone(db, request, plan, room)
+        return replace(with_first_round_alone(db, request, plan, room), choice=choice)
 
     plans = _each_possible(offers, lambda offer: offer.machine, plan_machine, request, left_out)
+    if choices:
+        settings = list(dict.fromkeys(each.name for plan in plans for each in plan.settings))
     for name in settings:
         if all(name in plan.switchings.unavailable for plan in plans):
             _require_available(name, plans[0].switchings)
@@ -130,6 +137,17 @@ def _plan_screening(
     plans = _each_possible(offers, lambda offer: offer.machine, plan_machine, request, left_out)
     settings = list(dict.fromkeys(each.name for plan in plans for each in plan.settings))
     return Plan(request, settings, settings[0], seed, plans, left_out)
+
+
+def _choices_for_use(request: NewRun, offers: list[MachineOffer], left_out: list[LeftOut]) -> dict[str, UseChoice]:
+    """Chooses each machine's own settings, by its name. It gives nothing unless the request names a use."""
+    if (use := request.for_use) is None:
+        return {}
+
+    def choose(offer: MachineOffer) -> tuple[str, UseChoice]:
+        return offer.machine.name, choose_for_use(offer, use)
+
+    return dict(_each_possible(offers, lambda offer: offer.machine, choose, request, left_out))
 
 
 def _offer_of(machine: Machine) -> MachineOffer:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from mitigauge.control.runs.for_use import UseChoice
 from mitigauge.control.runs.schemas import LeftOut, NewRun
 from mitigauge.control.runs.switching import Switchings
 from mitigauge.store.models.machines import Machine
@@ -18,6 +19,8 @@ class MachinePlan:
     trials: list[PlannedTrial]
     # In a screening, the setting that switches each factor.
     screened: list[Setting] = field(default_factory=list)
+    # In a run for a use, why its settings were chosen.
+    choice: UseChoice | None = None
     # Where further stages follow by the round, how many rounds there may be in all.
     most_rounds: int | None = None
     # Whether the first round is a stage of its own, from which the others are sized. They take this long at most.

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from mitigauge.control.coverage.vectors import Use
 from mitigauge.control.suites.schemas import MAX_WORKLOADS
 from mitigauge.stats.model import MAX_ROUNDS, Stopping
 from mitigauge.store.machines.schemas import Label, Name
@@ -65,6 +66,11 @@ class NewRun(BaseModel):
         description="Screen the factors, then measure on where the answer is open. `settings` are the switches to "
         "screen, and if absent each machine's own. It chooses its rounds itself.",
     )
+    for_use: Use | None = Field(
+        default=None,
+        description="Measure default and the few settings that are forecast to cover this use, as chosen for each "
+        "machine. It takes the place of `settings`, `factors` and `baseline`.",
+    )
     until: float | None = Field(
         default=None,
         ge=0.001,
@@ -96,6 +102,14 @@ class NewRun(BaseModel):
             raise ValueError(
                 "a time to spend decides the rounds, so it cannot go with rounds, a precision or a search for costs. "
                 "To limit one of those, give a time budget"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _require_use_alone(self) -> Self:
+        if self.for_use and (self.settings or self.factors or self.baseline or self.find_costs):
+            raise ValueError(
+                "a use decides the settings, so it cannot go with settings, factors, a baseline or a search for costs"
             )
         return self
 

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from mitigauge.base.spelling import list_briefly
+from mitigauge.control.coverage.vectors import CLOSED_BY_STIBP, USES, Use
 from mitigauge.insight.advice.exposure import Exposure
 from mitigauge.insight.advice.performance import Performance
-from mitigauge.insight.advice.vectors import USES, Use
 
 # A smaller gain is not worth any risk.
 LEAST_GAIN = 0.02
-_CLOSED_BY_STIBP = ("spectre_v2_user", "vmscape")
 _NO_ADVICE = "No setting can be recommended from this run."
 
 
@@ -140,7 +139,7 @@ def _against_siblings(gaps: Sequence[Exposure]) -> str:
     """Says what would close these attacks between sibling threads."""
     if any(each.depends_on_host_smt for each in gaps):
         return "Only its host can keep others off this guest's sibling threads. Measure with the host's SMT off."
-    if all(each.name in _CLOSED_BY_STIBP for each in gaps):
+    if all(each.name in CLOSED_BY_STIBP for each in gaps):
         return "These attacks between sibling threads end with STIBP or with SMT off. Measure stibp-always, or nosmt."
     return "Attacks between sibling threads end only with SMT off. Measure nosmt, or smt-off."
 

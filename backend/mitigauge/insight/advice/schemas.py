@@ -4,10 +4,10 @@ import uuid
 
 from pydantic import BaseModel, Field
 
+from mitigauge.control.coverage.vectors import Use, Vector
 from mitigauge.insight.advice.capacity import Range
 from mitigauge.insight.advice.choice import Candidate
 from mitigauge.insight.advice.performance import Performance
-from mitigauge.insight.advice.vectors import Use, Vector
 from mitigauge.insight.answers.model import Answer
 
 MOST_MACHINES = 1_000_000

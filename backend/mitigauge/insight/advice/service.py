@@ -1,21 +1,23 @@
 """Gives advice from one run. It only reads: nothing here changes a machine."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
+from mitigauge.base.plain_text import printable
 from mitigauge.base.spelling import list_briefly
+from mitigauge.control.coverage.cpus import Cpu, cpu_of
+from mitigauge.control.coverage.vectors import IN_ORDER, NEEDS, Use
 from mitigauge.control.settings.names import HOST
 from mitigauge.insight.advice.choice import Candidate, Recommendation, choose
-from mitigauge.insight.advice.cpus import Cpu, cpu_of
 from mitigauge.insight.advice.measured import MeasuredSetting, machine_of, measured_settings, usual_setting
 from mitigauge.insight.advice.performance import Measurements, Performance, Publish, mean_by_setting, measurements_of
 from mitigauge.insight.advice.present_state import changes_from, present_state
 from mitigauge.insight.advice.schemas import Advice
-from mitigauge.insight.advice.vectors import IN_ORDER, NEEDS, Use
 from mitigauge.insight.advice.worse import Worse, worse_metrics
 from mitigauge.insight.answers import phrases
 from mitigauge.insight.answers.answer import answer_with
@@ -41,6 +43,7 @@ _VERBS = {
     BOOT: "Boot with",
 }
 _SWITCHES_SMT = re.compile(r"\bnosmt\b|\bsmt=")
+KEEP_FIRMWARE = "No sibling threads were seen. If the firmware has a switch for them, leave it as it is."
 _LIMITS = [
     "“Covered” follows the kernel's definition: by default, SSBD, IBPB and STIBP protect only processes that ask.",
     "This holds for the vulnerabilities known to this kernel and this version of mitigauge, and for these workloads.",
@@ -76,7 +79,7 @@ def advise(
 
     gain = [_of_applications(means[chosen.setting])] if chosen and chosen.setting in means else []
     reasons = [*choice.reasons, *gain, *_of_microbenchmarks(found, choice), *changes]
-    steps = list(_steps(chosen)) if chosen else []
+    steps = list(_steps(chosen, verify_command(machine, use))) if chosen else []
     answer = answer_with(
         leading(found.marks),
         publish(found.run_caveats),
@@ -102,6 +105,11 @@ def advise(
         limits=_LIMITS,
         settings=[reference, *others],
     )
+
+
+def verify_command(machine: str, use: Use) -> str:
+    """Gives the command that confirms that a machine covers its use, on one line."""
+    return shlex.join(["mitigauge", "verify", "--machine", printable(machine), "--use", use])
 
 
 def candidate_for(setting: MeasuredSetting, performance: Performance | None, use: Use) -> Candidate:
@@ -131,7 +139,7 @@ def _keeping_smt_off(state: State, cpu: Cpu) -> list[str]:
         return ["Keep SMT off."]
     # To Linux on x86, a CPU whose firmware has switched SMT off looks like one that has none.
     if cpu.is_x86 and not cpu.guest:
-        return ["No sibling threads were seen. If the firmware has a switch for them, leave it as it is."]
+        return [KEEP_FIRMWARE]
     return []
 
 
@@ -202,7 +210,7 @@ def _about_the_present(present: State | None, taken: State | None) -> Iterator[C
         )
 
 
-def _steps(chosen: Candidate) -> Iterator[str]:
+def _steps(chosen: Candidate, verify: str) -> Iterator[str]:
     """Says how to apply the setting. The steps name no kernel, since the measured one may be out of date by now."""
     if chosen.arguments is None:
         yield "The measured command line was not recorded, so its arguments are not known."
@@ -211,4 +219,4 @@ def _steps(chosen: Candidate) -> Iterator[str]:
     else:
         yield "Boot with no mitigation argument."
     yield from chosen.other_switches
-    yield "Then check with `mitigauge-agent probe` that the state is the measured one: knobs and modules count too."
+    yield f"Then confirm with `{verify}`, since knobs and modules count too."

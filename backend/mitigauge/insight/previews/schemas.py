@@ -35,6 +35,7 @@ class SettingPreview(BaseModel):
     switches: list[Switch] = Field(description="The switches of a guest's host have `host:` before their `mechanism`.")
     weakens: bool
     changes_nothing: str | None = Field(description="Why its state is expected to be the baseline's or the default's.")
+    chosen_because: str | None = Field(default=None, description="In a run for a use, why it is measured.")
 
 
 class MachinePreview(BaseModel):

@@ -10,6 +10,7 @@ from mitigauge.control.runs.plans import MachinePlan, Plan
 from mitigauge.control.runs.schemas import NewRun
 from mitigauge.control.runs.screening import own_switches, why_no_reboots
 from mitigauge.control.runs.workloads import not_applicable
+from mitigauge.insight.answers.classes import is_microbenchmark
 from mitigauge.insight.previews.noise import earlier_noise
 from mitigauge.insight.previews.outlook import detectable, outlook_of
 from mitigauge.insight.previews.schemas import MachinePreview, RunPreview
@@ -63,7 +64,7 @@ def preview_run(db: Session, plan: Plan) -> RunPreview:
                 replaced_arguments=spell(replaced),
                 host=host.offer.machine.name if host else None,
                 host_reboots=host.reboots(visits) if host else 0,
-                settings=[preview(each.switchings, setting.name, plan.baseline) for setting in each.settings],
+                settings=[preview(each, setting.name, plan.baseline) for setting in each.settings],
                 detectable=detectable(each, outlook.first.least_rounds, noises) if is_fixed else [],
                 disk_bytes=disk,
                 free_disk_bytes=free,
@@ -128,8 +129,20 @@ def _about_stages(request: NewRun, plan: MachinePlan) -> Iterator[Caution]:
         yield Caution("no_boot_factors", message, why_no_reboots(offer))
 
 
+def _about_the_use(plan: Plan) -> Iterator[Caution]:
+    """Says what a run for a use cannot find out."""
+    for each in plan.machines:
+        for name, reason in (each.choice.forbidden if each.choice else {}).items():
+            message = f"{name} would also cover this use on {each.machine.name}, but cannot be measured."
+            yield Caution("forbidden_for_use", message, reason)
+    if plan.request.for_use and all(is_microbenchmark(each.name, each.category) for each in plan.machines[0].offers):
+        message = "These workloads are microbenchmarks, for which advice never recommends a weaker setting."
+        yield Caution("no_application", message, "Add an application, such as pgbench or your own.")
+
+
 def _warnings(db: Session, plan: Plan) -> list[Caution]:
     warnings = [caution for each in plan.machines for caution in _about_stages(plan.request, each)]
+    warnings += _about_the_use(plan)
     if any(each.rounds == 1 for each in plan.machines) and not plan.request.find_costs:
         message = "One round cannot show the noise between trials."
         warnings.append(Caution("single_trial", message, "Use five rounds or more."))

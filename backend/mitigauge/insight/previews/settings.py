@@ -1,5 +1,6 @@
 """Says what each setting will do to a machine, before anything starts."""
 
+from mitigauge.control.runs.plans import MachinePlan
 from mitigauge.control.runs.switching import Switching, Switchings
 from mitigauge.control.settings.names import HOST
 from mitigauge.insight.previews.schemas import SettingPreview
@@ -9,7 +10,8 @@ from mitigauge_core.settings.arguments import mitigation_arguments
 from mitigauge_core.settings.switches import BOOT, KERNEL, kernel_of, values_of
 
 
-def preview(switchings: Switchings, name: str, baseline: str) -> SettingPreview:
+def preview(plan: MachinePlan, name: str, baseline: str) -> SettingPreview:
+    switchings = plan.switchings
     settings = [part.setting(name) for part in switchings.parts]
     of_host = [Switch(HOST + each.kind, each.values) for setting in settings[1:] for each in setting.switches]
     return SettingPreview(
@@ -17,6 +19,7 @@ def preview(switchings: Switchings, name: str, baseline: str) -> SettingPreview:
         switches=[*settings[0].switches, *of_host],
         weakens=any(setting.weakens for setting in settings),
         changes_nothing=None if name == baseline else _why_nothing_changes(switchings, name, baseline),
+        chosen_because=plan.choice.chosen[name] if plan.choice else None,
     )
 
 

@@ -20,6 +20,7 @@ import { chosenSides, hasLabels, namedMachines, requestFor } from "./request";
 import { problemOf } from "./rules";
 import { SettingFields } from "./SettingFields";
 import { useEstimate } from "./useEstimate";
+import { UseFields } from "./UseFields";
 import { useOffers } from "./useOffers";
 import { WorkloadFields } from "./WorkloadFields";
 
@@ -99,6 +100,7 @@ function Form({ measurable }: { measurable: Machine[] }) {
             {unable.length > 0 && <Obstacles machines={unable} instead={instead && (() => change(instead))} />}
             {loaded.length > 0 && !noneIsAble && (
               <>
+                {question === "use" && <UseFields {...editing} />}
                 <WorkloadFields offers={offers.workloads} request={request} {...editing} />
                 {question === "chosen" && (
                   <SettingFields

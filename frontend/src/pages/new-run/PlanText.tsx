@@ -40,6 +40,7 @@ export function PlanSummary({ estimate, brief }: { estimate: Estimate; brief: bo
       </div>
       {risk && <Text size="sm">{risk}</Text>}
       <Highlights estimate={estimate} brief={brief} />
+      <Chosen estimate={estimate} />
       {estimate.warnings.map(({ message, advice }) => (
         <Alert key={message} color="yellow" p="xs" role="status">
           {message} <Prose>{advice}</Prose>
@@ -47,6 +48,21 @@ export function PlanSummary({ estimate, brief }: { estimate: Estimate; brief: bo
       ))}
     </>
   );
+}
+
+/** Says which settings were chosen for the use, and why. The plan in full says it for each machine. */
+function Chosen({ estimate }: { estimate: Estimate }) {
+  const settings = estimate.machines.flatMap((plan) => plan.settings).filter((each) => each.chosen_because);
+  return distinct(settings.map(({ name }) => name)).map((name) => {
+    const [reason, ...others] = distinct(
+      settings.filter((each) => each.name === name).map((each) => each.chosen_because),
+    );
+    return (
+      <Text key={name} size="sm" style={{ overflowWrap: "anywhere" }}>
+        <b>{name}:</b> {others.length > 0 ? "The reason differs between machines." : reason}
+      </Text>
+    );
+  });
 }
 
 function Highlights({ estimate, brief }: { estimate: Estimate; brief: boolean }) {

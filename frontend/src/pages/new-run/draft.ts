@@ -12,12 +12,17 @@ import type { DraftWorkload } from "../../workloadDrafts";
 export const SIDES = ["guest", "host", "both"] as const;
 export type Side = (typeof SIDES)[number];
 
-/** What all mitigations cost, which one costs most, and how chosen settings compare. */
-export const QUESTIONS = ["all", "find", "chosen"] as const;
+/** What all mitigations cost, which one costs most, what a use allows, and how chosen settings compare. */
+export const QUESTIONS = ["all", "find", "use", "chosen"] as const;
 export type Question = (typeof QUESTIONS)[number];
+
+/** Who runs code on a machine. */
+export const USES = ["trusted", "users", "guests", "tenants"] as const;
+export type Use = (typeof USES)[number];
 
 export interface Draft extends Amount {
   question?: Question;
+  use?: Use;
   machines?: string[];
   labels?: string[];
   suite?: string;
@@ -52,6 +57,7 @@ export interface Editing {
 export function readDraft(search: Search): Draft {
   return {
     question: oneOf(QUESTIONS, search.question),
+    use: oneOf(USES, search.use),
     machines: texts(search.machines),
     labels: texts(search.labels),
     suite: text(search.suite),

@@ -1,7 +1,7 @@
-/** The three questions that a run can answer, and what each takes for granted. */
+/** The questions that a run can answer, and what each takes for granted. */
 
 import { usualWorkload } from "../../workloadOffers";
-import type { Draft, Question } from "./draft";
+import type { Draft, Question, Use } from "./draft";
 import type { Offers } from "./offers";
 
 /** An address that names no question asks the first, unless it holds choices that were made in the full form. */
@@ -13,7 +13,12 @@ export function questionOf(draft: Draft): Question {
   );
 }
 
-/** Fills in a workload for the two short forms, until the user chooses one. */
+/** Until the user says otherwise, it assumes the worst, as the advice does. */
+export function chosenUse(draft: Draft): Use {
+  return draft.use ?? "tenants";
+}
+
+/** Fills in a workload for the short forms, until the user chooses one. */
 export function withUsualWorkload(draft: Draft, offers: Offers): Draft {
   const usual = usualWorkload(offers.workloads);
   const question = questionOf(draft);

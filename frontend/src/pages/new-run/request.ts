@@ -9,7 +9,7 @@ import type { DraftWorkload } from "../../workloadDrafts";
 import { baselineAmong, DEFAULT, filledFactors, onSides, tickedSettings } from "./choices";
 import type { Draft, Side } from "./draft";
 import type { Offers } from "./offers";
-import { questionOf } from "./questions";
+import { chosenUse, questionOf } from "./questions";
 import { BUDGET, PARALLEL, SEED, SMALLEST_COST } from "./rules";
 
 export function namedMachines(draft: Draft, measurable: Pick<Machine, "name">[]): string[] {
@@ -42,6 +42,8 @@ function askedFor(draft: Draft, offers: Offers, sides: Side[]) {
       const percent = readNumber(draft.until, SMALLEST_COST).value;
       return { settings, factors: [], find_costs: true, until: percent && percent / 100 };
     }
+    case "use":
+      return { settings: [], factors: [], for_use: chosenUse(draft), ...amountAsRequested(draft) };
     case "chosen": {
       const ticked = onSides(tickedSettings(draft, offers.settings), sides, offers.settings);
       const settings = distinct([...ticked, ...combined]);
@@ -81,7 +83,7 @@ export function requestFor(draft: Draft, machines: string[], offers: Offers, sid
 export function nextStep(request: NewRun): string | undefined {
   if (request.machines.length + request.labels.length === 0) return "Choose a machine.";
   if (!request.suite && request.workloads.length === 0) return "Choose a suite, or add a workload.";
-  if (!request.find_costs && request.settings.length + request.factors.length === 0)
+  if (!request.find_costs && !request.for_use && request.settings.length + request.factors.length === 0)
     return "Choose the settings to compare.";
   if (request.until === 0) return "Give the precision.";
   if (request.time_seconds === 0) return "Give the time.";

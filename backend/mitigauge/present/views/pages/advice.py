@@ -5,12 +5,14 @@ from typing import cast
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly, spell_percent
+from mitigauge.control.coverage.vectors import USES, Use
 from mitigauge.insight.across_runs.fleet import Fleet, Source
 from mitigauge.insight.advice.choice import Candidate
 from mitigauge.insight.advice.measured import measured_settings
+from mitigauge.insight.advice.rollout.names import FORMS, Form
+from mitigauge.insight.advice.rollout.service import Rollout, rollout_of
 from mitigauge.insight.advice.schemas import Advice
 from mitigauge.insight.advice.service import advise
-from mitigauge.insight.advice.vectors import USES, Use
 from mitigauge.present.views.model import Entry, Listing, View, row
 from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.present.views.parts.of_run import WantedRun, about, next_questions, without_figures
@@ -32,13 +34,15 @@ def advice_view(fleet: Fleet, chooser: Chooser) -> View:
         return View(TITLE, answer, run.name, chooser.choices, links=links)
     workload = chooser.narrow("workload", "Workload", run.workloads, "all applications, equally")
     advice = advise(db, run, use, machine, [workload] if workload else [], fleet.published_caveats)
+    form = chooser.narrow("emit", "Roll out with", cast(dict[str, str], FORMS), "no tool")
+    scripts = _scripts(rollout_of(db, run, advice, cast(Form, form))) if form else []
     return View(
         TITLE,
         advice.answer,
         about(fleet, run, machine),
         chooser.choices,
         notes=[*chooser.notes, *advice.limits, "mitigauge never applies advice."],
-        parts=[each for each in (_settings(advice), _exposures(advice.settings)) if each.rows],
+        parts=[*scripts, *(each for each in (_settings(advice), _exposures(advice.settings)) if each.rows)],
         links=links,
         machines=[machine],
         run_ids=[run.id],
@@ -48,6 +52,16 @@ def advice_view(fleet: Fleet, chooser: Chooser) -> View:
 
 def choose_use(chooser: Chooser, resets: Sequence[str] = ()) -> Use:
     return cast(Use, chooser.pick("use", "Who runs code on it", cast(dict[str, str], USES), _USUAL_USE, resets))
+
+
+def _scripts(rollout: Rollout) -> list[Listing]:
+    suffix = f"{rollout.form}.{'sh' if rollout.form in ('grubby', 'grub') else 'yml'}"
+    about = "It gives each machine its own original arguments back, at its next boot."
+    undoing = Listing("The undoing", about, text=rollout.undoing, folded=True, file_name=f"undo-{suffix}")
+    if rollout.outcome != "change" or rollout.change is None:
+        return [Listing("The change", rollout.summary), undoing]
+    note = f"{rollout.summary} After you apply it, reboot and confirm with `{rollout.verify}`."
+    return [Listing("The change", note, text=rollout.change, file_name=f"change-{suffix}"), undoing]
 
 
 def _settings(advice: Advice) -> Listing:

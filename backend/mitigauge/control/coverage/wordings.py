@@ -5,7 +5,7 @@ Texts are compared by their words, since lscpu and the Phoronix Test Suite chang
 
 import re
 
-from mitigauge.insight.advice.vectors import GUEST_HOST, NONE, OF_GUESTS, OF_USERS, TABLE, USER_KERNEL, Vectors
+from mitigauge.control.coverage.vectors import GUEST_HOST, NONE, OF_GUESTS, OF_USERS, TABLE, USER_KERNEL, Vectors
 
 
 def words(text: str) -> str:

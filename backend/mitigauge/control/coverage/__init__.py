@@ -1,0 +1,1 @@
+"""Judges which attacks a state leaves open, and forecasts which settings would cover a use."""
