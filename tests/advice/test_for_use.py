@@ -1,5 +1,6 @@
 """Holds the choice of settings for a use against the recording of the kernels' own code. Its machines are synthetic."""
 
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -104,6 +105,15 @@ def test_nothing_is_measured_if_only_the_present_setting_covers(cpu, own, presen
 )
 def test_the_reference_is_always_measured(cpu, own, use, expected):
     assert list(choose_for_use(offer_of(machine(cpu, "6.1").boot(own)), use).chosen) == expected
+
+
+def test_stibp_is_measured_where_it_would_spare_the_sibling_threads():
+    boot = machine("zen4", "6.12").boot()
+    report = boot.state.vulnerabilities["spectre_v2"]
+    on_request = replace(report, raw=report.raw.replace("STIBP: always-on", "STIBP: conditional"))
+    state = replace(boot.state, vulnerabilities=boot.state.vulnerabilities | {"spectre_v2": on_request})
+    found = covering_settings("m", boot.facts, state, "guests")
+    assert [each.name for each in found] == ["nosmt", "stibp-always", "stibp-always+no-spectre-v1+no-ssbd"]
 
 
 def test_when_nothing_covers_it_quotes_the_kernel():

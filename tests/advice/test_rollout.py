@@ -106,6 +106,15 @@ def test_with_nothing_to_change_the_output_does_nothing(bare_service, settled):
     assert "needs --emit" in bare_service.cli("advise", settled, "--use", "users", "--undo").stderr
 
 
+def test_a_state_that_differs_without_an_argument_is_not_called_settled(bare_service):
+    def state_of(name):
+        state = server("haswell--pti-off" if name.endswith("as-is") else "haswell--default")
+        return replace(state, cmdline="ro")
+
+    ended = emit(bare_service, upload(bare_service, "haswell", {"default": 1, "as-is": 1}, state_of), "grub")
+    assert (ended.returncode, ended.stdout, "a knob or a module differs" in ended.stderr) == (4, "", True)
+
+
 def test_the_page_offers_what_the_command_prints(bare_service, odd):
     page = view(bare_service, "advice", run=odd, use="trusted", emit="ansible")
     change = part(page, "The change")
@@ -123,6 +132,11 @@ def arguments_for(switches, cmdline="ro", facts=None, **knobs):
     ("found", "arguments", "is_translated"),
     [
         (lambda: arguments_for({"runtime": {"smt": "off"}}, "ro pti=off"), {"pti": "off", "nosmt": ""}, True),
+        (
+            lambda: arguments_for({"runtime": {"smt": "off"}}, "mds=full,nosmt"),
+            {"mds": "full,nosmt", "nosmt": ""},
+            True,
+        ),
         (lambda: arguments_for({}, smt="off"), {"nosmt": ""}, True),
         (lambda: arguments_for({}, "l1tf=full", smt="off"), {"l1tf": "full"}, False),
         (lambda: arguments_for({"runtime": {"smt": "on"}}), {}, False),

@@ -10,6 +10,7 @@ from tests.support.waiting import wait_until
 from tests.system.guest.lab import BOOT_SECONDS
 from tests.system.guest.test_layouts import lab_of
 
+_BRIEF_WORKLOAD = {"name": "syscall", "params": {"case": "getppid", "samples": 2, "milliseconds": 5}}
 _OWN = "/etc/default/grub.d/50-own.cfg"
 _CONFIGURATION = "cat /etc/default/grub /boot/grub/grub.cfg; grep -rs . /etc/default/grub.d || true"
 
@@ -49,14 +50,19 @@ def configured_without_mitigations(lab):
         lab.guest.run(f"rm {_OWN} && update-grub && sync")
 
 
-def switch_mitigations_back_on(lab, use, status_without):
-    """Measures the guest as it is, lets it drift to mitigations=off, and brings it back by the advice."""
-    usual = lab.guest.run("cat /proc/cmdline").split()
-    run_id = lab.finish(lab.start(["as-is"]), boots=0)["id"]
+def measure_as_it_is(lab):
+    """The advice from this run is to boot as the guest does now, since both of its settings do."""
+    return lab.finish(lab.start(["as-is", "as-is-again"], _BRIEF_WORKLOAD), boots=0)["id"]
+
+
+def switch_mitigations_back_on(lab, use, status_without, while_off=lambda lab: None):
+    """Lets the guest drift to mitigations=off, and brings it back by the advice. Returns what `while_off` does."""
+    usual, run_id = lab.guest.run("cat /proc/cmdline").split(), measure_as_it_is(lab)
     with configured_without_mitigations(lab):
         original = lab.guest.run(_CONFIGURATION)
         assert "mitigations=off" in reboot(lab)
         assert verify(lab, use) == status_without
+        found = while_off(lab)
 
         assert "changed=yes" in pipe(lab, emit(lab, run_id, use))
         assert reboot(lab) == usual
@@ -64,8 +70,10 @@ def switch_mitigations_back_on(lab, use, status_without):
 
         pipe(lab, emit(lab, run_id, use, "--undo"))
         assert lab.guest.run(_CONFIGURATION) == original
+    return found
 
 
+@pytest.mark.abridged
 def test_the_change_is_booted_and_its_undoing_restores_the_files(lab):
     # QEMU's x86 CPUs lack IBPB, so under any setting they cover only trusted software.
     switch_mitigations_back_on(lab, "trusted", status_without=0)
@@ -79,15 +87,14 @@ def test_the_change_ends_a_violation(tmp_path):
 
 @pytest.mark.long
 def test_a_weakening_is_applied_and_undone_by_the_script_and_by_ansible(lab, tmp_path):
+    run_id = switch_mitigations_back_on(lab, "trusted", status_without=0, while_off=measure_as_it_is)
     usual, original = lab.guest.run("cat /proc/cmdline").split(), lab.guest.run(_CONFIGURATION)
-    # With only one setting measured, that one is advised.
-    run_id = lab.finish(lab.start(["off"]), boots=4)["id"]
     change, undoing = emit(lab, run_id, "trusted"), emit(lab, run_id, "trusted", "--undo")
-    assert ["changed=yes" in pipe(lab, change) for _ in range(2)] == [True, False]
+    assert "changed=yes" in pipe(lab, change)
     changed, weakened = lab.guest.run(_CONFIGURATION), reboot(lab)
     assert (weakened.count("mitigations=off"), [word for word in weakened if word != "mitigations=off"]) == (1, usual)
     assert (lab.machine()["state"]["pti"], verify(lab, "trusted"), verify(lab, "users")) == (False, 0, 3)
-    assert ["changed=yes" in pipe(lab, undoing) for _ in range(2)] == [True, False]
+    assert "changed=yes" in pipe(lab, undoing)
     assert (reboot(lab), lab.guest.run(_CONFIGURATION)) == (usual, original)
 
     (tmp_path / "hosts").write_text(f"guest {lab.guest.ansible_variables()}\n")

@@ -12,7 +12,7 @@ from mitigauge_core.settings.allowed import ALLOWED, ALLOWED_KNOBS
 from mitigauge_core.settings.arguments import mitigation_arguments, spell
 from mitigauge_core.settings.switches import BOOT, KERNEL, RUNTIME
 
-_STOPS_SMT = re.compile(r"\bnosmt\b|\bl1tf=full\b")
+_MAY_STOP_SMT = re.compile(r"\bnosmt\b|\bl1tf=full\b")
 _OF_FREEBSD = ALLOWED["FreeBSD"].keys() | ALLOWED_KNOBS["FreeBSD"].keys()
 _KINDS = {"prctl": "a control of single processes", "compiler": "a compiler's flags", RUNTIME: "a runtime knob"}
 
@@ -31,7 +31,7 @@ def boot_arguments(setting: MeasuredSetting, state: State) -> tuple[dict[str, st
     if odd := {name: value for name, value in arguments.items() if not is_safe_argument(name, value)}:
         raise Inexpressible(f"It boots with `{spell(odd)}`, which is not a plain kernel argument.")
     # SMT may have been switched off by hand, and a reboot would bring it back.
-    if state.knobs.get("smt") in ("off", "forceoff"):
+    if state.knobs.get("smt") in ("off", "forceoff") and not _MAY_STOP_SMT.search(spell(arguments)):
         knobs["smt"] = "off"
     for switch in setting.frozen.switches:
         kind = switch["mechanism"]
@@ -50,11 +50,11 @@ def boot_arguments(setting: MeasuredSetting, state: State) -> tuple[dict[str, st
 
 def _in_place_of(knob: str, value: str, arguments: dict[str, str], cpu: Cpu) -> dict[str, str]:
     """Gives the arguments to add, so that a boot leaves this knob with this value."""
-    stops_smt = _STOPS_SMT.search(spell(arguments)) is not None
-    if knob == "smt" and value == ("off" if stops_smt else "on"):
+    if knob == "smt" and value == "on" and not _MAY_STOP_SMT.search(spell(arguments)):
         return {}
+    # Only the plain nosmt is sure to stop SMT, whatever the CPU.
     if knob == "smt" and value == "off" and cpu.is_x86:
-        return {"nosmt": ""}
+        return {} if "nosmt" in arguments else {"nosmt": ""}
     # l1tf=full,force would override it.
     if knob == "vmentry_l1d_flush" and value in ("never", "cond", "always") and arguments.get("l1tf") != "full,force":
         return {"kvm_intel.vmentry_l1d_flush": value}

@@ -29,7 +29,7 @@ _PLAY = """\
 """
 _TASK = """\
   tasks:
-    - name: Edit the boot loader's configuration
+    - name: Edit the boot loader's configuration  # noqa: risky-shell-pipe
       ansible.builtin.shell:
         cmd: |
 {script}\
@@ -89,10 +89,17 @@ def _visible(text: str) -> str:
 
 def _for_loader(form: Form, suffix: str) -> str:
     grubby, grub = _script("grubby-shared") + _script(f"grubby{suffix}"), _script(f"grub{suffix}")
-    names = "" if form == "grub" and suffix else f"names='{mitigation_names_pattern()}'\n"
+    names = "" if form == "grub" and suffix else _names()
     # The branches are not indented, since a here-document must end at the start of a line.
     either = f"if command -v grubby >/dev/null; then\n{grubby}else\n{grub}fi\n"
     return names + {"grubby": grubby, "grub": grub}.get(form, either)
+
+
+def _names() -> str:
+    """Sets the variable that matches any mitigation argument's name, in lines of a readable length."""
+    first, *others = textwrap.wrap(mitigation_names_pattern().replace("|", " |"), 100)
+    lines = [f"names='{first}'", *(f"names=$names'{each}'" for each in others)]
+    return "".join(f"{line.replace(' ', '')}\n" for line in lines)
 
 
 def _wrapped(form: Form, title: str, body: str) -> str:

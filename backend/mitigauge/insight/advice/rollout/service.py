@@ -7,7 +7,6 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from mitigauge.control.coverage.vectors import USES
 from mitigauge.insight.advice.choice import Candidate
 from mitigauge.insight.advice.measured import MeasuredSetting, measured_settings
 from mitigauge.insight.advice.present_state import changes_from, present_state
@@ -74,7 +73,7 @@ def rollout_of(db: Session, run: Run, advice: Advice, form: Form, even_if_set: b
     chosen = next(each for each in advice.settings if each.setting == setting.name)
     head = [
         f"{summary} Its other arguments stay. {_HOW_TO_RUN[form]}",
-        f"It is the setting {setting.name}, which mitigauge advises for {USES[advice.use]}. {advice.headline}",
+        f"It is the setting {setting.name}, and is meant only for the use {advice.use}. {advice.headline}",
         *notes,
         *_about_the_measured(advice, setting, state, present),
         *_about_what_is_open(chosen),

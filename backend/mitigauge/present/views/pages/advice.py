@@ -59,8 +59,8 @@ def _scripts(rollout: Rollout) -> list[Listing]:
     about = "It gives each machine its own original arguments back, at its next boot."
     undoing = Listing("The undoing", about, text=rollout.undoing, folded=True, file_name=f"undo-{suffix}")
     if rollout.outcome != "change" or rollout.change is None:
-        return [Listing("The change", rollout.summary), undoing]
-    note = f"{rollout.summary} After you apply it, reboot and confirm with `{rollout.verify}`."
+        return [Listing("The change", rollout.summary.replace("`", "")), undoing]
+    note = "mitigauge applies nothing. Read it and run it yourself, then reboot and confirm as its last line says."
     return [Listing("The change", note, text=rollout.change, file_name=f"change-{suffix}"), undoing]
 
 

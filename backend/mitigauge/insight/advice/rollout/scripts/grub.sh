@@ -7,6 +7,7 @@ for other in /etc/default/grub.d/*.cfg; do
 done
 wanted=$(
   echo "# Written from the advice of mitigauge. To undo it, delete this file and run update-grub."
+  echo "# While it exists, it replaces every mitigation argument that the other files set."
   echo "mitigauge_arguments='$arguments'"
   echo "mitigauge_names='$names'"
   cat <<'END'
