@@ -20,6 +20,7 @@ import { problemOf } from "./rules";
 import { SettingFields } from "./SettingFields";
 import { useEstimate } from "./useEstimate";
 import { firstMachinesQuery, useMachines } from "./useMachines";
+import { UseFields } from "./UseFields";
 import { useOffers } from "./useOffers";
 import { WorkloadFields } from "./WorkloadFields";
 
@@ -111,6 +112,7 @@ function Form({ first }: { first: FoundMachines }) {
             {unable.length > 0 && <Obstacles machines={unable} instead={instead && (() => change(instead))} />}
             {loaded.length > 0 && !noneIsAble && (
               <>
+                {question === "use" && <UseFields {...editing} />}
                 <WorkloadFields offers={offers.workloads} request={request} {...editing} />
                 {question === "chosen" && (
                   <SettingFields
