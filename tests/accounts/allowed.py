@@ -51,6 +51,7 @@ ALLOWED = {
         GET /runs
         GET /runs/{run_id}
         GET /runs/{run_id}/advice
+        GET /runs/{run_id}/advice/rollout
         GET /runs/{run_id}/attribution
         GET /runs/{run_id}/capacity
         GET /runs/{run_id}/charts

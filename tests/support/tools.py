@@ -31,6 +31,7 @@ _GEMS = "/usr/share/rubygems-integration/*/specifications"
 TOOLS = {
     "ab": Tool("apache2-utils"),
     "apache2": Tool("apache2-bin"),
+    "apt-get": Tool("apt"),
     "bc": Tool("bc", "bc"),
     "bison": Tool("bison", "bison"),
     "cc": Tool("gcc libc6-dev", "gcc"),

@@ -37,7 +37,7 @@ export interface paths {
          * Read Metrics
          * @description Returns metrics for Prometheus about the service, and about each machine's state and costs.
          *
-         *     It needs a token even where reading is public.
+         *     It needs a token even where reading is public. `costs=false` leaves out the costs, which are most of the text.
          */
         get: operations["read_metrics"];
         put?: never;
@@ -364,7 +364,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Machines */
+        /**
+         * List Machines
+         * @description Lists the machines that are named, and those that have all the labels. With neither, it lists all.
+         */
         get: operations["list_machines"];
         put?: never;
         post?: never;
@@ -387,7 +390,7 @@ export interface paths {
         post?: never;
         /**
          * Remove Machine
-         * @description Revokes the machine's agent, fails its waiting jobs, and forgets its labels, policy and catalogue.
+         * @description Revokes the machine's agent, fails its waiting jobs, and forgets its labels, use, policy and catalogue.
          *
          *     It stays listed, with no agent, while a run or a guest names it. A machine that a run holds is refused.
          */
@@ -569,9 +572,31 @@ export interface paths {
          * Poll
          * @description Records what the agent says of its machine, and gives it its next job, if there is one.
          *
-         *     An agent of another protocol version gets 409 and no job, with the upgrade that is needed. It still counts as seen.
+         *     While the machine is unchanged, the agent sends only the `digest` of the last reply. A reply with no digest asks for
+         *     a whole poll. An agent of another protocol version gets 409 and no job, with the upgrade that is needed. It still
+         *     counts as seen.
          */
         post: operations["poll"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/agent/observations/{observation_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Report Observation
+         * @description Takes the answer to an observation order. Rates that cannot be true fail the observation, and are not stored.
+         */
+        post: operations["report_observation"];
         delete?: never;
         options?: never;
         head?: never;
@@ -623,6 +648,68 @@ export interface paths {
         put?: never;
         /** End Job */
         post: operations["end_job"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/observations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Observation
+         * @description Asks machines to count for some seconds. Each begins at its next poll at which no run is at work there.
+         */
+        post: operations["start_observation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/observations/{observation_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Observation
+         * @description Says how far an observation has come. It has ended once no machine is waiting or observing.
+         */
+        get: operations["read_observation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/rates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Rates
+         * @description Lists the newest rates of the named machines, and of those that have all of the labels.
+         *
+         *     With no name and no label, it lists every machine that was asked for an observation.
+         */
+        get: operations["list_rates"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1110,7 +1197,7 @@ export interface paths {
         put?: never;
         /**
          * Fire Schedule
-         * @description Starts the schedule's run now, with your rights. Only its owner or an admin may.
+         * @description Starts the schedule's run or observation now, with your rights. Only its owner or an admin may.
          */
         post: operations["fire_schedule"];
         delete?: never;
@@ -1341,6 +1428,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{run_id}/advice/rollout": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Rollout
+         * @description Writes the advised change of boot arguments, and its undoing, for your own tools. It applies nothing.
+         */
+        get: operations["read_rollout"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{run_id}/capacity": {
         parameters: {
             query?: never;
@@ -1361,6 +1468,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/estimates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Estimates
+         * @description Estimates what each setting that was measured on a twin costs these machines, or all machines.
+         */
+        get: operations["read_estimates"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/fleet-cost": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Fleet Cost
+         * @description Gives the measured, the estimated and the unknown part of what mitigations cost, and what can be won back.
+         */
+        get: operations["read_fleet_cost"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/run-facets": {
         parameters: {
             query?: never;
@@ -1370,9 +1517,29 @@ export interface paths {
         };
         /**
          * List Run Facets
-         * @description Lists the values that each filter of the runs can take.
+         * @description Lists the values that each filter of the runs can take. `machines=false` leaves that list empty.
          */
         get: operations["list_run_facets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/machine-search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Search Machines
+         * @description Finds the first few machines that match, and says how many do. It stays small however large the fleet is.
+         */
+        get: operations["search_machines"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1417,6 +1584,110 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inventory": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Inventory
+         * @description Returns the fleet's headline, a page of the machines that match, and the groups of twins among those.
+         */
+        get: operations["read_inventory"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inventory/csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Inventory
+         * @description Returns every machine that matches, with a column for each vulnerability.
+         */
+        get: operations["download_inventory"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inventory/verification": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Verify Machines
+         * @description Says whether the machines that are named, or have all the labels, cover their use. With neither, it takes all.
+         */
+        get: operations["verify_machines"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inventory/states": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import States
+         * @description Adds or refreshes machines that have no agent, and says by name what became of each state.
+         */
+        post: operations["import_states"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/labels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Labels
+         * @description Lists every label that a machine has, or that has a use.
+         */
+        get: operations["list_labels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change Label
+         * @description Declares or withdraws the use of the machines with a label. A machine's own use wins over it.
+         */
+        patch: operations["change_label"];
         trace?: never;
     };
     "/api/v1/manifests": {
@@ -2045,7 +2316,7 @@ export interface components {
              * Event
              * @enum {string}
              */
-            event: "run-finished" | "run-failed" | "machine-overdue" | "machine-unrestored" | "cost-shift" | "state-changed" | "test";
+            event: "run-finished" | "run-failed" | "machine-overdue" | "machine-unrestored" | "cost-shift" | "state-changed" | "use-violated" | "test";
             /** Title */
             title: string;
             /** Body */
@@ -2073,6 +2344,12 @@ export interface components {
             name: string;
             /** Same As */
             same_as: string;
+        };
+        /** Amount */
+        Amount: {
+            cores: components["schemas"]["Span"];
+            /** @description In the currency and for the period of the price, if one was given. */
+            money: components["schemas"]["Span"] | null;
         };
         /**
          * Answer
@@ -2222,6 +2499,51 @@ export interface components {
             details: {
                 [key: string]: string;
             };
+        };
+        /** BriefFacts */
+        BriefFacts: {
+            /** Cpu Name */
+            cpu_name?: string | null;
+            /** Guest */
+            guest?: boolean | null;
+            /** Container */
+            container?: boolean | null;
+        };
+        /**
+         * BriefMachine
+         * @description What a list of choices says of a machine. `GET /machines/{id}` has the rest.
+         */
+        BriefMachine: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** Labels */
+            labels: string[];
+            /** Host */
+            host: string | null;
+            /** Online */
+            online: boolean;
+            /** Last Seen At */
+            last_seen_at: string | null;
+            upgrade: components["schemas"]["Upgrade"] | null;
+            /** On Battery */
+            on_battery: boolean;
+            /** Allows Reboots */
+            allows_reboots: boolean;
+            facts: components["schemas"]["BriefFacts"] | null;
+        };
+        /** BusyService */
+        BusyService: {
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "service" | "container" | "other";
+            /** Entries Per Second */
+            entries_per_second: number;
         };
         /** Candidate */
         Candidate: {
@@ -2451,6 +2773,7 @@ export interface components {
              * @default false
              */
             changed: boolean;
+            search?: components["schemas"]["OptionSearch"] | null;
         };
         /** Choices */
         "Choices-Input": {
@@ -2544,6 +2867,18 @@ export interface components {
                 [key: string]: components["schemas"]["ColumnChoice-Output"];
             };
         };
+        /** Column */
+        Column: {
+            /** Name */
+            name: string;
+            /** Title */
+            title: string;
+            /**
+             * Violations
+             * @description The names of the violations that belong in this column.
+             */
+            violations: string[];
+        };
         /**
          * ColumnAccount
          * @description How one column was read.
@@ -2605,6 +2940,60 @@ export interface components {
              * @default false
              */
             on_battery: boolean;
+        };
+        /**
+         * CostGroup
+         * @description Holds twins that have the same use, and whose cost is known in the same way.
+         */
+        CostGroup: {
+            /** Machines */
+            machines: number;
+            /**
+             * Cores
+             * @description Their logical CPUs, as far as those are known.
+             */
+            cores: number;
+            /** @description What mitigations take when these machines are fully busy. */
+            cost: components["schemas"]["Amount"];
+            /** @description The part of that which none of them needs in order to cover its use. */
+            can_win_back: components["schemas"]["Amount"];
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "measured" | "estimate";
+            /** Basis */
+            basis: string;
+            /** Finding */
+            finding: string;
+            /**
+             * Names
+             * @description The first few machines, in words.
+             */
+            names: string;
+            /**
+             * Twins
+             * @description The id of their group of twins in the inventory.
+             */
+            twins: string;
+            /** Cpu */
+            cpu: string;
+            /** Use */
+            use: ("trusted" | "users" | "guests" | "tenants") | null;
+            /**
+             * Against
+             * @description The weakest setting that was measured, which the cost is against.
+             */
+            against: string;
+            /** Setting To Take */
+            setting_to_take: string | null;
+            /** Twin */
+            twin: string;
+            /**
+             * Run Id
+             * Format: uuid
+             */
+            run_id: string;
         };
         /**
          * CpuUse
@@ -2740,7 +3129,7 @@ export interface components {
             /** Url */
             url?: string | null;
             /** Events */
-            events?: ("run-finished" | "run-failed" | "machine-overdue" | "machine-unrestored" | "cost-shift" | "state-changed")[] | null;
+            events?: ("run-finished" | "run-failed" | "machine-overdue" | "machine-unrestored" | "cost-shift" | "state-changed" | "use-violated")[] | null;
         };
         /** DestinationView */
         DestinationView: {
@@ -2754,7 +3143,7 @@ export interface components {
              */
             address: string;
             /** Events */
-            events: ("run-finished" | "run-failed" | "machine-overdue" | "machine-unrestored" | "cost-shift" | "state-changed")[];
+            events: ("run-finished" | "run-failed" | "machine-overdue" | "machine-unrestored" | "cost-shift" | "state-changed" | "use-violated")[];
             /** Last Sent At */
             last_sent_at: string | null;
             /**
@@ -2870,6 +3259,55 @@ export interface components {
             link?: string | null;
             /** Folded */
             folded?: string | null;
+        };
+        /** EstimatedSetting */
+        EstimatedSetting: {
+            /** Setting */
+            setting: string;
+            /**
+             * Present
+             * @description The twin's setting that had the state which this machine has now.
+             */
+            present: string;
+            /**
+             * Is Weaker
+             * @description Whether the setting is less protected than that. Null if neither is.
+             */
+            is_weaker: boolean | null;
+            /** @description The share of its performance that the more protected of the two is estimated to lose. */
+            estimated_cost: components["schemas"]["Span"] | null;
+            /**
+             * Declined
+             * @description Why there is no estimate.
+             */
+            declined: string | null;
+            /** Finding */
+            finding: string;
+            /** Twin */
+            twin: string;
+            /**
+             * Run Id
+             * Format: uuid
+             * @description The newest of the twins' runs that measured this setting.
+             */
+            run_id: string;
+            /** Calibrated Workloads */
+            calibrated_workloads: number;
+        };
+        /** Estimates */
+        Estimates: {
+            /**
+             * Kind
+             * @default estimate
+             * @constant
+             */
+            kind: "estimate";
+            answer: components["schemas"]["Answer"];
+            /**
+             * Machines
+             * @description The highest estimate first.
+             */
+            machines: components["schemas"]["MachineEstimate"][];
         };
         /** ExcludableTrial */
         ExcludableTrial: {
@@ -3268,11 +3706,41 @@ export interface components {
             run_id: string | null;
             /** Run State */
             run_state: ("queued" | "running" | "paused" | "cancelling" | "overdue" | "lost" | "finished" | "cancelled" | "failed") | null;
+            /** Observation Id */
+            observation_id: string | null;
+            /** @description Null if none was started, or a week after its end. */
+            observation: components["schemas"]["ObservationProgress"] | null;
             /**
              * Problem
-             * @description Why no run was started.
+             * @description Why nothing was started.
              */
             problem: string | null;
+        };
+        /**
+         * FleetCost
+         * @description No field adds the measured part to the estimated one, since they are not equally sure.
+         */
+        FleetCost: {
+            answer: components["schemas"]["Answer"];
+            measured: components["schemas"]["Part"];
+            estimated: components["schemas"]["Part"];
+            unknown: components["schemas"]["Size"];
+            /** @description The machines that run with their mitigations off, and so pay for none. */
+            switched_off: components["schemas"]["Size"];
+            /**
+             * Groups
+             * @description The measured ones, and then the estimated. The dearest come first.
+             */
+            groups: components["schemas"]["CostGroup"][];
+            /** Unknown Groups */
+            unknown_groups: components["schemas"]["UnknownGroup"][];
+            /**
+             * Applications
+             * @description Those that were measured on a twin, and that `like` may name.
+             */
+            applications: string[];
+            /** Assumptions */
+            assumptions: string[];
         };
         /**
          * Found
@@ -3300,6 +3768,43 @@ export interface components {
              * @default true
              */
             verified: boolean;
+        };
+        /** FoundMachines */
+        FoundMachines: {
+            /**
+             * Total
+             * @description How many match, whatever the limit.
+             */
+            total: number;
+            /**
+             * Names
+             * @description The first of them. A name that was typed in full comes first.
+             */
+            names: string[];
+            /**
+             * Machines
+             * @description The same, except among `views`, where a name may be an alias.
+             */
+            machines: components["schemas"]["BriefMachine"][];
+            /**
+             * Labels
+             * @description Only among `agents`: every label that one has, whatever the search.
+             */
+            labels: string[];
+        };
+        /**
+         * GroupRates
+         * @description The rates of one service or container. Those of all other processes make one group of the kind `other`.
+         */
+        GroupRates: {
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "service" | "container" | "other";
+            rates: components["schemas"]["Rates"];
         };
         /** Health */
         Health: {
@@ -3429,6 +3934,31 @@ export interface components {
              * @description `run_id` held the same results before, so nothing was added.
              */
             already_imported: boolean;
+        };
+        /** Inventory */
+        Inventory: {
+            /**
+             * Headline
+             * @description Sums up the whole fleet, whatever the filters.
+             */
+            headline: string;
+            tally: components["schemas"]["Tally"];
+            /** Labels */
+            labels: components["schemas"]["LabelView"][];
+            /**
+             * Vulnerabilities
+             * @description Those that affect any machine of the fleet.
+             */
+            vulnerabilities: components["schemas"]["Column"][];
+            /** Matching */
+            matching: number;
+            /**
+             * Machines
+             * @description One page of those that match, the most urgent first.
+             */
+            machines: components["schemas"]["MachineView"][];
+            /** @description The groups among all that match. */
+            twins: components["schemas"]["Twins"];
         };
         /** Invitation */
         Invitation: {
@@ -3645,6 +4175,25 @@ export interface components {
             /** Size */
             size: number;
         };
+        /** LabelUseChange */
+        LabelUseChange: {
+            /** Label */
+            label: string;
+            /**
+             * Use
+             * @description Who runs code on the machines with this label. Null withdraws it.
+             */
+            use: ("trusted" | "users" | "guests" | "tenants") | null;
+        };
+        /** LabelView */
+        LabelView: {
+            /** Label */
+            label: string;
+            /** Use */
+            use: ("trusted" | "users" | "guests" | "tenants") | null;
+            /** Machines */
+            machines: number;
+        };
         /** LayoutRule */
         "LayoutRule-Input": {
             /** Pattern */
@@ -3674,6 +4223,22 @@ export interface components {
             setting: string | null;
             /** Reason */
             reason: string;
+        };
+        /**
+         * LightPoll
+         * @description Stands for the last whole poll, while nothing in that has changed except for its last two fields.
+         */
+        LightPoll: {
+            /** Protocol */
+            protocol: number;
+            /** Agent Version */
+            agent_version: string;
+            /** Digest */
+            digest: string;
+            /** Window Seconds */
+            window_seconds: number | null;
+            /** Observing */
+            observing?: string | null;
         };
         /** Link */
         Link: {
@@ -3863,6 +4428,8 @@ export interface components {
              * @default 0
              */
             link_columns: number;
+            /** File Name */
+            file_name?: string | null;
         };
         /** ListingRow */
         ListingRow: {
@@ -3905,6 +4472,11 @@ export interface components {
             host?: string | null;
             /** Labels */
             labels?: string[];
+            /**
+             * Use
+             * @description Who runs code on it. With null, its labels decide.
+             */
+            use?: ("trusted" | "users" | "guests" | "tenants") | null;
         };
         /** MachineDetail */
         MachineDetail: {
@@ -3940,7 +4512,99 @@ export interface components {
             state_since: string | null;
             /** Held By Run */
             held_by_run: string | null;
+            /**
+             * Cpu
+             * @description The CPU's short name.
+             */
+            cpu: string;
+            /**
+             * Use
+             * @description Its own use, or else that of its labels.
+             */
+            use: ("trusted" | "users" | "guests" | "tenants") | null;
+            /** Own Use */
+            own_use: ("trusted" | "users" | "guests" | "tenants") | null;
+            /**
+             * Vulnerabilities
+             * @description As in its state outside runs, if that is known.
+             */
+            vulnerabilities: {
+                [key: string]: components["schemas"]["Vulnerability"];
+            };
+            /**
+             * Violations
+             * @description The names of the open vulnerabilities that matter to its use.
+             */
+            violations: string[];
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "violates" | "covers" | "no-state" | "undeclared" | "held" | "stale";
+            /** Mitigations Off */
+            mitigations_off: boolean;
+            /**
+             * State At
+             * @description When its state outside runs was last known to hold.
+             */
+            state_at: string | null;
+            /**
+             * State Age
+             * @description The time since then, in words.
+             */
+            state_age: string | null;
+            /** State From File */
+            state_from_file: boolean;
+            /** Stale */
+            stale: boolean;
+            /** Twin Group */
+            twin_group: string | null;
             catalogue: components["schemas"]["Catalogue"] | null;
+            /**
+             * Finding
+             * @description Its verdict in words.
+             */
+            finding: string;
+            /** Violation Details */
+            violation_details: components["schemas"]["Exposure"][];
+        };
+        /** MachineEstimate */
+        MachineEstimate: {
+            /** Machine */
+            machine: string;
+            /** Finding */
+            finding: string;
+            /**
+             * Activity
+             * @description How often it enters the kernel, and from where, in words.
+             */
+            activity: string | null;
+            /**
+             * Observed At
+             * @description When the newest of its observations ended.
+             */
+            observed_at: string | null;
+            /** Observed Seconds */
+            observed_seconds: number;
+            /** @description Their mean. */
+            rates: components["schemas"]["Rates"] | null;
+            /**
+             * Entries Per Cpu Second
+             * @description Its entries into the kernel in a second of busy time.
+             */
+            entries_per_cpu_second: number | null;
+            /**
+             * Rarely Enters Kernel
+             * @description Whether that is so seldom that measuring is not worth a reboot.
+             */
+            rarely_enters_kernel: boolean;
+            /** Settings */
+            settings: components["schemas"]["EstimatedSetting"][];
+            /**
+             * Services
+             * @description Those that entered the kernel most in its newest observation.
+             */
+            services: components["schemas"]["BusyService"][];
         };
         /** MachinePreview */
         MachinePreview: {
@@ -3995,6 +4659,22 @@ export interface components {
             /** Free Disk Bytes */
             free_disk_bytes: number | null;
         };
+        /** MachineRates */
+        MachineRates: {
+            /**
+             * Id
+             * @description The machine's.
+             */
+            id: number;
+            /** Machine */
+            machine: string;
+            /** @description Null if none has finished. */
+            observation: components["schemas"]["RateObservation"] | null;
+            /** Ended At */
+            ended_at: string | null;
+            /** @description What became of the last request. It may be newer than the rates. */
+            request: components["schemas"]["RequestView"] | null;
+        };
         /** MachineView */
         MachineView: {
             /** Id */
@@ -4029,6 +4709,53 @@ export interface components {
             state_since: string | null;
             /** Held By Run */
             held_by_run: string | null;
+            /**
+             * Cpu
+             * @description The CPU's short name.
+             */
+            cpu: string;
+            /**
+             * Use
+             * @description Its own use, or else that of its labels.
+             */
+            use: ("trusted" | "users" | "guests" | "tenants") | null;
+            /** Own Use */
+            own_use: ("trusted" | "users" | "guests" | "tenants") | null;
+            /**
+             * Vulnerabilities
+             * @description As in its state outside runs, if that is known.
+             */
+            vulnerabilities: {
+                [key: string]: components["schemas"]["Vulnerability"];
+            };
+            /**
+             * Violations
+             * @description The names of the open vulnerabilities that matter to its use.
+             */
+            violations: string[];
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "violates" | "covers" | "no-state" | "undeclared" | "held" | "stale";
+            /** Mitigations Off */
+            mitigations_off: boolean;
+            /**
+             * State At
+             * @description When its state outside runs was last known to hold.
+             */
+            state_at: string | null;
+            /**
+             * State Age
+             * @description The time since then, in words.
+             */
+            state_age: string | null;
+            /** State From File */
+            state_from_file: boolean;
+            /** Stale */
+            stale: boolean;
+            /** Twin Group */
+            twin_group: string | null;
         };
         /** Me */
         Me: {
@@ -4229,10 +4956,11 @@ export interface components {
              *       "machine-overdue",
              *       "machine-unrestored",
              *       "cost-shift",
-             *       "state-changed"
+             *       "state-changed",
+             *       "use-violated"
              *     ]
              */
-            events: ("run-finished" | "run-failed" | "machine-overdue" | "machine-unrestored" | "cost-shift" | "state-changed")[];
+            events: ("run-finished" | "run-failed" | "machine-overdue" | "machine-unrestored" | "cost-shift" | "state-changed" | "use-violated")[];
         };
         /** NewEnrolmentToken */
         NewEnrolmentToken: {
@@ -4258,6 +4986,26 @@ export interface components {
         NewImport: {
             /** Uploads */
             uploads: components["schemas"]["Upload"][];
+        };
+        /** NewObservation */
+        NewObservation: {
+            /**
+             * Machines
+             * @description Each of these must allow observing.
+             * @default []
+             */
+            machines: string[];
+            /**
+             * Labels
+             * @description Adds each machine that has all of these, and allows observing.
+             * @default []
+             */
+            labels: string[];
+            /**
+             * Seconds
+             * @default 60
+             */
+            seconds: number;
         };
         /** NewRun */
         "NewRun-Input": {
@@ -4339,6 +5087,11 @@ export interface components {
              * @description Screen the factors, then measure on where the answer is open. `settings` are the switches to screen, and if absent each machine's own. It chooses its rounds itself.
              */
             find_costs?: boolean | null;
+            /**
+             * For Use
+             * @description Measure default and the few settings that are forecast to cover this use, as chosen for each machine. It takes the place of `settings`, `factors` and `baseline`.
+             */
+            for_use?: ("trusted" | "users" | "guests" | "tenants") | null;
             /**
              * Until
              * @description Add rounds until every primary interval is within this, such as 0.02 for ±2%. With `find_costs`, the smallest cost that is worth more trials; 0.03 if absent.
@@ -4426,6 +5179,11 @@ export interface components {
              */
             find_costs?: boolean | null;
             /**
+             * For Use
+             * @description Measure default and the few settings that are forecast to cover this use, as chosen for each machine. It takes the place of `settings`, `factors` and `baseline`.
+             */
+            for_use?: ("trusted" | "users" | "guests" | "tenants") | null;
+            /**
              * Until
              * @description Add rounds until every primary interval is within this, such as 0.02 for ±2%. With `find_costs`, the smallest cost that is worth more trials; 0.03 if absent.
              */
@@ -4439,7 +5197,7 @@ export interface components {
              * View
              * @enum {string}
              */
-            view: "overview" | "examples" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
+            view: "overview" | "examples" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity" | "estimate" | "fleet-cost";
             /**
              * Choices
              * @default {}
@@ -4500,12 +5258,76 @@ export interface components {
             /** Reason */
             reason: string;
         };
+        /**
+         * ObservationOrder
+         * @description Asks an idle agent to count how often its machine enters the kernel.
+         */
+        ObservationOrder: {
+            /** Id */
+            id: string;
+            /** Seconds */
+            seconds: number;
+        };
+        /**
+         * ObservationProgress
+         * @description How many of an observation's machines are at each stage.
+         */
+        ObservationProgress: {
+            /**
+             * Waiting
+             * @default 0
+             */
+            waiting: number;
+            /**
+             * Observing
+             * @default 0
+             */
+            observing: number;
+            /**
+             * Finished
+             * @default 0
+             */
+            finished: number;
+            /**
+             * Failed
+             * @default 0
+             */
+            failed: number;
+        };
+        /**
+         * ObservationReport
+         * @description The answer to an ObservationOrder: what was counted, or why nothing was.
+         */
+        ObservationReport: {
+            state: components["schemas"]["State"];
+            observation?: components["schemas"]["RateObservation"] | null;
+            /** Problem */
+            problem?: string | null;
+        };
+        /**
+         * Omission
+         * @description The machines that were left out for one reason.
+         */
+        Omission: {
+            /** Reason */
+            reason: string;
+            /** Machines */
+            machines: string[];
+        };
         /** Option */
         Option: {
             /** Value */
             value: string;
             /** Label */
             label: string;
+        };
+        /**
+         * OptionSearch
+         * @description Says that the options are the machines which `GET /machine-search` finds among `views`.
+         */
+        OptionSearch: {
+            /** Workload Class */
+            workload_class?: string | null;
         };
         /**
          * Pace
@@ -4581,6 +5403,20 @@ export interface components {
                 [key: string]: boolean | number | string;
             };
         };
+        /** Part */
+        Part: {
+            /** Machines */
+            machines: number;
+            /**
+             * Cores
+             * @description Their logical CPUs, as far as those are known.
+             */
+            cores: number;
+            /** @description What mitigations take when these machines are fully busy. */
+            cost: components["schemas"]["Amount"];
+            /** @description The part of that which none of them needs in order to cover its use. */
+            can_win_back: components["schemas"]["Amount"];
+        };
         /** PasswordChange */
         PasswordChange: {
             /**
@@ -4637,7 +5473,7 @@ export interface components {
         };
         /**
          * Policy
-         * @description What a machine's owner allows the agent to do. The defaults allow no reboot and no weakening.
+         * @description What a machine's owner allows the agent to do. The defaults allow no reboot, weakening or observing.
          */
         Policy: {
             /**
@@ -4682,6 +5518,11 @@ export interface components {
             settle_seconds: number;
             /** Extra Arguments */
             extra_arguments?: string[];
+            /**
+             * Allow Observing
+             * @default false
+             */
+            allow_observing: boolean;
         };
         /**
          * Poll
@@ -4700,6 +5541,8 @@ export interface components {
             on_battery: boolean;
             /** Window Seconds */
             window_seconds: number | null;
+            /** Observing */
+            observing?: string | null;
         };
         /** PollReply */
         PollReply: {
@@ -4708,6 +5551,14 @@ export interface components {
             poll_seconds: number;
             /** Service Boot Id */
             service_boot_id: string | null;
+            /** Digest */
+            digest?: string | null;
+            observation?: components["schemas"]["ObservationOrder"] | null;
+            /**
+             * Stop Observing
+             * @default false
+             */
+            stop_observing: boolean;
         };
         /** Problem */
         Problem: {
@@ -4774,6 +5625,45 @@ export interface components {
             high: number | null;
         };
         /**
+         * RateObservation
+         * @description What was counted on a whole machine for some time.
+         */
+        RateObservation: {
+            /** Seconds */
+            seconds: number;
+            rates: components["schemas"]["Rates"];
+            /** Groups */
+            groups?: components["schemas"]["GroupRates"][];
+            /** Uncounted */
+            uncounted?: {
+                [key: string]: string;
+            };
+            /** Sampled Share */
+            sampled_share?: number | null;
+            /** Sampling Error */
+            sampling_error?: number | null;
+        };
+        /**
+         * Rates
+         * @description Events in a second, over all CPUs. A field is None if it could not be counted.
+         */
+        Rates: {
+            /** Syscalls */
+            syscalls?: number | null;
+            /** Context Switches */
+            context_switches?: number | null;
+            /** Page Faults */
+            page_faults?: number | null;
+            /** Interrupts */
+            interrupts?: number | null;
+            /** Vm Exits */
+            vm_exits?: number | null;
+            /** Kernel Cpus */
+            kernel_cpus?: number | null;
+            /** Busy Cpus */
+            busy_cpus?: number | null;
+        };
+        /**
          * Reading
          * @description One way to read an ambiguous table, with the choices that select it.
          */
@@ -4789,6 +5679,27 @@ export interface components {
         Reason: {
             /** Reason */
             reason: string;
+        };
+        /** RequestView */
+        RequestView: {
+            /**
+             * Stage
+             * @enum {string}
+             */
+            stage: "waiting" | "observing" | "finished" | "failed";
+            /** Seconds */
+            seconds: number;
+            /**
+             * Since
+             * Format: date-time
+             * @description When it reached this stage or, while it waits, when it is due.
+             */
+            since: string;
+            /**
+             * Problem
+             * @description Why it failed.
+             */
+            problem: string | null;
         };
         /** Restoration */
         Restoration: {
@@ -4854,6 +5765,39 @@ export interface components {
              * Format: date-time
              */
             measured_at: string;
+        };
+        /** Rollout */
+        Rollout: {
+            /**
+             * Form
+             * @enum {string}
+             */
+            form: "grubby" | "grub" | "ansible" | "cloud-init";
+            /**
+             * Outcome
+             * @enum {string}
+             */
+            outcome: "change" | "nothing-to-change" | "no-recommendation" | "inexpressible";
+            /**
+             * Summary
+             * @description What the change does, or why there is none.
+             */
+            summary: string;
+            /**
+             * Change
+             * @description The document that makes the change, with the undoing as a comment. With nothing to change, it does nothing. It is null if no change can be given.
+             */
+            change: string | null;
+            /**
+             * Undoing
+             * @description The document that undoes any change of this form, whatever the advice is now.
+             */
+            undoing: string;
+            /**
+             * Verify
+             * @description The command that confirms the change after a reboot.
+             */
+            verify: string;
         };
         /** RunAnalysis */
         RunAnalysis: {
@@ -5176,12 +6120,37 @@ export interface components {
             /** Finished At */
             finished_at: string | null;
         };
+        /** SavedState */
+        SavedState: {
+            /** Machine */
+            machine: string;
+            /**
+             * Observed At
+             * Format: date-time
+             */
+            observed_at: string;
+            facts: components["schemas"]["Facts"];
+            state: components["schemas"]["State"];
+            /**
+             * Labels
+             * @description They are added to its own.
+             * @default []
+             */
+            labels: string[];
+        };
+        /** SavedStates */
+        SavedStates: {
+            /** States */
+            states: components["schemas"]["SavedState"][];
+        };
         /** ScheduleDefinition */
         ScheduleDefinition: {
             /** Name */
             name: string;
             /** @description Its labels, suite and settings are resolved each time that it fires. */
-            run: components["schemas"]["NewRun-Input"];
+            run?: components["schemas"]["NewRun-Input"] | null;
+            /** @description What it starts in place of a run. */
+            observation?: components["schemas"]["NewObservation"] | null;
             /**
              * Cron
              * @description Minute, hour, day of month, month and day of week.
@@ -5207,7 +6176,8 @@ export interface components {
             name: string;
             /** Owner */
             owner: string;
-            run: components["schemas"]["NewRun-Output"];
+            run: components["schemas"]["NewRun-Output"] | null;
+            observation: components["schemas"]["NewObservation"] | null;
             /** Cron */
             cron: string | null;
             /** Cron In Words */
@@ -5327,6 +6297,11 @@ export interface components {
              * @description Why its state is expected to be the baseline's or the default's.
              */
             changes_nothing: string | null;
+            /**
+             * Chosen Because
+             * @description In a run for a use, why it is measured.
+             */
+            chosen_because?: string | null;
         };
         /** SettingView */
         SettingView: {
@@ -5391,6 +6366,16 @@ export interface components {
             /** Public Read */
             public_read: boolean;
         };
+        /** Size */
+        Size: {
+            /** Machines */
+            machines: number;
+            /**
+             * Cores
+             * @description Their logical CPUs, as far as those are known.
+             */
+            cores: number;
+        };
         /**
          * Source
          * @description Says which run a figure comes from, and which of that run's machines.
@@ -5403,6 +6388,28 @@ export interface components {
             run_id: string;
             /** Machine */
             machine: string;
+        };
+        /** Span */
+        Span: {
+            /** Low */
+            low: number;
+            /** High */
+            high: number;
+        };
+        /** StartedObservation */
+        StartedObservation: {
+            /**
+             * Id
+             * Format: uuid
+             */
+            id: string;
+            /**
+             * Asked
+             * @description How many machines were asked.
+             */
+            asked: number;
+            /** Left Out */
+            left_out: components["schemas"]["Omission"][];
         };
         /**
          * State
@@ -5564,6 +6571,21 @@ export interface components {
             state: components["schemas"]["State"];
             facts?: components["schemas"]["Facts"] | null;
         };
+        /**
+         * Suggestion
+         * @description The twin to measure. Nothing here says that it is safe to reboot.
+         */
+        Suggestion: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /**
+             * Readiness
+             * @enum {string}
+             */
+            readiness: "allowed" | "not-allowed" | "no-agent";
+        };
         /** SuiteDefinition */
         SuiteDefinition: {
             /** Name */
@@ -5619,6 +6641,30 @@ export interface components {
             values: {
                 [key: string]: string;
             };
+        };
+        /**
+         * Tally
+         * @description Counts machines. One machine may be in several of the counts.
+         */
+        Tally: {
+            /** Machines */
+            machines: number;
+            /** Violating */
+            violating: number;
+            /** Exposed */
+            exposed: number;
+            /** Mitigations Off */
+            mitigations_off: number;
+            /** Undeclared */
+            undeclared: number;
+            /** Stale */
+            stale: number;
+            /** Without State */
+            without_state: number;
+            /** Held */
+            held: number;
+            /** Covering */
+            covering: number;
         };
         /** Times */
         Times: {
@@ -5735,6 +6781,60 @@ export interface components {
             /** Text */
             text: string;
         };
+        /** TwinGroup */
+        TwinGroup: {
+            /** Id */
+            id: string;
+            /** Cpu */
+            cpu: string;
+            /** Guest */
+            guest: boolean | null;
+            /** Microcode */
+            microcode: string | null;
+            /** Kernel */
+            kernel: string;
+            /** Arguments */
+            arguments: string | null;
+            /** Smt */
+            smt: boolean | null;
+            /** Machines */
+            machines: number;
+            /** Cores */
+            cores: number;
+            /** Machines Without Cores */
+            machines_without_cores: number;
+            /** Measured */
+            measured: boolean;
+            to_measure: components["schemas"]["Suggestion"] | null;
+        };
+        /** Twins */
+        Twins: {
+            /** Headline */
+            headline: string;
+            /** Groups */
+            groups: components["schemas"]["TwinGroup"][];
+            /** Total Groups */
+            total_groups: number;
+            /** Ungrouped */
+            ungrouped: number;
+        };
+        /** UnknownGroup */
+        UnknownGroup: {
+            /** Machines */
+            machines: number;
+            /**
+             * Cores
+             * @description Their logical CPUs, as far as those are known.
+             */
+            cores: number;
+            /** Reason */
+            reason: string;
+            /**
+             * Names
+             * @description The first few machines, in words.
+             */
+            names: string;
+        };
         /**
          * Upgrade
          * @description The upgrade without which a machine's agent gets no new job.
@@ -5786,6 +6886,7 @@ export interface components {
             major_faults: number;
             /** By Role */
             by_role?: components["schemas"]["CpuUse"][];
+            rates?: components["schemas"]["Rates"] | null;
         };
         /** UserChange */
         UserChange: {
@@ -5817,6 +6918,45 @@ export interface components {
              */
             created_at: string;
         };
+        /** Verification */
+        Verification: {
+            /**
+             * Status
+             * @enum {integer}
+             */
+            status: 0 | 3 | 4;
+            /** Headline */
+            headline: string;
+            /** Unmatched */
+            unmatched: string[];
+            /**
+             * Checked At
+             * Format: date-time
+             */
+            checked_at: string;
+            /** Awaited */
+            awaited: number;
+            /** Machines */
+            machines: components["schemas"]["Verified"][];
+        };
+        /** Verified */
+        Verified: {
+            /** Name */
+            name: string;
+            /** Use */
+            use: ("trusted" | "users" | "guests" | "tenants") | null;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "violates" | "covers" | "no-state" | "undeclared" | "held" | "stale";
+            /** Violations */
+            violations: string[];
+            /** State At */
+            state_at: string | null;
+            /** Finding */
+            finding: string;
+        };
         /**
          * View
          * @description All that one page says. Its texts are plain, and only the charts' figures hold markup.
@@ -5842,6 +6982,11 @@ export interface components {
             machines?: string[];
             /** Run Ids */
             run_ids?: string[];
+            /**
+             * Sources Cut
+             * @default false
+             */
+            sources_cut: boolean;
             /**
              * Pending
              * @default 0
@@ -6032,7 +7177,9 @@ export interface operations {
     };
     read_metrics: {
         parameters: {
-            query?: never;
+            query?: {
+                costs?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -6654,7 +7801,10 @@ export interface operations {
     };
     list_machines: {
         parameters: {
-            query?: never;
+            query?: {
+                name?: string[];
+                label?: string[];
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -6762,7 +7912,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["MachineView"];
+                    "application/json": components["schemas"]["MachineDetail"];
                 };
             };
             /** @description Client Error */
@@ -7050,7 +8200,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Poll"];
+                "application/json": components["schemas"]["Poll"] | components["schemas"]["LightPoll"];
             };
         };
         responses: {
@@ -7062,6 +8212,39 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["PollReply"];
                 };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    report_observation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                observation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ObservationReport"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Client Error */
             "4XX": {
@@ -7163,6 +8346,107 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    start_observation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewObservation"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StartedObservation"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    read_observation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                observation_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ObservationProgress"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    list_rates: {
+        parameters: {
+            query?: {
+                machine?: string[];
+                label?: string[];
+                /** @description Gives its rates in place of the newest. */
+                observation?: string | null;
+                /** @description The most entries to return. */
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MachineRates"][];
+                };
             };
             /** @description Client Error */
             "4XX": {
@@ -8643,6 +9927,45 @@ export interface operations {
             };
         };
     };
+    read_rollout: {
+        parameters: {
+            query: {
+                use: "trusted" | "users" | "guests" | "tenants";
+                form: "grubby" | "grub" | "ansible" | "cloud-init";
+                machine?: string | null;
+                /** @description A workload to judge by. Repeat for several. By default, all count. */
+                workload?: string[] | null;
+                /** @description Write the change even if the measured machine has it. */
+                even_if_set?: boolean;
+            };
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rollout"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
     read_capacity: {
         parameters: {
             query: {
@@ -8683,9 +10006,82 @@ export interface operations {
             };
         };
     };
+    read_estimates: {
+        parameters: {
+            query?: {
+                machine?: string[] | null;
+                /** @description Takes the machines that have all of these labels. */
+                label?: string[] | null;
+                /** @description How many of each machine's newest observations are pooled. */
+                observations?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Estimates"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    read_fleet_cost: {
+        parameters: {
+            query?: {
+                /** @description Takes the machines that have all of these labels. */
+                label?: string[] | null;
+                /** @description The price of one logical CPU, for any period. */
+                core_price?: number | null;
+                /** @description The application that machines with no figure of their own are assumed to run. */
+                like?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FleetCost"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
     list_run_facets: {
         parameters: {
-            query?: never;
+            query?: {
+                machines?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -8699,6 +10095,51 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RunFacets"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    search_machines: {
+        parameters: {
+            query?: {
+                /** @description Words that all occur in the name, in any case. */
+                q?: string;
+                /** @description `agents` have an agent that has reported and is not revoked, and `runs` are named by a run. `views` have results in the views that mix runs, and go by their aliases. */
+                among?: "all" | "agents" | "runs" | "views";
+                /** @description Only those with results of this class in the views. */
+                workload_class?: string | null;
+                /** @description One of these exactly. */
+                name?: string[];
+                /** @description All of these labels. */
+                label?: string[];
+                /** @description Only those whose agent has called in lately. */
+                online?: boolean;
+                /** @description Sort by when the agent joined, and not by name. */
+                newest_first?: boolean;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FoundMachines"];
                 };
             };
             /** @description Client Error */
@@ -8791,6 +10232,219 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    read_inventory: {
+        parameters: {
+            query?: {
+                label?: string[];
+                use?: ("trusted" | "users" | "guests" | "tenants") | null;
+                show?: ("violates" | "covers" | "mitigations-off" | "exposed" | "undeclared" | "stale" | "no-state") | null;
+                /** @description Those whose state does not show it to be closed. */
+                vulnerability?: string | null;
+                /** @description A part of the name, in any case. */
+                name?: string | null;
+                /** @description The id of a group of twins. */
+                twins?: string | null;
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Inventory"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    download_inventory: {
+        parameters: {
+            query?: {
+                label?: string[];
+                use?: ("trusted" | "users" | "guests" | "tenants") | null;
+                show?: ("violates" | "covers" | "mitigations-off" | "exposed" | "undeclared" | "stale" | "no-state") | null;
+                /** @description Those whose state does not show it to be closed. */
+                vulnerability?: string | null;
+                /** @description A part of the name, in any case. */
+                name?: string | null;
+                /** @description The id of a group of twins. */
+                twins?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": unknown;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    verify_machines: {
+        parameters: {
+            query?: {
+                machine?: string[];
+                label?: string[];
+                /** @description Takes the place of the declared uses. */
+                use?: ("trusted" | "users" | "guests" | "tenants") | null;
+                /** @description An agent's state from before this is stale. */
+                since?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verification"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    import_states: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SavedStates"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: "added" | "changed" | "confirmed" | "older" | "has-agent";
+                    };
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    list_labels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LabelView"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Fault"];
+                };
+            };
+        };
+    };
+    change_label: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LabelUseChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LabelView"];
+                };
             };
             /** @description Client Error */
             "4XX": {
@@ -9335,7 +10989,7 @@ export interface operations {
             };
             header?: never;
             path: {
-                name: "overview" | "examples" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
+                name: "overview" | "examples" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity" | "estimate" | "fleet-cost";
             };
             cookie?: never;
         };
@@ -9371,7 +11025,7 @@ export interface operations {
             };
             header?: never;
             path: {
-                name: "overview" | "examples" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity";
+                name: "overview" | "examples" | "olap" | "oltp" | "workloads" | "cross-cpu" | "history" | "figure" | "compare" | "comparison" | "run" | "attribution" | "advice" | "capacity" | "estimate" | "fleet-cost";
             };
             cookie?: never;
         };

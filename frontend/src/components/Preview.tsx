@@ -48,7 +48,7 @@ export function Preview({ estimate }: { estimate: Estimate }) {
 function Settings({ plan }: { plan: MachineEstimate }) {
   return (
     <WideTable label={`Settings on ${plan.machine}`} head={["Setting", "Switches", "Effect"]} minWidth={520}>
-      {plan.settings.map(({ name, switches, weakens, changes_nothing }) => (
+      {plan.settings.map(({ name, switches, weakens, changes_nothing, chosen_because }) => (
         <Table.Tr key={name}>
           <Table.Td fw={600}>{name}</Table.Td>
           <Table.Td>
@@ -60,6 +60,7 @@ function Settings({ plan }: { plan: MachineEstimate }) {
               {changes_nothing && <Badge color="gray">would change nothing</Badge>}
             </Group>
             {changes_nothing && <Text size="xs">{changes_nothing}</Text>}
+            {chosen_because && <Text size="xs">{chosen_because}</Text>}
           </Table.Td>
         </Table.Tr>
       ))}

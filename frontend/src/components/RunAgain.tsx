@@ -39,8 +39,10 @@ function draftOf(again: NewRun) {
   const { machines, labels, workloads, settings, factors, baseline, name, mechanism } = again;
   const isCombined = (setting: string) => /[+:=]/.test(setting);
   const isOfAll = String(settings) === String(ALL_MITIGATIONS) && baseline === settings[0] && factors.length === 0;
+  const ofUse = again.for_use ? ("use" as const) : undefined;
   return {
-    question: isOfAll ? ("all" as const) : undefined,
+    question: isOfAll ? ("all" as const) : ofUse,
+    use: again.for_use ?? undefined,
     machines,
     labels: labels.length > 0 ? labels : undefined,
     suite: again.suite ?? undefined,

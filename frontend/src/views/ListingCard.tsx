@@ -5,6 +5,7 @@ import { Fold } from "../components/Fold";
 import { Note, Section, WideTable } from "../components/layout";
 import { AddressLink } from "../components/links";
 import { Prose } from "../components/Prose";
+import { TextFile } from "../components/TextFile";
 import { TrialExclusion } from "../components/TrialExclusion";
 
 const LONGEST_UNBROKEN = 12;
@@ -34,7 +35,8 @@ export function ListingCard({ listing }: { listing: Listing }) {
   );
   const content = (
     <>
-      {text && (
+      {text && listing.file_name && <TextFile name={listing.file_name} text={text} />}
+      {text && !listing.file_name && (
         <Code block tabIndex={0}>
           {text}
         </Code>

@@ -66,6 +66,16 @@ class Guest:
         assert ended.returncode == 0, ended.stdout + ended.stderr
         return ended.stdout
 
+    def ansible_variables(self):
+        """Lets Ansible log in as `boot ssh` does. The host key is pinned, so it can reach only this guest."""
+        options = "-F none -o HostKeyAlias=guest -o StrictHostKeyChecking=yes -o IdentitiesOnly=yes"
+        return (
+            f"ansible_host=127.0.0.1 ansible_port={self._environment['SSH_PORT']} ansible_user=root "
+            "ansible_timeout=180 ansible_pipelining=true "
+            f"ansible_ssh_private_key_file={self._folder}/key ansible_python_interpreter=/usr/bin/python3 "
+            f"ansible_ssh_args='{options} -o UserKnownHostsFile={self._folder}/known_hosts'"
+        )
+
     def _boot(self, *arguments, variables=None, **options):
         command, env = [_BOOT, self._folder, *arguments], self._environment | (variables or {})
         return subprocess.run(command, env=env, stdin=subprocess.DEVNULL, timeout=600, **options)

@@ -14,7 +14,7 @@ from mitigauge.cli.connection.client import Client
 from mitigauge.cli.documents import Json
 from mitigauge.cli.options.common import AsJson
 from mitigauge.cli.options.uses import DeclaredUse, declared
-from mitigauge.insight.advice.vectors import USES, Use
+from mitigauge.control.coverage.vectors import USES, Use
 
 _ROUTE = "/inventory/verification"
 _WAIT_SECONDS = 1

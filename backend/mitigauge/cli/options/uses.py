@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from mitigauge.base.errors import UserError
-from mitigauge.insight.advice.vectors import USES
+from mitigauge.control.coverage.vectors import USES
 from mitigauge_core.errors import unknown_name
 
 DeclaredUse = Annotated[

@@ -23,6 +23,8 @@ def print_preview(estimate: Json, console: Console) -> None:
         for setting in machine["settings"]:
             switches = "; ".join(f"{each['mechanism']} {spell(each['values'])}".strip() for each in setting["switches"])
             say(f"  {setting['name']}: {switches or 'no switches'}{', weakens' if setting['weakens'] else ''}")
+            if setting["chosen_because"]:
+                say(f"    {setting['chosen_because']}")
             if setting["changes_nothing"]:
                 say(f"    Would change nothing. {setting['changes_nothing']}", "yellow")
     if estimate["max_parallel"] and len(estimate["machines"]) > 1:

@@ -9,11 +9,11 @@ from functools import cached_property
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from mitigauge.control.coverage.vectors import Use
 from mitigauge.insight.advice.measured import MeasuredSetting, measured_settings
 from mitigauge.insight.advice.performance import Measurements, measurements_of
 from mitigauge.insight.advice.schemas import Advice
 from mitigauge.insight.advice.service import advise
-from mitigauge.insight.advice.vectors import Use
 from mitigauge.insight.answers.classes import is_microbenchmark
 from mitigauge.insight.inventory.members import Member
 from mitigauge.insight.inventory.snapshots import postures_of_snapshots

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from mitigauge.insight.advice.wordings import words
+from mitigauge.control.coverage.wordings import words
 from mitigauge.store.results.observed_levels import observed_levels
 from mitigauge_core.protocol import State
 

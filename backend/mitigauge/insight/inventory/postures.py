@@ -10,8 +10,8 @@ from pydantic import TypeAdapter
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from mitigauge.control.coverage.vectors import Use
 from mitigauge.insight.advice.exposure import Exposure, exposures_of
-from mitigauge.insight.advice.vectors import Use
 from mitigauge.insight.fleet.processors import Processor, processor_of
 from mitigauge.insight.inventory.twins import Build, TwinKey, build_of, twin_key_of
 from mitigauge.store.models.machines import Profile

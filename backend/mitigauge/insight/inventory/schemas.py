@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from mitigauge.control.coverage.vectors import Use
 from mitigauge.insight.advice.exposure import Exposure
-from mitigauge.insight.advice.vectors import Use
 from mitigauge.insight.inventory.groups import Twins
 from mitigauge.insight.inventory.members import Verdict
 from mitigauge.insight.inventory.words import Tally

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mitigauge.base.digests import content_id
-from mitigauge.insight.advice.cpus import cpu_of
-from mitigauge.insight.advice.wordings import words
+from mitigauge.control.coverage.cpus import cpu_of
+from mitigauge.control.coverage.wordings import words
 from mitigauge_core.protocol import State
 from mitigauge_core.state.classify import CUT
 from mitigauge_core.state.differences import knob_key, mitigation_levels

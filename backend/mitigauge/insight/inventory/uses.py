@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from mitigauge.insight.advice.vectors import Use
+from mitigauge.control.coverage.vectors import Use
 from mitigauge.store.models.machines import LabelUse, Machine
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from sqlalchemy.orm import Session
 
-from mitigauge.insight.advice.vectors import Use
+from mitigauge.control.coverage.vectors import Use
 from mitigauge.insight.inventory.members import Member, Verdict, members_of
 from mitigauge.insight.inventory.words import finding_of, headline_of, tally_of
 from mitigauge.store.database import now

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from mitigauge.insight.advice.vectors import Use
+from mitigauge.control.coverage.vectors import Use
 from mitigauge.insight.answers.model import Answer
 from mitigauge.stats.estimates.neighbours import Span
 

@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.errors import UserError
 from mitigauge.base.grouping import groups_of
+from mitigauge.control.coverage.vectors import Use
 from mitigauge.insight.advice.choice import LEAST_GAIN
 from mitigauge.insight.advice.performance import mean_by_setting
-from mitigauge.insight.advice.vectors import Use
 from mitigauge.insight.answers.caveats import CONFOUNDERS
 from mitigauge.insight.answers.marks import Mark, as_cost
 from mitigauge.insight.estimates.calibration import Calibration

@@ -75,6 +75,8 @@ class Listing:
     folded: bool = False
     # How many of the last columns hold nothing but links. A report leaves those out.
     link_columns: int = 0
+    # With a name, the page offers to copy `text` and to download it as this file.
+    file_name: str | None = None
 
 
 @dataclass(frozen=True)

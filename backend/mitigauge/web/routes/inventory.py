@@ -7,7 +7,7 @@ from pydantic import AwareDatetime
 from sqlalchemy import select
 
 from mitigauge.base.spelling import list_briefly
-from mitigauge.insight.advice.vectors import Use
+from mitigauge.control.coverage.vectors import Use
 from mitigauge.insight.inventory import table
 from mitigauge.insight.inventory.members import members_of
 from mitigauge.insight.inventory.schemas import Filters, Inventory, LabelUseChange, LabelView, PagedFilters

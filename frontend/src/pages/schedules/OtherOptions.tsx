@@ -16,6 +16,7 @@ export function OtherOptions({ run, change }: { run: NewRun; change: (changed: P
       without: { factors: run.factors.toSpliced(index, 1), baseline },
     })),
     ...(run.find_costs ? [{ label: "Finding what costs the most", without: { find_costs: false } }] : []),
+    ...(run.for_use ? [{ label: `The settings for the use ${run.for_use}`, without: { for_use: null } }] : []),
   ];
   if (options.length === 0) return null;
   return (

@@ -22,7 +22,10 @@ export function describeRun(run: NewRun): string {
   const { suite, workloads, settings, factors } = run;
   const what = [...(suite ? [`The suite ${suite}`] : []), ...workloads.map((w) => formatCase(w.name, w.params))];
   const crossed = factors.length > 0 ? [factors.map((levels) => levels.join("/")).join(" × ")] : [];
-  const how = listBriefly([...settings, ...crossed]) || "every setting that leaves the machine alone";
+  const unnamed = run.for_use
+    ? `the settings for the use ${run.for_use}`
+    : "every setting that leaves the machine alone";
+  const how = listBriefly([...settings, ...crossed]) || unnamed;
   const finding = `what costs the most among ${listBriefly(settings) || "the machine’s mitigations"}`;
   const blocks = run.interleave ? "" : ", in long blocks";
   return `${listBriefly(what)} on ${describeMachines(run)}: ${run.find_costs ? finding : `${describeAmount(run)} of ${how}`}${blocks}.`;

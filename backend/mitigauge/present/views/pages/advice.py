@@ -13,7 +13,6 @@ from mitigauge.insight.advice.rollout.names import FORMS, Form
 from mitigauge.insight.advice.rollout.service import Rollout, rollout_of
 from mitigauge.insight.advice.schemas import Advice
 from mitigauge.insight.advice.service import advise
-from mitigauge.insight.advice.vectors import USES, Use
 from mitigauge.insight.inventory.uses import use_of
 from mitigauge.present.views.model import Entry, Listing, View, row
 from mitigauge.present.views.parts.choosing import Chooser
