@@ -18,7 +18,7 @@ def test_the_total_leads_to_each_machines_estimate(page: Page, bare_service):
 
     visit(page, bare_service, "/")
     page.get_by_role("link", name="Fleet cost").click()
-    expect(answer).to_contain_text("Incomplete: the cost is unknown on 1 of 3 machines.")
+    expect(answer).to_contain_text("Incomplete: 1 of 3 machines has no known cost.")
     expect(page.get_by_role("row", name="db8")).to_contain_text("has not been observed")
     page.get_by_label("Price of a core").fill("100")
     page.keyboard.press("Enter")

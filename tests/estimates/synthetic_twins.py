@@ -8,6 +8,7 @@ import numpy as np
 from mitigauge.control.suites.built_in import CALIBRATION
 from mitigauge_core import protocol
 from mitigauge_core.rates import GroupRates, RateObservation, Rates
+from mitigauge_core.state.saved import read_saved
 from tests.service.scripted_agent import ScriptedAgent, timing
 from tests.service.scripted_haswell import DEFAULT, Haswell
 from tests.settings.machines import captured, facts_of
@@ -30,13 +31,21 @@ def state_of(setting, kernel):
     return replace(captured(f"haswell--{STATES[setting]}"), kernel=kernel)
 
 
+def state_file(state):
+    """Gives a capture's text with its kernel, and with as many processors as a twin has. A capture lists only one."""
+    head, _, processor = state.raw.replace(DEFAULT.kernel, state.kernel).partition(
+        "## /proc/cpuinfo (first processor)\n"
+    )
+    return head + "\n".join(processor.replace("processor\t: 0", f"processor\t: {number}") for number in range(CORES))
+
+
 class Twin:
     """Machines with one `kernel` are twins."""
 
     def __init__(self, service, kernel, name=None, setting="default", use=None, labels=()):
         self.service, self.kernel, self.agent = service, kernel, ScriptedAgent(service, name)
         self.name, self._settings = self.agent.name, Haswell(self.agent).settings
-        self.agent.facts = replace(facts_of(DEFAULT), cpus=CORES)
+        self.agent.facts = replace(facts_of(DEFAULT), **read_saved(DEFAULT.raw).facts | {"cpus": CORES})
         self.agent.policy = replace(self.agent.policy, allow_observing=True)
         self.rest_in(setting)
         change = {"labels": [kernel, *labels], "use": use}

@@ -69,7 +69,7 @@ def test_a_machine_with_mitigations_off_learns_what_they_would_cost(service, cal
         (None, "has not been observed"),
         (rates(5_000_000), "more often than anything that was calibrated"),
         (rates(50_000, vm_exits=40_000), "more VM exits"),
-        (rates(50_000, busy=0.01), "nearly idle"),
+        (rates(50_000, busy=0.01), "almost no load"),
         (rates(50_000, syscalls=None), "lack a count"),
     ],
 )

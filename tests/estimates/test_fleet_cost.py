@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.estimates.synthetic_twins import CORES, rates
+from tests.estimates.synthetic_twins import CORES, rates, state_file, state_of
 from tests.support.uploads import codes, message
 
 # The geometric mean of pgbench's 12% and redis's 30%.
@@ -44,7 +44,7 @@ def test_the_three_parts_stand_side_by_side(service, family):
     assert found["unknown"]["cores"] == 2 * CORES
     assert {each["names"] for each in found["unknown_groups"]} == {"unobserved1", "stranger1"}
     answer = found["answer"]
-    assert answer["headline"].startswith("Incomplete: the cost is unknown on 2 of 7 machines. Measured on 1 machine")
+    assert answer["headline"].startswith("Incomplete: 2 of 7 machines have no known cost. Measured on 1 machine")
     assert "Estimated on 3 machines" in answer["headline"]
     assert not answer["complete"]
 
@@ -69,6 +69,20 @@ def test_a_twin_with_no_rates_is_estimated_only_on_the_users_word(service, famil
     assert "pgbench" in service.api.get("/fleet-cost", params={"like": "pgbenc"}).json()["detail"]
 
 
+def test_a_folder_of_state_files_takes_its_cost_from_one_measured_twin(service, twins, family, tmp_path):
+    lab = twins()()
+    for name in ("file1", "file2"):
+        (tmp_path / f"{name}.txt").write_text(state_file(state_of("default", lab.kernel)))
+    service.cli("import", str(tmp_path), "--layout", "{machine}.txt", "--label", "files")
+    service.cli("label", "files", "--use", "trusted")
+    assert "No twin has been measured" in message(total(service, label="files")["answer"], "unknown_cost")
+    lab.measure()
+    assert "no agent observes the load" in message(total(service, label="files")["answer"], "unknown_cost")
+    estimated = total(service, label="files", like="redis")["estimated"]
+    assert estimated["machines"] == 2
+    assert ends(estimated["can_win_back"]) == pytest.approx([0.3 * 2 * CORES] * 2, rel=0.03)
+
+
 def test_a_cost_of_only_some_mitigations_says_so(service, twins, family):
     lab = twins()(use="users")
     lab.measure(settings=("default", "no-pti"))
@@ -83,4 +97,4 @@ def test_the_command_and_the_page_give_the_same_answer(service, family):
     assert json.loads(service.cli("fleet-cost", "--core-price", "12.5", "--json").stdout) == found
     assert service.cli("fleet-cost", "--core-price", "12.5").stdout.startswith(found["answer"]["headline"])
     assert service.api.get("/views/fleet-cost", params={"price": "12.5"}).json()["answer"] == found["answer"]
-    assert "no currency" in service.cli("fleet-cost", "--core-price", "$5", check=False).stderr
+    assert "no currency" in service.cli("fleet-cost", "--core-price", "$5").stderr

@@ -7,7 +7,8 @@ import typer
 from rich.console import Console
 
 from mitigauge.base.errors import UserError
-from mitigauge.base.spelling import count
+from mitigauge.base.plain_text import printable
+from mitigauge.base.spelling import count, list_briefly
 from mitigauge.cli.connection.client import Client
 from mitigauge.cli.documents import Json
 from mitigauge.cli.options.common import AsJson
@@ -38,7 +39,9 @@ def estimate(
     print_answer(found["answer"], console)
     for each in found["machines"][:_MOST_PRINTED]:
         lines = [f"{own['setting']}: {own['finding']}" for own in each["settings"]] or [each["finding"]]
-        print_section(each["machine"], [*lines, *filter(None, [each["activity"]])], console)
+        # The answer has said this already of a single machine.
+        activity = [each["activity"]] if each["activity"] and len(found["machines"]) > 1 else []
+        print_section(each["machine"], [*lines, *activity], console)
     if (more := len(found["machines"]) - _MOST_PRINTED) > 0:
         console.print(f"--json lists the other {count(more, 'machine')} too.")
 
@@ -72,6 +75,10 @@ def fleet_cost(
             print_section(title, map(_of_group, own), console)
     if found["unknown_groups"]:
         print_section("Unknown", (f"{each['names']}: {each['reason']}" for each in found["unknown_groups"]), console)
+        if found["applications"] and not like:
+            console.print(
+                printable(f"--like can assume {list_briefly(found['applications'], 8)}."), markup=False, end="\n\n"
+            )
     if found["groups"]:
         print_section("Assumptions", found["assumptions"], console)
 
@@ -87,4 +94,4 @@ def _price(text: str) -> float:
 
 
 def _of_group(group: Json) -> str:
-    return f"{group['names']} ({group['cpu']}): {group['finding']} This rests on {group['basis']}."
+    return f"{group['names']}: {group['finding']} This rests on {group['basis']}."

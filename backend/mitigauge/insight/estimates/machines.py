@@ -29,7 +29,7 @@ _OUTSIDE: dict[Outside, str] = {
     "page-faults": "It makes more page faults",
     "vm-exits": "It has more VM exits",
 }
-Lack = Literal["no-state", "no-build", "no-twin", "no-observation", "uncounted", "idle"]
+Lack = Literal["no-state", "no-build", "no-twin", "no-agent", "no-observation", "uncounted", "idle"]
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,7 @@ def _begun(member: Member, observed: Observed | None, twin_runs: Mapping[TwinKey
         "no-state": member.state is None,
         "no-build": member.twin_key is None,
         "no-twin": member.twin_key not in twin_runs,
+        "no-agent": observed is None and not member.has_agent,
         "no-observation": observed is None,
         "idle": is_idle,
         "uncounted": load is None,

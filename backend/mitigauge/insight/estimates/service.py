@@ -97,7 +97,8 @@ def _answer(found: Sequence[Estimated], first: MachineEstimate) -> Answer:
     ]
     findings: list[Claim | str] = []
     if (leading := _leading(found[0])) and leading.cost:
-        among = f" That is the highest of {len(found):,} machines." if len(found) > 1 else ""
+        estimated = sum(_leading(each) is not None for each in found)
+        among = f" That is the highest of {estimated:,} estimates." if estimated > 1 else ""
         sides = (leading.calibration.present, leading.calibration.setting)[:: 1 if found[0].paid else -1]
         number, name = spell_shares(leading.cost), f"Estimated cost: {first.machine}"
         figure = KeyFigure(name, number, "an estimate, not a measurement", "“{}” against “{}”".format(*sides))

@@ -7,13 +7,15 @@ from mitigauge.insight.estimates.machines import Lack
 from mitigauge.insight.estimates.observed import MOST_DAYS
 from mitigauge.stats.estimates.neighbours import Span
 
+# These suit one machine or many.
 LACKS: dict[Lack, str] = {
-    "no-state": "Its state is not known. Install the agent, or import a state file.",
-    "no-build": "Its state does not show its CPU and kernel, so it has no twins. Import a fuller state file.",
-    "no-twin": "No twin has been measured both in this state and in another. The inventory says which to measure.",
-    "no-observation": f"It has not been observed in this state in the last {MOST_DAYS} days. Observe it.",
-    "uncounted": "Its observations lack a count that an estimate needs. Its page says why.",
-    "idle": "It was nearly idle when it was observed. Observe it under its usual load.",
+    "no-state": "No state is known. Install the agent, or import a state file.",
+    "no-build": "The state does not show the CPU and the kernel, so there are no twins. Import a fuller state file.",
+    "no-twin": "No twin has been measured in this state and in another. The inventory says which machine to measure.",
+    "no-agent": "A twin was measured, but no agent observes the load. Install one.",
+    "no-observation": f"The load has not been observed in this state in the last {MOST_DAYS} days. Observe it.",
+    "uncounted": "The observations lack a count that an estimate needs. The machine's page says why.",
+    "idle": "There was almost no load while it was observed. Observe it again at a busy time.",
 }
 
 

@@ -15,6 +15,7 @@ MOST_CORE_PRICE = 10**9
 class Size(BaseModel):
     machines: int
     cores: int = Field(description="Their logical CPUs, as far as those are known.")
+    all_cores_known: bool
 
 
 class Amount(BaseModel):

@@ -1,5 +1,6 @@
 """Totals a fleet's cost in three parts that are never added: the measured, the estimated and the unknown."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -52,7 +53,8 @@ def spell_amount(amount: Amount) -> str:
 
 
 def _size(members: Sequence[Member]) -> Size:
-    return Size(machines=len(members), cores=sum(each.cpus or 0 for each in members))
+    cpus = [each.cpus or 0 for each in members]
+    return Size(machines=len(members), cores=sum(cpus), all_cores_known=all(cpus))
 
 
 def _part(known: _Known, core_price: float | None) -> Part:
@@ -126,8 +128,15 @@ def _answer(found: Shares, measured: Part, estimated: Part, unknown: Size, like:
     ]
     if unknown.machines:
         everyone = len(found.known) + len(found.unknown) + off
-        text = f"the cost is unknown on {unknown.machines:,} of {count(everyone, 'machine')}"
-        gaps = [RunCaveat("unknown_cost", text), *gaps]
+        verb = "has" if unknown.machines == 1 else "have"
+        text = f"{unknown.machines:,} of {count(everyone, 'machine')} {verb} no known cost"
+        [(why, number)] = Counter(why for _, why in found.unknown).most_common(1)
+        gaps = [
+            RunCaveat(
+                "unknown_cost", text, reason=why if number == unknown.machines else f"For {number:,} of them: {why}"
+            ),
+            *gaps,
+        ]
     also = [*caveats_of_estimates(calibrations), *_caveats(found, like)]
     return replace(answer_with(marks, gaps, findings=findings, details=details, also=also), trust=None)
 

@@ -27,8 +27,8 @@ from mitigauge_core.errors import unknown_name
 
 # Only `measured` comes from the machine's own runs. The other two are estimates.
 Basis = Literal["measured", "observed", "assumed"]
-_NO_CORES = "Its number of cores is not known. Import a fuller state file."
-_RARELY = "It enters the kernel so rarely that measuring it is not worth a reboot."
+_NO_CORES = "The number of cores is not known. Import a fuller state file."
+_RARELY = "The kernel is entered so rarely that measuring is not worth a reboot."
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ def shares_of(fleet: FleetRuns, like: str | None) -> Shares:
         raise UserError(unknown_name("application", like, fleet.applications, " in the runs of these machines' twins"))
     with_applications = (each for own in fleet.twin_runs.values() for each in own if each.applications)
     by_machine = {(own[0].machine, own[0].key.id): own for own in groups_of(with_applications, _machine_and_state)}
+    with_applications_for = {own[0].key for own in by_machine.values()}
 
     @cache
     def assumed(key: TwinKey, use: Use | None) -> Share | None:
@@ -109,6 +110,8 @@ def shares_of(fleet: FleetRuns, like: str | None) -> Shares:
             found.known.append((member, share))
         else:
             why = _NO_CORES if share else _RARELY if estimated.rarely_enters_kernel else why_none(estimated)
+            if not (share or like) and member.twin_key in with_applications_for:
+                why += " Or assume that one of the twin's applications stands for the work."
             found.unknown.append((member, why))
     return found
 

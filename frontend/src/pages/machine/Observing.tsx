@@ -13,6 +13,7 @@ import { Fold } from "../../components/Fold";
 import { For } from "../../components/For";
 import { Form } from "../../components/Form";
 import { Note, Section, Terms, WideTable } from "../../components/layout";
+import { TextLink } from "../../components/links";
 import { ObservationSeconds, USUAL_SECONDS } from "../../components/ObservationSeconds";
 import { Prose } from "../../components/Prose";
 import { Loaded } from "../../components/states";
@@ -58,7 +59,12 @@ export function Observing({ machine }: { machine: MachineDetail }) {
           <>
             {found?.request && <RequestNotice request={found.request} />}
             {found?.observation && found.ended_at ? (
-              <Rates observation={found.observation} endedAt={found.ended_at} />
+              <>
+                <Rates observation={found.observation} endedAt={found.ended_at} />
+                <TextLink to="/estimate" search={{ machine: machine.name }} fz="sm">
+                  What mitigations are estimated to cost at these rates
+                </TextLink>
+              </>
             ) : (
               <Note>It has not been observed yet.</Note>
             )}

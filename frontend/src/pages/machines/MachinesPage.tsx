@@ -27,9 +27,14 @@ export function MachinesPage() {
       title="Machines"
       description="Each with its state outside runs."
       action={
-        <For role="admin">
-          <ButtonLink to="/machines/new">Add machine</ButtonLink>
-        </For>
+        <Group gap="xs">
+          <ButtonLink to="/fleet-cost" search={{ label: filters.label }} variant="default">
+            Fleet cost
+          </ButtonLink>
+          <For role="admin">
+            <ButtonLink to="/machines/new">Add machine</ButtonLink>
+          </For>
+        </Group>
       }
     >
       <Loaded query={inventory}>

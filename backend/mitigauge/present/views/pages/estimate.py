@@ -16,7 +16,7 @@ def estimate_view(fleet: Fleet, chooser: Chooser) -> View:
     machine = chooser.asked.get("machine")
     label = None if machine else chooser.narrow("label", "Label", known_labels(fleet.db), "all machines")
     found = estimates_of(fleet.db, [machine] if machine else [], [label] if label else [], most_listed=_MOST_LISTED)
-    parts = _of_one(found.machines[0]) if machine else [_of_many(found.machines)]
+    parts = _of_one(found.machines[0]) if machine else [_of_many([each for each in found.machines if each.rates])]
     return View(
         f"Estimate for {machine}" if machine else "Estimates",
         found.answer,
@@ -50,5 +50,7 @@ def _of_many(machines: list[MachineEstimate]) -> Listing:
         )
         for each in machines
     ]
-    note = f"These are the first {_MOST_LISTED}. Choose a label to see others." if len(rows) == _MOST_LISTED else ""
-    return Listing("The highest first", note, ["Machine", "Finding", "Entries per busy second", "Mostly from"], rows)
+    note = f"These are the highest {_MOST_LISTED}. Choose a label to see others." if len(rows) == _MOST_LISTED else ""
+    return Listing(
+        "The observed machines", note, ["Machine", "Finding", "Entries per busy second", "Mostly from"], rows
+    )

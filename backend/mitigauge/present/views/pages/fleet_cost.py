@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from mitigauge.insight.across_runs.fleet import Fleet
 from mitigauge.insight.answers.addresses import address
 from mitigauge.insight.estimates.words import spell_amounts
-from mitigauge.insight.totals.schemas import MOST_CORE_PRICE, CostGroup, FleetCost, Part
+from mitigauge.insight.totals.schemas import MOST_CORE_PRICE, CostGroup, FleetCost, Part, Size
 from mitigauge.insight.totals.service import fleet_cost_from, spell_amount
 from mitigauge.insight.totals.shares import FleetRuns
 from mitigauge.present.views.model import Entry, Listing, ListingRow, View, row
@@ -44,7 +44,7 @@ def _side_by_side(found: FleetCost) -> Listing:
 
     rows = [
         row("Machines", *(f"{each.machines:,}" for each in (*parts, found.unknown))),
-        row("Their cores", *(f"{each.cores:,}" for each in (*parts, found.unknown))),
+        row("Their cores", *map(_cores, (*parts, found.unknown))),
         figures("Cores that mitigations take", lambda each: each.cost.cores),
         figures("Cores to win back", lambda each: each.can_win_back.cores),
     ]
@@ -53,6 +53,12 @@ def _side_by_side(found: FleetCost) -> Listing:
         rows.append(figures("Money to win back", lambda each: each.can_win_back.money))
     note = "The parts are not equally sure, so do not add them. Money is in the currency and period of the price."
     return Listing("Side by side", note, ["Figure", "Measured", "Estimated", "Unknown"], rows)
+
+
+def _cores(size: Size) -> str:
+    if size.all_cores_known:
+        return f"{size.cores:,}"
+    return f"over {size.cores:,}" if size.cores else "unknown"
 
 
 def _groups(title: str, groups: Sequence[CostGroup]) -> Listing:
@@ -72,7 +78,5 @@ def _groups(title: str, groups: Sequence[CostGroup]) -> Listing:
 
 
 def _unknown(found: FleetCost) -> Listing:
-    rows = [
-        row(each.names, f"{each.cores:,}" if each.cores else "unknown", each.reason) for each in found.unknown_groups
-    ]
+    rows = [row(each.names, _cores(each), each.reason) for each in found.unknown_groups]
     return Listing("Unknown", head=["Machines", "Cores", "Why"], rows=rows)
