@@ -22,6 +22,7 @@ from tests.bench import (
 )
 from tests.bench.estimates import guest as guest_estimates
 from tests.bench.estimates import planted as planted_estimates
+from tests.bench.estimates import speed as estimates_speed
 from tests.bench.real import honesty, intervals, peers, planted, runs
 from tests.bench.reboots import noise, times
 from tests.bench.shared import Shared
@@ -34,6 +35,7 @@ PARTS = {
     "planted": planted.measure,
     "estimates": lambda shared: planted_estimates.measure(shared.folder),
     "observing": lambda shared: observing.measure(shared.folder),
+    "fleet-cost": lambda shared: estimates_speed.measure(shared.folder),
     "reboots": lambda shared: times.measure(shared.folder),
     "files": lambda shared: files.measure(shared.servers, shared.folder),
     "lnt": lambda shared: against_lnt.measure(shared.servers, shared.folder),
