@@ -46,9 +46,10 @@ def test_system_calls_that_were_hardly_sampled_widen_the_range(service, calibrat
     sure, unsure, unknown = (
         estimates(service, calibrated().observe(rates(50_000), sampling_error=error)) for error in (0, 0.2, None)
     )
-    low, high = ends(by_setting(sure)["off"])
-    assert ends(by_setting(unsure)["off"]) == pytest.approx((low * 0.77, high * 1.23), rel=0.01)
-    assert (ends(by_setting(unknown)["off"])[0], unknown["answer"]["trust"]["level"]) == (0, "weak")
+    (low, high), (lower, higher) = (ends(by_setting(each)["off"]) for each in (sure, unsure))
+    assert 0.5 * low < lower < 0.95 * low
+    assert 1.05 * high < higher < 1.3 * high
+    assert "sampled too seldom" in message(unknown["answer"], "no_estimate")
 
 
 def test_smt_off_is_declined(service, calibrated):

@@ -14,11 +14,13 @@ from tests.bench.estimates.programs import APPLICATIONS, UNSEEN, print_errors
 from tests.support.waiting import wait_until
 from tests.system.guest.lab import OPEN_POLICY, Lab
 
-_ROUNDS, _OBSERVED_SECONDS = 4, 30
+_ROUNDS = 4
+# Counting is so dear in an emulator that a window opens only about every 15 s.
+_OBSERVED_SECONDS = 120
 
 
 def measure(folder):
-    print("Estimates in an emulated guest, against real reboots. This takes about 35 minutes.")
+    print("Estimates in an emulated guest, against real reboots. This takes about 45 minutes.")
     (folder / "lab").mkdir()
     lab = Lab(folder / "lab")
     try:

@@ -14,14 +14,13 @@ from mitigauge.insight.estimates.twin_runs import TwinRun
 from mitigauge.insight.estimates.user_code import IN_SANDBOXES
 from mitigauge.insight.inventory.members import Member
 from mitigauge.insight.inventory.twins import TwinKey
-from mitigauge.stats.estimates.load import Load, entries_per_second, load_of
+from mitigauge.stats.estimates.load import Load, load_of
 from mitigauge.stats.estimates.neighbours import Outside, Span, estimate_extras
 
 # Brendan Gregg's worst case for PTI: 2% at 50,000 entries a second, and 17 times that with a large working set.
 DEAREST_ENTRY_SECONDS = 0.02 / 50_000 * 17
 # Below this many busy CPUs, most of what is counted is the idle machine's own housekeeping.
 _LEAST_BUSY_CPUS = 0.1
-_ERRORS_IN_8_OF_10 = 1.28
 _OUTSIDE: dict[Outside, str] = {
     "too-often": "It enters the kernel more often",
     "too-seldom": "It enters the kernel less often",
@@ -29,7 +28,7 @@ _OUTSIDE: dict[Outside, str] = {
     "page-faults": "It makes more page faults",
     "vm-exits": "It has more VM exits",
 }
-Lack = Literal["no-state", "no-build", "no-twin", "no-agent", "no-observation", "uncounted", "idle"]
+Lack = Literal["no-state", "no-build", "no-twin", "no-agent", "no-observation", "uncounted", "idle", "too-short"]
 
 
 @dataclass(frozen=True)
@@ -51,18 +50,11 @@ class Estimated:
     settings: list[SettingEstimate] = field(default_factory=list)
 
     @property
-    def doubt(self) -> float:
-        """Returns the share by which its rate of entries may be off, as system calls were only sampled."""
-        if self.observed is None or self.load is None:
-            return 0
-        return _ERRORS_IN_8_OF_10 * self.observed.syscalls_error / entries_per_second(self.observed.rates)
-
-    @property
     def rarely_enters_kernel(self) -> bool:
         """Says whether even the dearest known entry would cost it too little to be worth any risk."""
-        if self.load is None:
+        if self.load is None or self.observed is None:
             return False
-        return self.load.entries * (1 + self.doubt + self.load.switches) * DEAREST_ENTRY_SECONDS < LEAST_GAIN
+        return self.load.entries * (1 + self.observed.doubt + self.load.switches) * DEAREST_ENTRY_SECONDS < LEAST_GAIN
 
     @property
     def paid(self) -> SettingEstimate | None:
@@ -100,6 +92,7 @@ def _begun(member: Member, observed: Observed | None, twin_runs: Mapping[TwinKey
         "no-observation": observed is None,
         "idle": is_idle,
         "uncounted": load is None,
+        "too-short": observed is not None and observed.doubt >= 1,
     }
     return Estimated(member, observed, load, next((name for name, holds in lacks.items() if holds), None))
 
@@ -108,7 +101,9 @@ def _estimates(calibration: Calibration, twins: Sequence[Estimated]) -> list[Set
     if why_not := calibration.why_not:
         return [SettingEstimate(calibration, None, why_not)] * len(twins)
     extras = estimate_extras(
-        calibration.loads, [each.load for each in twins if each.load], [each.doubt for each in twins]
+        calibration.loads,
+        [each.load for each in twins if each.load],
+        [each.observed.doubt for each in twins if each.observed],
     )
     return [_estimate(calibration, each, extra) for each, extra in zip(twins, extras, strict=True)]
 

@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import JSONPATH
 from sqlalchemy.orm import Session
 
 from mitigauge.base.grouping import groups_of
-from mitigauge.stats.estimates.load import load_of
+from mitigauge.stats.estimates.load import entries_per_second, load_of
 from mitigauge.store.database import Json, now
 from mitigauge.store.models.machines import Machine
 from mitigauge.store.models.rates import ObservedRates
@@ -19,6 +19,7 @@ from mitigauge_core.rates import GroupRates, Rates
 
 MOST_DAYS = 30
 USUAL_OBSERVATIONS = 7
+_ERRORS_IN_8_OF_10 = 1.28
 _NAMES = [each.name for each in fields(Rates)]
 _FIRST_GROUPS = "$.groups[0 to 5]"
 _A_CONTAINER = '$.groups[*] ? (@.kind == "container")'
@@ -32,6 +33,11 @@ class Observed:
     runs_containers: bool
     # System calls are counted in short windows. This is the standard error of their rate, in calls a second.
     syscalls_error: float
+
+    @property
+    def doubt(self) -> float:
+        """Returns the share by which its rate of entries may be off."""
+        return _ERRORS_IN_8_OF_10 * self.syscalls_error / (entries_per_second(self.rates) or 1)
 
 
 class _Part(NamedTuple):

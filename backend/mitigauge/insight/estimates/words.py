@@ -15,6 +15,7 @@ LACKS: dict[Lack, str] = {
     "no-agent": "A twin was measured, but no agent observes the load. Install one.",
     "no-observation": f"The load has not been observed in this state in the last {MOST_DAYS} days. Observe it.",
     "uncounted": "The observations lack a count that an estimate needs. The machine's page says why.",
+    "too-short": "System calls were sampled too seldom to know their rate. Observe for longer, or more often.",
     "idle": "There was almost no load while it was observed. Observe it again at a busy time.",
 }
 

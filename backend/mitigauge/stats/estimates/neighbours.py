@@ -57,8 +57,11 @@ def estimate_extras(
     measured = np.array([(each.extra, each.interval.low, each.interval.high) for each in calibrated])
     extras, lows, highs = ((figure / known[:, 0])[nearest] * asked[:, :1] for figure in measured.T)
     # The scatter shows each load's own noise, but not what one boot does to all of them. The intervals do.
-    low = np.minimum(extras.min(axis=1), np.median(lows, axis=1)) * np.maximum(1 - np.array(doubts), 0)
-    high = np.maximum(extras.max(axis=1), np.median(highs, axis=1)) * (1 + np.array(doubts))
+    low = np.minimum(extras.min(axis=1), np.median(lows, axis=1))
+    high = np.maximum(extras.max(axis=1), np.median(highs, axis=1))
+    # The errors of the price and of the rate are independent, so they add up as squares.
+    middle = np.median(extras, axis=1)
+    low, high = (middle + sign * np.hypot(end - middle, middle * doubts) for sign, end in ((-1, low), (1, high)))
     # No load loses more than one that does nothing but enter the kernel.
     ends = np.clip([low, high], 0, max(measured[:, 2].max(), 0)).T.tolist()
     return [outside or Span(*span) for outside, span in zip(_outside(known, asked), ends, strict=True)]
