@@ -83,6 +83,37 @@ def test_a_folder_of_state_files_takes_its_cost_from_one_measured_twin(service, 
     assert ends(estimated["can_win_back"]) == pytest.approx([0.3 * 2 * CORES] * 2, rel=0.03)
 
 
+def test_a_newer_and_narrower_run_does_not_lower_the_cost(service, twins, family):
+    lab = twins()(use="trusted")
+    lab.measure()
+    before = total(service, label=lab.kernel)["measured"]["cost"]
+    lab.measure(settings=("default", "no-pti"))
+    found = total(service, label=lab.kernel)
+    assert (found["measured"]["cost"], found["groups"][0]["against"]) == (before, "off")
+    assert "some_mitigations" not in codes(found["answer"])
+
+
+def test_after_a_roll_out_the_twins_still_count_as_measured_and_another_use_is_warned_of(service, twins, family):
+    lab = twins()(use="tenants")
+    run_id = lab.measure()
+    rollout = service.api.get(f"/runs/{run_id}/advice/rollout", params={"use": "trusted", "form": "grub"}).json()
+    assert f"Beware: {lab.name} is declared to have the use tenants, which off does not cover." in rollout["summary"]
+    lab.rest_in("off")
+    (group,) = service.api.get("/inventory", params={"label": lab.kernel}).json()["twins"]["groups"]
+    assert (group["measured"], group["to_measure"]) == (True, None)
+
+
+def test_a_cut_file_and_a_mitigation_that_was_brought_back_are_unknown(service, family, tmp_path):
+    whole, off = (state_file(state_of(each, "6.1.0-cut")) for each in ("default", "off"))
+    (tmp_path / "cut.txt").write_text("".join(line for line in whole.splitlines(True) if "/spectre_v" not in line))
+    (tmp_path / "back.txt").write_text(off.replace("mitigations=off", "mitigations=off nosmt"))
+    done = service.cli("import", str(tmp_path), "--layout", "{machine}.txt", "--label", "odd")
+    assert "no report on spectre_v1 and spectre_v2" in done.stdout + done.stderr
+    reasons = {each["names"]: each["reason"] for each in total(service, label="odd")["unknown_groups"]}
+    assert reasons["cut"].startswith("The state is cut")
+    assert reasons["back"].startswith("No twin")
+
+
 def test_a_cost_of_only_some_mitigations_says_so(service, twins, family):
     lab = twins()(use="users")
     lab.measure(settings=("default", "no-pti"))

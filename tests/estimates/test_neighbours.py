@@ -82,3 +82,4 @@ def test_ranges_are_rounded_outwards():
     assert spell_shares(Span(0.00004, 0.0002)) == "0% to 0.1%"
     assert spell_amounts(Span(1299, 1301)) == "1,200 to 1,400"
     assert spell_amounts(Span(0, 0.456)) == "0 to 0.46"
+    assert spell_amounts(Span(5.3e-5, 5.3e-5)) == "0.000053"

@@ -20,7 +20,7 @@ ARGUMENTS = ("ro", "root=UUID=1", "mitigations=off", "kvm.nx_huge_pages=off", "s
 EXTRA = "idle=poll mitigauge.extra=idle"
 # As docs/inventory.md gives it.
 RECIPE = (
-    "uname -a; cat /proc/cmdline /proc/cpuinfo; cd /sys/devices/system/cpu; "
+    "uname -a; cat /proc/cpuinfo; echo '## /proc/cmdline'; cat /proc/cmdline; cd /sys/devices/system/cpu; "
     "grep -s . $PWD/vulnerabilities/* $PWD/smt/* /sys/module/kvm*/parameters/*; true"
 )
 
@@ -41,7 +41,9 @@ def test_a_profile_keeps_all_that_exposure_and_twins_depend_on(name, arguments):
 
 def test_this_machines_state_file_is_the_twin_of_its_agent():
     by_agent = twin_key_of(asdict(observe_facts()), observe_state())
-    assert key_of(THIS_MACHINE.ask("sh", "-c", RECIPE) + "\n") == by_agent is not None
+    text = THIS_MACHINE.ask("sh", "-c", RECIPE) + "\n"
+    assert key_of(text) == by_agent is not None
+    assert read_saved(text).state.cmdline == observe_state().cmdline
 
 
 def test_what_a_file_does_not_say_makes_no_twin():

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from mitigauge.insight.inventory.uses import effective_use
+from mitigauge.control.coverage.uses import effective_use
 from mitigauge_core.protocol import PROTOCOL_VERSION, Policy
 from tests.inventory.files import LAYOUT, change, imported, machine, write
 from tests.settings.machines import captured, edited
@@ -185,7 +185,7 @@ def test_the_machines_to_measure_cover_the_most_cores(service, tmp_path, agent_i
     ]
     assert suggested == [(64, "g-large", "no-agent"), (14, agent.name, "allowed")]
     assert found["ungrouped"] == 1
-    assert "5 of 6 machines, with 78 of the 78 cores that are known" in found["headline"]
+    assert "5 more of the 6 machines, with 78 of the 78 cores that are known" in found["headline"]
 
     run_id = agent.start_run()
     agent.do(agent.poll())

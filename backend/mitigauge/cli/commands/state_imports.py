@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -76,8 +76,6 @@ def import_states(study: "Study", options: StateOptions, dry_run: bool, as_json:
 
 def _check(fleet: "SavedFleet", skip_failed: bool) -> None:
     """Refuses all that the service would, so that no request fails after another has been stored."""
-    from mitigauge.store.machines.schemas import MOST_AHEAD
-
     if fleet.faults and not (skip_failed and fleet.states):
         _print_some(fleet.faults[1:])
         others = f" {len(fleet.faults) - 1:,} more cannot be read." if len(fleet.faults) > 1 else ""
@@ -86,9 +84,6 @@ def _check(fleet: "SavedFleet", skip_failed: bool) -> None:
     _print_some(fleet.faults)
     if not fleet.states:
         raise UserError("No layout matches a state file, so nothing was stored.")
-    newest = max(fleet.states, key=lambda each: each.observed_at)
-    if newest.observed_at > datetime.now(UTC) + MOST_AHEAD:
-        raise UserError(f"The state of {newest.machine} is dated {newest.observed_at:%Y-%m-%d}, in the future.")
 
 
 def _send(fleet: "SavedFleet") -> dict[str, str]:

@@ -16,15 +16,18 @@ from mitigauge.ingest.imports.files import Unknown, state_text
 from mitigauge.ingest.imports.instances import split_by_instance
 from mitigauge.ingest.imports.intake import File
 from mitigauge.ingest.imports.study import Study
-from mitigauge.store.machines.schemas import NewLabel, NewName, SavedState
+from mitigauge.store.machines.schemas import MOST_AHEAD, NewLabel, NewName, SavedState
 from mitigauge_core.formats.base import FormatError
 from mitigauge_core.formats.parsed import ParsedFile
-from mitigauge_core.protocol import State
+from mitigauge_core.protocol import State, Vulnerability
+from mitigauge_core.state.classify import CUT
 from mitigauge_core.state.merging import merged
 from mitigauge_core.state.saved import read_saved
 
 _NAME, _LABELS = TypeAdapter(NewName), TypeAdapter(list[NewLabel])
 _PORT = re.compile(r":[0-9]+$")
+# Linux has reported on these three since it reports on any.
+_IN_EVERY_KERNEL = ("meltdown", "spectre_v1", "spectre_v2")
 _NO_STATUS = "names no vulnerability. `grep . /sys/devices/system/cpu/vulnerabilities/*` lists them."
 
 
@@ -78,7 +81,7 @@ def read_fleet(study: Study, machine: str | None, labels: Sequence[str], date: d
     for name, own in captures.items():
         try:
             if name not in spoiled:  # what is left of its files may lack the report of a hole
-                fleet.states.append(_saved_state(own, labels, date))
+                fleet.states.append(_saved_state(own, labels, date, fleet))
         except FormatError as error:
             fleet.faults.append(f"{list_briefly(each.place for each in own)}: {error}")
     return fleet
@@ -138,11 +141,22 @@ def _names_of(host_names: dict[str, str | None]) -> dict[str, str]:
     return {instance: name if shared[name] == 1 else instance for instance, name in names.items()}
 
 
-def _saved_state(captures: Sequence[_Capture], labels: Sequence[str], date: datetime | None) -> SavedState:
+def _saved_state(
+    captures: Sequence[_Capture], labels: Sequence[str], date: datetime | None, fleet: SavedFleet
+) -> SavedState:
     first, states = captures[0], [each.saved.state for each in captures if each.saved.state]
     state: State = states[0] if len(states) == 1 else merged(states)
     if not state.vulnerabilities:
         raise FormatError(_NO_STATUS)
+    if "vm.pmap.pti" not in state.knobs and (
+        lost := [name for name in _IN_EVERY_KERNEL if name not in state.vulnerabilities]
+    ):
+        fleet.warnings.append(f"{first.place}: seems to be cut, since it has no report on {list_briefly(lost)}.")
+        unknown = dict.fromkeys(lost, Vulnerability("unknown", f"Not listed{CUT}"))
+        state = replace(state, vulnerabilities=state.vulnerabilities | unknown)
+    observed_at = date or min(each.date for each in captures)
+    if observed_at > datetime.now(UTC) + MOST_AHEAD:
+        raise FormatError(f"is dated {observed_at:%Y-%m-%d}, in the future.")
     facts = {name: value for each in reversed(captures) for name, value in each.saved.facts.items()}
     try:
         name = _checked(_NAME, first.machine, "A machine's name has 1 to 200 characters")
@@ -151,7 +165,7 @@ def _saved_state(captures: Sequence[_Capture], labels: Sequence[str], date: date
         raise FormatError(str(error)) from None
     return SavedState(
         machine=name,
-        observed_at=date or min(each.date for each in captures),
+        observed_at=observed_at,
         facts=replace(UNKNOWN_FACTS, **facts),
         state=state,
         labels=sorted({*labels, *own}),

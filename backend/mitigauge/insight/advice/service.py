@@ -11,6 +11,7 @@ from mitigauge.base.errors import UserError
 from mitigauge.base.plain_text import printable
 from mitigauge.base.spelling import list_briefly
 from mitigauge.control.coverage.cpus import Cpu, cpu_of
+from mitigauge.control.coverage.uses import use_of
 from mitigauge.control.coverage.vectors import IN_ORDER, NEEDS, Use
 from mitigauge.control.settings.names import HOST
 from mitigauge.insight.advice.choice import Candidate, Recommendation, choose
@@ -42,6 +43,7 @@ _VERBS = {
     "compiler": "Compile with",
     BOOT: "Boot with",
 }
+OTHER_USE = "other_use_declared"
 _SWITCHES_SMT = re.compile(r"\bnosmt\b|\bsmt=")
 KEEP_FIRMWARE = "No sibling threads were seen. If the firmware has a switch for them, leave it as it is."
 _LIMITS = [
@@ -85,7 +87,7 @@ def advise(
         publish(found.run_caveats),
         findings=[_headline(choice, reference, bool(changes), worse)],
         details=[*reasons, *steps],
-        also=[*worse.caveats, *_about_the_present(present, taken)],
+        also=[*worse.caveats, *_about_the_present(present, taken), *_about_the_declared(db, machine, chosen, use)],
     )
     return Advice(
         run_id=run.id,
@@ -207,6 +209,14 @@ def _about_the_present(present: State | None, taken: State | None) -> Iterator[C
     elif taken and present and present.kernel != taken.kernel:
         yield Caveat(
             "other_kernel", "The machine now runs another kernel than was measured. Keep it, and measure again."
+        )
+
+
+def _about_the_declared(db: Session, machine: str, chosen: Candidate | None, use: Use) -> Iterator[Caveat]:
+    declared = use_of(db, machine)
+    if chosen and declared and declared != use and any(each.matters_to(declared) for each in chosen.exposures):
+        yield Caveat(
+            OTHER_USE, f"{machine} is declared to have the use {declared}, which {chosen.setting} does not cover."
         )
 
 

@@ -13,7 +13,7 @@ from mitigauge.base.spelling import count, list_briefly
 from mitigauge.insight.inventory.members import Member
 from mitigauge.insight.inventory.snapshots import postures_of_snapshots
 from mitigauge.store.models.machines import Machine, Snapshot
-from mitigauge.store.models.runs import Job, Run
+from mitigauge.store.models.runs import Job, Trial
 from mitigauge.store.visibility import NOT_DELETED
 
 Readiness = Literal["allowed", "not-allowed", "no-agent"]
@@ -76,15 +76,18 @@ def twins_among(db: Session, members: Sequence[Member]) -> Twins:
     return Twins(_headline(listed, members), listed, len(groups), ungrouped)
 
 
-def snapshots_before_measuring() -> Select[int]:
-    """Selects the snapshot in which each finished job that rebooted or switched its machine found it."""
-    as_found = (Snapshot.machine_id == Job.machine_id) & (Snapshot.state_id == Job.state_before_id)
-    jobs = select(Snapshot.id).join(Job, as_found).join(Run, Run.id == Job.run_id)
-    return jobs.where(Job.state == "finished", Job.disrupts, NOT_DELETED)
+def measured_snapshots() -> Select[int]:
+    """Selects the snapshots of the finished trials of every ended job that rebooted or switched its machine."""
+    trials = select(Snapshot.id).join(Trial, Trial.snapshot_id == Snapshot.id).join(Job, Job.id == Trial.job_id)
+    return (
+        trials.join(Job.run)
+        .where(Job.state == "finished", Job.disrupts, Trial.status == "finished", NOT_DELETED)
+        .distinct()
+    )
 
 
 def _measured_ids(db: Session) -> set[str | None]:
-    postures = postures_of_snapshots(db, db.scalars(snapshots_before_measuring()).all())
+    postures = postures_of_snapshots(db, db.scalars(measured_snapshots()).all())
     return {each.twin_id for each in postures.values()}
 
 
@@ -136,7 +139,7 @@ def _headline(groups: Sequence[TwinGroup], members: Sequence[Member]) -> str:
     if not chosen:
         return "Every group of twins has a measured machine."
     names = list_briefly((each.to_measure.name for each in chosen if each.to_measure), _MOST_SUGGESTED)
-    covered = f"{sum(each.machines for each in chosen):,} of {count(len(members), 'machine')}"
+    covered = f"{sum(each.machines for each in chosen):,} more of the {count(len(members), 'machine')}"
     if cores := sum(each.cores for each in chosen):
         known = "" if all(each.cpus for each in members) else " that are known"
         covered += f", with {cores:,} of the {count(_cores(members), 'core')}{known}"

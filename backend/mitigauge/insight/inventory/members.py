@@ -12,11 +12,11 @@ from sqlalchemy.orm import Session, aliased
 
 from mitigauge.base.config import config
 from mitigauge.control.agents.enrolment import enrolled_machines
+from mitigauge.control.coverage.uses import effective_use, label_uses
 from mitigauge.control.coverage.vectors import Use
 from mitigauge.insight.advice.exposure import Exposure
 from mitigauge.insight.inventory.postures import UNKNOWN, Posture, posture_of, postures_of
 from mitigauge.insight.inventory.twins import Build, TwinKey
-from mitigauge.insight.inventory.uses import effective_use, label_uses
 from mitigauge.store.database import now
 from mitigauge.store.machines.profiles import derive_profiles, resting_snapshot_id
 from mitigauge.store.models.machines import Machine, Snapshot

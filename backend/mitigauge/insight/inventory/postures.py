@@ -75,6 +75,13 @@ class Posture:
         return self.statuses.get("spectre_v1") == self.statuses.get("spectre_v2") == "vulnerable"
 
     @cached_property
+    def runs_no_mitigation(self) -> bool:
+        """Says whether it has its mitigations off, and no other argument has brought one back."""
+        if self.state is None or not self.has_mitigations_off or self.state.pti:
+            return False
+        return len(mitigation_arguments(self.state.cmdline or "")) <= 1
+
+    @cached_property
     def without_state(self) -> "Posture":
         return Posture(self.facts, None)
 

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session, aliased
 
 from mitigauge import __version__
 from mitigauge.base.digests import content_id
-from mitigauge.insight.inventory.groups import snapshots_before_measuring
+from mitigauge.control.coverage.uses import label_uses
+from mitigauge.insight.inventory.groups import measured_snapshots
 from mitigauge.insight.inventory.members import Member, members_where
-from mitigauge.insight.inventory.uses import label_uses
 from mitigauge.insight.inventory.words import violations_in_words
 from mitigauge.store.alerts.outbox import raise_alert
 from mitigauge.store.machines.profiles import derive_profiles, resting_snapshot_id, store_profiles
@@ -22,7 +22,7 @@ _LOCK = content_id("inventory review").int >> 65
 
 def fill_in_profiles(db: Session) -> None:
     """Gives profiles to those snapshots that the inventory reads, and that an import or an earlier release stored."""
-    needed = select(resting_snapshot_id()).select_from(Machine).union_all(snapshots_before_measuring())
+    needed = select(resting_snapshot_id()).select_from(Machine).union_all(measured_snapshots())
     lacking = select(Snapshot.id).where(Snapshot.profile_id.is_(None), Snapshot.id.in_(needed))
     ids = db.scalars(lacking.limit(_PROFILES_PER_TICK).with_for_update(skip_locked=True, key_share=True)).all()
     if profiles := derive_profiles(db, ids):

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from sqlalchemy.orm import Session
 
+from mitigauge.control.coverage.uses import label_uses
 from mitigauge.insight.fleet.vulnerabilities import EXPLANATIONS
 from mitigauge.insight.inventory.groups import twins_among
 from mitigauge.insight.inventory.members import Member, members_of
 from mitigauge.insight.inventory.schemas import Column, Filters, Inventory, LabelView, PagedFilters, Standing
-from mitigauge.insight.inventory.uses import label_uses
 from mitigauge.insight.inventory.views import views_of
 from mitigauge.insight.inventory.words import headline_of, tally_of
 

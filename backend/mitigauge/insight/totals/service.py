@@ -83,7 +83,7 @@ def _group(known: _Known, core_price: float | None, like: str | None) -> CostGro
         "assumed": f"{like} on {source.machine}",
     }
     part, to_take = _part(known, core_price), share.saving.setting if share.saving else None
-    saving = f" {to_take} would win back {spell_amount(part.can_win_back)}." if to_take else ""
+    saving = f" The setting {to_take} would win back {spell_amount(part.can_win_back)}." if to_take else ""
     return CostGroup(
         **vars(part),
         finding=f"Mitigations take {spell_amount(part.cost)}, against {share.against}.{saving}",
@@ -109,11 +109,11 @@ def _answer(found: Shares, measured: Part, estimated: Part, unknown: Size, like:
     parts = [(word, part) for word, part in (("Measured", measured), ("Estimated", estimated)) if part.machines]
     costs = [
         f"{word} on {count(part.machines, 'machine')} with {count(part.cores, 'core')}: "
-        f"mitigations take {spell_amount(part.cost)}."
+        f"at full load, mitigations take {spell_amount(part.cost)}."
         for word, part in parts
     ]
     off = len(found.switched_off)
-    details = [f"Mitigations are off on {count(off, 'machine')}, so they cost nothing there."] if off else []
+    details = [f"Mitigations are off on {count(off, 'machine')}, so no cost is counted there."] if off else []
     if parts:
         findings = [" ".join(costs), _of_savings(parts, not any(member.use for member, _ in found.known))]
     else:
@@ -149,7 +149,7 @@ def _of_savings(parts: Sequence[tuple[str, Part]], has_no_use: bool) -> str:
     ]
     if not won:
         return "No measured setting is shown to win any of it back while covering the machines' uses."
-    return f"With each of those machines covering its use, you could win back {', and '.join(won)}."
+    return f"While every use stays covered, you could win back {', and '.join(won)}."
 
 
 def _caveats(found: Shares, like: str | None) -> Iterator[Caveat]:
@@ -172,7 +172,7 @@ def _caveats(found: Shares, like: str | None) -> Iterator[Caveat]:
     yield from about(
         "some_mitigations",
         [member for member, share in found.known if not share.is_of_all_mitigations],
-        "No twin was measured with all mitigations off, so the cost is of only some of them.",
+        "A cost is against a setting that keeps some mitigations, so it is not the whole cost.",
     )
     yield from about(
         "undeclared_use", [each for each in known if not each.use], "With no declared use, nothing can be won back."

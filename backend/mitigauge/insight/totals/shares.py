@@ -1,7 +1,7 @@
 """Works out for each machine the share of its capacity that mitigations take, and how that is known."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Literal
 
@@ -27,6 +27,7 @@ from mitigauge_core.errors import unknown_name
 
 # Only `measured` comes from the machine's own runs. The other two are estimates.
 Basis = Literal["measured", "observed", "assumed"]
+_MOST_RUNS = 10
 _NO_CORES = "The number of cores is not known. Import a fuller state file."
 _RARELY = "The kernel is entered so rarely that measuring is not worth a reboot."
 
@@ -55,7 +56,7 @@ class Share:
     @property
     def is_of_all_mitigations(self) -> bool:
         weakest = self.source.settings[self.against]
-        return Posture(weakest.facts, weakest.states[-1]).has_mitigations_off
+        return Posture(weakest.facts, weakest.states[-1]).runs_no_mitigation
 
 
 @dataclass(frozen=True)
@@ -90,28 +91,27 @@ def shares_of(fleet: FleetRuns, like: str | None) -> Shares:
         raise UserError(unknown_name("application", like, fleet.applications, " in the runs of these machines' twins"))
     with_applications = (each for own in fleet.twin_runs.values() for each in own if each.applications)
     by_machine = {(own[0].machine, own[0].key.id): own for own in groups_of(with_applications, _machine_and_state)}
-    with_applications_for = {own[0].key for own in by_machine.values()}
+    could_assume = set() if like else {twin_id for _, twin_id in by_machine}
 
     @cache
     def assumed(key: TwinKey, use: Use | None) -> Share | None:
-        runs = (each for each in fleet.twin_runs.get(key, ()) if like in each.applications)
-        return next(filter(None, (_of_applications("assumed", each, use, like) for each in runs)), None)
+        runs = [each for each in fleet.twin_runs.get(key, ()) if like in each.applications]
+        return _of_runs("assumed", runs, use, like)
 
-    found = Shares([], [], [each for each in fleet.members if each.posture.has_mitigations_off])
-    paying = [each for each in fleet.members if not each.posture.has_mitigations_off]
+    found = Shares([], [], [each for each in fleet.members if each.posture.runs_no_mitigation])
+    paying = [each for each in fleet.members if not each.posture.runs_no_mitigation]
     for estimated in estimate_all(fleet.db, paying, fleet.twin_runs, USUAL_OBSERVATIONS):
         member = estimated.member
         own_runs = by_machine.get((member.name, member.posture.twin_id or ""), [])
-        share = next(filter(None, (_of_applications("measured", each, member.use) for each in own_runs)), None)
-        share = share or _of_rates(estimated)
+        share = _of_runs("measured", own_runs, member.use) or _of_rates(estimated)
         if like and not share and member.twin_key:
             share = assumed(member.twin_key, member.use)
         if share and member.cpus:
             found.known.append((member, share))
         else:
             why = _NO_CORES if share else _RARELY if estimated.rarely_enters_kernel else why_none(estimated)
-            if not (share or like) and member.twin_key in with_applications_for:
-                why += " Or assume that one of the twin's applications stands for the work."
+            if not share and member.posture.twin_id in could_assume:
+                why += " You can also assume that one of the twin's applications stands for the work."
             found.unknown.append((member, why))
     return found
 
@@ -120,13 +120,31 @@ def _machine_and_state(twin: TwinRun) -> tuple[str, TwinKey]:
     return twin.machine, twin.key
 
 
+def _of_runs(basis: Basis, runs: Sequence[TwinRun], use: Use | None, workload: str | None = None) -> Share | None:
+    """Takes the cost from the newest run with the weakest setting, so that a narrower run does not lower it.
+
+    The saving is the newest that advice recommends, unless a later run has measured that setting again.
+    """
+    shares = [share for each in runs[:_MOST_RUNS] if (share := _of_applications(basis, each, use, workload))]
+    if not shares:
+        return None
+    widest, measured_later = max(shares, key=lambda each: each.source.openings(each.against)), set[str]()
+    for each in shares:
+        if each.saving and each.saving.setting not in measured_later:
+            # Another run may have had other applications, but no machine can win back more than it pays.
+            within = Span(min(each.saving.share.low, widest.cost.low), min(each.saving.share.high, widest.cost.high))
+            return replace(widest, saving=replace(each.saving, share=within))
+        measured_later |= each.source.settings.keys()
+    return replace(widest, saving=None)
+
+
 def _of_applications(basis: Basis, twin: TwinRun, use: Use | None, workload: str | None = None) -> Share | None:
     """Takes the mean of a run's applications, and as the setting to change to the one that advice recommends."""
     marks = [each for each in twin.measurements.applications if workload in (None, each.workload)]
     weaker = {name: mean for name, mean in mean_by_setting(marks).items() if _is_a_sound_gain(mean)}
     if not weaker:
         return None
-    against = max(weaker, key=lambda name: twin.openings(name))
+    against = max(weaker, key=twin.openings)
     advised = twin.advice(use, workload).recommended if use else None
     is_saving = advised in weaker and weaker[advised].outcome == "faster"
     saving = Saving(advised, _span(weaker[advised]), twin) if advised and is_saving else None

@@ -6,13 +6,13 @@ from sqlalchemy.orm import Session
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import list_briefly
+from mitigauge.control.coverage.uses import use_of
 from mitigauge.control.coverage.vectors import USES
 from mitigauge.insight.advice.choice import Candidate
 from mitigauge.insight.advice.measured import measured_settings
 from mitigauge.insight.advice.schemas import Advice
 from mitigauge.insight.advice.service import advise
 from mitigauge.insight.answers.titles import title_of, titles_of
-from mitigauge.insight.inventory.uses import use_of
 from mitigauge.present.views.model import Listing, View, row
 from mitigauge.store.runs.lifecycle import get_run
 

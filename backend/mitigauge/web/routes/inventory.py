@@ -7,11 +7,11 @@ from pydantic import AwareDatetime
 from sqlalchemy import select
 
 from mitigauge.base.spelling import list_briefly
+from mitigauge.control.coverage.uses import declare_label_use
 from mitigauge.control.coverage.vectors import Use
 from mitigauge.insight.inventory import table
 from mitigauge.insight.inventory.members import members_of
 from mitigauge.insight.inventory.schemas import Filters, Inventory, LabelUseChange, LabelView, PagedFilters
-from mitigauge.insight.inventory.uses import declare_label_use
 from mitigauge.insight.inventory.verification import Verification, verify
 from mitigauge.present.exports.inventory_csv import inventory_csv
 from mitigauge.store.accounts.audit import audit

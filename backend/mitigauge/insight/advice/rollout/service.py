@@ -14,7 +14,7 @@ from mitigauge.insight.advice.rollout import forms
 from mitigauge.insight.advice.rollout.boot_line import Inexpressible, boot_arguments, cpu_words
 from mitigauge.insight.advice.rollout.names import Form
 from mitigauge.insight.advice.schemas import Advice
-from mitigauge.insight.advice.service import KEEP_FIRMWARE, verify_command
+from mitigauge.insight.advice.service import KEEP_FIRMWARE, OTHER_USE, verify_command
 from mitigauge.store.models.runs import Run
 from mitigauge_core.protocol import State
 from mitigauge_core.settings.arguments import mitigation_arguments, spell, without_synonyms
@@ -69,7 +69,8 @@ def rollout_of(db: Session, run: Run, advice: Advice, form: Form, even_if_set: b
         return result("nothing-to-change", summary, idle)
 
     wanted = f"`{spell(arguments)}`, and no other mitigation argument" if arguments else "no mitigation argument"
-    summary = f"This makes a machine boot with {wanted}."
+    warnings = (f" Beware: {each.message}" for each in advice.answer.caveats if each.code == OTHER_USE)
+    summary = f"This makes a machine boot with {wanted}." + "".join(warnings)
     chosen = next(each for each in advice.settings if each.setting == setting.name)
     head = [
         f"{summary} Its other arguments stay. {_HOW_TO_RUN[form]}",

@@ -5,6 +5,7 @@ from typing import cast
 
 from mitigauge.base.grouping import groups_of
 from mitigauge.base.spelling import count, list_briefly, spell_percent
+from mitigauge.control.coverage.uses import use_of
 from mitigauge.control.coverage.vectors import USES, Use
 from mitigauge.insight.across_runs.fleet import Fleet, Source
 from mitigauge.insight.advice.choice import Candidate
@@ -13,7 +14,6 @@ from mitigauge.insight.advice.rollout.names import FORMS, Form
 from mitigauge.insight.advice.rollout.service import Rollout, rollout_of
 from mitigauge.insight.advice.schemas import Advice
 from mitigauge.insight.advice.service import advise
-from mitigauge.insight.inventory.uses import use_of
 from mitigauge.present.views.model import Entry, Listing, View, row
 from mitigauge.present.views.parts.choosing import Chooser
 from mitigauge.present.views.parts.of_run import WantedRun, about, next_questions, without_figures

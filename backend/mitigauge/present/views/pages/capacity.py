@@ -1,6 +1,7 @@
 """Shows how many machines a change of setting takes."""
 
 from mitigauge.base.spelling import spell_percent
+from mitigauge.control.coverage.uses import use_of
 from mitigauge.insight.across_runs.fleet import Fleet, Source
 from mitigauge.insight.advice.measured import measured_settings, usual_setting
 from mitigauge.insight.advice.performance import measurements_of
@@ -8,7 +9,6 @@ from mitigauge.insight.advice.schemas import MOST_MACHINES, Capacity
 from mitigauge.insight.advice.service import advise
 from mitigauge.insight.advice.sizing import capacity_of, mean_by_workload, spell_range, usual_mix
 from mitigauge.insight.answers.noise import is_control
-from mitigauge.insight.inventory.uses import use_of
 from mitigauge.present.views.model import Listing, View, row
 from mitigauge.present.views.pages.advice import choose_use
 from mitigauge.present.views.parts.choosing import Chooser

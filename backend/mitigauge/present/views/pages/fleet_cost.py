@@ -45,7 +45,7 @@ def _side_by_side(found: FleetCost) -> Listing:
     rows = [
         row("Machines", *(f"{each.machines:,}" for each in (*parts, found.unknown))),
         row("Their cores", *map(_cores, (*parts, found.unknown))),
-        figures("Cores that mitigations take", lambda each: each.cost.cores),
+        figures("Cores that mitigations take at full load", lambda each: each.cost.cores),
         figures("Cores to win back", lambda each: each.can_win_back.cores),
     ]
     if found.measured.cost.money:
@@ -64,7 +64,7 @@ def _cores(size: Size) -> str:
 def _groups(title: str, groups: Sequence[CostGroup]) -> Listing:
     rows = [
         row(
-            Entry(each.names, address("/machines", twins=each.twins)),
+            Entry(each.names, address("/machines", twins=each.twins, use=each.use)),
             each.cpu,
             each.use or "not declared",
             f"{spell_amount(each.cost)}, against {each.against}",
