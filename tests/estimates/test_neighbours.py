@@ -30,8 +30,13 @@ def test_the_range_runs_from_the_lowest_price_to_the_highest():
 
 
 def test_prices_at_far_rates_do_not_count():
-    (span,) = estimate_extras(calibration(np.where(RATES < 20_000, 9e-6, 1e-6)), [load(300_000)])
+    (span,) = estimate_extras(calibration(np.where(RATES < 4000, 9e-6, 1e-6)), [load(300_000)])
     assert (span.low, span.high) == pytest.approx((0.3, 0.3))
+
+
+def test_a_price_that_falls_with_the_rate_is_followed():
+    (span,) = estimate_extras(calibration(1e-3 / RATES**0.5), [load(40_000)])
+    assert (span.low, span.high) == pytest.approx((0.2, 0.2))
 
 
 def test_noise_that_all_workloads_share_widens_the_range():

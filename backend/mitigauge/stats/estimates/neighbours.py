@@ -17,6 +17,7 @@ from mitigauge.stats.estimates.load import Load
 NEIGHBOURS = 9
 # A rate may lie this many times beyond the calibrated ones, since two counts of one load differ too.
 _SLACK = 1.25
+_LEAST_GROWTH = 0.25
 # An event that makes up less than this part of the entries needs no calibration.
 _MINOR_SHARE = 0.05
 Outside = Literal["too-often", "too-seldom", "context-switches", "page-faults", "vm-exits"]
@@ -55,16 +56,33 @@ def estimate_extras(
     distances = np.linalg.norm(_place(asked)[:, None] - _place(known)[None], axis=2)
     nearest = np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS]
     measured = np.array([(each.extra, each.interval.low, each.interval.high) for each in calibrated])
-    extras, lows, highs = ((figure / known[:, 0])[nearest] * asked[:, :1] for figure in measured.T)
+    growth = _growth(known[:, 0], measured)
+    scales = (asked[:, :1] / known[nearest, 0]) ** growth
+    extras, lows, highs = (figure[nearest] * scales for figure in measured.T)
     # The scatter shows each load's own noise, but not what one boot does to all of them. The intervals do.
     low = np.minimum(extras.min(axis=1), np.median(lows, axis=1))
     high = np.maximum(extras.max(axis=1), np.median(highs, axis=1))
     # The errors of the price and of the rate are independent, so they add up as squares.
     middle = np.median(extras, axis=1)
-    low, high = (middle + sign * np.hypot(end - middle, middle * doubts) for sign, end in ((-1, low), (1, high)))
+    low, high = (
+        middle + sign * np.hypot(end - middle, growth * middle * doubts) for sign, end in ((-1, low), (1, high))
+    )
     # No load loses more than one that does nothing but enter the kernel.
     ends = np.clip([low, high], 0, max(measured[:, 2].max(), 0)).T.tolist()
     return [outside or Span(*span) for outside, span in zip(_outside(known, asked), ends, strict=True)]
+
+
+def _growth(entries: NDArray[np.float64], measured: NDArray[np.float64]) -> float:
+    """Gives the power of the rate with which costs grow, as the median slope between those that are proven.
+
+    It is 1 for a fixed price. It is less if the TLB is emptied, since frequent entries leave less to fill again.
+    """
+    is_proven = measured[:, 1] > 0
+    rates, extras = (np.subtract.outer(*[np.log(each[is_proven])] * 2) for each in (entries, measured[:, 0]))
+    apart = rates > 0
+    if is_proven.sum() < NEIGHBOURS or not apart.any():
+        return 1.0
+    return float(np.clip(np.median(extras[apart] / rates[apart]), _LEAST_GROWTH, 1))
 
 
 def _place(loads: NDArray[np.float64]) -> NDArray[np.float64]:
