@@ -2953,6 +2953,8 @@ export interface components {
              * @description Their logical CPUs, as far as those are known.
              */
             cores: number;
+            /** All Cores Known */
+            all_cores_known: boolean;
             /** @description What mitigations take when these machines are fully busy. */
             cost: components["schemas"]["Amount"];
             /** @description The part of that which none of them needs in order to cover its use. */
@@ -5412,6 +5414,8 @@ export interface components {
              * @description Their logical CPUs, as far as those are known.
              */
             cores: number;
+            /** All Cores Known */
+            all_cores_known: boolean;
             /** @description What mitigations take when these machines are fully busy. */
             cost: components["schemas"]["Amount"];
             /** @description The part of that which none of them needs in order to cover its use. */
@@ -6375,6 +6379,8 @@ export interface components {
              * @description Their logical CPUs, as far as those are known.
              */
             cores: number;
+            /** All Cores Known */
+            all_cores_known: boolean;
         };
         /**
          * Source
@@ -6827,6 +6833,8 @@ export interface components {
              * @description Their logical CPUs, as far as those are known.
              */
             cores: number;
+            /** All Cores Known */
+            all_cores_known: boolean;
             /** Reason */
             reason: string;
             /**
