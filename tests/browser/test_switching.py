@@ -93,7 +93,9 @@ def test_a_person_boots_what_the_page_says_and_every_page_shows_the_weakened_mac
     alarm = page.get_by_role("region", name="Alarms").locator("p").filter(has_text=machine.name)
     expect(alarm).to_contain_text("is weakened now")
     alarm.evaluate("line => line.closest('details')?.setAttribute('open', '')")  # behind other tests' alarms
-    expect(page.get_by_role("heading", name=machine.name).locator("..")).to_contain_text("weakened now")
+    expect(
+        page.get_by_role("group", name="Machines by vulnerabilities").get_by_role("row", name=machine.name)
+    ).to_contain_text("weakened now")
     alarm.get_by_role("link", name="See the run").click()
     machine.reboot()
     expect(page.get_by_role("region", name="Answer")).to_contain_text("Restored:")

@@ -185,7 +185,7 @@ def test_the_machines_to_measure_cover_the_most_cores(service, tmp_path, agent_i
     ]
     assert suggested == [(64, "g-large", "no-agent"), (14, agent.name, "allowed")]
     assert found["ungrouped"] == 1
-    assert "5 more of the 6 machines, with 78 of the 78 cores that are known" in found["headline"]
+    assert "5 of 6 machines, with 78 of the 78 cores that are known" in found["headline"]
 
     run_id = agent.start_run()
     agent.do(agent.poll())

@@ -44,9 +44,9 @@ def machine(
         f"{found['name']}: {'online' if found['online'] else 'silent' if found['last_seen_at'] else 'no agent'}",
         *([found["upgrade"]["message"]] if found["upgrade"] else []),
         f"host: {found['host'] or 'none named'}",
-        f"labels: {', '.join(found['labels']) or 'none'}",
         f"use: {found['use'] or 'none declared'}{', from its labels' if found['use'] != found['own_use'] else ''}",
         found["finding"],
+        f"labels: {', '.join(found['labels']) or 'none'}",
         *(f"mechanism {each['name']}: {each['unavailable'] or 'ready'}" for each in catalogue["mechanisms"]),
         *(f"kernel {each['version']}: {each['unavailable'] or 'ready'}" for each in catalogue["kernels"]),
     ]

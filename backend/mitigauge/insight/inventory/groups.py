@@ -139,7 +139,8 @@ def _headline(groups: Sequence[TwinGroup], members: Sequence[Member]) -> str:
     if not chosen:
         return "Every group of twins has a measured machine."
     names = list_briefly((each.to_measure.name for each in chosen if each.to_measure), _MOST_SUGGESTED)
-    covered = f"{sum(each.machines for each in chosen):,} more of the {count(len(members), 'machine')}"
+    of = "more of the" if any(each.measured for each in groups) else "of"
+    covered = f"{sum(each.machines for each in chosen):,} {of} {count(len(members), 'machine')}"
     if cores := sum(each.cores for each in chosen):
         known = "" if all(each.cpus for each in members) else " that are known"
         covered += f", with {cores:,} of the {count(_cores(members), 'core')}{known}"
