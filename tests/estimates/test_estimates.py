@@ -117,6 +117,17 @@ def test_applications_alone_and_runs_without_counts_calibrate_nothing(service, t
     assert by_setting(estimates(service, live))["off"]["estimated_cost"] is None
 
 
+def test_a_share_link_shows_the_estimate_but_names_no_service(service, calibrated):
+    twin = calibrated().observe(rates(50_000), SERVICES)
+    wanted = {"name": twin.name, "view": "estimate", "choices": {"machine": twin.name}}
+    saved = service.api.post("/saved-views", json=wanted).raise_for_status().json()
+    share = service.api.post("/shares", json={"saved_view_id": saved["id"], "host_names": True, "states": True})
+    shown = service.api.get(f"/shared/{share.raise_for_status().json()['url'].rpartition('/')[2]}").text
+    assert "5% to 11%" in shown
+    assert "postgresql.service" not in shown
+    assert "postgresql.service" in service.api.get("/views/estimate", params=wanted["choices"]).text
+
+
 def test_the_command_prints_the_same_answer(service, calibrated):
     twin = calibrated().observe(rates(50_000), SERVICES)
     found = json.loads(service.cli("estimate", "--machine", twin.name, "--json").stdout)

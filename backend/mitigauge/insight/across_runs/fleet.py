@@ -82,6 +82,7 @@ NOTHING_HIDDEN = Discretion()
 class Fleet:
     def __init__(self, db: Session, discretion: Discretion = NOTHING_HIDDEN) -> None:
         self._quotes, self.retold = discretion.quotes, discretion.retold
+        self.is_for_a_share_link = discretion is not NOTHING_HIDDEN
         self.db, self.aliases, self.pseudonyms = db, load_aliases(db), discretion.pseudonyms
         for name, shown_as in [(name, self.aliases.name("machine", name)) for name in self.pseudonyms]:
             self.aliases.declared["machine", name] = self.pseudonyms.get(shown_as, "another machine")

@@ -47,6 +47,7 @@ def estimates_of(
     labels: Sequence[str] = (),
     observations: int = USUAL_OBSERVATIONS,
     most_listed: int | None = None,
+    with_services: bool = True,
 ) -> Estimates:
     """Estimates for these machines. The answer is about all of them, however few are listed."""
     members = chosen_members(db, machines, labels)
@@ -54,7 +55,7 @@ def estimates_of(
         return Estimates(answer=Answer("There is no machine yet."), machines=[])
     twin_runs = twin_runs_of(db, members)
     found = sorted(estimate_all(db, members, twin_runs, observations), key=_highest_first)
-    groups = busiest_groups(db, [each.member.id for each in found[:most_listed] if each.observed])
+    groups = busiest_groups(db, [each.member.id for each in found[:most_listed] if each.observed and with_services])
     listed = [_document(each, groups.get(each.member.id, [])) for each in found[:most_listed]]
     return Estimates(answer=_answer(found, listed[0]), machines=listed)
 

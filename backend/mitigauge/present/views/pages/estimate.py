@@ -15,7 +15,10 @@ _MOST_LISTED = 50
 def estimate_view(fleet: Fleet, chooser: Chooser) -> View:
     machine = chooser.asked.get("machine")
     label = None if machine else chooser.narrow("label", "Label", known_labels(fleet.db), "all machines")
-    found = estimates_of(fleet.db, [machine] if machine else [], [label] if label else [], most_listed=_MOST_LISTED)
+    machines, labels = [machine] if machine else [], [label] if label else []
+    found = estimates_of(
+        fleet.db, machines, labels, most_listed=_MOST_LISTED, with_services=not fleet.is_for_a_share_link
+    )
     parts = _of_one(found.machines[0]) if machine else [_of_many([each for each in found.machines if each.rates])]
     return View(
         f"Estimate for {machine}" if machine else "Estimates",
