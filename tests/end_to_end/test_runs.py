@@ -132,7 +132,8 @@ def test_the_catalogues_are_lists_of_names(service):
     )
     assert [each["name"] for each in workloads] == [
         *("pgbench", "tpch", "nginx", "apache", "rails", "redis", "build", "file-tree", "fio", "sysbench-fileio"),
-        *("syscall", "os-primitives", "hackbench", "indirect-call", "sysbench-cpu", "sysbench-memory", "gimp", "pts"),
+        *("syscall", "os-primitives", "working-set", "hackbench", "indirect-call", "sysbench-cpu", "sysbench-memory"),
+        *("gimp", "pts"),
     ]
     without_reboot = ["as-is", "as-is-again", "ssbd", "stibp", "retpoline-build"]
     assert [each["name"] for each in settings[:7]] == [*without_reboot, "default", "off"]
