@@ -63,10 +63,11 @@ export function useDraft(draft: Import) {
   const occupied = sending.isPending || uploading.isPending || isAtWork(draft);
   const [send, upload] = [sending.mutate, uploading.mutate];
   useEffect(() => {
-    if (occupied) return;
+    // Just after a reply, `draft` may lag one render behind the cache, and not yet show that work has begun.
+    if (occupied || isAtWork(queryClient.getQueryData(importQuery(draft.id).queryKey) ?? draft)) return;
     if (unsent) send(unsent);
     else if (nextEdit) upload(nextEdit);
-  }, [occupied, unsent, nextEdit, send, upload]);
+  }, [occupied, unsent, nextEdit, send, upload, draft, queryClient]);
 
   const inTransit = unsent || sending.isPending ? wanted?.choices : undefined;
   useEffect(() => keepUnsent(draft.id, inTransit), [draft.id, inTransit]);
