@@ -53,6 +53,10 @@ def source(serving):
     with psycopg.connect(service.database_url) as db:
         db.execute("UPDATE raw_outputs SET text = text || %s", [AWKWARD])
     settled(service)
+    # The worker reviews each new machine once, and that would change the tables while a test compares them.
+    with psycopg.connect(service.database_url, autocommit=True) as db:
+        unreviewed = "SELECT count(*) FROM machines WHERE id NOT IN (SELECT machine_id FROM reviews)"
+        wait_until(lambda: not db.execute(unreviewed).fetchone()[0], what="the review of every machine", pause=0.5)
     return service
 
 

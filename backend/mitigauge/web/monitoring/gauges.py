@@ -14,11 +14,12 @@ def gauge(name: str, meaning: str, labels: Sequence[str], rows: Iterable[tuple[S
     Prometheus refuses a series that appears twice, so the last row with the same labels wins.
     """
     name = f"mitigauge_{name}"
-    pairs = ",".join(f'{label}="%s"' for label in labels)
-    line = f"{name}{{{pairs}}} %s\n" if labels else f"{name} %s\n"
+    # The labels are sorted by name, as the client library writes them.
+    pairs = ",".join(f'{label}="{{{labels.index(label) + 1}}}"' for label in sorted(labels))
+    line = (name + (f"{{{{{pairs}}}}}" if labels else "") + " {0}\n").format
     escaped, spelled = cache(lambda text: text.translate(_ESCAPES)), cache(floatToGoString)
     values = {tuple(names): value for names, value in rows}
-    lines = (line % (*map(escaped, names), spelled(value)) for names, value in values.items() if value is not None)
+    lines = (line(spelled(value), *map(escaped, names)) for names, value in values.items() if value is not None)
     return f"# HELP {name} {meaning}\n# TYPE {name} gauge\n{''.join(lines)}"
 
 
