@@ -2,13 +2,10 @@
 
 import json
 import sys
-from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 from rich.console import Console
-from rich.padding import Padding
-from rich.text import Text
 
 from mitigauge.base.errors import UserError
 from mitigauge.base.plain_text import printable
@@ -16,7 +13,7 @@ from mitigauge.base.spelling import spell_percent
 from mitigauge.cli.connection.client import Client
 from mitigauge.cli.documents import Json
 from mitigauge.cli.options.common import AsJson, RunName, fraction
-from mitigauge.cli.printing.answers import print_answer
+from mitigauge.cli.printing.answers import print_answer, print_section
 from mitigauge.control.coverage.vectors import USES, Use
 from mitigauge.insight.advice.rollout.names import Form
 
@@ -59,11 +56,12 @@ def advise(
     if as_json:
         print(json.dumps(advice, indent=2))
         return
-    print_answer(advice["answer"], Console())
+    console = Console()
+    print_answer(advice["answer"], console)
     for each in advice["settings"]:
         exposures = [_exposure(exposure, exposure in each["gaps"]) for exposure in each["exposures"]]
-        _print(_summary(each, advice), exposures, "green" if each["covers"] else "red")
-    _print("Note", ["! marks what is open to this use.", *advice["limits"]])
+        print_section(_summary(each, advice), exposures, console, "green" if each["covers"] else "red")
+    print_section("Note", ["! marks what is open to this use.", *advice["limits"]], console)
 
 
 def capacity(
@@ -99,11 +97,14 @@ def capacity(
     if as_json:
         print(json.dumps(found, indent=2))
         return
-    print_answer(found["answer"], Console())
-    _print(
-        "Mix", [f"{each['workload']}, {each['share']:.0%}: {each['performance']['finding']}" for each in found["mix"]]
+    console = Console()
+    print_answer(found["answer"], console)
+    print_section(
+        "Mix",
+        [f"{each['workload']}, {each['share']:.0%}: {each['performance']['finding']}" for each in found["mix"]],
+        console,
     )
-    _print("Assumptions", found["assumptions"])
+    print_section("Assumptions", found["assumptions"], console)
 
 
 def _emit(rollout: Json, undo: bool, as_json: bool) -> None:
@@ -137,11 +138,3 @@ def _exposure(exposure: Json, matters: bool) -> str:
     title = f"{exposure['title']} on its host" if exposure["on_host"] else exposure["title"]
     cves = f" ({', '.join(exposure['cves'])})" if exposure["cves"] else ""
     return f"{'!' if matters else '-'} {title}{cves}: {', '.join(exposure['vectors'])}"
-
-
-def _print(title: str, lines: Iterable[str], style: str = "bold") -> None:
-    console = Console()
-    console.print(Text(printable(title), style))
-    for line in lines:
-        console.print(Padding.indent(Text(printable(line)), 2))
-    console.print()

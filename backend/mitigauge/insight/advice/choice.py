@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from mitigauge.base.spelling import list_briefly
 from mitigauge.control.coverage.vectors import CLOSED_BY_STIBP, USES, Use
-from mitigauge.insight.advice.exposure import Exposure
+from mitigauge.insight.advice.exposure import Exposure, count_openings
 from mitigauge.insight.advice.performance import Performance
 
 # A smaller gain is not worth any risk.
@@ -42,8 +42,7 @@ class Candidate:
 
     @property
     def openings(self) -> int:
-        """Counts the attack vectors that it leaves open, over all vulnerabilities."""
-        return sum(len(each.vectors) for each in self.exposures)
+        return count_openings(self.exposures)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Describes the attacks that a state leaves open, with their titles and CVE ids."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +44,11 @@ class Exposure:
     @property
     def depends_on_host_smt(self) -> bool:
         return depends_on_host_smt(self.evidence)
+
+
+def count_openings(exposures: Iterable[Exposure]) -> int:
+    """Counts the attack vectors that are open, over all vulnerabilities."""
+    return sum(len(each.vectors) for each in exposures)
 
 
 def exposures_of(state: State | None, facts: Mapping[str, Any] = {}, host_smt: bool | None = None) -> list[Exposure]:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from mitigauge.base.errors import UserError
 from mitigauge.base.grouping import groups_of
 from mitigauge.control.settings.names import AS_IS, DEFAULT, HOST, KERNEL, parts_of
-from mitigauge.insight.advice.exposure import Exposure, exposures_of
+from mitigauge.insight.advice.exposure import Exposure, count_openings, exposures_of
 from mitigauge.store.models.runs import FrozenSetting, Run, StateRole, Trial
 from mitigauge.store.results.observations import load_trials
 from mitigauge_core.errors import unknown_name
@@ -65,7 +65,6 @@ def usual_setting(run: Run, settings: list[MeasuredSetting]) -> MeasuredSetting:
     kernels = oldest_first(each.kernel or "" for each in settings)
 
     def rank(setting: MeasuredSetting) -> tuple[bool, bool, int, bool, int, int, bool]:
-        openings = sum(len(each.vectors) for each in setting.exposures)
         levels = [(level == "on") != (name == "smt") for name, level in setting.frozen.factors.items()]
         lead = levels.count(True) - levels.count(False)
         parts = [part for part in parts_of(setting.name) if not part.startswith(KERNEL)] or [AS_IS]
@@ -74,7 +73,7 @@ def usual_setting(run: Run, settings: list[MeasuredSetting]) -> MeasuredSetting:
             parts != [AS_IS],
             -kernels.index(setting.kernel or ""),
             None in setting.states,
-            openings,
+            count_openings(setting.exposures),
             -lead,
             setting.name != run.baseline,
         )

@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from mitigauge.control.coverage.vectors import Use
+from mitigauge.insight.advice.exposure import count_openings
 from mitigauge.insight.advice.measured import MeasuredSetting, measured_settings
 from mitigauge.insight.advice.performance import Measurements, measurements_of
 from mitigauge.insight.advice.schemas import Advice
@@ -67,8 +68,7 @@ class TwinRun:
         return [name for name in self.run.workloads if not is_microbenchmark(name, self.classes.get(name))]
 
     def openings(self, setting: str) -> int:
-        """Counts the attack vectors that a setting leaves open, over all vulnerabilities."""
-        return sum(len(each.vectors) for each in self.settings[setting].exposures)
+        return count_openings(self.settings[setting].exposures)
 
     def advice(self, use: Use, workload: str | None = None) -> Advice:
         if (use, workload) not in self._advice:
